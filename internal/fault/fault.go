@@ -1,0 +1,112 @@
+// Package fault sorts errors by whose fault they are, which decides the exit
+// code and whether a message may be set aside or must be tried again.
+package fault
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// Kind is a class of failure. Its value is the process's exit code.
+type Kind int
+
+// The kinds carry the numbers of ITX's map return codes.
+const (
+	Unsorted    Kind = 0  // the layer that failed cannot tell; a caller decides with Default
+	Interrupted Kind = 1  // stopped before the work was done
+	Load        Kind = 3  // a map or launcher file could not be loaded
+	NoCard      Kind = 7  // an override names a card that the map lacks
+	BadInput    Kind = 8  // an input was invalid
+	TargetDown  Kind = 9  // an output is unreachable or refuses us, or a write's outcome is unknown
+	BadOutput   Kind = 11 // an output could not be built, or was refused for its content
+	SourceDown  Kind = 12 // an input is unreachable or refuses us
+	Failed      Kind = 30 // a rule called FAIL
+	Usage       Kind = 56 // an invalid command or option
+)
+
+// annotated adds a kind or a hint to an error without changing its text.
+type annotated struct {
+	err  error
+	kind Kind
+	hint string
+}
+
+func (a *annotated) Error() string { return a.err.Error() }
+func (a *annotated) Unwrap() error { return a.err }
+
+// New formats an error of the given kind, as fmt.Errorf does.
+func New(kind Kind, format string, args ...any) error {
+	return &annotated{err: fmt.Errorf(format, args...), kind: kind}
+}
+
+// Default gives err a kind unless it already has one. Nil stays nil.
+func Default(kind Kind, err error) error {
+	if err == nil || KindOf(err) != Unsorted {
+		return err
+	}
+	return &annotated{err: err, kind: kind}
+}
+
+// Hint attaches the likely fix to err. Nil stays nil.
+func Hint(err error, format string, args ...any) error {
+	if err == nil {
+		return nil
+	}
+	return &annotated{err: err, hint: fmt.Sprintf(format, args...)}
+}
+
+// KindOf returns the outermost kind in err's chain.
+func KindOf(err error) Kind {
+	if a := find(err, func(a *annotated) bool { return a.kind != Unsorted }); a != nil {
+		return a.kind
+	}
+	if errors.Is(err, context.Canceled) {
+		return Interrupted
+	}
+	return Unsorted
+}
+
+// HintOf returns the outermost hint in err's chain, or "".
+func HintOf(err error) string {
+	if a := find(err, func(a *annotated) bool { return a.hint != "" }); a != nil {
+		return a.hint
+	}
+	return ""
+}
+
+// Describe returns err's text followed by its hint, on one line.
+func Describe(err error) string {
+	if hint := HintOf(err); hint != "" {
+		return err.Error() + "; " + hint
+	}
+	return err.Error()
+}
+
+// IsData reports whether err is the fault of the message being processed.
+// Only such a message may go to an error topic; anything else is tried again.
+func IsData(err error) bool {
+	kind := KindOf(err)
+	return kind == BadInput || kind == BadOutput || kind == Failed
+}
+
+// ExitCode returns the code that a process ending with err exits with.
+func ExitCode(err error) int {
+	if err == nil {
+		return 0
+	}
+	return int(KindOf(Default(Interrupted, err)))
+}
+
+func find(err error, match func(*annotated) bool) *annotated {
+	for {
+		var a *annotated
+		if !errors.As(err, &a) {
+			return nil
+		}
+		if match(a) {
+			return a
+		}
+		err = a.err
+	}
+}

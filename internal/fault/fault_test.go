@@ -1,0 +1,38 @@
+package fault_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"testing"
+
+	"kafka-adapter/internal/fault"
+)
+
+func TestKindAndHintSurviveWrapping(t *testing.T) {
+	err := fault.Hint(fault.New(fault.BadInput, "frame 2: %w", io.ErrUnexpectedEOF), "check -HDR")
+	err = fault.Default(fault.TargetDown, fmt.Errorf("put: %w", err))
+	if got := fault.ExitCode(err); got != 8 {
+		t.Errorf("exit code %d, want 8", got)
+	}
+	if got, want := fault.Describe(err), "put: frame 2: unexpected EOF; check -HDR"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if !errors.Is(err, io.ErrUnexpectedEOF) || !fault.IsData(err) {
+		t.Errorf("%v lost its cause or its kind", err)
+	}
+}
+
+func TestOnlyDataFaultsBlameTheMessage(t *testing.T) {
+	for code, err := range map[int]error{
+		0:  nil,
+		1:  fault.Default(fault.BadOutput, fmt.Errorf("run: %w", context.Canceled)),
+		9:  fault.Default(fault.TargetDown, io.EOF),
+		12: fault.New(fault.SourceDown, "no broker"),
+	} {
+		if got := fault.ExitCode(err); got != code || fault.IsData(err) {
+			t.Errorf("%v: exit code %d, data fault %t; want %d, false", err, got, fault.IsData(err), code)
+		}
+	}
+}
