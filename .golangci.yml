@@ -1,0 +1,112 @@
+version: "2"
+
+run:
+  timeout: 10m
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [kafka-adapter]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+linters:
+  default: standard
+  enable: [depguard, errorlint, gocritic, misspell, nolintlint, revive, unconvert, unparam]
+  exclusions:
+    presets: [std-error-handling]
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    depguard:
+      rules:
+        # kgo judges the product in tests, which proves nothing if the product uses it too.
+        independent-judge:
+          files: ["!$test", "!**/internal/kafkatest/**", "!**/internal/chaos/**", "!**/bench/**"]
+          deny:
+            - {pkg: github.com/twmb/franz-go/pkg/kgo, desc: the product has its own client}
+            - {pkg: github.com/twmb/franz-go/pkg/kadm, desc: the product has its own client}
+            - {pkg: kafka-adapter/internal/kafkatest, desc: the rigs are for tests and benchmarks}
+
+        # The layers, lowest first. Each may import itself and those before it.
+        # The verbs' own packages (internal/console and the like) and cmd come last.
+        base:
+          files: ["!$test", "${base-path}/internal/fault/**", "${base-path}/internal/textfile/**", "${base-path}/internal/suggest/**", "${base-path}/internal/devbroker/**"]
+          list-mode: lax
+          deny: &upward [{pkg: kafka-adapter/, desc: imports point to lower layers only}]
+          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest]
+        header:
+          files: ["!$test", "${base-path}/header/**"]
+          list-mode: lax
+          deny: *upward
+          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+            kafka-adapter/header]
+        security:
+          files: ["!$test", "${base-path}/security/**"]
+          list-mode: lax
+          deny: *upward
+          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+            kafka-adapter/header, kafka-adapter/security]
+        commands:
+          files: ["!$test", "${base-path}/commands/**"]
+          list-mode: lax
+          deny: *upward
+          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+            kafka-adapter/header, kafka-adapter/security, kafka-adapter/commands]
+        client:
+          files: ["!$test", "${base-path}/internal/client/**"]
+          list-mode: lax
+          deny: *upward
+          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+            kafka-adapter/header, kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client]
+        conventions:
+          files: ["!$test", "${base-path}/internal/catchup/**", "${base-path}/internal/errtopic/**"]
+          list-mode: lax
+          deny: *upward
+          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+            kafka-adapter/header, kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
+            kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic]
+        work:
+          files: ["!$test", "${base-path}/internal/work/**"]
+          list-mode: lax
+          deny: *upward
+          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+            kafka-adapter/header, kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
+            kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic, kafka-adapter/internal/work]
+        adapter:
+          files: ["!$test", "${base-path}/adapter/**"]
+          list-mode: lax
+          deny: *upward
+          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+            kafka-adapter/header, kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
+            kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic, kafka-adapter/internal/work,
+            kafka-adapter/adapter]
+        maps:
+          files: ["!$test", "${base-path}/internal/maps/**"]
+          list-mode: lax
+          deny: *upward
+          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+            kafka-adapter/header, kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
+            kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic, kafka-adapter/internal/work,
+            kafka-adapter/adapter, kafka-adapter/internal/maps]
+        launcher:
+          files: ["!$test", "${base-path}/launcher/**"]
+          list-mode: lax
+          deny: *upward
+          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+            kafka-adapter/header, kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
+            kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic, kafka-adapter/internal/work,
+            kafka-adapter/adapter, kafka-adapter/internal/maps, kafka-adapter/launcher]
+        launchfile:
+          files: ["!$test", "${base-path}/internal/launchfile/**"]
+          list-mode: lax
+          deny: *upward
+          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+            kafka-adapter/header, kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
+            kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic, kafka-adapter/internal/work,
+            kafka-adapter/adapter, kafka-adapter/internal/maps, kafka-adapter/launcher,
+            kafka-adapter/internal/launchfile]

@@ -1,0 +1,146 @@
+// Package devbroker runs a Kafka-compatible broker inside the process, for
+// demos and development. It is franz-go's kfake: one node, on loopback, with
+// no authentication.
+package devbroker
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/twmb/franz-go/pkg/kfake"
+
+	"kafka-adapter/internal/fault"
+)
+
+// Config describes a broker. The zero value keeps its messages in memory and takes any free port.
+type Config struct {
+	Port int
+	// DataDir keeps topics, messages and group offsets from one run to the next.
+	DataDir string
+	// Topics are created at the start, each with its number of partitions.
+	// Any other topic gets one partition when a producer first asks for it.
+	Topics map[string]int32
+}
+
+// Broker is a running embedded broker.
+type Broker struct {
+	cluster *kfake.Cluster
+	addr    string
+	lock    *flock.Flock // nil without a data folder
+}
+
+const maxPartitions = 10000
+
+var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
+
+// Start returns a broker that already accepts connections.
+func Start(c Config) (*Broker, error) {
+	if err := c.check(); err != nil {
+		return nil, err
+	}
+	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(c.Port)))
+	if err != nil {
+		return nil, fault.Hint(fault.New(fault.Usage, "cannot start the broker: %w", err),
+			"stop what uses port %d, or choose another with --port", c.Port)
+	}
+	b := &Broker{addr: listener.Addr().String()}
+	if err := b.open(c, listener); err != nil {
+		listener.Close()
+		b.Close()
+		return nil, fault.Default(fault.Usage, err)
+	}
+	return b, nil
+}
+
+// Addr returns the host and port to give to -SRV.
+func (b *Broker) Addr() string { return b.addr }
+
+// Close stops the broker, after saving its state if it has a data folder.
+func (b *Broker) Close() {
+	if b.cluster != nil {
+		b.cluster.Close()
+	}
+	if b.lock != nil {
+		b.lock.Close()
+	}
+}
+
+func (c Config) check() error {
+	if c.Port < 0 || c.Port > 65535 {
+		return fault.New(fault.Usage, "port %d is not between 0 and 65535", c.Port)
+	}
+	for name, partitions := range c.Topics {
+		if !topicName.MatchString(name) || name == "." || name == ".." {
+			return fault.Hint(fault.New(fault.Usage, "%q is not a topic name", name),
+				"use up to 249 letters, digits, dots, underscores and hyphens")
+		}
+		if partitions < 1 || partitions > maxPartitions {
+			return fault.New(fault.Usage, "topic %s needs 1 to %d partitions, not %d", name, maxPartitions, partitions)
+		}
+	}
+	return nil
+}
+
+func (b *Broker) open(c Config, listener net.Listener) (err error) {
+	options := []kfake.Opt{
+		kfake.NumBrokers(1),
+		kfake.ListenFn(func(string, string) (net.Listener, error) { return listener, nil }),
+		kfake.ClusterID("kafka-adapter-dev"),
+		kfake.AllowAutoTopicCreation(),
+		kfake.DefaultNumPartitions(1),
+		kfake.GroupMinSessionTimeout(time.Second),
+		kfake.GroupMaxSessionTimeout(30 * time.Minute), // Kafka's default
+	}
+	if c.DataDir != "" {
+		if b.lock, err = lockFolder(c.DataDir); err != nil {
+			return err
+		}
+		options = append(options, kfake.DataDir(c.DataDir))
+	}
+	if b.cluster, err = kfake.NewCluster(options...); err != nil {
+		return fault.Hint(fmt.Errorf("cannot start the broker from %s: %w", c.DataDir, err),
+			"give --data an empty folder, or one that this broker wrote")
+	}
+	for name, partitions := range c.Topics {
+		if err := b.ensureTopic(name, partitions); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// lockFolder keeps a second broker out: two would write over each other's logs.
+func lockFolder(dir string) (*flock.Flock, error) {
+	if err := os.MkdirAll(dir, 0o750); err != nil {
+		return nil, fmt.Errorf("cannot use %s for the broker's data: %w", dir, err)
+	}
+	lock := flock.New(filepath.Join(dir, "lock"))
+	locked, err := lock.TryLock()
+	if err != nil {
+		return nil, fmt.Errorf("cannot use %s for the broker's data: %w", dir, err)
+	}
+	if !locked {
+		return nil, fault.Hint(errors.New("another broker is using "+dir), "stop it, or give --data another folder")
+	}
+	return lock, nil
+}
+
+func (b *Broker) ensureTopic(name string, partitions int32) error {
+	have := len(b.cluster.PartitionInfos(name))
+	if have == 0 {
+		if err := b.cluster.CreateTopic(name, partitions, nil); err != nil {
+			return fmt.Errorf("cannot create topic %s: %w", name, err)
+		}
+	} else if have != int(partitions) {
+		return fault.Hint(fmt.Errorf("topic %s has %d partitions in the data folder, not %d", name, have, partitions),
+			"leave out its --topic, or give --data another folder")
+	}
+	return nil
+}

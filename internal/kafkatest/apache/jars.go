@@ -1,0 +1,114 @@
+// Package apache obtains Apache Kafka and runs it on loopback, in KRaft mode.
+// It needs Java 17 or later, and no *testing.T, so that programs can use it too.
+//
+// KAFKA_HOME names an unpacked distribution. Without it, Maven fetches the
+// jars of KAFKA_VERSION once, into the user's cache folder.
+package apache
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/gofrs/flock"
+)
+
+const defaultVersion = "4.4.0"
+
+// Without slf4j-simple the broker logs nothing; the tools need kafka-streams to load.
+const pom = `<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>kafka-adapter</groupId><artifactId>kafka-jars</artifactId><version>1</version>
+  <dependencies>
+    <dependency><groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId><version>%[1]s</version></dependency>
+    <dependency><groupId>org.apache.kafka</groupId><artifactId>kafka-tools</artifactId><version>%[1]s</version></dependency>
+    <dependency><groupId>org.apache.kafka</groupId><artifactId>kafka-streams</artifactId><version>%[1]s</version></dependency>
+    <dependency><groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>1.7.36</version></dependency>
+  </dependencies>
+</project>
+`
+
+// LightJVM trades peak speed for a quick start and little memory. Benchmarks must not use it.
+var LightJVM = []string{
+	"-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
+	"-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote", "-XX:-PrintWarnings",
+}
+
+// FullJVM is what Kafka's own start script uses.
+var FullJVM = []string{
+	"-Xms1g", "-Xmx1g", "-server", "-XX:+UseG1GC", "-XX:MaxGCPauseMillis=20",
+	"-XX:InitiatingHeapOccupancyPercent=35", "-XX:+ExplicitGCInvokesConcurrent", "-XX:MaxInlineLevel=15",
+}
+
+var jarFolder = sync.OnceValues(findJars)
+
+// Java returns a command that runs a class, or a source file, with Kafka's jars
+// on the class path. Nil options mean LightJVM.
+func Java(ctx context.Context, options []string, class string, args ...string) (*exec.Cmd, error) {
+	if _, err := exec.LookPath("java"); err != nil {
+		return nil, fmt.Errorf("real Kafka needs Java 17 or later: %w", err)
+	}
+	jars, err := jarFolder()
+	if err != nil {
+		return nil, err
+	}
+	if options == nil {
+		options = LightJVM
+	}
+	common := []string{"-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", filepath.Join(jars, "*")}
+	cmd := exec.CommandContext(ctx, "java", slices.Concat(common, options, []string{class}, args)...)
+	DieWithParent(cmd)
+	return cmd, nil
+}
+
+func findJars() (string, error) {
+	if home := os.Getenv("KAFKA_HOME"); home != "" {
+		libs := filepath.Join(home, "libs")
+		if _, err := os.Stat(libs); err != nil {
+			return "", fmt.Errorf("KAFKA_HOME is not an unpacked Kafka distribution: %w", err)
+		}
+		return libs, nil
+	}
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	version := cmp.Or(os.Getenv("KAFKA_VERSION"), defaultVersion)
+	dir := filepath.Join(cache, "kafka-adapter", "kafka-"+version)
+	if err := os.MkdirAll(dir, 0o750); err != nil {
+		return "", err
+	}
+	// go test runs packages side by side, and each may get here.
+	lock := flock.New(filepath.Join(dir, "lock"))
+	if err := lock.Lock(); err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	libs := filepath.Join(dir, "libs")
+	if _, err := os.Stat(libs); err == nil {
+		return libs, nil
+	}
+	return libs, fetchJars(version, libs)
+}
+
+// fetchJars makes libs appear only when it is complete.
+func fetchJars(version, libs string) error {
+	dir, partial := filepath.Dir(libs), libs+".partial"
+	if err := os.RemoveAll(partial); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(dir, "pom.xml"), fmt.Appendf(nil, pom, version), 0o600); err != nil {
+		return err
+	}
+	maven := exec.Command("mvn", "--batch-mode", "--quiet", "dependency:copy-dependencies", "-DoutputDirectory="+partial)
+	maven.Dir = dir
+	if output, err := maven.CombinedOutput(); err != nil {
+		return fmt.Errorf("cannot fetch Kafka %s (install Maven, or set KAFKA_HOME): %w\n%s", version, err, output)
+	}
+	return os.Rename(partial, libs)
+}
