@@ -1,0 +1,229 @@
+package header
+
+import (
+	"bytes"
+	"encoding/base64"
+	"errors"
+	"math"
+	"strconv"
+	"unicode/utf8"
+
+	"kafka-adapter/internal/fault"
+)
+
+const shapeHint = `a message looks like {"key":"k","value":"v"}; to send each line as it stands, use the lines format`
+
+// member is one of the members of a message or of a Kafka header.
+type member uint
+
+const (
+	keyMember member = 1 << iota
+	valueMember
+	topicMember
+	partitionMember
+	offsetMember
+	timestampMember
+	headersMember
+
+	fieldMembers   = keyMember | valueMember
+	messageMembers = headersMember<<1 - 1
+)
+
+// jsonReader reads message objects. They are normally one to a line, but may
+// be spread over lines or be the items of an array, as jq and editors leave them.
+type jsonReader struct {
+	scanner
+	inArray bool
+}
+
+func (r *Reader) readJSON(m *Message) error {
+	j := &r.json
+	j.store = j.store[:0]
+	j.seekMessage()
+	r.lineAt = r.lines.number
+	if j.err == nil {
+		r.messageObject(m)
+	}
+	if j.err == nil {
+		return nil
+	}
+	if _, ok := errors.AsType[*syntaxError](j.err); !ok {
+		return j.err
+	}
+	column := utf8.RuneCount(j.line[:j.at]) + 1
+	if r.lineAt != r.lines.number {
+		return fault.New(fault.BadInput, "line %d, column %d, in message %d from line %d: %w", r.lines.number, column, r.number, r.lineAt, j.err)
+	}
+	return fault.New(fault.BadInput, "line %d, column %d, in message %d: %w", r.lineAt, column, r.number, j.err)
+}
+
+// seekMessage moves to the start of the next message, or sets io.EOF.
+func (j *jsonReader) seekMessage() {
+	for first := false; j.err == nil; first = true {
+		if j.inArray {
+			if j.inArray = j.more(first, ']'); j.inArray {
+				if j.peek(); j.err != nil {
+					j.unexpected("a message")
+				}
+				return
+			}
+		}
+		j.word(byteOrderMark) // files that were joined have one each
+		if j.inArray = j.accept('['); !j.inArray {
+			return
+		}
+	}
+}
+
+func (r *Reader) messageObject(m *Message) {
+	j := &r.json
+	if !j.accept('{') {
+		found, _ := utf8.DecodeRune(j.line[j.at:])
+		j.failHint(shapeHint, "found %q where a message's { should be", found)
+	}
+	var seen member
+	for first := true; j.more(first, '}'); first = false {
+		switch which, encoded := j.member(messageMembers, &seen); which {
+		case keyMember:
+			m.Key = j.data(encoded)
+		case valueMember:
+			m.Value = j.data(encoded)
+		case topicMember:
+			if !j.word("null") {
+				m.Topic = r.topics.get(j.text())
+			}
+		case partitionMember:
+			m.Partition = int32(j.integer("partition", AnyPartition, AnyPartition, math.MaxInt32))
+		case offsetMember:
+			m.Offset = j.integer("offset", 0, math.MinInt64, math.MaxInt64)
+		case timestampMember:
+			m.Timestamp = j.integer("timestamp, in milliseconds since 1970,", 0, math.MinInt64, math.MaxInt64)
+		case headersMember:
+			if r.fields = j.headers(r.fields[:0]); len(r.fields) > 0 {
+				m.Headers = r.fields
+			}
+		}
+	}
+	if seen&valueMember == 0 {
+		j.failHint(shapeHint, `the message has no "value"`)
+	}
+	if m.Size() > MaxMessageSize {
+		j.fail("the message is over the limit of %s", limitText)
+	}
+}
+
+// member takes a name. An unknown or repeated one is refused, since passing
+// over a misspelt "key" would send the message to the wrong partition.
+func (j *jsonReader) member(allowed member, seen *member) (which member, encoded bool) {
+	start := len(j.store)
+	name := j.name()
+	j.store = j.store[:start]
+	if which, encoded = memberNamed(name); which == 0 {
+		which, encoded = memberNamed(bytes.ToLower(name))
+	}
+	switch {
+	case j.err != nil:
+	case which&allowed == 0:
+		j.failHint(shapeHint, "unknown member %.40q", name)
+	case which&*seen != 0:
+		j.fail("%q gives a member for the second time", name)
+	default:
+		*seen |= which
+		return which, encoded
+	}
+	return 0, false
+}
+
+func memberNamed(name []byte) (which member, encoded bool) {
+	switch string(name) {
+	case "key", "key_base64":
+		return keyMember, len(name) > len("key")
+	case "value", "value_base64":
+		return valueMember, len(name) > len("value")
+	case "topic":
+		return topicMember, false
+	case "partition":
+		return partitionMember, false
+	case "offset":
+		return offsetMember, false
+	case "timestamp":
+		return timestampMember, false
+	case "headers":
+		return headersMember, false
+	}
+	return 0, false
+}
+
+// data takes a key or a value.
+func (j *jsonReader) data(encoded bool) []byte {
+	switch {
+	case j.word("null"):
+		return nil
+	case encoded:
+		text := j.text()
+		start := len(j.store)
+		var err error
+		if j.store, err = base64.StdEncoding.AppendDecode(j.store, text); err != nil {
+			j.fail("%.40q is not base64", text)
+		}
+		return j.stored(start)
+	case j.peek() == '"':
+		return j.text()
+	}
+	return j.source()
+}
+
+func (j *jsonReader) integer(what string, ifNull, least, most int64) int64 {
+	if j.word("null") {
+		return ifNull
+	}
+	// Quotes are how JavaScript keeps a 64-bit number exact.
+	text := j.data(false)
+	n, err := strconv.ParseInt(string(text), 10, 64)
+	if j.err == nil && (err != nil || n < least || n > most) {
+		j.fail("the %s must be a whole number from %d to %d, not %.40q", what, max(least, AnyPartition), most, text)
+	}
+	return n
+}
+
+// headers takes a list of key and value objects, or one object of names and values.
+func (j *jsonReader) headers(fields []Field) []Field {
+	switch {
+	case j.word("null"):
+	case j.accept('{'):
+		for first := true; j.more(first, '}') && j.roomFor(fields); first = false {
+			fields = append(fields, Field{Key: j.name(), Value: j.data(false)})
+		}
+	case j.accept('['):
+		for first := true; j.more(first, ']') && j.roomFor(fields); first = false {
+			fields = append(fields, j.field())
+		}
+	default:
+		j.unexpected("a list of headers")
+	}
+	return fields
+}
+
+// roomFor holds the number of headers to what the largest frame could carry.
+func (j *jsonReader) roomFor(fields []Field) bool {
+	if len(fields) >= MaxMessageSize/(2*lengthSize) {
+		j.fail("the headers take the message over the limit of %s", limitText)
+	}
+	return j.err == nil
+}
+
+func (j *jsonReader) field() (field Field) {
+	j.expect('{', `a header such as {"key":"k","value":"v"}`)
+	var seen member
+	for first := true; j.more(first, '}'); first = false {
+		if which, encoded := j.member(fieldMembers, &seen); which == keyMember {
+			field.Key = j.data(encoded)
+		} else if which == valueMember {
+			field.Value = j.data(encoded)
+		}
+	}
+	if j.err == nil && field.Key == nil {
+		j.fail(`a header has no "key"`)
+	}
+	return field
+}
