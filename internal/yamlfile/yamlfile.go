@@ -1,0 +1,183 @@
+// Package yamlfile reads the YAML files that users write. It is strict, and
+// every error gives the file, the line and the column.
+//
+// Walk the values from File.Root without checking each step, then ask
+// File.Err once: after a mistake the accessors return zero values, and the
+// first mistake is the one reported.
+package yamlfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+	"go.yaml.in/yaml/v4/plugin/loaderlimits"
+	"go.yaml.in/yaml/v4/plugin/tabindent"
+
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/textfile"
+)
+
+const (
+	maxDepth = 200
+	// maxValues bounds what aliases may expand to. No file within the size
+	// limit has as many values of its own.
+	maxValues = textfile.MaxSize
+)
+
+// File is one parsed YAML document.
+type File struct {
+	path string
+	root *yaml.Node
+	err  error
+}
+
+// Read parses the file at path. Its errors are fault.Load.
+func Read(path string) (*File, error) {
+	text, err := textfile.Read(path)
+	if err != nil {
+		return nil, fault.Default(fault.Load, err)
+	}
+	return Parse(path, text)
+}
+
+// Parse parses text, which errors call by the given name.
+func Parse(name, text string) (*File, error) {
+	f := &File{path: name}
+	loader, err := yaml.NewLoader(strings.NewReader(plainIndent(text)),
+		yaml.WithPlugin(tabindent.New(), loaderlimits.New(loaderlimits.DepthFunc(checkDepth))))
+	if err != nil {
+		return nil, fault.Default(fault.Load, err)
+	}
+	for {
+		var document yaml.Node
+		if err := loader.Load(&document); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, f.syntaxError(err, text)
+		}
+		if len(document.Content) == 0 || isNull(document.Content[0]) {
+			continue
+		}
+		if f.root != nil {
+			return nil, fault.Hint(f.errorAt(document.Line, document.Column, errors.New("a second YAML document starts here")),
+				"remove the --- line, or put the rest in a file of its own")
+		}
+		f.root = document.Content[0]
+	}
+	if f.root == nil {
+		return nil, fault.New(fault.Load, "%s is empty", name)
+	}
+	budget := maxValues
+	if err := f.checkExpansion(f.root, 0, &budget); err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// Root is the document's top value.
+func (f *File) Root() Value {
+	return Value{file: f, node: f.root, at: f.root, name: "the file"}
+}
+
+// Err returns the first mistake found while walking the values, or nil.
+func (f *File) Err() error { return f.err }
+
+// plainIndent turns the no-break spaces that web pages indent with into spaces.
+func plainIndent(text string) string {
+	if !strings.Contains(text, "\u00a0") {
+		return text
+	}
+	var plain strings.Builder
+	for line := range strings.Lines(text) {
+		rest := strings.TrimLeft(line, " \u00a0-")
+		plain.WriteString(strings.ReplaceAll(line[:len(line)-len(rest)], "\u00a0", " "))
+		plain.WriteString(strings.Replace(rest, ":\u00a0", ": ", 1))
+	}
+	return plain.String()
+}
+
+var errTooDeep = fmt.Errorf("values are nested deeper than the limit of %d", maxDepth)
+
+func checkDepth(depth int, _ *loaderlimits.DepthContext) error {
+	if depth > maxDepth {
+		return errTooDeep
+	}
+	return nil
+}
+
+// checkExpansion follows aliases, which can make a small file endless.
+func (f *File) checkExpansion(node *yaml.Node, depth int, budget *int) error {
+	if depth > maxDepth {
+		return f.errorAt(node.Line, node.Column, errTooDeep)
+	}
+	if *budget--; *budget < 0 {
+		return f.errorAt(node.Line, node.Column, fmt.Errorf("aliases expand to more than the limit of %d values", maxValues))
+	}
+	for _, child := range resolve(node).Content {
+		if err := f.checkExpansion(child, depth+1, budget); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *File) errorAt(line, column int, err error) error {
+	return fault.New(fault.Load, "%s:%d:%d: %w", f.path, line, column, err)
+}
+
+// syntaxError never quotes the line, which may hold a password.
+func (f *File) syntaxError(err error, text string) error {
+	var load *yaml.LoadError
+	if !errors.As(err, &load) {
+		return fault.New(fault.Load, "%s: %w", f.path, err)
+	}
+	message := load.Message
+	if load.ContextMsg != "" && load.ContextMark.Line > 0 && load.ContextMark.Line != load.Mark.Line {
+		message += fmt.Sprintf(" (%s that starts on line %d)", load.ContextMsg, load.ContextMark.Line)
+	}
+	located := f.errorAt(load.Mark.Line, load.Mark.Column, errors.New(message))
+	if hint := syntaxHint(load.Message, lineOf(text, load.Mark.Line)); hint != "" {
+		return fault.Hint(located, "%s", hint)
+	}
+	return located
+}
+
+func syntaxHint(message, line string) string {
+	indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
+	switch {
+	case strings.Contains(indent, "\t") || strings.Contains(message, "tab"):
+		return "indent with spaces, not tabs"
+	case strings.Contains(message, "escape"), strings.Contains(message, "hexdecimal"), strings.Contains(message, "hexadecimal"):
+		return "put text with backslashes, such as a Windows path, in single quotes"
+	case strings.Contains(message, "cannot start any token"):
+		return "put a value that starts with %, @ or ` in quotes"
+	case strings.Contains(message, "sequence entries are not allowed"):
+		return `write a lone dash as "-"`
+	case strings.Contains(message, "mapping values are not allowed"), strings.Contains(message, "did not find expected"):
+		return `check the indentation; text that holds ": " or starts with a quote or a bracket goes on its own lines, after "key: |"`
+	}
+	return ""
+}
+
+func lineOf(text string, number int) string {
+	for line := range strings.Lines(text) {
+		if number--; number == 0 {
+			return line
+		}
+	}
+	return ""
+}
+
+func resolve(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode && node.Alias != nil {
+		return node.Alias
+	}
+	return node
+}
+
+func isNull(node *yaml.Node) bool {
+	return node.Kind == yaml.ScalarNode && node.ShortTag() == "!!null"
+}
