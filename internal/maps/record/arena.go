@@ -1,0 +1,110 @@
+package record
+
+import "kafka-adapter/header"
+
+// Arena is memory that one goroutine reuses from message to message. Values
+// made with it point into it and into the bytes that they were decoded from:
+// they are valid until Reset, and while those bytes are unchanged.
+//
+// The zero Arena is ready. A nil *Arena makes values that own their memory.
+type Arena struct {
+	values slab[Value]
+	fields slab[Field]
+	bytes  slab[byte]
+	stack  []Field // the members of JSON containers that are still open
+}
+
+// Reset ends the life of every value made with a.
+func (a *Arena) Reset() {
+	if a == nil {
+		return
+	}
+	a.values.used, a.fields.used, a.bytes.used = 0, 0, 0
+}
+
+// Values returns room for the n items of a list, which the caller must all set.
+func (a *Arena) Values(n int) []Value {
+	if a == nil {
+		return make([]Value, n)
+	}
+	return a.values.take(n)
+}
+
+// Fields returns room for the n fields of an object, which the caller must all set.
+func (a *Arena) Fields(n int) []Field {
+	if a == nil {
+		return make([]Field, n)
+	}
+	return a.fields.take(n)
+}
+
+// Copy returns a copy of data.
+func (a *Arena) Copy(data []byte) string { return a.Join(view(data), "") }
+
+// Join returns first followed by second.
+func (a *Arena) Join(first, second string) string {
+	joined := a.room(len(first) + len(second))
+	return view(append(append(joined, first...), second...))
+}
+
+// room returns an empty slice that can take n bytes.
+func (a *Arena) room(n int) []byte {
+	if a == nil {
+		return make([]byte, 0, n)
+	}
+	return a.bytes.take(n)[:0]
+}
+
+// borrow returns data as a string that lives as long as a's values do.
+func (a *Arena) borrow(data []byte) string {
+	if a == nil {
+		return string(data)
+	}
+	return view(data)
+}
+
+// A slab hands out pieces of one block. When that is full it starts a larger
+// one, and leaves the old block to the values that point into it.
+type slab[T Value | Field | byte] struct {
+	block []T
+	used  int
+}
+
+// largestBlock keeps one huge message from pinning its memory for good.
+const largestBlock = 1 << 16
+
+func (s *slab[T]) take(n int) []T {
+	if n > len(s.block)-s.used {
+		if n > largestBlock/2 {
+			return make([]T, n)
+		}
+		s.block, s.used = make([]T, min(max(2*len(s.block), 2*n, 64), largestBlock)), 0
+	}
+	s.used += n
+	return s.block[s.used-n : s.used : s.used]
+}
+
+// Message returns m as rules see it, with value as its decoded content. Of
+// headers with the same name, the last one counts.
+func Message(a *Arena, m *header.Message, value Value) Value {
+	headers := Builder{Fields: a.Fields(len(m.Headers))[:0]}
+	for _, field := range m.Headers {
+		headers.Set(a.borrow(field.Key), nullable(a, field.Value))
+	}
+	fields := a.Fields(7)
+	fields[0] = Field{"value", value}
+	fields[1] = Field{"key", nullable(a, m.Key)}
+	fields[2] = Field{"topic", NewText(m.Topic)}
+	fields[3] = Field{"partition", NewInt(int64(m.Partition))}
+	fields[4] = Field{"offset", NewInt(m.Offset)}
+	fields[5] = Field{"timestamp", NewInt(m.Timestamp)}
+	fields[6] = Field{"headers", NewObject(headers.Fields)}
+	return NewObject(fields)
+}
+
+func nullable(a *Arena, data []byte) Value {
+	if data == nil {
+		return Value{}
+	}
+	return NewText(a.borrow(data)).marked(markUntyped)
+}

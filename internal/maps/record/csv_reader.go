@@ -1,0 +1,230 @@
+package record
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"kafka-adapter/internal/fault"
+)
+
+// A csvReader turns rows into objects. It is not encoding/csv, which has no
+// limit on a row, does not end lines at a CR, and refuses a quote within a cell.
+type csvReader struct {
+	codec     *Codec
+	in        *input
+	delimiter string
+
+	columns    []string // "" where the header has no name
+	named      int
+	header     string
+	headerLine int
+	padded     bool // the header has spaces around its names, so the cells have too
+	width      int  // of the first row, or 0 before it
+
+	line   int
+	raw    []byte
+	joined []byte
+	cells  []cell
+}
+
+func (r *csvReader) read(a *Arena) (Value, error) {
+	if r.columns == nil {
+		if err := r.readHeader(); err != nil {
+			return Value{}, err
+		}
+	}
+	for {
+		if err := r.readCells(a); err != nil {
+			return Value{}, err
+		}
+		// Exports that were joined together repeat the header.
+		if r.named < 2 || view(r.raw) != r.header {
+			return r.object(a)
+		}
+	}
+}
+
+func (r *csvReader) readHeader() error {
+	r.delimiter = r.codec.delimiter
+	for range r.codec.options.Skip {
+		line, err := r.in.readLine()
+		if err != nil {
+			return err
+		}
+		r.takeSepLine(view(line))
+	}
+	if columns := r.codec.options.Columns; len(columns) > 0 {
+		r.columns, r.named = columns, len(columns)
+		return nil
+	}
+	if err := r.readCells(nil); err != nil {
+		return err
+	}
+	r.header, r.headerLine = string(r.raw), r.line
+	if strings.ContainsRune(r.header, 0) {
+		return fault.Hint(badLine(r.line, "the header holds binary data"),
+			"save a workbook as CSV first, unpack an archive, or set encoding: on the card")
+	}
+	var names Builder
+	for i, cell := range r.cells {
+		name := strings.TrimSpace(cell.text)
+		r.columns = append(r.columns, name)
+		if name == "" {
+			continue
+		}
+		if _, existed := names.Slot(name); existed {
+			return fault.Hint(badLine(r.line, "the header has the column %s twice", Excerpt(name)),
+				"rename one, or name all of them with columns: and pass over the header with skip: %d", r.line)
+		}
+		r.padded = r.padded || i > 0 && !cell.quoted && cell.text[0] == ' '
+	}
+	r.named = len(names.Fields)
+	return nil
+}
+
+// takeSepLine obeys the line by which a file tells Excel its delimiter.
+func (r *csvReader) takeSepLine(line string) bool {
+	line = strings.TrimPrefix(line, `"`)
+	if len(line) < len("sep=;") || !strings.EqualFold(line[:4], "sep=") {
+		return false
+	}
+	delimiter, err := parseDelimiter(line[4:5])
+	if err != nil || strings.Trim(line[5:], `" `+delimiter) != "" {
+		return false
+	}
+	r.delimiter = cmp.Or(r.delimiter, strings.Clone(delimiter))
+	return true
+}
+
+// readCells reads the next row that is not blank.
+func (r *csvReader) readCells(a *Arena) error {
+	for {
+		if err := r.readRow(); err != nil {
+			return err
+		}
+		if r.width == 0 && r.headerLine == 0 && r.takeSepLine(view(r.raw)) {
+			continue
+		}
+		row, delimiter := a.Copy(r.raw), r.delimiter
+		var err error
+		if delimiter == "" {
+			if delimiter, err = detectDelimiter(row); err != nil {
+				return fault.Hint(badLine(r.line, "%v", err), "set delimiter: on the card")
+			}
+		}
+		if r.cells, err = splitCells(r.cells[:0], a, row, delimiter); err != nil {
+			return fault.Hint(badLine(r.line, "%v", err), `a quote within a quoted cell is written twice: "5"" nails"`)
+		}
+		filled := slices.ContainsFunc(r.cells, func(c cell) bool { return strings.TrimSpace(c.text) != "" })
+		if filled || len(r.columns) == 1 && r.cells[0].quoted {
+			r.delimiter = delimiter
+			return nil
+		}
+	}
+}
+
+// readRow reads as many lines as the row's quoted cells span.
+func (r *csvReader) readRow() (err error) {
+	r.line = r.in.line
+	delimiters := cmp.Or(r.delimiter, usualDelimiters)
+	if r.raw, err = r.in.readLine(); err != nil || !endsQuoted(view(r.raw), false, delimiters) {
+		return err
+	}
+	r.joined = append(r.joined[:0], r.raw...)
+	for quoted := true; quoted; {
+		line, err := r.in.readLine()
+		if fault.KindOf(err) != fault.Unsorted || err != nil && r.in.failure() != nil {
+			return err
+		}
+		if err != nil {
+			return fault.Hint(badLine(r.line, "a quoted cell has no closing quote"),
+				"close it, or check whether the file was cut short")
+		}
+		if len(r.joined)+len(line) >= MaxSize {
+			return fault.Hint(badLine(r.line, "the row is %s", overLimit), "look for a quote that is never closed")
+		}
+		r.joined = append(append(r.joined, '\n'), line...)
+		quoted = endsQuoted(view(line), true, delimiters)
+	}
+	r.raw = r.joined
+	return nil
+}
+
+func (r *csvReader) object(a *Arena) (Value, error) {
+	if err := r.checkShape(); err != nil {
+		return Value{}, err
+	}
+	r.width = cmp.Or(r.width, len(r.cells))
+	fields := a.Fields(r.named)[:0]
+	for i, cell := range r.cells {
+		if i >= len(r.columns) || r.columns[i] == "" {
+			continue
+		}
+		if r.padded && !cell.quoted {
+			cell.text = strings.Trim(cell.text, " ")
+		}
+		value := NewText(cell.text).marked(markUntyped)
+		if r.delimiter != "," && mayGroupThousands(cell.text) {
+			value = value.marked(markDoubtful)
+		}
+		fields = append(fields, Field{r.columns[i], value})
+	}
+	return NewObject(fields).marked(markRow), nil
+}
+
+// checkShape refuses a row whose cells cannot be matched to columns for certain.
+func (r *csvReader) checkShape() error {
+	first := r.width == 0
+	if first && r.named > 1 && r.columns[0] == "" && strings.TrimSpace(r.cells[0].text) != "" {
+		// Data frames are saved with their row labels under an empty name.
+		if !slices.Contains(r.columns, "column1") {
+			r.columns[0], r.named = "column1", r.named+1
+		}
+	}
+	if first && r.headerLine > 0 && len(r.columns) == 1 && r.codec.delimiter == "" {
+		if other, err := detectDelimiter(view(r.raw)); err != nil || other != r.delimiter {
+			return r.misfit("the row has several cells, but the header has one")
+		}
+	}
+	// A delimiter that ends every row is a habit; in one row, it is a stray.
+	if len(r.cells) > len(r.columns) && !first && len(r.cells) != r.width {
+		return r.ragged()
+	}
+	for i := range max(len(r.cells), len(r.columns)) {
+		named := i < len(r.columns) && r.columns[i] != ""
+		switch {
+		case i >= len(r.cells):
+			if named {
+				return r.ragged()
+			}
+		case named || strings.TrimSpace(r.cells[i].text) == "":
+		case i >= len(r.columns):
+			return r.ragged()
+		default:
+			return r.misfit("the cell %s is in a column that has no name", Excerpt(r.cells[i].text))
+		}
+	}
+	return nil
+}
+
+func (r *csvReader) ragged() error {
+	cells := "cells"
+	if len(r.cells) == 1 {
+		cells = "cell"
+	}
+	if r.headerLine == 0 {
+		return r.misfit("the row has %d %s, but columns: names %d", len(r.cells), cells, len(r.columns))
+	}
+	return r.misfit("the row has %d %s, but the header has %d", len(r.cells), cells, len(r.columns))
+}
+
+func (r *csvReader) misfit(format string, args ...any) error {
+	const mend = "give each row a cell for each column, and quote cells that contain %q"
+	err := badLine(r.line, format, args...)
+	if r.width == 0 && r.headerLine > 0 {
+		return fault.Hint(err, "if line %d (%s) is a title, set skip: on the card to the number of lines above the header; if not, "+mend,
+			r.headerLine, Excerpt(r.header), r.delimiter)
+	}
+	return fault.Hint(err, mend, r.delimiter)
+}

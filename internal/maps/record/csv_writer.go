@@ -1,0 +1,154 @@
+package record
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"kafka-adapter/internal/fault"
+)
+
+// A csvWriter turns objects into rows. The first row fixes the columns.
+type csvWriter struct {
+	delimiter string
+	columns   []string
+	headless  bool
+	formulas  bool
+}
+
+func (c *Codec) newCSVWriter() *csvWriter {
+	return &csvWriter{
+		delimiter: cmp.Or(c.delimiter, ","),
+		columns:   c.options.Columns,
+		headless:  len(c.options.Columns) > 0,
+		formulas:  c.options.Formulas,
+	}
+}
+
+// appendMessage appends the header and the rows, with no line end after the last.
+func (w *csvWriter) appendMessage(dst []byte, v Value) ([]byte, error) {
+	rows, err := w.appendRows(nil, v)
+	if err != nil || len(rows) == 0 {
+		return dst, err
+	}
+	return append(w.appendHeader(dst), rows[:len(rows)-1]...), nil
+}
+
+func (w *csvWriter) appendHeader(dst []byte) []byte {
+	if w.headless || w.columns == nil {
+		return dst
+	}
+	for i, name := range w.columns {
+		if i > 0 {
+			dst = append(dst, w.delimiter...)
+		}
+		dst = w.protect(append(dst, name...), len(dst))
+	}
+	return append(dst, '\n')
+}
+
+func (w *csvWriter) appendRows(dst []byte, v Value) (_ []byte, err error) {
+	if v.kind != List {
+		return w.appendRow(dst, v)
+	}
+	limit := len(dst) + MaxSize
+	for _, row := range v.Items() {
+		if dst, err = w.appendRow(dst, row); err != nil {
+			return nil, err
+		}
+		if len(dst) > limit {
+			return nil, fault.New(fault.BadOutput, "the output is %s", overLimit)
+		}
+	}
+	return dst, nil
+}
+
+func (w *csvWriter) appendRow(dst []byte, row Value) (_ []byte, err error) {
+	fields := row.Fields()
+	if len(fields) == 0 {
+		return nil, fault.Hint(fault.New(fault.BadOutput, "a CSV row must be an object with fields, and this is %s without any", row.kind),
+			"write the rule as {id: ..., name: ...}, or as a list of such objects")
+	}
+	if w.columns == nil {
+		for _, field := range fields {
+			w.columns = append(w.columns, strings.Clone(field.Name))
+		}
+	}
+	start, used := len(dst), 0
+	for i, name := range w.columns {
+		if i > 0 {
+			dst = append(dst, w.delimiter...)
+		}
+		at := i
+		if at >= len(fields) || fields[at].Name != name {
+			if at = slices.IndexFunc(fields, func(f Field) bool { return f.Name == name }); at < 0 {
+				continue
+			}
+		}
+		used++
+		if dst, err = w.appendCell(dst, fields[at].Value); err != nil {
+			return nil, fmt.Errorf("column %s: %w", Excerpt(name), err)
+		}
+	}
+	if used < len(fields) {
+		return nil, w.strayField(fields)
+	}
+	if len(dst) == start {
+		dst = append(dst, `""`...) // or readers would pass over it as a blank line
+	}
+	return append(dst, '\n'), nil
+}
+
+func (w *csvWriter) strayField(fields []Field) error {
+	stray := max(0, slices.IndexFunc(fields, func(f Field) bool { return !slices.Contains(w.columns, f.Name) }))
+	return fault.Hint(fault.New(fault.BadOutput, "the field %s is not among the columns (%s)",
+		Excerpt(fields[stray].Name), strings.Join(w.columns, ", ")),
+		"give every row the same fields, with nil for an empty cell")
+}
+
+func (w *csvWriter) appendCell(dst []byte, v Value) ([]byte, error) {
+	start := len(dst)
+	dst, err := AppendText(dst, v)
+	if err != nil {
+		return nil, fault.Hint(err, "pick a field of it, or wrap it in toJSON or join")
+	}
+	if !utf8.Valid(dst[start:]) {
+		return nil, notText("CSV")
+	}
+	return w.protect(dst, start), nil
+}
+
+// protect quotes the cell at the end of dst if need be, and defuses a formula.
+func (w *csvWriter) protect(dst []byte, start int) []byte {
+	text := view(dst[start:])
+	defuse := !w.formulas && isFormula(text)
+	// A spreadsheet may split at any usual delimiter, and so start a cell mid-text.
+	if !defuse && !strings.ContainsAny(text, usualDelimiters+"\"\r\n") &&
+		!strings.Contains(text, w.delimiter) && !strings.HasPrefix(text, " ") {
+		return dst
+	}
+	text = strings.Clone(text)
+	dst = append(dst[:start], '"')
+	if defuse {
+		dst = append(dst, '\'')
+	}
+	return append(append(dst, strings.ReplaceAll(text, `"`, `""`)...), '"')
+}
+
+// isFormula reports whether a spreadsheet might run the cell. Signed numbers,
+// with a point or a comma, are only numbers.
+func isFormula(text string) bool {
+	visible := strings.TrimLeftFunc(text, unicode.IsSpace)
+	first, _ := utf8.DecodeRuneInString(visible)
+	switch first {
+	case '=', '@', '＝', '＠', '＋', '－':
+		return true
+	case '+', '-':
+		_, number := ParseNumber(visible)
+		return !number && strings.Trim(visible[1:], "0123456789.,") != ""
+	}
+	return strings.HasPrefix(text, "\t") || strings.HasPrefix(text, "\r")
+}

@@ -1,0 +1,154 @@
+package record
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"kafka-adapter/internal/fault"
+)
+
+// An xmlWriter keeps the first error, after which its output means nothing.
+type xmlWriter struct {
+	out      []byte
+	limit    int
+	prefixes []string // the namespace prefixes in scope
+	err      error
+}
+
+// appendXML appends the document whose root element is v's one field.
+func appendXML(dst []byte, v Value, in *charset) ([]byte, error) {
+	root := v.Fields()
+	if len(root) != 1 || root[0].Value.kind == List {
+		return nil, fault.Hint(fault.New(fault.BadOutput, "an XML document needs exactly one root element"),
+			"give the rule one outer field that is not a list, as in {invoice: {id: 7}}")
+	}
+	encoding := "UTF-8"
+	if in != nil {
+		encoding = in.name
+	}
+	w := xmlWriter{out: dst, limit: len(dst) + MaxSize, prefixes: []string{"xml", "xmlns"}}
+	w.write(`<?xml version="1.0" encoding="`, encoding, `"?>`)
+	w.element(root[0].Name, root[0].Value, 1)
+	return w.out, w.err
+}
+
+func (w *xmlWriter) write(pieces ...string) {
+	for _, piece := range pieces {
+		w.out = append(w.out, piece...)
+	}
+}
+
+func (w *xmlWriter) fail(hint, format string, args ...any) {
+	if w.err == nil {
+		w.err = fault.Hint(fault.New(fault.BadOutput, format, args...), "%s", hint)
+	}
+}
+
+func (w *xmlWriter) element(name string, v Value, depth int) {
+	switch {
+	case depth > MaxDepth:
+		w.fail("flatten it", "the output is %s", tooDeep)
+	case len(w.out) > w.limit:
+		w.fail("split it into several messages", "the output is %s", overLimit)
+	case v.kind == List:
+		w.fail("wrap each inner list in an object, as in {item: ...}", "<%s> holds a list within a list", name)
+	}
+	if w.err != nil {
+		return
+	}
+	fields, outer := v.Members(), len(w.prefixes)
+	w.startTag(name, fields)
+	content := len(w.out)
+	if v.kind != Object && v.kind != Table {
+		w.text(name, v, false)
+	}
+	for _, field := range fields {
+		switch {
+		case strings.HasPrefix(field.Name, "@"):
+		case field.Name == textField:
+			w.text(name, field.Value, false)
+		case field.Value.kind == List:
+			for _, item := range field.Value.Items() {
+				w.element(field.Name, item, depth+1)
+			}
+		default:
+			w.element(field.Name, field.Value, depth+1)
+		}
+	}
+	if w.prefixes = w.prefixes[:outer]; len(w.out) == content {
+		w.out = append(w.out[:content-1], "/>"...)
+	} else {
+		w.write("</", name, ">")
+	}
+}
+
+func (w *xmlWriter) startTag(name string, fields []Field) {
+	for _, field := range fields {
+		if prefix, ok := strings.CutPrefix(field.Name, "@xmlns:"); ok && !field.Value.IsNil() {
+			w.prefixes = append(w.prefixes, prefix)
+		}
+	}
+	w.checkName(name)
+	w.write("<", name)
+	for _, field := range fields {
+		if attribute, ok := strings.CutPrefix(field.Name, "@"); ok && !field.Value.IsNil() {
+			w.checkName(attribute)
+			w.write(" ", attribute, `="`)
+			w.text(field.Name, field.Value, true)
+			w.write(`"`)
+		}
+	}
+	w.write(">")
+}
+
+// checkName keeps a name that came from a message from becoming markup.
+func (w *xmlWriter) checkName(name string) {
+	prefix, local, prefixed := strings.Cut(name, ":")
+	switch {
+	case !isXMLName(prefix) || prefixed && !isXMLName(local):
+		w.fail("a name starts with a letter or _, and has no spaces", "%s cannot be a name in XML", Excerpt(name))
+	case prefixed && !slices.Contains(w.prefixes, prefix):
+		w.fail(fmt.Sprintf(`add the field "@xmlns:%s" to it or to an element around it`, prefix),
+			"the namespace prefix of %s is not declared", name)
+	}
+}
+
+func isXMLName(name string) bool {
+	for i, r := range name {
+		starts := r == '_' || unicode.IsLetter(r) && (r < utf8.RuneSelf || r >= 'À')
+		follows := r == '-' || r == '.' || r == '·' || unicode.IsDigit(r) || unicode.IsMark(r)
+		if !starts && (i == 0 || !follows) {
+			return false
+		}
+	}
+	return name != ""
+}
+
+// Line ends are escaped so that they survive parsing, and a document stays on one line.
+var (
+	textEscapes      = []string{"&", "&amp;", "<", "&lt;", ">", "&gt;", "\r", "&#13;", "\n", "&#10;"}
+	textEscaper      = strings.NewReplacer(textEscapes...)
+	attributeEscaper = strings.NewReplacer(slices.Concat(textEscapes, []string{`"`, "&quot;", "\t", "&#9;"})...)
+)
+
+func (w *xmlWriter) text(owner string, v Value, attribute bool) {
+	var buffer [64]byte
+	plain, err := AppendText(buffer[:0], v)
+	if err != nil {
+		w.fail("pick a field of it, or wrap it in toJSON or join", "%s: %w", owner, err)
+		return
+	}
+	text := view(plain)
+	forbidden := func(r rune) bool { return r < ' ' && !isSpace(byte(r)) || r == 0xfffe || r == 0xffff }
+	switch {
+	case !utf8.ValidString(text) || strings.ContainsFunc(text, forbidden):
+		w.fail("wrap binary data in toBase64", "%s: XML cannot hold the characters of %s", owner, Excerpt(text))
+	case attribute:
+		w.write(attributeEscaper.Replace(text))
+	default:
+		w.write(textEscaper.Replace(text))
+	}
+}
