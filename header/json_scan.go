@@ -108,7 +108,9 @@ func (s *scanner) more(first bool, closer byte) bool {
 	if s.accept(closer) {
 		return false
 	}
-	if !first && !s.accept(',') {
+	if s.err != nil {
+		s.unexpected(string(closer))
+	} else if !first && !s.accept(',') {
 		s.unexpected("a comma or " + string(closer))
 	}
 	return s.err == nil
