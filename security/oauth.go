@@ -1,0 +1,119 @@
+package security
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/json"
+	"maps"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"kafka-adapter/security/internal/files"
+	"kafka-adapter/security/internal/jaas"
+	"kafka-adapter/security/internal/oauth"
+)
+
+func (s Settings) oauthLogin(module jaas.Module, roots *files.Followed[[]*x509.Certificate]) (*login, error) {
+	extensions := module.Prefixed("extension_")
+	maps.Copy(extensions, module.Prefixed("unsecuredLoginExtension_"))
+	for item := range strings.SplitSeq(s.OAuthExtensions, ",") {
+		if name, value, _ := strings.Cut(item, "="); strings.TrimSpace(item) != "" {
+			extensions[strings.TrimSpace(name)] = strings.TrimSpace(value)
+		}
+	}
+	// The dotted names are Strimzi's.
+	client := oauth.Client{
+		ID:     cmp.Or(s.OAuthClientID, module.Option("clientId"), module.Option("oauth.client.id")),
+		Secret: cmp.Or(string(s.OAuthClientSecret), module.Option("clientSecret"), module.Option("oauth.client.secret")),
+		Scope:  cmp.Or(s.OAuthScope, module.Option("scope"), module.Option("oauth.scope")),
+	}
+	source, err := s.tokenSource(module, client, roots)
+	if err != nil {
+		return nil, err
+	}
+	mechanism, err := oauth.New(source, extensions)
+	if err != nil {
+		return nil, err
+	}
+	return &login{mechanism, client.ID}, nil
+}
+
+func (s Settings) tokenSource(module jaas.Module, client oauth.Client, roots *files.Followed[[]*x509.Certificate]) (oauth.Source, error) {
+	const hint = "set sasl.oauthbearer.token.endpoint.url to https://HOST/PATH, or to file:///PATH for a token file"
+	location := cmp.Or(s.TokenEndpoint, module.Option("oauth.token.endpoint.uri"))
+	if location == "" {
+		if client.ID != "" || len(module.Prefixed("unsecuredLoginStringClaim_")) == 0 {
+			return nil, usage(hint, "OAUTHBEARER has nowhere to get a token from")
+		}
+		return unsignedSource(module)
+	}
+	if path := localPath(location); path != location {
+		return oauth.File(path), nil
+	}
+	address, err := url.Parse(location)
+	if err != nil || address.Host == "" || address.Scheme != "https" && address.Scheme != "http" {
+		return nil, usage(hint, "the token endpoint is not an https, http or file URL")
+	}
+	if client.ID == "" || client.Secret == "" {
+		return nil, usage(`set clientId="..." and clientSecret="..." in the JAAS text, or sasl.oauthbearer.client.id and sasl.oauthbearer.client.secret`,
+			"the token endpoint needs a client id and a client secret")
+	}
+	if client.TLS, err = s.endpointTLS(module, roots); err != nil {
+		return nil, err
+	}
+	return oauth.NewEndpoint(address, client), nil
+}
+
+// endpointTLS uses the stores in the module's ssl.* options, as Java does.
+// Without them it trusts the system's authorities and those of the brokers.
+func (s Settings) endpointTLS(module jaas.Module, roots *files.Followed[[]*x509.Certificate]) (func() *tls.Config, error) {
+	option := func(name string) string { return cmp.Or(module.Option(name), module.Option("oauth."+name)) }
+	own, err := Load(Settings{
+		Protocol:           SSL,
+		TrustStore:         s.pathInJAAS(option("ssl.truststore.location")),
+		TrustStorePassword: Secret(option("ssl.truststore.password")),
+		TrustCertificates:  option("ssl.truststore.certificates"),
+		KeyStore:           s.pathInJAAS(option("ssl.keystore.location")),
+		KeyStorePassword:   Secret(option("ssl.keystore.password")),
+		KeyPassword:        Secret(option("ssl.key.password")),
+	})
+	if err != nil {
+		return nil, err
+	}
+	return func() *tls.Config {
+		config := &tls.Config{MinVersion: tls.VersionTLS12}
+		if own.identities != nil {
+			config.Certificates = own.identities.Current()
+		}
+		if own.roots != nil {
+			config.RootCAs = poolWith(x509.NewCertPool(), own.roots.Current())
+		} else if roots != nil {
+			system, _ := x509.SystemCertPool() // nil on a machine that has none
+			config.RootCAs = poolWith(cmp.Or(system, x509.NewCertPool()), roots.Current())
+		}
+		return config
+	}, nil
+}
+
+func unsignedSource(module jaas.Module) (oauth.Source, error) {
+	seconds, err := strconv.Atoi(cmp.Or(module.Option("unsecuredLoginLifetimeSeconds"), "3600"))
+	if err != nil {
+		return nil, usage("give whole seconds", "unsecuredLoginLifetimeSeconds is not a number")
+	}
+	claims := map[string]json.RawMessage{}
+	for name, value := range module.Prefixed("unsecuredLoginStringClaim_") {
+		claims[name], _ = json.Marshal(value) // strings always encode
+	}
+	for name, value := range module.Prefixed("unsecuredLoginNumberClaim_") {
+		claims[name] = json.RawMessage(value)
+	}
+	for name, value := range module.Prefixed("unsecuredLoginListClaim_") {
+		if value != "" { // its first character is the separator
+			claims[name], _ = json.Marshal(strings.Split(value[1:], value[:1]))
+		}
+	}
+	return oauth.Unsigned{Claims: claims, Lifetime: time.Duration(seconds) * time.Second}, nil
+}

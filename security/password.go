@@ -1,0 +1,64 @@
+package security
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/segmentio/kafka-go/sasl"
+	"github.com/segmentio/kafka-go/sasl/plain"
+	"github.com/xdg-go/scram"
+
+	"kafka-adapter/security/internal/jaas"
+)
+
+func (s Settings) passwordLogin(mechanism string, module jaas.Module) (*login, error) {
+	user := cmp.Or(s.Username, module.Option("username"))
+	password := cmp.Or(string(s.Password), module.Option("password"))
+	switch {
+	case user == "" || password == "":
+		return nil, usage(`set username="..." and password="..." in the JAAS text (-LCFL, sasl.jaas.config), or sasl.username and sasl.password`,
+			"%s needs a user name and a password", mechanism)
+	case strings.ContainsRune(user+password, 0):
+		return nil, usage(`in JAAS text, write a backslash as \\`, "the user name or the password holds a NUL character")
+	case module.Enabled("tokenauth"):
+		return nil, usage("log in with a SCRAM user's own password", "%s: delegation tokens (tokenauth) are not supported", s.jaasOrigin())
+	case mechanism == mechanismPlain:
+		return &login{plain.Mechanism{Username: user, Password: password}, user}, nil
+	}
+	hash := scram.SHA256
+	if mechanism == mechanismSCRAM512 {
+		hash = scram.SHA512
+	}
+	// Kafka hashes the password's bytes as they are, without the RFC's SASLprep.
+	client, err := hash.NewClientUnprepped(user, password, "")
+	if err != nil {
+		return nil, err
+	}
+	return &login{scramMechanism{mechanism, client}, user}, nil
+}
+
+// scramMechanism shares one client, which remembers the costly derived keys.
+type scramMechanism struct {
+	name   string
+	client *scram.Client
+}
+
+func (m scramMechanism) Name() string { return m.name }
+
+func (m scramMechanism) Start(context.Context) (sasl.StateMachine, []byte, error) {
+	conversation := m.client.NewConversation()
+	first, err := conversation.Step("")
+	return scramExchange{conversation}, []byte(first), err
+}
+
+type scramExchange struct{ conversation *scram.ClientConversation }
+
+func (e scramExchange) Next(_ context.Context, challenge []byte) (bool, []byte, error) {
+	response, err := e.conversation.Step(string(challenge))
+	if err != nil {
+		return false, nil, fmt.Errorf("the broker's SCRAM reply is invalid: %w", err)
+	}
+	return e.conversation.Done(), []byte(response), nil
+}
