@@ -1,0 +1,44 @@
+// Command kafka-adapter connects transformation maps to Apache Kafka, in the
+// command language of IBM Transformation Extender's Kafka adapter.
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/alecthomas/kong"
+
+	"kafka-adapter/internal/cmdline"
+	"kafka-adapter/internal/console"
+	"kafka-adapter/internal/fault"
+)
+
+func main() {
+	con := console.New(os.Stdin, os.Stdout, os.Stderr)
+	err := dispatch(con.HandleSignals(), con, os.Args[1:])
+	if err != nil {
+		con.Error(err)
+	}
+	os.Exit(fault.ExitCode(err))
+}
+
+func dispatch(ctx context.Context, con *console.Console, args []string) error {
+	parser, err := kong.New(&verbs{},
+		kong.Name("kafka-adapter"),
+		kong.Writers(con.Stdout, con.Stderr),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Bind(con),
+		cmdline.Exact,
+		helpOptions(con))
+	if err != nil {
+		return err
+	}
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	parsed, err := cmdline.Parse(parser, args)
+	if err != nil {
+		return err
+	}
+	return parsed.Run()
+}

@@ -1,0 +1,9 @@
+package main
+
+// verbs lists every verb, in the order of the help. Each has a file of its
+// own, with a method Run(context.Context, *console.Console) error, and a
+// method Help() string for its examples.
+type verbs struct {
+	Broker  brokerVerb  `cmd:"" group:"Tools" help:"Run a broker for development, on this machine only."`
+	Version versionVerb `cmd:"" group:"Tools" help:"Print the version."`
+}
