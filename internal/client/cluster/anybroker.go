@@ -1,0 +1,103 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/segmentio/kafka-go/protocol"
+
+	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/fault"
+)
+
+// hedgeWindow is the time within which every known address gets its turn.
+const hedgeWindow = 1500 * time.Millisecond
+
+type answer struct {
+	addr  string
+	reply protocol.Message
+	err   error
+}
+
+// askAny sends a request that changes nothing to whichever broker answers.
+// A silent broker delays the next one's turn only briefly.
+func askAny[R protocol.Message](ctx context.Context, c *Cluster, request protocol.Message) (reply R, err error) {
+	addrs, contacted := c.candidates()
+	var attempts sync.WaitGroup
+	defer attempts.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	answers := make(chan answer, len(addrs))
+	turn := time.NewTicker(hedgeWindow / time.Duration(max(len(addrs), 2)))
+	defer turn.Stop()
+	var failures []error
+	for started := 0; len(failures) < len(addrs); {
+		if started < len(addrs) {
+			addr := addrs[started]
+			attempts.Go(func() { answers <- c.askOne(ctx, addr, request) })
+			started++
+		}
+		select {
+		case <-turn.C:
+		case got := <-answers:
+			if got.err == nil {
+				c.mu.Lock()
+				c.responsive = got.addr
+				c.mu.Unlock()
+				return got.reply.(R), nil
+			}
+			if errors.Is(got.err, wire.ErrLogin) {
+				return reply, wire.Final(got.err)
+			}
+			failures = append(failures, got.err)
+		}
+	}
+	return reply, unreachable(failures, contacted)
+}
+
+func (c *Cluster) askOne(ctx context.Context, addr string, request protocol.Message) answer {
+	got := answer{addr: addr}
+	conn, err := c.Borrow(ctx, addr)
+	if got.err = err; err == nil {
+		got.err = c.use(ctx, conn, func(ctx context.Context, conn *wire.Conn) (err error) {
+			got.reply, err = wire.Ask[protocol.Message](ctx, conn, request)
+			return err
+		})
+	}
+	return got
+}
+
+// candidates lists addresses, the likeliest first, and reports whether the cluster has ever answered.
+func (c *Cluster) candidates() (addrs []string, contacted bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, addr := range slices.Concat([]string{c.responsive}, slices.Collect(maps.Values(c.brokers)), c.config.Seeds) {
+		if addr != "" && !slices.Contains(addrs, addr) {
+			addrs = append(addrs, addr)
+		}
+	}
+	return addrs, c.responsive != ""
+}
+
+// unreachable sums up why no address answered. A cluster that never has is
+// more likely mistyped than away, so that is reported at once.
+func unreachable(failures []error, contacted bool) error {
+	err := failures[0]
+	for _, failure := range failures[1:] {
+		err = fmt.Errorf("%w; %w", err, failure)
+	}
+	err = fmt.Errorf("cannot reach Kafka: %w", err)
+	if fault.HintOf(err) == "" {
+		err = fault.Hint(err, "check -SRV, and that the broker is running")
+	}
+	if !contacted {
+		return wire.Final(err)
+	}
+	return err
+}

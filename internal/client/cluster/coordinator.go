@@ -1,0 +1,117 @@
+package cluster
+
+import (
+	"context"
+	"net"
+
+	"github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/protocol"
+	"github.com/segmentio/kafka-go/protocol/findcoordinator"
+
+	"kafka-adapter/internal/client/wire"
+)
+
+// Request is one exchange on a borrowed connection. It returns the reply's
+// error code as an error too, so that the caches learn from it.
+type Request func(ctx context.Context, conn *wire.Conn) error
+
+// Coordinator names the broker that is in charge of a group or a transactional id.
+type Coordinator struct {
+	keyType kafka.CoordinatorKeyType
+	key     string
+}
+
+// GroupCoordinator names the coordinator of a group.
+func GroupCoordinator(group string) Coordinator {
+	return Coordinator{keyType: kafka.CoordinatorKeyTypeConsumer, key: group}
+}
+
+// TransactionCoordinator names the coordinator of a transactional id.
+func TransactionCoordinator(id string) Coordinator {
+	return Coordinator{keyType: kafka.CoordinatorKeyTypeTransaction, key: id}
+}
+
+func (who Coordinator) String() string {
+	if who.keyType == kafka.CoordinatorKeyTypeTransaction {
+		return "transactional id " + who.key
+	}
+	return "group " + who.key
+}
+
+// Coordinate runs ask on the coordinator, following it when it moves.
+func (c *Cluster) Coordinate(ctx context.Context, who Coordinator, ask Request) error {
+	return c.Retry(ctx, func(ctx context.Context) error { return c.CoordinateOnce(ctx, who, ask) })
+}
+
+// CoordinateOnce is one attempt of Coordinate.
+func (c *Cluster) CoordinateOnce(ctx context.Context, who Coordinator, ask Request) error {
+	conn, err := c.borrowCoordinator(ctx, who)
+	if err == nil {
+		err = c.use(ctx, conn, ask)
+	}
+	if wire.IsLink(err) || wire.Is(err, kafka.NotCoordinatorForGroup, kafka.GroupCoordinatorNotAvailable, kafka.RequestTimedOut) {
+		c.mu.Lock()
+		delete(c.coordinators, who)
+		c.mu.Unlock()
+	}
+	return Explain(who.String(), err)
+}
+
+func (c *Cluster) borrowCoordinator(ctx context.Context, who Coordinator) (*wire.Conn, error) {
+	c.mu.Lock()
+	addr, known := c.coordinators[who]
+	c.mu.Unlock()
+	if !known {
+		reply, err := askAny[*findcoordinator.Response](ctx, c, &findcoordinator.Request{Key: who.key, KeyType: int8(who.keyType)})
+		if err != nil {
+			return nil, err
+		}
+		if err := wire.Code(reply.ErrorCode); err != nil {
+			return nil, err
+		}
+		addr = address(reply.Host, reply.Port)
+		c.mu.Lock()
+		c.coordinators[who] = addr
+		c.mu.Unlock()
+	}
+	return c.Borrow(ctx, addr)
+}
+
+// OnAnyBroker runs ask once, on a broker that has answered lately.
+func (c *Cluster) OnAnyBroker(ctx context.Context, ask Request) error {
+	if _, err := c.ID(ctx); err != nil {
+		return err
+	}
+	addrs, _ := c.candidates()
+	conn, err := c.Borrow(ctx, addrs[0])
+	if err == nil {
+		err = c.use(ctx, conn, ask)
+	}
+	if wire.IsLink(err) {
+		_, _ = c.describe(ctx, []string{}, false) // finds a live broker for the next attempt
+	}
+	return err
+}
+
+// Admin returns kafka-go's client on our connections. Its requests are sent
+// once; those for a partition's leader are not routed there.
+func (c *Cluster) Admin() *kafka.Client {
+	return &kafka.Client{Addr: kafka.TCP(c.config.Seeds...), Transport: c, Timeout: c.config.APITimeout}
+}
+
+// RoundTrip implements kafka.RoundTripper.
+func (c *Cluster) RoundTrip(ctx context.Context, _ net.Addr, request kafka.Request) (response kafka.Response, err error) {
+	ask := func(ctx context.Context, conn *wire.Conn) (err error) {
+		response, err = wire.Ask[protocol.Message](ctx, conn, request)
+		return err
+	}
+	switch request := request.(type) {
+	case protocol.GroupMessage:
+		err = c.CoordinateOnce(ctx, GroupCoordinator(request.Group()), ask)
+	case protocol.TransactionalMessage:
+		err = c.CoordinateOnce(ctx, TransactionCoordinator(request.Transaction()), ask)
+	default:
+		err = c.OnAnyBroker(ctx, ask)
+	}
+	return response, err
+}

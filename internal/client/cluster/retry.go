@@ -1,0 +1,93 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+
+	"kafka-adapter/internal/client/wire"
+)
+
+// Backoff returns the pause after the given number of failures in a row.
+func (c *Cluster) Backoff(failures int, cause error) time.Duration {
+	first, limit := c.config.RetryBackoff, c.config.RetryBackoffMax
+	// These are ordinary on a new broker and right after an EndTxn, and pass within milliseconds.
+	if wire.Is(cause, kafka.ConcurrentTransactions, kafka.GroupLoadInProgress, kafka.GroupCoordinatorNotAvailable,
+		kafka.NotCoordinatorForGroup, kafka.UnstableOffsetCommit, kafka.UnknownTopicOrPartition, kafka.LeaderNotAvailable) {
+		first, limit = min(first, 2*time.Millisecond), min(limit, 250*time.Millisecond)
+	}
+	pause := min(max(first, time.Millisecond)<<min(max(failures-1, 0), 16), max(limit, time.Millisecond))
+	return pause*8/10 + rand.N(pause*4/10)
+}
+
+// Retry calls attempt until it succeeds, fails for good, or the API timeout passes.
+func (c *Cluster) Retry(ctx context.Context, attempt func(context.Context) error) error {
+	return c.RetryFor(ctx, c.config.APITimeout, attempt)
+}
+
+// RetryFor is Retry with another time limit.
+func (c *Cluster) RetryFor(ctx context.Context, limit time.Duration, attempt func(context.Context) error) error {
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	var cause error
+	for failures := 1; ; failures++ {
+		err := attempt(limited)
+		if !wire.Retriable(err) {
+			return err
+		}
+		// An attempt that the limit cut short says less than the one before it.
+		if cause == nil || limited.Err() == nil {
+			cause = err
+		}
+		if limited.Err() == nil {
+			c.Trace().Info("trying again", "error", err)
+		}
+		if !Sleep(limited, c.Backoff(failures, err)) {
+			if ctx.Err() == context.Canceled {
+				return ctx.Err()
+			}
+			return wire.Final(fmt.Errorf("out of time: %w", cause))
+		}
+	}
+}
+
+// Sleep pauses, and reports false if ctx ended first.
+func Sleep(ctx context.Context, pause time.Duration) bool {
+	timer := time.NewTimer(pause)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return ctx.Err() == nil
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// Signal wakes one waiter. Signals that nobody has taken yet count as one.
+type Signal chan struct{}
+
+// NewSignal returns a Signal that has not been raised.
+func NewSignal() Signal { return make(Signal, 1) }
+
+// Raise never blocks.
+func (s Signal) Raise() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
+}
+
+// Wait returns when the signal is raised or limit passes, and reports false if ctx ended.
+func (s Signal) Wait(ctx context.Context, limit time.Duration) bool {
+	timer := time.NewTimer(limit)
+	defer timer.Stop()
+	select {
+	case <-s:
+	case <-timer.C:
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}

@@ -1,0 +1,112 @@
+package wire
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+
+	"github.com/segmentio/kafka-go"
+)
+
+// LinkError is a connection that could not be made or that broke. Another may
+// work. A request that was on its way may or may not have taken effect.
+type LinkError struct {
+	Addr string
+	Err  error
+}
+
+func (e *LinkError) Error() string {
+	var op *net.OpError
+	switch {
+	case errors.Is(e.Err, os.ErrDeadlineExceeded), errors.Is(e.Err, context.DeadlineExceeded):
+		return e.Addr + " did not answer in time"
+	case errors.Is(e.Err, io.EOF), errors.Is(e.Err, io.ErrUnexpectedEOF):
+		return e.Addr + " closed the connection"
+	case errors.As(e.Err, &op):
+		return fmt.Sprintf("%s: %v", e.Addr, op.Err)
+	}
+	return fmt.Sprintf("%s: %v", e.Addr, e.Err)
+}
+
+func (e *LinkError) Unwrap() error { return e.Err }
+
+func linkError(ctx context.Context, addr string, err error) error {
+	if ctx.Err() != nil {
+		err = ctx.Err()
+	}
+	return &LinkError{Addr: addr, Err: err}
+}
+
+// IsLink reports whether err comes from a connection rather than from a reply.
+func IsLink(err error) bool {
+	var link *LinkError
+	return errors.As(err, &link)
+}
+
+// brokerError shortens kafka-go's text, which spends a sentence on each code.
+type brokerError struct {
+	code   kafka.Error
+	detail string
+}
+
+func (e *brokerError) Error() string {
+	text := fmt.Sprintf("Kafka error %d", int(e.code))
+	if title := e.code.Title(); title != "" {
+		text = fmt.Sprintf("%s (%s)", title, text)
+	}
+	if e.detail != "" {
+		text += ": " + e.detail
+	}
+	return text
+}
+
+func (e *brokerError) Unwrap() error { return e.code }
+
+// Code turns a reply's error code into an error that matches kafka.Error, or nil.
+func Code(code int16) error { return DetailedCode(code, nil) }
+
+// DetailedCode is Code with the broker's own explanation, if it gave one.
+func DetailedCode(code int16, detail *string) error {
+	if code == 0 {
+		return nil
+	}
+	err := &brokerError{code: kafka.Error(code)}
+	if detail != nil {
+		err.detail = *detail
+	}
+	return err
+}
+
+// Is reports whether err is one of the given broker errors.
+func Is(err error, codes ...kafka.Error) bool {
+	for _, code := range codes {
+		if errors.Is(err, code) {
+			return true
+		}
+	}
+	return false
+}
+
+// finalError marks an error as not worth another try, whatever it wraps.
+type finalError struct{ error }
+
+func (e finalError) Unwrap() error { return e.error }
+
+// Final makes Retriable false for err.
+func Final(err error) error { return finalError{err} }
+
+// Retriable reports whether the same request may succeed a little later.
+func Retriable(err error) bool {
+	var code kafka.Error
+	switch {
+	case errors.As(err, &finalError{}):
+		return false
+	case errors.As(err, &code):
+		return code.Temporary() || code == kafka.ConcurrentTransactions ||
+			code == kafka.ReplicaNotAvailable || code == kafka.BrokerNotAvailable
+	}
+	return IsLink(err)
+}

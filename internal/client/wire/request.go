@@ -1,0 +1,179 @@
+package wire
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/segmentio/kafka-go/protocol"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafka-adapter/internal/client/buffer"
+)
+
+const (
+	replyLimit      = 100 << 20
+	fetchReplyLimit = 320 << 20 // the largest batch that we decode, and a full fetch beside it
+)
+
+// Call is a request that awaits its reply.
+type Call struct {
+	id      int32
+	request kmsg.Request
+	sent    time.Time
+}
+
+// Send writes a request. Unless it fails, or is a produce request with acks 0,
+// the caller must pass the Call to Receive, in the order of sending.
+// Size is a guess at the request's length.
+func (c *Conn) Send(ctx context.Context, request kmsg.Request, size int) (Call, error) {
+	if err := c.renewSession(ctx); err != nil {
+		return Call{}, err
+	}
+	version, err := c.pickVersion(request.Key(), spoken[kmsg.Key(request.Key())])
+	if err != nil {
+		return Call{}, err
+	}
+	request.SetVersion(version)
+	c.lastID++
+	call := Call{id: c.lastID, request: request, sent: time.Now()}
+
+	out := buffer.Get(size)
+	defer out.Release()
+	formatter := kmsg.NewRequestFormatter(kmsg.FormatterClientID(c.config.ClientID))
+	out.Bytes = formatter.AppendRequest(out.Bytes, request, call.id)
+	if err := c.write(ctx, out.Bytes); err != nil {
+		return Call{}, err
+	}
+	if produce, ok := request.(*kmsg.ProduceRequest); !ok || produce.Acks != 0 {
+		c.unanswered.Add(1)
+	}
+	return call, nil
+}
+
+// Receive reads the reply to call, allowing the broker wait on top of the
+// request timeout. Byte slices in the response point into the buffer, which
+// the caller may release once it is done with them.
+func (c *Conn) Receive(ctx context.Context, call Call, wait time.Duration) (kmsg.Response, *buffer.Buffer, error) {
+	defer c.unanswered.Done()
+	key := kmsg.Key(call.request.Key())
+	limit := replyLimit
+	if key == kmsg.Fetch {
+		limit = fetchReplyLimit
+	}
+	reply, err := c.read(ctx, call.id, wait, limit)
+	if err != nil {
+		return nil, nil, err
+	}
+	response := call.request.ResponseKind()
+	body := reply.Bytes[replyPrefix:]
+	if response.IsFlexible() {
+		body = skipTags(body)
+	}
+	if err := response.ReadFrom(body); err != nil {
+		return nil, nil, c.fail(ctx, fmt.Errorf("unreadable %s reply: %w", key.Name(), err))
+	}
+	if throttled, ok := response.(kmsg.ThrottleResponse); ok {
+		if millis, _ := throttled.Throttle(); millis > 0 {
+			pause := time.Duration(millis) * time.Millisecond
+			c.mutedUntil.Store(time.Now().Add(pause).UnixNano())
+			c.config.Trace.Info("throttled", "broker", c.addr, "pause", pause)
+		}
+	}
+	c.traceReply(ctx, key.Name(), response.GetVersion(), len(reply.Bytes), call.sent)
+	return response, reply, nil
+}
+
+// Do sends a kmsg request and returns its reply, which must be of type R.
+func Do[R kmsg.Response](ctx context.Context, c *Conn, request kmsg.Request, wait time.Duration) (response R, err error) {
+	call, err := c.Send(ctx, request, 0)
+	if err != nil {
+		return response, err
+	}
+	reply, _, err := c.Receive(ctx, call, wait)
+	if err != nil {
+		return response, err
+	}
+	return reply.(R), nil
+}
+
+// Ask sends a kafka-go request and returns its reply, which must be of type R.
+func Ask[R protocol.Message](ctx context.Context, c *Conn, request protocol.Message) (response R, err error) {
+	if err := c.renewSession(ctx); err != nil {
+		return response, err
+	}
+	return exchange[R](ctx, c, request)
+}
+
+// exchange is Ask without re-authentication, which is itself built on it.
+func exchange[R protocol.Message](ctx context.Context, c *Conn, request protocol.Message) (response R, err error) {
+	key := request.ApiKey()
+	version, err := c.pickVersion(int16(key), versionRange{key.MinVersion(), key.MaxVersion()})
+	if err != nil {
+		return response, err
+	}
+	if prepared, ok := request.(protocol.PreparedMessage); ok {
+		prepared.Prepare(version)
+	}
+	c.lastID++
+	var out bytes.Buffer
+	if err := protocol.WriteRequest(&out, version, c.lastID, c.config.ClientID, request); err != nil {
+		return response, err
+	}
+	sent := time.Now()
+	if err := c.write(ctx, out.Bytes()); err != nil {
+		return response, err
+	}
+	reply, err := c.read(ctx, c.lastID, 0, replyLimit)
+	if err != nil {
+		return response, err
+	}
+	defer reply.Release()
+	_, message, err := protocol.ReadResponse(bytes.NewReader(reply.Bytes), key, version)
+	if err != nil {
+		return response, c.fail(ctx, fmt.Errorf("unreadable %s reply: %w", key, err))
+	}
+	c.traceReply(ctx, key.String(), version, len(reply.Bytes), sent)
+	return message.(R), nil
+}
+
+// Ping returns once the broker has read everything sent before it.
+// No reply may be outstanding.
+func (c *Conn) Ping(ctx context.Context) error {
+	if err := c.renewSession(ctx); err != nil {
+		return err
+	}
+	return c.learnVersions(ctx)
+}
+
+func (c *Conn) traceReply(ctx context.Context, name string, version int16, size int, sent time.Time) {
+	if c.config.Trace.Enabled(ctx, slog.LevelDebug) {
+		c.config.Trace.Debug("request", "broker", c.addr, "api", name, "version", version, "reply_bytes", size, "took", time.Since(sent))
+	}
+}
+
+// skipTags steps over the tagged fields of a reply's header. It returns nil,
+// which no response parses, when they are malformed.
+func skipTags(data []byte) []byte {
+	next := func() uint64 {
+		value, n := binary.Uvarint(data)
+		if n <= 0 {
+			data = nil
+			return 0
+		}
+		data = data[n:]
+		return value
+	}
+	for count := next(); count > 0 && data != nil; count-- {
+		next()
+		size := next()
+		if size > uint64(len(data)) {
+			return nil
+		}
+		data = data[size:]
+	}
+	return data
+}

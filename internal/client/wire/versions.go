@@ -1,0 +1,65 @@
+package wire
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafka-adapter/internal/fault"
+)
+
+type versionRange struct{ oldest, newest int16 }
+
+// spoken lists the versions that our use of each kmsg request is right for.
+var spoken = map[kmsg.Key]versionRange{
+	kmsg.Produce:              {7, 11},  // 12 would opt in to transactions V2
+	kmsg.Fetch:                {10, 12}, // 13 names topics by id
+	kmsg.ListOffsets:          {4, 7},
+	kmsg.OffsetCommit:         {7, 9},
+	kmsg.OffsetFetch:          {7, 7}, // 7 brings require_stable; 8 has another shape
+	kmsg.JoinGroup:            {5, 9},
+	kmsg.Heartbeat:            {3, 4},
+	kmsg.LeaveGroup:           {3, 5},
+	kmsg.SyncGroup:            {3, 5},
+	kmsg.DescribeGroups:       {0, 5},
+	kmsg.OffsetForLeaderEpoch: {3, 4},
+	kmsg.TxnOffsetCommit:      {3, 4}, // 3 brings the generation; 5 would opt in to transactions V2
+	kmsg.DescribeTransactions: {0, 0},
+}
+
+// learnVersions asks with version 0, which every broker answers, even before SASL.
+func (c *Conn) learnVersions(ctx context.Context) error {
+	c.lastID++
+	formatter := kmsg.NewRequestFormatter(kmsg.FormatterClientID(c.config.ClientID))
+	if err := c.write(ctx, formatter.AppendRequest(nil, &kmsg.ApiVersionsRequest{}, c.lastID)); err != nil {
+		return err
+	}
+	reply, err := c.read(ctx, c.lastID, 0, 1<<20)
+	if err != nil {
+		return err
+	}
+	defer reply.Release()
+	var response kmsg.ApiVersionsResponse
+	if err := response.ReadFrom(reply.Bytes[replyPrefix:]); err != nil {
+		return c.fail(ctx, &garbledError{start: string(reply.Bytes[:replyPrefix])})
+	}
+	if err := Code(response.ErrorCode); err != nil {
+		return fmt.Errorf("%s does not list its versions: %w", c.addr, err)
+	}
+	c.versions = make(map[int16]versionRange, len(response.ApiKeys))
+	for _, api := range response.ApiKeys {
+		c.versions[api.ApiKey] = versionRange{api.MinVersion, api.MaxVersion}
+	}
+	return nil
+}
+
+func (c *Conn) pickVersion(key int16, ours versionRange) (int16, error) {
+	theirs, served := c.versions[key]
+	version := min(ours.newest, theirs.newest)
+	if !served || version < max(ours.oldest, theirs.oldest) {
+		err := fmt.Errorf("%s does not serve %s in versions %d to %d", c.addr, kmsg.NameForKey(key), ours.oldest, ours.newest)
+		return 0, fault.Hint(err, "use a broker's client port, not a controller's, on Kafka 2.5 or later")
+	}
+	return version, nil
+}
