@@ -98,13 +98,15 @@ func (e finalError) Unwrap() error { return e.error }
 // Final makes Retriable false for err.
 func Final(err error) error { return finalError{err} }
 
-// Retriable reports whether the same request may succeed a little later.
+// Retriable reports whether the same request is worth sending again.
 func Retriable(err error) bool {
+	return IsTransient(err) && !errors.As(err, &finalError{})
+}
+
+// IsTransient reports whether err's cause may pass, even if the caller that met it has given up.
+func IsTransient(err error) bool {
 	var code kafka.Error
-	switch {
-	case errors.As(err, &finalError{}):
-		return false
-	case errors.As(err, &code):
+	if errors.As(err, &code) {
 		return code.Temporary() || code == kafka.ConcurrentTransactions ||
 			code == kafka.ReplicaNotAvailable || code == kafka.BrokerNotAvailable
 	}

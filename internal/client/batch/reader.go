@@ -1,0 +1,168 @@
+package batch
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"kafka-adapter/header"
+	"kafka-adapter/internal/client/buffer"
+)
+
+// Aborted is a transaction that a fetch reply lists as aborted.
+type Aborted struct {
+	ProducerID  int64
+	FirstOffset int64
+}
+
+// Reader yields the messages in one partition's fetched bytes. It leaves out
+// markers, aborted transactions and whatever lies before the fetch offset.
+type Reader struct {
+	// Offset and Epoch are the position after what has been returned or passed over.
+	Offset int64
+	Epoch  int32
+
+	data     []byte // the batches not yet opened
+	upcoming []Aborted
+	aborting map[int64]bool // producers whose current transaction is aborted
+	err      error
+
+	batch      view
+	records    []byte
+	left       int32
+	baseOffset int64
+	baseTime   int64
+	appendTime bool
+	inflated   *buffer.Buffer
+	fields     []header.Field
+}
+
+// NewReader reads data, which was fetched from offset. It sorts aborted.
+func NewReader(data []byte, offset int64, epoch int32, aborted []Aborted) Reader {
+	slices.SortFunc(aborted, func(a, b Aborted) int { return cmp.Compare(a.FirstOffset, b.FirstOffset) })
+	return Reader{Offset: offset, Epoch: epoch, data: data, upcoming: aborted}
+}
+
+// Next decodes the next message into m, all but its topic and partition.
+// The message is valid until the next call.
+func (r *Reader) Next(m *header.Message) bool {
+	for r.left > 0 || r.nextBatch() {
+		size := decodeRecord(r.records, m, &r.fields)
+		if size == 0 {
+			return r.fail(errMalformed)
+		}
+		r.records = r.records[size:]
+		r.left--
+		if m.Offset += r.baseOffset; m.Offset < r.Offset {
+			continue
+		}
+		if r.appendTime {
+			m.Timestamp = 0
+		}
+		m.Timestamp += r.baseTime
+		r.Offset, r.Epoch = m.Offset+1, r.batch.leaderEpoch()
+		return true
+	}
+	return false
+}
+
+// Err returns why Next stopped early, if it did.
+func (r *Reader) Err() error { return r.err }
+
+// Release frees the memory of decompressed records.
+func (r *Reader) Release() {
+	if r.inflated != nil {
+		r.inflated.Release()
+	}
+	*r = Reader{Offset: r.Offset, Epoch: r.Epoch, err: r.err}
+}
+
+// nextBatch closes the current batch and opens the next that has messages for us.
+func (r *Reader) nextBatch() bool {
+	for r.err == nil {
+		if len(r.records) > 0 {
+			return r.fail(errMalformed)
+		}
+		// Compaction may have removed a batch's last records, or all of them.
+		if r.batch != nil && r.batch.nextOffset() > r.Offset {
+			r.Offset, r.Epoch = r.batch.nextOffset(), r.batch.leaderEpoch()
+		}
+		if r.batch, r.err = first(r.data); r.batch == nil {
+			return false
+		}
+		r.data = r.data[len(r.batch):]
+		if r.batch.checksum() != be.Uint32(r.batch[atCRC:]) {
+			return r.fail(errors.New("its CRC does not match"))
+		}
+		if err := r.open(); err != nil {
+			return r.fail(err)
+		}
+		if r.left > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *Reader) open() error {
+	v := r.batch
+	for len(r.upcoming) > 0 && r.upcoming[0].FirstOffset < v.nextOffset() {
+		if r.aborting == nil {
+			r.aborting = map[int64]bool{}
+		}
+		r.aborting[r.upcoming[0].ProducerID] = true
+		r.upcoming = r.upcoming[1:]
+	}
+	attributes := v.attributes()
+	control := attributes&controlBit != 0
+	aborted := attributes&transactionalBit != 0 && r.aborting[v.producerID()]
+	if v.count() < 0 {
+		return errMalformed
+	}
+	if v.count() == 0 || control != aborted {
+		return nil
+	}
+	records, err := r.inflate(Codec(attributes&codecBits), v[HeaderSize:])
+	if err != nil {
+		return err
+	}
+	if control {
+		return r.readMarker(records)
+	}
+	r.records, r.left, r.baseOffset = records, v.count(), v.baseOffset()
+	r.baseTime = int64(be.Uint64(v[atFirstTimestamp:]))
+	if r.appendTime = attributes&logAppendTimeBit != 0; r.appendTime {
+		r.baseTime = int64(be.Uint64(v[atMaxTimestamp:]))
+	}
+	return nil
+}
+
+// readMarker ends an aborted transaction. A marker's key is a version and a type, 0 for abort.
+func (r *Reader) readMarker(records []byte) error {
+	var marker header.Message
+	if decodeRecord(records, &marker, &r.fields) == 0 || len(marker.Key) < 4 {
+		return errMalformed
+	}
+	if be.Uint16(marker.Key[2:]) == 0 {
+		delete(r.aborting, r.batch.producerID())
+	}
+	return nil
+}
+
+func (r *Reader) inflate(codec Codec, records []byte) (_ []byte, err error) {
+	if codec == None {
+		return records, nil
+	}
+	if r.inflated == nil {
+		r.inflated = buffer.Get(min(4*len(records), 2<<20))
+	}
+	r.inflated.Bytes, err = codec.decompress(r.inflated.Bytes[:0], records)
+	return r.inflated.Bytes, err
+}
+
+func (r *Reader) fail(cause error) bool {
+	r.left = 0
+	r.err = fmt.Errorf("the batch at offset %d cannot be read: %w", r.batch.baseOffset(), cause)
+	return false
+}

@@ -1,0 +1,225 @@
+// Package fetch reads partitions ahead of their consumer, with one loop for
+// each broker and a bound on the bytes held.
+package fetch
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"kafka-adapter/internal/client/cluster"
+)
+
+// Config says how to fetch.
+type Config struct {
+	Committed         bool          // isolation.level is read_committed
+	MinBytes          int32         // fetch.min.bytes
+	MaxBytes          int32         // fetch.max.bytes
+	PartitionMaxBytes int32         // max.partition.fetch.bytes; 0 for no limit of its own
+	MaxWait           time.Duration // fetch.max.wait.ms
+	Rack              string        // client.rack
+	// ReadAhead is the number of bytes held in chunks at which fetching waits.
+	ReadAhead int
+	// Relocate decides where to go on when a position is no longer in the log.
+	// Its error ends the fetcher, unless that is ErrPark.
+	Relocate func(ctx context.Context, d Displacement) (cluster.Position, error)
+}
+
+// Displacement is a position that the log does not hold.
+type Displacement struct {
+	Partition cluster.Partition
+	Position  cluster.Position
+	// Truncated says that a new leader's log parts from what was read, at Divergence.
+	// Otherwise the position is simply outside the log.
+	Truncated  bool
+	Divergence cluster.Position
+}
+
+// ErrPark is Relocate's way to stop reading one partition.
+var ErrPark = errors.New("the partition is parked")
+
+// Fetcher reads a fixed set of partitions. One goroutine takes its chunks;
+// the other methods may be called from any.
+type Fetcher struct {
+	cluster *cluster.Cluster
+	config  Config
+	topics  []string
+	stop    context.CancelFunc
+	running sync.WaitGroup
+	changed cluster.Signal // for the consumer
+	reroute cluster.Signal // for the router
+
+	mu        sync.Mutex
+	cursors   map[cluster.Partition]*cursor
+	loops     map[int32]*loop
+	queue     []*Chunk
+	held      int    // bytes in replies that chunks refer to
+	turn      uint64 // counts replies with data, to serve partitions in turn
+	lastPause time.Time
+	err       error
+}
+
+// cursor is the state of one partition.
+type cursor struct {
+	id     cluster.Partition
+	next   cluster.Position
+	end    int64
+	served uint64
+	paused bool
+	// version changes whenever a reply on its way must no longer count.
+	version uint64
+
+	broker     int32 // whose loop fetches it, or cluster.NoLeader
+	leader     cluster.PartitionInfo
+	outOfRange bool
+	parked     bool
+	trouble    error
+}
+
+// Start begins to read from starts. Ends holds what is known of the partitions' ends.
+func Start(c *cluster.Cluster, config Config, starts, ends cluster.Offsets) *Fetcher {
+	ctx, stop := context.WithCancel(context.Background())
+	f := &Fetcher{
+		cluster: c, config: config, stop: stop,
+		topics:  cluster.TopicNames(cluster.Sorted(starts)),
+		changed: cluster.NewSignal(), reroute: cluster.NewSignal(),
+		cursors: make(map[cluster.Partition]*cursor, len(starts)),
+		loops:   map[int32]*loop{},
+	}
+	for id, start := range starts {
+		f.cursors[id] = &cursor{id: id, next: start, end: ends[id].Offset, broker: cluster.NoLeader}
+	}
+	f.running.Go(func() { f.route(ctx) })
+	return f
+}
+
+// Close stops fetching. Chunks that were taken stay valid until they are released.
+func (f *Fetcher) Close() {
+	f.stop()
+	f.running.Wait()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.dropQueued(func(*Chunk) bool { return true })
+	f.fail(errors.New("the fetcher is closed"))
+}
+
+// Poll waits for the next chunk. Its errors are final: outages are retried
+// inside, and show in Trouble.
+func (f *Fetcher) Poll(ctx context.Context) (*Chunk, error) {
+	for {
+		if chunk, err := f.Take(); chunk != nil || err != nil {
+			return chunk, err
+		}
+		select {
+		case <-f.changed:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// Take returns the next chunk, or nil if none is ready.
+func (f *Fetcher) Take() (*Chunk, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if len(f.queue) == 0 {
+		return nil, f.err
+	}
+	chunk := f.queue[0]
+	f.queue[0], f.queue = nil, f.queue[1:]
+	return chunk, nil
+}
+
+// Changed fires when Take, Behind or Trouble may have something new to say.
+func (f *Fetcher) Changed() <-chan struct{} { return f.changed }
+
+// Behind reports whether more is known to be coming, or an outage hides whether it is.
+func (f *Fetcher) Behind() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, c := range f.cursors {
+		if !c.paused && (c.next.Offset < c.end || c.trouble != nil) {
+			return true
+		}
+	}
+	return len(f.queue) > 0
+}
+
+// Trouble returns why some partition cannot be fetched just now, or nil.
+func (f *Fetcher) Trouble() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, c := range f.cursors {
+		if c.trouble != nil && !c.paused {
+			return c.trouble
+		}
+	}
+	return nil
+}
+
+// Ends returns the latest known end of each partition: under read_committed,
+// its last stable offset.
+func (f *Fetcher) Ends() map[cluster.Partition]int64 {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	ends := make(map[cluster.Partition]int64, len(f.cursors))
+	for id, c := range f.cursors {
+		ends[id] = c.end
+	}
+	return ends
+}
+
+// Pause stops new fetches of a partition. Chunks on their way still arrive.
+func (f *Fetcher) Pause(id cluster.Partition) {
+	f.update(id, func(c *cursor) { c.paused, f.lastPause = true, time.Now() })
+}
+
+// Resume undoes Pause.
+func (f *Fetcher) Resume(id cluster.Partition) {
+	f.update(id, func(c *cursor) { c.paused = false })
+}
+
+// Seek drops what was read ahead of a partition, and reads on from position.
+func (f *Fetcher) Seek(id cluster.Partition, position cluster.Position) {
+	f.update(id, func(c *cursor) {
+		c.next, c.outOfRange = position, false
+		c.version++
+		f.dropQueued(func(chunk *Chunk) bool { return chunk.Partition == id })
+	})
+}
+
+func (f *Fetcher) update(id cluster.Partition, change func(*cursor)) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if c := f.cursors[id]; c != nil {
+		change(c)
+		f.wakeLoops()
+	}
+}
+
+func (f *Fetcher) dropQueued(match func(*Chunk) bool) {
+	f.queue = slices.DeleteFunc(f.queue, func(chunk *Chunk) bool {
+		if !match(chunk) {
+			return false
+		}
+		chunk.releaseLocked()
+		return true
+	})
+}
+
+func (f *Fetcher) wakeLoops() {
+	for _, l := range f.loops {
+		l.wake.Raise()
+	}
+}
+
+// fail ends the fetcher. Chunks that are queued are still handed out first.
+func (f *Fetcher) fail(err error) {
+	if f.err == nil {
+		f.err = err
+	}
+	f.stop()
+	f.changed.Raise()
+}

@@ -1,0 +1,235 @@
+package fetch
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafka-adapter/internal/client/batch"
+	"kafka-adapter/internal/client/buffer"
+	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/client/wire"
+)
+
+// Fetches start small, so that a GET of one message is quick, and grow while
+// they come back full. The margin keeps a reply within its buffer's size class.
+const (
+	firstFetchSize = 256 << 10
+	replyMargin    = 64 << 10
+	minFetchWait   = 5 * time.Millisecond
+)
+
+// loop fetches from one broker.
+type loop struct {
+	*Fetcher
+	broker int32
+	wake   cluster.Signal
+	cancel context.CancelFunc
+	conn   *wire.Conn
+	size   int
+}
+
+// asked remembers, for each partition in a request, the version of its cursor.
+type asked map[cluster.Partition]uint64
+
+func (l *loop) run(ctx context.Context) {
+	for ctx.Err() == nil {
+		request, versions := l.plan()
+		if request == nil {
+			l.wake.Wait(ctx, time.Hour)
+			continue
+		}
+		response, memory, err := l.exchange(ctx, request)
+		if ctx.Err() == nil {
+			l.accept(versions, response, memory, err)
+		}
+	}
+	if l.conn != nil {
+		l.cluster.Return(l.conn)
+	}
+}
+
+// plan returns the next request, or nil if there is nothing to ask or no room for more.
+func (l *loop) plan() (*kmsg.FetchRequest, asked) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.held >= l.config.ReadAhead {
+		return nil, nil
+	}
+	var cursors []*cursor
+	wait := l.config.MaxWait
+	for _, c := range l.cursors {
+		switch {
+		case c.broker != l.broker:
+		case c.paused:
+			// A partition that is resumed must sit out the request on its way,
+			// and the fresher the pause, the sooner that is likely.
+			wait = min(wait, max(minFetchWait, time.Since(l.lastPause)/4))
+		default:
+			cursors = append(cursors, c)
+		}
+	}
+	if len(cursors) == 0 {
+		return nil, nil
+	}
+	// The broker fills a reply in the order asked, so those served longest ago go first.
+	slices.SortFunc(cursors, func(a, b *cursor) int { return cmp.Or(cmp.Compare(a.served, b.served), a.id.Compare(b.id)) })
+	return l.newRequest(cursors, wait)
+}
+
+func (l *loop) newRequest(cursors []*cursor, wait time.Duration) (*kmsg.FetchRequest, asked) {
+	request := kmsg.NewPtrFetchRequest()
+	request.MaxWaitMillis, request.MinBytes, request.Rack = int32(wait.Milliseconds()), l.config.MinBytes, l.config.Rack
+	request.MaxBytes = min(l.config.MaxBytes, max(int32(l.size-replyMargin), l.config.MinBytes))
+	request.SessionEpoch = -1
+	if l.config.Committed {
+		request.IsolationLevel = 1
+	}
+	versions := make(asked, len(cursors))
+	for _, c := range cursors {
+		if n := len(request.Topics); n == 0 || request.Topics[n-1].Topic != c.id.Topic {
+			request.Topics = append(request.Topics, kmsg.FetchRequestTopic{Topic: c.id.Topic})
+		}
+		partition := kmsg.NewFetchRequestTopicPartition()
+		partition.Partition, partition.CurrentLeaderEpoch, partition.FetchOffset = c.id.Index, c.leader.Epoch, c.next.Offset
+		partition.PartitionMaxBytes = cmp.Or(l.config.PartitionMaxBytes, request.MaxBytes)
+		topic := &request.Topics[len(request.Topics)-1]
+		topic.Partitions = append(topic.Partitions, partition)
+		versions[c.id] = c.version
+		if c.trouble != nil {
+			request.MaxWaitMillis = 0 // learn at once that the trouble is over
+		}
+	}
+	return request, versions
+}
+
+func (l *loop) exchange(ctx context.Context, request *kmsg.FetchRequest) (_ *kmsg.FetchResponse, memory *buffer.Buffer, err error) {
+	if l.conn == nil {
+		if l.conn, err = l.cluster.BorrowBroker(ctx, l.broker); err != nil {
+			return nil, nil, err
+		}
+	}
+	var reply kmsg.Response
+	call, err := l.conn.Send(ctx, request, 0)
+	if err == nil {
+		reply, memory, err = l.conn.Receive(ctx, call, l.config.MaxWait)
+	}
+	if err != nil {
+		if l.conn.Close(); ctx.Err() == nil {
+			l.cluster.Discard(l.conn)
+		}
+		l.conn = nil
+		return nil, nil, err
+	}
+	response := reply.(*kmsg.FetchResponse)
+	return response, memory, wire.Code(response.ErrorCode)
+}
+
+// accept queues what a reply holds for cursors that have not moved since the request.
+func (l *loop) accept(versions asked, response *kmsg.FetchResponse, memory *buffer.Buffer, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if err != nil {
+		for id, version := range versions {
+			if c := l.cursors[id]; c.version == version {
+				l.stumble(c, err)
+			}
+		}
+		return
+	}
+	reply := &sharedReply{buffer: memory}
+	for i := range response.Topics {
+		topic := &response.Topics[i]
+		for j := range topic.Partitions {
+			id := cluster.Partition{Topic: topic.Topic, Index: topic.Partitions[j].Partition}
+			if version, ok := versions[id]; ok && l.cursors[id].version == version {
+				l.acceptPartition(l.cursors[id], &topic.Partitions[j], reply)
+			}
+		}
+	}
+	if len(memory.Bytes) > l.size/2 {
+		l.size = min(4*l.size, l.largestFetch())
+	}
+	if reply.chunks == 0 {
+		memory.Release()
+		return
+	}
+	l.held += cap(memory.Bytes)
+}
+
+// largestFetch is a power of two that lets every loop fetch while its last reply is read.
+func (l *loop) largestFetch() int {
+	size := firstFetchSize
+	for size < 16<<20 && 4*size*max(len(l.loops), 1) <= l.config.ReadAhead {
+		size *= 2
+	}
+	return size
+}
+
+func (l *loop) acceptPartition(c *cursor, fetched *kmsg.FetchResponseTopicPartition, reply *sharedReply) {
+	if err := cluster.PartitionError(c.id, fetched.ErrorCode); err != nil {
+		l.stumble(c, err)
+		return
+	}
+	end := fetched.HighWatermark
+	if l.config.Committed && fetched.LastStableOffset >= 0 {
+		end = fetched.LastStableOffset
+	}
+	if end >= 0 && end != c.end || c.trouble != nil {
+		c.end, c.trouble = max(end, 0), nil
+		l.changed.Raise()
+	}
+	if replica := fetched.PreferredReadReplica; replica >= 0 && replica != l.broker && l.config.Rack != "" {
+		c.moveTo(replica)
+		l.reroute.Raise()
+		return
+	}
+	span, err := batch.Scan(fetched.RecordBatches)
+	if err != nil {
+		l.fail(unreadable(c.id, err))
+		return
+	}
+	if span.Size == 0 || span.NextOffset <= c.next.Offset {
+		return
+	}
+	var aborted []batch.Aborted
+	for _, txn := range fetched.AbortedTransactions {
+		if l.config.Committed {
+			aborted = append(aborted, batch.Aborted{ProducerID: txn.ProducerID, FirstOffset: txn.FirstOffset})
+		}
+	}
+	reader := batch.NewReader(fetched.RecordBatches[:span.Size], c.next.Offset, c.next.Epoch, aborted)
+	l.queue = append(l.queue, &Chunk{Partition: c.id, fetcher: l.Fetcher, reply: reply, reader: reader, size: span.Size})
+	reply.chunks++
+	l.turn++
+	c.next, c.served = cluster.Position{Offset: span.NextOffset, Epoch: span.Epoch}, l.turn
+	l.changed.Raise()
+}
+
+// stumble hands a partition back to the router, or ends the fetcher.
+func (l *loop) stumble(c *cursor, err error) {
+	outOfRange := wire.Is(err, kafka.OffsetOutOfRange)
+	if !outOfRange && !wire.Retriable(err) {
+		l.fail(err)
+		return
+	}
+	if c.trouble == nil {
+		l.cluster.Trace().Warn("cannot fetch", "partition", c.id, "error", err)
+	}
+	// Only the leader's word counts: a follower may simply be behind.
+	c.outOfRange = outOfRange && l.broker == c.leader.Leader
+	c.trouble = err
+	c.moveTo(cluster.NoLeader)
+	l.cluster.Forget(c.id.Topic)
+	l.reroute.Raise()
+	l.changed.Raise()
+}
+
+func (c *cursor) moveTo(broker int32) {
+	c.broker = broker
+	c.version++
+}

@@ -1,0 +1,167 @@
+package fetch
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"kafka-adapter/internal/client/batch"
+	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/client/wire"
+)
+
+// placement is a partition on its way to a loop.
+type placement struct {
+	cursor cursor // as it stood
+	leader cluster.PartitionInfo
+}
+
+// route keeps each partition with the loop of its leader.
+func (f *Fetcher) route(ctx context.Context) {
+	for failures := 0; ctx.Err() == nil; {
+		started := time.Now()
+		f.routeOnce(ctx)
+		f.balanceLoops(ctx)
+		if f.unrouted() == nil {
+			f.reroute.Wait(ctx, max(f.cluster.Config().MetadataMaxAge, minFetchWait))
+		}
+		cause := f.unrouted()
+		// Failures are in a row as long as one follows closely on the last.
+		if failures++; cause == nil || time.Since(started) > 2*f.cluster.Config().RetryBackoffMax {
+			failures = 0
+		}
+		if failures > 0 {
+			cluster.Sleep(ctx, f.cluster.Backoff(failures, cause))
+			f.cluster.Forget(f.topics...)
+		}
+	}
+}
+
+// unrouted returns the trouble of a partition that no loop has, or nil.
+func (f *Fetcher) unrouted() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, c := range f.cursors {
+		if c.broker == cluster.NoLeader && !c.parked && c.trouble != nil {
+			return c.trouble
+		}
+	}
+	return nil
+}
+
+func (f *Fetcher) routeOnce(ctx context.Context) {
+	topics, err := f.cluster.Lookup(ctx, f.topics, false)
+	if ctx.Err() != nil {
+		return
+	}
+	placements := f.findMoves(topics, err)
+
+	// A new leader may lack records that we have read. Its log then goes on with
+	// other records at those offsets, which we would step over unless we ask.
+	suspect := cluster.Offsets{}
+	for _, p := range placements {
+		if epoch := p.cursor.next.Epoch; epoch != cluster.NoEpoch && epoch < p.leader.Epoch {
+			suspect[p.cursor.id] = p.cursor.next
+		}
+	}
+	if len(suspect) > 0 {
+		f.balanceLoops(ctx)
+	}
+	check, cancel := context.WithTimeout(ctx, f.cluster.Config().ConnectTimeout)
+	truncated, checkErr := f.cluster.Truncated(check, suspect)
+	cancel()
+
+	for _, p := range placements {
+		var err error
+		displaced := Displacement{Partition: p.cursor.id, Position: p.cursor.next}
+		displaced.Divergence, displaced.Truncated = truncated[p.cursor.id]
+		position := p.cursor.next
+		if _, checked := suspect[p.cursor.id]; checked && checkErr != nil {
+			err = checkErr
+		} else if displaced.Truncated || p.cursor.outOfRange {
+			position, err = f.config.Relocate(ctx, displaced)
+		}
+		if ctx.Err() == nil {
+			f.place(p, position, err)
+		}
+	}
+}
+
+// findMoves takes partitions off loops that are wrong for them, and lists all that can be placed.
+func (f *Fetcher) findMoves(topics map[string]cluster.Topic, lookupErr error) []placement {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	var placements []placement
+	for _, c := range f.cursors {
+		leader, err := cluster.PartitionInfo{}, lookupErr
+		if err == nil {
+			leader, err = topics[c.id.Topic].Leader(c.id.Index)
+		}
+		routed := c.broker != cluster.NoLeader
+		switch {
+		case c.parked:
+		case err != nil && routed: // its loop will notice if something is really wrong
+		case err != nil && !wire.Retriable(err):
+			f.fail(err)
+		case err != nil:
+			c.trouble = err
+			f.changed.Raise()
+		case !routed || leader.Epoch > c.leader.Epoch || leader.Epoch == c.leader.Epoch && leader.Leader != c.leader.Leader:
+			c.moveTo(cluster.NoLeader)
+			placements = append(placements, placement{cursor: *c, leader: leader})
+		}
+	}
+	return placements
+}
+
+func (f *Fetcher) place(p placement, position cluster.Position, err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	c := f.cursors[p.cursor.id]
+	switch {
+	case c.version != p.cursor.version: // a Seek came between
+		f.reroute.Raise()
+	case errors.Is(err, ErrPark):
+		c.parked, c.trouble = true, nil
+	case wire.IsTransient(err):
+		c.trouble = err
+		f.changed.Raise()
+	case err != nil:
+		f.fail(err)
+	default:
+		if position != c.next {
+			// The consumer learns of the jump in order, from a chunk without messages.
+			f.queue = append(f.queue, &Chunk{Partition: c.id, fetcher: f, reader: batch.NewReader(nil, position.Offset, position.Epoch, nil)})
+			f.changed.Raise()
+		}
+		c.next, c.leader, c.outOfRange = position, p.leader, false
+		c.moveTo(p.leader.Leader)
+	}
+}
+
+// balanceLoops runs a loop for each broker that has partitions, and no other.
+func (f *Fetcher) balanceLoops(ctx context.Context) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	needed := map[int32]bool{}
+	for _, c := range f.cursors {
+		if c.broker != cluster.NoLeader {
+			needed[c.broker] = true
+		}
+	}
+	for broker, l := range f.loops {
+		if !needed[broker] {
+			l.cancel()
+			delete(f.loops, broker)
+		}
+	}
+	for broker := range needed {
+		if f.loops[broker] == nil {
+			ctx, cancel := context.WithCancel(ctx)
+			l := &loop{Fetcher: f, broker: broker, wake: cluster.NewSignal(), cancel: cancel, size: firstFetchSize}
+			f.loops[broker] = l
+			f.running.Go(func() { l.run(ctx) })
+		}
+	}
+	f.wakeLoops()
+}

@@ -1,0 +1,118 @@
+package group
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafka-adapter/internal/client/cluster"
+)
+
+// subscriber is a member as the leader sees it.
+type subscriber struct {
+	memberID   string
+	instanceID string
+	topics     []string
+	share      []cluster.Partition
+}
+
+// lead shares out the partitions, and returns how many of each topic there were.
+func (m *Member) lead(ctx context.Context, joined *kmsg.JoinGroupResponse) ([]kmsg.SyncGroupRequestGroupAssignment, map[string]int, error) {
+	counts := map[string]int{}
+	var members []*subscriber
+	for _, member := range joined.Members {
+		var subscription kmsg.ConsumerMemberMetadata
+		if err := subscription.ReadFrom(member.ProtocolMetadata); err != nil {
+			return nil, nil, fmt.Errorf("group %s: the subscription of member %s is unreadable: %w", m.config.Group, member.MemberID, err)
+		}
+		s := &subscriber{memberID: member.MemberID, topics: subscription.Topics}
+		if member.InstanceID != nil {
+			s.instanceID = *member.InstanceID
+		}
+		members = append(members, s)
+		for _, topic := range s.topics {
+			counts[topic] = 0
+		}
+	}
+	topics, err := m.cluster.Topics(ctx, slices.Collect(maps.Keys(counts))...)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, topic := range topics {
+		counts[topic.Name] = len(topic.Partitions)
+	}
+	if joined.SkipAssignment { // a static leader came back to a stable group
+		return nil, counts, nil
+	}
+	assign(joined.Protocol != nil && *joined.Protocol == "roundrobin", members, counts)
+	assignments := make([]kmsg.SyncGroupRequestGroupAssignment, len(members))
+	for i, member := range members {
+		assignments[i] = kmsg.SyncGroupRequestGroupAssignment{MemberID: member.memberID, MemberAssignment: encodeAssignment(member.share)}
+	}
+	return assignments, counts, nil
+}
+
+// assign fills in the members' shares as Java's assignors of the same names do.
+func assign(roundRobin bool, members []*subscriber, counts map[string]int) {
+	// Static members come first, by instance id, so that they keep their partitions.
+	slices.SortFunc(members, func(a, b *subscriber) int {
+		if (a.instanceID == "") != (b.instanceID == "") {
+			return cmp.Compare(b.instanceID, a.instanceID)
+		}
+		return cmp.Or(cmp.Compare(a.instanceID, b.instanceID), cmp.Compare(a.memberID, b.memberID))
+	})
+	turn := 0
+	for _, topic := range slices.Sorted(maps.Keys(counts)) {
+		takers := slices.DeleteFunc(slices.Clone(members), func(s *subscriber) bool { return !slices.Contains(s.topics, topic) })
+		for index := 0; index < counts[topic] && len(takers) > 0; index++ {
+			taker := takers[rangeOwner(index, counts[topic], len(takers))]
+			if roundRobin {
+				for !slices.Contains(takers, members[turn%len(members)]) {
+					turn++
+				}
+				taker = members[turn%len(members)]
+				turn++
+			}
+			taker.share = append(taker.share, cluster.Partition{Topic: topic, Index: int32(index)})
+		}
+	}
+}
+
+// rangeOwner cuts partitions into runs, of which the first are one longer if they must be.
+func rangeOwner(index, partitions, members int) int {
+	each, longer := partitions/members, partitions%members
+	if index < longer*(each+1) {
+		return index / (each + 1)
+	}
+	return (index - longer) / each
+}
+
+func encodeAssignment(partitions []cluster.Partition) []byte {
+	var assignment kmsg.ConsumerMemberAssignment
+	for topic, indexes := range cluster.ByTopic(partitions) {
+		assignment.Topics = append(assignment.Topics, kmsg.ConsumerMemberAssignmentTopic{Topic: topic, Partitions: indexes})
+	}
+	return assignment.AppendTo(nil)
+}
+
+func decodeAssignment(data []byte) ([]cluster.Partition, error) {
+	if len(data) == 0 {
+		return nil, nil
+	}
+	var assignment kmsg.ConsumerMemberAssignment
+	if err := assignment.ReadFrom(data); err != nil {
+		return nil, fmt.Errorf("the leader's assignment is unreadable: %w", err)
+	}
+	var partitions []cluster.Partition
+	for _, topic := range assignment.Topics {
+		for _, index := range topic.Partitions {
+			partitions = append(partitions, cluster.Partition{Topic: topic.Topic, Index: index})
+		}
+	}
+	slices.SortFunc(partitions, cluster.Partition.Compare)
+	return partitions, nil
+}

@@ -1,0 +1,150 @@
+package group
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/segmentio/kafka-go"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/fault"
+)
+
+// Entry is a stored offset with the note that was committed beside it.
+type Entry struct {
+	cluster.Position
+	Note string
+}
+
+// Entries holds an entry for each of some partitions.
+type Entries = map[cluster.Partition]Entry
+
+// Load returns what a group has stored for partitions, or for all when that is nil.
+// With stable, it first waits for transactions that hold offsets of theirs to end.
+func Load(ctx context.Context, c *cluster.Cluster, group string, partitions []cluster.Partition, stable bool) (Entries, error) {
+	entries := Entries{}
+	if partitions != nil && len(partitions) == 0 {
+		return entries, nil
+	}
+	request := kmsg.NewPtrOffsetFetchRequest()
+	request.Group, request.RequireStable = group, stable
+	for topic, indexes := range cluster.ByTopic(partitions) {
+		request.Topics = append(request.Topics, kmsg.OffsetFetchRequestTopic{Topic: topic, Partitions: indexes})
+	}
+	err := c.Coordinate(ctx, cluster.GroupCoordinator(group), func(ctx context.Context, conn *wire.Conn) error {
+		reply, err := wire.Do[*kmsg.OffsetFetchResponse](ctx, conn, request, 0)
+		if err != nil {
+			return err
+		}
+		if err = wire.Code(reply.ErrorCode); wire.Is(err, kafka.GroupIdNotFound) {
+			return nil
+		}
+		for _, topic := range reply.Topics {
+			for _, stored := range topic.Partitions {
+				p := cluster.Partition{Topic: topic.Topic, Index: stored.Partition}
+				err = cluster.Worse(err, cluster.PartitionError(p, stored.ErrorCode))
+				if stored.ErrorCode != 0 || stored.Offset < 0 {
+					continue
+				}
+				entry := Entry{Position: cluster.Position{Offset: stored.Offset, Epoch: stored.LeaderEpoch}}
+				if stored.Metadata != nil {
+					entry.Note = *stored.Metadata
+				}
+				entries[p] = entry
+			}
+		}
+		return err
+	})
+	if wire.Is(err, kafka.UnstableOffsetCommit) {
+		err = fault.Hint(err, "an open transaction holds these offsets; run again with its -TID, or wait for it to time out")
+	}
+	return entries, err
+}
+
+// Stored returns a group's committed offsets as they stand, for partitions or for all.
+func Stored(ctx context.Context, c *cluster.Cluster, group string, partitions []cluster.Partition) (cluster.Offsets, error) {
+	entries, err := Load(ctx, c, group, partitions, false)
+	offsets := make(cluster.Offsets, len(entries))
+	for p, entry := range entries {
+		offsets[p] = entry.Position
+	}
+	return offsets, err
+}
+
+// Store moves the offsets of a group that has no live member.
+func Store(ctx context.Context, c *cluster.Cluster, group string, offsets cluster.Offsets) error {
+	entries, err := Load(ctx, c, group, cluster.Sorted(offsets), false) // for their notes
+	if err != nil {
+		return err
+	}
+	for p, position := range offsets {
+		entries[p] = Entry{Position: position, Note: entries[p].Note}
+	}
+	if len(offsets) == 0 {
+		return nil
+	}
+	return Commit(ctx, c, Outsider(group), entries)
+}
+
+// Commit stores entries outside any transaction.
+func Commit(ctx context.Context, c *cluster.Cluster, who Identity, entries Entries) error {
+	request := kmsg.NewPtrOffsetCommitRequest()
+	request.Group, request.Generation, request.MemberID, request.InstanceID = who.Group, who.Generation, who.MemberID, who.InstanceID
+	for name, indexes := range cluster.ByTopic(cluster.Sorted(entries)) {
+		topic := kmsg.OffsetCommitRequestTopic{Topic: name}
+		for _, index := range indexes {
+			entry := entries[cluster.Partition{Topic: name, Index: index}]
+			topic.Partitions = append(topic.Partitions, kmsg.OffsetCommitRequestTopicPartition{
+				Partition: index, Offset: entry.Offset, LeaderEpoch: entry.Epoch, Metadata: &entry.Note,
+			})
+		}
+		request.Topics = append(request.Topics, topic)
+	}
+	err := c.Coordinate(ctx, cluster.GroupCoordinator(who.Group), func(ctx context.Context, conn *wire.Conn) error {
+		reply, err := wire.Do[*kmsg.OffsetCommitResponse](ctx, conn, request, 0)
+		if err != nil {
+			return err
+		}
+		for _, topic := range reply.Topics {
+			for _, stored := range topic.Partitions {
+				err = cluster.Worse(err, cluster.PartitionError(cluster.Partition{Topic: topic.Topic, Index: stored.Partition}, stored.ErrorCode))
+			}
+		}
+		return err
+	})
+	return CommitError(who, err)
+}
+
+// ErrLive means that a group has members, whose offsets an outsider must not move.
+var ErrLive = errors.New("has live members")
+
+// CheckIdle fails with ErrLive if the group has members. The broker checks
+// that for a plain commit, but not for one inside a transaction.
+func CheckIdle(ctx context.Context, c *cluster.Cluster, group string) error {
+	live := false
+	err := c.Coordinate(ctx, cluster.GroupCoordinator(group), func(ctx context.Context, conn *wire.Conn) error {
+		reply, err := wire.Do[*kmsg.DescribeGroupsResponse](ctx, conn, &kmsg.DescribeGroupsRequest{Groups: []string{group}}, 0)
+		if err != nil {
+			return err
+		}
+		for _, described := range reply.Groups {
+			live, err = len(described.Members) > 0, wire.Code(described.ErrorCode)
+		}
+		if wire.Is(err, kafka.GroupIdNotFound) {
+			return nil
+		}
+		return err
+	})
+	if live {
+		return liveGroupError(group)
+	}
+	return err
+}
+
+func liveGroupError(group string) error {
+	return fault.Hint(fmt.Errorf("group %s %w, so its offsets cannot be moved from outside", group, ErrLive),
+		"stop them first; or, to read, use bare topic names to join them, or -OCS never to only look")
+}
