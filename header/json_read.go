@@ -177,9 +177,9 @@ func (j *jsonReader) integer(what string, ifNull, least, most int64) int64 {
 	if j.word("null") {
 		return ifNull
 	}
-	// Quotes are how JavaScript keeps a 64-bit number exact.
+	// JavaScript quotes a 64-bit number to keep it exact, and pandas adds ".0".
 	text := j.data(false)
-	n, err := strconv.ParseInt(string(text), 10, 64)
+	n, err := strconv.ParseInt(string(bytes.TrimSuffix(text, []byte(".0"))), 10, 64)
 	if j.err == nil && (err != nil || n < least || n > most) {
 		j.fail("the %s must be a whole number from %d to %d, not %.40q", what, max(least, AnyPartition), most, text)
 	}

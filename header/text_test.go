@@ -68,9 +68,9 @@ func TestJSONValuesKeepTheirText(t *testing.T) {
 }
 
 func TestJSONShorthands(t *testing.T) {
-	const input = `{"key":7,"value":null,"topic":null,"partition":null,"timestamp":"1700000000123","headers":{"a":"1","b":null}}`
+	const input = `{"key":7,"value":null,"topic":null,"partition":null,"offset":41.0,"timestamp":"1700000000123","headers":{"a":"1","b":null}}`
 	wantMessages(t, jsonl, strings.NewReader(input), header.Message{
-		Partition: header.AnyPartition, Timestamp: 1700000000123, Key: []byte("7"),
+		Partition: header.AnyPartition, Offset: 41, Timestamp: 1700000000123, Key: []byte("7"),
 		Headers: []header.Field{{Key: []byte("a"), Value: []byte("1")}, {Key: []byte("b")}},
 	})
 }

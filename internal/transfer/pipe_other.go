@@ -1,0 +1,9 @@
+//go:build !linux
+
+package transfer
+
+import "os"
+
+func enlargePipe(*os.File) {}
+
+func checkPipe(*os.File) error { return nil }
