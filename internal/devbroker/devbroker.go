@@ -15,6 +15,7 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafka-adapter/internal/fault"
 )
@@ -39,6 +40,8 @@ type Broker struct {
 const maxPartitions = 10000
 
 var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
+
+func isTopicName(name string) bool { return topicName.MatchString(name) && name != "." && name != ".." }
 
 // Start returns a broker that already accepts connections.
 func Start(c Config) (*Broker, error) {
@@ -77,7 +80,7 @@ func (c Config) check() error {
 		return fault.New(fault.Usage, "port %d is not between 0 and 65535", c.Port)
 	}
 	for name, partitions := range c.Topics {
-		if !topicName.MatchString(name) || name == "." || name == ".." {
+		if !isTopicName(name) {
 			return fault.Hint(fault.New(fault.Usage, "%q is not a topic name", name),
 				"use up to 249 letters, digits, dots, underscores and hyphens")
 		}
@@ -93,7 +96,6 @@ func (b *Broker) open(c Config, listener net.Listener) (err error) {
 		kfake.NumBrokers(1),
 		kfake.ListenFn(func(string, string) (net.Listener, error) { return listener, nil }),
 		kfake.ClusterID("kafka-adapter-dev"),
-		kfake.AllowAutoTopicCreation(),
 		kfake.DefaultNumPartitions(1),
 		kfake.GroupMinSessionTimeout(time.Second),
 		kfake.GroupMaxSessionTimeout(30 * time.Minute), // Kafka's default
@@ -108,6 +110,7 @@ func (b *Broker) open(c Config, listener net.Listener) (err error) {
 		return fault.Hint(fmt.Errorf("cannot start the broker from %s: %w", c.DataDir, err),
 			"give --data an empty folder, or one that this broker wrote")
 	}
+	b.cluster.ControlKey(int16(kmsg.Metadata), b.createOnDemand)
 	for name, partitions := range c.Topics {
 		if err := b.ensureTopic(name, partitions); err != nil {
 			return err
@@ -143,4 +146,22 @@ func (b *Broker) ensureTopic(name string, partitions int32) error {
 			"leave out its --topic, or give --data another folder")
 	}
 	return nil
+}
+
+// createOnDemand creates the topics that a Metadata request asks for, and then
+// lets kfake answer it. kfake's own way saves such a topic only at a clean
+// stop, so that a killed broker would forget it and its messages.
+func (b *Broker) createOnDemand(request kmsg.Request) (kmsg.Response, error, bool) { //nolint:revive,staticcheck // kfake sets the order
+	metadata, ok := request.(*kmsg.MetadataRequest)
+	if !ok || !metadata.AllowAutoTopicCreation {
+		return nil, nil, false
+	}
+	b.cluster.SleepControl(func() {
+		for _, topic := range metadata.Topics {
+			if topic.Topic != nil && isTopicName(*topic.Topic) {
+				_ = b.cluster.CreateTopic(*topic.Topic, 1, nil) // it exists, or the reply will say that it does not
+			}
+		}
+	})
+	return nil, nil, false
 }
