@@ -35,54 +35,63 @@ linters:
         # The layers, lowest first. Each may import itself and those before it.
         # The verbs' own packages (internal/console and the like) and cmd come last.
         base:
-          files: ["!$test", "${base-path}/internal/fault/**", "${base-path}/internal/textfile/**", "${base-path}/internal/suggest/**", "${base-path}/internal/devbroker/**"]
+          files: ["!$test", "${base-path}/internal/fault/**", "${base-path}/internal/textfile/**",
+            "${base-path}/internal/suggest/**", "${base-path}/internal/yamlfile/**",
+            "${base-path}/internal/secretenv/**", "${base-path}/internal/devbroker/**"]
           list-mode: lax
           deny: &upward [{pkg: kafka-adapter/, desc: imports point to lower layers only}]
-          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest]
+          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+            kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv]
         header:
           files: ["!$test", "${base-path}/header/**"]
           list-mode: lax
           deny: *upward
           allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
-            kafka-adapter/header]
+            kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header]
         security:
           files: ["!$test", "${base-path}/security/**"]
           list-mode: lax
           deny: *upward
           allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
-            kafka-adapter/header, kafka-adapter/security]
+            kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header,
+            kafka-adapter/security]
         commands:
           files: ["!$test", "${base-path}/commands/**"]
           list-mode: lax
           deny: *upward
           allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
-            kafka-adapter/header, kafka-adapter/security, kafka-adapter/commands]
+            kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header,
+            kafka-adapter/security, kafka-adapter/commands]
         client:
           files: ["!$test", "${base-path}/internal/client/**"]
           list-mode: lax
           deny: *upward
           allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
-            kafka-adapter/header, kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client]
+            kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header,
+            kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client]
         conventions:
           files: ["!$test", "${base-path}/internal/catchup/**", "${base-path}/internal/errtopic/**"]
           list-mode: lax
           deny: *upward
           allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
-            kafka-adapter/header, kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
+            kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header,
+            kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
             kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic]
         work:
           files: ["!$test", "${base-path}/internal/work/**"]
           list-mode: lax
           deny: *upward
           allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
-            kafka-adapter/header, kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
+            kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header,
+            kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
             kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic, kafka-adapter/internal/work]
         adapter:
           files: ["!$test", "${base-path}/adapter/**"]
           list-mode: lax
           deny: *upward
           allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
-            kafka-adapter/header, kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
+            kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header,
+            kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
             kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic, kafka-adapter/internal/work,
             kafka-adapter/adapter]
         maps:
@@ -90,7 +99,8 @@ linters:
           list-mode: lax
           deny: *upward
           allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
-            kafka-adapter/header, kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
+            kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header,
+            kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
             kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic, kafka-adapter/internal/work,
             kafka-adapter/adapter, kafka-adapter/internal/maps]
         launcher:
@@ -98,7 +108,8 @@ linters:
           list-mode: lax
           deny: *upward
           allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
-            kafka-adapter/header, kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
+            kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header,
+            kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
             kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic, kafka-adapter/internal/work,
             kafka-adapter/adapter, kafka-adapter/internal/maps, kafka-adapter/launcher]
         launchfile:
@@ -106,7 +117,8 @@ linters:
           list-mode: lax
           deny: *upward
           allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
-            kafka-adapter/header, kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
+            kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header,
+            kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
             kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic, kafka-adapter/internal/work,
             kafka-adapter/adapter, kafka-adapter/internal/maps, kafka-adapter/launcher,
             kafka-adapter/internal/launchfile]

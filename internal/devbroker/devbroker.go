@@ -151,7 +151,7 @@ func (b *Broker) ensureTopic(name string, partitions int32) error {
 // createOnDemand creates the topics that a Metadata request asks for, and then
 // lets kfake answer it. kfake's own way saves such a topic only at a clean
 // stop, so that a killed broker would forget it and its messages.
-func (b *Broker) createOnDemand(request kmsg.Request) (kmsg.Response, error, bool) { //nolint:revive,staticcheck // kfake sets the order
+func (b *Broker) createOnDemand(request kmsg.Request) (kmsg.Response, error, bool) { //nolint:revive // kfake sets the order
 	metadata, ok := request.(*kmsg.MetadataRequest)
 	if !ok || !metadata.AllowAutoTopicCreation {
 		return nil, nil, false

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafka-adapter/internal/kafkatest/apache"
 )
@@ -70,16 +71,21 @@ func (c *Cluster) Leader(t testing.TB, topic string, partition int32) (id int32)
 	return id
 }
 
-// AwaitInSync waits until every replica of a topic has caught up, so that another broker may fail.
-func (c *Cluster) AwaitInSync(t testing.TB, topic string) {
+// AwaitInSync waits until every replica of every topic has caught up, so that another broker may fail.
+func (c *Cluster) AwaitInSync(t testing.TB) {
 	t.Helper()
-	c.retry(t, "the replicas of "+topic, func(ctx context.Context, client *kgo.Client) error {
-		described, err := describeTopic(ctx, client, topic)
-		for _, p := range described.Partitions {
-			if len(p.ISR) < len(p.Replicas) {
-				return fmt.Errorf("partition %d has only %v in sync", p.Partition, p.ISR)
+	c.retry(t, "replicas to catch up", func(ctx context.Context, client *kgo.Client) error {
+		reply, err := kmsg.NewPtrMetadataRequest().RequestWith(ctx, client)
+		if err != nil {
+			return err
+		}
+		for _, topic := range reply.Topics {
+			for _, p := range topic.Partitions {
+				if len(p.ISR) < len(p.Replicas) {
+					return fmt.Errorf("partition %d of %s has only %v in sync", p.Partition, *topic.Topic, p.ISR)
+				}
 			}
 		}
-		return err
+		return nil
 	})
 }

@@ -26,7 +26,7 @@ const (
 	Delay
 )
 
-// Always, as Rule.Times, applies a rule until its fault is removed.
+// Always is the Rule.Times of a rule that applies until its fault is removed.
 const Always = -1
 
 // Rule chooses requests and says what happens to them. One with no action only counts.
