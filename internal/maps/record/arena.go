@@ -99,12 +99,12 @@ func Message(a *Arena, m *header.Message, value Value) Value {
 	fields[4] = Field{"offset", NewInt(m.Offset)}
 	fields[5] = Field{"timestamp", NewInt(m.Timestamp)}
 	fields[6] = Field{"headers", NewObject(headers.Fields)}
-	return NewObject(fields)
+	return NewObject(fields).marked(markMessage)
 }
 
 func nullable(a *Arena, data []byte) Value {
 	if data == nil {
 		return Value{}
 	}
-	return NewText(a.borrow(data)).marked(markUntyped)
+	return NewUntyped(a.borrow(data))
 }

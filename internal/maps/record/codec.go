@@ -106,7 +106,7 @@ func (c *Codec) Decode(a *Arena, data []byte) (Value, error) {
 	case len(data) > MaxSize:
 		return Value{}, fault.New(fault.BadInput, "the message is %s", overLimit)
 	case c.options.Format == Bytes:
-		return NewText(a.borrow(data)), nil
+		return NewBinary(a.borrow(data)), nil
 	case c.options.Format == XML:
 		return c.decodeXML(data)
 	}
@@ -124,7 +124,7 @@ func (c *Codec) Decode(a *Arena, data []byte) (Value, error) {
 		if data, err = script.toUTF8(data, 1); err != nil {
 			return Value{}, err
 		}
-		return NewText(a.borrow(data)).marked(markUntyped), nil
+		return NewUntyped(a.borrow(data)), nil
 	}
 }
 

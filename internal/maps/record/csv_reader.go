@@ -164,7 +164,7 @@ func (r *csvReader) object(a *Arena) (Value, error) {
 		if r.padded && !cell.quoted {
 			cell.text = strings.Trim(cell.text, " ")
 		}
-		value := NewText(cell.text).marked(markUntyped)
+		value := NewUntyped(cell.text)
 		if r.delimiter != "," && mayGroupThousands(cell.text) {
 			value = value.marked(markDoubtful)
 		}

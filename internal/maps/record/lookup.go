@@ -24,24 +24,19 @@ func (v Value) Find(name string) (found Value, matches int) {
 			return fields[i].Value, 1
 		}
 	}
-	var alike func(have, want string) bool
 	switch {
 	case v.kind == Table:
 		if entry, ok := v.Entries()[name]; ok {
 			return entry, 1
 		}
 		return Value{}, 0
-	case v.IsRow():
-		alike = sameColumn
 	case v.IsElement() && v.kind == Text && name == textField:
 		return v.Derive(v.Text()), 1
-	case v.IsElement():
-		alike = sameLocalName
-	default:
+	case !v.IsRow() && !v.IsElement():
 		return Value{}, 0
 	}
 	for i := range fields {
-		if alike(fields[i].Name, name) {
+		if v.Answers(fields[i].Name, name) {
 			found = fields[i].Value
 			matches++
 		}
@@ -77,7 +72,7 @@ func (v Value) Content() Value {
 	if v.kind != Object || !v.IsElement() {
 		return v
 	}
-	content := NewText("").marked(markUntyped)
+	content := NewUntyped("")
 	for _, field := range v.Fields() {
 		if field.Name == textField {
 			content = field.Value
@@ -161,4 +156,17 @@ func (b *Builder) Slot(name string) (position int, existed bool) {
 func (b *Builder) Set(name string, v Value) {
 	i, _ := b.Slot(name)
 	b.Fields[i].Value = v
+}
+
+// Answers reports whether Find would take v's field for the given name.
+func (v Value) Answers(field, name string) bool {
+	return field == name || v.IsRow() && sameColumn(field, name) || v.IsElement() && sameLocalName(field, name)
+}
+
+// With returns an object that has the given fields, and finds them as v does.
+func (v Value) With(fields []Field) Value {
+	if v.kind != Object {
+		return NewObject(fields)
+	}
+	return NewObject(fields).marked(v.aux & (markRow | markXML))
 }

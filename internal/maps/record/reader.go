@@ -68,7 +68,7 @@ func (r *Reader) next(a *Arena) (v Value, err error) {
 		if r.raw, err = r.in.readLine(); err != nil {
 			return Value{}, err
 		}
-		return NewText(a.Copy(r.raw)).marked(markUntyped), nil
+		return NewUntyped(a.Copy(r.raw)), nil
 	}
 }
 

@@ -60,6 +60,8 @@ type Field struct {
 const (
 	markUntyped  = 1 << iota // text from a format that has no numbers
 	markDoubtful             // a cell such as 1.234, in a file that may use a decimal comma
+	markBinary               // bytes, which are not counted as characters
+	markMessage              // the object around a message's value
 	markRow                  // a CSV row
 	markXML                  // an XML element
 	markLone                 // an XML element with no sibling of its name
@@ -77,6 +79,12 @@ func NewBool(b bool) Value {
 func NewText(s string) Value {
 	return Value{kind: Text, ptr: unsafe.Pointer(unsafe.StringData(s)), n: int64(len(s))}
 }
+
+// NewUntyped returns text that may stand for a number. See Untyped.
+func NewUntyped(s string) Value { return NewText(s).marked(markUntyped) }
+
+// NewBinary returns text whose length and positions count bytes.
+func NewBinary(s string) Value { return NewText(s).marked(markBinary) }
 
 // NewList returns a list that shares items.
 func NewList(items []Value) Value {
@@ -166,6 +174,12 @@ func (v Value) Untyped() bool { return v.kind == Text && v.aux&markUntyped != 0 
 // suggests a decimal comma, so that the point may group thousands.
 func (v Value) Doubtful() bool { return v.kind == Text && v.aux&markDoubtful != 0 }
 
+// Binary reports whether v is text whose length and positions count bytes.
+func (v Value) Binary() bool { return v.kind == Text && v.aux&markBinary != 0 }
+
+// IsMessage reports whether v was made by Message.
+func (v Value) IsMessage() bool { return v.kind == Object && v.aux&markMessage != 0 }
+
 // IsRow reports whether v is a CSV row, whose fields are known in advance.
 func (v Value) IsRow() bool { return v.kind == Object && v.aux&markRow != 0 }
 
@@ -184,12 +198,12 @@ func (v Value) AsItem() Value {
 	return v
 }
 
-// Derive returns s as text that is as untyped and as doubtful as v.
+// Derive returns s as text that is as untyped, doubtful and binary as v.
 func (v Value) Derive(s string) Value {
 	if v.kind != Text {
 		return NewText(s)
 	}
-	return NewText(s).marked(v.aux & (markUntyped | markDoubtful))
+	return NewText(s).marked(v.aux & (markUntyped | markDoubtful | markBinary))
 }
 
 func (v Value) marked(marks int32) Value {

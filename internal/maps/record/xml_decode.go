@@ -101,7 +101,7 @@ func (p *xmlParser) element(start xml.StartElement, depth int) (Value, error) {
 		if existed {
 			return Value{}, p.invalid("the attribute " + fullName(attribute.Name) + " is given twice")
 		}
-		e.Fields[i].Value = NewText(attribute.Value).marked(markUntyped)
+		e.Fields[i].Value = NewUntyped(attribute.Value)
 	}
 	for {
 		token, err := p.decoder.RawToken()
@@ -155,7 +155,7 @@ func (e *xmlElement) value() Value {
 	if e.parent {
 		e.text = bytes.Trim(e.text, " \t\r\n")
 	}
-	text := NewText(view(e.text)).marked(markUntyped)
+	text := NewUntyped(view(e.text))
 	if len(e.Fields) == 0 {
 		return text.marked(markXML)
 	}

@@ -1,0 +1,81 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/expr-lang/expr/ast"
+
+	"kafka-adapter/internal/maps/record"
+)
+
+func evalAll(s *State, nodes []node) (values []value, err error) {
+	values = s.Arena.Values(len(nodes))
+	for i, n := range nodes {
+		if values[i], err = n(s); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}
+
+func (c *compiler) list(n *ast.ArrayNode) node {
+	nodes := c.compileAll(n.Nodes)
+	return func(s *State) (value, error) {
+		items, err := evalAll(s, nodes)
+		return record.NewList(items), err
+	}
+}
+
+func (c *compiler) object(n *ast.MapNode) node {
+	var names record.Builder
+	keys, values := make([]ast.Node, len(n.Pairs)), make([]node, len(n.Pairs))
+	for i, tree := range n.Pairs {
+		pair := tree.(*ast.PairNode)
+		keys[i], values[i] = pair.Key, c.compile(pair.Value)
+		if name, ok := pair.Key.(*ast.StringNode); ok {
+			if _, existed := names.Slot(name.Value); existed {
+				return c.refuse(name, fmt.Errorf("the object has the field %q twice", name.Value))
+			}
+		}
+	}
+	shape := names.Fields
+	if len(shape) < len(keys) {
+		return computedObject(c.compileAll(keys), values, c.site(n))
+	}
+	return func(s *State) (value, error) {
+		fields := s.Arena.Fields(len(shape))
+		for i, field := range values {
+			v, err := field(s)
+			if err != nil {
+				return v, err
+			}
+			fields[i] = record.Field{Name: shape[i].Name, Value: v}
+		}
+		return record.NewObject(fields), nil
+	}
+}
+
+func computedObject(keys, values []node, at site) node {
+	return func(s *State) (value, error) {
+		object := record.Builder{Fields: s.Arena.Fields(len(keys))[:0]}
+		for i := range keys {
+			key, v, err := evalPair(s, keys[i], values[i])
+			if err != nil {
+				return v, err
+			}
+			name, err := toKey(key)
+			if err != nil {
+				return v, at.wrap(err)
+			}
+			object.Set(name, v)
+		}
+		return record.NewObject(object.Fields), nil
+	}
+}
+
+func evalPair(s *State, first, second node) (a, b value, err error) {
+	if a, err = first(s); err == nil {
+		b, err = second(s)
+	}
+	return a, b, err
+}
