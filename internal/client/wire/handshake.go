@@ -4,19 +4,40 @@ import (
 	"bufio"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"net"
+	"time"
 )
+
+// Progress tells how far a connection got, and what it learned on the way.
+type Progress struct {
+	Remote net.Addr             // nil until TCP is up
+	TLS    *tls.ConnectionState // nil until the broker's certificate has passed
+	// CertificateAsked is whether the broker asked for a client certificate; Presented is the one it got, if any.
+	CertificateAsked bool
+	Presented        *x509.Certificate
+	Greeted          bool          // the broker has answered a Kafka request
+	Session          time.Duration // how long the login lasts; 0 for ever
+
+	keyStore []tls.Certificate
+}
 
 // Dial connects to a broker and logs in, all within the connect timeout.
 func Dial(ctx context.Context, config *Config, addr string) (*Conn, error) {
+	return DialNoting(ctx, config, addr, new(Progress))
+}
+
+// DialNoting is Dial, and fills in progress as it goes.
+func DialNoting(ctx context.Context, config *Config, addr string, progress *Progress) (*Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, config.ConnectTimeout)
 	defer cancel()
 	tcp, err := (&net.Dialer{}).DialContext(ctx, "tcp", addr)
 	if err != nil {
 		return nil, linkError(ctx, addr, err)
 	}
+	progress.Remote = tcp.RemoteAddr()
 	c := &Conn{addr: addr, config: config, tcp: tcp, stream: tcp}
-	if err := c.handshake(ctx); err != nil {
+	if err := c.noteOutdated(c.handshake(ctx, progress)); err != nil {
 		c.Close()
 		return nil, err
 	}
@@ -24,18 +45,20 @@ func Dial(ctx context.Context, config *Config, addr string) (*Conn, error) {
 	return c, nil
 }
 
-func (c *Conn) handshake(ctx context.Context) error {
+func (c *Conn) handshake(ctx context.Context, progress *Progress) (err error) {
 	if err := c.sizeBuffers(); err != nil {
 		return c.fail(ctx, err)
 	}
-	if err := c.startTLS(ctx); err != nil {
+	if err := c.startTLS(ctx, progress); err != nil {
 		return err
 	}
 	c.reader = bufio.NewReader(c.stream)
 	if err := c.learnVersions(ctx); err != nil {
-		return c.explainGreeting(err)
+		return c.explainGreeting(err, progress)
 	}
-	return c.authenticate(ctx)
+	progress.Greeted = true
+	progress.Session, err = c.authenticate(ctx)
+	return err
 }
 
 func (c *Conn) sizeBuffers() error {
@@ -51,7 +74,7 @@ func (c *Conn) sizeBuffers() error {
 	return nil
 }
 
-func (c *Conn) startTLS(ctx context.Context) error {
+func (c *Conn) startTLS(ctx context.Context, progress *Progress) error {
 	if c.config.Credentials == nil {
 		return nil
 	}
@@ -60,10 +83,24 @@ func (c *Conn) startTLS(ctx context.Context) error {
 	if err != nil || config == nil {
 		return err
 	}
+	progress.keyStore, config.GetClientCertificate = config.Certificates, progress.chooseCertificate
 	secured := tls.Client(c.tcp, config)
 	if err := secured.HandshakeContext(ctx); err != nil {
-		return c.explainTLS(ctx, err)
+		return c.explainTLS(ctx, err, progress)
 	}
-	c.stream = secured
+	c.stream, progress.TLS = secured, new(secured.ConnectionState())
 	return nil
+}
+
+// chooseCertificate chooses as crypto/tls would, and remembers the outcome:
+// a broker that dislikes it says little, or just hangs up.
+func (p *Progress) chooseCertificate(request *tls.CertificateRequestInfo) (*tls.Certificate, error) {
+	p.CertificateAsked = true
+	for _, candidate := range p.keyStore {
+		if request.SupportsCertificate(&candidate) == nil {
+			p.Presented = candidate.Leaf
+			return &candidate, nil
+		}
+	}
+	return new(tls.Certificate), nil
 }

@@ -5,18 +5,33 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol/saslauthenticate"
 	"github.com/segmentio/kafka-go/protocol/saslhandshake"
 	"github.com/segmentio/kafka-go/sasl"
+
+	"kafka-adapter/internal/fault"
 )
 
-// ErrLogin marks a login that the broker refused. It is never tried on another
+// ErrLogin marks a login that was refused. It is never tried on another
 // broker, since repeated failures can lock an account.
 var ErrLogin = errors.New("login refused")
+
+// Mechanism returns the name of the SASL mechanism, or "" without SASL.
+func (c *Config) Mechanism() string {
+	if c.Credentials == nil {
+		return ""
+	}
+	if mechanism, err := c.Credentials.SASL(); err == nil && mechanism != nil {
+		return mechanism.Name()
+	}
+	return ""
+}
 
 // renewSession logs in again before the broker's session runs out. The broker
 // expects nothing else during the exchange, so replies are awaited first.
@@ -25,35 +40,76 @@ func (c *Conn) renewSession(ctx context.Context) error {
 		return nil
 	}
 	c.unanswered.Wait()
-	err := c.authenticate(ctx)
-	if err != nil {
-		c.Close()
+	ctx, cancel := context.WithTimeout(ctx, c.config.ConnectTimeout)
+	defer cancel()
+	_, err := c.authenticate(ctx)
+	if err == nil {
+		return nil
 	}
-	return err
+	c.Close()
+	if IsLink(err) {
+		return err
+	}
+	// A broker also refuses a change of user, or two logins within a second.
+	// A new connection has neither fault, and its verdict is final.
+	return c.passing(err)
 }
 
-func (c *Conn) authenticate(ctx context.Context) error {
+// passing makes an error worth another try, and keeps its text and its hint.
+func (c *Conn) passing(err error) error {
+	link := &LinkError{Addr: c.addr, Err: errors.New(strings.TrimPrefix(err.Error(), c.addr+": "))}
+	if hint := fault.HintOf(err); hint != "" {
+		return fault.Hint(link, "%s", hint)
+	}
+	return link
+}
+
+// authenticate returns the session's lifetime, or 0 if it has no end.
+func (c *Conn) authenticate(ctx context.Context) (time.Duration, error) {
 	if c.config.Credentials == nil {
-		return nil
+		return 0, nil
 	}
 	mechanism, err := c.config.Credentials.SASL()
 	if err != nil || mechanism == nil {
-		return err
+		return 0, err
 	}
 	started := time.Now()
-	offer, err := exchange[*saslhandshake.Response](ctx, c, &saslhandshake.Request{Mechanism: mechanism.Name()})
+	if err := c.propose(ctx, mechanism.Name()); err != nil {
+		return 0, err
+	}
+	lifetime, err := c.converse(ctx, mechanism)
+	if err != nil {
+		return 0, err
+	}
+	c.reauthAt = time.Time{}
+	if lifetime > 0 {
+		c.reauthAt = started.Add(lifetime / 10 * 8)
+	}
+	c.config.Trace.Info("logged in", "broker", c.addr, "mechanism", mechanism.Name(), "session", lifetime)
+	return lifetime, nil
+}
+
+func (c *Conn) propose(ctx context.Context, mechanism string) error {
+	offer, err := exchange[*saslhandshake.Response](ctx, c, &saslhandshake.Request{Mechanism: mechanism})
 	if err != nil {
 		return err
 	}
-	if err := Code(offer.ErrorCode); err != nil {
-		return fmt.Errorf("%s: %w: %w; it has %s", c.addr, ErrLogin, err, strings.Join(offer.Mechanisms, ", "))
+	switch kafka.Error(offer.ErrorCode) {
+	case 0:
+		return nil
+	case kafka.UnsupportedSASLMechanism:
+		slices.Sort(offer.Mechanisms)
+		return fault.Hint(c.refusal("the broker lacks %s; it has %s", mechanism, strings.Join(offer.Mechanisms, ", ")),
+			"choose one of those with -SM (sasl.mechanism)")
+	case kafka.IllegalSASLState:
+		return fault.Hint(c.refusal("this listener does not use SASL"), "use the SASL listener's port, or give -SP SSL or PLAINTEXT")
+	default:
+		return c.refusal("%w", Code(offer.ErrorCode))
 	}
-	lifetime, err := c.converse(ctx, mechanism)
-	c.reauthAt = time.Time{}
-	if lifetime > 0 {
-		c.reauthAt = started.Add(lifetime * 8 / 10)
-	}
-	return err
+}
+
+func (c *Conn) refusal(format string, args ...any) error {
+	return fmt.Errorf("%s: %w: %w", c.addr, ErrLogin, fmt.Errorf(format, args...))
 }
 
 // converse runs the mechanism to its end and returns the session's lifetime.
@@ -65,16 +121,59 @@ func (c *Conn) converse(ctx context.Context, mechanism sasl.Mechanism) (time.Dur
 	for err == nil {
 		var reply *saslauthenticate.Response
 		reply, err = exchange[*saslauthenticate.Response](ctx, c, &saslauthenticate.Request{AuthBytes: token})
+		if HungUp(err) { // how some brokers refuse, and how any goes down
+			return 0, fault.Hint(fmt.Errorf("%w during the login", err), "if this lasts, %s", loginFix(mechanism.Name()))
+		}
 		if err != nil {
 			return 0, err
 		}
-		if err := DetailedCode(reply.ErrorCode, &reply.ErrorMessage); err != nil {
-			return 0, fmt.Errorf("%s: %w: %w", c.addr, ErrLogin, err)
+		if reply.ErrorCode != 0 {
+			return 0, c.explainRefusal(mechanism.Name(), reply)
 		}
 		var done bool
 		if done, token, err = state.Next(ctx, reply.AuthBytes); done && err == nil {
-			return time.Duration(reply.SessionLifetimeMs) * time.Millisecond, nil
+			// Capped, because a token that never expires would overflow a Duration.
+			const longest = 365 * 24 * time.Hour
+			return time.Duration(min(reply.SessionLifetimeMs, longest.Milliseconds())) * time.Millisecond, nil
 		}
 	}
-	return 0, fmt.Errorf("%s: %s: %w", c.addr, mechanism.Name(), err)
+	return 0, c.explainMechanism(ctx, err)
+}
+
+// explainMechanism sorts a failure on our side: an issuer of tokens or tickets that is down may come back.
+func (c *Conn) explainMechanism(ctx context.Context, err error) error {
+	var outage interface{ Temporary() bool }
+	switch {
+	case errors.Is(ctx.Err(), context.Canceled):
+		return c.fail(ctx, err)
+	case errors.As(err, &outage) && outage.Temporary():
+		return c.passing(err)
+	default:
+		return c.refusal("%w", err)
+	}
+}
+
+func (c *Conn) explainRefusal(mechanism string, reply *saslauthenticate.Response) error {
+	who := mechanism
+	if user := c.config.Credentials.User(); user != "" {
+		who += fmt.Sprintf(" as %q", user)
+	}
+	reason := reply.ErrorMessage
+	if reason == "" {
+		reason = Code(reply.ErrorCode).Error()
+	}
+	return fault.Hint(c.refusal("%s: %s", who, reason), "%s", loginFix(mechanism))
+}
+
+func loginFix(mechanism string) string {
+	switch mechanism {
+	case "GSSAPI":
+		return "check that both clocks are right, and that the broker's keytab has the service's current key"
+	case "OAUTHBEARER":
+		return "check the token's issuer, audience, scope and extensions against what the cluster expects"
+	case "PLAIN":
+		return "check the user name and the password"
+	default:
+		return "check the user name and the password, and -SM: SCRAM-SHA-256 and SCRAM-SHA-512 have separate passwords"
+	}
 }
