@@ -113,7 +113,7 @@ func (l *line) option(word string, rest []string) ([]string, error) {
 	flags := flagsFor(l.verb)
 	i := slices.IndexFunc(flags, func(flag *kong.Flag) bool { return flag.Name == name })
 	switch {
-	case i < 0 && name == "version" && len(l.path) == 0:
+	case word == "--version" && len(l.path) == 0:
 		return rest, l.descend(name)
 	case i < 0:
 		return nil, l.unknownOption(name, flags)

@@ -1,0 +1,184 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/client/group"
+	"kafka-adapter/internal/fault"
+)
+
+// Goal is where offsets are to go. With neither field set, the commands say:
+// -FROM, or an offset on each item of -TP.
+type Goal struct {
+	To string // earliest, latest, an offset, a time or an age
+	By *int64 // added to the stored offset
+}
+
+// Move is the change to one partition's stored offset.
+type Move struct {
+	Topic     string `json:"topic"`
+	Partition int32  `json:"partition"`
+	From      *int64 `json:"from"` // nil if none is stored
+	To        int64  `json:"to"`
+}
+
+// Plan works out the moves to a goal, and changes nothing.
+func Plan(ctx context.Context, c *cluster.Cluster, s *commands.Consumer, goal Goal) (moves []Move, err error) {
+	defer func() { err = fault.Default(fault.SourceDown, err) }()
+	aim, err := goal.resolve(s)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := Standings(ctx, c, s)
+	if err != nil {
+		return nil, err
+	} else if len(rows) == 0 {
+		return nil, fault.Hint(fault.New(fault.Usage, "group %s has no offsets to move", s.Group),
+			"check its name, or give it some by naming topics with -TP")
+	}
+	if err := aim.lookUp(ctx, c, rows, !s.ReadUncommitted); err != nil {
+		return nil, err
+	}
+	for _, row := range rows {
+		to, err := aim.offsetFor(row)
+		if err != nil {
+			return nil, err
+		}
+		moves = append(moves, Move{Topic: row.Topic, Partition: row.Partition, From: row.Stored, To: to})
+	}
+	return moves, nil
+}
+
+// CheckIdle returns why Execute would refuse the group, or nil.
+func CheckIdle(ctx context.Context, c *cluster.Cluster, name string) error {
+	return refusal(group.CheckIdle(ctx, c, name))
+}
+
+// Execute stores the moves, unless the group has live members.
+func Execute(ctx context.Context, c *cluster.Cluster, name string, moves []Move) error {
+	offsets := cluster.Offsets{}
+	for _, move := range moves {
+		offsets[cluster.Partition{Topic: move.Topic, Index: move.Partition}] = cluster.Position{Offset: move.To, Epoch: cluster.NoEpoch}
+	}
+	return refusal(group.Store(ctx, c, name, offsets))
+}
+
+func refusal(err error) error {
+	if errors.Is(err, group.ErrLive) {
+		err = fault.Hint(err, "stop every launcher and consumer of the group first")
+	}
+	return fault.Default(fault.TargetDown, err)
+}
+
+// aim is a Goal made precise. One of its first four fields is set.
+type aim struct {
+	offset *int64
+	by     *int64
+	items  []commands.Topic // each with its offset
+	at     *int64           // a time for ListOffsets
+	listed cluster.Offsets  // what that gave
+}
+
+func (g Goal) resolve(s *commands.Consumer) (*aim, error) {
+	var aims []*aim
+	if g.By != nil {
+		aims = append(aims, &aim{by: g.By})
+	}
+	if at := startTime(s); at != nil {
+		aims = append(aims, &aim{at: at})
+	}
+	if slices.ContainsFunc(s.Topics, func(item commands.Topic) bool { return item.Offset != commands.Unnamed }) {
+		aims = append(aims, &aim{items: s.Topics})
+	}
+	if g.To != "" {
+		to, err := parseTo(g.To)
+		if err != nil {
+			return nil, err
+		}
+		aims = append(aims, to)
+	}
+	if len(aims) != 1 {
+		return nil, fault.Hint(fault.New(fault.Usage, "say in exactly one way where the offsets go"),
+			"use --to, or --by, or -FROM, or offsets in -TP such as orders:2-41")
+	}
+	return aims[0], nil
+}
+
+func parseTo(to string) (*aim, error) {
+	if offset, err := strconv.ParseInt(to, 10, 64); err == nil {
+		return &aim{offset: &offset}, nil
+	}
+	switch strings.ToLower(to) {
+	case "earliest":
+		return &aim{at: new(int64(cluster.Earliest))}, nil
+	case "latest":
+		return &aim{at: new(int64(cluster.Latest))}, nil
+	}
+	// Times are written as for -FROM, so its parser reads them.
+	if text, err := commands.FromArgs([]string{"-SRV", "localhost", "-FROM", to}); err == nil {
+		if s, err := commands.ParseConsumer(text, commands.Options{NoTopic: true}); err == nil {
+			return &aim{at: startTime(s)}, nil
+		}
+	}
+	return nil, fault.Hint(fault.New(fault.Usage, "--to cannot be %q", to),
+		"give earliest, latest, an offset, a time with its zone such as 2026-03-01T08:00:00Z, or an age such as 2h")
+}
+
+func startTime(s *commands.Consumer) *int64 {
+	switch {
+	case s.FromAge != 0:
+		return new(time.Now().Add(-s.FromAge).UnixMilli())
+	case !s.From.IsZero():
+		return new(s.From.UnixMilli())
+	}
+	return nil
+}
+
+func (a *aim) lookUp(ctx context.Context, c *cluster.Cluster, rows []Standing, committed bool) (err error) {
+	var partitions []cluster.Partition
+	for _, row := range rows {
+		if row.End == nil {
+			return fmt.Errorf("partition %s has no leader just now", row.name())
+		}
+		partitions = append(partitions, row.name())
+	}
+	if a.at != nil {
+		a.listed, err = c.ListOffsets(ctx, partitions, *a.at, committed)
+	}
+	return err
+}
+
+// offsetFor refuses an offset outside the log. Stored, it would leave the next
+// reader's start to -AOR, which may skip everything.
+func (a *aim) offsetFor(row Standing) (offset int64, err error) {
+	switch {
+	case a.at != nil:
+		return a.listed[row.name()].Offset, nil
+	case a.offset != nil:
+		offset = *a.offset
+	case a.by != nil && row.Stored == nil:
+		return 0, fault.Hint(fault.New(fault.Usage, "the group has no offset in %s to move from", row.name()),
+			"use --to, or name other partitions with -TP")
+	case a.by != nil:
+		offset = *row.Stored + *a.by
+	default:
+		i := slices.IndexFunc(a.items, Partition{Topic: row.Topic, Partition: row.Partition}.namedBy)
+		if offset = a.items[i].Offset; offset == commands.Unnamed {
+			return 0, fault.New(fault.Usage, "-TP gives offsets, but none for %s", row.name())
+		}
+	}
+	if offset < *row.Earliest || offset > *row.End {
+		return 0, fault.Hint(
+			fault.New(fault.Usage, "offset %d is outside %s, which runs from %d to %d", offset, row.name(), *row.Earliest, *row.End),
+			"name single partitions with -TP, or use --to earliest or --to latest")
+	}
+	return offset, nil
+}
