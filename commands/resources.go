@@ -1,0 +1,238 @@
+package commands
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/secretenv"
+	"kafka-adapter/internal/suggest"
+	"kafka-adapter/internal/textfile"
+)
+
+// Resources holds the text that each %name% stands for. A resource may refer
+// to others, and to %env:NAME% and %file:PATH%.
+type Resources map[string]string
+
+// Expand replaces every %...% form in a single value, such as a path or a
+// token. The path in %file:PATH% is relative to the working directory.
+func (r Resources) Expand(text string) (string, error) {
+	s, err := r.substitute(text, "")
+	if err != nil {
+		return "", err
+	}
+	// The value may be a token, so it is treated as a secret.
+	w, err := r.reveal(word{text: s.text, where: func() string { return "in the value" }}, "", true)
+	return w.text, err
+}
+
+// A source is a command string with its resources filled in. In its text a
+// percent sign that stands for itself is always doubled.
+type source struct {
+	written string
+	text    string
+	label   string // which string this is, for places in it; empty for the main one
+	spans   []span
+}
+
+// A span is a stretch of source.text, and where it was written.
+type span struct {
+	start, written int
+	resource       string // the %name% that it came from, if any
+}
+
+// where names the place of a byte of s.text in the string as it was written.
+func (s *source) where(offset int) string {
+	var from span
+	for _, candidate := range s.spans {
+		if candidate.start <= offset {
+			from = candidate
+		}
+	}
+	if from.resource != "" {
+		return "in the resource " + from.resource
+	}
+	before := s.written[:min(from.written+offset-from.start, len(s.written))]
+	column := utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1
+	if strings.Contains(strings.TrimSpace(s.written), "\n") {
+		return fmt.Sprintf("at line %d, column %d%s", strings.Count(before, "\n")+1, column, s.label)
+	}
+	return fmt.Sprintf("at column %d%s", column, s.label)
+}
+
+var resourceName = regexp.MustCompile(`^[\pL_][\pL\pN_.-]*$`)
+
+// external splits env:NAME or file:PATH.
+func external(form string) (kind, name string, ok bool) {
+	kind, name, found := strings.Cut(form, ":")
+	kind = strings.ToLower(kind)
+	return kind, name, found && (kind == "env" || kind == "file")
+}
+
+var errTooLong = usage(fmt.Sprintf("the commands are longer than the limit of %d KiB", maxText>>10),
+	"move long properties into an -APF file")
+
+// substitute fills in the resources that are defined. The rest is left to
+// reveal, which knows whether it is looking at a secret.
+func (r Resources) substitute(text, label string) (*source, error) {
+	if len(text) > maxText {
+		return nil, errTooLong
+	}
+	sub := substitution{resources: r}
+	if err := sub.copy(text, nil); err != nil {
+		return nil, err
+	}
+	return &source{written: text, text: sub.out.String(), label: label, spans: sub.spans}, nil
+}
+
+type substitution struct {
+	resources Resources
+	out       strings.Builder
+	spans     []span
+	// size counts references too, so that nesting empty resources ends as well.
+	size int
+}
+
+func (sub *substitution) copy(text string, within []string) error {
+	if sub.size += len(text); sub.size > 2*maxText {
+		return errTooLong
+	}
+	for rest := text; ; {
+		plain, after, found := strings.Cut(rest, "%")
+		sub.out.WriteString(plain)
+		if !found {
+			return nil
+		}
+		var err error
+		if rest, err = sub.percent(after, within); err != nil {
+			return err
+		}
+		if sub.out.Len() > maxText {
+			return errTooLong
+		}
+		if within == nil {
+			sub.spans = append(sub.spans, span{start: sub.out.Len(), written: len(text) - len(rest)})
+		}
+	}
+}
+
+// percent copies the form that a percent sign has begun, and returns what follows it.
+func (sub *substitution) percent(after string, within []string) (rest string, err error) {
+	name, rest, closed := strings.Cut(after, "%")
+	value, defined := sub.resources[name]
+	_, _, isExternal := external(name)
+	switch {
+	case isExternal && !closed:
+		sub.out.WriteString("%")
+		return after, nil
+	case closed && (name == "" || isExternal || !defined && resourceName.MatchString(name)):
+		sub.out.WriteString("%" + name + "%")
+		return rest, nil
+	case !closed || !defined:
+		sub.out.WriteString("%%")
+		return after, nil
+	case slices.Contains(within, name):
+		return "", usage("the resource %"+name+"% refers to itself", "write %% for a percent sign")
+	case strings.Contains(value, hole):
+		return "", usage("the resource %"+name+"% holds a NUL character", "")
+	}
+	if within == nil {
+		sub.spans = append(sub.spans, span{start: sub.out.Len(), resource: "%" + name + "%"})
+	}
+	return rest, sub.copy(value, append(within, name))
+}
+
+// reveal replaces %%, %env:NAME% and %file:PATH% in one word.
+func (r Resources) reveal(w word, dir string, secret bool) (word, error) {
+	if w.shown = w.text; !strings.Contains(w.text, "%") {
+		return w, nil
+	}
+	var text, shown strings.Builder
+	for rest := w.text; rest != ""; {
+		plain, after, found := strings.Cut(rest, "%")
+		text.WriteString(plain)
+		shown.WriteString(plain)
+		if !found {
+			break
+		}
+		form, next, closed := strings.Cut(after, "%")
+		kind, name, isExternal := external(form)
+		switch {
+		case !closed:
+			return word{}, usage("the %env: or %file: "+w.where()+" has no closing %",
+				"add it, and put quotes around a path with spaces")
+		case form == "":
+			text.WriteString("%")
+			shown.WriteString("%")
+		case !isExternal:
+			// A password with two percent signs in it looks like a resource.
+			alone := next == "" && (plain == "" || strings.HasSuffix(plain, "="))
+			return word{}, r.undefined(form, w, secret && !alone)
+		default:
+			value, err := readExternal(kind, name, dir)
+			if err != nil {
+				return word{}, fault.New(fault.Usage, "%%%s%% %s: %w", display(form), w.where(), err)
+			}
+			text.WriteString(value)
+			shown.WriteString("%" + form + "%")
+		}
+		rest = next
+	}
+	w.text, w.shown = text.String(), shown.String()
+	return w, nil
+}
+
+func (r Resources) undefined(name string, w word, secret bool) error {
+	if secret {
+		return usage("an undefined resource is named "+w.where(), "write %% for each percent sign in a password")
+	}
+	fix := "define it with --set " + name + "=VALUE, or write %% for a percent sign"
+	if near := suggest.Nearest(name, slices.Sorted(maps.Keys(r))); len(near) > 0 {
+		fix = "did you mean %" + near[0] + "%?"
+	} else if _, set := os.LookupEnv(name); set {
+		fix = "for the environment variable, write %env:" + name + "%"
+	}
+	return usage("the resource %"+name+"% "+w.where()+" is not defined", fix)
+}
+
+func readExternal(kind, name, dir string) (string, error) {
+	switch {
+	case name == "":
+		return "", errors.New("a name must follow the colon")
+	case strings.Contains(name, hole):
+		return "", errors.New("its name cannot be computed")
+	case kind == "env":
+		value, set := secretenv.Lookup(name)
+		if !set {
+			return "", errors.New("the environment variable is not set")
+		}
+		return value, nil
+	}
+	value, err := textfile.Read(resolvePath(name, dir))
+	if strings.Contains(value, hole) {
+		return "", errors.New("the file is not text")
+	}
+	return strings.TrimRight(value, "\n"), err
+}
+
+// resolvePath places a path in dir, or under the home folder after ~/, which
+// no shell expands inside a quoted command string.
+func resolvePath(path, dir string) string {
+	if rest, found := strings.CutPrefix(path, "~/"); found {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
+		}
+	}
+	rooted := path != "" && os.IsPathSeparator(path[0])
+	if dir == "" || rooted || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}

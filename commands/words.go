@@ -1,0 +1,205 @@
+package commands
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"kafka-adapter/internal/fault"
+)
+
+// maxText is the limit on a command string, in bytes.
+const maxText = 64 << 10
+
+const hidden = "[hidden]"
+
+// A word is a command's name or one value.
+type word struct {
+	text   string
+	shown  string // text, with %env: and %file: left as they were written
+	quoted bool
+	// firstHole is how many holes of a template come before this word.
+	firstHole int
+	// where names the word's place. It is a function because few are ever asked.
+	where func() string
+}
+
+func isSpace(r rune) bool {
+	return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' || r == '\u2060'
+}
+
+// cutDash removes a leading hyphen, or any dash that typesetting makes of one.
+func cutDash(s string) (rest string, found bool) {
+	r, size := utf8.DecodeRuneInString(s)
+	if r == '-' || r == '−' || r == '－' || '‐' <= r && r <= '―' {
+		return s[size:], true
+	}
+	return s, false
+}
+
+func plainDash(s string) string {
+	if rest, found := cutDash(s); found {
+		return "-" + rest
+	}
+	return s
+}
+
+// commandName returns what follows the dash of a word that is meant as a command.
+func (w word) commandName() (name string, ok bool) {
+	name, dashed := cutDash(w.text)
+	negative := name != "" && isDigit(rune(name[0]))
+	return name, dashed && !w.quoted && !negative
+}
+
+// closers returns the quotes that end a value opened by r, or "" if r is no
+// quote. Only its twin ends a plain quote, so that plain quoting is exact.
+func closers(r rune) string {
+	switch r {
+	case '"', '\'':
+		return string(r)
+	case '“', '”', '„':
+		return `“”"`
+	case '‘', '’', '‚':
+		return `‘’'`
+	}
+	return ""
+}
+
+// unwrap returns the bounds of text without outer space and enclosing quotes.
+func unwrap(text string) (start, end int) {
+	end = len(text)
+	for {
+		start = end - len(strings.TrimLeftFunc(text[start:end], isSpace))
+		end = start + len(strings.TrimRightFunc(text[start:end], isSpace))
+		first, firstSize := utf8.DecodeRuneInString(text[start:end])
+		last, lastSize := utf8.DecodeLastRuneInString(text[start:end])
+		if end-start < firstSize+lastSize || !strings.ContainsRune(closers(first), last) {
+			return start, end
+		}
+		start, end = start+firstSize, end-lastSize
+	}
+}
+
+// continuation is what a shell script puts at the end of a line that goes on.
+var continuation = regexp.MustCompile("^[\\\\^`][ \t]*[\r\n]")
+
+// A splitter cuts a command string into words.
+type splitter struct {
+	source *source
+	text   string
+	at     int
+}
+
+func split(s *source) ([]word, error) {
+	start, end := unwrap(s.text)
+	sp := splitter{source: s, text: s.text[:end], at: start}
+	var words []word
+	for holes := 0; sp.skipSpace(); {
+		w, err := sp.word()
+		if err != nil {
+			return nil, err
+		}
+		w.firstHole = holes
+		holes += strings.Count(w.text, hole)
+		words = append(words, w)
+	}
+	return words, nil
+}
+
+// peek returns the next rune; the end of the text reads as a space of no size.
+func (sp *splitter) peek() (r rune, size int) {
+	if sp.at == len(sp.text) {
+		return ' ', 0
+	}
+	return utf8.DecodeRuneInString(sp.text[sp.at:])
+}
+
+// skipSpace reports whether a word follows.
+func (sp *splitter) skipSpace() bool {
+	for sp.at < len(sp.text) {
+		r, size := sp.peek()
+		if !isSpace(r) && (unicode.IsLetter(r) || !continuation.MatchString(sp.text[sp.at:])) {
+			return true
+		}
+		sp.at += size
+	}
+	return false
+}
+
+// word reads one word. A quote opens only at its start or after its first
+// equals sign, which leaves apostrophes and JSON alone.
+func (sp *splitter) word() (word, error) {
+	start, source := sp.at, sp.source
+	w := word{where: func() string { return source.where(start) }}
+	opening := start
+	for {
+		r, size := sp.peek()
+		switch {
+		case isSpace(r):
+			w.text = sp.text[start:sp.at]
+			return w, nil
+		case sp.at == opening && closers(r) != "":
+			content, err := sp.quoted()
+			w.text, w.quoted = sp.text[start:opening]+content, opening == start
+			return w, err
+		case r == '=' && opening == start:
+			opening = sp.at + size
+		}
+		sp.at += size
+	}
+}
+
+func (sp *splitter) quoted() (string, error) {
+	start := sp.at
+	opener, size := sp.peek()
+	ends := closers(opener)
+	var content strings.Builder
+	for sp.at += size; sp.at < len(sp.text); {
+		r, size := sp.peek()
+		sp.at += size
+		if strings.ContainsRune(ends, r) {
+			next, _ := sp.peek()
+			if isSpace(next) {
+				return content.String(), nil
+			}
+			if next != r {
+				return "", usage("a space must follow the closing quote "+sp.source.where(sp.at-size),
+					"to keep a quote in a value, double it or enclose the value in the other kind")
+			}
+			sp.at += size
+		}
+		content.WriteString(sp.text[sp.at-size : sp.at])
+	}
+	return "", usage("the quote "+sp.source.where(start)+" is never closed", "add the closing quote")
+}
+
+// usage returns an error of the user's, with its fix if there is one.
+func usage(problem, fix string) error {
+	err := fault.New(fault.Usage, "%s", problem)
+	if fix == "" {
+		return err
+	}
+	return fault.Hint(err, "%s", fix)
+}
+
+// login matches the user and password in an address, and a URL's query.
+var login = regexp.MustCompile(`(^|//|,)[^/,]*:[^/]*@|(://[^?]*\?).*`)
+
+// display returns a value that is not secret as it may be shown.
+func display(value string) string {
+	return strings.ReplaceAll(login.ReplaceAllString(value, "${1}${2}"+hidden), hole, "{computed}")
+}
+
+// quote returns a value for a message: short, and on one line.
+func quote(value string) string {
+	const longest = 80
+	value = display(value)
+	if utf8.RuneCountInString(value) > longest {
+		value = fmt.Sprintf("%.*s...", longest, value)
+	}
+	// Backslashes stay single, since they are mostly those of Windows paths.
+	return strings.ReplaceAll(strconv.Quote(value), `\\`, `\`)
+}
