@@ -2,6 +2,7 @@ package header
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math/bits"
 	"unicode/utf8"
@@ -77,15 +78,14 @@ func (r *Reader) parseFrame(data []byte, m *Message) (size int, err error) {
 	if len(data) < end {
 		return end, nil
 	}
-	fields := cursor{data: data[:end], at: 2 * lengthSize}
-	r.parseHeader(&fields, m)
-	if fields.err != nil {
-		return 0, fields.err
+	at, err := r.parseHeader(data[:end], m)
+	if err != nil {
+		return 0, err
 	}
-	if used := fields.at - lengthSize; used != total && (version != 3 || used != total+lengthSize) {
+	if used := at - lengthSize; used != total && (version != 3 || used != total+lengthSize) {
 		return 0, fmt.Errorf("its header size is %d, but the header's fields take %d bytes", total, used)
 	}
-	return parsePayload(data, fields.at, MaxMessageSize-fields.at-lengthSize, m)
+	return parsePayload(data, at, MaxMessageSize-at-lengthSize, m)
 }
 
 func wrongVersion(got, want int) error {
@@ -96,47 +96,67 @@ func wrongVersion(got, want int) error {
 	return err
 }
 
-func (r *Reader) parseHeader(c *cursor, m *Message) {
-	if m.Key = c.sized("key"); len(m.Key) == 0 && !r.layout.KeepNulls {
-		m.Key = nil
+// parseHeader reads the fields after the version, and returns where they end.
+func (r *Reader) parseHeader(data []byte, m *Message) (end int, err error) {
+	key, at := sizedAt(data, 2*lengthSize)
+	if at < 0 {
+		return 0, misfit(data, 2*lengthSize, "key")
+	}
+	if len(key) > 0 || r.layout.KeepNulls {
+		m.Key = key
 	}
 	if r.layout.Version == 1 {
-		return
+		return at, nil
 	}
-	topic := c.sized("topic")
-	if string(topic) != r.topics.last && !utf8.Valid(topic) {
-		c.err = fmt.Errorf("its topic %.40q is not UTF-8", topic)
-		return
+	topic, end := sizedAt(data, at)
+	switch {
+	case end < 0:
+		return 0, misfit(data, at, "topic")
+	case len(data)-end < placeSize:
+		return 0, errors.New("its sizes disagree: the header has no room for the partition, offset and timestamp")
 	}
-	m.Topic = r.topics.get(topic)
-	place := c.take(placeSize, "partition, offset and timestamp")
-	if c.err != nil {
-		return
+	if m.Topic = r.topics.last; string(topic) != m.Topic {
+		if !utf8.Valid(topic) {
+			return 0, fmt.Errorf("its topic %.40q is not UTF-8", topic)
+		}
+		m.Topic = r.topics.get(topic)
 	}
+	place := data[end : end+placeSize]
 	m.Partition = int32(binary.BigEndian.Uint32(place))
 	m.Offset = int64(binary.BigEndian.Uint64(place[4:]))
 	m.Timestamp = int64(binary.BigEndian.Uint64(place[12:]))
-	if m.Partition < AnyPartition {
-		c.err = fmt.Errorf("its partition is %d; the least is -1, which leaves the choice open", m.Partition)
-	} else if r.layout.Version == 3 {
-		r.parseSection(c, m)
+	switch {
+	case m.Partition < AnyPartition:
+		return 0, fmt.Errorf("its partition is %d; the least is -1, which leaves the choice open", m.Partition)
+	case r.layout.Version == 2:
+		return end + placeSize, nil
 	}
+	return r.parseSection(data, end+placeSize, m)
 }
 
-func (r *Reader) parseSection(c *cursor, m *Message) {
-	section := cursor{data: c.sized("header section")}
-	if len(section.data) == 0 {
-		return
+func (r *Reader) parseSection(data []byte, start int, m *Message) (end int, err error) {
+	section, end := sizedAt(data, start)
+	if end < 0 {
+		return 0, misfit(data, start, "Kafka headers")
+	} else if len(section) == 0 {
+		return end, nil
 	}
-	r.fields = r.fields[:0]
-	for section.at < len(section.data) && section.err == nil {
-		key := section.sized("Kafka header key")
-		if key == nil {
+	fields := r.fields[:0]
+	for at := 0; at < len(section); {
+		key, valueAt := sizedAt(section, at)
+		if valueAt < 0 {
+			return 0, misfit(section, at, "Kafka header key")
+		} else if key == nil {
 			key = []byte{} // Kafka has no null header key
 		}
-		r.fields = append(r.fields, Field{Key: key, Value: section.sized("Kafka header value")})
+		var value []byte
+		if value, at = sizedAt(section, valueAt); at < 0 {
+			return 0, misfit(section, valueAt, "Kafka header value")
+		}
+		fields = append(fields, Field{Key: key, Value: value})
 	}
-	m.Headers, c.err = r.fields, section.err
+	r.fields, m.Headers = fields, fields
+	return end, nil
 }
 
 // parsePayload reads the sized payload at data[at:], which may hold most bytes.
@@ -161,40 +181,25 @@ func parsePayload(data []byte, at, most int, m *Message) (size int, err error) {
 	return end, nil
 }
 
-// cursor takes fields from a header. After the first that does not fit, it
-// returns nil for all.
-type cursor struct {
-	data []byte
-	at   int
-	err  error
+// sizedAt returns the sized field at data[at:] and where it ends, which is -1
+// if it does not fit. It is kept small enough to be inlined.
+func sizedAt(data []byte, at int) (field []byte, end int) {
+	if at += lengthSize; at <= len(data) {
+		length := uint(binary.BigEndian.Uint32(data[at-lengthSize:]))
+		if end = at + int(length); length <= uint(len(data)-at) {
+			return data[at:end:end], end
+		} else if int32(length) == nullLength {
+			return nil, at
+		}
+	}
+	return nil, -1
 }
 
-func (c *cursor) take(n int, what string) []byte {
-	if c.err != nil || n < 0 || n > len(c.data)-c.at {
-		c.misfit(n, what)
-		return nil
+func misfit(data []byte, at int, what string) error {
+	if len(data)-at < lengthSize {
+		return fmt.Errorf("its sizes disagree: the header has no room for the length of its %s", what)
 	}
-	c.at += n
-	return c.data[c.at-n : c.at : c.at]
-}
-
-func (c *cursor) sized(what string) []byte {
-	if c.err != nil || len(c.data)-c.at < lengthSize {
-		c.misfit(lengthSize, what)
-		return nil
-	}
-	length := int32At(c.data, c.at)
-	c.at += lengthSize
-	if length == nullLength {
-		return nil
-	}
-	return c.take(length, what)
-}
-
-func (c *cursor) misfit(n int, what string) {
-	if c.err == nil {
-		c.err = fmt.Errorf("its sizes disagree: the header has no room for %d bytes of %s", n, what)
-	}
+	return fmt.Errorf("its sizes disagree: the header has no room for %d bytes of %s", int32At(data, at), what)
 }
 
 func int32At(data []byte, at int) int {

@@ -29,21 +29,16 @@ func (s *scanner) skipText() {
 func (s *scanner) text() []byte {
 	s.expect('"', "a string in double quotes")
 	start, opened := len(s.store), s.at
-	for s.err == nil {
-		line, end := s.line, s.at
-		for end < len(line) && !special[line[end]] {
-			end++
-		}
-		s.store = append(s.store, line[s.at:end]...)
-		s.at = end
-		switch {
+	for wide := false; s.err == nil; {
+		wide = s.copyPlain() || wide
+		switch line, end := s.line, s.at; {
 		case end == len(line):
 			s.fail("a string is not closed on its line")
 		case line[end] == '\\':
 			s.escape()
 		case line[end] != '"':
 			s.fail("a string holds the control character %q, which must be escaped", line[end])
-		case !utf8.Valid(line[opened:end]):
+		case wide && !utf8.Valid(line[opened:end]):
 			s.at = opened
 			s.failHint("save the input as UTF-8; binary data goes in key_base64 or value_base64", "a string is not UTF-8")
 		default:
@@ -52,6 +47,27 @@ func (s *scanner) text() []byte {
 		}
 	}
 	return nil
+}
+
+// copyPlain stores a string's bytes up to the first that needs more care, and
+// reports whether any was beyond ASCII. It takes \" in its stride, since a
+// payload that is itself JSON has one every few bytes.
+func (s *scanner) copyPlain() (wide bool) {
+	line, at, store := s.line, s.at, s.store
+	var seen byte
+	for ; at < len(line); at++ {
+		c := line[at]
+		if special[c] {
+			if c != '\\' || at+1 == len(line) || line[at+1] != '"' {
+				break
+			}
+			c, at = '"', at+1
+		}
+		seen |= c
+		store = append(store, c)
+	}
+	s.at, s.store = at, store
+	return seen >= utf8.RuneSelf
 }
 
 func (s *scanner) escape() {
