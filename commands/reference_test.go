@@ -1,0 +1,119 @@
+package commands
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+)
+
+var update = flag.Bool("update", false, "write the tables of docs/commands.md afresh")
+
+const referencePage = "../docs/commands.md"
+
+func TestReferencePageIsCurrent(t *testing.T) {
+	data, err := os.ReadFile(referencePage)
+	if err != nil {
+		t.Fatal(err)
+	}
+	page := strings.ReplaceAll(string(data), "\r\n", "\n")
+	fresh := page
+	for name, content := range map[string]string{
+		"commands": commandTables(), "properties": propertyTables(), "computed": computableCommands(),
+	} {
+		begin, end := "<!-- generated: "+name+" -->\n", "<!-- end: "+name+" -->\n"
+		before, rest, _ := strings.Cut(fresh, begin)
+		_, after, found := strings.Cut(rest, end)
+		if !found {
+			t.Fatalf("%s lacks %q or %q", referencePage, begin, end)
+		}
+		fresh = before + begin + content + end + after
+	}
+	if *update {
+		if err := os.WriteFile(referencePage, []byte(fresh), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	} else if fresh != page {
+		t.Errorf("%s is stale; run: go test ./commands -run ReferencePage -update", referencePage)
+	}
+}
+
+func TestTableIsWellFormed(t *testing.T) {
+	if names := len(commandNames) + len(propertyNames); len(byName) != names {
+		t.Errorf("%d names stand for two settings", names-len(byName))
+	}
+	for _, command := range Table() {
+		s := findCommand(strings.ToLower(command.Name[1:]))
+		if s == nil || command.Summary == "" || (command.Value == "") != (s.arity == noValue) {
+			t.Errorf("%+v is incomplete", command)
+		}
+	}
+	for _, s := range settings {
+		if s.computed != nil && (s.secret || isSecurityKey(s.property)) {
+			t.Errorf("%s can be computed", s.property)
+		}
+	}
+}
+
+func tableRow(cells ...string) string {
+	for i, cell := range cells {
+		cells[i] = strings.ReplaceAll(cell, "|", `\|`)
+	}
+	return "| " + strings.Join(cells, " | ") + " |\n"
+}
+
+func code(separator string, words ...string) string {
+	var marked []string
+	for _, word := range words {
+		if word != "" {
+			marked = append(marked, "`"+word+"`")
+		}
+	}
+	return strings.Join(marked, separator)
+}
+
+func commandTables() string {
+	var out strings.Builder
+	for _, section := range sections {
+		fmt.Fprintf(&out, "\n### %s\n\n", section.title)
+		out.WriteString("| Command | Value | Default | Meaning | Property |\n|---|---|---|---|---|\n")
+		for _, s := range section.settings {
+			summary := s.summary
+			if s.side != section.settings[0].side {
+				summary += fmt.Sprintf(" For a %v only.", s.side)
+			}
+			properties := code("<br>", append([]string{s.property}, s.aliases...)...)
+			out.WriteString(tableRow(code("<br>", s.name, s.long), code(", ", strings.Split(s.value, "|")...), s.defaultText(), summary, properties))
+		}
+	}
+	return out.String() + "\n"
+}
+
+func propertyTables() string {
+	var out strings.Builder
+	for _, section := range []section{{"Client properties", clientProperties}, {"Security properties", securityProperties}} {
+		fmt.Fprintf(&out, "\n### %s\n\n", section.title)
+		out.WriteString("| Property | Side | Default | Meaning |\n|---|---|---|---|\n")
+		for _, s := range section.settings {
+			out.WriteString(tableRow(code("<br>", append([]string{s.property}, s.aliases...)...), s.side.String(), s.defaultText(), s.summary))
+		}
+	}
+	out.WriteString("\n### Other keys\n\n| Keys | What happens |\n|---|---|\n")
+	out.WriteString(tableRow(code(", ", quietKeys...), "Passed over quietly."))
+	out.WriteString(tableRow(code(", ", harmlessSecurityKeys...), "A warning. They tune Java's own login machinery or belong to a broker."))
+	out.WriteString(tableRow("Any other security key, or a misspelt or prefixed one", "An error, so that no connection is less secure than its file asks."))
+	out.WriteString(tableRow("`enable.auto.commit`", "A warning on a consumer. `-OCS` says when offsets are stored."))
+	out.WriteString(tableRow("The rest", "A warning, with the nearest known key."))
+	return out.String() + "\n"
+}
+
+func computableCommands() string {
+	var names []string
+	for _, s := range settings {
+		if s.computed != nil && s.name != "-AP" {
+			names = append(names, s.name)
+		}
+	}
+	return "\n" + code(", ", names...) + "\n\n"
+}
