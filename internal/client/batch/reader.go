@@ -47,7 +47,7 @@ func NewReader(data []byte, offset int64, epoch int32, aborted []Aborted) Reader
 // Next decodes the next message into m, all but its topic and partition.
 // The message is valid until the next call.
 func (r *Reader) Next(m *header.Message) bool {
-	for r.left > 0 || r.nextBatch() {
+	for r.left > 0 || r.nextBatch(true) {
 		size := decodeRecord(r.records, m, &r.fields)
 		if size == 0 {
 			return r.fail(errMalformed)
@@ -78,8 +78,17 @@ func (r *Reader) Release() {
 	*r = Reader{Offset: r.Offset, Epoch: r.Epoch, err: r.err}
 }
 
-// nextBatch closes the current batch and opens the next that has messages for us.
-func (r *Reader) nextBatch() bool {
+// PassGaps moves the position over the markers, aborted transactions and empty
+// batches that follow it. The last message stays valid.
+func (r *Reader) PassGaps() {
+	if r.left == 0 {
+		r.nextBatch(false)
+	}
+}
+
+// nextBatch closes the current batch and goes to the next that has messages
+// for us. It opens that one only if asked to, and reports whether it did.
+func (r *Reader) nextBatch(open bool) bool {
 	for r.err == nil {
 		if len(r.records) > 0 {
 			return r.fail(errMalformed)
@@ -91,21 +100,35 @@ func (r *Reader) nextBatch() bool {
 		if r.batch, r.err = first(r.data); r.batch == nil {
 			return false
 		}
+		control, aborted := r.classify()
+		wanted := !control && !aborted && r.batch.count() != 0
+		if wanted && !open {
+			r.batch = nil
+			return false
+		}
 		r.data = r.data[len(r.batch):]
-		if r.batch.checksum() != be.Uint32(r.batch[atCRC:]) {
-			return r.fail(errors.New("its CRC does not match"))
+		var err error
+		switch {
+		case r.batch.checksum() != be.Uint32(r.batch[atCRC:]):
+			err = errors.New("its CRC does not match")
+		case r.batch.count() < 0:
+			err = errMalformed
+		case wanted:
+			if err = r.openRecords(); err == nil {
+				return true
+			}
+		case control && aborted && r.batch.count() > 0:
+			err = r.readMarker(r.batch[HeaderSize:])
 		}
-		if err := r.open(); err != nil {
+		if err != nil {
 			return r.fail(err)
-		}
-		if r.left > 0 {
-			return true
 		}
 	}
 	return false
 }
 
-func (r *Reader) open() error {
+// classify reports whether the current batch is a marker, and whether it belongs to an aborted transaction.
+func (r *Reader) classify() (control, aborted bool) {
 	v := r.batch
 	for len(r.upcoming) > 0 && r.upcoming[0].FirstOffset < v.nextOffset() {
 		if r.aborting == nil {
@@ -114,21 +137,14 @@ func (r *Reader) open() error {
 		r.aborting[r.upcoming[0].ProducerID] = true
 		r.upcoming = r.upcoming[1:]
 	}
-	attributes := v.attributes()
-	control := attributes&controlBit != 0
-	aborted := attributes&transactionalBit != 0 && r.aborting[v.producerID()]
-	if v.count() < 0 {
-		return errMalformed
-	}
-	if v.count() == 0 || control != aborted {
-		return nil
-	}
+	return v.attributes()&controlBit != 0, v.attributes()&transactionalBit != 0 && r.aborting[v.producerID()]
+}
+
+func (r *Reader) openRecords() error {
+	v, attributes := r.batch, r.batch.attributes()
 	records, err := r.inflate(Codec(attributes&codecBits), v[HeaderSize:])
 	if err != nil {
 		return err
-	}
-	if control {
-		return r.readMarker(records)
 	}
 	r.records, r.left, r.baseOffset = records, v.count(), v.baseOffset()
 	r.baseTime = int64(be.Uint64(v[atFirstTimestamp:]))
@@ -138,10 +154,11 @@ func (r *Reader) open() error {
 	return nil
 }
 
-// readMarker ends an aborted transaction. A marker's key is a version and a type, 0 for abort.
+// readMarker ends an aborted transaction. A marker is never compressed, and
+// its key is a version and a type, 0 for abort.
 func (r *Reader) readMarker(records []byte) error {
 	var marker header.Message
-	if decodeRecord(records, &marker, &r.fields) == 0 || len(marker.Key) < 4 {
+	if decodeRecord(records, &marker, new([]header.Field)) == 0 || len(marker.Key) < 4 {
 		return errMalformed
 	}
 	if be.Uint16(marker.Key[2:]) == 0 {

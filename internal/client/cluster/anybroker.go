@@ -55,6 +55,9 @@ func askAny[R protocol.Message](ctx context.Context, c *Cluster, request protoco
 			if errors.Is(got.err, wire.ErrLogin) {
 				return reply, wire.Final(got.err)
 			}
+			if !contacted {
+				got.err = c.config.ExplainFirstContact(got.err)
+			}
 			failures = append(failures, got.err)
 		}
 	}

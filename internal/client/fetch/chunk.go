@@ -39,9 +39,10 @@ func (c *Chunk) Next(m *header.Message) bool {
 // Err returns why Next stopped before the chunk's end, if it did.
 func (c *Chunk) Err() error { return unreadable(c.Partition, c.reader.Err()) }
 
-// Position lies after the last message returned. Once Next has returned false,
-// it lies after trailing markers and aborted records too.
+// Position lies after the last message returned, and after any markers and
+// aborted records that follow that in the chunk.
 func (c *Chunk) Position() cluster.Position {
+	c.reader.PassGaps()
 	return cluster.Position{Offset: c.reader.Offset, Epoch: c.reader.Epoch}
 }
 

@@ -1,0 +1,157 @@
+package produce
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/protocol/initproducerid"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/fault"
+)
+
+// ErrFenced means that another producer has taken over the transactional id.
+var ErrFenced = errors.New("another producer has taken over the transactional id")
+
+// identity is the producer's id and epoch, and what is known of their standing.
+type identity struct {
+	id    int64 // -1 before the first Init
+	epoch int16
+	// stale asks for a new epoch before the next use. That makes the brokers
+	// refuse any request of the old one that is still on its way, and has the
+	// coordinator end a transaction that is still open.
+	stale bool
+	open  bool // the coordinator may hold an open transaction
+}
+
+func (p *Producer) transactional() bool { return p.config.TransactionalID != "" }
+
+func (p *Producer) coordinator() cluster.Coordinator {
+	return cluster.TransactionCoordinator(p.config.TransactionalID)
+}
+
+// AllowTime raises the transaction timeout for the uses that follow.
+func (p *Producer) AllowTime(timeout time.Duration) {
+	p.coordinating.Lock()
+	defer p.coordinating.Unlock()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if timeout > p.config.TransactionTimeout {
+		p.config.TransactionTimeout, p.identity.stale = timeout, true
+	}
+}
+
+// Init makes sure of a producer id. With a transactional id, the first Init
+// fences the previous owner and aborts what that left open.
+func (p *Producer) Init(ctx context.Context) error {
+	p.coordinating.Lock()
+	defer p.coordinating.Unlock()
+	current := p.currentIdentity()
+	if !p.config.Idempotent || current.id >= 0 && !current.stale {
+		return nil
+	}
+	return p.renew(ctx, current)
+}
+
+func (p *Producer) currentIdentity() identity {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.identity
+}
+
+// renew gets a new epoch. It shows the coordinator the current one, so that a
+// producer which has been fenced cannot fence its successor in turn.
+func (p *Producer) renew(ctx context.Context, current identity) error {
+	fresh := identity{id: -1, epoch: -1}
+	if !p.transactional() {
+		current = fresh
+	}
+	next, err := p.requestIdentity(ctx, current)
+	if isFenced(err) && current.open {
+		err = p.checkSuccessor(ctx, current, err)
+	}
+	if wire.Is(err, kafka.InvalidProducerIDMapping) || errors.Is(err, errTimedOut) {
+		next, err = p.requestIdentity(ctx, fresh)
+	}
+	if isFenced(err) {
+		return fault.Hint(fmt.Errorf("%w %s", ErrFenced, p.config.TransactionalID), "give each process its own -TID")
+	}
+	if wire.Is(err, kafka.InvalidTransactionTimeout) {
+		return fault.Hint(err, "set transaction.timeout.ms within the broker's transaction.max.timeout.ms")
+	}
+	if err != nil {
+		return err
+	}
+	p.cluster.Trace().Info("producer id", "id", next.id, "epoch", next.epoch, "transactional_id", p.config.TransactionalID)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.identity = next
+	for _, t := range p.topics {
+		for _, part := range t.partitions {
+			part.sequence, part.bump, part.enlisted, part.provenAt = 0, 0, false, time.Time{}
+		}
+	}
+	return nil
+}
+
+func (p *Producer) requestIdentity(ctx context.Context, current identity) (next identity, err error) {
+	request := &initproducerid.Request{
+		TransactionalID: p.config.TransactionalID, TransactionTimeoutMs: int32(p.config.TransactionTimeout.Milliseconds()),
+		ProducerID: current.id, ProducerEpoch: current.epoch,
+	}
+	ask := func(ctx context.Context, conn *wire.Conn) error {
+		reply, err := wire.Ask[*initproducerid.Response](ctx, conn, request)
+		if err != nil {
+			return err
+		}
+		next = identity{id: reply.ProducerID, epoch: reply.ProducerEpoch}
+		return wire.Code(reply.ErrorCode)
+	}
+	err = p.cluster.RetryFor(ctx, p.config.MaxBlock, func(ctx context.Context) error {
+		if p.transactional() {
+			return p.cluster.CoordinateOnce(ctx, p.coordinator(), ask)
+		}
+		err := p.cluster.OnAnyBroker(ctx, ask)
+		if wire.Is(err, kafka.ClusterAuthorizationFailed) {
+			return cluster.Explain("this user may write to no topic", err)
+		}
+		return err
+	})
+	return next, err
+}
+
+func isFenced(err error) bool { return wire.Is(err, kafka.ProducerFenced, kafka.InvalidProducerEpoch) }
+
+var errTimedOut = errors.New("the coordinator aborted the transaction")
+
+// checkSuccessor tells the two causes of a fencing apart, and returns
+// errTimedOut if there is no successor. A coordinator that aborts our open
+// transaction raises the epoch by one. A successor's Init raises it once more,
+// and leaves the state Empty.
+func (p *Producer) checkSuccessor(ctx context.Context, ours identity, fenced error) error {
+	verdict := fenced
+	request := &kmsg.DescribeTransactionsRequest{TransactionalIDs: []string{p.config.TransactionalID}}
+	err := p.cluster.Coordinate(ctx, p.coordinator(), func(ctx context.Context, conn *wire.Conn) error {
+		reply, err := wire.Do[*kmsg.DescribeTransactionsResponse](ctx, conn, request, 0)
+		if err != nil {
+			return err
+		}
+		for _, txn := range reply.TransactionStates {
+			err = wire.Code(txn.ErrorCode)
+			if txn.ProducerID == ours.id && txn.ProducerEpoch == ours.epoch+1 && (txn.State == "CompleteAbort" || txn.State == "PrepareAbort") {
+				verdict = errTimedOut
+			}
+		}
+		return err
+	})
+	if wire.IsTransient(err) || ctx.Err() != nil {
+		return cmp.Or(err, ctx.Err())
+	}
+	return verdict
+}

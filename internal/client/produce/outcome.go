@@ -1,0 +1,178 @@
+package produce
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/fault"
+)
+
+// land deals with the reply to a request, or with its absence.
+func (p *Producer) land(f *flight, response *kmsg.ProduceResponse) {
+	answers := map[cluster.Partition]*kmsg.ProduceResponseTopicPartition{}
+	if response != nil {
+		for _, topic := range response.Topics {
+			for i := range topic.Partitions {
+				answers[cluster.Partition{Topic: topic.Topic, Index: topic.Partitions[i].Partition}] = &topic.Partitions[i]
+			}
+		}
+	}
+	for _, b := range f.batches {
+		b.flying = false
+		b.part.flying--
+		offset, err := int64(-1), f.err
+		if answer := answers[b.part.id]; answer != nil {
+			offset, err = answer.BaseOffset, wire.DetailedCode(answer.ErrorCode, answer.ErrorMessage)
+		} else if response != nil {
+			err = &wire.LinkError{Addr: f.conn.Addr(), Err: errors.New("the reply leaves out a partition")}
+		}
+		switch {
+		case err == nil:
+			p.stored(b, offset)
+		case wire.Is(err, kafka.DuplicateSequenceNumber):
+			p.stored(b, -1)
+		default:
+			p.failed(b, cluster.Explain("partition "+b.part.id.String(), err))
+		}
+	}
+}
+
+func (p *Producer) stored(b *pending, offset int64) {
+	part := b.part
+	if part.queue[0] == b {
+		part.provenAt, part.trouble, part.delays = time.Now(), nil, 0
+	}
+	part.storedIn = p.use
+	p.settle(b, Stored, offset)
+}
+
+func (p *Producer) settle(b *pending, outcome Outcome, offset int64) {
+	p.report(Result{Outcome: outcome, Partition: b.part.id, Offset: offset, Tags: b.tags})
+	p.discard(b)
+}
+
+// surelyUnstored reports whether a broker gives err only before it appends.
+// NOT_LEADER_OR_FOLLOWER is not among these: a leader that loses its place
+// while it awaits its followers answers so, and the batch may well survive.
+func surelyUnstored(err error) bool {
+	return isTooLarge(err) || isInvalid(err) || isSequenceError(err) || wire.Is(err,
+		kafka.InvalidMessage, kafka.UnknownTopicOrPartition, kafka.NotEnoughReplicas, kafka.InvalidTopic,
+		kafka.InvalidRequiredAcks, kafka.TopicAuthorizationFailed, kafka.ClusterAuthorizationFailed,
+		kafka.TransactionalIDAuthorizationFailed, kafka.InvalidProducerEpoch, kafka.ProducerFenced,
+		kafka.InvalidTransactionState, kafka.InvalidProducerIDMapping, kafka.UnsupportedCompressionType)
+}
+
+func isTooLarge(err error) bool {
+	return wire.Is(err, kafka.MessageSizeTooLarge, kafka.RecordListTooLarge)
+}
+
+func isInvalid(err error) bool { return wire.Is(err, kafka.InvalidRecord, kafka.InvalidTimestamp) }
+
+func isSequenceError(err error) bool {
+	return wire.Is(err, kafka.OutOfOrderSequenceNumber, kafka.UnknownProducerId)
+}
+
+// failed decides what follows an attempt that was not acknowledged.
+func (p *Producer) failed(b *pending, err error) {
+	part := b.part
+	p.cluster.Trace().Warn("batch not acknowledged", "messages", b.Count(), "error", err)
+	b.doubtful = b.doubtful || !surelyUnstored(err)
+	part.provenAt = time.Time{}
+	switch {
+	case p.failure != nil:
+		p.giveUp(b)
+	case isTooLarge(err) || isInvalid(err):
+		p.refuse(b, err)
+	case isSequenceError(err):
+		p.resequence(b, err)
+	case !wire.Retriable(err):
+		p.fail(err)
+	default:
+		if b.failures++; p.config.Retries >= 0 && b.failures > p.config.Retries {
+			p.fail(fault.Hint(err, "-RET %d allows no further attempt", p.config.Retries))
+			return
+		}
+		p.delay(part, err)
+	}
+}
+
+// refuse halves a batch until the broker takes it or the guilty message stands alone.
+func (p *Producer) refuse(b *pending, err error) {
+	switch {
+	case b.Count() > 1:
+		if t := b.part.topic; isTooLarge(err) {
+			t.batchSize = min(t.batchSize, max(b.Size()/2, 16<<10))
+		}
+		p.split(b)
+	case b.part.queue[0] != b: // those ahead of it get their turn first
+	case isTooLarge(err):
+		err = fmt.Errorf("a message of about %d bytes is too large: %w", b.Size(), err)
+		p.fail(refused(b.tags[0], fault.Hint(err, "raise the topic's max.message.bytes, or compress with -CT")))
+	default:
+		p.fail(refused(b.tags[0], fault.Hint(err, "a compacted topic needs keys, and a topic may bound timestamps")))
+	}
+}
+
+// resequence answers a broker that expected another sequence number.
+func (p *Producer) resequence(b *pending, err error) {
+	part := b.part
+	switch {
+	case part.queue[0] != b: // a batch ahead of it failed, and both go again in order
+	case wire.Is(err, kafka.OutOfOrderSequenceNumber) && part.storedIn == p.use:
+		p.fail(fault.Hint(fmt.Errorf("the broker has lost messages that it had acknowledged: %w", err),
+			"check the partition's end; unclean leader election and a replication factor of 1 allow such a loss"))
+	case part.flying > 0:
+		// Those behind it must land first. It then goes again, alone, and fails again.
+	case !p.renumber(part):
+		p.fail(err)
+	}
+}
+
+// unreachable notes that a partition's leader could not be connected to.
+func (p *Producer) unreachable(part *partition, err error) {
+	if !wire.Retriable(err) {
+		p.fail(err)
+		return
+	}
+	p.delay(part, err)
+}
+
+// delay holds a partition back until its leader has been looked up again.
+func (p *Producer) delay(part *partition, err error) {
+	part.delays++
+	part.trouble, part.leader = err, cluster.NoLeader
+	part.notBefore = time.Now().Add(p.cluster.Backoff(part.delays, err))
+	p.manage.Raise()
+}
+
+// fail ends the use. Batches on their way still get their own outcomes.
+func (p *Producer) fail(cause error) {
+	if p.failure == nil {
+		p.failure, p.failedAt = cause, time.Now()
+	}
+	if p.stopEnlisting != nil {
+		p.stopEnlisting()
+	}
+	for part := range p.busyPartitions {
+		for i := len(part.queue) - 1; i >= 0; i-- {
+			if !part.queue[i].flying {
+				p.giveUp(part.queue[i])
+			}
+		}
+	}
+	p.settled.Raise()
+}
+
+func (p *Producer) giveUp(b *pending) {
+	if b.doubtful {
+		p.settle(b, Unknown, -1)
+	} else {
+		p.settle(b, NotStored, -1)
+	}
+}

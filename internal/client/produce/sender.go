@@ -1,0 +1,226 @@
+package produce
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafka-adapter/internal/client/buffer"
+	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/fault"
+)
+
+// requestSize is where a request stops taking batches of further partitions.
+const requestSize = 4<<20 - 4096
+
+// sender writes to one broker. One goroutine sends requests and another reads
+// their replies, so that several are on their way at once.
+type sender struct {
+	*Producer
+	broker  int32
+	wake    cluster.Signal
+	flights chan *flight
+	scratch []*buffer.Buffer
+	lastUse time.Time
+
+	// Guarded by the producer's lock:
+	conn        *wire.Conn
+	flying      int
+	unconfirmed bool // under acks 0: something was sent since the last confirmation
+	confirm     bool // Flush waits for one
+}
+
+// flight is one produce request.
+type flight struct {
+	batches []*pending
+	conn    *wire.Conn
+	call    wire.Call
+	err     error // of sending
+}
+
+func (p *Producer) startSender(broker int32) *sender {
+	s := &sender{Producer: p, broker: broker, wake: cluster.NewSignal(), flights: make(chan *flight, p.config.MaxInFlight)}
+	p.running.Go(s.sendRequests)
+	p.running.Go(s.readReplies)
+	return s
+}
+
+func (s *sender) sendRequests() {
+	defer close(s.flights)
+	for s.life.Err() == nil {
+		s.mu.Lock()
+		batches, wait := s.due()
+		conn := s.conn
+		usable := conn != nil && !conn.Closed() && (s.flying > 0 || time.Since(s.lastUse) < s.trustIdle())
+		var f *flight
+		if len(batches) > 0 && usable {
+			f = &flight{batches: batches, conn: conn}
+			s.flying++
+			s.unconfirmed = s.config.Acks == 0
+			for _, b := range batches {
+				s.launch(b, s)
+			}
+		}
+		draining, confirm := s.flying > 0 && !usable, s.confirm
+		s.mu.Unlock()
+
+		switch {
+		case f != nil:
+			f.call, f.err = s.write(f)
+			s.lastUse = time.Now()
+			s.flights <- f
+		case len(batches) > 0 && !draining:
+			s.connect(conn)
+		case confirm:
+			s.confirmSent(conn)
+		default:
+			s.wake.Wait(s.life, wait)
+		}
+	}
+	if s.conn != nil {
+		s.conn.Close()
+	}
+}
+
+// trustIdle is how long a silent connection is used without a test. A request
+// on one that has died has an unknown outcome, which only a retry under
+// idempotence can put right.
+func (s *sender) trustIdle() time.Duration {
+	if s.config.Idempotent {
+		return time.Minute
+	}
+	return time.Second
+}
+
+// due picks the batches for the next request, the oldest first, or says how long to wait for some.
+func (s *sender) due() (batches []*pending, wait time.Duration) {
+	wait = time.Hour
+	if s.flying >= s.config.MaxInFlight {
+		return nil, wait
+	}
+	now := time.Now()
+	for part := range s.busyPartitions {
+		if b, later := s.nextBatch(part, s, now); b != nil {
+			batches = append(batches, b)
+		} else if !later.IsZero() {
+			wait = min(wait, later.Sub(now))
+		}
+	}
+	slices.SortFunc(batches, func(a, b *pending) int { return a.created.Compare(b.created) })
+	room := min(requestSize, cmp.Or(s.config.MaxRequestSize, requestSize))
+	for i, b := range batches {
+		if room -= b.Size(); room < 0 && i > 0 {
+			return batches[:i], 0
+		}
+	}
+	return batches, wait
+}
+
+// connect makes sure of a live connection. No batch is at stake meanwhile.
+func (s *sender) connect(conn *wire.Conn) {
+	var err error
+	for borrowed := false; err == nil; borrowed = true {
+		if conn != nil && !conn.Closed() && s.ping(conn) == nil {
+			break
+		}
+		if conn != nil {
+			s.cluster.Discard(conn)
+		}
+		if conn, err = s.cluster.BorrowBroker(s.life, s.broker); borrowed {
+			break // the idle ones are gone, so this one is new
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.conn, s.lastUse = conn, time.Now()
+	if err == nil {
+		return
+	}
+	for part := range s.busyPartitions {
+		if part.leader == s.broker {
+			s.unreachable(part, err)
+		}
+	}
+}
+
+func (s *sender) ping(conn *wire.Conn) error {
+	ctx, cancel := context.WithTimeout(s.life, s.cluster.Config().ConnectTimeout)
+	defer cancel()
+	return conn.Ping(ctx)
+}
+
+// confirmSent fails the use if the broker hung up, its only way to refuse a request under acks 0.
+func (s *sender) confirmSent(conn *wire.Conn) {
+	var err error
+	if conn != nil {
+		err = s.ping(conn)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err != nil {
+		s.fail(fault.Hint(fmt.Errorf("messages were sent but may not have arrived: %w", err), "use -ACK all to learn why"))
+	}
+	s.unconfirmed, s.confirm = false, false
+	s.settled.Raise()
+}
+
+// hangUp fails the requests on their way. The producer's lock is held.
+func (s *sender) hangUp() {
+	if s.conn != nil && s.flying > 0 {
+		s.conn.Close()
+	}
+}
+
+func (s *sender) write(f *flight) (wire.Call, error) {
+	request := kmsg.NewPtrProduceRequest()
+	// The broker should give up before we do, so that we hear why.
+	request.Acks, request.TimeoutMillis = s.config.Acks, int32(s.cluster.Config().RequestTimeout.Milliseconds()*9/10)
+	if s.transactional() {
+		request.TransactionID = &s.config.TransactionalID
+	}
+	slices.SortFunc(f.batches, func(a, b *pending) int { return a.part.id.Compare(b.part.id) })
+	size := 512
+	for i, b := range f.batches {
+		if i == len(s.scratch) {
+			s.scratch = append(s.scratch, &buffer.Buffer{})
+		}
+		records, err := b.Seal(b.producer, s.config.Codec, s.scratch[i])
+		if err != nil {
+			return wire.Call{}, err
+		}
+		id := b.part.id
+		if i == 0 || f.batches[i-1].part.id.Topic != id.Topic {
+			request.Topics = append(request.Topics, kmsg.ProduceRequestTopic{Topic: id.Topic})
+			size += len(id.Topic)
+		}
+		topic := &request.Topics[len(request.Topics)-1]
+		topic.Partitions = append(topic.Partitions, kmsg.ProduceRequestTopicPartition{Partition: id.Index, Records: records})
+		size += len(records) + 16
+	}
+	s.scratch = s.scratch[:min(len(s.scratch), 8)]
+	return f.conn.Send(s.life, request, size)
+}
+
+func (s *sender) readReplies() {
+	for f := range s.flights {
+		var response *kmsg.ProduceResponse
+		if f.err == nil && s.config.Acks != 0 {
+			var reply kmsg.Response
+			var memory *buffer.Buffer
+			if reply, memory, f.err = f.conn.Receive(s.life, f.call, 0); f.err == nil {
+				response = reply.(*kmsg.ProduceResponse)
+				memory.Release() // this reply's strings are copies
+			}
+		}
+		s.mu.Lock()
+		s.flying--
+		s.land(f, response)
+		s.wakeSenders()
+		s.mu.Unlock()
+	}
+}

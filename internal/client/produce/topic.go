@@ -1,0 +1,141 @@
+package produce
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+
+	"kafka-adapter/header"
+	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/fault"
+)
+
+// creationWait is how long a topic may stay unknown after we asked for it. The
+// broker answers alike whether it is creating the topic or never will.
+const creationWait = 5 * time.Second
+
+type topic struct {
+	name       string
+	partitions []*partition
+	indexes    []int // 0, 1, ... as the balancer wants them
+	turn       int
+	batchSize  int
+	learnt     time.Time
+}
+
+// place picks the partition for m.
+func (t *topic) place(m *header.Message, roundRobin bool) *partition {
+	switch {
+	case m.Partition >= 0:
+		return t.partitions[m.Partition]
+	case len(t.partitions) == 1:
+		return t.partitions[0]
+	case m.Key != nil && !roundRobin:
+		return t.partitions[kafka.Murmur2Balancer{}.Balance(kafka.Message{Key: m.Key}, t.indexes...)]
+	}
+	for range t.partitions {
+		if t.turn++; t.turn >= len(t.partitions) {
+			t.turn = 0
+		}
+		if !t.partitions[t.turn].offline {
+			break
+		}
+	}
+	return t.partitions[t.turn]
+}
+
+// openTopic returns m's topic, with m's partition in it. It may let go of the lock.
+func (p *Producer) openTopic(ctx context.Context, m *header.Message, tag int64) (*topic, error) {
+	t := p.topics[m.Topic]
+	if t == nil || int(m.Partition) >= len(t.partitions) || time.Since(t.learnt) > p.cluster.Config().MetadataMaxAge && t.idle() {
+		p.mu.Unlock()
+		described, err := p.describe(ctx, m.Topic, m.Partition)
+		p.mu.Lock()
+		switch {
+		case wire.Is(err, kafka.InvalidTopic):
+			return nil, refused(tag, fault.Hint(err, "a topic's name has up to 249 letters, digits, dots, dashes and underscores"))
+		case err != nil:
+			return nil, err
+		case p.failure != nil:
+			return nil, p.failure
+		}
+		t = p.learn(described)
+	}
+	if count := len(t.partitions); int(m.Partition) >= count {
+		err := fmt.Errorf("topic %s has no partition %d", t.name, m.Partition)
+		return nil, refused(tag, fault.Hint(err, "its partitions are 0 to %d", count-1))
+	}
+	p.lastTopic = t
+	return t, nil
+}
+
+func (t *topic) idle() bool {
+	for _, part := range t.partitions {
+		if len(part.queue) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *Producer) describe(ctx context.Context, name string, wanted int32) (described cluster.Topic, err error) {
+	started := time.Now()
+	err = p.cluster.RetryFor(ctx, p.config.MaxBlock, func(ctx context.Context) error {
+		topics, err := p.cluster.Lookup(ctx, []string{name}, p.config.CreateTopics)
+		if err == nil && topics[name].Err == nil && int(wanted) >= len(topics[name].Partitions) {
+			p.cluster.Forget(name) // it may have grown
+			topics, err = p.cluster.Lookup(ctx, []string{name}, false)
+		}
+		if err != nil {
+			return err
+		}
+		if described = topics[name]; described.Missing() && (!p.config.CreateTopics || time.Since(started) > creationWait) {
+			return wire.Final(fault.Hint(fmt.Errorf("topic %s does not exist", name), "check its name, or create it with `kafka-adapter topics create`"))
+		}
+		return described.Err
+	})
+	return described, err
+}
+
+// learn takes in fresh metadata of a topic.
+func (p *Producer) learn(described cluster.Topic) *topic {
+	t := p.topics[described.Name]
+	if t == nil {
+		t = &topic{name: described.Name, batchSize: p.batchSize(), turn: rand.IntN(len(described.Partitions))}
+		p.topics[t.name] = t
+	}
+	t.learnt = time.Now()
+	for index, info := range described.Partitions {
+		if index == len(t.partitions) {
+			id := cluster.Partition{Topic: t.name, Index: int32(index)}
+			t.partitions = append(t.partitions, &partition{id: id, topic: t, leader: cluster.NoLeader})
+			t.indexes = append(t.indexes, index)
+		}
+		part := t.partitions[index]
+		part.offline = info.Leader == cluster.NoLeader
+		if part.flying > 0 && !part.offline && part.carrier.broker != info.Leader {
+			// The old leader may be frozen. Waiting out its timeout would gain nothing.
+			part.carrier.hangUp()
+		}
+		if part.leader = info.Leader; !part.offline && p.senders[info.Leader] == nil {
+			p.senders[info.Leader] = p.startSender(info.Leader)
+		}
+	}
+	p.wakeSenders()
+	return t
+}
+
+// busyPartitions yields the partitions that have unsettled batches.
+func (p *Producer) busyPartitions(yield func(*partition) bool) {
+	for _, t := range p.topics {
+		for _, part := range t.partitions {
+			if len(part.queue) > 0 && !yield(part) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,236 @@
+package produce
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/protocol/addoffsetstotxn"
+	"github.com/segmentio/kafka-go/protocol/addpartitionstotxn"
+	"github.com/segmentio/kafka-go/protocol/endtxn"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/client/group"
+	"kafka-adapter/internal/client/wire"
+)
+
+// ErrInDoubt means that a transaction may have been committed or not.
+var ErrInDoubt = errors.New("it is unknown whether the transaction committed")
+
+// transact runs a request that changes the transaction, and reports whether
+// some attempt went unanswered. Such an attempt may still arrive, during the
+// next transaction, so the epoch is then raised before that begins.
+func (p *Producer) transact(ctx context.Context, who cluster.Coordinator, ask cluster.Request) (unanswered bool, err error) {
+	err = p.cluster.RetryFor(ctx, p.config.MaxBlock, func(ctx context.Context) error {
+		return p.cluster.CoordinateOnce(ctx, who, func(ctx context.Context, conn *wire.Conn) error {
+			err := ask(ctx, conn)
+			// A coordinator that moves or times out may have written its log all the same.
+			if wire.IsLink(err) || wire.Is(err, kafka.RequestTimedOut, kafka.NotCoordinatorForGroup, kafka.GroupCoordinatorNotAvailable, kafka.Unknown) {
+				unanswered = true
+			}
+			return err
+		})
+	})
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.identity.stale = p.identity.stale || unanswered || err != nil
+	p.identity.open = p.identity.open || unanswered || err == nil
+	return unanswered, err
+}
+
+// enlistPartitions adds to the transaction the partitions whose batches wait for that.
+func (p *Producer) enlistPartitions() {
+	if !p.transactional() {
+		return
+	}
+	p.coordinating.Lock()
+	defer p.coordinating.Unlock()
+	ctx, cancel := context.WithCancel(p.life)
+	defer cancel()
+
+	var waiting []*partition
+	p.mu.Lock()
+	for part := range p.busyPartitions {
+		if !part.enlisted {
+			waiting = append(waiting, part)
+		}
+	}
+	p.stopEnlisting = cancel
+	p.mu.Unlock()
+	if len(waiting) == 0 {
+		return
+	}
+
+	err := p.opening(ctx, func(who identity) error { return p.addPartitions(ctx, who, waiting) })
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if err != nil {
+		p.fail(err)
+		return
+	}
+	for _, part := range waiting {
+		part.enlisted = true
+	}
+	p.wakeSenders()
+}
+
+// opening runs a request that may be the transaction's first. If it is, and
+// the coordinator has forgotten an id that was idle for long, a new one serves as well.
+func (p *Producer) opening(ctx context.Context, request func(identity) error) error {
+	who := p.currentIdentity()
+	err := request(who)
+	if wire.Is(err, kafka.InvalidProducerIDMapping) && !who.open {
+		if err = p.renew(ctx, who); err == nil {
+			err = request(p.currentIdentity())
+		}
+	}
+	return err
+}
+
+func (p *Producer) addPartitions(ctx context.Context, who identity, partitions []*partition) error {
+	ids := make([]cluster.Partition, len(partitions))
+	for i, part := range partitions {
+		ids[i] = part.id
+	}
+	request := &addpartitionstotxn.Request{TransactionalID: p.config.TransactionalID, ProducerID: who.id, ProducerEpoch: who.epoch}
+	for name, indexes := range cluster.ByTopic(ids) {
+		request.Topics = append(request.Topics, addpartitionstotxn.RequestTopic{Name: name, Partitions: indexes})
+	}
+	_, err := p.transact(ctx, p.coordinator(), func(ctx context.Context, conn *wire.Conn) error {
+		reply, err := wire.Ask[*addpartitionstotxn.Response](ctx, conn, request)
+		if err != nil {
+			return err
+		}
+		// When one partition is refused, the others are "not attempted", which says nothing.
+		const notAttempted = 55
+		var skipped error
+		for _, topic := range reply.Results {
+			for _, result := range topic.Results {
+				failure := cluster.PartitionError(cluster.Partition{Topic: topic.Name, Index: result.PartitionIndex}, result.ErrorCode)
+				if result.ErrorCode == notAttempted {
+					skipped = failure
+				} else {
+					err = cluster.Worse(err, failure)
+				}
+			}
+		}
+		if err == nil {
+			return skipped
+		}
+		return err
+	})
+	return err
+}
+
+// AddOffsets makes a group's offsets part of the transaction. The group's
+// coordinator refuses them if the member belongs to an older generation.
+func (p *Producer) AddOffsets(ctx context.Context, member group.Identity, entries group.Entries) error {
+	p.coordinating.Lock()
+	defer p.coordinating.Unlock()
+	err := p.opening(ctx, func(who identity) error {
+		request := &addoffsetstotxn.Request{TransactionalID: p.config.TransactionalID, ProducerID: who.id, ProducerEpoch: who.epoch, GroupID: member.Group}
+		_, err := p.transact(ctx, p.coordinator(), func(ctx context.Context, conn *wire.Conn) error {
+			reply, err := wire.Ask[*addoffsetstotxn.Response](ctx, conn, request)
+			if err != nil {
+				return err
+			}
+			return wire.Code(reply.ErrorCode)
+		})
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	request := p.offsetsRequest(member, entries)
+	_, err = p.transact(ctx, cluster.GroupCoordinator(member.Group), func(ctx context.Context, conn *wire.Conn) error {
+		reply, err := wire.Do[*kmsg.TxnOffsetCommitResponse](ctx, conn, request, 0)
+		if err != nil {
+			return err
+		}
+		for _, topic := range reply.Topics {
+			for _, result := range topic.Partitions {
+				err = cluster.Worse(err, cluster.PartitionError(cluster.Partition{Topic: topic.Topic, Index: result.Partition}, result.ErrorCode))
+			}
+		}
+		return err
+	})
+	return group.CommitError(member, err)
+}
+
+func (p *Producer) offsetsRequest(member group.Identity, entries group.Entries) *kmsg.TxnOffsetCommitRequest {
+	who := p.currentIdentity()
+	request := kmsg.NewPtrTxnOffsetCommitRequest()
+	request.TransactionalID, request.ProducerID, request.ProducerEpoch = p.config.TransactionalID, who.id, who.epoch
+	request.Group, request.Generation, request.MemberID, request.InstanceID = member.Group, member.Generation, member.MemberID, member.InstanceID
+	for name, indexes := range cluster.ByTopic(cluster.Sorted(entries)) {
+		topic := kmsg.TxnOffsetCommitRequestTopic{Topic: name}
+		for _, index := range indexes {
+			entry := entries[cluster.Partition{Topic: name, Index: index}]
+			topic.Partitions = append(topic.Partitions, kmsg.TxnOffsetCommitRequestTopicPartition{
+				Partition: index, Offset: entry.Offset, LeaderEpoch: entry.Epoch, Metadata: &entry.Note,
+			})
+		}
+		request.Topics = append(request.Topics, topic)
+	}
+	return request
+}
+
+// Commit ends the transaction after a successful Flush. Unless its error is
+// ErrInDoubt, nothing was committed. Abort should follow any error.
+func (p *Producer) Commit(ctx context.Context) error {
+	p.coordinating.Lock()
+	defer p.coordinating.Unlock()
+	unanswered, err := p.end(ctx, true)
+	if err != nil && (unanswered || wire.Is(err, kafka.ConcurrentTransactions)) {
+		return fmt.Errorf("%w: %w", ErrInDoubt, err)
+	}
+	return err
+}
+
+// Abort ends a transaction that will not be committed, so that readers need
+// not wait for its timeout, and readies the producer for the next. It returns
+// ErrFenced if there will be none. After any other error the next Init tries again.
+func (p *Producer) Abort(ctx context.Context) error {
+	p.coordinating.Lock()
+	defer p.coordinating.Unlock()
+	if who := p.currentIdentity(); who.open || who.stale {
+		p.mu.Lock()
+		p.identity.stale = true
+		p.mu.Unlock()
+		// Whatever the answer, the new epoch settles it. A commit in doubt that
+		// did arrive stands: the coordinator never turns one into an abort.
+		_, _ = p.end(ctx, false)
+		return p.renew(ctx, p.currentIdentity())
+	}
+	return nil
+}
+
+func (p *Producer) end(ctx context.Context, commit bool) (unanswered bool, err error) {
+	who := p.currentIdentity()
+	if !who.open {
+		return false, nil
+	}
+	request := &endtxn.Request{TransactionalID: p.config.TransactionalID, ProducerID: who.id, ProducerEpoch: who.epoch, Committed: commit}
+	unanswered, err = p.transact(ctx, p.coordinator(), func(ctx context.Context, conn *wire.Conn) error {
+		reply, err := wire.Ask[*endtxn.Response](ctx, conn, request)
+		if err != nil {
+			return err
+		}
+		return wire.Code(reply.ErrorCode)
+	})
+	if err != nil {
+		return unanswered, err
+	}
+	p.cluster.Trace().Info("transaction ended", "transactional_id", p.config.TransactionalID, "committed", commit)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.identity.open = false
+	for _, t := range p.topics {
+		for _, part := range t.partitions {
+			part.enlisted = false
+		}
+	}
+	return unanswered, nil
+}

@@ -1,0 +1,225 @@
+package work
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"kafka-adapter/header"
+	"kafka-adapter/internal/client/produce"
+	"kafka-adapter/internal/fault"
+)
+
+// Below a tag's -ACKFILE bits lie the number of the unit, and then of its record.
+const (
+	tagUnitShift = 32
+	maxUnits     = 1 << (tagAckShift - tagUnitShift)
+)
+
+// Commit makes the units' outputs visible, and then stores their inputs' offsets.
+//
+// On success the units are empty again. On failure they keep all that did not
+// become visible: commit some or all of them again, or roll them back. After
+// ErrInDoubt only the rollback is safe.
+func Commit(ctx context.Context, units ...*Unit) error {
+	if len(units) > maxUnits {
+		return fault.New(fault.Usage, "one commit can gather at most %d units", maxUnits)
+	}
+	c := commit{units: units}
+	err := c.prepare(ctx)
+	if err == nil {
+		err = c.writeOutputs(ctx)
+	}
+	if err = c.finish(ctx, err); err != nil {
+		return err
+	}
+	for _, r := range c.reads {
+		if r.inTransaction {
+			continue
+		}
+		if err := r.claim.save(ctx, r.offsets); err != nil {
+			return c.counted(err)
+		}
+	}
+	for _, in := range c.inputs {
+		in.settle(true)
+	}
+	for _, u := range units {
+		u.reset()
+	}
+	return nil
+}
+
+// writeOutputs goes from what can still be taken back to what cannot.
+func (c *commit) writeOutputs(ctx context.Context) error {
+	if err := c.writeFiles(true); err != nil {
+		return err
+	}
+	if err := c.sendMessages(ctx); err != nil {
+		return err
+	}
+	// Before any file shows, so that a member which has lost its partitions is stopped here.
+	for _, r := range c.reads {
+		if r.inTransaction {
+			if err := r.claim.addTo(ctx, c.deliveries[len(c.deliveries)-1].producer, r.offsets); err != nil {
+				return err
+			}
+		}
+	}
+	if err := c.writeFiles(false); err != nil {
+		return err
+	}
+	for _, s := range c.sinks {
+		if err := s.publish(); err != nil {
+			return err
+		}
+		c.markDone(func(d *destination) bool { return d.file == s.File })
+	}
+	return c.commitTransactions(ctx)
+}
+
+func (c *commit) commitTransactions(ctx context.Context) error {
+	for _, d := range c.deliveries {
+		if !d.lane.transactional() {
+			continue
+		}
+		if err := d.commit(ctx); err != nil {
+			return err
+		}
+		c.markDone(func(dest *destination) bool { return dest.route != nil && c.via(dest.route).delivery == d })
+	}
+	for _, r := range c.reads {
+		if r.inTransaction {
+			r.claim.feed.saved(r.offsets)
+		}
+	}
+	return nil
+}
+
+// writeFiles writes and syncs either the temporary files or the others.
+func (c *commit) writeFiles(hidden bool) error {
+	chosen := map[*File]*sink{}
+	for _, s := range c.sinks {
+		if s.hidden() == hidden {
+			chosen[s.File] = s
+		}
+	}
+	if len(chosen) == 0 {
+		return nil
+	}
+	write := func(_ int, d *destination, body []byte) error {
+		if s := chosen[d.file]; s != nil {
+			return s.write(body)
+		}
+		return nil
+	}
+	for _, u := range c.units {
+		if err := u.eachPending(write); err != nil {
+			return err
+		}
+	}
+	for _, s := range chosen {
+		if err := s.sync(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sendMessages returns when every message that went out has its outcome.
+func (c *commit) sendMessages(ctx context.Context) (err error) {
+	if len(c.deliveries) == 0 {
+		return nil
+	}
+	var m header.Message
+	var unitBits int64
+	send := func(record int, d *destination, body []byte) error {
+		if d.route == nil {
+			return nil
+		}
+		readMessage(body, &m)
+		m.Topic = d.topic
+		way := c.via(d.route)
+		return way.delivery.send(ctx, &m, way.tagBits|unitBits|int64(record))
+	}
+	for i := 0; i < len(c.units) && err == nil; i++ {
+		unitBits = int64(i) << tagUnitShift
+		err = c.units[i].eachPending(send)
+	}
+	for _, d := range c.deliveries {
+		if err != nil && d.lane.transactional() {
+			d.producer.Cancel(err)
+		}
+		err = cmp.Or(err, d.producer.Flush(ctx))
+	}
+	for _, u := range c.units {
+		u.sent.absorb(&u.newlySent)
+	}
+	return err
+}
+
+// acknowledge notes messages that are stored whatever becomes of the commit.
+// It writes to newlySent, since the units' own sets are being read meanwhile.
+func (c *commit) acknowledge(tags []int64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, tag := range tags {
+		unit, record := c.untag(tag)
+		unit.newlySent.add(record)
+	}
+}
+
+func (c *commit) untag(tag int64) (*Unit, int) {
+	return c.units[tag>>tagUnitShift&(maxUnits-1)], int(uint32(tag))
+}
+
+func (c *commit) markDone(match func(*destination) bool) {
+	for _, u := range c.units {
+		for i := range u.destinations {
+			if d := &u.destinations[i]; match(d) {
+				u.done(d)
+			}
+		}
+	}
+}
+
+// finish lets go of files and producers, and explains a failure.
+func (c *commit) finish(ctx context.Context, err error) error {
+	for _, s := range c.sinks {
+		s.close()
+	}
+	for _, d := range c.deliveries {
+		if fenced := d.finish(ctx); fenced != nil && d.inDoubt {
+			err = fmt.Errorf("%w; %w", err, fenced)
+		} else if fenced != nil {
+			err = fenced
+		}
+		err = cmp.Or(err, d.acks.close())
+	}
+	if errors.Is(err, ErrInDoubt) {
+		err = fault.Hint(fault.New(fault.TargetDown, "%w", err), "a run that reads with -GID can simply be repeated; otherwise look at the topic first")
+	}
+	if err = c.counted(fault.Default(fault.TargetDown, err)); err != nil && len(c.deliveries) > 0 {
+		return traced(c.deliveries[0].lane.cluster.Trace(), err)
+	}
+	return err
+}
+
+// counted adds to a failure what became of the messages, if there were any.
+func (c *commit) counted(err error) error {
+	if err == nil || c.messages == 0 {
+		return err
+	}
+	failure := &WriteError{Stored: c.storedBefore, Err: err}
+	for _, d := range c.deliveries {
+		stored, unknown := d.outcomes()
+		failure.Stored, failure.Unknown = failure.Stored+stored, failure.Unknown+unknown
+	}
+	failure.NotStored = c.messages - failure.Stored - failure.Unknown
+	var refused *produce.RefusedError
+	if errors.As(err, &refused) {
+		failure.Refused, _ = c.untag(refused.Tag)
+	}
+	return failure
+}

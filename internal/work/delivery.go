@@ -1,0 +1,139 @@
+package work
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"kafka-adapter/header"
+	"kafka-adapter/internal/client/produce"
+)
+
+// abortTime bounds the tidying up after a failed transaction. What is left
+// undone is ended by the next use of the -TID, or by the transaction's timeout.
+const abortTime = 5 * time.Second
+
+// delivery is one commit's use of one producer.
+type delivery struct {
+	lane     *lane
+	producer *produce.Producer
+	trace    *slog.Logger // nil unless payloads are traced
+	acks     ackLog
+	oneByOne bool // -SYNC
+	// acknowledged hears of stored messages outside a transaction, if it is set.
+	acknowledged func(tags []int64)
+
+	// The producer's goroutines write these until Flush returns.
+	stored, unknown int64
+	committed       bool
+	inDoubt         bool
+}
+
+// begin takes a producer, for about size bytes. Unless it fails, call finish.
+func (d *delivery) begin(ctx context.Context, size int64) (err error) {
+	if d.producer, err = d.lane.acquire(ctx); err != nil {
+		return err
+	}
+	if d.lane.transactional() && d.lane.key.delivery.TransactionTimeout == 0 {
+		d.producer.AllowTime(d.transactionTime(size))
+	}
+	d.trace = messageTrace(d.lane.cluster.Trace())
+	if err := d.producer.Begin(ctx, d.report); err != nil {
+		d.lane.release(d.producer)
+		d.producer = nil
+		return err
+	}
+	return nil
+}
+
+// transactionTime allows a second for each MiB, up to the most that a broker permits by default.
+func (d *delivery) transactionTime(size int64) time.Duration {
+	const longest = 15 * time.Minute
+	if d.oneByOne {
+		size *= 100
+	}
+	return min((time.Duration(size>>20) * time.Second).Round(time.Minute), longest)
+}
+
+func (d *delivery) send(ctx context.Context, m *header.Message, tag int64) error {
+	if d.trace != nil {
+		traceMessage(d.trace, "put", m)
+	}
+	err := d.producer.Send(ctx, m, tag)
+	if err == nil && d.oneByOne {
+		return d.producer.Flush(ctx)
+	}
+	return err
+}
+
+func (d *delivery) report(result produce.Result) {
+	switch result.Outcome {
+	case produce.Stored:
+		d.stored += int64(len(result.Tags))
+		d.lane.cluster.Trace().Info("stored", "partition", result.Partition, "offset", result.Offset, "messages", len(result.Tags))
+		d.acks.add(result)
+		if d.lane.transactional() {
+			return
+		}
+		d.acks.write()
+		if d.acknowledged != nil {
+			d.acknowledged(result.Tags)
+		}
+	case produce.Unknown:
+		d.unknown += int64(len(result.Tags))
+	case produce.NotStored:
+	}
+}
+
+// commit ends the transaction.
+func (d *delivery) commit(ctx context.Context) error {
+	// Stopping between the request and its answer would leave the outcome in doubt for no reason.
+	ctx, cancel := withGrace(ctx, abortTime)
+	defer cancel()
+	err := d.producer.Commit(ctx)
+	d.committed, d.inDoubt = err == nil, errors.Is(err, ErrInDoubt)
+	if d.committed {
+		d.acks.write()
+	}
+	return err
+}
+
+// finish aborts a transaction that did not commit, and gives the producer
+// back. It returns ErrFenced if that is what lay behind the failure.
+func (d *delivery) finish(ctx context.Context) (fenced error) {
+	if d.producer == nil {
+		return nil
+	}
+	defer d.lane.release(d.producer)
+	if !d.lane.transactional() || d.committed {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abortTime)
+	defer cancel()
+	if err := d.producer.Abort(ctx); errors.Is(err, ErrFenced) {
+		return err
+	}
+	return nil
+}
+
+// outcomes returns what readers can see of the messages, and what they may.
+func (d *delivery) outcomes() (stored, unknown int64) {
+	switch {
+	case !d.lane.transactional() || d.committed:
+		return d.stored, d.unknown
+	case d.inDoubt:
+		return 0, d.stored
+	}
+	return 0, 0
+}
+
+// withGrace returns a context that ends grace after ctx does.
+func withGrace(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+	extended, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
+	return extended, func() {
+		stop()
+		cancel()
+	}
+}

@@ -1,0 +1,190 @@
+package work
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/client/group"
+	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/suggest"
+)
+
+const defaultReadAhead = 32 << 20
+
+// Store keeps offsets somewhere other than in Kafka.
+type Store interface {
+	Load(ctx context.Context, partitions []Partition) (Offsets, error)
+	Save(ctx context.Context, offsets Offsets) error
+}
+
+// FeedOptions says who reads a Feed.
+type FeedOptions struct {
+	// Watch applies a watch's rules: missing topics are awaited, and stored offsets beat -TP and -FROM.
+	Watch bool
+	Name  string // of the watch, for -ETP reports
+	// Store replaces the group's offsets, and means that partitions are read directly.
+	Store     Store
+	ReadAhead int // bytes
+}
+
+// Feed turns a consumer's settings into claims on partitions, one after another.
+type Feed struct {
+	pool     *Pool
+	cluster  *cluster.Cluster
+	settings *commands.Consumer
+	options  FeedOptions
+	topics   []string
+	from     time.Time
+	commits  bool
+	grouped  bool
+	member   *group.Member
+
+	mu sync.Mutex
+	// firstCounts is how many partitions each topic had when the group began to read it.
+	firstCounts map[string]int
+	// progress is what has been committed through this feed, or would be if it committed.
+	progress Offsets
+	// unsaved is progress whose commit failed, which -OCRC lets us try again.
+	unsaved  Offsets
+	failures int64 // of commits, in a row
+	current  *Claim
+}
+
+// Commits reports whether a GET with these settings stores offsets.
+func Commits(s *commands.Consumer) bool {
+	// Looking at a chosen message moves nothing, unless -OCS asks for it.
+	chosen := !s.From.IsZero() || s.FromAge > 0 || slices.ContainsFunc(s.Topics, func(t commands.Topic) bool { return t.Offset >= 0 })
+	return s.Group != "" && s.Commit != commands.CommitNever && (s.CommitGiven || !chosen)
+}
+
+// Feed returns a feed that connects at its first Claim.
+func (p *Pool) Feed(s *commands.Consumer, options FeedOptions) (*Feed, error) {
+	c, err := p.Cluster(s.Connection)
+	if err != nil {
+		return nil, err
+	}
+	options.ReadAhead = cmp.Or(options.ReadAhead, defaultReadAhead)
+	f := &Feed{
+		pool: p, cluster: c, settings: s, options: options, from: s.From, commits: Commits(s),
+		firstCounts: map[string]int{}, progress: Offsets{}, unsaved: Offsets{},
+	}
+	if s.FromAge > 0 {
+		f.from = time.Now().Add(-s.FromAge)
+	}
+	if options.Watch {
+		f.commits = s.Commit != commands.CommitNever && (s.Group != "" || options.Store != nil)
+	}
+	f.grouped = f.commits && options.Store == nil
+	for _, topic := range s.Topics {
+		f.topics = append(f.topics, topic.Name)
+		f.grouped = f.grouped && (topic.Partition == commands.Unnamed || options.Watch && topic.Partition == commands.EveryPartition)
+	}
+	slices.Sort(f.topics)
+	f.topics = slices.Compact(f.topics)
+	if f.grouped {
+		f.member = group.NewMember(c, group.Config{
+			Group: s.Group, InstanceID: s.InstanceID, Topics: f.topics, Assignors: s.Assignors,
+			SessionTimeout: s.SessionTimeout, Heartbeat: s.Heartbeat, RebalanceTimeout: s.RebalanceTimeout,
+		})
+	}
+	return f, nil
+}
+
+// Grouped reports whether the feed shares its partitions with a group.
+func (f *Feed) Grouped() bool { return f.grouped }
+
+// Close tries once more to store what -OCRC let wait, and leaves the group.
+func (f *Feed) Close() (err error) {
+	if claim := f.current; claim != nil {
+		claim.Release()
+		if len(f.unsaved) > 0 {
+			ctx, cancel := context.WithTimeout(context.Background(), abortTime)
+			defer cancel()
+			err = claim.save(ctx, nil)
+		}
+		f.current = nil
+	}
+	if f.grouped {
+		f.member.Leave()
+	}
+	return err
+}
+
+// countPartitions returns how many partitions each of the feed's topics has.
+func (f *Feed) countPartitions(ctx context.Context) (counts map[string]int, err error) {
+	limit := f.settings.Connection.APITimeout
+	if f.options.Watch { // it tries again by itself, and shows the outage meanwhile
+		limit = min(limit, f.settings.Connection.ConnectTimeout)
+	}
+	var missing string
+	err = f.cluster.RetryFor(ctx, limit, func(ctx context.Context) error {
+		f.cluster.Forget(f.topics...)
+		topics, err := f.cluster.Lookup(ctx, f.topics, false)
+		counts, missing = map[string]int{}, ""
+		for _, name := range f.topics {
+			if counts[name] = len(topics[name].Partitions); topics[name].Missing() {
+				missing = cmp.Or(missing, name)
+			} else {
+				err = cluster.Worse(err, topics[name].Err)
+			}
+		}
+		return err
+	})
+	if err == nil && missing != "" && !f.options.Watch {
+		return nil, f.missingTopic(ctx, missing)
+	}
+	return counts, refusal(err)
+}
+
+func (f *Feed) missingTopic(ctx context.Context, name string) error {
+	err := wire.Final(fmt.Errorf("topic %s does not exist", name))
+	all, _ := f.cluster.Topics(ctx) // only for the hint
+	var names []string
+	for _, topic := range all {
+		if !topic.Internal {
+			names = append(names, topic.Name)
+		}
+	}
+	if similar := suggest.Nearest(name, names); len(similar) > 0 {
+		return fault.Hint(err, "did you mean %s?", strings.Join(similar, " or "))
+	}
+	return fault.Hint(err, "`kafka-adapter topics` lists the topics")
+}
+
+// namedPartitions returns the partitions that -TP names.
+func (f *Feed) namedPartitions(counts map[string]int) ([]Partition, error) {
+	named := map[Partition]bool{}
+	for _, topic := range f.settings.Topics {
+		count := counts[topic.Name]
+		switch {
+		case topic.Partition < 0:
+			for index := range count {
+				named[Partition{Topic: topic.Name, Index: int32(index)}] = true
+			}
+		case int(topic.Partition) < count:
+			named[Partition{Topic: topic.Name, Index: topic.Partition}] = true
+		case !f.options.Watch:
+			return nil, fault.Hint(fmt.Errorf("topic %s has no partition %d", topic.Name, topic.Partition), "its partitions are 0 to %d", count-1)
+		}
+	}
+	return cluster.Sorted(named), nil
+}
+
+// everyPartition lists all partitions of the given topics.
+func everyPartition(counts map[string]int) []Partition {
+	partitions := []Partition{}
+	for topic, count := range counts {
+		for index := range count {
+			partitions = append(partitions, Partition{Topic: topic, Index: int32(index)})
+		}
+	}
+	return partitions
+}

@@ -1,0 +1,104 @@
+package work
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/header"
+	"kafka-adapter/internal/fault"
+)
+
+// lastCommitTime bounds the commit of what was delivered before a GET was cut short.
+const lastCommitTime = 10 * time.Second
+
+// MessageWriter is where a GET's messages go.
+type MessageWriter interface {
+	Write(m *header.Message) error
+	Flush() error
+}
+
+// GetOptions are the hooks of a GET. Each may be nil.
+type GetOptions struct {
+	// Sync makes flushed bytes durable. It is called before each commit.
+	Sync func() error
+	// Waiting is called once, before the first wait for new messages.
+	Waiting func()
+}
+
+// Get writes messages to out and commits them once they are written. It
+// returns their number. Cancelling ctx is the ordinary end of an endless GET.
+func (p *Pool) Get(ctx context.Context, settings *commands.Consumer, out MessageWriter, options GetOptions) (count int64, err error) {
+	endless := settings.Quantity == commands.Unlimited && settings.Listen == commands.Forever
+	g := &get{out: out, options: options}
+	g.source, err = p.Source(settings, SourceOptions{Checkpoint: g.commit, Idle: g.flush, waiting: options.Waiting, rebalanceOnly: !endless})
+	if err != nil {
+		return 0, err
+	}
+	count, err = g.copy(ctx)
+	if endless && errors.Is(err, context.Canceled) {
+		err = nil
+	}
+	if !g.broken {
+		// What was delivered is committed however the reading ended, or it would be delivered twice.
+		last, cancel := withGrace(ctx, lastCommitTime)
+		if err != nil {
+			cancel()
+			last, cancel = context.WithTimeout(context.WithoutCancel(ctx), lastCommitTime)
+		}
+		defer cancel()
+		err = cmp.Or(err, g.commit(last))
+	}
+	return count, cmp.Or(err, g.source.Close())
+}
+
+type get struct {
+	source  *Source
+	unit    Unit
+	out     MessageWriter
+	options GetOptions
+	broken  bool // writing or committing has failed, so nothing more may be committed
+}
+
+func (g *get) copy(ctx context.Context) (count int64, err error) {
+	for {
+		messages, err := g.source.Next(ctx)
+		if err != nil {
+			if err == io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
+				err = nil
+			}
+			return count, err
+		}
+		for i := range messages {
+			if err := g.out.Write(&messages[i]); err != nil {
+				return count, g.outputError(err)
+			}
+			count++
+		}
+	}
+}
+
+func (g *get) flush() error { return g.outputError(g.out.Flush()) }
+
+func (g *get) commit(ctx context.Context) error {
+	if err := g.flush(); err != nil {
+		return err
+	}
+	if g.options.Sync != nil && g.source.feed.commits {
+		if err := g.options.Sync(); err != nil {
+			return g.outputError(err)
+		}
+	}
+	g.unit.Enlist(g.source)
+	err := g.unit.Commit(ctx)
+	g.broken = err != nil && ctx.Err() == nil
+	return err
+}
+
+func (g *get) outputError(err error) error {
+	g.broken = g.broken || err != nil
+	return fault.Default(fault.TargetDown, err)
+}

@@ -1,0 +1,105 @@
+// Package work is the one commit path. A Unit gathers outputs, and Commit makes
+// them visible and only then stores the offsets of the inputs, so that a crash
+// repeats work and never loses it. Under -TID both happen in one transaction.
+//
+// Outputs are Targets (Kafka) and Files. Inputs are a Source, which follows
+// GET's rules, or a watch's Claim; both read from a Feed.
+package work
+
+import (
+	"errors"
+	"log/slog"
+	"strings"
+	"sync"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/security"
+)
+
+// Names for the client's types, as inputs use them.
+type (
+	// Partition names one partition of a topic.
+	Partition = cluster.Partition
+	// Position is the next offset to read, with the leader epoch before it.
+	Position = cluster.Position
+	// Offsets holds a position for each of some partitions.
+	Offsets = cluster.Offsets
+)
+
+// Pool shares connections and producers. It is safe for concurrent use.
+type Pool struct {
+	log *slog.Logger
+
+	mu       sync.Mutex
+	clusters map[commands.Connection]*cluster.Cluster
+	routes   map[routeKey]*route
+	lanes    map[laneKey]*lane
+	owners   map[ownerKey]*lane
+	closers  []func() error
+}
+
+// NewPool returns a pool that gives its warnings to log.
+func NewPool(log *slog.Logger) *Pool {
+	if log == nil {
+		log = slog.New(slog.DiscardHandler)
+	}
+	return &Pool{
+		log:      log,
+		clusters: map[commands.Connection]*cluster.Cluster{},
+		routes:   map[routeKey]*route{},
+		lanes:    map[laneKey]*lane{},
+		owners:   map[ownerKey]*lane{},
+	}
+}
+
+// Cluster returns the cluster that settings describe. It reads their security
+// files, but does not connect.
+func (p *Pool) Cluster(settings commands.Connection) (*cluster.Cluster, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if c := p.clusters[settings]; c != nil {
+		return c, nil
+	}
+	trace, closeTrace, err := openTrace(settings.Trace)
+	if err != nil {
+		return nil, err
+	}
+	credentials, err := security.Load(settings.Security)
+	if err != nil {
+		return nil, errors.Join(traced(trace, err), closeTrace())
+	}
+	c := cluster.New(cluster.Config{
+		Config: wire.Config{
+			ClientID: settings.ClientID, Credentials: credentials, Trace: trace,
+			ConnectTimeout: settings.ConnectTimeout, RequestTimeout: settings.RequestTimeout,
+			SendBuffer: settings.SendBuffer, ReceiveBuffer: settings.ReceiveBuffer,
+		},
+		Seeds:      strings.Split(settings.Servers, ","),
+		APITimeout: settings.APITimeout, MetadataMaxAge: settings.MetadataMaxAge,
+		RetryBackoff: settings.RetryBackoff, RetryBackoffMax: settings.RetryBackoffMax,
+	})
+	p.clusters[settings] = c
+	p.closers = append(p.closers, func() error {
+		c.Close()
+		credentials.Close()
+		return closeTrace()
+	})
+	return c, nil
+}
+
+// Close ends the producers and connections. Close Sources and Feeds first.
+func (p *Pool) Close() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, l := range p.lanes {
+		l.close()
+	}
+	var err error
+	for _, closer := range p.closers {
+		err = errors.Join(err, closer())
+	}
+	p.closers = nil
+	return err
+}

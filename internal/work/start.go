@@ -1,0 +1,185 @@
+package work
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/client/fetch"
+	"kafka-adapter/internal/fault"
+)
+
+// findStarts decides where each partition is read from, and lists the ends.
+func (c *Claim) findStarts(ctx context.Context, partitions []Partition, counts map[string]int, carried Offsets) (starts, ends Offsets, err error) {
+	f := c.feed
+	stored, err := f.load(ctx, partitions, counts)
+	if err != nil {
+		return nil, nil, err
+	}
+	if ends, err = f.cluster.ListOffsets(ctx, partitions, cluster.Latest, !f.settings.ReadUncommitted); err != nil {
+		return nil, nil, err
+	}
+	starts, timed, unplaced := f.knownStarts(partitions, stored, carried)
+	found, err := f.cluster.ListOffsets(ctx, timed, max(f.from.UnixMilli(), 0), !f.settings.ReadUncommitted)
+	if err != nil {
+		return nil, nil, err
+	}
+	maps.Copy(starts, found)
+	first, err := f.resetStarts(ctx, unplaced, ends)
+	if err != nil {
+		return nil, nil, err
+	}
+	maps.Copy(starts, first)
+	moved, err := f.checkStarts(ctx, starts, ends)
+	if err != nil {
+		return nil, nil, err
+	}
+	maps.Copy(starts, moved)
+
+	// A starting position is stored at once. If the first work fails, or finds no
+	// message, the next run must not ask for "latest" again and skip what came between.
+	for p, start := range starts {
+		_, known := stored[p]
+		_, relocated := moved[p]
+		_, reset := first[p]
+		_, ahead := carried[p]
+		if !ahead && (reset || relocated && known || f.options.Watch && !known || !f.commits) {
+			first[p] = start
+		}
+	}
+	return starts, ends, c.storeStarts(ctx, first)
+}
+
+// knownStarts sorts partitions into those with a position, those under -FROM, and those left to -AOR.
+func (f *Feed) knownStarts(partitions []Partition, stored, carried Offsets) (starts Offsets, timed, unplaced []Partition) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	starts = Offsets{}
+	unsaved := Offsets{}
+	for _, p := range partitions {
+		position, isStored := stored[p]
+		ours, started := f.progress[p]
+		if later, ok := f.unsaved[p]; ok && later.Offset > position.Offset {
+			position, unsaved[p] = later, later
+		}
+		offset, isChosen := f.chosenOffset(p)
+		storedWins := isStored && (f.options.Watch || started || !isChosen && f.from.IsZero())
+		if ahead, ok := carried[p]; ok {
+			starts[p] = ahead
+			continue
+		}
+		switch {
+		case started && (!f.commits || !isStored):
+			starts[p] = ours
+		case storedWins:
+			starts[p] = position
+		case isChosen:
+			starts[p] = Position{Offset: offset, Epoch: cluster.NoEpoch}
+		case !f.from.IsZero():
+			timed = append(timed, p)
+		default:
+			unplaced = append(unplaced, p)
+		}
+	}
+	f.unsaved = unsaved
+	return starts, timed, unplaced
+}
+
+// resetStarts applies -AOR to partitions that have no position.
+func (f *Feed) resetStarts(ctx context.Context, partitions []Partition, ends Offsets) (Offsets, error) {
+	starts, err := f.cluster.ListOffsets(ctx, partitions, cluster.Earliest, false)
+	if err != nil {
+		return nil, err
+	}
+	var passed int64
+	for _, p := range partitions {
+		switch {
+		case int(p.Index) >= f.firstCount(p.Topic): // added since reading began, so all it holds is new
+		case f.settings.Reset == commands.ResetNone:
+			err := fmt.Errorf("no offset is stored for %s, and -AOR is none", p)
+			return nil, permanentError{fault.Hint(err, "use -AOR earliest or latest, or store one with `offsets set`")}
+		case f.settings.Reset == commands.ResetLatest:
+			passed += max(ends[p].Offset-starts[p].Offset, 0)
+			starts[p] = ends[p]
+		}
+	}
+	if passed > 0 && f.commits {
+		f.pool.log.Warn(fmt.Sprintf("no offset was stored, so reading starts at the end and passes over up to %d older messages; "+
+			"to read them, rewind with `offsets set`, or use a new -GID with -AOR earliest", passed), "group", f.settings.Group)
+	}
+	return starts, nil
+}
+
+// checkStarts returns new positions for those that lie past the log's end or in
+// a part that was truncated. The fetcher finds those before its beginning.
+func (f *Feed) checkStarts(ctx context.Context, starts, ends Offsets) (Offsets, error) {
+	truncated, err := f.cluster.Truncated(ctx, starts)
+	if err != nil {
+		return nil, err
+	}
+	moved := Offsets{}
+	for p, start := range starts {
+		displaced := fetch.Displacement{Partition: p, Position: start}
+		if displaced.Divergence, displaced.Truncated = truncated[p]; !displaced.Truncated && start.Offset <= ends[p].Offset {
+			continue
+		}
+		position, err := f.relocate(ctx, displaced)
+		if err != nil {
+			return nil, err
+		}
+		if position != start {
+			moved[p] = position
+		}
+	}
+	return moved, nil
+}
+
+// relocateWhileReading is the fetcher's Relocate.
+func (c *Claim) relocateWhileReading(ctx context.Context, d fetch.Displacement) (Position, error) {
+	position, err := c.feed.relocate(ctx, d)
+	if err == nil && c.feed.options.Watch && position.Offset < d.Position.Offset {
+		// A watch counts on rising offsets, so it goes back only with a new claim.
+		c.revoke()
+		return position, fetch.ErrPark
+	}
+	return position, err
+}
+
+// relocate decides where to go on from a position that the log does not hold.
+func (f *Feed) relocate(ctx context.Context, d fetch.Displacement) (Position, error) {
+	p, offset := d.Partition, d.Position.Offset
+	strict := f.settings.ResetGiven && f.settings.Reset == commands.ResetNone
+	if d.Truncated {
+		problem := fmt.Sprintf("%s was truncated at offset %d by a change of leader, after it had been read up to %d", p, d.Divergence.Offset, offset)
+		if strict {
+			return Position{}, permanentError{fault.Hint(errors.New(problem), "move the group with `offsets set`, or drop -AOR none")}
+		}
+		f.pool.log.Warn(problem + "; reading on from there")
+		return d.Divergence, nil
+	}
+	var bounds [3]Position // the beginning, the readable end, the very end
+	for i, at := range []int64{cluster.Earliest, cluster.Latest, cluster.Latest} {
+		listed, err := f.cluster.ListOffsets(ctx, []Partition{p}, at, i == 1 && !f.settings.ReadUncommitted)
+		if err != nil {
+			return Position{}, err
+		}
+		bounds[i] = listed[p]
+	}
+	if offset >= bounds[0].Offset && offset <= bounds[2].Offset {
+		return d.Position, nil
+	}
+	problem := fmt.Sprintf("offset %d is outside %s, which runs from %d to its end at %d", offset, p, bounds[0].Offset, bounds[2].Offset)
+	chosen, isChosen := f.chosenOffset(p)
+	if strict || isChosen && chosen == offset && !f.settings.ResetGiven {
+		return Position{}, permanentError{fault.Hint(errors.New(problem), "choose an offset within it, or fall back with -AOR earliest or latest")}
+	}
+	position := bounds[0]
+	if f.settings.ResetGiven && f.settings.Reset == commands.ResetLatest {
+		position = bounds[1]
+	}
+	f.pool.log.Warn(fmt.Sprintf("%s; reading from %d", problem, position.Offset))
+	return position, nil
+}

@@ -1,0 +1,97 @@
+package work
+
+import (
+	"context"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/header"
+	"kafka-adapter/internal/fault"
+)
+
+// Target is a Kafka output. It is safe for concurrent use.
+type Target struct {
+	settings *commands.Producer
+	route    *route
+}
+
+// route is what happens to a message once its topic and key are settled.
+// Targets that differ only in those share one.
+type route struct {
+	lane    *lane
+	ackFile string
+}
+
+type routeKey struct {
+	laneKey
+	ackFile string
+}
+
+// Target returns the output that settings describe. It does not connect.
+func (p *Pool) Target(settings *commands.Producer) (*Target, error) {
+	if settings.CatchUp != "" {
+		return nil, fault.New(fault.Usage, "-CU is not yet supported")
+	}
+	key := routeKey{laneKey{settings.Connection, settings.Delivery}, settings.AckFile}
+	p.mu.Lock()
+	r := p.routes[key]
+	p.mu.Unlock()
+	if r != nil {
+		return &Target{settings: settings, route: r}, nil
+	}
+	l, err := p.lane(key.laneKey)
+	if err != nil {
+		return nil, err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.routes[key] == nil {
+		p.routes[key] = &route{lane: l, ackFile: key.ackFile}
+	}
+	return &Target{settings: settings, route: p.routes[key]}, nil
+}
+
+// ErrorTarget returns the output for a consumer's -ETP.
+func (p *Pool) ErrorTarget(settings *commands.Consumer) (*Target, error) {
+	defaults, err := commands.ParseProducer("-SRV localhost -TP errors", commands.Options{})
+	if err != nil {
+		return nil, err
+	}
+	// Whatever could be read must fit, so that no message blocks its partition here.
+	defaults.Delivery.BufferMemory = 2 * header.MaxMessageSize
+	defaults.Connection, defaults.Topics[0].Name = settings.Connection, settings.ErrorTopic
+	return p.Target(defaults)
+}
+
+// Connect reaches the cluster and takes over the target's -TID. That ends what
+// a predecessor left open, which would otherwise hold up reading its offsets.
+func (t *Target) Connect(ctx context.Context) error {
+	l, err := t.route.lane.owner(ctx)
+	if err == nil {
+		err = l.connect(ctx)
+	}
+	return traced(t.route.lane.cluster.Trace(), fault.Default(fault.TargetDown, err))
+}
+
+// address fills in out as m goes to this target.
+func (t *Target) address(m, out *header.Message) error {
+	*out = *m
+	if len(t.settings.Topics) > 0 {
+		named := &t.settings.Topics[0]
+		// A partition number means nothing in another topic than its own.
+		if named.Partition >= 0 {
+			out.Partition = named.Partition
+		} else if m.Topic != "" && m.Topic != named.Name {
+			out.Partition = header.AnyPartition
+		}
+		out.Topic = named.Name
+	} else if m.Topic == "" {
+		return fault.Hint(fault.New(fault.BadInput, "the message names no topic"), "give it one, or add -TP")
+	}
+	if out.Key == nil {
+		out.Key = t.settings.Key
+	}
+	if len(out.Headers) == 0 {
+		out.Headers = t.settings.Headers
+	}
+	return nil
+}

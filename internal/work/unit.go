@@ -1,0 +1,186 @@
+package work
+
+import (
+	"context"
+	"slices"
+
+	"kafka-adapter/header"
+	"kafka-adapter/internal/fault"
+)
+
+// Input is reading whose progress commits with a unit: a Source, or Claim.Done.
+type Input interface {
+	// progress returns the positions to store, and the claim that they were read under.
+	progress() (*Claim, Offsets)
+	// settle hears whether they were stored or rolled back.
+	settle(committed bool)
+}
+
+// Unit is outputs and inputs that commit together. The zero Unit is empty, and
+// so is one that has been committed or rolled back. It serves one goroutine at a time.
+type Unit struct {
+	spool        spool
+	records      int
+	destinations []destination
+	inputs       []Input
+	// sent holds the messages that a failed commit stored all the same.
+	sent, newlySent recordSet
+}
+
+// destination is a topic on a route, or a file. A route with no topic is only declared.
+type destination struct {
+	route *route
+	topic string
+	file  *File
+	// count is how many of the unit's records go there.
+	count int
+	// doneCount of them, those numbered below doneBefore, are visible already.
+	doneCount, doneBefore int
+}
+
+// Mark is a point in a unit's outputs.
+type Mark struct {
+	size    int64
+	records int
+}
+
+// Put queues a copy of m.
+func (u *Unit) Put(t *Target, m *header.Message) error {
+	var addressed header.Message
+	if err := t.address(m, &addressed); err != nil {
+		return err
+	}
+	if size := addressed.Size(); size > header.MaxMessageSize {
+		return fault.New(fault.BadOutput, "a message of %d bytes is over the limit of 128 MiB", size)
+	}
+	index := u.destination(destination{route: t.route, topic: addressed.Topic})
+	start := u.spool.begin(index)
+	u.spool.memory = appendMessage(u.spool.memory, &addressed)
+	return u.finishRecord(index, start)
+}
+
+// Write queues a copy of data. Even no data creates or replaces the file.
+func (u *Unit) Write(f *File, data []byte) error {
+	index := u.destination(destination{file: f})
+	for piece := true; piece; piece = len(data) > 0 {
+		size := min(len(data), spoolMemory)
+		start := u.spool.begin(index)
+		u.spool.memory = append(u.spool.memory, data[:size]...)
+		if err := u.finishRecord(index, start); err != nil {
+			return err
+		}
+		data = data[size:]
+	}
+	return nil
+}
+
+func (u *Unit) finishRecord(index, start int) error {
+	if err := u.spool.end(start); err != nil {
+		return err
+	}
+	u.records++
+	u.destinations[index].count++
+	return nil
+}
+
+// Use declares an output that may get no message, so that its -TID still
+// carries the offsets and the other outputs on its cluster.
+func (u *Unit) Use(t *Target) {
+	for i := range u.destinations {
+		if u.destinations[i].route == t.route {
+			return
+		}
+	}
+	u.destinations = append(u.destinations, destination{route: t.route})
+}
+
+func (u *Unit) destination(want destination) int {
+	for i := len(u.destinations) - 1; i >= 0; i-- {
+		if d := &u.destinations[i]; d.route == want.route && d.file == want.file && (d.topic == want.topic || d.topic == "") {
+			d.topic = want.topic
+			return i
+		}
+	}
+	u.destinations = append(u.destinations, want)
+	return len(u.destinations) - 1
+}
+
+// Enlist has in commit or roll back with the unit.
+func (u *Unit) Enlist(in Input) {
+	if !slices.Contains(u.inputs, in) {
+		u.inputs = append(u.inputs, in)
+	}
+}
+
+// Mark returns the point that Undo can go back to.
+func (u *Unit) Mark() Mark { return Mark{size: u.spool.size(), records: u.records} }
+
+// Undo drops the outputs queued since mark.
+func (u *Unit) Undo(mark Mark) error {
+	if mark.records >= u.records {
+		return nil
+	}
+	err := u.spool.eachFrom(mark.size, func(index int, _ []byte) error {
+		u.destinations[index].count--
+		return nil
+	})
+	u.spool.truncate(mark.size)
+	for record := mark.records; record < u.records; record++ {
+		u.sent.remove(record)
+	}
+	u.records = mark.records
+	for i := range u.destinations {
+		d := &u.destinations[i]
+		d.doneCount, d.doneBefore = min(d.doneCount, d.count), min(d.doneBefore, u.records)
+	}
+	return err
+}
+
+// Size returns the number of bytes pending.
+func (u *Unit) Size() int64 { return u.spool.size() }
+
+// Each visits the pending outputs in order.
+func (u *Unit) Each(message func(*header.Message) error, write func(f *File, data []byte) error) error {
+	var m header.Message
+	return u.eachPending(func(_ int, d *destination, body []byte) error {
+		if d.file != nil {
+			return write(d.file, body)
+		}
+		readMessage(body, &m)
+		m.Topic = d.topic
+		return message(&m)
+	})
+}
+
+// eachPending visits the records that no earlier attempt to commit has made visible.
+func (u *Unit) eachPending(visit func(record int, d *destination, body []byte) error) error {
+	record := -1
+	return u.spool.eachFrom(0, func(index int, body []byte) error {
+		record++
+		d := &u.destinations[index]
+		if record < d.doneBefore || u.sent.has(record) {
+			return nil
+		}
+		return visit(record, d, body)
+	})
+}
+
+// done notes that all that the unit holds for a destination is visible.
+func (u *Unit) done(d *destination) { d.doneCount, d.doneBefore = d.count, u.records }
+
+// Commit commits this unit alone.
+func (u *Unit) Commit(ctx context.Context) error { return Commit(ctx, u) }
+
+// Rollback drops the outputs and rewinds the inputs.
+func (u *Unit) Rollback() {
+	for _, in := range u.inputs {
+		in.settle(false)
+	}
+	u.reset()
+}
+
+func (u *Unit) reset() {
+	u.spool.reset()
+	clear(u.inputs)
+	u.records, u.destinations, u.inputs, u.sent = 0, u.destinations[:0], u.inputs[:0], u.sent[:0]
+}
