@@ -4,8 +4,20 @@ package main
 // own, with a method Run(context.Context, *console.Console) error, and a
 // method Help() string for its examples.
 type verbs struct {
+	Get getVerb `cmd:"" group:"Messages" help:"Read messages from topics."`
+	Put putVerb `cmd:"" group:"Messages" help:"Send messages to a topic."`
+
+	Run     runVerb     `cmd:"" group:"Maps and watches" help:"Run maps once, on files or on Kafka."`
+	Watch   watchVerb   `cmd:"" group:"Maps and watches" help:"Run a program for each new message, or copy messages as they come."`
+	Launch  launchVerb  `cmd:"" group:"Maps and watches" help:"Run the watches of a launcher file."`
+	Replay  replayVerb  `cmd:"" group:"Operations" help:"Send an error topic's messages back to be processed again."`
+	Check   checkVerb   `cmd:"" group:"Operations" help:"Try a connection step by step, and say how to fix it."`
+	Topics  topicsVerb  `cmd:"" group:"Operations" help:"List topics, or create them."`
+	Offsets offsetsVerb `cmd:"" group:"Operations" help:"Show a group's offsets and lag, or move them."`
+
 	Explain    explainVerb    `cmd:"" group:"Tools" help:"Show every setting that commands come to, and its origin."`
 	Frames     framesVerb     `cmd:"" group:"Tools" help:"Convert between frames and JSON Lines."`
+	Demo       demoVerb       `cmd:"" group:"Tools" help:"Take sample orders through PUT, a watch and GET, on an embedded broker."`
 	Broker     brokerVerb     `cmd:"" group:"Tools" help:"Run a broker for development, on this machine only."`
 	Completion completionVerb `cmd:"" group:"Tools" help:"Print the completion script for a shell."`
 	Complete   completeVerb   `cmd:"" group:"Tools" hidden:""`
