@@ -127,6 +127,7 @@ func (c *Claim) watchPartitions(ctx context.Context, counts map[string]int) {
 		pause = min(pause, time.Second)
 	}
 	for cluster.Sleep(ctx, pause) {
+		c.feed.pool.checkCredentials()
 		topics, _ := c.feed.cluster.Topics(ctx, names...) // an outage shows in the fetcher
 		for _, topic := range topics {
 			if len(topic.Partitions) > counts[topic.Name] {

@@ -27,7 +27,7 @@ func (s *Source) gather(ctx context.Context) []header.Message {
 	for {
 		l.add(&s.one[0])
 		s.deliver()
-		if int64(len(l.messages)) == s.settings.LogicalCount || !s.awaitMore(ctx) || l.size+int64(len(s.one[0].Value)) > s.settings.LogicalSize {
+		if int64(len(l.messages)) == s.settings.LogicalCount || !s.awaitMore(ctx) || l.size+int64(s.one[0].Size()) > s.settings.LogicalSize {
 			return l.messages
 		}
 	}
@@ -63,7 +63,7 @@ func (l *logical) add(m *header.Message) {
 		kept.Headers = l.fields[start:len(l.fields):len(l.fields)]
 	}
 	l.messages = append(l.messages, kept)
-	l.size += int64(len(m.Value))
+	l.size += int64(m.Size())
 }
 
 // keep copies data. When bytes grows, earlier copies stay valid in the old array.

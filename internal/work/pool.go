@@ -15,6 +15,7 @@ import (
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/security"
 )
 
@@ -38,6 +39,7 @@ type Pool struct {
 	lanes    map[laneKey]*lane
 	owners   map[ownerKey]*lane
 	closers  []func() error
+	warned   map[string]bool
 }
 
 // NewPool returns a pool that gives its warnings to log.
@@ -47,6 +49,7 @@ func NewPool(log *slog.Logger) *Pool {
 	}
 	return &Pool{
 		log:      log,
+		warned:   map[string]bool{},
 		clusters: map[commands.Connection]*cluster.Cluster{},
 		routes:   map[routeKey]*route{},
 		lanes:    map[laneKey]*lane{},
@@ -87,6 +90,18 @@ func (p *Pool) Cluster(settings commands.Connection) (*cluster.Cluster, error) {
 		return closeTrace()
 	})
 	return c, nil
+}
+
+// checkCredentials warns once of each changed security file that cannot be used.
+func (p *Pool) checkCredentials() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, c := range p.clusters {
+		if err := c.Config().Credentials.Outdated(); err != nil && !p.warned[err.Error()] {
+			p.warned[err.Error()] = true
+			p.log.Warn("a security file has changed and cannot be used, so its earlier content still is", "error", fault.Describe(err))
+		}
+	}
 }
 
 // Close ends the producers and connections. Close Sources and Feeds first.

@@ -7,6 +7,8 @@ import (
 	"io"
 	"log/slog"
 	"maps"
+	"math"
+	"reflect"
 	"sync/atomic"
 	"time"
 
@@ -88,6 +90,33 @@ func (p *Pool) Source(settings *commands.Consumer, options SourceOptions) (*Sour
 func (s *Source) Restart() {
 	s.left, s.allowance, s.ends = s.settings.Quantity, s.settings.Listen, nil
 	s.due.Store(true)
+}
+
+// Continue is Restart for a GET whose settings may differ in how much it takes
+// and how it is laid out. It reports false if they read something else.
+// A second source would be a second member of the group, and wait for this one.
+func (s *Source) Continue(settings *commands.Consumer) bool {
+	if !reflect.DeepEqual(whatIsRead(s.settings), whatIsRead(settings)) {
+		return false
+	}
+	if s.reading && s.settings.Listen == 0 && settings.Listen != 0 {
+		s.end = math.MaxInt64
+		for p := range s.claim.Starts {
+			s.claim.Fetcher.Resume(p)
+		}
+	}
+	s.settings = settings
+	s.Restart()
+	return true
+}
+
+func whatIsRead(settings *commands.Consumer) commands.Consumer {
+	s := *settings
+	s.Quantity, s.Listen, s.Layout, s.LogicalCount, s.LogicalSize, s.Warnings = 0, 0, header.Layout{}, 0, 0, nil
+	if !s.ResetGiven {
+		s.Reset = "" // its default follows -LSN
+	}
+	return s
 }
 
 // Next returns one of -QTY: a message, or under -LMM a logical message. It is

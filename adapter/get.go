@@ -1,0 +1,100 @@
+package adapter
+
+import (
+	"bytes"
+	"context"
+	"io"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/header"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/work"
+)
+
+// Get returns the bytes that `kafka-adapter get` would write: payloads, or
+// frames under -HDR and -LMM. With no message it returns nil.
+//
+// A later Get on the same topics goes on where this one ended. After an error,
+// Rollback, so that no message is committed unseen.
+func (s *Session) Get(ctx context.Context, commandString string) ([]byte, error) {
+	settings, messages, err := s.read(ctx, commandString)
+	if err != nil || len(messages) == 0 {
+		return nil, err
+	}
+	out := bytes.NewBuffer([]byte{})
+	writer := header.NewWriter(out, header.Options{Layout: settings.Layout, Warn: func(text string) { s.log.Warn(text) }})
+	for i := 0; i < len(messages) && err == nil; i++ {
+		err = writer.Write(&messages[i])
+	}
+	if err == nil {
+		err = writer.Flush()
+	}
+	if err != nil {
+		s.unusable = err
+		return nil, err
+	}
+	return out.Bytes(), nil
+}
+
+// GetMessages is Get with the messages as values, which are the caller's to keep.
+func (s *Session) GetMessages(ctx context.Context, commandString string) ([]header.Message, error) {
+	_, messages, err := s.read(ctx, commandString)
+	return messages, err
+}
+
+func (s *Session) read(ctx context.Context, text string) (*commands.Consumer, []header.Message, error) {
+	settings, err := s.consumer(text)
+	if err != nil {
+		return nil, nil, err
+	}
+	source, err := s.source(settings)
+	if err != nil {
+		return nil, nil, err
+	}
+	s.unit.Enlist(source)
+	var messages []header.Message
+	for {
+		next, err := source.Next(ctx)
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
+			return settings, messages, nil
+		}
+		if err != nil {
+			if len(messages) > 0 { // the caller will never see these
+				s.unusable = fault.Hint(err, "roll back, since this GET had read messages that it could not return")
+			}
+			return nil, nil, err
+		}
+		for i := range next {
+			messages = append(messages, next[i].Clone())
+		}
+	}
+}
+
+func (s *Session) consumer(text string) (*commands.Consumer, error) {
+	if settings := s.readers[text]; settings != nil {
+		return settings, nil
+	}
+	settings, err := commands.ParseConsumer(text, commands.Options{Resources: s.resources})
+	if err != nil {
+		return nil, err
+	}
+	if settings.Quantity == commands.Unlimited && settings.Listen == commands.Forever {
+		return nil, fault.Hint(fault.New(fault.Usage, "a GET with -QTY S and -LSN S would never return"), "give -LSN a number of seconds, or 0")
+	}
+	s.warn(settings.Warnings)
+	remember(s.readers, text, settings)
+	return settings, nil
+}
+
+func (s *Session) source(settings *commands.Consumer) (*work.Source, error) {
+	for _, source := range s.sources {
+		if source.Continue(settings) {
+			return source, nil
+		}
+	}
+	source, err := s.pool.Source(settings, work.SourceOptions{})
+	if err == nil {
+		s.sources = append(s.sources, source)
+	}
+	return source, err
+}
