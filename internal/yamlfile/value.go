@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 
@@ -42,6 +43,26 @@ func (v Value) IsMapping() bool { return v.Present() && v.node.Kind == yaml.Mapp
 // Place is the value's "file:line:column".
 func (v Value) Place() string {
 	return fmt.Sprintf("%s:%d:%d", v.file.path, v.at.Line, v.at.Column)
+}
+
+// Within returns the value with its place moved to a line and a column of its
+// own text, both from 1. Where YAML has folded or unescaped the text, the
+// place stays at its start.
+func (v Value) Within(line, column int) Value {
+	if !v.Present() || line < 1 || column < 1 {
+		return v
+	}
+	at, skip := yaml.Node{Line: v.node.Line}, v.node.Column-1
+	if v.node.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
+		at.Line, skip = at.Line+line, 0
+	}
+	written := []rune(lineOf(v.file.text, at.Line))
+	skip = min(skip, len(written))
+	if before, _, found := strings.Cut(string(written[skip:]), strings.TrimSuffix(lineOf(v.node.Value, line), "\n")); found {
+		at.Column = skip + utf8.RuneCountInString(before) + column
+		v.at = &at
+	}
+	return v
 }
 
 // Wrap puts the value's place before err and makes it a fault.Load. Nil stays nil.

@@ -30,6 +30,7 @@ const (
 // File is one parsed YAML document.
 type File struct {
 	path string
+	text string
 	root *yaml.Node
 	err  error
 }
@@ -45,8 +46,8 @@ func Read(path string) (*File, error) {
 
 // Parse parses text, which errors call by the given name.
 func Parse(name, text string) (*File, error) {
-	f := &File{path: name}
-	loader, err := yaml.NewLoader(strings.NewReader(plainIndent(text)),
+	f := &File{path: name, text: plainIndent(text)}
+	loader, err := yaml.NewLoader(strings.NewReader(f.text),
 		yaml.WithPlugin(tabindent.New(), loaderlimits.New(loaderlimits.DepthFunc(checkDepth))))
 	if err != nil {
 		return nil, fault.Default(fault.Load, err)

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"context"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/internal/console"
+	"kafka-adapter/internal/maps"
+	"kafka-adapter/internal/work"
+)
+
+type runVerb struct {
+	resourceOptions
+	DryRun bool     `help:"Print what would be written. Join no group and commit nothing."`
+	Maps   []string `arg:"" name:"map" help:"Map files, each followed by its overrides, or @file."`
+}
+
+func (runVerb) Help() string {
+	return `A map reads input cards and builds output cards, by rules or with a program. Nothing is visible
+before it commits. Overrides redirect a card by its number:
+
+	-IAKAFKA1 'COMMANDS'   -OAKAFKA1 'COMMANDS'   Kafka; these replace the card's commands of the same name
+	-IF1 PATH              -OF1 PATH, -OF1+ PATH  a file; + appends
+	-IE1 TEXT              -OE1                   inline input; standard output
+	-AE, -AE=FILE                                 a summary of the run
+
+After the number come Rn:s (n attempts, s seconds apart), PM or PB (map or burst scope), and AF
+(having no message is a failure).
+
+Examples:
+
+	kafka-adapter run --dry-run invoice.map.yaml -IF1 orders.jsonl
+	kafka-adapter run invoice.map.yaml -IAKAFKA1PB '-QTY S -LSN 5 -ETP orders-failed' -OAKAFKA1 '-TID billing'
+	kafka-adapter run --set brokers=kafka1:9092 @nightly.args`
+}
+
+func (v *runVerb) Run(ctx context.Context, con *console.Console) error {
+	resources, err := v.resources()
+	if err != nil {
+		return err
+	}
+	progress := con.Progress("read", console.UnknownTotal)
+	defer progress.Stop()
+	return withPool(con, func(pool *work.Pool) error {
+		return maps.RunAll(ctx, pool, v.Maps, maps.RunOptions{
+			OpenOptions: maps.OpenOptions{Log: con.Log, Stdin: con.Stdin, Stdout: con.Stdout, Stderr: con.Stderr},
+			Resources:   resources,
+			DryRun:      v.DryRun,
+			Progress:    progress.Add,
+			Waiting:     func(*commands.Consumer) { con.Note("waiting for messages on input 1; Ctrl-C stops") },
+		})
+	})
+}

@@ -1,0 +1,140 @@
+//go:build unix
+
+// Package examples_test runs the commands of README.md as they stand there.
+package examples_test
+
+import (
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"kafka-adapter/internal/kafkatest"
+)
+
+func TestMain(m *testing.M) { kafkatest.Main(m) }
+
+// outcome is what an example leaves behind.
+type outcome struct {
+	prints string              // part of its standard output
+	topics map[string][]string // "key value" for each message
+}
+
+var outcomes = map[string]outcome{
+	"invoice": {
+		prints: `"customer":"Sierra Cold Storage"`,
+		topics: map[string][]string{
+			"invoices": {
+				`C001 {"id":1001,"customer":"Harbour Freight Lines","total":60.27}`,
+				`C002 {"id":1002,"customer":"Nordlicht Möbel, GmbH","total":1247.50}`,
+				`C003 {"id":1003,"customer":"Sierra Cold Storage","total":87.00}`,
+			},
+			"alerts-emea": {` {"id":1002,"customer":"Nordlicht Möbel, GmbH","total":1247.50}`},
+		},
+	},
+	"csv-to-topic": {topics: map[string][]string{"shipments": {
+		`S-0001 {"shipment":"S-0001","consignee":"Harbour Freight Lines","postcode":"07105","weight_kg":120.50}`,
+		`S-0002 {"shipment":"S-0002","consignee":"Nordlicht Möbel, GmbH","postcode":"01067","weight_kg":1840}`,
+		`S-0003 {"shipment":"S-0003","consignee":"Sierra \"Cold\" Storage","postcode":"89431","weight_kg":7.25}`,
+	}}},
+	"topic-to-csv": {prints: "invoice,amount,reference\n1001,60.27,\"March, first half\"\n1002,-1247.50,\"'=1+1\"\n"},
+	"xml-to-json": {prints: `{"order":"PO-0042","buyer":"Nordlicht Möbel & Co","sku":"PAL-80","amount":59.97}
+{"order":"PO-0042","buyer":"Nordlicht Möbel & Co","sku":"CRT-40","amount":499.10}
+`},
+	"routing": {topics: map[string][]string{
+		"returns-north":  {`1001 {"order":1001,"warehouse":"north"}`, `1004 {"order":1004,"warehouse":"north"}`},
+		"returns-south":  {`1002 {"order":1002,"warehouse":"south"}`},
+		"returns-failed": {` {"order":1003,"warehouse":"north and south"}`},
+	}},
+	"shell-program": {topics: map[string][]string{
+		"edi-lines":  {" PO-0042,PAL-80,3", " PO-0042,CRT-40,2"},
+		"edi-failed": {" ST*850*0002~BEG*00*SA*PO-0043**20260301~PO1*1*12*EA*7.25**VP*ICE-05~"},
+	}},
+	"python-program": {topics: map[string][]string{
+		"gross-invoices": {
+			` {"id": 1001, "country": "GB", "net": "60.27", "vat": "12.05", "gross": "72.32"}`,
+			` {"id": 1003, "country": "DE", "net": "1247.50", "vat": "237.03", "gross": "1484.53"}`,
+		},
+		"net-invoices-failed": {` {"id": 1002, "country": "XX", "net": "10.00"}`},
+	}},
+}
+
+var (
+	section     = regexp.MustCompile("(?s)\n## ([a-z-]+):.*?```sh\n(.*?)```")
+	namedInText = regexp.MustCompile(`-(?:TP|ETP|GID|TID)(?: [a-z][a-z-]*)+`)
+)
+
+func TestEachExampleDoesWhatTheReadmeShows(t *testing.T) {
+	readme, err := os.ReadFile("README.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	scripts := map[string]string{}
+	for _, match := range section.FindAllStringSubmatch(string(readme), -1) {
+		scripts[match[1]] = match[2]
+	}
+	for name, want := range outcomes {
+		t.Run(name, func(t *testing.T) {
+			if _, err := exec.LookPath("python3"); err != nil && name == "python-program" {
+				t.Skip("python3 is not installed")
+			}
+			if scripts[name] == "" {
+				t.Fatal("README.md has no commands for it")
+			}
+			runExample(t, name, scripts[name], want)
+		})
+	}
+}
+
+func runExample(t *testing.T, name, script string, want outcome) {
+	broker := kafkatest.Shared(t)
+	prefix := broker.Name(t) + "-"
+	// The broker is shared, so the example gets topics and groups of its own.
+	adapt := func(text string) string {
+		text = strings.ReplaceAll(text, "localhost:9092", broker.Addr())
+		return namedInText.ReplaceAllStringFunc(text, func(names string) string { return strings.ReplaceAll(names, " ", " "+prefix) })
+	}
+	cmd := kafkatest.Command(t, "sh", "-ec", adapt(script))
+	cmd.Dir = t.TempDir()
+	cmd.Env = append(os.Environ(), "PATH="+filepath.Dir(kafkatest.Binary(t))+":"+os.Getenv("PATH"))
+	copyExample(t, name, cmd.Dir, adapt)
+
+	if printed := string(kafkatest.Output(t, cmd)); !strings.Contains(printed, want.prints) {
+		t.Errorf("it printed\n%s\nwithout\n%s", printed, want.prints)
+	}
+	for topic, messages := range want.topics {
+		var got []string
+		for _, record := range broker.ReadAll(t, prefix+topic) {
+			got = append(got, string(record.Key)+" "+string(record.Value))
+		}
+		if diff := cmp.Diff(messages, got); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", topic, diff)
+		}
+	}
+}
+
+func copyExample(t *testing.T, name, to string, adapt func(string) string) {
+	err := filepath.WalkDir(name, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir():
+			return os.Mkdir(filepath.Join(to, path), 0o700)
+		case entry.Name() == "payments.csv": // left by someone who tried the example
+			return nil
+		}
+		text, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(filepath.Join(to, path), []byte(adapt(string(text))), 0o600)
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}

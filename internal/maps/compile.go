@@ -1,0 +1,93 @@
+package maps
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/maps/rules"
+	"kafka-adapter/internal/yamlfile"
+)
+
+// compileRules records its mistakes in the map's file. A rule's variables are
+// the cards, inputs first.
+func (m *Map) compileRules() {
+	var names []string
+	for _, in := range m.inputs {
+		names = append(names, in.variable("in", names))
+	}
+	for _, out := range m.outputs {
+		earlier := slices.Clip(names)
+		names = append(names, out.variable("out", names))
+		out.when = m.compile(out.fields.Get("when"), earlier)
+		out.rule = m.compile(out.fields.Get("rule").Required(), earlier)
+		// The key and the headers see the result too, or each item of it under split.
+		out.key = m.compile(out.fields.Get("key"), names)
+		out.headers = m.compileHeaders(out.fields.Get("headers"), names)
+		if out.producer != nil && out.producer.Layout.Logical {
+			out.split = true
+		}
+	}
+}
+
+// variable returns the name that rules know the card by.
+func (c *card) variable(prefix string, taken []string) string {
+	name := cmp.Or(c.name, prefix+strconv.Itoa(c.number))
+	at := c.fields.Get("name")
+	at.Check(rules.CheckName(name))
+	if slices.Contains(taken, name) {
+		at.Fail("an earlier card is called %s too", name)
+	}
+	return name
+}
+
+func (m *Map) compileHeaders(value yamlfile.Value, names []string) []headerRule {
+	if !value.Present() {
+		return nil
+	}
+	if !value.IsMapping() {
+		return []headerRule{{rule: m.compile(value, names)}}
+	}
+	var headers []headerRule
+	for _, entry := range value.Entries() {
+		if entry.Key == "" {
+			entry.Value.Fail("a header needs a name")
+		}
+		headers = append(headers, headerRule{name: entry.Key, rule: m.compile(entry.Value.Required(), names)})
+	}
+	return headers
+}
+
+func (m *Map) compile(value yamlfile.Value, names []string) *rules.Rule {
+	if !value.Present() {
+		return nil
+	}
+	rule, err := rules.Compile(value.Text(), rules.Scope{Names: slices.Clip(names), Prepare: m.prepareCall})
+	if source, ok := errors.AsType[*rules.SourceError](err); ok {
+		value = value.Within(source.Line, source.Column)
+	}
+	value.Check(err)
+	return rule
+}
+
+// prepareCall parses the literal text of one GET or PUT.
+func (m *Map) prepareCall(source rules.Call) (id int, err error) {
+	c := &call{put: source.Put, literals: source.Literals}
+	switch source.Alias {
+	case "KAFKA":
+		err = m.prepareKafka(c)
+	case "FILE":
+		c.path, err = m.parsePath(source.Literals, source.Put)
+	default:
+		err = fault.Hint(fmt.Errorf("there is no adapter %q", strings.ToUpper(source.Alias)), `use "KAFKA" or "FILE"`)
+	}
+	if err != nil {
+		return 0, err
+	}
+	m.calls = append(m.calls, c)
+	return len(m.calls) - 1, nil
+}

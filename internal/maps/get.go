@@ -1,0 +1,158 @@
+package maps
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/header"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/work"
+)
+
+// cursors are the sources of the GET calls that commit. Each goes on from
+// call to call, where any other GET starts afresh.
+type cursors struct {
+	mu      sync.Mutex
+	byGroup map[groupName]*cursor
+}
+
+type groupName struct{ servers, group string }
+
+type cursor struct {
+	literals, holes []string
+	source          *work.Source
+}
+
+func groupOf(c *commands.Consumer) groupName { return groupName{c.Connection.Servers, c.Group} }
+
+// checkGet refuses a GET that could not end, or whose commits would disturb an input's.
+func (m *Map) checkGet(settings *commands.Consumer) error {
+	switch {
+	case endless(settings):
+		return refusal("a rule needs the whole result, and -QTY S -LSN S never ends", "give -QTY or -LSN a number")
+	case settings.ErrorTopic != "":
+		return refusal("only input 1 can set messages aside", "move -ETP there")
+	case !work.Commits(settings):
+		return nil
+	case settings.Commit == commands.CommitAuto && slices.ContainsFunc(m.Outputs(), transactional):
+		return refusal("-OCS auto commits outside the transaction of -TID", "remove -OCS auto")
+	}
+	for _, in := range m.inputs {
+		if in.consumer != nil && work.Commits(in.consumer) && groupOf(in.consumer) == groupOf(settings) {
+			return refusal("the GET commits for the group of "+in.String(), "give it a -GID of its own, or -OCS never")
+		}
+	}
+	return nil
+}
+
+// checkWatchedGet refuses a GET whose offsets could not follow one event's fate.
+func (r *Runner) checkWatchedGet(settings *commands.Consumer) error {
+	switch {
+	case !r.options.Watch || !work.Commits(settings):
+		return nil
+	case settings.Commit == commands.CommitAuto:
+		return refusal("a watch commits only finished work, so -OCS auto is refused", "remove it")
+	case r.Input() == nil || !r.Input().Sync:
+		return refusal("a GET that commits needs the watch to run one event at a time", "add -SYNC to input 1, or -OCS never to the GET")
+	}
+	return nil
+}
+
+func (b *burst) getKafka(c *call, holes []string) (_ []byte, err error) {
+	settings := c.consumer
+	if settings == nil {
+		if settings, err = c.template.Consumer(holes); err != nil {
+			return nil, err
+		}
+		if err := cmp.Or(b.checkGet(settings), b.checkWatchedGet(settings)); err != nil {
+			b.spoiled = err // a mistake in the map, which VALID must not hide
+			return nil, err
+		}
+	}
+	if work.Commits(settings) {
+		return b.getCommitting(c, holes, settings)
+	}
+	source, err := b.openSource(settings, work.SourceOptions{})
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	data, _, err := b.collect(source, settings)
+	return data, err
+}
+
+func (b *burst) getCommitting(c *call, holes []string, settings *commands.Consumer) ([]byte, error) {
+	source, err := b.cursorFor(c, holes, settings)
+	if err != nil {
+		b.spoiled = err
+		return nil, err
+	}
+	if !b.dryRun {
+		b.unit.Enlist(source)
+	}
+	data, messages, err := b.collect(source, settings)
+	b.consumed = b.consumed || messages > 0
+	if err != nil && messages > 0 {
+		// If VALID let the burst succeed, these would commit without being used.
+		b.spoiled = err
+	}
+	return data, err
+}
+
+func (r *Runner) cursorFor(c *call, holes []string, settings *commands.Consumer) (*work.Source, error) {
+	r.cursors.mu.Lock()
+	defer r.cursors.mu.Unlock()
+	if open := r.cursors.byGroup[groupOf(settings)]; open != nil {
+		// Two members would each wait for the other to rejoin the group.
+		if !slices.Equal(open.literals, c.literals) || !slices.Equal(open.holes, holes) {
+			return nil, refusal("another GET, with other commands, commits for the group "+settings.Group, "give each a -GID of its own")
+		}
+		open.source.Restart()
+		return open.source, nil
+	}
+	source, err := r.openSource(settings, work.SourceOptions{})
+	if err == nil {
+		r.cursors.byGroup[groupOf(settings)] = &cursor{literals: c.literals, holes: holes, source: source}
+	}
+	return source, err
+}
+
+// collect returns the bytes that get would write, or nil if there was no message.
+func (b *burst) collect(source *work.Source, settings *commands.Consumer) (data []byte, messages int, err error) {
+	result := bytes.NewBuffer([]byte{})
+	writer := header.NewWriter(result, header.Options{Layout: settings.Layout, Warn: b.warnText})
+	err = eachMessage(b.ctx, source, func(m *header.Message) error {
+		if messages++; result.Len()+len(m.Value) > header.MaxMessageSize {
+			return fault.Hint(fault.New(fault.SourceDown, "the result is larger than the limit of 128 MiB"), "lower -QTY")
+		}
+		return writer.Write(m)
+	})
+	if err != nil || messages == 0 {
+		return nil, messages, err
+	}
+	err = writer.Flush()
+	return result.Bytes(), messages, err
+}
+
+// eachMessage reads one GET to its end.
+func eachMessage(ctx context.Context, source *work.Source, visit func(*header.Message) error) error {
+	for {
+		messages, err := source.Next(ctx)
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		for i := range messages {
+			if err := visit(&messages[i]); err != nil {
+				return err
+			}
+		}
+	}
+}

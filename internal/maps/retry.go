@@ -1,0 +1,64 @@
+package maps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/maps/overrides"
+	"kafka-adapter/internal/work"
+)
+
+// retrying calls try until it meets no outage, as often as Rn:s allows.
+func (r *Runner) retrying(ctx context.Context, retry overrides.Retry, try func() error) error {
+	for attempt := 1; ; attempt++ {
+		if err := try(); err == nil || !r.waitToRetry(ctx, retry, attempt, err) {
+			return err
+		}
+	}
+}
+
+// retryingAnyCard is retrying for work that concerns every card, such as a commit.
+func (r *Runner) retryingAnyCard(ctx context.Context, try func() error) error {
+	for attempt := 1; ; attempt++ {
+		if err := try(); err == nil || !r.waitToRetry(ctx, r.retryFor(err), attempt, err) {
+			return err
+		}
+	}
+}
+
+// retryFor returns the most patient Rn:s on the side that err blames.
+func (m *Map) retryFor(err error) (retry overrides.Retry) {
+	consider := func(c *card, kind fault.Kind) {
+		if fault.KindOf(err) == kind && c.retry.Attempts > retry.Attempts {
+			retry = c.retry
+		}
+	}
+	for _, in := range m.inputs {
+		consider(&in.card, fault.SourceDown)
+	}
+	for _, out := range m.outputs {
+		consider(&out.card, fault.TargetDown)
+	}
+	return retry
+}
+
+func (r *Runner) waitToRetry(ctx context.Context, retry overrides.Retry, attempt int, err error) bool {
+	if attempt >= retry.Attempts || !worthRetrying(err) {
+		return false
+	}
+	r.options.Log.Warn(fmt.Sprintf("attempt %d of %d failed, and the next comes in %s: %v", attempt, retry.Attempts, retry.Interval, err))
+	return sleep(ctx, retry.Interval) == nil
+}
+
+func worthRetrying(err error) bool {
+	if _, settled := errors.AsType[commitError](err); settled {
+		return false // that commit has had its own attempts, and was rolled back
+	}
+	if errors.Is(err, work.ErrInDoubt) || errors.Is(err, work.ErrRebalanced) || errors.Is(err, work.ErrFenced) {
+		return false
+	}
+	kind := fault.KindOf(err)
+	return kind == fault.SourceDown || kind == fault.TargetDown
+}

@@ -1,0 +1,166 @@
+package maps
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/header"
+	"kafka-adapter/internal/maps/program"
+	"kafka-adapter/internal/work"
+)
+
+// OpenOptions connect a map to its surroundings. A nil writer or log discards.
+type OpenOptions struct {
+	Log            *slog.Logger
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// Watch says that a launcher feeds the map. Its file outputs then always
+	// append, as a restart must not wipe out work whose offsets are committed.
+	Watch bool
+}
+
+func (o OpenOptions) withDefaults() OpenOptions {
+	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
+	o.Stdout, o.Stderr = cmp.Or(o.Stdout, io.Discard), cmp.Or(o.Stderr, io.Discard)
+	return o
+}
+
+// Runner is an open map.
+type Runner struct {
+	*Map
+	pool    *work.Pool
+	options OpenOptions
+	dryRun  bool
+
+	destinations []destination  // one for each output
+	putTargets   []*work.Target // one for each call; nil unless it is a PUT without holes
+	tables       []atomic.Pointer[table]
+	cursors      cursors
+	appended     *sync.Map // path to weak.Pointer[work.File], for PUT with -APPEND
+	child        *program.Program
+
+	bursts sync.Pool
+	warned sync.Map
+
+	stopRefreshing context.CancelFunc
+	refreshing     sync.WaitGroup
+}
+
+// Open readies the outputs, takes over their -TID and reads the look-up
+// tables. It does not open input 1.
+func (m *Map) Open(ctx context.Context, pool *work.Pool, o OpenOptions) (*Runner, error) {
+	return m.open(ctx, pool, o, false)
+}
+
+func (m *Map) open(ctx context.Context, pool *work.Pool, o OpenOptions, dryRun bool) (*Runner, error) {
+	o = o.withDefaults()
+	r := &Runner{Map: m, pool: pool, options: o, dryRun: dryRun, appended: &sync.Map{}, stopRefreshing: func() {}}
+	r.cursors.byGroup = map[groupName]*cursor{}
+	r.warnOnce(m.warnings...)
+	if o.Watch {
+		if err := m.checkWatch(); err != nil {
+			return nil, err
+		}
+	}
+	// Outputs come first: a predecessor's open transaction must be ended
+	// before anything is read.
+	for _, step := range []func(context.Context) error{r.openOutputs, r.openCalls, r.openTables} {
+		if err := step(ctx); err != nil {
+			return nil, errors.Join(err, r.Close())
+		}
+	}
+	if m.logic == byProgram {
+		r.child = program.New(m.program, o.Stderr)
+	}
+	return r, nil
+}
+
+func (r *Runner) openCalls(ctx context.Context) (err error) {
+	r.putTargets = make([]*work.Target, len(r.calls))
+	for id, c := range r.calls {
+		switch {
+		case c.consumer != nil:
+			err = r.checkWatchedGet(c.consumer)
+		case c.producer != nil:
+			// A PUT may never be reached, so only its -TID is worth connecting for.
+			if r.putTargets[id], err = r.putTarget(c.producer); err == nil && transactional(c.producer) && !r.dryRun {
+				err = r.putTargets[id].Connect(ctx)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Burst builds every output once into u, from one message of input 1 or from
+// one logical message. It is safe for concurrent use, each call with a unit of
+// its own. fault.IsData tells a bad message from an outage.
+//
+// A burst that fails leaves no output in u. A GET rule may have enlisted its
+// source, though, so roll u back before trying again.
+func (r *Runner) Burst(ctx context.Context, u *work.Unit, messages []header.Message) error {
+	b, _ := r.bursts.Get().(*burst)
+	if b == nil {
+		b = r.newBurst()
+	}
+	b.state.Reset()
+	err := b.run(ctx, u, event{messages: messages})
+	r.bursts.Put(b)
+	return err
+}
+
+// Close ends the map's programs and leaves the groups that it joined. No Burst
+// may be in progress.
+func (r *Runner) Close() error {
+	r.stopRefreshing()
+	r.refreshing.Wait()
+	if r.child != nil {
+		r.child.Close()
+	}
+	var errs []error
+	for _, source := range r.tableSources() {
+		errs = append(errs, source.Close())
+	}
+	for _, open := range r.cursors.byGroup {
+		errs = append(errs, open.source.Close())
+	}
+	clear(r.cursors.byGroup)
+	return errors.Join(errs...)
+}
+
+// openSource reads without joining or committing in a dry run.
+func (r *Runner) openSource(settings *commands.Consumer, o work.SourceOptions) (*work.Source, error) {
+	if r.dryRun {
+		settings = new(*settings)
+		settings.Commit = commands.CommitNever
+	}
+	return r.pool.Source(settings, o)
+}
+
+// warnOnce keeps a warning that each burst would give from flooding the log.
+func (r *Runner) warnOnce(texts ...string) {
+	for _, text := range texts {
+		if _, given := r.warned.LoadOrStore(text, struct{}{}); !given {
+			r.options.Log.Warn(text)
+		}
+	}
+}
+
+func (r *Runner) warnText(text string) { r.warnOnce(text) }
+
+// about names the card that err concerns. Nil stays nil.
+func about(c fmt.Stringer, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", c, err)
+}

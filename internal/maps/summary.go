@@ -1,0 +1,91 @@
+package maps
+
+import (
+	"encoding/json"
+	"io"
+	"os"
+	"time"
+
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/maps/overrides"
+)
+
+const summaryVersion = 1
+
+// Summary is what -AE writes. Inputs count what was read; the rest counts what was committed.
+type Summary struct {
+	Version  int           `json:"version"`
+	Map      string        `json:"map"`
+	DryRun   bool          `json:"dry_run,omitempty"`
+	Code     int           `json:"code"`
+	Error    string        `json:"error,omitempty"`
+	Started  time.Time     `json:"started"`
+	Seconds  float64       `json:"seconds"`
+	Bursts   int64         `json:"bursts"`
+	SetAside int64         `json:"set_aside"`
+	Inputs   []CardSummary `json:"inputs,omitempty"`
+	Outputs  []CardSummary `json:"outputs,omitempty"`
+	Puts     Tally         `json:"puts"`
+}
+
+// CardSummary is one card's part of a Summary.
+type CardSummary struct {
+	Card int    `json:"card"`
+	Name string `json:"name,omitempty"`
+	Tally
+}
+
+// Tally counts messages or records, and the bytes of their values.
+type Tally struct {
+	Messages int64 `json:"messages"`
+	Bytes    int64 `json:"bytes"`
+}
+
+func (t *Tally) add(bytes int) { t.merge(Tally{Messages: 1, Bytes: int64(bytes)}) }
+
+func (t *Tally) merge(other Tally) {
+	t.Messages += other.Messages
+	t.Bytes += other.Bytes
+}
+
+func (m *Map) newSummary(dryRun bool) *Summary {
+	s := &Summary{DryRun: dryRun, Started: time.Now()}
+	for _, in := range m.inputs {
+		s.Inputs = append(s.Inputs, CardSummary{Card: in.number, Name: in.name})
+	}
+	for _, out := range m.outputs {
+		s.Outputs = append(s.Outputs, CardSummary{Card: out.number, Name: out.name})
+	}
+	return s
+}
+
+// audit writes the summary if -AE asks for it, and returns the run's outcome.
+// A summary that cannot be written does not change that: a script that saw a
+// failure would run the map again, and double its outputs.
+func audit(run overrides.Run, s *Summary, outcome error, o OpenOptions) error {
+	if !run.Set.Audit {
+		return outcome
+	}
+	s.Version, s.Map, s.Code = summaryVersion, run.Map, fault.ExitCode(outcome)
+	s.Seconds = float64(time.Since(s.Started).Milliseconds()) / 1000
+	s.Started = s.Started.UTC().Truncate(time.Millisecond)
+	if outcome != nil {
+		s.Error = fault.Describe(outcome)
+	}
+	if err := s.write(run.Set.AuditFile, o.Stderr); err != nil {
+		o.Log.Warn("the summary of -AE was not written: " + err.Error())
+	}
+	return outcome
+}
+
+func (s *Summary) write(path string, fallback io.Writer) error {
+	text, err := json.MarshalIndent(s, "", "  ")
+	if err != nil {
+		return err
+	}
+	if text = append(text, '\n'); path != "" {
+		return os.WriteFile(path, text, 0o666)
+	}
+	_, err = fallback.Write(text)
+	return err
+}
