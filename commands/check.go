@@ -137,7 +137,7 @@ func (d *draft) settleHeartbeat() error {
 	case d.given(session):
 		return d.derive(heartbeat, inMillis(max(c.SessionTimeout/beats, time.Millisecond)), "a third of "+session)
 	}
-	return d.derive(session, inMillis(min(beats*c.Heartbeat, longestMillis)), "three times "+heartbeat)
+	return d.derive(session, inMillis(min(beats*c.Heartbeat, longestTimeout)), "three times "+heartbeat)
 }
 
 func (d *draft) settleIdempotence() error {

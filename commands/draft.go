@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"kafka-adapter/header"
 	"kafka-adapter/security"
@@ -51,11 +52,16 @@ func newDraft(side Side, o Options) *draft {
 	return &d
 }
 
+// spareDrafts saves a template most of its allocation for each message.
+var spareDrafts = sync.Pool{New: func() any { return new(draft) }}
+
 // clone returns a draft whose changes leave d alone.
 func (d *draft) clone() *draft {
-	clone := *d
-	clone.entries, clone.warnings = slices.Clone(d.entries), slices.Clone(d.warnings)
-	return &clone
+	clone := spareDrafts.Get().(*draft)
+	entries := append(clone.entries[:0], d.entries...)
+	*clone = *d
+	clone.entries, clone.warnings = entries, slices.Clip(d.warnings)
+	return clone
 }
 
 func (d *draft) warn(format string, args ...any) {
@@ -124,7 +130,11 @@ func invalidValue(e *entry, w word, cause error) error {
 	}
 	single := *e
 	single.values, single.where = []word{w}, w.where
-	return usage(fmt.Sprintf("%v: %v", &single, cause), "")
+	fix := ""
+	if e.origin == fromFile && strings.IndexAny(w.text, `"'`) == 0 {
+		fix = "remove the quotes, which in a properties file are part of the value"
+	}
+	return usage(fmt.Sprintf("%v: %v", &single, cause), fix)
 }
 
 func (d *draft) finishedConnection() Connection {

@@ -91,6 +91,8 @@ func TestBadFiles(t *testing.T) {
 		"\n\nfetch.min.bytes=1 # one":          `fetch.min.bytes "1 # one" at line 3 of p: expected a whole number`,
 		"a=\\\n b\nclient.id=\\u12":            `four hexadecimal digits at line 3 of p`,
 		"\xfe\xed\xfe\xed\x00\x00\x00\x02\x01": "is not a properties file",
+		`bootstrap.servers="a:1"`:              "remove the quotes",
+		strings.Repeat("1042,eu\n", 2001):      "limit of 2000 properties",
 		"SECURITY_PROTOCOL=SSL":                "did you mean security.protocol?",
 		"export security.protocol=SSL":         "did you mean security.protocol?",
 		`"security.protocol": "SSL",`:          "did you mean security.protocol?",

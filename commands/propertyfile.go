@@ -15,6 +15,9 @@ import (
 	"kafka-adapter/internal/textfile"
 )
 
+// maxProperties keeps a data file, named by mistake, from drawing a warning for every line.
+const maxProperties = 2000
+
 // fileProperties reads the file that -APF names.
 func (d *draft) fileProperties(e *entry) ([]property, error) {
 	if e == nil {
@@ -31,8 +34,12 @@ func (d *draft) fileProperties(e *entry) ([]property, error) {
 	if strings.Contains(text, hole) || strings.HasPrefix(text, "-----BEGIN") {
 		return nil, usage(e.String()+" is not a properties file", "stores and certificates follow -TSL or -KSL")
 	}
+	lines := logicalLines(text)
+	if len(lines) > maxProperties {
+		return nil, usage(fmt.Sprintf("%v holds more than the limit of %d properties", e, maxProperties), "check that it is the right file")
+	}
 	var all []property
-	for _, line := range logicalLines(text) {
+	for _, line := range lines {
 		where := placeInFile(e.shown(), line.number)
 		key, value, err := parseLine(line.text)
 		if err != nil {

@@ -172,9 +172,7 @@ func (r Resources) reveal(w word, dir string, secret bool) (word, error) {
 			text.WriteString("%")
 			shown.WriteString("%")
 		case !isExternal:
-			// A password with two percent signs in it looks like a resource.
-			alone := next == "" && (plain == "" || strings.HasSuffix(plain, "="))
-			return word{}, r.undefined(form, w, secret && !alone)
+			return word{}, r.undefined(form, w, secret && !setOff(plain, next))
 		default:
 			value, err := readExternal(kind, name, dir)
 			if err != nil {
@@ -187,6 +185,13 @@ func (r Resources) reveal(w word, dir string, secret bool) (word, error) {
 	}
 	w.text, w.shown = text.String(), shown.String()
 	return w, nil
+}
+
+// setOff tells a resource, which stands between separators, from the middle of
+// a password that has two percent signs in it.
+func setOff(before, after string) bool {
+	const separators = `/\.-_=:,`
+	return strings.Trim(before[max(len(before)-1, 0):]+after[:min(len(after), 1)], separators) == ""
 }
 
 func (r Resources) undefined(name string, w word, secret bool) error {

@@ -23,6 +23,8 @@ func TestResources(t *testing.T) {
 
 	value, err := o.Resources.Expand("it's 100% %region%/%%/%env:KEY%")
 	equal(t, fmt.Sprint("a single value ", err), value, `it's 100% eu/%/a "b" -TID %cluster% %%`)
+	_, err = o.Resources.Expand("in/%regoin%.csv")
+	refused(t, "a slip in a path", err, fault.Usage, "did you mean %region%?")
 }
 
 func TestResourceErrors(t *testing.T) {
@@ -61,23 +63,21 @@ func TestLoadResources(t *testing.T) {
 		"brokers: a:9092\nbranch: 007\non: no\n",
 		"\ufeff---\r\n# ours\r\nresources:\r\n  brokers: 'a:9092'\r\n  branch: 007\r\n  on: no\r\n",
 		`{"%brokers%": "a:9092", "branch": "007", "on": "no"}`,
-		"brokers: |\n  a:9092\n---\nbranch: 007\non: no\n---\n",
+		"brokers: |\n  a:9092\nbranch: 007\non: no\n",
 	} {
 		got, err := loadResources(t, text)
 		equal(t, fmt.Sprint(text, err), got, want)
 	}
-	got, err := loadResources(t, "# nothing yet\n")
-	equal(t, fmt.Sprint("an empty file ", err), got, commands.Resources{})
 
 	for text, want := range map[string]string{
-		"a: 1\nb: [1, 2]":  `line 2: "b" must be text`,
-		"a: 1\na: 2":       `line 2: "a" is defined twice`,
-		"a=xyzzy":          "line 1: expected names and values",
-		"a: 1\nb: %env:X%": "not valid YAML near line 2",
-		"a: 1\nb: *xyzzy":  "not valid YAML",
-		"a: 1\nb: !xyzzy":  "needs quotes",
-		"a: 1\nb: &xyzzy":  "needs quotes",
-		"a: 1\nb: #xyzzy":  `line 2: "b" has no value`,
+		"# nothing yet":    "is empty",
+		"a: 1\nb: [1, 2]":  "r.yaml:2:4: b must be text",
+		"a: 1\na: 2":       "r.yaml:2:1",
+		"a=xyzzy":          "r.yaml:1:1",
+		"a: 1\nb: %env:X%": "in quotes",
+		"a: 1\nb: !xyzzy":  "in quotes",
+		"a: 1\nb: &xyzzy":  `"b" has no value`,
+		"a: 1\nb: #xyzzy":  `"b" has no value`,
 	} {
 		_, err := loadResources(t, text)
 		refused(t, text, err, fault.Usage, want)

@@ -175,7 +175,7 @@ func setDeliveryTimeout(d *draft, value string) error {
 	timeout := &d.producer.Delivery.Timeout
 	err := millis(0, func(*draft) *time.Duration { return timeout })(d, value)
 	if *timeout == 0 { // librdkafka's "for ever"
-		*timeout = longestMillis
+		*timeout = longestTimeout
 	}
 	return err
 }

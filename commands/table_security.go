@@ -176,14 +176,15 @@ var securityProperties = []*setting{
 		apply: only("oidc"),
 	},
 	{
-		property: "sasl.login.callback.handler.class", summary: "Only Kafka's own OAuthBearerLoginCallbackHandler.",
+		property: "sasl.login.callback.handler.class", summary: "Only Kafka's own OAuth handler, or Strimzi's.",
 		apply: checkLoginHandler,
 	},
 }
 
 func checkLoginHandler(_ *draft, class string) error {
-	if javaClass(class) != "oauthbearerlogincallbackhandler" {
-		return errors.New("only Kafka's own OAuthBearerLoginCallbackHandler is supported, since no Java class can be loaded")
+	const strimzi = "io.strimzi.kafka.oauth.client.JaasClientOauthLoginCallbackHandler"
+	if javaClass(class) != "oauthbearerlogincallbackhandler" && class != strimzi {
+		return errors.New("only Kafka's own OAuth handler and Strimzi's are supported, since no Java class can be loaded")
 	}
 	return nil
 }

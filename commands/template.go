@@ -58,6 +58,7 @@ func (t *Template) Consumer(values []string) (*Consumer, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer spareDrafts.Put(d)
 	return d.finishedConsumer(), nil
 }
 
@@ -67,6 +68,7 @@ func (t *Template) Producer(values []string) (*Producer, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer spareDrafts.Put(d)
 	return d.finishedProducer(), nil
 }
 

@@ -31,7 +31,7 @@ func identifier(field func(*draft) *string) applier {
 	return func(d *draft, value string) error {
 		switch {
 		case len(value) > math.MaxInt16:
-			return fmt.Errorf("Kafka takes at most %d bytes", math.MaxInt16)
+			return fmt.Errorf("expected at most %d bytes", math.MaxInt16)
 		case !utf8.ValidString(value) || strings.ContainsFunc(value, unicode.IsControl):
 			return errors.New("expected text on one line, without control characters")
 		}
@@ -138,16 +138,16 @@ func parseDuration(value, unit string) (time.Duration, bool) {
 	return duration, err == nil && decimalNumber.MatchString(value)
 }
 
-// longestMillis is the bound of Kafka's protocol on timeouts.
-const longestMillis = math.MaxInt32 * time.Millisecond
+// longestTimeout is the bound of Kafka's protocol on timeouts.
+const longestTimeout = math.MaxInt32 * time.Millisecond
 
 func millis(least time.Duration, field func(*draft) *time.Duration) applier {
 	return func(d *draft, value string) error {
 		duration, ok := parseDuration(value, "ms")
 		if value == strconv.FormatInt(math.MaxInt64, 10) { // Java's Long.MAX_VALUE, for "no limit"
-			duration, ok = longestMillis, true
+			duration, ok = longestTimeout, true
 		}
-		if !ok || duration < least*time.Millisecond || duration > longestMillis {
+		if !ok || duration < least*time.Millisecond || duration > longestTimeout {
 			return fmt.Errorf("expected milliseconds from %d to %d, without a unit", int64(least), math.MaxInt32)
 		}
 		*field(d) = duration
@@ -178,7 +178,7 @@ func setFrom(d *draft, value string) error {
 	}
 	// Kafka reads negative timestamps as "earliest" and "latest".
 	if from.UnixMilli() < 0 {
-		return errors.New("Kafka's times begin in 1970")
+		return errors.New("timestamps begin in 1970")
 	}
 	d.consumer.From = from
 	return nil
