@@ -46,10 +46,11 @@ var (
 	errYears = errors.New("the date is outside the years 0 to 9999")
 	errSpan  = errors.New("the duration is beyond the limit of 292 years")
 
-	// isoLayouts cannot be misread. A fraction may follow the seconds.
-	isoLayouts = []string{
+	// plainLayouts cannot be misread. A fraction may follow the seconds.
+	plainLayouts = []string{
 		time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00",
 		"2006-01-02T15:04:05Z0700", "2006-01-02T15:04", "2006-01-02 15:04", time.TimeOnly,
+		"2006/01/02", "2.1.2006", "2 Jan 2006", "2-Jan-2006", "Jan 2, 2006", time.RFC1123Z,
 	}
 	zones sync.Map // name to *time.Location
 )
@@ -105,12 +106,12 @@ func date(c *call) value {
 	// A date keeps the name of its zone, so that must not point into the arena.
 	text, zone := strings.Clone(c.text(0)), time.UTC
 	if !c.has(1) {
-		for _, layout := range isoLayouts {
+		for _, layout := range plainLayouts {
 			if t, err := time.ParseInLocation(layout, strings.TrimSpace(text), zone); err == nil {
 				return record.NewTime(t)
 			}
 		}
-		return c.fail(hinted(`give its layout, as in date(x, "02.01.2006") or date(x, "01/02/2006")`,
+		return c.fail(hinted(`give its layout, as in date(x, "02/01/2006") or date(x, "01/02/2006")`,
 			"%s is not a date such as 2024-01-31 or 2024-01-31T09:30:00Z", record.Excerpt(text)))
 	}
 	if c.has(2) {

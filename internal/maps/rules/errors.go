@@ -114,4 +114,4 @@ func mismatch(want string, got value) error {
 
 var errTooLarge = errors.New("the result is larger than the limit of 128 MiB")
 
-var secretOption = regexp.MustCompile(`(?i)password|secret|jaas|token=|["'\s]-(PASS|PW|KSP|KP|TSP|AP)\w*`)
+var secretOption = regexp.MustCompile(`(?i)password|secret|jaas|authorization|token=|-(KSP|KP|TSP)\b`)

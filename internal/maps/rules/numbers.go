@@ -43,7 +43,7 @@ func number(c *call) value {
 	if c.args[0].Kind() == record.Number {
 		return c.args[0]
 	}
-	text := strings.TrimSpace(c.text(0))
+	text := leadingMinus(strings.TrimSpace(c.text(0)))
 	parsed, ok := record.ParseNumber(strings.Map(func(r rune) rune {
 		switch {
 		case r == rune(mark[0]):
@@ -54,9 +54,20 @@ func number(c *call) value {
 		return -1
 	}, text))
 	if !ok || !pattern.MatchString(text) {
-		return c.fail(fmt.Errorf("%s is not a number with the decimal mark %q", record.Excerpt(text), mark))
+		return c.fail(fmt.Errorf("%s is not a number with the decimal mark %q", record.Excerpt(c.text(0)), mark))
 	}
 	return parsed
+}
+
+// leadingMinus respells the negatives of ledgers and ERP exports: (5), 5- and −5.
+func leadingMinus(text string) string {
+	for _, form := range [][2]string{{"(", ")"}, {"", "-"}, {"−", ""}} {
+		rest, opens := strings.CutPrefix(text, form[0])
+		if digits, closes := strings.CutSuffix(rest, form[1]); opens && closes {
+			return "-" + digits
+		}
+	}
+	return text
 }
 
 func onDecimal(calculate func(decimal.Decimal) decimal.Decimal) func(*call) value {
