@@ -57,6 +57,9 @@ func (r *Reader) Next(m *header.Message) bool {
 		if m.Offset += r.baseOffset; m.Offset < r.Offset {
 			continue
 		}
+		if m.Offset >= r.batch.nextOffset() {
+			return r.fail(errMalformed)
+		}
 		if r.appendTime {
 			m.Timestamp = 0
 		}
