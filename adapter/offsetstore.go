@@ -1,0 +1,71 @@
+package adapter
+
+import (
+	"context"
+	"log/slog"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/client/group"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/work"
+)
+
+// Partition names one partition. Its fields are Topic (string) and Index (int32).
+type Partition = cluster.Partition
+
+// Position is where reading goes on. Its fields are Offset (int64), that of the
+// next message, and Epoch (int32), the leader epoch of the one before or -1.
+// The epoch lets a reader notice that the log was truncated, so keep it too.
+type Position = cluster.Position
+
+// Offsets holds a position for each of some partitions.
+type Offsets = map[Partition]Position
+
+// OffsetStore keeps a watch's place between runs. A watch makes one call at a
+// time, and takes an error for an outage: it waits and calls again.
+type OffsetStore interface {
+	// Load returns the stored positions of those partitions that have one. It
+	// is called whenever partitions are assigned.
+	Load(ctx context.Context, partitions []Partition) (Offsets, error)
+	// Save stores the positions durably, and leaves those of other partitions
+	// as they are. It is called once the outputs before them are stored.
+	Save(ctx context.Context, offsets Offsets) error
+}
+
+// KafkaStore keeps offsets in a consumer group that it does not join. A watch
+// with -GID needs none; it is for wrapping in a store of your own, for keeping
+// offsets on another cluster, and for moving them between stores.
+type KafkaStore struct {
+	pool    *work.Pool
+	cluster *cluster.Cluster
+	group   string
+}
+
+// OpenKafkaStore returns the store for the cluster and the -GID of the
+// settings. It connects on first use.
+func OpenKafkaStore(settings *commands.Consumer) (*KafkaStore, error) {
+	if settings.Group == "" {
+		return nil, fault.Hint(fault.New(fault.Usage, "Kafka keeps offsets under a group's name, and none is given"), "add -GID NAME")
+	}
+	pool := work.NewPool(slog.Default())
+	brokers, err := pool.Cluster(settings.Connection)
+	if err != nil {
+		_ = pool.Close()
+		return nil, err
+	}
+	return &KafkaStore{pool: pool, cluster: brokers, group: settings.Group}, nil
+}
+
+// Load implements OffsetStore. Nil asks for every partition that the group has an offset for.
+func (s *KafkaStore) Load(ctx context.Context, partitions []Partition) (Offsets, error) {
+	return group.Stored(ctx, s.cluster, s.group, partitions)
+}
+
+// Save implements OffsetStore. It fails while the group has live members.
+func (s *KafkaStore) Save(ctx context.Context, offsets Offsets) error {
+	return group.Store(ctx, s.cluster, s.group, offsets)
+}
+
+// Close closes the store's connections.
+func (s *KafkaStore) Close() error { return s.pool.Close() }

@@ -1,0 +1,113 @@
+package main
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+	"time"
+
+	"kafka-adapter/internal/console"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/launchfile"
+	"kafka-adapter/launcher"
+)
+
+// launcherOptions are those that launch and watch share.
+type launcherOptions struct {
+	Workers   string        `placeholder:"N" help:"How many events of a watch run at once: a number, or per-partition (the default)."`
+	UntilIdle time.Duration `placeholder:"TIME" help:"Exit once everything is processed and nothing has come for this long, such as 5s."`
+	LogFormat string        `enum:"text,json" default:"text" help:"How to log on standard error: text or json."`
+}
+
+func (o *launcherOptions) options(con *console.Console) (launcher.Options, error) {
+	var handler slog.Handler = slog.NewTextHandler(con.Stderr, nil)
+	if o.LogFormat == "json" {
+		handler = slog.NewJSONHandler(con.Stderr, nil)
+	}
+	if o.UntilIdle < 0 {
+		return launcher.Options{}, fault.New(fault.Usage, "--until-idle cannot be negative")
+	}
+	return launcher.Options{Log: slog.New(handler), Stdout: con.Stdout, Stderr: con.Stderr, UntilIdle: o.UntilIdle}, nil
+}
+
+// workers returns nil if --workers is not given.
+func (o *launcherOptions) workers() (*int, error) {
+	if o.Workers == "" {
+		return nil, nil
+	}
+	workers, err := launchfile.ParseWorkers(o.Workers)
+	return &workers, err
+}
+
+type launchVerb struct {
+	resourceOptions
+	launcherOptions
+	File string `arg:"" help:"The launcher file."`
+}
+
+func (launchVerb) Help() string {
+	return `It runs until Ctrl-C or SIGTERM, which lets running events finish and commit. SIGHUP reads the file
+again and restarts the watches that have changed.
+
+Examples:
+
+	kafka-adapter launch launcher.yaml
+	kafka-adapter launch --set brokers=kafka1:9092 --workers 8 --log-format json launcher.yaml`
+}
+
+func (v *launchVerb) Run(ctx context.Context, con *console.Console) error {
+	// Before anything slow: until now, a SIGHUP would end the process.
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+
+	options, err := v.options(con)
+	if err != nil {
+		return err
+	}
+	file, err := v.load()
+	if err != nil {
+		return err
+	}
+	l, err := launcher.New(options, file.Watches...)
+	if err != nil {
+		return err
+	}
+	var reloads sync.WaitGroup
+	defer reloads.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	reloads.Go(func() { v.reloadOn(ctx, hangups, l, options.Log) })
+	return l.Run(ctx)
+}
+
+func (v *launchVerb) load() (*launchfile.File, error) {
+	resources, err := v.resources()
+	if err != nil {
+		return nil, err
+	}
+	workers, err := v.workers()
+	if err != nil {
+		return nil, err
+	}
+	return launchfile.Load(v.File, launchfile.Options{Resources: resources, Workers: workers})
+}
+
+func (v *launchVerb) reloadOn(ctx context.Context, hangups <-chan os.Signal, l *launcher.Launcher, log *slog.Logger) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-hangups:
+		}
+		file, err := v.load()
+		if err == nil {
+			err = l.Reload(file.Watches...)
+		}
+		if err != nil {
+			log.Error("not reloaded; the watches run on as they were", "reason", fault.Describe(err))
+		}
+	}
+}

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"kafka-adapter/internal/console"
+	"kafka-adapter/internal/replay"
+)
+
+type replayVerb struct {
+	commandArgs
+	To      string `placeholder:"TOPIC" help:"Send the messages here, not back where they came from."`
+	Execute bool   `help:"Send them. Without this, only show what would be sent."`
+}
+
+func (replayVerb) Help() string {
+	return `-TP names the error topic, and -GID a group that remembers how far it has been replayed. With -TID
+each message is sent exactly once.
+
+Examples:
+
+	kafka-adapter replay '-SRV localhost -TP orders-failed -GID replay'
+	kafka-adapter replay --execute '-SRV localhost -TP orders-failed -GID replay -TID replay'`
+}
+
+func (v *replayVerb) Run(ctx context.Context, con *console.Console) error {
+	text, parsing, err := v.parseInputs()
+	if err != nil {
+		return err
+	}
+	result, err := replay.Run(ctx, replay.Options{Commands: text, Parsing: parsing, To: v.To, Execute: v.Execute, Log: con.Log})
+	if err != nil && len(result.Messages) == 0 {
+		return err
+	}
+	return errors.Join(err, v.print(con, result))
+}
+
+func (v *replayVerb) print(con *console.Console, result replay.Result) error {
+	verb, text := "would send", ""
+	if v.Execute {
+		verb = "sent"
+	}
+	for _, topic := range slices.Sorted(maps.Keys(result.Messages)) {
+		text += verb + " " + console.Count(result.Messages[topic], "message") + " to " + console.Printable(topic) + "\n"
+	}
+	if result.Reports > 0 {
+		text += "passed over " + console.Count(result.Reports, "report") + " of failed commits\n"
+	}
+	if len(result.Messages) == 0 {
+		return con.Printf("%snothing to replay\n", text)
+	}
+	if v.To == "" {
+		con.Warn("every group that reads the original topic sees replayed messages again; --to TOPIC avoids that")
+	}
+	if !v.Execute {
+		text += "nothing was changed; add --execute to send\n"
+	}
+	return con.Printf("%s", text)
+}

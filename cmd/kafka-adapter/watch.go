@@ -1,0 +1,97 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/header"
+	"kafka-adapter/internal/cmdline"
+	"kafka-adapter/internal/console"
+	"kafka-adapter/launcher"
+)
+
+type watchVerb struct {
+	commandArgs
+	launcherOptions
+	cmdline.Program
+	Put    string `placeholder:"COMMANDS" help:"Send the results to Kafka with these commands, not to standard output."`
+	Format string `default:"raw" help:"How messages are laid out for the program and on standard output: raw, lines or json."`
+}
+
+func (watchVerb) Help() string {
+	return `The program after -- runs once for each message, which it gets on standard input. Without one, messages
+pass straight through. An offset is committed only after its result is stored; with -TID, both at once.
+
+Examples:
+
+	kafka-adapter watch --format lines '-SRV localhost -TP orders -GID tail'
+	kafka-adapter watch --put '-SRV backup -TP orders -HDR 3' '-SRV localhost -TP orders -GID copy -HDR 3'
+	kafka-adapter watch --put '-SRV localhost -TP totals -TID totals' \
+	    '-SRV localhost -TP orders -GID totals -ETP orders-failed' -- jq -cj '{id, total}'`
+}
+
+func (watchVerb) side() commands.Side { return commands.ConsumerSide }
+
+func (v *watchVerb) Run(ctx context.Context, con *console.Console) error {
+	options, err := v.options(con)
+	if err != nil {
+		return err
+	}
+	var watch launcher.Watch
+	workers, err := v.workers()
+	if err != nil {
+		return err
+	}
+	if workers != nil {
+		watch.Workers = *workers
+	}
+	input, output, err := v.cards()
+	if err != nil {
+		return err
+	}
+	watch.Name = fmt.Sprintf("%.100s", input.Topics[0].Name)
+	for _, warning := range warnings(input, output) {
+		options.Log.Warn(warning)
+	}
+	format, err := header.ParseFormat(v.Format)
+	if err != nil {
+		return err
+	}
+	if watch.Map, err = launcher.Program(input, output, format, v.Argv...); err != nil {
+		return err
+	}
+	l, err := launcher.New(options, watch)
+	if err != nil {
+		return err
+	}
+	return l.Run(ctx)
+}
+
+func warnings(input *commands.Consumer, output *commands.Producer) []string {
+	if output == nil {
+		return input.Warnings
+	}
+	return slices.Concat(input.Warnings, output.Warnings)
+}
+
+// cards returns the input, and the output or nil.
+func (v *watchVerb) cards() (*commands.Consumer, *commands.Producer, error) {
+	text, parsing, err := v.parseInputs()
+	if err != nil {
+		return nil, nil, err
+	}
+	input, err := commands.ParseConsumer(text, parsing)
+	if err != nil || v.Put == "" {
+		return input, nil, err
+	}
+	if text, err = commands.FromArgs([]string{v.Put}); err != nil {
+		return nil, nil, err
+	}
+	output, err := commands.ParseProducer(text, parsing)
+	if err != nil {
+		err = fmt.Errorf("--put: %w", err)
+	}
+	return input, output, err
+}

@@ -1,0 +1,160 @@
+// Package launchfile reads a launcher file into watches.
+package launchfile
+
+import (
+	"maps"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/yamlfile"
+	"kafka-adapter/launcher"
+)
+
+const (
+	maxWorkers  = 100_000
+	maxAttempts = 1_000_000
+)
+
+// Options holds what the command line says about a launcher file.
+type Options struct {
+	// Resources beat the file's own.
+	Resources commands.Resources
+	// Workers, if set, replaces that of every watch.
+	Workers *int
+}
+
+// File is a launcher file with its maps loaded.
+type File struct {
+	Watches []launcher.Watch
+}
+
+// Load reads and checks the file at path, and every map that it names.
+func Load(path string, options Options) (*File, error) {
+	source, err := yamlfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	root := source.Root().Fields("shutdown_timeout", "resources", "watches")
+	r := reader{
+		source: source, options: options, dir: filepath.Dir(path), resources: commands.Resources{},
+		shutdownTimeout: atLeastAnInstant(root.Get("shutdown_timeout")),
+	}
+	for _, entry := range root.Get("resources").Entries() {
+		r.resources[entry.Key] = entry.Value.Text()
+	}
+	maps.Copy(r.resources, options.Resources)
+
+	file := &File{}
+	entries := root.Get("watches").Required()
+	for _, entry := range entries.List() {
+		watch, err := r.watch(entry, file.Watches)
+		if err != nil {
+			return nil, err
+		}
+		file.Watches = append(file.Watches, watch)
+	}
+	if len(file.Watches) == 0 {
+		entries.Fail("there are no watches")
+	}
+	if err := source.Err(); err != nil {
+		return nil, err
+	}
+	return file, nil
+}
+
+// ParseWorkers reads a number of workers, or per-partition.
+func ParseWorkers(text string) (int, error) {
+	text = strings.TrimSpace(text)
+	if strings.EqualFold(strings.NewReplacer("_", "-", " ", "-").Replace(text), "per-partition") {
+		return launcher.PerPartition, nil
+	}
+	workers, err := strconv.Atoi(text)
+	if err != nil || workers < 1 || workers > maxWorkers {
+		return 0, fault.New(fault.Usage, "workers must be per-partition or a number from 1 to %d, not %q", maxWorkers, text)
+	}
+	return workers, nil
+}
+
+type reader struct {
+	source          *yamlfile.File
+	options         Options
+	dir             string
+	resources       commands.Resources
+	shutdownTimeout time.Duration
+}
+
+func (r *reader) watch(entry yamlfile.Value, earlier []launcher.Watch) (launcher.Watch, error) {
+	fields := entry.Fields("name", "map", "overrides", "workers", "order", "retry", "offsets", "commit_interval")
+	retry := fields.Get("retry").Fields("attempts", "backoff")
+	watch := launcher.Watch{
+		Name:            fields.Get("name").Required().Text(),
+		Workers:         r.workers(fields.Get("workers")),
+		Order:           launcher.Order(fields.Get("order").Choice("partition", "key", "none")),
+		Retry:           launcher.Retry{Attempts: retry.Get("attempts").Int(0, 1, maxAttempts), Backoff: atLeastAnInstant(retry.Get("backoff"))},
+		OffsetFile:      r.offsetFile(fields.Get("offsets")),
+		CommitInterval:  atLeastAnInstant(fields.Get("commit_interval")),
+		ShutdownTimeout: r.shutdownTimeout,
+	}
+	for _, other := range earlier {
+		if other.Name == watch.Name {
+			fields.Get("name").Fail("another watch is named %s too", watch.Name)
+		}
+	}
+	mapPath, overrides := r.path(fields.Get("map").Required()), fields.Get("overrides").Text()
+	if err := r.source.Err(); err != nil {
+		return watch, err
+	}
+	var err error
+	if watch.Map, err = launcher.LoadMap(mapPath, overrides, r.resources); err != nil {
+		return watch, entry.Wrap(err)
+	}
+	return watch, entry.Wrap(watch.Check())
+}
+
+func (r *reader) workers(value yamlfile.Value) int {
+	workers := launcher.PerPartition
+	if value.Present() {
+		var err error
+		workers, err = ParseWorkers(value.Text())
+		value.Check(err)
+	}
+	if r.options.Workers != nil {
+		return *r.options.Workers
+	}
+	return workers
+}
+
+func (r *reader) offsetFile(value yamlfile.Value) string {
+	if value.IsMapping() {
+		return r.path(value.Fields("file").Get("file").Required())
+	}
+	if value.Present() && !strings.EqualFold(value.Text(), "kafka") {
+		value.Fail("expected kafka or {file: PATH}, not %q", value.Text())
+	}
+	return ""
+}
+
+// path expands a value's resources, and takes it as relative to the launcher file.
+func (r *reader) path(value yamlfile.Value) string {
+	path, err := r.resources.Expand(value.Text())
+	value.Check(err)
+	if path == "" && value.Present() {
+		value.Fail("the path is empty")
+	}
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(r.dir, path)
+}
+
+// atLeastAnInstant keeps a written 0 apart from an absent value, which a Watch gives its default.
+func atLeastAnInstant(value yamlfile.Value) time.Duration {
+	if !value.Present() {
+		return 0
+	}
+	return max(value.Duration(0), time.Nanosecond)
+}

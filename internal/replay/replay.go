@@ -1,0 +1,176 @@
+// Package replay sends the messages of an error topic back to be processed again.
+package replay
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"slices"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/header"
+	"kafka-adapter/internal/errtopic"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/work"
+)
+
+// Options says what to replay.
+type Options struct {
+	// Commands name the error topic and the group that remembers how far it
+	// has been replayed. Producer commands such as -TID apply to the sending.
+	Commands string
+	Parsing  commands.Options
+	// To is the topic to send to; "" sends each message back where it came from.
+	To string
+	// Execute sends and commits. Without it nothing changes.
+	Execute bool
+	Log     *slog.Logger
+}
+
+// Result counts what was replayed, or would be.
+type Result struct {
+	// Messages is by the topic that they go to.
+	Messages map[string]int64
+	// Reports counts the reports of failed commits, which are passed over.
+	Reports int64
+}
+
+// Run replays the error topic up to its ends as they stand now. On an error,
+// the result holds what was sent before it.
+func Run(ctx context.Context, options Options) (Result, error) {
+	r := &replayer{options: options, result: Result{Messages: map[string]int64{}}, pending: map[string]int64{}}
+	input, output, err := parse(options)
+	if err != nil {
+		return r.result, err
+	}
+	pool := work.NewPool(options.Log)
+	defer pool.Close()
+	if options.Execute {
+		if r.target, err = pool.Target(output); err != nil {
+			return r.result, err
+		}
+		if err = r.target.Connect(ctx); err != nil {
+			return r.result, err
+		}
+	} else {
+		input.Commit = commands.CommitNever
+	}
+	if r.source, err = pool.Source(input, work.SourceOptions{Checkpoint: r.commit}); err != nil {
+		return r.result, err
+	}
+	defer r.source.Close()
+	defer r.unit.Rollback()
+	err = r.copyAll(ctx)
+	return r.result, err
+}
+
+func parse(options Options) (*commands.Consumer, *commands.Producer, error) {
+	reading, writing := options.Parsing, options.Parsing
+	reading.Defaults = "-QTY S -LSN 0 -AOR earliest"
+	input, err := commands.ParseConsumer(options.Commands, reading)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err = check(input, options.To); err != nil {
+		return nil, nil, err
+	}
+	// -TP names what is read, so the producer's is set by hand.
+	writing.Override = "-TP replayed -HDR 3"
+	output, err := commands.ParseProducer(options.Commands, writing)
+	if err != nil {
+		return nil, nil, err
+	}
+	if output.Topics = nil; options.To != "" {
+		output.Topics = []commands.Topic{{Name: options.To, Partition: commands.Unnamed, Offset: commands.Unnamed}}
+	}
+	// A warning from one side only is about a command of the other, which is in use.
+	for _, warning := range input.Warnings {
+		if slices.Contains(output.Warnings, warning) {
+			options.Log.Warn(warning)
+		}
+	}
+	return input, output, nil
+}
+
+func check(input *commands.Consumer, to string) error {
+	switch {
+	case input.Group == "":
+		err := fault.New(fault.Usage, "replay needs a group to remember how far it has come, or it would send everything again each time")
+		return fault.Hint(err, "add -GID NAME")
+	case input.Commit == commands.CommitAuto:
+		return fault.Hint(fault.New(fault.Usage, "-OCS auto could pass over messages that were not sent"), "leave -OCS out")
+	case input.Listen != 0:
+		err := fault.New(fault.Usage, "with -LSN, a message that fails again would be replayed again and again")
+		return fault.Hint(err, "leave -LSN out")
+	case slices.ContainsFunc(input.Topics, func(t commands.Topic) bool { return t.Name == to }):
+		return fault.Hint(fault.New(fault.Usage, "--to %s is the topic being replayed", to), "name another")
+	}
+	return nil
+}
+
+type replayer struct {
+	options Options
+	source  *work.Source
+	target  *work.Target // nil in a preview
+	unit    work.Unit
+	pending map[string]int64 // read and not yet committed
+	result  Result
+
+	uncommitted int // the same, reports included
+}
+
+func (r *replayer) copyAll(ctx context.Context) error {
+	for {
+		messages, err := r.source.Next(ctx)
+		if errors.Is(err, io.EOF) {
+			return r.commit(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		for i := range messages {
+			if err := r.add(&messages[i]); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (r *replayer) add(m *header.Message) error {
+	original, ok, err := errtopic.Restore(m)
+	if err != nil && r.uncommitted > 0 {
+		// Stepping over it now would step over those too.
+		return fault.Hint(err, "the %d read before it are not sent yet; replay those first, with -QTY %[1]d", r.uncommitted)
+	}
+	if err != nil {
+		return err
+	}
+	r.uncommitted++
+	if !ok {
+		r.result.Reports++
+		return nil
+	}
+	r.pending[cmp.Or(r.options.To, original.Topic)]++
+	if r.target == nil {
+		return nil
+	}
+	return r.unit.Put(r.target, &original)
+}
+
+func (r *replayer) commit(ctx context.Context) error {
+	if r.target != nil {
+		r.unit.Use(r.target)
+		r.unit.Enlist(r.source)
+		if err := r.unit.Commit(ctx); err != nil {
+			return err
+		}
+	}
+	for topic, count := range r.pending {
+		r.result.Messages[topic] += count
+	}
+	clear(r.pending)
+	r.uncommitted = 0
+	return nil
+}

@@ -1,0 +1,28 @@
+package launcher_test
+
+import (
+	"context"
+	"log"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"kafka-adapter/internal/devbroker"
+	"kafka-adapter/internal/kafkatest"
+)
+
+// brokerWithOrders starts a broker for an example, with values in the topic "orders".
+func brokerWithOrders(values ...string) (servers string, stop func()) {
+	broker, err := devbroker.Start(devbroker.Config{Topics: map[string]int32{"orders": 1}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	client, err := kgo.NewClient(kgo.SeedBrokers(broker.Addr()))
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer client.Close()
+	if err := client.ProduceSync(context.Background(), kafkatest.Records("orders", values...)...).FirstErr(); err != nil {
+		log.Fatal(err)
+	}
+	return broker.Addr(), broker.Close
+}

@@ -1,0 +1,26 @@
+package engine
+
+const (
+	inputBudget  = 24 << 20
+	resultBudget = 24 << 20
+)
+
+// budget shares memory among partitions so that stuck ones cannot take it all.
+// A partition may hold as much as is still free, which lets a lone busy one
+// take half and leaves less to each that follows. Whatever the others hold, it
+// may also have an even share. The sum thus stays under twice the size, plus
+// whatever the last one admitted brought.
+type budget struct {
+	size  int64
+	share int64
+	used  int64
+}
+
+func newBudget(size int64, partitions int) budget {
+	return budget{size: size, share: max(size/int64(max(partitions, 1)), 1)}
+}
+
+// allows reports whether a partition that holds so many bytes may take more.
+func (b *budget) allows(held int64) bool {
+	return held < b.size-b.used || (held < b.share && b.used < 2*b.size)
+}

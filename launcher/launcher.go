@@ -1,0 +1,252 @@
+// Package launcher runs maps on Kafka messages as they arrive.
+//
+// Make a Map with Func, Program or LoadMap, name it in a Watch, and give the
+// watches to New. Launcher.Run then works until its context ends.
+//
+// A partition's stored offset never passes a message that is not processed, so
+// a crash repeats work and loses none. When the outputs have a -TID, they
+// commit in one transaction with the offsets, and each is visible exactly once.
+// Launchers with the same -GID share the partitions and stand in for each other.
+package launcher
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"kafka-adapter/internal/fault"
+)
+
+// ErrUnknownWatch is what Pause and Resume wrap when no watch has the given name.
+var ErrUnknownWatch = errors.New("no such watch")
+
+// checkInterval is how often states are looked at, for the log and for UntilIdle.
+const checkInterval = 200 * time.Millisecond
+
+// Options holds what all watches of a launcher share. The zero value is ready.
+type Options struct {
+	// Log gets a line for each change of state. The default is slog.Default().
+	Log *slog.Logger
+	// Stdout takes the outputs that maps send there, and Stderr what their
+	// programs print. The defaults are the process's own.
+	Stdout, Stderr io.Writer
+	// UntilIdle, if set, ends Run once everything is processed and nothing has
+	// come for this long. A watch then also fails if it cannot start, where it
+	// would otherwise wait for its broker.
+	UntilIdle time.Duration
+}
+
+// Launcher runs watches. Its methods are safe for concurrent use.
+type Launcher struct {
+	options Options
+	// alive ends with Abort.
+	alive context.Context
+	abort context.CancelFunc
+	ended chan struct{} // a watch has ended
+
+	changing sync.Mutex // held while watches are started or stopped
+	running  bool
+	used     bool
+
+	mu      sync.Mutex
+	runners []*runner
+}
+
+// New checks the watches and returns a launcher for them. It reaches no broker.
+func New(options Options, watches ...Watch) (*Launcher, error) {
+	if err := checkAll(watches); err != nil {
+		return nil, err
+	}
+	options.Log = cmp.Or(options.Log, slog.Default())
+	options.Stdout = &lockedWriter{to: cmp.Or[io.Writer](options.Stdout, os.Stdout)}
+	options.Stderr = &lockedWriter{to: cmp.Or[io.Writer](options.Stderr, os.Stderr)}
+	l := &Launcher{options: options, ended: make(chan struct{}, 1)}
+	l.alive, l.abort = context.WithCancel(context.Background())
+	for _, w := range watches {
+		l.runners = append(l.runners, l.newRunner(w))
+	}
+	return l, nil
+}
+
+// Run works until ctx ends, then lets running events finish, commits them and
+// leaves the groups, each watch within its ShutdownTimeout.
+//
+// Watches wait out outages. One that waiting cannot help, such as one that is
+// denied its topic, stops and leaves the others running; Run returns when none
+// is left. The error is that of every watch that failed or could not finish.
+// A launcher runs once.
+func (l *Launcher) Run(ctx context.Context) error {
+	if err := l.begin(); err != nil {
+		return err
+	}
+	ticker := time.NewTicker(checkInterval)
+	defer ticker.Stop()
+	for ctx.Err() == nil && l.alive.Err() == nil && !l.finished() {
+		select {
+		case <-ctx.Done():
+		case <-l.alive.Done():
+		case <-l.ended:
+		case <-ticker.C:
+		}
+		for _, r := range l.current() {
+			r.report()
+		}
+	}
+	return l.end()
+}
+
+// Abort makes Run return at once. Running events are cancelled, and work that
+// is not committed is left for the next start.
+func (l *Launcher) Abort() { l.abort() }
+
+func (l *Launcher) begin() error {
+	l.changing.Lock()
+	defer l.changing.Unlock()
+	if l.used {
+		return errors.New("this launcher has been run already")
+	}
+	l.used, l.running = true, true
+	for _, r := range l.current() {
+		r.start()
+	}
+	return nil
+}
+
+func (l *Launcher) end() error {
+	// Tell them first: a reload may hold the lock until a slow watch has stopped.
+	for _, r := range l.current() {
+		r.askToStop()
+	}
+	l.changing.Lock()
+	defer l.changing.Unlock()
+	l.running = false
+	return stopAll(l.current())
+}
+
+func stopAll(runners []*runner) error {
+	for _, r := range runners {
+		r.askToStop()
+	}
+	var errs []error
+	for _, r := range runners {
+		errs = append(errs, r.wait())
+	}
+	return errors.Join(errs...)
+}
+
+// finished reports whether every watch has ended, or has been idle for long enough.
+func (l *Launcher) finished() bool {
+	if !l.changing.TryLock() {
+		return false // a reload is about to start some
+	}
+	defer l.changing.Unlock()
+	for _, r := range l.current() {
+		if !r.hasEnded() && (l.options.UntilIdle <= 0 || r.idleFor() < l.options.UntilIdle) {
+			return false
+		}
+	}
+	return true
+}
+
+// Reload makes the given watches the launcher's. One that is unchanged runs on
+// undisturbed; the others are stopped as Run stops them, and started anew, as
+// are those that had failed. A paused watch stays paused. If Reload returns an
+// error, it has changed nothing.
+//
+// A map from LoadMap is unchanged if its files, its overrides and the resources
+// that it names are. Any other is unchanged only if it is the same *Map.
+func (l *Launcher) Reload(watches ...Watch) error {
+	if err := checkAll(watches); err != nil {
+		return err
+	}
+	l.changing.Lock()
+	defer l.changing.Unlock()
+	if l.used && !l.running {
+		return errors.New("the launcher has stopped")
+	}
+	leaving := slices.Clone(l.current())
+	var next, fresh []*runner
+	for _, w := range watches {
+		i := slices.IndexFunc(leaving, func(r *runner) bool { return !r.hasEnded() && r.watch.same(w.withDefaults()) })
+		if i >= 0 {
+			next, leaving = append(next, leaving[i]), slices.Delete(leaving, i, i+1)
+		} else {
+			r := l.newRunner(w)
+			next, fresh = append(next, r), append(fresh, r)
+		}
+	}
+	if l.running {
+		_ = stopAll(leaving) // each has logged its error, and its successor takes over its work
+	}
+	l.replace(next, fresh)
+	if l.running {
+		for _, r := range fresh {
+			r.start()
+		}
+	}
+	l.options.Log.Info("reloaded", "unchanged", len(next)-len(fresh), "started", len(fresh), "stopped", len(leaving))
+	return nil
+}
+
+func (l *Launcher) replace(next, fresh []*runner) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, r := range fresh {
+		for _, old := range l.runners {
+			if old.watch.Name == r.watch.Name {
+				r.succeed(old)
+			}
+		}
+	}
+	l.runners = next
+}
+
+// Pause keeps the named watch, or with "" every watch, from starting events.
+// Running ones finish and commit, and the watch keeps its partitions.
+func (l *Launcher) Pause(watch string) error { return l.setPaused(watch, true) }
+
+// Resume undoes Pause.
+func (l *Launcher) Resume(watch string) error { return l.setPaused(watch, false) }
+
+func (l *Launcher) setPaused(watch string, paused bool) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var names []string
+	for _, r := range l.runners {
+		names = append(names, r.watch.Name)
+		if watch == "" || watch == r.watch.Name {
+			r.setPaused(paused)
+		}
+	}
+	if watch != "" && !slices.Contains(names, watch) {
+		err := fault.Default(fault.Usage, fmt.Errorf("%w: %q", ErrUnknownWatch, watch))
+		return fault.Hint(err, "the watches are %s", strings.Join(names, ", "))
+	}
+	return nil
+}
+
+func (l *Launcher) current() []*runner {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.runners
+}
+
+// lockedWriter lets watches share a writer that is not made for that.
+type lockedWriter struct {
+	mu sync.Mutex
+	to io.Writer
+}
+
+func (w *lockedWriter) Write(data []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.to.Write(data)
+}

@@ -1,0 +1,140 @@
+package launcher
+
+import (
+	"context"
+	"crypto/sha256"
+	"io"
+	"log/slog"
+	"maps"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/header"
+	"kafka-adapter/internal/fault"
+	mapfile "kafka-adapter/internal/maps"
+	"kafka-adapter/internal/textfile"
+	"kafka-adapter/internal/work"
+)
+
+// Map is what a watch runs, with its input and outputs. Func, Program and
+// LoadMap make one.
+type Map struct {
+	input   *commands.Consumer
+	outputs []*commands.Producer // the map's own: a watch sets their transactional ids
+	given   []commands.Producer  // the outputs as the user wrote them
+	source  []string             // all that a map file's behaviour depends on
+	open    func(context.Context, environment) (burster, error)
+}
+
+// environment is what a map runs with.
+type environment struct {
+	pool           *work.Pool
+	targets        []*work.Target // one for each output
+	log            *slog.Logger
+	stdout, stderr io.Writer
+}
+
+// burster is a map that is open.
+type burster interface {
+	Burst(context.Context, *work.Unit, []header.Message) error
+	Close() error
+}
+
+func newMap(input *commands.Consumer, outputs []*commands.Producer) *Map {
+	m := &Map{input: input, outputs: outputs}
+	for _, output := range outputs {
+		m.given = append(m.given, *output)
+	}
+	return m
+}
+
+// LoadMap reads a map file. Overrides are card overrides such as
+// -IAKAFKA1 '-GID billing', and the resources beat the map's own.
+func LoadMap(path, overrides string, resources commands.Resources) (*Map, error) {
+	loaded, err := mapfile.Load(path, mapfile.LoadOptions{Resources: resources, Overrides: overrides})
+	if err != nil {
+		return nil, err
+	}
+	m := fromCards(loaded)
+	text, err := textfile.Read(path)
+	if err != nil {
+		return nil, fault.Default(fault.Load, err)
+	}
+	m.source = withResources([]string{path, overrides, text}, resources)
+	for _, file := range loaded.Files() {
+		sum, err := digest(file)
+		if err != nil {
+			return nil, fault.Default(fault.Load, err)
+		}
+		m.source = append(m.source, sum)
+	}
+	return m, nil
+}
+
+// digest stands for the content of a file, which may be a large look-up table.
+func digest(path string) (string, error) {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return "", err // reading a pipe would use it up
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return string(hash.Sum(nil)), err
+}
+
+// Program makes a map that runs a program for each event, without a shell. The
+// program reads the event on standard input and writes to standard output,
+// both in the given format. With no program the event passes straight through,
+// and with a nil output the result goes to Options.Stdout.
+func Program(input *commands.Consumer, output *commands.Producer, format header.Format, program ...string) (*Map, error) {
+	if output != nil {
+		output = new(*output)
+	}
+	loaded, err := mapfile.Watch(input, output, program, format)
+	if err != nil {
+		return nil, err
+	}
+	return fromCards(loaded), nil
+}
+
+func fromCards(loaded *mapfile.Map) *Map {
+	m := newMap(loaded.Input(), loaded.Outputs())
+	m.open = func(ctx context.Context, env environment) (burster, error) {
+		return loaded.Open(ctx, env.pool, mapfile.OpenOptions{Log: env.log, Stdout: env.stdout, Stderr: env.stderr, Watch: true})
+	}
+	return m
+}
+
+// withResources adds to texts the resources that they name, directly or not.
+func withResources(texts []string, resources commands.Resources) []string {
+	unused := slices.Sorted(maps.Keys(resources))
+	for i := 0; i < len(texts); i++ {
+		text := strings.ToLower(texts[i])
+		unused = slices.DeleteFunc(unused, func(name string) bool {
+			named := strings.Contains(text, "%"+strings.ToLower(name)+"%")
+			if named {
+				texts = append(texts, name+"="+resources[name])
+			}
+			return named
+		})
+	}
+	return texts
+}
+
+func (m *Map) transactional() bool {
+	return slices.ContainsFunc(m.given, func(p commands.Producer) bool { return p.Delivery.TransactionalID != "" })
+}
+
+// same reports whether two maps are known to do the same. The settings are
+// compared as well as the text, since they also come from properties files.
+func (m *Map) same(other *Map) bool {
+	return m == other || (m.source != nil && slices.Equal(m.source, other.source) &&
+		reflect.DeepEqual(m.input, other.input) && reflect.DeepEqual(m.given, other.given))
+}

@@ -1,0 +1,124 @@
+package launcher
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"strings"
+	"time"
+
+	"kafka-adapter/adapter"
+	"kafka-adapter/commands"
+	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/work"
+	"kafka-adapter/launcher/internal/engine"
+)
+
+// transactionTimeout is how long a dead member's open transaction can hold up readers.
+const transactionTimeout = 10 * time.Second
+
+// parts is everything that a running watch holds open. Each watch has its own
+// connections, so that one's outage or transaction never holds up another.
+type parts struct {
+	pool   *work.Pool
+	file   *adapter.FileStore
+	feed   *work.Feed
+	runner burster
+	config engine.Config
+}
+
+// open fills p. Close p even if it fails.
+func (r *runner) open(p *parts) error {
+	w := r.watch
+	p.pool = work.NewPool(r.log)
+	p.config = engine.Config{
+		Watch: w.Name, Input: w.Map.input, Ends: p.ends, Tally: r.tally,
+		Workers: w.Workers, Order: engineOrders[w.Order],
+		Attempts: w.Retry.Attempts, Backoff: w.Retry.Backoff, CommitInterval: w.CommitInterval,
+	}
+	if err := p.openFeed(w); err != nil {
+		return err
+	}
+	if !p.feed.Grouped() && w.Offsets == nil && p.file == nil && w.Map.input.Commit != commands.CommitNever {
+		r.log.Warn("named partitions are not shared with other launchers; give -TP topics alone to join the group")
+	}
+	if err := p.openTargets(w); err != nil {
+		return err
+	}
+	return r.persist(func() error {
+		env := environment{pool: p.pool, targets: p.config.Targets, log: r.log, stdout: r.options.Stdout, stderr: r.options.Stderr}
+		opened, err := w.Map.open(r.wanted, env)
+		if err == nil {
+			p.runner, p.config.Run = opened, opened.Burst
+		}
+		return err
+	})
+}
+
+func (p *parts) openFeed(w Watch) (err error) {
+	options := work.FeedOptions{Watch: true, Name: w.Name, Store: w.Offsets}
+	if w.OffsetFile != "" {
+		if p.file, err = adapter.OpenFileStore(w.OffsetFile); err != nil {
+			return err
+		}
+		options.Store = p.file
+	}
+	p.feed, err = p.pool.Feed(w.Map.input, options)
+	return err
+}
+
+func (p *parts) openTargets(w Watch) (err error) {
+	input := w.Map.input
+	instance := cmp.Or(input.InstanceID, strings.ToLower(rand.Text()[:12]))
+	for i, output := range w.Map.outputs {
+		if given := w.Map.given[i].Delivery; given.TransactionalID != "" {
+			output.Delivery.TransactionTimeout = cmp.Or(given.TransactionTimeout, transactionTimeout)
+			if p.feed.Grouped() {
+				// The group's generation fences a stale member, so each can have an id of its own.
+				output.Delivery.TransactionalID = given.TransactionalID + "-" + w.Name + "-" + instance
+			}
+		}
+		target, err := p.pool.Target(output)
+		if err != nil {
+			return err
+		}
+		p.config.Targets = append(p.config.Targets, target)
+	}
+	if input.ErrorTopic != "" {
+		p.config.ErrorTarget, err = p.pool.ErrorTarget(input)
+	}
+	return err
+}
+
+func (p *parts) connect(ctx context.Context) error {
+	for _, target := range p.config.Targets {
+		if err := target.Connect(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *parts) ends(ctx context.Context, partitions []work.Partition) (work.Offsets, error) {
+	input := p.config.Input
+	brokers, err := p.pool.Cluster(input.Connection)
+	if err != nil {
+		return nil, err
+	}
+	return brokers.ListOffsets(ctx, partitions, cluster.Latest, !input.ReadUncommitted)
+}
+
+func (p *parts) close() error {
+	var errs []error
+	if p.feed != nil {
+		errs = append(errs, p.feed.Close())
+	}
+	if p.runner != nil {
+		errs = append(errs, p.runner.Close())
+	}
+	if p.file != nil {
+		errs = append(errs, p.file.Close())
+	}
+	return errors.Join(append(errs, p.pool.Close())...)
+}

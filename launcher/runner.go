@@ -1,0 +1,236 @@
+package launcher
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/work"
+	"kafka-adapter/launcher/internal/engine"
+)
+
+// cancelGrace is how long a stopping watch waits for a map that has been
+// cancelled. A Go function that ignores its context is left behind.
+const cancelGrace = 2 * time.Second
+
+// runner takes one watch from claim to claim, and through outages.
+type runner struct {
+	watch   Watch
+	options Options
+	log     *slog.Logger
+	tally   *engine.Tally
+	ended   chan<- struct{}
+
+	// wanted ends when the watch is asked to stop, and alive when its time to do so is up.
+	wanted, alive context.Context
+	stop          context.CancelFunc
+	kill          context.CancelCauseFunc
+	done          chan struct{}
+
+	mu      sync.Mutex
+	session *engine.Session // nil between claims
+	claimed bool            // there has been a claim
+	outage  error           // why there is no session
+	err     error           // why it ended
+	over    bool
+	paused  bool
+	logged  logState
+}
+
+func (l *Launcher) newRunner(w Watch) *runner {
+	r := &runner{
+		watch: w.withDefaults(), options: l.options, log: l.options.Log.With("watch", w.Name),
+		tally: new(engine.Tally), ended: l.ended, done: make(chan struct{}),
+	}
+	r.alive, r.kill = context.WithCancelCause(l.alive)
+	r.wanted, r.stop = context.WithCancel(r.alive)
+	return r
+}
+
+// succeed carries over what an operator expects to outlast a reload.
+func (r *runner) succeed(old *runner) {
+	old.mu.Lock()
+	defer old.mu.Unlock()
+	r.tally, r.paused, r.logged.letters = old.tally, old.paused, old.logged.letters
+}
+
+func (r *runner) start() {
+	r.report()
+	go func() {
+		<-r.wanted.Done()
+		select {
+		case <-r.alive.Done():
+		case <-time.After(r.watch.ShutdownTimeout):
+			r.kill(fault.New(fault.Interrupted, "its work was not committed within the shutdown timeout of %s", r.watch.ShutdownTimeout))
+		}
+	}()
+	go func() {
+		err := r.run()
+		r.kill(nil)
+		r.update(func() { r.err, r.over = err, true })
+		close(r.done)
+		select {
+		case r.ended <- struct{}{}:
+		default:
+		}
+	}()
+}
+
+func (r *runner) askToStop() { r.update(r.stop) }
+
+func (r *runner) wait() error {
+	<-r.done
+	if r.err != nil {
+		return fmt.Errorf("watch %s: %w", r.watch.Name, r.err)
+	}
+	return nil
+}
+
+func (r *runner) hasEnded() bool {
+	select {
+	case <-r.done:
+		return true
+	default:
+		return false
+	}
+}
+
+func (r *runner) run() error {
+	for {
+		var parts parts
+		err := r.open(&parts)
+		if err == nil {
+			err = r.follow(&parts)
+		}
+		// A member's transactional id is its own, so it is fenced only when it
+		// has stalled for longer than a transaction lasts. It starts afresh.
+		again := errors.Is(err, work.ErrFenced) && parts.feed.Grouped() && r.wanted.Err() == nil
+		if closeErr := parts.close(); closeErr != nil {
+			r.log.Warn("could not close cleanly", "reason", engine.Reason(closeErr))
+		}
+		if errors.Is(err, errStopped) {
+			return nil
+		}
+		if !again {
+			return err
+		}
+		r.logDropped(err)
+	}
+}
+
+// errStopped says that the watch was stopped while it had no work in hand.
+var errStopped = errors.New("stopped")
+
+// follow processes one claim after another.
+func (r *runner) follow(parts *parts) error {
+	for r.wanted.Err() == nil {
+		var claim *work.Claim
+		err := r.persist(func() (err error) {
+			// Connecting settles a transaction left in doubt, so it comes before reading offsets.
+			if err = parts.connect(r.wanted); err == nil {
+				claim, err = parts.feed.Claim(r.wanted)
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		switch err = r.process(parts, claim); {
+		case errors.Is(err, work.ErrRebalanced), errors.Is(err, work.ErrInDoubt), errors.Is(err, engine.ErrOverdue):
+			r.logDropped(err)
+		case err != nil:
+			return err
+		}
+	}
+	return nil
+}
+
+// persist calls step until it succeeds, waiting cannot help, or the watch is stopped.
+func (r *runner) persist(step func() error) error {
+	for failures := 1; ; failures++ {
+		err := step()
+		switch kind := fault.KindOf(err); {
+		case err == nil:
+			return nil
+		case r.wanted.Err() != nil:
+			return errStopped
+		case kind != fault.SourceDown && kind != fault.TargetDown, engine.Fatal(err), errors.Is(err, work.ErrFenced):
+			return err
+		case r.options.UntilIdle > 0 && !r.claimed:
+			return err
+		}
+		r.update(func() { r.outage = err })
+		select {
+		case <-r.wanted.Done():
+			return errStopped
+		case <-time.After(engine.OutageBackoff(failures)):
+		}
+	}
+}
+
+// process runs one claim's session to its end.
+func (r *runner) process(parts *parts, claim *work.Claim) error {
+	session := engine.New(r.alive, parts.config, claim)
+	if r.claimed {
+		r.tally.AddRebalance()
+	}
+	r.log.Info("assigned", "partitions", describePartitions(claim.Starts))
+	r.update(func() {
+		session.SetPaused(r.paused)
+		r.session, r.claimed, r.outage = session, true, nil
+	})
+	err := session.Run(r.wanted.Done())
+	r.update(func() { r.session, r.outage = nil, session.Outage() })
+	claim.Release()
+
+	// The next claim waits for cancelled events, or a key could run twice at once.
+	closed := make(chan struct{})
+	go func() {
+		defer close(closed)
+		session.Close()
+	}()
+	select {
+	case <-closed:
+	case <-r.alive.Done():
+		select {
+		case <-closed:
+		case <-time.After(cancelGrace):
+		}
+	}
+	if errors.Is(err, context.Canceled) {
+		return fault.New(fault.Interrupted, "stopped at once; what was not committed will be read again")
+	}
+	return err
+}
+
+func (r *runner) setPaused(paused bool) {
+	r.update(func() {
+		if r.paused = paused; r.session != nil {
+			r.session.SetPaused(paused)
+		}
+	})
+}
+
+// update changes the runner's state, and logs what follows from that.
+func (r *runner) update(change func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change()
+	r.logChanges()
+}
+
+func (r *runner) idleFor() time.Duration {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.session == nil {
+		return 0
+	}
+	return r.session.IdleFor()
+}
+
+// report logs what has changed within the session, which does not say so itself.
+func (r *runner) report() { r.update(func() {}) }

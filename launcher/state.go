@@ -1,0 +1,131 @@
+package launcher
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"kafka-adapter/internal/work"
+	"kafka-adapter/launcher/internal/engine"
+)
+
+// letterLogInterval spaces out the lines about the error topic, so that a flood
+// of bad messages does not become a flood of lines.
+const letterLogInterval = 10 * time.Second
+
+// logState is what the log has been told.
+type logState struct {
+	state     State
+	since     time.Time
+	letters   uint64
+	lettersAt time.Time
+}
+
+// state works out the watch's state and the reason for it. It needs r.mu.
+func (r *runner) state() (State, string) {
+	outage, troubles := r.outage, []engine.Trouble(nil)
+	if r.session != nil {
+		outage, troubles = r.session.Outage(), r.session.Troubles()
+	}
+	waiting := slices.IndexFunc(troubles, func(t engine.Trouble) bool { return t.Outage })
+	switch {
+	case r.over && r.err != nil:
+		return StateStopped, engine.Reason(r.err)
+	case r.over:
+		return StateStopped, ""
+	case r.wanted.Err() != nil:
+		return StateStopping, ""
+	case outage != nil:
+		return StateOutage, engine.Reason(outage)
+	case waiting >= 0 && !r.paused: // while paused, nothing would notice its end
+		return StateOutage, describeTrouble(troubles[waiting])
+	case !r.claimed:
+		return StateStarting, ""
+	case r.paused:
+		return StatePaused, ""
+	case len(troubles) > 1:
+		return StateBlocked, fmt.Sprintf("%d partitions, such as %s", len(troubles), describeTrouble(troubles[0]))
+	case len(troubles) == 1:
+		return StateBlocked, describeTrouble(troubles[0])
+	}
+	return StateRunning, ""
+}
+
+// logChanges logs what is new since it was last called, and returns the state. It needs r.mu.
+func (r *runner) logChanges() (State, string) {
+	r.logLetters()
+	state, reason := r.state()
+	if state == r.logged.state {
+		return state, reason
+	}
+	r.logged.state, r.logged.since = state, time.Now()
+	switch {
+	case reason == "":
+		r.log.Info(string(state))
+	case state == StateStopped:
+		r.log.Error(string(state), "reason", reason)
+	default:
+		r.log.Warn(string(state), "reason", reason)
+	}
+	return state, reason
+}
+
+func (r *runner) logLetters() {
+	letters := r.tally.Counts().ErrorTopicWrites
+	if letters == r.logged.letters || (!r.over && time.Since(r.logged.lettersAt) < letterLogInterval) {
+		return
+	}
+	attrs := []slog.Attr{slog.String("topic", r.watch.Map.input.ErrorTopic), slog.Uint64("count", letters-r.logged.letters)}
+	_, failures := r.tally.Details()
+	if i := slices.IndexFunc(failures, func(f engine.Failure) bool { return f.Outcome == engine.SetAside }); i >= 0 {
+		attrs = append(attrs, slog.String("latest", failures[i].Reason))
+	}
+	r.log.LogAttrs(context.Background(), slog.LevelWarn, "sent messages to the error topic", attrs...)
+	r.logged.letters, r.logged.lettersAt = letters, time.Now()
+}
+
+func (r *runner) logDropped(err error) {
+	r.log.Warn("reading on from the stored offsets", "reason", engine.Reason(err))
+}
+
+func describeTrouble(t engine.Trouble) string {
+	return fmt.Sprintf("%s:%d-%d: %s", t.Partition.Topic, t.Partition.Index, t.Offset, engine.Reason(t.Err))
+}
+
+// describePartitions words a claim as "orders:0..3,7 refunds:0".
+func describePartitions(starts work.Offsets) string {
+	byTopic := map[string][]int32{}
+	for p := range starts {
+		byTopic[p.Topic] = append(byTopic[p.Topic], p.Index)
+	}
+	if len(byTopic) == 0 {
+		return "none"
+	}
+	var words []string
+	for _, topic := range slices.Sorted(maps.Keys(byTopic)) {
+		words = append(words, topic+":"+describeRanges(byTopic[topic]))
+	}
+	return strings.Join(words, " ")
+}
+
+func describeRanges(numbers []int32) string {
+	slices.Sort(numbers)
+	var ranges []string
+	for len(numbers) > 0 {
+		n := 1
+		for n < len(numbers) && numbers[n] == numbers[n-1]+1 {
+			n++
+		}
+		if n == 1 {
+			ranges = append(ranges, fmt.Sprint(numbers[0]))
+		} else {
+			ranges = append(ranges, fmt.Sprintf("%d..%d", numbers[0], numbers[n-1]))
+		}
+		numbers = numbers[n:]
+	}
+	return strings.Join(ranges, ",")
+}

@@ -1,0 +1,176 @@
+package launcher
+
+import (
+	"slices"
+	"time"
+
+	"kafka-adapter/internal/work"
+	"kafka-adapter/launcher/internal/engine"
+)
+
+// State is what a watch is doing.
+type State string
+
+// The states. Where several apply, a watch has the one listed first.
+const (
+	StateStopped  State = "stopped"  // ended, on request or for the reason given
+	StateStopping State = "stopping" // finishing its running events
+	StateOutage   State = "outage"   // waiting for a broker, a target or a disk
+	StateStarting State = "starting" // not yet given its partitions
+	StatePaused   State = "paused"
+	StateBlocked  State = "blocked" // a partition cannot get past a message; the others go on
+	StateRunning  State = "running"
+)
+
+// Status is a launcher's condition at one moment.
+type Status struct {
+	// Ready is true when every watch is.
+	Ready   bool          `json:"ready"`
+	Watches []WatchStatus `json:"watches"`
+}
+
+// WatchStatus is one watch's condition.
+type WatchStatus struct {
+	Name  string `json:"name"`
+	State State  `json:"state"`
+	// Reason says why the watch is blocked, has an outage or has stopped.
+	Reason string    `json:"reason,omitempty"`
+	Since  time.Time `json:"since"`
+	// Ready is true when the watch is running, paused or blocked, even with no partitions.
+	Ready bool `json:"ready"`
+	// Paused is true from Pause to Resume, whatever the state.
+	Paused bool `json:"paused"`
+
+	Counters Counters  `json:"counters"`
+	RunTimes Histogram `json:"run_times"`
+	// Partitions lists those that this launcher has just now, in order.
+	Partitions []PartitionStatus `json:"partitions"`
+	// Failures holds the latest 20, newest first.
+	Failures []Failure `json:"failures"`
+}
+
+// Counters only grow, through reloads too.
+type Counters struct {
+	// Events counts those committed, with those that went to the error topic.
+	Events uint64 `json:"events"`
+	// Messages counts the messages in them, which is more under -LMM.
+	Messages uint64 `json:"messages"`
+	// Failures counts failed runs and refused outputs.
+	Failures         uint64 `json:"failures"`
+	Retries          uint64 `json:"retries"`
+	ErrorTopicWrites uint64 `json:"error_topic_writes"`
+	Rebalances       uint64 `json:"rebalances"`
+}
+
+// Histogram tells how long the map's runs took, failed ones included.
+type Histogram struct {
+	Count      uint64   `json:"count"`
+	SumSeconds float64  `json:"sum_seconds"`
+	Buckets    []Bucket `json:"buckets"`
+}
+
+// Bucket counts all the runs that took at most so long.
+type Bucket struct {
+	UpToSeconds float64 `json:"up_to_seconds"`
+	Count       uint64  `json:"count"`
+}
+
+// PartitionStatus is how far a watch has come in one partition.
+type PartitionStatus struct {
+	Topic     string `json:"topic"`
+	Partition int32  `json:"partition"`
+	// Worker counts from 0 under ByPartition, and is -1 under the other orders.
+	Worker int `json:"worker"`
+	// Position is the committed offset: that of the next message to process.
+	Position int64 `json:"position"`
+	End      int64 `json:"end"`
+	Lag      int64 `json:"lag"`
+	// LagSeconds is the age, by its timestamp, of the oldest message that is not processed.
+	LagSeconds float64 `json:"lag_seconds"`
+	// Blocked is nil while the partition moves.
+	Blocked *Blockage `json:"blocked,omitempty"`
+}
+
+// Blockage is a message that a partition cannot get past.
+type Blockage struct {
+	Offset int64  `json:"offset"`
+	Reason string `json:"reason"`
+	// Outage is true if it is not the message's fault.
+	Outage bool      `json:"outage"`
+	Since  time.Time `json:"since"`
+}
+
+// Failure is one failed run of the map, or one output that was refused.
+type Failure struct {
+	Time      time.Time `json:"time"`
+	Topic     string    `json:"topic"`
+	Partition int32     `json:"partition"`
+	Offset    int64     `json:"offset"`
+	Attempts  int       `json:"attempts"`
+	// Code is the exit code that the failure would give a single run.
+	Code   int    `json:"code"`
+	Reason string `json:"reason"`
+	// Outcome is what followed: retry, split, error-topic, blocked or outage.
+	Outcome string `json:"outcome"`
+}
+
+// Status describes every watch. It asks no broker, so it is quick during an outage too.
+func (l *Launcher) Status() Status {
+	status := Status{Ready: true}
+	for _, r := range l.current() {
+		watch := r.status()
+		status.Ready = status.Ready && watch.Ready
+		status.Watches = append(status.Watches, watch)
+	}
+	return status
+}
+
+func (r *runner) status() WatchStatus {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	state, reason := r.logChanges()
+	status := WatchStatus{
+		Name: r.watch.Name, State: state, Reason: reason, Since: r.logged.since, Paused: r.paused,
+		Ready:      slices.Contains([]State{StateRunning, StatePaused, StateBlocked}, state),
+		Partitions: []PartitionStatus{}, Failures: []Failure{},
+	}
+	if r.session != nil {
+		status.Partitions = partitionStatuses(r.session)
+	}
+	// Read after the positions, the counters cover all that those show.
+	times, failures := r.tally.Details()
+	status.Counters, status.RunTimes = Counters(r.tally.Counts()), histogram(times)
+	for _, failure := range failures {
+		status.Failures = append(status.Failures, Failure(failure))
+	}
+	return status
+}
+
+func histogram(times engine.RunTimes) Histogram {
+	h := Histogram{SumSeconds: times.Sum.Seconds()}
+	for i, count := range times.Counts {
+		if h.Count += count; i < len(engine.RunTimeBounds) {
+			h.Buckets = append(h.Buckets, Bucket{UpToSeconds: engine.RunTimeBounds[i].Seconds(), Count: h.Count})
+		}
+	}
+	return h
+}
+
+func partitionStatuses(session *engine.Session) []PartitionStatus {
+	blockages := map[work.Partition]*Blockage{}
+	for _, t := range session.Troubles() {
+		blockages[t.Partition] = &Blockage{Offset: t.Offset, Reason: engine.Reason(t.Err), Outage: t.Outage, Since: t.Since}
+	}
+	statuses := []PartitionStatus{}
+	for _, p := range session.Progress() {
+		status := PartitionStatus{
+			Topic: p.Partition.Topic, Partition: p.Partition.Index, Worker: p.Worker,
+			Position: p.Committed, End: p.End, Lag: p.End - p.Committed, Blocked: blockages[p.Partition],
+		}
+		if p.Oldest > 0 {
+			status.LagSeconds = max(time.Since(time.UnixMilli(p.Oldest)).Seconds(), 0)
+		}
+		statuses = append(statuses, status)
+	}
+	return statuses
+}

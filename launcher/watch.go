@@ -1,0 +1,184 @@
+package launcher
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"time"
+
+	"kafka-adapter/adapter"
+	"kafka-adapter/commands"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/launcher/internal/engine"
+)
+
+// Order says which events of a watch must run one after another.
+type Order string
+
+// The orders. Whichever is chosen, outputs are committed in the order of their
+// partition's offsets.
+const (
+	// ByPartition runs a partition's events one at a time. It is the default.
+	ByPartition Order = "partition"
+	// ByKey runs different keys of a partition at once. Messages without a
+	// key count as one key.
+	ByKey Order = "key"
+	// Unordered runs any events at once.
+	Unordered Order = "none"
+)
+
+var engineOrders = map[Order]engine.Order{ByPartition: engine.ByPartition, ByKey: engine.ByKey, Unordered: engine.Unordered}
+
+// PerPartition as Watch.Workers gives a watch as many workers as it has partitions.
+const PerPartition = 0
+
+// Retry says how a failed event is tried again before it goes to the error
+// topic or, without -ETP, blocks its partition.
+type Retry struct {
+	// Attempts counts the first run too. The default is 3.
+	Attempts int
+	// Backoff is the wait between two attempts. The default is 1 s.
+	Backoff time.Duration
+}
+
+// Watch runs a map for each event of the map's input: a message, or a logical
+// message under -LMM. Only Name and Map are required.
+type Watch struct {
+	// Name is made of letters, digits, dots, dashes and underscores.
+	Name string
+	// Map serves this watch alone.
+	Map *Map
+	// Workers is how many events may run at once. Under ByPartition the
+	// partitions are dealt to the workers in turn.
+	Workers int
+	Order   Order
+	Retry   Retry
+
+	// Offsets keeps the watch's offsets in place of Kafka. The watch then
+	// joins no group, and its outputs cannot have a -TID.
+	Offsets adapter.OffsetStore
+	// OffsetFile is short for an adapter.FileStore that is open while the watch runs.
+	OffsetFile string
+
+	// CommitInterval is the longest that finished events are gathered for one
+	// commit. The default is 100 ms.
+	CommitInterval time.Duration
+	// ShutdownTimeout is how long running events get to finish and commit
+	// when the watch is stopped. The default is 25 s.
+	ShutdownTimeout time.Duration
+}
+
+func (w Watch) withDefaults() Watch {
+	w.Order = cmp.Or(w.Order, ByPartition)
+	w.Retry.Attempts = cmp.Or(w.Retry.Attempts, 3)
+	w.Retry.Backoff = cmp.Or(w.Retry.Backoff, time.Second)
+	w.CommitInterval = cmp.Or(w.CommitInterval, 100*time.Millisecond)
+	w.ShutdownTimeout = cmp.Or(w.ShutdownTimeout, 25*time.Second)
+	return w
+}
+
+var watchName = regexp.MustCompile(`^[\pL\pN._-]{1,100}$`)
+
+// Check reports what is wrong with a watch, without reaching a broker.
+func (w Watch) Check() error {
+	if !watchName.MatchString(w.Name) {
+		return refusal(fmt.Sprintf("%q is not a name for a watch", w.Name), "use up to 100 letters, digits, dots, dashes and underscores")
+	}
+	if w.Map == nil || w.Map.input == nil {
+		return refusal("watch "+w.Name+" has no Kafka input to listen on", "give input 1 of its map a command string")
+	}
+	w = w.withDefaults()
+	if err := cmp.Or(w.checkWork(), w.checkOffsets(), w.checkErrorTopic()); err != nil {
+		return fmt.Errorf("watch %s: %w", w.Name, err)
+	}
+	return nil
+}
+
+func (w Watch) checkWork() error {
+	_, known := engineOrders[w.Order]
+	switch {
+	case !known:
+		return refusal(fmt.Sprintf("unknown order %q", w.Order), "use partition, key or none")
+	case w.Workers < 0 || w.Retry.Attempts < 0 || min(w.Retry.Backoff, w.CommitInterval, w.ShutdownTimeout) < 0:
+		return refusal("a count or a time is negative", "leave it out to get the default")
+	case w.Order == ByKey && w.Map.input.Layout.Logical:
+		return refusal("a logical message (-LMM) holds many keys, so it cannot be ordered by key", "use order partition or none")
+	}
+	return nil
+}
+
+func (w Watch) checkOffsets() error {
+	input := w.Map.input
+	ownStore := w.Offsets != nil || w.OffsetFile != ""
+	switch {
+	case input.Commit == commands.CommitAuto:
+		return refusal("-OCS auto would commit messages that are not processed yet", "leave -OCS out")
+	case w.Offsets != nil && w.OffsetFile != "":
+		return refusal("both an offset store and an offset file are given", "keep one")
+	case ownStore && w.Map.transactional():
+		return refusal("offsets kept outside Kafka cannot be part of a transaction (-TID)", "keep them in Kafka with -GID, or leave -TID out")
+	case !ownStore && input.Group == "" && input.Commit != commands.CommitNever:
+		return refusal("there is nowhere to keep offsets, so a restart would lose its place", "add -GID NAME, or -OCS never to keep none")
+	}
+	return nil
+}
+
+func (w Watch) checkErrorTopic() error {
+	for _, topic := range w.Map.input.Topics {
+		if topic.Name == w.Map.input.ErrorTopic {
+			return refusal("it reads its own error topic "+topic.Name+", so a bad message would go round for ever", "give -ETP another topic")
+		}
+	}
+	return nil
+}
+
+// checkAll checks watches that are to run side by side.
+func checkAll(watches []Watch) error {
+	if len(watches) == 0 {
+		return refusal("there are no watches", "add one")
+	}
+	for i, w := range watches {
+		if err := w.Check(); err != nil {
+			return err
+		}
+		for _, earlier := range watches[:i] {
+			if err := checkPair(earlier, w); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func checkPair(a, b Watch) error {
+	both := "watches " + a.Name + " and " + b.Name
+	switch {
+	case a.Name == b.Name:
+		return refusal("two watches are named "+a.Name, "rename one")
+	case a.Map == b.Map:
+		return refusal(both+" share one Map", "make one for each")
+	case a.OffsetFile != "" && filepath.Clean(a.OffsetFile) == filepath.Clean(b.OffsetFile):
+		return refusal(both+" keep their offsets in one file", "give each its own")
+	}
+	return nil
+}
+
+func refusal(problem, fix string) error {
+	return fault.Hint(fault.New(fault.Usage, "%s", problem), "%s", fix)
+}
+
+// same reports whether a reload may leave w running in place of other.
+func (w Watch) same(other Watch) bool {
+	if !w.Map.same(other.Map) || !sameStore(w.Offsets, other.Offsets) {
+		return false
+	}
+	w.Map, other.Map, w.Offsets, other.Offsets = nil, nil, nil, nil
+	return w == other
+}
+
+func sameStore(a, b adapter.OffsetStore) bool {
+	// Comparing two values of a type such as a map would panic.
+	return (a == nil || reflect.ValueOf(a).Comparable()) && a == b
+}
