@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 
-	"kafka-adapter/commands"
 	"kafka-adapter/internal/console"
 	"kafka-adapter/internal/maps"
 	"kafka-adapter/internal/work"
@@ -47,7 +46,7 @@ func (v *runVerb) Run(ctx context.Context, con *console.Console) error {
 			Resources:   resources,
 			DryRun:      v.DryRun,
 			Progress:    progress.Add,
-			Waiting:     func(*commands.Consumer) { con.Note("waiting for messages on input 1; Ctrl-C stops") },
+			Waiting:     func() { con.Note("waiting for messages on input 1; -LSN says how long, and Ctrl-C stops") },
 		})
 	})
 }

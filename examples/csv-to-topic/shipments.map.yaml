@@ -17,3 +17,5 @@ outputs:
        consignee: row.value.consignee,
        postcode: row.value.postcode,
        weight_kg: number(row.value.weight_kg)}
+  - when: row.value.consignee == "" # a row of totals, for example
+    rule: FAIL("the row has no consignee")

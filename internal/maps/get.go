@@ -19,15 +19,10 @@ import (
 // call to call, where any other GET starts afresh.
 type cursors struct {
 	mu      sync.Mutex
-	byGroup map[groupName]*cursor
+	byGroup map[groupName]*work.Source
 }
 
 type groupName struct{ servers, group string }
-
-type cursor struct {
-	literals, holes []string
-	source          *work.Source
-}
 
 func groupOf(c *commands.Consumer) groupName { return groupName{c.Connection.Servers, c.Group} }
 
@@ -76,9 +71,9 @@ func (b *burst) getKafka(c *call, holes []string) (_ []byte, err error) {
 		}
 	}
 	if work.Commits(settings) {
-		return b.getCommitting(c, holes, settings)
+		return b.getCommitting(settings)
 	}
-	source, err := b.openSource(settings, work.SourceOptions{})
+	source, err := b.pool.Source(settings, work.SourceOptions{})
 	if err != nil {
 		return nil, err
 	}
@@ -87,8 +82,8 @@ func (b *burst) getKafka(c *call, holes []string) (_ []byte, err error) {
 	return data, err
 }
 
-func (b *burst) getCommitting(c *call, holes []string, settings *commands.Consumer) ([]byte, error) {
-	source, err := b.cursorFor(c, holes, settings)
+func (b *burst) getCommitting(settings *commands.Consumer) ([]byte, error) {
+	source, err := b.cursorFor(settings)
 	if err != nil {
 		b.spoiled = err
 		return nil, err
@@ -105,20 +100,19 @@ func (b *burst) getCommitting(c *call, holes []string, settings *commands.Consum
 	return data, err
 }
 
-func (r *Runner) cursorFor(c *call, holes []string, settings *commands.Consumer) (*work.Source, error) {
+func (r *Runner) cursorFor(settings *commands.Consumer) (*work.Source, error) {
 	r.cursors.mu.Lock()
 	defer r.cursors.mu.Unlock()
-	if open := r.cursors.byGroup[groupOf(settings)]; open != nil {
-		// Two members would each wait for the other to rejoin the group.
-		if !slices.Equal(open.literals, c.literals) || !slices.Equal(open.holes, holes) {
-			return nil, refusal("another GET, with other commands, commits for the group "+settings.Group, "give each a -GID of its own")
+	group, settings := groupOf(settings), r.forDryRun(settings)
+	if source := r.cursors.byGroup[group]; source != nil {
+		if !source.Continue(settings) {
+			return nil, refusal("another GET reads something else for the group "+settings.Group, "give each a -GID of its own")
 		}
-		open.source.Restart()
-		return open.source, nil
+		return source, nil
 	}
-	source, err := r.openSource(settings, work.SourceOptions{})
+	source, err := r.pool.Source(settings, work.SourceOptions{})
 	if err == nil {
-		r.cursors.byGroup[groupOf(settings)] = &cursor{literals: c.literals, holes: holes, source: source}
+		r.cursors.byGroup[group] = source
 	}
 	return source, err
 }

@@ -20,7 +20,7 @@ type RunOptions struct {
 	// DryRun joins no group, commits nothing, and prints what would be written to Stdout.
 	DryRun bool
 	// Waiting, if set, is called once for each map, before it first waits for a message.
-	Waiting func(*commands.Consumer)
+	Waiting func()
 	// Progress, if set, hears of the bytes that input 1 gives to a map that prints nothing.
 	Progress func(bytes int)
 }

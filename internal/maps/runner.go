@@ -62,7 +62,7 @@ func (m *Map) Open(ctx context.Context, pool *work.Pool, o OpenOptions) (*Runner
 func (m *Map) open(ctx context.Context, pool *work.Pool, o OpenOptions, dryRun bool) (*Runner, error) {
 	o = o.withDefaults()
 	r := &Runner{Map: m, pool: pool, options: o, dryRun: dryRun, appended: &sync.Map{}, stopRefreshing: func() {}}
-	r.cursors.byGroup = map[groupName]*cursor{}
+	r.cursors.byGroup = map[groupName]*work.Source{}
 	r.warnOnce(m.warnings...)
 	if o.Watch {
 		if err := m.checkWatch(); err != nil {
@@ -130,20 +130,20 @@ func (r *Runner) Close() error {
 	for _, source := range r.tableSources() {
 		errs = append(errs, source.Close())
 	}
-	for _, open := range r.cursors.byGroup {
-		errs = append(errs, open.source.Close())
+	for _, source := range r.cursors.byGroup {
+		errs = append(errs, source.Close())
 	}
 	clear(r.cursors.byGroup)
 	return errors.Join(errs...)
 }
 
-// openSource reads without joining or committing in a dry run.
-func (r *Runner) openSource(settings *commands.Consumer, o work.SourceOptions) (*work.Source, error) {
+// forDryRun returns settings that neither join nor commit, if this is a dry run.
+func (r *Runner) forDryRun(settings *commands.Consumer) *commands.Consumer {
 	if r.dryRun {
 		settings = new(*settings)
 		settings.Commit = commands.CommitNever
 	}
-	return r.pool.Source(settings, o)
+	return settings
 }
 
 // warnOnce keeps a warning that each burst would give from flooding the log.

@@ -140,8 +140,8 @@ func (s *session) openKafka(ctx context.Context, settings *commands.Consumer) (e
 		}
 	}
 	announce := sync.OnceFunc(func() {
-		if s.hooks.Waiting != nil {
-			s.hooks.Waiting(settings)
+		if s.hooks.Waiting != nil && settings.Listen != 0 {
+			s.hooks.Waiting()
 		}
 	})
 	options := work.SourceOptions{
@@ -154,7 +154,7 @@ func (s *session) openKafka(ctx context.Context, settings *commands.Consumer) (e
 	if s.scope == overrides.BurstScope && !s.inputs[0].integral {
 		options.Checkpoint = func(ctx context.Context) error { return s.commit(ctx, false) }
 	}
-	s.source, err = s.openSource(settings, options)
+	s.source, err = s.pool.Source(s.forDryRun(settings), options)
 	return err
 }
 

@@ -75,7 +75,7 @@ func (r *Runner) loadTable(ctx context.Context, in *input, slot *atomic.Pointer[
 }
 
 func (r *Runner) readKafkaTable(ctx context.Context, in *input, t *table) (err error) {
-	if t.source, err = r.openSource(in.consumer, work.SourceOptions{}); err != nil {
+	if t.source, err = r.pool.Source(r.forDryRun(in.consumer), work.SourceOptions{}); err != nil {
 		return err
 	}
 	each := func(visit func(*header.Message) error) error {

@@ -10,11 +10,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 	"go.yaml.in/yaml/v4/plugin/loaderlimits"
-	"go.yaml.in/yaml/v4/plugin/tabindent"
 
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/textfile"
@@ -46,9 +46,9 @@ func Read(path string) (*File, error) {
 
 // Parse parses text, which errors call by the given name.
 func Parse(name, text string) (*File, error) {
-	f := &File{path: name, text: plainIndent(text)}
+	f := &File{path: name, text: expandTabs(plainIndent(text))}
 	loader, err := yaml.NewLoader(strings.NewReader(f.text),
-		yaml.WithPlugin(tabindent.New(), loaderlimits.New(loaderlimits.DepthFunc(checkDepth))))
+		yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthFunc(checkDepth))))
 	if err != nil {
 		return nil, fault.Default(fault.Load, err)
 	}
@@ -57,7 +57,7 @@ func Parse(name, text string) (*File, error) {
 		if err := loader.Load(&document); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, f.syntaxError(err, text)
+			return nil, f.syntaxError(err)
 		}
 		if len(document.Content) == 0 || isNull(document.Content[0]) {
 			continue
@@ -100,6 +100,20 @@ func plainIndent(text string) string {
 	return plain.String()
 }
 
+var (
+	spaceIndent = regexp.MustCompile(`(?m)^ +[^\s#]`)
+	tabIndent   = regexp.MustCompile(`(?m)^(?:\t+-?)+\t*`)
+)
+
+// expandTabs lets a file be indented with tabs, if it is so throughout. Each
+// counts as the width of "- ", which lines a list item's keys up.
+func expandTabs(text string) string {
+	if spaceIndent.MatchString(text) {
+		return text
+	}
+	return tabIndent.ReplaceAllStringFunc(text, strings.NewReplacer("-\t", "- ", "\t", "  ").Replace)
+}
+
 var errTooDeep = fmt.Errorf("values are nested deeper than the limit of %d", maxDepth)
 
 func checkDepth(depth int, _ *loaderlimits.DepthContext) error {
@@ -130,7 +144,7 @@ func (f *File) errorAt(line, column int, err error) error {
 }
 
 // syntaxError never quotes the line, which may hold a password.
-func (f *File) syntaxError(err error, text string) error {
+func (f *File) syntaxError(err error) error {
 	var load *yaml.LoadError
 	if !errors.As(err, &load) {
 		return fault.New(fault.Load, "%s: %w", f.path, err)
@@ -140,7 +154,7 @@ func (f *File) syntaxError(err error, text string) error {
 		message += fmt.Sprintf(" (%s that starts on line %d)", load.ContextMsg, load.ContextMark.Line)
 	}
 	located := f.errorAt(load.Mark.Line, load.Mark.Column, errors.New(message))
-	if hint := syntaxHint(load.Message, lineOf(text, load.Mark.Line)); hint != "" {
+	if hint := syntaxHint(load.Message, lineOf(f.text, load.Mark.Line)); hint != "" {
 		return fault.Hint(located, "%s", hint)
 	}
 	return located

@@ -38,8 +38,8 @@ func TestReadsValuesAsTyped(t *testing.T) {
 		"name: 007": "007 1 1s  false",
 		"---\nName: 1.10\nworkers: '4'\nShutdown-Timeout: 2.5\norder: KEY\non: Yes\n---\n": "1.10 4 2.5s key true",
 		"name: a\nworkers:\nitems:\n- &base {x: 1, y: 2}\n- {<<: *base, y: 3}":             "a 1 1s  false x=1 y=2 y=3 x=1",
-		"name: a\nitems:\n\tx: 1\n":                "a 1 1s  false x=1",
-		"name:\u00a0a\nitems:\n\u00a0\u00a0x: 1\n": "a 1 1s  false x=1",
+		"name: a\nitems:\n\t- x: 1\n\t\ty: 2\n\t-\tz: 3\n\t  w: 4":                         "a 1 1s  false x=1 y=2 z=3 w=4",
+		"name:\u00a0a\nitems:\n\u00a0\u00a0x: 1\n":                                         "a 1 1s  false x=1",
 	} {
 		if got, err := parse(text); err != nil || got != want {
 			t.Errorf("%q gave %q, %v; want %q", text, got, err, want)
@@ -65,6 +65,7 @@ func TestMistakesGiveThePlaceAndTheFix(t *testing.T) {
 		"name: %brokers%":                    "put a value that starts with %",
 		"name: a ? b : c":                    `after "key: |"`,
 		`name: "C:\work\map"`:                "in single quotes",
+		"name: a\nitems:\n  x: 1\n\ty: 2":    "indent with spaces",
 		"name: a\n---\nname: b":              "a second YAML document",
 		"# nothing":                          "f.yaml is empty",
 		"name: &a [*a]":                      "limit of 200",
