@@ -33,13 +33,19 @@ func (r *Reader) readBinary(m *Message) error {
 		if r.in.need(size) {
 			continue
 		}
-		if left := len(r.in.window()); left > 0 && r.in.atEOF() {
-			return r.badBinary(fault.Hint(
-				fmt.Errorf("cut short: the input ends after %d of its bytes, and it needs at least %d", left, size),
-				"check that whatever wrote the input ran to its end, and that nothing added a line break"))
+		if len(r.in.window()) > 0 && r.in.atEOF() {
+			return r.badBinary(cutShort(r.in.window(), size))
 		}
 		return r.in.err
 	}
+}
+
+func cutShort(rest []byte, size int) error {
+	err := fmt.Errorf("cut short: the input ends after %d of its bytes, and it needs at least %d", len(rest), size)
+	if string(rest) == "\n" || string(rest) == "\r\n" {
+		return fault.Hint(err, "that is a line break, which an editor or echo may have added")
+	}
+	return fault.Hint(err, "check that whatever wrote the input ran to its end")
 }
 
 func (r *Reader) badBinary(err error) error {

@@ -2,6 +2,8 @@ package main
 
 import (
 	"errors"
+	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -41,7 +43,13 @@ func TestMain(m *testing.M) {
 // What touches the broker does so through kgo, never through our own client.
 func TestScripts(t *testing.T) {
 	broker := kafkatest.Shared(t)
-	notKafka := httptest.NewServer(http.NotFoundHandler())
+	notKafka := httptest.NewUnstartedServer(http.NotFoundHandler())
+	notKafka.Config.ConnState = func(conn net.Conn, state http.ConnState) {
+		if state == http.StateNew { // answer at once, as nginx does; Go's server would wait for a line's end
+			_, _ = io.WriteString(conn, "HTTP/1.1 400 Bad Request\r\n\r\n")
+		}
+	}
+	notKafka.Start()
 	t.Cleanup(notKafka.Close)
 	commands := map[string]scriptCommand{
 		"topic": cmdTopic, "name": cmdName, "produce": cmdProduce, "fill": cmdFill,

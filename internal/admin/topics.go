@@ -97,7 +97,7 @@ func checkTopic(ctx context.Context, c *cluster.Cluster, topic cluster.Topic, wa
 }
 
 func missingTopic(ctx context.Context, c *cluster.Cluster, name string) error {
-	err := fmt.Errorf("there is no topic %s", name)
+	err := fmt.Errorf("topic %s does not exist", name)
 	all, _ := c.Topics(ctx) // only the hint needs them
 	var names []string
 	for _, topic := range all {

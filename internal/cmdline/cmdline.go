@@ -93,6 +93,8 @@ func (l *line) sort(args []string) (err error) {
 		return l.needsVerb()
 	case l.verb.Leaf() && len(l.verb.Positional) == 0 && len(l.arguments) > 0:
 		return l.usage("%s takes options only, and they start with two dashes", l.verb.Path())
+	case len(l.arguments) == 0 && len(l.verb.Positional) > 0 && l.verb.Positional[0].Required:
+		return l.usage("%s needs %s", l.verb.Path(), strings.ToUpper(l.verb.Positional[0].Name))
 	}
 	return nil
 }

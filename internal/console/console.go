@@ -4,6 +4,8 @@
 package console
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -63,7 +65,11 @@ func (c *Console) Note(format string, args ...any) {
 
 // Error prints err, and its hint if it has one.
 func (c *Console) Error(err error) {
-	text := prefix + "error: " + PrintableLines(err.Error()) + "\n"
+	text := err.Error()
+	if errors.Is(err, context.Canceled) {
+		text = strings.ReplaceAll(text, context.Canceled.Error(), "interrupted")
+	}
+	text = prefix + "error: " + PrintableLines(text) + "\n"
 	if hint := fault.HintOf(err); hint != "" {
 		text += prefix + "hint: " + PrintableLines(hint) + "\n"
 	}

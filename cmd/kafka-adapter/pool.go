@@ -1,0 +1,31 @@
+package main
+
+import (
+	"cmp"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/console"
+	"kafka-adapter/internal/work"
+)
+
+// withPool lends a verb its connections to Kafka.
+func withPool(con *console.Console, use func(*work.Pool) error) error {
+	pool := work.NewPool(con.Log)
+	return cmp.Or(use(pool), pool.Close())
+}
+
+// withCluster lends a verb the cluster that its commands name.
+func (a *commandArgs) withCluster(con *console.Console, rule topicRule, use func(*cluster.Cluster, *commands.Consumer) error) error {
+	settings, err := a.consumer(con, rule)
+	if err != nil {
+		return err
+	}
+	return withPool(con, func(pool *work.Pool) error {
+		c, err := pool.Cluster(settings.Connection)
+		if err != nil {
+			return err
+		}
+		return use(c, settings)
+	})
+}

@@ -1,0 +1,45 @@
+package main
+
+import (
+	"context"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/header"
+	"kafka-adapter/internal/console"
+	"kafka-adapter/internal/transfer"
+	"kafka-adapter/internal/work"
+)
+
+type putVerb struct {
+	commandArgs
+	Format string `placeholder:"raw|lines|json" help:"How the input is split into messages. The default is raw."`
+	File   string `placeholder:"PATH" help:"Read this file instead of standard input."`
+}
+
+func (putVerb) side() commands.Side { return commands.ProducerSide }
+
+func (putVerb) Help() string {
+	return `By default the whole input is one message. It succeeds only when every message is acknowledged.
+
+Examples:
+
+	kafka-adapter put -SRV localhost -TP orders -KEY acme --file order.xml
+	kafka-adapter put -SRV localhost -TP orders -TID import --format lines < orders.jsonl
+	kafka-adapter put -SRV localhost -HDR 3 --file batch.frames`
+}
+
+func (v *putVerb) Run(ctx context.Context, con *console.Console) error {
+	format, err := chosenFormat(v.Format)
+	if err != nil {
+		return err
+	}
+	rule := topicRequired
+	if format == header.JSON {
+		rule = topicOptional // each line may name its own
+	}
+	settings, err := v.producer(con, rule)
+	if err != nil {
+		return err
+	}
+	return withPool(con, func(pool *work.Pool) error { return transfer.Put(ctx, con, pool, settings, format, v.File) })
+}

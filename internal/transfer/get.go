@@ -1,0 +1,90 @@
+package transfer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/header"
+	"kafka-adapter/internal/console"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/work"
+)
+
+// Get is the verb get. The format is "" if the user chose none.
+func Get(ctx context.Context, con *console.Console, pool *work.Pool, s *commands.Consumer, format header.Format, to Destination) error {
+	out, err := to.open(con.Stdout, work.Commits(s))
+	if err != nil {
+		return err
+	}
+	shape := header.Options{Format: format, Layout: s.Layout, Warn: warnOn(con)}
+	warnOfUnusedLayout(con, shape)
+	options := work.GetOptions{Waiting: func() { con.Note("%s", waitingNote(s)) }}
+
+	var messages work.MessageWriter
+	var progress *console.Progress
+	if isStandard(to.Path) && console.IsTerminal(con.Stdout) {
+		messages = newScreen(con, shape)
+	} else {
+		if format == "" && !isFramed(s.Layout) && s.Quantity != 1 {
+			con.Warn("payloads will run together; choose --format lines, json or raw, or -HDR")
+		}
+		progress = con.Progress("reading", console.UnknownTotal)
+		sink := newSink(out, shape, progress)
+		sink.keepAtSync = work.Commits(s) && s.Commit == commands.CommitManual
+		messages, options.Sync = sink, sink.sync
+	}
+
+	count, err := pool.Get(ctx, s, messages, options)
+	progress.Stop()
+	if errors.Is(err, context.Canceled) {
+		err = fault.New(fault.Interrupted, "interrupted after %s", console.Count(count, "message"))
+	}
+	err = cmp.Or(err, messages.Flush())
+	if err = cmp.Or(err, out.finish(err != nil)); err == nil && count == 0 {
+		con.Warn("no message in " + topicNames(s) + olderMessagesHint(s))
+	}
+	return err
+}
+
+func warnOfUnusedLayout(con *console.Console, shape header.Options) {
+	if shape.Format == header.Lines && shape.Layout.Version > 0 {
+		con.Warn("--format lines carries payloads only, so -HDR has no effect")
+	}
+}
+
+func waitingNote(s *commands.Consumer) string {
+	how := "until Ctrl-C"
+	if s.Listen != commands.Forever {
+		how = "up to " + s.Listen.String()
+	}
+	return "waiting " + how + " for a message in " + topicNames(s) + olderMessagesHint(s)
+}
+
+// olderMessagesHint speaks up where reading may have begun at the end only by default.
+func olderMessagesHint(s *commands.Consumer) string {
+	if s.Reset != commands.ResetLatest || s.ResetGiven || !s.From.IsZero() || s.FromAge != 0 {
+		return ""
+	}
+	for _, topic := range s.Topics {
+		if topic.Offset != commands.Unnamed {
+			return ""
+		}
+	}
+	if s.Group != "" {
+		return "; -AOR earliest starts a new group at the oldest message"
+	}
+	return "; -AOR earliest reads those that are already there"
+}
+
+func topicNames(s *commands.Consumer) string {
+	var names []string
+	for _, topic := range s.Topics {
+		if len(names) == 0 || names[len(names)-1] != topic.Name {
+			names = append(names, topic.Name)
+		}
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,48 @@
+package transfer
+
+import (
+	"context"
+	"runtime"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/header"
+	"kafka-adapter/internal/console"
+	"kafka-adapter/internal/work"
+)
+
+// Put is the verb put. It reads standard input if path is "" or "-".
+func Put(ctx context.Context, con *console.Console, pool *work.Pool, s *commands.Producer, format header.Format, path string) error {
+	in, err := openInput(ctx, path, con.Stdin)
+	if err != nil {
+		return err
+	}
+	defer in.close()
+	shape := header.Options{Format: format, Layout: s.Layout, Warn: warnOn(con)}
+	warnOfUnusedLayout(con, shape)
+	if console.IsTerminal(in.source) {
+		con.Note("reading what you type; end with %s on a line of its own", endOfInputKey())
+	} else {
+		in.progress = con.Progress("sending", in.size)
+	}
+
+	count, err := pool.Put(ctx, s, header.NewReader(in.reader(), shape))
+	in.progress.Stop()
+	switch {
+	case err != nil:
+		return err
+	case count == 0:
+		con.Warn("the input holds no message, so nothing was sent")
+	case s.Delivery.Acks == 0:
+		con.Note("sent %s", console.Count(count, "message"))
+	default:
+		con.Note("stored %s", console.Count(count, "message"))
+	}
+	return nil
+}
+
+func endOfInputKey() string {
+	if runtime.GOOS == "windows" {
+		return "Ctrl-Z"
+	}
+	return "Ctrl-D"
+}
