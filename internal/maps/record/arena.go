@@ -92,13 +92,13 @@ func Message(a *Arena, m *header.Message, value Value) Value {
 		headers.Set(a.borrow(field.Key), nullable(a, field.Value))
 	}
 	fields := a.Fields(7)
-	fields[0] = Field{"value", value}
-	fields[1] = Field{"key", nullable(a, m.Key)}
-	fields[2] = Field{"topic", NewText(m.Topic)}
-	fields[3] = Field{"partition", NewInt(int64(m.Partition))}
-	fields[4] = Field{"offset", NewInt(m.Offset)}
-	fields[5] = Field{"timestamp", NewInt(m.Timestamp)}
-	fields[6] = Field{"headers", NewObject(headers.Fields)}
+	fields[0].Set("value", value)
+	fields[1].Set("key", nullable(a, m.Key))
+	fields[2].Set("topic", NewText(m.Topic))
+	fields[3].Set("partition", NewInt(int64(m.Partition)))
+	fields[4].Set("offset", NewInt(m.Offset))
+	fields[5].Set("timestamp", NewInt(m.Timestamp))
+	fields[6].Set("headers", NewObject(headers.Fields))
 	return NewObject(fields).marked(markMessage)
 }
 

@@ -2,9 +2,7 @@ package record
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"kafka-adapter/internal/fault"
@@ -58,7 +56,7 @@ func (p *jsonParser) expected(i int, what string) {
 }
 
 func (p *jsonParser) skipSpace(i int) int {
-	for i < len(p.text) && p.text[i] <= ' ' && isSpace(p.text[i]) {
+	for uint(i) < uint(len(p.text)) && p.text[i] <= ' ' && isSpace(p.text[i]) {
 		i++
 	}
 	return i
@@ -68,7 +66,7 @@ func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\r' || c == '\
 
 // at returns the byte at i, and 0 past the end.
 func (p *jsonParser) at(i int) byte {
-	if i < len(p.text) {
+	if uint(i) < uint(len(p.text)) {
 		return p.text[i]
 	}
 	return 0
@@ -110,16 +108,17 @@ func (p *jsonParser) object(i, depth int) (Value, int) {
 	var seen uint64 // a bit for each name, so that most objects need no search for repeats
 	suspect := false
 	for {
-		var field Field
-		if field.Name, i = p.name(i); p.problem != "" {
+		var name string
+		var v Value
+		if name, i = p.name(i); p.problem != "" {
 			return Value{}, i
 		}
-		if field.Value, i = p.value(i, depth); p.problem != "" {
+		if v, i = p.value(i, depth); p.problem != "" {
 			return Value{}, i
 		}
-		bit := nameBit(field.Name)
+		bit := nameBit(name)
 		suspect, seen = suspect || seen&bit != 0, seen|bit
-		p.stack = append(p.stack, field)
+		p.push(name, v)
 		if i = p.skipSpace(i); p.at(i) != ',' {
 			break
 		}
@@ -136,6 +135,11 @@ func (p *jsonParser) object(i, depth int) (Value, int) {
 	copy(fields, p.stack[base:])
 	p.stack = p.stack[:base]
 	return NewObject(fields), i + 1
+}
+
+func (p *jsonParser) push(name string, v Value) {
+	p.stack = append(p.stack, Field{})
+	p.stack[len(p.stack)-1].Set(name, v)
 }
 
 func nameBit(name string) uint64 {
@@ -163,6 +167,10 @@ func (p *jsonParser) name(i int) (string, int) {
 		p.expected(i, "a field name in double quotes")
 		return "", i
 	}
+	// Nearly every name is plain, and has its colon right behind it.
+	if end := plainEnd(p.text, i+1); strings.HasPrefix(p.text[end:], `":`) {
+		return p.text[i+1 : end], p.skipSpace(end + 2)
+	}
 	name, i := p.string(i + 1)
 	if p.problem != "" {
 		return "", i
@@ -184,7 +192,7 @@ func (p *jsonParser) list(i, depth int) (Value, int) {
 		if item, i = p.value(i, depth); p.problem != "" {
 			return Value{}, i
 		}
-		p.stack = append(p.stack, Field{Value: item})
+		p.push("", item)
 		if i = p.skipSpace(i); p.at(i) != ',' {
 			break
 		}
@@ -200,89 +208,4 @@ func (p *jsonParser) list(i, depth int) (Value, int) {
 	}
 	p.stack = p.stack[:base]
 	return NewList(items), i + 1
-}
-
-// plainInJSON holds the bytes that stand for themselves in a string.
-var plainInJSON = func() (plain [256]bool) {
-	for c := ' '; c < utf8.RuneSelf; c++ {
-		plain[c] = c != '"' && c != '\\'
-	}
-	return plain
-}()
-
-// string reads the string whose content begins at start.
-func (p *jsonParser) string(start int) (string, int) {
-	text, i, escaped := p.text, start, false
-	for {
-		for i < len(text) && plainInJSON[text[i]] {
-			i++
-		}
-		switch c := p.at(i); {
-		case c == '"' && escaped:
-			return p.unescape(start, i)
-		case c == '"':
-			return text[start:i], i + 1
-		case c == '\\':
-			i, escaped = min(i+2, len(text)), true
-		case c >= utf8.RuneSelf:
-			_, size := utf8.DecodeRuneInString(text[i:])
-			if size == 1 {
-				p.problem = notUTF8
-				return "", i
-			}
-			i += size
-		case i == len(text) || c == '\n' || c == '\r':
-			p.problem = "a string has no closing quote"
-			return "", i
-		default:
-			p.problem = fmt.Sprintf("the control character %q must be escaped", c)
-			return "", i
-		}
-	}
-}
-
-func (p *jsonParser) unescape(i, end int) (string, int) {
-	out := p.arena.room(end - i)
-	for i < end {
-		if p.text[i] != '\\' {
-			out = append(out, p.text[i])
-			i++
-			continue
-		}
-		r, size := escapedRune(p.text[i:end])
-		if size == 0 {
-			p.expected(i, `an escape such as \\, \n or \u00e9 for a whole character`)
-			return "", i
-		}
-		out = utf8.AppendRune(out, r)
-		i += size
-	}
-	return view(out), end + 1
-}
-
-// escapedRune reads the escape that starts s. Its size is 0 if it is invalid.
-func escapedRune(s string) (r rune, size int) {
-	if i := strings.IndexByte(`"\/bfnrt`, s[1]); i >= 0 {
-		return rune("\"\\/\b\f\n\r\t"[i]), 2
-	}
-	r, ok := codeUnit(s)
-	if !ok {
-		return 0, 0
-	}
-	if !utf16.IsSurrogate(r) {
-		return r, 6
-	}
-	low, _ := codeUnit(s[6:])
-	if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
-		return 0, 0
-	}
-	return r, 12
-}
-
-func codeUnit(s string) (rune, bool) {
-	if len(s) < 6 || s[:2] != `\u` {
-		return 0, false
-	}
-	unit, err := strconv.ParseUint(s[2:6], 16, 16)
-	return rune(unit), err == nil
 }

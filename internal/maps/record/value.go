@@ -56,6 +56,9 @@ type Field struct {
 	Value Value
 }
 
+// Set fills in f. Unlike assigning a Field, it stores straight from registers.
+func (f *Field) Set(name string, v Value) { f.Name, f.Value = name, v }
+
 // Marks record where text or an object came from.
 const (
 	markUntyped  = 1 << iota // text from a format that has no numbers

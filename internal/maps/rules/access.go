@@ -53,6 +53,9 @@ func (c *compiler) member(n *ast.MemberNode, lenient bool) node {
 		if err != nil {
 			return value{}, err
 		}
+		if from.Kind() == record.Table && key.Kind() == record.Text {
+			return from.Entries()[key.Text()], nil
+		}
 		v, err := index(from, key, lenient)
 		return v, at.wrap(err)
 	}

@@ -49,6 +49,8 @@ func aligned(a, b value) (x, y int64, scale int32, ok bool) {
 	switch {
 	case !xOK || !yOK:
 		return 0, 0, 0, false
+	case xScale == yScale:
+		return x, y, xScale, true
 	case xScale < yScale:
 		x, ok = product(x, powersOfTen[yScale-xScale])
 		return x, y, yScale, ok

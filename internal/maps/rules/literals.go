@@ -49,7 +49,7 @@ func (c *compiler) object(n *ast.MapNode) node {
 			if err != nil {
 				return v, err
 			}
-			fields[i] = record.Field{Name: shape[i].Name, Value: v}
+			fields[i].Set(shape[i].Name, v)
 		}
 		return record.NewObject(fields), nil
 	}
