@@ -65,7 +65,7 @@ func (c *commit) prepare(ctx context.Context) error {
 		return err
 	}
 	// Every commit takes files and transactional ids in one order, so none waits for another in a circle.
-	slices.SortFunc(files, func(a, b *File) int { return cmp.Compare(a.name, b.name) })
+	slices.SortStableFunc(files, func(a, b *File) int { return cmp.Compare(a.name, b.name) })
 	for _, f := range files {
 		s, err := f.open()
 		if err != nil {
@@ -84,9 +84,9 @@ func (c *commit) prepare(ctx context.Context) error {
 	return c.planOffsets(ctx)
 }
 
-// gather lists the units' inputs and routes, and returns their files.
-func (c *commit) gather() []*File {
-	files := map[*File]bool{}
+// gather lists the units' inputs and routes, and returns their files in order of first use.
+func (c *commit) gather() (files []*File) {
+	listed := map[*File]bool{}
 	for _, u := range c.units {
 		c.size += u.Size()
 		c.storedBefore += int64(u.sent.count())
@@ -95,8 +95,8 @@ func (c *commit) gather() []*File {
 				c.via(d.route).messages += d.count - d.doneCount
 				c.messages += int64(d.count)
 				c.storedBefore += int64(d.doneCount)
-			} else if d.count > d.doneCount {
-				files[d.file] = true
+			} else if d.count > d.doneCount && !listed[d.file] {
+				listed[d.file], files = true, append(files, d.file)
 			}
 		}
 		for _, in := range u.inputs {
@@ -106,7 +106,7 @@ func (c *commit) gather() []*File {
 			}
 		}
 	}
-	return slices.Collect(maps.Keys(files))
+	return files
 }
 
 func (c *commit) addRead(claim *Claim, offsets Offsets) {

@@ -26,8 +26,9 @@ type identity struct {
 	// stale asks for a new epoch before the next use. That makes the brokers
 	// refuse any request of the old one that is still on its way, and has the
 	// coordinator end a transaction that is still open.
-	stale bool
-	open  bool // the coordinator may hold an open transaction
+	stale  bool
+	fenced bool // a broker has refused the epoch
+	open   bool // the coordinator may hold an open transaction
 }
 
 func (p *Producer) transactional() bool { return p.config.TransactionalID != "" }
@@ -72,7 +73,10 @@ func (p *Producer) renew(ctx context.Context, current identity) error {
 	if !p.transactional() {
 		current = fresh
 	}
-	next, err := p.requestIdentity(ctx, current)
+	next, err := current, wire.Code(int16(kafka.ProducerFenced))
+	if !current.fenced {
+		next, err = p.requestIdentity(ctx, current)
+	}
 	if isFenced(err) && current.open {
 		err = p.checkSuccessor(ctx, current, err)
 	}

@@ -36,6 +36,7 @@ func (p *Producer) transact(ctx context.Context, who cluster.Coordinator, ask cl
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.identity.stale = p.identity.stale || unanswered || err != nil
+	p.identity.fenced = p.identity.fenced || isFenced(err)
 	p.identity.open = p.identity.open || unanswered || err == nil
 	return unanswered, err
 }
