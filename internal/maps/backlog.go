@@ -41,6 +41,7 @@ type backlog struct {
 	bytes   int64
 	files   int
 	since   time.Time
+	largest int64 // of all bursts so far
 }
 
 // mayGather reports whether a burst cannot tell if the one before it has
@@ -54,9 +55,16 @@ func (m *Map) mayGather() bool {
 	return !slices.ContainsFunc(m.calls, func(c *call) bool { return !c.put && (c.path == nil || writesFiles) })
 }
 
-func (b *backlog) due() bool {
-	return !b.gathers || len(b.pending) >= gatherBursts || b.bytes >= gatherBytes || b.files >= gatherFiles ||
-		time.Since(b.since) >= gatherTime
+// due reports whether the burst that was just added ends the commit.
+func (s *session) due() bool {
+	// A burst larger than any before it may be refused, which without an error
+	// topic ends the run. Nothing after it must have been sent by then.
+	if size := s.pending[len(s.pending)-1].size; size > s.largest && s.errorTarget == nil {
+		s.largest = size
+		return true
+	}
+	return !s.gathers || len(s.pending) >= gatherBursts || s.bytes >= gatherBytes || s.files >= gatherFiles ||
+		time.Since(s.since) >= gatherTime
 }
 
 // nextPiece returns the piece that the next burst builds into.

@@ -133,6 +133,14 @@ outputs: [{name: doubled, file: out.txt, rule: number(row.value.qty) * 2}]`), "i
 	b.wantFile("out.txt", noFile)
 }
 
+func TestAnOutputThatLooksUnfinishedGetsAWarning(t *testing.T) {
+	b := offline(t)
+	b.mustRun(`outputs: [{rule: "1"}, {name: forgotten, format: json, rule: "2"}]`)
+	if log := b.stderr.String(); strings.Count(log, "written nowhere") != 1 || !strings.Contains(log, "output 2 (forgotten)") {
+		t.Errorf("the log is %q", log)
+	}
+}
+
 func TestAMissingInputIsWaitedFor(t *testing.T) {
 	b := offline(t)
 	interrupt := b.start(`{inputs: [{name: m, file: late.txt}], outputs: [{file: out.txt, rule: m.value}]}`, "-IF1R100000:0.01", ".")

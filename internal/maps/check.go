@@ -12,6 +12,7 @@ import (
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/maps/overrides"
 	"kafka-adapter/internal/maps/program"
+	"kafka-adapter/internal/maps/record"
 	"kafka-adapter/internal/work"
 )
 
@@ -65,6 +66,8 @@ func (m *Map) checkOutput(out *output, earlier []*output) error {
 		return refusal("an earlier card writes "+out.path+" too", "give each card a file of its own")
 	case out.medium == inFile && out.appends && m.scope == overrides.BurstScope && len(m.inputs) > 0 && sameFile(&out.card, &m.inputs[0].card):
 		return refusal("it appends to the file that input 1 reads, which would never end", "write to another file")
+	case out.medium == nowhere && (m.logic == byProgram || out.format != record.Bytes || out.key != nil || out.appends):
+		m.warn(out, "it has neither kafka nor file, so its result is written nowhere")
 	case m.logic != byRules || out.producer == nil:
 		return nil
 	case len(out.producer.Topics) == 0:

@@ -2,7 +2,6 @@ package maps_test
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -79,12 +78,20 @@ func TestARefusedOutputEndsBurstScopeAtItsBurst(t *testing.T) {
 		b.exits(11, b.run(upperMap+"\nscope: burst", output...), "offset 2")
 		b.wantFile("log.txt", "a\nb\n")
 		b.wantOffset(2)
-		got := kafkatest.Values(b.broker.ReadAll(b, b.out))
-		// Outside a transaction, a message that was already on its way cannot be called back.
-		if !slices.Equal(got, []string{"A", "B"}) && (output[1] != "." || !slices.Equal(got, []string{"A", "B", "C"})) {
-			b.Errorf("the topic holds %q", got)
-		}
+		b.wantValues(b.out, "A", "B")
 	})
+}
+
+func TestARefusalInASharedTransactionKeepsOnlyTheBurstsBeforeIt(t *testing.T) {
+	b := benchOn(t, kafkatest.Real(t))
+	compacted := b.broker.Topic(t, 1, "cleanup.policy=compact") // it refuses a message without a key
+	b.produce("a", "b", "c", "", "d")
+	b.exits(11, b.run(`
+scope: burst
+inputs:  [{name: m, kafka: "%from%"}]
+outputs: [{kafka: "%to% -TID %group%", rule: m.value, key: 'm.value == "" ? nil : m.value'}]`, "-OAKAFKA1", "-TP "+compacted), "offset 3")
+	b.wantValues(compacted, "a", "b", "c")
+	b.wantOffset(3)
 }
 
 func TestTheErrorTopicGetsOnlyTheGuiltyMessages(t *testing.T) {

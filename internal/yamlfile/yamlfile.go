@@ -150,6 +150,10 @@ func (f *File) syntaxError(err error) error {
 		return fault.New(fault.Load, "%s: %w", f.path, err)
 	}
 	message := load.Message
+	if strings.HasPrefix(message, "unknown anchor") { // it goes on to quote the value
+		return fault.Hint(f.errorAt(load.Mark.Line, load.Mark.Column, errors.New("an alias names no anchor")),
+			"put a value that starts with * in quotes")
+	}
 	if load.ContextMsg != "" && load.ContextMark.Line > 0 && load.ContextMark.Line != load.Mark.Line {
 		message += fmt.Sprintf(" (%s that starts on line %d)", load.ContextMsg, load.ContextMark.Line)
 	}

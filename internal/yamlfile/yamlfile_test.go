@@ -66,6 +66,7 @@ func TestMistakesGiveThePlaceAndTheFix(t *testing.T) {
 		"name: a ? b : c":                    `after "key: |"`,
 		`name: "C:\work\map"`:                "in single quotes",
 		"name: a\nitems:\n  x: 1\n\ty: 2":    "indent with spaces",
+		"name: *hunter2":                     "f.yaml:1:7: an alias names no anchor; put",
 		"name: a\n---\nname: b":              "a second YAML document",
 		"# nothing":                          "f.yaml is empty",
 		"name: &a [*a]":                      "limit of 200",
