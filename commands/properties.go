@@ -115,7 +115,7 @@ func matchesAny(patterns []string, key string) bool {
 
 // dottedKey is the shape of a property's key. Anything else may be a stray
 // piece of a secret, such as a line of JAAS whose backslash is missing.
-var dottedKey = regexp.MustCompile(`^[a-z][a-z0-9]{0,19}([._-][a-z][a-z0-9]{0,19}){1,9}$`)
+var dottedKey = lazyPattern(`^[a-z][a-z0-9]{0,19}([._-][a-z][a-z0-9]{0,19}){1,9}$`)
 
 // passOver deals with a key that is not honoured. keys holds those beside it.
 func (d *draft) passOver(p property, keys map[string]int) error {
@@ -123,7 +123,7 @@ func (d *draft) passOver(p property, keys map[string]int) error {
 		return nil
 	}
 	subject := "the key " + p.value.where()
-	if dottedKey.MatchString(p.key) && p.value.text != "" {
+	if dottedKey().MatchString(p.key) && p.value.text != "" {
 		subject = p.key + " " + p.value.where()
 	}
 	meant := meantProperty(p.key)
@@ -137,12 +137,12 @@ func (d *draft) passOver(p property, keys map[string]int) error {
 		if d.side == ConsumerSide {
 			d.warn("%s has no effect; -OCS says when offsets are stored", subject)
 		}
-	case p.value.text == "" && dottedKey.MatchString(p.key) && p.origin == fromFile:
+	case p.value.text == "" && dottedKey().MatchString(p.key) && p.origin == fromFile:
 	case matchesAny(harmlessSecurityKeys, p.key):
 		d.warn("%s has no effect", subject)
 	case isSecurityKey(p.key) || isSecurityKey(meant) && !present:
 		return usage(subject+" is a security property that cannot be honoured", cmp.Or(fix, "remove it if the connection can do without"))
-	case fix == "" && !dottedKey.MatchString(p.key):
+	case fix == "" && !dottedKey().MatchString(p.key):
 		d.warn("%s is no Kafka property, and is passed over; a value that goes on needs quotes in -AP, or a \\ at the end of the line before in a file", subject)
 	default:
 		d.warn("%s", strings.TrimSuffix(subject+" is not a property that kafka-adapter uses; "+fix, "; "))

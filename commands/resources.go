@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"kafka-adapter/internal/fault"
@@ -67,7 +68,12 @@ func (s *source) where(offset int) string {
 	return fmt.Sprintf("at column %d%s", column, s.label)
 }
 
-var resourceName = regexp.MustCompile(`^[\pL_][\pL\pN_.-]*$`)
+// lazyPattern keeps a costly pattern out of the start-up of every run.
+func lazyPattern(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+var resourceName = lazyPattern(`^[\pL_][\pL\pN_.-]*$`)
 
 // external splits env:NAME or file:PATH.
 func external(form string) (kind, name string, ok bool) {
@@ -132,7 +138,7 @@ func (sub *substitution) percent(after string, within []string) (rest string, er
 	case isExternal && !closed:
 		sub.out.WriteString("%")
 		return after, nil
-	case closed && (name == "" || isExternal || !defined && resourceName.MatchString(name)):
+	case closed && (name == "" || isExternal || !defined && resourceName().MatchString(name)):
 		sub.out.WriteString("%" + name + "%")
 		return rest, nil
 	case !closed || !defined:
