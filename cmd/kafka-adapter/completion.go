@@ -31,8 +31,12 @@ func (v *completionVerb) Run(con *console.Console) error {
 // completeVerb is what the scripts call, with the words typed so far after "--".
 type completeVerb struct{ cmdline.Program }
 
-func (v *completeVerb) Run(con *console.Console, parsed *kong.Context) error {
-	for _, candidate := range cmdline.Complete(parsed.Model.Node, v.Argv, commandsOf) {
+func (v *completeVerb) Run(con *console.Console) error {
+	parser, err := kong.New(&verbs{})
+	if err != nil {
+		return err
+	}
+	for _, candidate := range cmdline.Complete(parser.Model.Node, v.Argv, commandsOf) {
 		if err := con.Printf("%s\n", candidate); err != nil {
 			return err
 		}

@@ -23,7 +23,10 @@ func main() {
 }
 
 func dispatch(ctx context.Context, con *console.Console, args []string) error {
-	parser, err := kong.New(&verbs{},
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	parser, err := kong.New(cmdline.Grammar[verbs](args[0]),
 		kong.Name("kafka-adapter"),
 		kong.Writers(con.Stdout, con.Stderr),
 		kong.BindTo(ctx, (*context.Context)(nil)),
@@ -32,9 +35,6 @@ func dispatch(ctx context.Context, con *console.Console, args []string) error {
 		helpOptions(con))
 	if err != nil {
 		return err
-	}
-	if len(args) == 0 {
-		args = []string{"--help"}
 	}
 	parsed, err := cmdline.Parse(parser, args)
 	if err != nil {

@@ -32,6 +32,18 @@ var Exact = kong.KindMapper(reflect.String, kong.MapperFunc(func(ctx *kong.Decod
 	return err
 }))
 
+// Grammar returns a new Verbs for kong, cut down to one verb if the first
+// argument names it. Kong takes milliseconds to study them all, which is much
+// of the time that one message takes.
+func Grammar[Verbs any](first string) any {
+	for field := range reflect.TypeFor[Verbs]().Fields() {
+		if strings.ToLower(field.Name) == first {
+			return reflect.New(reflect.StructOf([]reflect.StructField{field})).Interface()
+		}
+	}
+	return new(Verbs)
+}
+
 // Parse parses args with options and arguments in any order. An option's
 // value may start with a dash. Its errors are fault.Usage.
 func Parse(parser *kong.Kong, args []string) (*kong.Context, error) {

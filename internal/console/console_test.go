@@ -66,9 +66,9 @@ func TestProgressIsForTerminalsOnly(t *testing.T) {
 func TestProgressMakesWayForAWarning(t *testing.T) {
 	for _, total := range []int64{UnknownTotal, 4000} {
 		c, _, stderr := capture()
-		p := &Progress{console: c}
+		p := newProgress(c, "sending", total)
 		p.Add(2000)
-		p.draw("sending", total)
+		p.draw()
 		if text := stderr.String(); !strings.Contains(text, "sending") || !strings.Contains(text, "2.0") {
 			t.Errorf("the display is %q", text)
 		}

@@ -20,7 +20,7 @@ const UnknownTotal = -1
 type Progress struct {
 	console *Console
 	bytes   atomic.Int64
-	bar     *progressbar.ProgressBar // nil until first drawn; guarded by console.mu
+	bar     *progressbar.ProgressBar // guarded by console.mu
 	stop    chan struct{}
 	stopped chan struct{}
 }
@@ -30,9 +30,23 @@ func (c *Console) Progress(label string, totalBytes int64) *Progress {
 	if !IsTerminal(c.Stderr) {
 		return nil
 	}
-	p := &Progress{console: c, stop: make(chan struct{}), stopped: make(chan struct{})}
-	go p.run(label, totalBytes)
+	p := newProgress(c, label, totalBytes)
+	go p.run()
 	return p
+}
+
+func newProgress(c *Console, label string, total int64) *Progress {
+	bar := progressbar.NewOptions64(total,
+		progressbar.OptionSetWriter(c.Stderr),
+		progressbar.OptionSetDescription(label),
+		progressbar.OptionSetWidth(20),
+		progressbar.OptionShowBytes(true),
+		progressbar.OptionShowCount(),
+		progressbar.OptionShowTotalBytes(total != UnknownTotal),
+		progressbar.OptionSetSpinnerChangeInterval(0), // or it would draw from a goroutine of its own
+		progressbar.OptionClearOnFinish())
+	bar.StartWithoutRender() // rates count from now, not from the first draw
+	return &Progress{console: c, bar: bar, stop: make(chan struct{}), stopped: make(chan struct{})}
 }
 
 // Add counts n more bytes.
@@ -50,46 +64,33 @@ func (p *Progress) Stop() {
 	}
 }
 
-func (p *Progress) run(label string, total int64) {
+func (p *Progress) run() {
 	defer close(p.stopped)
 	for pause := progressDelay; ; pause = progressRefresh {
 		select {
 		case <-time.After(pause):
-			p.draw(label, total)
+			p.draw()
 		case <-p.stop:
 			p.console.mu.Lock()
 			defer p.console.mu.Unlock()
-			p.clear()
+			p.console.progress.clear()
 			p.console.progress = nil
 			return
 		}
 	}
 }
 
-func (p *Progress) draw(label string, total int64) {
-	done := p.bytes.Load()
-	if done == 0 {
-		return
-	}
-	p.console.mu.Lock()
-	defer p.console.mu.Unlock()
-	if p.bar == nil {
+func (p *Progress) draw() {
+	if done := p.bytes.Load(); done > 0 {
+		p.console.mu.Lock()
+		defer p.console.mu.Unlock()
 		p.console.progress = p
-		p.bar = progressbar.NewOptions64(total,
-			progressbar.OptionSetWriter(p.console.Stderr),
-			progressbar.OptionSetDescription(label),
-			progressbar.OptionSetWidth(20),
-			progressbar.OptionShowBytes(true),
-			progressbar.OptionShowCount(),
-			progressbar.OptionShowTotalBytes(total != UnknownTotal),
-			progressbar.OptionSetSpinnerChangeInterval(0), // or it would draw from a goroutine of its own
-			progressbar.OptionClearOnFinish())
+		_ = p.bar.Set64(done) // it fails only for a file that grew, or a terminal that has gone
 	}
-	_ = p.bar.Set64(done) // it fails only for a file that grew, or a terminal that has gone
 }
 
 func (p *Progress) clear() {
-	if p != nil && p.bar != nil {
+	if p != nil {
 		_ = p.bar.Clear()
 	}
 }
