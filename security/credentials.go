@@ -65,7 +65,8 @@ func (c *Credentials) TLS(host string) (*tls.Config, error) {
 
 // SASL returns the mechanism for one login, or nil if the protocol has no SASL.
 // Start needs the broker's [sasl.Metadata] in its context. An error from Start
-// whose Temporary method returns true means that a KDC or token endpoint is down.
+// whose Temporary method returns true may pass: a KDC or token endpoint is down,
+// or a token file or ticket cache is stale.
 func (c *Credentials) SASL() (sasl.Mechanism, error) {
 	if c.login == nil {
 		return nil, nil

@@ -164,7 +164,9 @@ func TestTokenFileIsReadForEachLogin(t *testing.T) {
 	} {
 		secured.Replace(t, path, content)
 		_, err := opening(t, credentials)
-		wantError(t, err, path, want)
+		if wantError(t, err, path, want); !isTemporary(err) {
+			t.Errorf("%v would stop a watch", err)
+		}
 	}
 }
 

@@ -85,11 +85,13 @@ class Convert {
 
 func TestJavaPKCS12WithTwoKeysUnderTheirOwnPassword(t *testing.T) {
 	stores := secured.Stores(t)
-	path := secured.File(t, "both.p12", "")
-	kafkatest.Output(t, kafkatest.Command(t, "java", "-XX:TieredStopAtLevel=1", "-Dkeystore.pkcs12.legacy",
-		secured.File(t, "Convert.java", ownKeyPassword), stores.Path("client.jks"), path, secured.StorePassword, secured.KeyPassword))
-	wantShake(t, load(t, security.Settings{
-		Protocol: security.SSL, TrustStore: path, TrustStorePassword: secured.StorePassword,
-		KeyStore: path, KeyStorePassword: secured.StorePassword, KeyPassword: secured.KeyPassword,
-	}), toolServer(t, stores), "orders")
+	for _, legacy := range []string{"-Dunused", "-Dkeystore.pkcs12.legacy"} {
+		path := secured.File(t, "both.p12", "")
+		kafkatest.Output(t, kafkatest.Command(t, "java", "-XX:TieredStopAtLevel=1", legacy,
+			secured.File(t, "Convert.java", ownKeyPassword), stores.Path("client.jks"), path, secured.StorePassword, secured.KeyPassword))
+		wantShake(t, load(t, security.Settings{
+			Protocol: security.SSL, TrustStore: path, TrustStorePassword: secured.StorePassword,
+			KeyStore: path, KeyStorePassword: secured.StorePassword, KeyPassword: secured.KeyPassword,
+		}), toolServer(t, stores), "orders")
+	}
 }

@@ -120,8 +120,8 @@ func (l *Login) grantingTicket(id *identity) (*ticket, error) {
 	l.renewal.Do(func() { go l.keepRenewing() })
 	granting := l.latest(id)
 	if time.Now().After(granting.expires) {
-		return nil, fault.Hint(fmt.Errorf("the Kerberos ticket of %s in %s expired at %s",
-			l.user, id.source, granting.expires.UTC().Format(time.RFC3339)), "run kinit again, or use a keytab")
+		err := fmt.Errorf("the Kerberos ticket of %s in %s expired at %s", l.user, id.source, granting.expires.UTC().Format(time.RFC3339))
+		return nil, fault.Hint(lease.Outage(err), "run kinit again, or use a keytab") // a watch waits for that
 	}
 	return granting, nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/textfile"
+	"kafka-adapter/security/internal/lease"
 )
 
 var (
@@ -37,8 +38,16 @@ func expiryOf(token string) (time.Time, bool) {
 // File is the path of a token that something else keeps fresh. It is read for every login.
 type File string
 
-// Token implements Source.
+// Token implements Source. A bad file counts as an outage, so that a watch waits for its keeper.
 func (f File) Token(context.Context) (string, error) {
+	token, err := f.read()
+	if err != nil {
+		return "", lease.Outage(err)
+	}
+	return token, nil
+}
+
+func (f File) read() (string, error) {
 	text, err := textfile.Read(string(f))
 	if err != nil {
 		return "", fmt.Errorf("token file: %w", err)

@@ -21,11 +21,11 @@ import (
 // An envelope is a store in memory, of the one shape that the pkcs12 library
 // reads: the part to decrypt, plus a filler for the key or certificate it lacks.
 
-var fillerKey = ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
+var fillerKey = sync.OnceValue(func() ed25519.PrivateKey { return ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)) })
 
 var fillerCertificate = sync.OnceValue(func() part {
 	template := &x509.Certificate{SerialNumber: big.NewInt(1)}
-	der := must(x509.CreateCertificate(rand.Reader, template, template, fillerKey.Public(), fillerKey))
+	der := must(x509.CreateCertificate(rand.Reader, template, template, fillerKey().Public(), fillerKey()))
 	return newPart(oidCertBag, must(asn1.Marshal(octets{oidX509, der})))
 })
 
@@ -42,7 +42,7 @@ func decryptPart(encrypted encryptedData, password string) ([]*x509.Certificate,
 		return nil, nil, err
 	}
 	sealed := newPart(oidEncryptedData, der)
-	keyBag := newPart(oidKeyBag, must(x509.MarshalPKCS8PrivateKey(fillerKey)))
+	keyBag := newPart(oidKeyBag, must(x509.MarshalPKCS8PrivateKey(fillerKey())))
 	_, certificates, err := openEnvelope(password, plainPart(fillerCertificate(), keyBag), sealed)
 	if err == nil {
 		return certificates, nil, nil

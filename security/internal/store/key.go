@@ -12,6 +12,9 @@ import (
 	"kafka-adapter/internal/fault"
 )
 
+var errKeyType = fault.Hint(errors.New("the private key is damaged, or is not RSA, ECDSA or Ed25519"),
+	"old versions of keytool make DSA keys unless given -keyalg RSA")
+
 func parseKey(der []byte) (crypto.PrivateKey, error) {
 	if key, err := x509.ParsePKCS8PrivateKey(der); err == nil {
 		return key, nil
@@ -22,30 +25,31 @@ func parseKey(der []byte) (crypto.PrivateKey, error) {
 	if key, err := x509.ParseECPrivateKey(der); err == nil {
 		return key, nil
 	}
-	return nil, fault.Hint(errors.New("the private key is damaged, or is not RSA, ECDSA or Ed25519"),
-		"old versions of keytool make DSA keys unless given -keyalg RSA")
+	return nil, errKeyType
 }
 
-// encryptedKey reads a PKCS#8 EncryptedPrivateKeyInfo. One library knows the
-// PBES2 ciphers, the other those of PKCS12, which Kafka's manual recommends for PEM keys.
+// encryptedKey reads a PKCS#8 EncryptedPrivateKeyInfo. The pkcs12 library goes
+// first, because pkcs8 misreads Java's PBKDF2 parameters; that one adds scrypt and PBES2 with 3DES.
 func encryptedKey(der []byte) lockedKey {
 	return func(password string) (crypto.PrivateKey, error) {
-		key, err := decryptPBES2(der, password)
-		if err == nil {
-			return key, nil
-		}
-		if password != "" && strings.Contains(err.Error(), "incorrect password") {
-			return nil, ErrKeyPassword
-		}
-		key, err = decryptKeyBag(der, password)
+		key, err := decryptKeyBag(der, password)
 		switch {
 		case err == nil:
 			return key, nil
-		case password != "" && isUnsupported(err):
+		case strings.Contains(err.Error(), "error parsing PKCS#8"): // it was decrypted
+			return nil, errKeyType
+		case password == "" || !isUnsupported(err):
+			return nil, ErrKeyPassword
+		}
+		key, err = decryptPBES2(der, password)
+		switch {
+		case err == nil:
+			return key, nil
+		case strings.Contains(err.Error(), "incorrect password"):
+			return nil, ErrKeyPassword
+		default:
 			return nil, fault.Hint(errors.New("the key's encryption is not supported"),
 				"encrypt it anew with openssl pkcs8 -topk8 -v2 aes-256-cbc")
-		default:
-			return nil, ErrKeyPassword
 		}
 	}
 }

@@ -10,18 +10,24 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // encoding/pem needs line breaks, and PEM that is inline in a properties file has lost them.
 var (
-	pemStart   = regexp.MustCompile(`-----BEGIN [A-Z0-9 ]+-----`)
-	pemBlock   = regexp.MustCompile(`(?s)-----BEGIN ([A-Z0-9 ]+)-----(.*?)-----END [A-Z0-9 ]+-----`)
-	pemHeaders = regexp.MustCompile(`^Proc-Type:4,ENCRYPTEDDEK-Info:(DES[A-Z0-9-]+,[[:xdigit:]]{16}|AES[A-Z0-9-]+,[[:xdigit:]]{32})`)
+	pemStart   = pattern(`-----BEGIN [A-Z0-9 ]+-----`)
+	pemBlock   = pattern(`(?s)-----BEGIN ([A-Z0-9 ]+)-----(.*?)-----END [A-Z0-9 ]+-----`)
+	pemHeaders = pattern(`^Proc-Type:4,ENCRYPTEDDEK-Info:(DES[A-Z0-9-]+,[[:xdigit:]]{16}|AES[A-Z0-9-]+,[[:xdigit:]]{32})`)
 )
 
+// pattern compiles on first use, which keeps the program's start quick.
+func pattern(text string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
+}
+
 func (c *Contents) addPEM(text string) error {
-	blocks := pemBlock.FindAllStringSubmatch(text, -1)
-	if len(blocks) != len(pemStart.FindAllStringIndex(text, -1)) {
+	blocks := pemBlock().FindAllStringSubmatch(text, -1)
+	if len(blocks) != len(pemStart().FindAllStringIndex(text, -1)) {
 		return errors.New("a PEM block has no END line")
 	}
 	for i, match := range blocks {
@@ -40,7 +46,7 @@ func decodeBlock(label, body string) (*pem.Block, error) {
 	body = strings.NewReplacer(`\n`, "", `\r`, "").Replace(body) // as pasted from JSON or a variable
 	body = strings.Join(strings.Fields(body), "")
 	block := &pem.Block{Type: label}
-	if headers := pemHeaders.FindStringSubmatch(body); headers != nil {
+	if headers := pemHeaders().FindStringSubmatch(body); headers != nil {
 		block.Headers = map[string]string{"DEK-Info": headers[1]}
 		body = body[len(headers[0]):]
 	}

@@ -49,7 +49,7 @@ func (c *Contents) Add(data []byte, password string) error {
 	if archive, err := parsePFX(data); err == nil {
 		return c.addPKCS12(archive, password)
 	}
-	if text := textfile.Decode(data); pemStart.MatchString(text) {
+	if text := textfile.Decode(data); pemStart().MatchString(text) {
 		return c.addPEM(text)
 	}
 	if certificates, err := x509.ParseCertificates(data); err == nil {
