@@ -1,0 +1,2 @@
+// Package securitytest holds black-box tests of the program against secured brokers.
+package securitytest
