@@ -5,16 +5,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/group"
-	"kafka-adapter/internal/client/wire"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/suggest"
 )
 
 const defaultReadAhead = 32 << 20
@@ -139,24 +136,9 @@ func (f *Feed) countPartitions(ctx context.Context) (counts map[string]int, err 
 		return err
 	})
 	if err == nil && missing != "" && !f.options.Watch {
-		return nil, f.missingTopic(ctx, missing)
+		return nil, f.cluster.MissingTopic(ctx, missing)
 	}
 	return counts, refusal(err)
-}
-
-func (f *Feed) missingTopic(ctx context.Context, name string) error {
-	err := wire.Final(fmt.Errorf("topic %s does not exist", name))
-	all, _ := f.cluster.Topics(ctx) // only for the hint
-	var names []string
-	for _, topic := range all {
-		if !topic.Internal {
-			names = append(names, topic.Name)
-		}
-	}
-	if similar := suggest.Nearest(name, names); len(similar) > 0 {
-		return fault.Hint(err, "did you mean %s?", strings.Join(similar, " or "))
-	}
-	return fault.Hint(err, "`kafka-adapter topics` lists the topics")
 }
 
 // namedPartitions returns the partitions that -TP names.

@@ -96,7 +96,10 @@ func (c *Claim) storeStarts(ctx context.Context, starts Offsets) error {
 	if len(starts) == 0 {
 		return nil
 	}
-	return c.store(ctx, starts)
+	if err := c.store(ctx, starts); err != nil || c.revoked.Err() == nil {
+		return err
+	}
+	return ErrRebalanced
 }
 
 func (c *Claim) store(ctx context.Context, offsets Offsets) (err error) {
@@ -106,7 +109,11 @@ func (c *Claim) store(ctx context.Context, offsets Offsets) (err error) {
 	case f.options.Store != nil:
 		err = f.options.Store.Save(ctx, offsets)
 	default:
-		err = c.noticeRebalance(group.Commit(ctx, f.cluster, c.identity, f.entries(offsets)))
+		var unanswered bool
+		unanswered, err = group.Commit(ctx, f.cluster, c.identity, f.entries(offsets))
+		if err = c.noticeRebalance(err); unanswered && c.session != nil {
+			c.revoke() // in a new generation the coordinator refuses the late copy
+		}
 	}
 	if err == nil {
 		f.saved(offsets)

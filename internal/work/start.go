@@ -160,6 +160,9 @@ func (f *Feed) relocate(ctx context.Context, d fetch.Displacement) (Position, er
 		f.pool.log.Warn(problem + "; reading on from there")
 		return d.Divergence, nil
 	}
+	if err := f.cluster.Retry(ctx, func(ctx context.Context) error { return f.cluster.ConfirmLeader(ctx, p, d.Position.Epoch) }); err != nil {
+		return Position{}, err
+	}
 	var bounds [3]Position // the beginning, the readable end, the very end
 	for i, at := range []int64{cluster.Earliest, cluster.Latest, cluster.Latest} {
 		listed, err := f.cluster.ListOffsets(ctx, []Partition{p}, at, i == 1 && !f.settings.ReadUncommitted)

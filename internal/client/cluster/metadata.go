@@ -127,6 +127,11 @@ func (c *Cluster) describe(ctx context.Context, names []string, create bool) ([]
 	if err != nil {
 		return nil, err
 	}
+	return c.learn(reply), nil
+}
+
+// learn puts a reply in the caches, and returns its topics.
+func (c *Cluster) learn(reply *metadata.Response) []Topic {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.id = reply.ClusterID
@@ -146,7 +151,7 @@ func (c *Cluster) describe(ctx context.Context, names []string, create bool) ([]
 		}
 	}
 	slices.SortFunc(topics, func(a, b Topic) int { return strings.Compare(a.Name, b.Name) })
-	return topics, nil
+	return topics
 }
 
 func newTopic(described metadata.ResponseTopic) Topic {

@@ -86,11 +86,13 @@ func Store(ctx context.Context, c *cluster.Cluster, group string, offsets cluste
 	if len(offsets) == 0 {
 		return nil
 	}
-	return Commit(ctx, c, Outsider(group), entries)
+	_, err = Commit(ctx, c, Outsider(group), entries)
+	return err
 }
 
-// Commit stores entries outside any transaction.
-func Commit(ctx context.Context, c *cluster.Cluster, who Identity, entries Entries) error {
+// Commit stores entries outside any transaction. It reports whether an attempt
+// went unanswered: that may still arrive, after later commits, and undo them.
+func Commit(ctx context.Context, c *cluster.Cluster, who Identity, entries Entries) (unanswered bool, err error) {
 	request := kmsg.NewPtrOffsetCommitRequest()
 	request.Group, request.Generation, request.MemberID, request.InstanceID = who.Group, who.Generation, who.MemberID, who.InstanceID
 	for name, indexes := range cluster.ByTopic(cluster.Sorted(entries)) {
@@ -103,9 +105,10 @@ func Commit(ctx context.Context, c *cluster.Cluster, who Identity, entries Entri
 		}
 		request.Topics = append(request.Topics, topic)
 	}
-	err := c.Coordinate(ctx, cluster.GroupCoordinator(who.Group), func(ctx context.Context, conn *wire.Conn) error {
+	err = c.Coordinate(ctx, cluster.GroupCoordinator(who.Group), func(ctx context.Context, conn *wire.Conn) error {
 		reply, err := wire.Do[*kmsg.OffsetCommitResponse](ctx, conn, request, 0)
 		if err != nil {
+			unanswered = true
 			return err
 		}
 		for _, topic := range reply.Topics {
@@ -115,7 +118,7 @@ func Commit(ctx context.Context, c *cluster.Cluster, who Identity, entries Entri
 		}
 		return err
 	})
-	return CommitError(who, err)
+	return unanswered, CommitError(who, err)
 }
 
 // ErrLive means that a group has members, whose offsets an outsider must not move.

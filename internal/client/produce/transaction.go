@@ -27,7 +27,7 @@ func (p *Producer) transact(ctx context.Context, who cluster.Coordinator, ask cl
 		return p.cluster.CoordinateOnce(ctx, who, func(ctx context.Context, conn *wire.Conn) error {
 			err := ask(ctx, conn)
 			// A coordinator that moves or times out may have written its log all the same.
-			if wire.IsLink(err) || wire.Is(err, kafka.RequestTimedOut, kafka.NotCoordinatorForGroup, kafka.GroupCoordinatorNotAvailable, kafka.Unknown) {
+			if wire.IsLink(err) || wire.Is(err, kafka.RequestTimedOut, kafka.NotCoordinatorForGroup, kafka.GroupCoordinatorNotAvailable, kafka.GroupLoadInProgress, kafka.Unknown) {
 				unanswered = true
 			}
 			return err

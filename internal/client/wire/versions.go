@@ -30,7 +30,8 @@ var spoken = map[kmsg.Key]versionRange{
 
 // learnVersions asks with version 0, which every broker answers, even before SASL.
 func (c *Conn) learnVersions(ctx context.Context) error {
-	c.lastID++
+	// The first id is a line feed, so that a server of some text protocol answers at once.
+	c.lastID = max(c.lastID+1, '\n')
 	formatter := kmsg.NewRequestFormatter(kmsg.FormatterClientID(c.config.ClientID))
 	if err := c.write(ctx, formatter.AppendRequest(nil, &kmsg.ApiVersionsRequest{}, c.lastID)); err != nil {
 		return err
