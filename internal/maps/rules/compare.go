@@ -42,7 +42,8 @@ func equal(a, b value) (bool, error) {
 func textEquals(text, other value) (bool, error) {
 	switch other.Kind() {
 	case record.Number:
-		if _, plain := record.ParseNumber(text.Text()); !plain && !(text.Untyped() && looksNumeric(text.Text())) {
+		_, plain := record.ParseNumber(text.Text())
+		if mayBeNumber := plain || text.Untyped() && looksNumeric(text.Text()); !mayBeNumber {
 			return false, nil
 		}
 		order, err := compare(text, other)

@@ -23,9 +23,9 @@ var dateFunctions = map[string]function{
 
 // The counts of methods leave out the value before the dot, which is argument 0.
 var methods = map[string]function{
-	"Format":    {1, 1, func(c *call) value { return record.NewText(c.time(0).Format(c.layout(1))) }},
-	"In":        {1, 1, func(c *call) value { return record.NewTime(c.time(0).In(c.zone(1))) }},
-	"UTC":       {0, 0, func(c *call) value { return record.NewTime(c.time(0).UTC()) }},
+	"Format":    {1, 1, func(c *call) value { return record.NewText(c.time().Format(c.layout(1))) }},
+	"In":        {1, 1, func(c *call) value { return record.NewTime(c.time().In(c.zone(1))) }},
+	"UTC":       {0, 0, func(c *call) value { return record.NewTime(c.time().UTC()) }},
 	"AddDate":   {3, 3, addDate},
 	"Year":      datePart(time.Time.Year),
 	"Month":     datePart(time.Time.Month),
@@ -64,11 +64,12 @@ func newTime(t time.Time) (value, error) {
 	return record.NewTime(t), nil
 }
 
-func (c *call) time(i int) time.Time {
-	if c.args[i].Kind() != record.Time {
-		c.fail(hinted("convert it with date(x) or fromUnixMilli(x)", "%w", mismatch("a date", c.args[i])))
+// time returns the date whose method is called.
+func (c *call) time() time.Time {
+	if c.args[0].Kind() != record.Time {
+		c.fail(hinted("convert it with date(x) or fromUnixMilli(x)", "%w", mismatch("a date", c.args[0])))
 	}
-	return c.args[i].Time()
+	return c.args[0].Time()
 }
 
 func (c *call) zone(i int) *time.Location {
@@ -140,7 +141,7 @@ func duration(c *call) value {
 
 func addDate(c *call) value {
 	const mostDays = 4_000_000
-	t, years, months, days := c.time(0), c.int(1), c.int(2), c.int(3)
+	t, years, months, days := c.time(), c.int(1), c.int(2), c.int(3)
 	if max(years, -years, months, -months, days, -days) > mostDays {
 		return c.fail(errYears)
 	}
@@ -148,7 +149,7 @@ func addDate(c *call) value {
 }
 
 func datePart[N ~int | ~int64](part func(time.Time) N) function {
-	return function{run: func(c *call) value { return record.NewInt(int64(part(c.time(0)))) }}
+	return function{run: func(c *call) value { return record.NewInt(int64(part(c.time()))) }}
 }
 
 func durationIn(unit time.Duration) function {
