@@ -135,12 +135,12 @@ func TestOperatorsAndFunctionsAgreeWithExpr(t *testing.T) {
 	}
 }
 
-// grammar makes rules of a type: N a number, B a boolean, S a text, L a list of numbers.
+// grammar makes rules of a type: N a number, C a condition, S a text, L a list of numbers.
 var grammar = map[rune][]string{
-	'N': {"i", "x", "2.5", "(N + N)", "N - N", "N * k", "(B ? N : N)", "len(S)", "sum(L, # * N)", "count(L, # < N)", "max(N, N)", "(first(L) ?? N)", "abs(N)", "floor(N)"},
-	'B': {"p", "q", "true", "(N < N)", "(N == N)", "(N != N)", "(S >= S)", "B and B", "B or B", "not (B)", "(N in L)", "(S contains S)", "any(L, # > N)"},
-	'S': {"s", "u", `"a"`, "S + S", "upper(S)", "trim(S)", "(S)[i:j]", "(B ? S : S)", "replace(S, S, S)"},
-	'L': {"ns", "ms", "[i, x]", "[N, N]", "map(L, # + N)", "filter(L, B)", "concat([k], L, L)", "reverse(L)", "(L)[i:]", "sortBy(L, -#)"},
+	'N': {"i", "x", "2.5", "(N + N)", "N - N", "N * k", "(C ? N : N)", "len(S)", "sum(L, # * N)", "count(L, # < N)", "max(N, N)", "(first(L) ?? (N))", "abs(N)", "floor(N)"},
+	'C': {"p", "q", "true", "(N < N)", "(N == N)", "(N != N)", "(S >= S)", "C and C", "C or C", "not (C)", "(N in L)", "(S contains S)", "any(L, # > N)"},
+	'S': {"s", "u", `"a"`, "S + S", "upper(S)", "trim(S)", "(S)[i:j]", "(C ? S : S)", "replace(S, S, S)"},
+	'L': {"ns", "ms", "[i, x]", "[N, N]", "map(L, # + N)", "filter(L, C)", "concat([k], L, L)", "reverse(L)", "(L)[i:]", "sortBy(L, -#)"},
 }
 
 func randomRule(t *rapid.T, kind rune, depth int) string {
@@ -163,8 +163,10 @@ func randomRule(t *rapid.T, kind rune, depth int) string {
 func TestRandomRulesAgreeWithExpr(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		values := plainValues(t)
-		for _, kind := range "NBSL" {
-			agree(t, randomRule(t, kind, 4), values)
+		for _, kind := range "NCSL" {
+			if source := randomRule(t, kind, 4); !agree(t, source, values) {
+				t.Fatalf("fails in both, and so compares nothing: %s", source)
+			}
 		}
 	})
 }
