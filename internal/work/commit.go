@@ -140,6 +140,7 @@ func (c *commit) sendMessages(ctx context.Context) (err error) {
 		}
 		readMessage(body, &m)
 		m.Topic = d.topic
+		d.route.aim(&m)
 		way := c.via(d.route)
 		return way.delivery.send(ctx, &m, way.tagBits|unitBits|int64(record))
 	}

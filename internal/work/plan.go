@@ -129,6 +129,9 @@ func (c *commit) planDeliveries(ctx context.Context) error {
 			if own.transactional() != transactional || w.messages == 0 && !transactional {
 				continue
 			}
+			if err := w.route.follow(ctx); err != nil {
+				return err
+			}
 			l, err := c.laneFor(ctx, own)
 			if err != nil {
 				return err

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/catchup"
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/wire"
 	"kafka-adapter/internal/fault"
@@ -38,6 +39,7 @@ type Pool struct {
 	routes   map[routeKey]*route
 	lanes    map[laneKey]*lane
 	owners   map[ownerKey]*lane
+	sets     map[setKey]*catchup.Set
 	closers  []func() error
 	warned   map[string]bool
 }
@@ -48,6 +50,7 @@ func NewPool(log *slog.Logger) *Pool {
 		log = slog.New(slog.DiscardHandler)
 	}
 	return &Pool{
+		sets:     map[setKey]*catchup.Set{},
 		log:      log,
 		warned:   map[string]bool{},
 		clusters: map[commands.Connection]*cluster.Cluster{},
@@ -108,6 +111,9 @@ func (p *Pool) checkCredentials() {
 func (p *Pool) Close() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	for _, set := range p.sets {
+		set.Close()
+	}
 	for _, l := range p.lanes {
 		l.close()
 	}

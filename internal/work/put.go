@@ -67,6 +67,9 @@ func putAsRead(ctx context.Context, target *Target, in MessageReader) (int64, er
 	d := &delivery{lane: target.route.lane, oneByOne: target.settings.Delivery.Sync}
 	tagBits, err := d.acks.open(target.route.ackFile)
 	if err == nil {
+		err = target.route.follow(ctx)
+	}
+	if err == nil {
 		err = d.begin(ctx, 0)
 	}
 	if err != nil {
@@ -77,6 +80,7 @@ func putAsRead(ctx context.Context, target *Target, in MessageReader) (int64, er
 		if err := target.address(m, &addressed); err != nil {
 			return err
 		}
+		target.route.aim(&addressed)
 		return d.send(ctx, &addressed, tagBits|number)
 	})
 	// The producer's failure concerns earlier messages than the input's does.

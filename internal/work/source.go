@@ -73,7 +73,7 @@ type Source struct {
 // Source returns a reader that connects at its first Next.
 func (p *Pool) Source(settings *commands.Consumer, options SourceOptions) (*Source, error) {
 	if settings.CatchUp != "" {
-		return nil, fault.Hint(fault.New(fault.Usage, "-CU applies to watches and to producers, not to a GET"), "leave it out to read all the set's topics")
+		p.log.Warn("only a watch serves the active topic of -CU first; this reads all the set's topics alike")
 	}
 	feed, err := p.Feed(settings, FeedOptions{})
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/catchup"
 	"kafka-adapter/internal/fault"
 )
 
@@ -19,19 +20,24 @@ type Target struct {
 type route struct {
 	lane    *lane
 	ackFile string
+	set     *catchup.Set // under -CU
 }
 
 type routeKey struct {
 	laneKey
 	ackFile string
+	set     *catchup.Set
 }
 
 // Target returns the output that settings describe. It does not connect.
 func (p *Pool) Target(settings *commands.Producer) (*Target, error) {
+	key := routeKey{laneKey: laneKey{settings.Connection, settings.Delivery}, ackFile: settings.AckFile}
 	if settings.CatchUp != "" {
-		return nil, fault.New(fault.Usage, "-CU is not yet supported")
+		var err error
+		if key.set, err = p.CatchUpSet(settings.Connection, settings.CatchUp, settings.Topics); err != nil {
+			return nil, err
+		}
 	}
-	key := routeKey{laneKey{settings.Connection, settings.Delivery}, settings.AckFile}
 	p.mu.Lock()
 	r := p.routes[key]
 	p.mu.Unlock()
@@ -45,7 +51,7 @@ func (p *Pool) Target(settings *commands.Producer) (*Target, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.routes[key] == nil {
-		p.routes[key] = &route{lane: l, ackFile: key.ackFile}
+		p.routes[key] = &route{lane: l, ackFile: key.ackFile, set: key.set}
 	}
 	return &Target{settings: settings, route: p.routes[key]}, nil
 }
@@ -80,7 +86,7 @@ func (t *Target) address(m, out *header.Message) error {
 		// A partition number means nothing in another topic than its own.
 		if named.Partition >= 0 {
 			out.Partition = named.Partition
-		} else if m.Topic != "" && m.Topic != named.Name {
+		} else if m.Topic != "" && (m.Topic != named.Name || t.route.set != nil) {
 			out.Partition = header.AnyPartition
 		}
 		out.Topic = named.Name
