@@ -112,6 +112,7 @@ func TestTopicsAndPartitionsThatAppearLaterAreReadFromTheirStart(t *testing.T) {
 
 			_, err := r.Admin(t).UpdatePartitions(kafkatest.Context(t), 4, r.in)
 			must(t, err)
+			kafkatest.Eventually(t, "the new partitions", func() bool { return len(r.Ends(t, r.in)) == 4 })
 			r.fill(2, 4, 4, 4)
 			l.awaitMessages(6)
 			r.checkExactlyOnce(6)

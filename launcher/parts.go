@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -43,6 +44,9 @@ func (r *runner) open(p *parts) error {
 	if !p.feed.Grouped() && w.Offsets == nil && p.file == nil && w.Map.input.Commit != commands.CommitNever {
 		r.log.Warn("named partitions are not shared with other launchers; give -TP topics alone to join the group")
 	}
+	if p.file != nil {
+		r.warnOfStrays(p.file)
+	}
 	if err := p.openTargets(w); err != nil {
 		return err
 	}
@@ -54,6 +58,17 @@ func (r *runner) open(p *parts) error {
 		}
 		return err
 	})
+}
+
+// warnOfStrays catches another watch's offset file, or a name mistyped in it,
+// either of which would quietly start this watch where -AOR says.
+func (r *runner) warnOfStrays(file *adapter.FileStore) {
+	stored, _ := file.Load(r.wanted, nil) // it fails only when closed
+	for _, topic := range cluster.TopicNames(cluster.Sorted(stored)) {
+		if !slices.ContainsFunc(r.watch.Map.input.Topics, func(t commands.Topic) bool { return t.Name == topic }) {
+			r.log.Warn("the offset file has a topic that this watch does not read", "file", r.watch.OffsetFile, "topic", topic)
+		}
+	}
 }
 
 func (p *parts) openFeed(w Watch) (err error) {

@@ -27,9 +27,16 @@ func TestAnOffsetFileKeepsThePlaceAndAdmitsOneLauncher(t *testing.T) {
 	first.stop()
 
 	r.fill(10, 10, 2, 2)
-	member().awaitMessages(10)
+	second := member()
+	second.awaitMessages(10)
+	second.stop()
 	r.checkExactlyOnce(20)
 	equal(t, "offsets in Kafka", len(r.Committed(t, r.group, r.in)), 0)
+
+	r.in = r.failed
+	stranger := member()
+	stranger.awaitPartitions(1)
+	contains(t, stranger.log.String(), "has a topic that this watch does not read")
 }
 
 // failingStore is a user's store, whose errors are plain ones.

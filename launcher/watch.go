@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"path/filepath"
 	"reflect"
-	"regexp"
+	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"kafka-adapter/adapter"
 	"kafka-adapter/commands"
@@ -79,11 +81,15 @@ func (w Watch) withDefaults() Watch {
 	return w
 }
 
-var watchName = regexp.MustCompile(`^[\pL\pN._-]{1,100}$`)
+func validName(name string) bool {
+	return name != "" && utf8.RuneCountInString(name) <= 100 && !strings.ContainsFunc(name, func(r rune) bool {
+		return !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Number) && !strings.ContainsRune("._-", r)
+	})
+}
 
 // Check reports what is wrong with a watch, without reaching a broker.
 func (w Watch) Check() error {
-	if !watchName.MatchString(w.Name) {
+	if !validName(w.Name) {
 		return refusal(fmt.Sprintf("%q is not a name for a watch", w.Name), "use up to 100 letters, digits, dots, dashes and underscores")
 	}
 	if w.Map == nil || w.Map.input == nil {

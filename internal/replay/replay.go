@@ -117,8 +117,6 @@ type replayer struct {
 	unit    work.Unit
 	pending map[string]int64 // read and not yet committed
 	result  Result
-
-	uncommitted int // the same, reports included
 }
 
 func (r *replayer) copyAll(ctx context.Context) error {
@@ -132,7 +130,9 @@ func (r *replayer) copyAll(ctx context.Context) error {
 		}
 		for i := range messages {
 			if err := r.add(&messages[i]); err != nil {
-				return err
+				// Those before it are sent, so that stepping over it steps over nothing else.
+				r.source.Unread(&messages[i])
+				return cmp.Or(r.commit(ctx), err)
 			}
 		}
 	}
@@ -140,23 +140,20 @@ func (r *replayer) copyAll(ctx context.Context) error {
 
 func (r *replayer) add(m *header.Message) error {
 	original, ok, err := errtopic.Restore(m)
-	if err != nil && r.uncommitted > 0 {
-		// Stepping over it now would step over those too.
-		return fault.Hint(err, "the %d read before it are not sent yet; replay those first, with -QTY %[1]d", r.uncommitted)
-	}
 	if err != nil {
 		return err
 	}
-	r.uncommitted++
 	if !ok {
 		r.result.Reports++
 		return nil
 	}
-	r.pending[cmp.Or(r.options.To, original.Topic)]++
-	if r.target == nil {
-		return nil
+	if r.target != nil {
+		if err := r.unit.Put(r.target, &original); err != nil {
+			return err
+		}
 	}
-	return r.unit.Put(r.target, &original)
+	r.pending[cmp.Or(r.options.To, original.Topic)]++
+	return nil
 }
 
 func (r *replayer) commit(ctx context.Context) error {
@@ -171,6 +168,5 @@ func (r *replayer) commit(ctx context.Context) error {
 		r.result.Messages[topic] += count
 	}
 	clear(r.pending)
-	r.uncommitted = 0
 	return nil
 }

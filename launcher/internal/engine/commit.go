@@ -5,6 +5,7 @@ import (
 	"syscall"
 	"time"
 
+	"kafka-adapter/internal/client/wire"
 	"kafka-adapter/internal/work"
 )
 
@@ -155,7 +156,11 @@ func (s *Session) recoverFrom(b *batch, err error) time.Duration {
 	suspected := false
 	for _, st := range b.stretches {
 		if e := st.find(func(e *event) bool { return e.letter }); e != nil {
-			s.hold(st.partition, e, refusedLetter(err))
+			if wire.IsTransient(err) {
+				s.hold(st.partition, e, s.waitOut(st.partition, e, err))
+			} else {
+				s.hold(st.partition, e, s.block(st.partition, e, refusedLetter(err)))
+			}
 			suspected = true
 		}
 	}
@@ -164,6 +169,7 @@ func (s *Session) recoverFrom(b *batch, err error) time.Duration {
 	}
 	if Fatal(err) {
 		s.cancel(err)
+		return 0
 	}
 	s.commitErr = err
 	s.outages++

@@ -35,7 +35,7 @@ type event struct {
 
 const (
 	// eventOverhead is about what an event and its unit weigh when empty.
-	eventOverhead = 384
+	eventOverhead = 448
 	// fieldOverhead is the size of a header.Field.
 	fieldOverhead = 48
 	// keptOutput is the most output after which a unit's buffer is worth keeping.

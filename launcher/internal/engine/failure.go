@@ -33,9 +33,7 @@ func (s *Session) judge(p *partition, e *event, err error) time.Duration {
 		return 0
 	}
 	if !fault.IsData(err) {
-		s.Tally.addFailure(e, err, Waiting)
-		s.setTrouble(p, e, err, true)
-		return OutageBackoff(e.setbacks)
+		return s.waitOut(p, e, err)
 	}
 	if e.outage {
 		s.clearTrouble(p, e)
@@ -76,6 +74,13 @@ func refusedLetter(err error) error {
 	return fmt.Errorf("the error topic did not take the message: %w", err)
 }
 
+// waitOut shows an event as having met an outage, and returns the wait before its next try.
+func (s *Session) waitOut(p *partition, e *event, err error) time.Duration {
+	s.Tally.addFailure(e, err, Waiting)
+	s.setTrouble(p, e, err, true)
+	return OutageBackoff(e.setbacks)
+}
+
 // block shows an event as blocking its partition, and returns the wait before its next try.
 func (s *Session) block(p *partition, e *event, err error) time.Duration {
 	if s.ErrorTarget == nil && fault.HintOf(err) == "" {
@@ -105,14 +110,14 @@ func (s *Session) refuse(p *partition, e *event, err error) {
 			return
 		}
 	}
-	s.hold(p, e, err)
+	s.hold(p, e, s.block(p, e, err))
 }
 
 // hold leaves a partition out of commits for a while. The event keeps its
 // unit, so that what the broker has acknowledged of it is not sent again.
-func (s *Session) hold(p *partition, e *event, err error) {
+func (s *Session) hold(p *partition, e *event, wait time.Duration) {
 	p.stopAt = e
-	s.after(s.block(p, e, err), func() {
+	s.after(wait, func() {
 		if p.stopAt == e {
 			p.stopAt = nil
 			s.markDirty(p)

@@ -90,9 +90,10 @@ type Session struct {
 	active    time.Time    // when something was last read or committed
 	paused    bool
 	stopping  bool
-	outages   int   // commits that have failed in a row
-	commitErr error // why commits fail just now
-	endsErr   error // why the ends of paused partitions are unknown
+	outages   int       // commits that have failed in a row
+	commitErr error     // why commits fail just now
+	stumbled  time.Time // since when fetching has been seen to fail, or zero
+	endsErr   error     // why the ends of paused partitions are unknown
 }
 
 // New prepares a session. When ctx ends, running events are cancelled and

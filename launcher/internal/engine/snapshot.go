@@ -8,6 +8,10 @@ import (
 	"kafka-adapter/internal/work"
 )
 
+// stumbleTime is how long fetching may fail before that is an outage. It fails
+// briefly whenever a leader moves, which should not make a launcher unready.
+const stumbleTime = time.Second
+
 // Trouble is an event that keeps its partition's offset from moving.
 type Trouble struct {
 	Partition work.Partition
@@ -31,6 +35,14 @@ func (s *Session) Outage() error {
 	fetchErr := s.claim.Fetcher.Trouble()
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if fetchErr == nil {
+		s.stumbled = time.Time{}
+	} else if s.stumbled.IsZero() {
+		s.stumbled = time.Now()
+	}
+	if time.Since(s.stumbled) < stumbleTime {
+		fetchErr = nil
+	}
 	return cmp.Or(fetchErr, s.commitErr, s.endsErr)
 }
 
@@ -71,7 +83,7 @@ func (s *Session) Progress() []Progress {
 
 // IdleFor returns for how long everything there is has been committed.
 func (s *Session) IdleFor() time.Duration {
-	if s.Outage() != nil {
+	if s.claim.Fetcher.Trouble() != nil {
 		return 0
 	}
 	ends := s.claim.Fetcher.Ends()
