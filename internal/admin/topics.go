@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/segmentio/kafka-go"
 
@@ -15,7 +14,6 @@ import (
 	"kafka-adapter/internal/client/wire"
 	"kafka-adapter/internal/console"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/suggest"
 )
 
 // Partition is one row of a listing of topics. A partition without a leader
@@ -83,7 +81,7 @@ func topicNames(items []commands.Topic) (names []string) {
 
 func checkTopic(ctx context.Context, c *cluster.Cluster, topic cluster.Topic, wanted []commands.Topic) error {
 	if topic.Missing() {
-		return missingTopic(ctx, c, topic.Name)
+		return c.MissingTopic(ctx, topic.Name)
 	} else if topic.Err != nil {
 		return topic.Err
 	}
@@ -94,19 +92,6 @@ func checkTopic(ctx context.Context, c *cluster.Cluster, topic cluster.Topic, wa
 		}
 	}
 	return nil
-}
-
-func missingTopic(ctx context.Context, c *cluster.Cluster, name string) error {
-	err := fmt.Errorf("topic %s does not exist", name)
-	all, _ := c.Topics(ctx) // only the hint needs them
-	var names []string
-	for _, topic := range all {
-		names = append(names, topic.Name)
-	}
-	if nearest := suggest.Nearest(name, names); len(nearest) > 0 {
-		return fault.Hint(err, "did you mean %s?", strings.Join(nearest, " or "))
-	}
-	return err
 }
 
 func addEnds(ctx context.Context, c *cluster.Cluster, rows []Partition, committed bool) error {
