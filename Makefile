@@ -17,7 +17,7 @@ demo: build
 	$(BINARY) demo
 
 test:
-	go test $(TESTFLAGS) ./...
+	go test -count=1 $(TESTFLAGS) ./...
 
 test-kafka:
 	go run ./internal/kafkatest/withkafka go test -count=1 -timeout 15m $(TESTFLAGS) $(KAFKA_PACKAGES)

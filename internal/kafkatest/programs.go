@@ -15,6 +15,9 @@ import (
 )
 
 var binary = sync.OnceValues(func() (string, error) {
+	if path := os.Getenv("KAFKA_TEST_BINARY"); path != "" {
+		return path, nil
+	}
 	dir, err := os.MkdirTemp("", "kafka-adapter-bin-")
 	if err != nil {
 		return "", err
@@ -35,8 +38,9 @@ var binary = sync.OnceValues(func() (string, error) {
 // startDir is inside the module, wherever a test goes later.
 var startDir, _ = os.Getwd()
 
-// Binary returns the path of the kafka-adapter program, built once for the package's tests.
-// go test cannot see this dependency: give it -count=1 after changing the program.
+// Binary returns the path of the kafka-adapter program, built once for the package's tests
+// unless KAFKA_TEST_BINARY names one. go test cannot see this dependency:
+// give it -count=1 after changing the program.
 func Binary(t testing.TB) string {
 	t.Helper()
 	path, err := binary()
