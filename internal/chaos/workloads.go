@@ -154,11 +154,10 @@ func (s seat) reader() string {
 		s.connection, inputTopic, s.workload.name, faults.SessionTimeout.Milliseconds())
 }
 
-// writer makes small batches, so that several are on their way at once. The
-// first member gives up within a fault, and so meets all three outcomes; the others retry through it.
+// writer has the first member give up within a fault, so that it meets all three outcomes. The others retry through it.
 func (s seat) writer() string {
 	codecs := []string{"none", "lz4", "snappy", "zstd", "gzip"}
-	commands := fmt.Sprintf("%s -TP %s -BS 4096 -CT %s", s.connection, s.workload.name, codecs[(s.index+s.life)%len(codecs)])
+	commands := fmt.Sprintf("%s -TP %s -CT %s", s.connection, s.workload.name, codecs[(s.index+s.life)%len(codecs)])
 	if s.index == 0 {
 		commands += fmt.Sprintf(" -AP delivery.timeout.ms=%d max.block.ms=%[1]d", faults.SessionTimeout.Milliseconds())
 	}
@@ -173,7 +172,8 @@ func (r *run) journalPath(name string) string { return filepath.Join(r.dir, name
 
 func (r *run) writerCommand(s seat, commands string) (*exec.Cmd, error) {
 	pace := message.Pace{Start: r.pace.Start, PerSecond: r.pace.PerSecond / float64(s.workload.members)}
-	return worker.Job{Put: commands, Writer: s.index, Journal: r.journalPath(s.name), Pace: pace}.Command()
+	// Small batches, so that several of one partition are on their way at once.
+	return worker.Job{Put: commands + " -BS 2048", Writer: s.index, Journal: r.journalPath(s.name), Pace: pace}.Command()
 }
 
 func (r *run) putCommand(s seat) (*exec.Cmd, error) {
@@ -194,7 +194,7 @@ func (r *run) getCommand(s seat) (*exec.Cmd, error) {
 }
 
 func (r *run) transformCommand(s seat) (*exec.Cmd, error) {
-	return worker.Job{Get: s.reader() + " -QTY 10000 -LSN 0.2", Put: s.transactor(s.name), CommitEarly: r.sabotage == earlyCommit}.Command()
+	return worker.Job{Get: s.reader() + " -QTY 5000 -LSN 0.2", Put: s.transactor(s.name), CommitEarly: r.sabotage == earlyCommit}.Command()
 }
 
 const mapFile = `inputs:
