@@ -25,7 +25,6 @@ func (e commitError) Unwrap() error { return e.error }
 // commit makes the backlog visible and then stores the inputs' offsets. The
 // last commit also settles the cards that no burst has touched.
 func (s *session) commit(ctx context.Context, last bool) error {
-	s.committing = true
 	ctx, cancel := withGrace(ctx)
 	defer cancel()
 	var stopped error // why the run ends after this commit

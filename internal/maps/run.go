@@ -68,10 +68,13 @@ func (m *Map) run(ctx context.Context, pool *work.Pool, o RunOptions, summary *S
 	if closeErr := cmp.Or(s.close(), r.Close()); err == nil {
 		err = closeErr
 	}
-	if errors.Is(err, context.Canceled) && fault.KindOf(err) == fault.Interrupted && m.scope == overrides.MapScope && !s.committing {
+	if _, failedCommit := errors.AsType[commitError](err); failedCommit || !errors.Is(err, context.Canceled) {
+		return err
+	}
+	if summary.Bursts+summary.SetAside == 0 {
 		return fault.New(fault.Interrupted, "interrupted: nothing was committed")
 	}
-	return err
+	return fault.New(fault.Interrupted, "interrupted, with %s committed", count(summary.Bursts, "burst"))
 }
 
 // noData is the warning that a card had nothing, or under AF the failure.

@@ -27,9 +27,7 @@ type session struct {
 	errorTarget *work.Target
 
 	backlog
-	closing work.Unit
-	// committing is set once the first commit has begun.
-	committing    bool
+	closing       work.Unit
 	setAsideSoFar int
 	preview       *preview // in a dry run
 }
