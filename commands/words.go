@@ -185,12 +185,16 @@ func usage(problem, fix string) error {
 	return fault.Hint(err, "%s", fix)
 }
 
-// login matches the user and password in an address, and a URL's query.
-var login = regexp.MustCompile(`(^|//|,)[^/,]*:[^/]*@|(://[^?]*\?).*`)
+// login matches the user and password in an address, and query a URL's query.
+var (
+	login = regexp.MustCompile(`(^|//|,)[^/,]*:[^/]*@`)
+	query = regexp.MustCompile(`(://[^?]*\?).*`)
+)
 
 // display returns a value that is not secret as it may be shown.
 func display(value string) string {
-	return strings.ReplaceAll(login.ReplaceAllString(value, "${1}${2}"+hidden), hole, "{computed}")
+	value = login.ReplaceAllString(value, "${1}"+hidden)
+	return strings.ReplaceAll(query.ReplaceAllString(value, "${1}"+hidden), hole, "{computed}")
 }
 
 // quote returns a value for a message: short, and on one line.
