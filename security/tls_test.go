@@ -170,14 +170,14 @@ func TestFollowsRotatedStores(t *testing.T) {
 
 func TestCheck(t *testing.T) {
 	type S = security.Settings
-	const ssl, clear = security.SSL, security.SASLPlaintext
+	const ssl, unencrypted = security.SSL, security.SASLPlaintext
 	for want, s := range map[string]S{
 		"PLAINTEXT does not use TLS; give -SP SSL":           {TrustStore: "x"},
-		"SASL_PLAINTEXT does not use TLS; give -SP SASL_SSL": {Protocol: clear, KeyStore: "x"},
+		"SASL_PLAINTEXT does not use TLS; give -SP SASL_SSL": {Protocol: unencrypted, KeyStore: "x"},
 		"SSL does not use SASL; give -SP SASL_SSL":           {Protocol: ssl, JAAS: secured.Password},
 		"sasl.password is set":                               {Password: secured.Password},
 		`unknown security protocol "TLS"`:                    {Protocol: "TLS"},
-		`unknown SASL mechanism "SCRAM"`:                     {Protocol: clear, Mechanism: "SCRAM"},
+		`unknown SASL mechanism "SCRAM"`:                     {Protocol: unencrypted, Mechanism: "SCRAM"},
 		"without its certificate":                            {Protocol: ssl, Key: secured.Password},
 		"without a key store":                                {Protocol: ssl, KeyPassword: secured.Password},
 		"both a key store":                                   {Protocol: ssl, KeyStore: "x", KeyFile: "y"},

@@ -98,7 +98,7 @@ func (c *checker) noteAttempt(ctx context.Context, a attempt, spare bool) {
 		c.noteClosed(a.addr, a.err, spare)
 		return
 	}
-	c.pass("address", a.addr, "is %s", progress.Remote)
+	c.pass("address", a.addr, "resolves to %s", progress.Remote.(*net.TCPAddr).IP)
 	c.pass("tcp", a.addr, "connected")
 	if !progress.Greeted {
 		name, err := c.explainProtocol(ctx, a)

@@ -117,7 +117,7 @@ func wantPutGetWatch(t *testing.T, judge *kafkatest.Broker, connection string) {
 	t.Helper()
 	topic, copied := judge.Topic(t, 1), judge.Topic(t, 1)
 	check(t, connection+" -TP "+topic).wait(t, 0, "may read and write")
-	put(t, connection+" -TP "+topic, "one\ntwo\n").wait(t, 0)
+	put(t, connection+" -TP "+topic+" -TV stderr", "one\ntwo\n").wait(t, 0, "connected") // so that each login's trace is searched
 	wantValues(t, judge, topic, "one", "two")
 	get(t, connection+" -TP "+topic+" -GID "+judge.Name(t)).wait(t, 0, "one\ntwo\n")
 	copyTopic(t, connection, topic, copied, judge.Name(t), "--until-idle", "100ms").wait(t, 0)

@@ -67,7 +67,7 @@ func tokenFileLogin(t *testing.T, token string) string {
 
 func TestEveryProtocolAndMechanism(t *testing.T) {
 	r := newRig(t)
-	mutual, encrypted, clear := r.at(secured.MutualTLS, "SSL"), r.saslTLS(secured.SASLTLS), r.at(secured.SASLPlaintext, "SASL_PLAINTEXT")
+	mutual, encrypted, unencrypted := r.at(secured.MutualTLS, "SSL"), r.saslTLS(secured.SASLTLS), r.at(secured.SASLPlaintext, "SASL_PLAINTEXT")
 	keytab := r.keytabLogin(t, r.Name(t), time.Hour)
 	oneLine := func(name string) string {
 		return strings.ReplaceAll(secured.Read(t, r.Stores.Path(name)), "\n", " \\\n  ")
@@ -85,15 +85,16 @@ func TestEveryProtocolAndMechanism(t *testing.T) {
 		"mutual inline PEM": mutual + properties(t, "ssl.truststore.certificates="+oneLine("ca.pem"),
 			"ssl.keystore.certificate.chain="+oneLine("client.crt"), "ssl.keystore.key="+oneLine("client.key")),
 		"SASL_SSL keytab":               encrypted + keytab,
-		"SASL_PLAINTEXT keytab":         clear + keytab,
+		"SASL_PLAINTEXT keytab":         unencrypted + keytab,
+		"SASL_SSL other realm":          encrypted + r.kerberos(t, "useKeyTab=true keyTab=%q", r.KDC.Foreigner(t, r.Name(t))),
 		"SASL_SSL ticket cache":         encrypted + r.cacheLogin(t, r.Name(t), time.Hour),
 		"SASL_SSL token endpoint":       encrypted + endpointLogin(t, secured.StartTokenServer(t, time.Hour, nil), secured.ClientSecret),
 		"SASL_SSL token file":           encrypted + tokenFileLogin(t, secured.Token("orders", time.Hour)),
-		"SASL_PLAINTEXT unsigned token": clear + jaasFile(t, secured.OAuthModule, `unsecuredLoginStringClaim_sub="orders"`),
+		"SASL_PLAINTEXT unsigned token": unencrypted + jaasFile(t, secured.OAuthModule, `unsecuredLoginStringClaim_sub="orders"`),
 	}
 	for _, mechanism := range passwordMechanisms {
 		connections["SASL_SSL "+mechanism] = encrypted + passwordLogin(t, mechanism, secured.Password)
-		connections["SASL_PLAINTEXT "+mechanism] = clear + passwordLogin(t, mechanism, secured.Password)
+		connections["SASL_PLAINTEXT "+mechanism] = unencrypted + passwordLogin(t, mechanism, secured.Password)
 	}
 	for name, connection := range connections {
 		t.Run(name, func(t *testing.T) {

@@ -3,6 +3,7 @@ package securitytest
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -43,7 +44,7 @@ func TestWatchesOutliveTheirCredentials(t *testing.T) {
 
 	type watch struct {
 		*process
-		to, group, member string
+		to, group, member, trace string
 	}
 	watches := map[string]*watch{}
 	for name, login := range map[string]func() string{
@@ -52,8 +53,8 @@ func TestWatchesOutliveTheirCredentials(t *testing.T) {
 		"keytab":       func() string { return r.keytabLogin(t, keytabUser, ticketLife) },
 		"ticket cache": func() string { return r.cacheLogin(t, cacheUser, ticketLife) },
 	} {
-		w := &watch{to: r.Topic(t, 1), group: r.Name(t)}
-		w.process = copyTopic(t, r.saslTLS(secured.Renewing)+login(), from, w.to, w.group)
+		w := &watch{to: r.Topic(t, 1), group: r.Name(t), trace: secured.File(t, "trace", "")}
+		w.process = copyTopic(t, r.saslTLS(secured.Renewing)+login()+" -T+ '"+w.trace+"'", from, w.to, w.group)
 		watches[name] = w
 	}
 
@@ -84,6 +85,11 @@ func TestWatchesOutliveTheirCredentials(t *testing.T) {
 		}
 		w.stop(t)
 		wantValues(t, judge, w.to, sent...)
+		trace := secured.Read(t, w.trace)
+		wantNoSecret(t, "the trace", trace)
+		if renewals := strings.Count(trace, `msg="logged in"`) - strings.Count(trace, "msg=connected"); renewals < 5 {
+			t.Errorf("%s: only %d sessions were renewed on a live connection:\n%s", name, renewals, trace)
+		}
 	}
 	for what, count := range map[string]int{
 		"tokens": int(tokens.Issued.Load()), "keytab tickets": r.KDC.Issued(t, keytabUser), "cache tickets": r.KDC.Issued(t, cacheUser),

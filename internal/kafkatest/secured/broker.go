@@ -82,10 +82,11 @@ func (b *Broker) properties(t testing.TB) map[string]string {
 		"ssl.truststore.location": b.Stores.Path("trust.jks"),
 		"ssl.truststore.password": TrustPassword,
 
-		"sasl.kerberos.service.name":         "kafka",
-		"sasl.oauthbearer.jwks.endpoint.url": b.keySetURL(),
-		"sasl.oauthbearer.expected.audience": audience,
-		"sasl.oauthbearer.expected.issuer":   issuer,
+		"sasl.kerberos.principal.to.local.rules": "RULE:[1:$1],DEFAULT",
+		"sasl.kerberos.service.name":             "kafka",
+		"sasl.oauthbearer.jwks.endpoint.url":     b.keySetURL(),
+		"sasl.oauthbearer.expected.audience":     audience,
+		"sasl.oauthbearer.expected.issuer":       issuer,
 
 		scoped(MutualTLS, "ssl.client.auth"):                "required",
 		scoped(Renewing, "connections.max.reauth.ms"):       fmt.Sprint(SessionLife.Milliseconds()),

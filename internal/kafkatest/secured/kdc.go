@@ -14,8 +14,11 @@ import (
 	"kafka-adapter/internal/kafkatest/ports"
 )
 
-// Realm is the KDC's realm.
-const Realm = "ORDERS.TEST"
+// Realm is the broker's realm, which trusts the users of OtherRealm.
+const (
+	Realm      = "ORDERS.TEST"
+	OtherRealm = "STAFF.TEST"
+)
 
 // ClockSkew is how long after its end a ticket is still accepted.
 const ClockSkew = 10 * time.Second
@@ -30,6 +33,11 @@ const krb5Conf = `[libdefaults]
   %[1]s = {
     kdc = %[2]s
   }
+  %[4]s = {
+    kdc = %[2]s
+  }
+[domain_realm]
+  localhost = %[1]s
 `
 
 const kdcConf = `[kdcdefaults]
@@ -40,6 +48,11 @@ const kdcConf = `[kdcdefaults]
     database_name = %[3]s/principals
     key_stash_file = %[3]s/stash
     max_renewable_life = 1d
+    default_principal_flags = +preauth
+  }
+  %[4]s = {
+    database_name = %[3]s/other-principals
+    key_stash_file = %[3]s/other-stash
     default_principal_flags = +preauth
   }
 [logging]
@@ -54,11 +67,14 @@ func startKDC(t testing.TB) *KDC {
 	must(t, err)
 	k := &KDC{newFolder(t)}
 	k.env = []string{"KRB5_CONFIG=" + k.Path("krb5.conf"), "KRB5_KDC_PROFILE=" + k.Path("kdc.conf")}
-	Replace(t, k.Path("krb5.conf"), fmt.Sprintf(krb5Conf, Realm, addr, ClockSkew/time.Second))
-	Replace(t, k.Path("kdc.conf"), fmt.Sprintf(kdcConf, Realm, addr, k.dir))
-	k.Run(t, "kdb5_util create -s -r "+Realm+" -P "+Planted+"master")
+	Replace(t, k.Path("krb5.conf"), fmt.Sprintf(krb5Conf, Realm, addr, ClockSkew/time.Second, OtherRealm))
+	Replace(t, k.Path("kdc.conf"), fmt.Sprintf(kdcConf, Realm, addr, k.dir, OtherRealm))
+	for _, realm := range []string{Realm, OtherRealm} {
+		k.Run(t, "kdb5_util create -s -r "+realm+" -P "+Planted+"master")
+		k.Admin(t, "-r "+realm+" addprinc -pw "+Planted+"trust -requires_preauth krbtgt/"+Realm+"@"+OtherRealm)
+	}
 
-	server := exec.Command(toolPath("krb5kdc"), "-n")
+	server := exec.Command(toolPath("krb5kdc"), "-n", "-r", Realm, "-r", OtherRealm)
 	server.Env = append(os.Environ(), k.env...)
 	apache.DieWithParent(server)
 	must(t, server.Start())
@@ -88,6 +104,15 @@ func (k *KDC) Principal(t testing.TB, name string, life time.Duration) (keytab s
 	keytab = k.Path(strings.ReplaceAll(name, "/", "-") + ".keytab")
 	k.Admin(t, fmt.Sprintf("addprinc -randkey -maxlife %ds -maxrenewlife 1d %s", life/time.Second, name))
 	k.Admin(t, "ktadd -k "+keytab+" "+name)
+	return keytab
+}
+
+// Foreigner adds a principal to OtherRealm, and returns its keytab.
+func (k *KDC) Foreigner(t testing.TB, name string) (keytab string) {
+	t.Helper()
+	keytab = k.Path(name + ".keytab")
+	k.Admin(t, "-r "+OtherRealm+" addprinc -randkey "+name+"@"+OtherRealm)
+	k.Admin(t, "-r "+OtherRealm+" ktadd -k "+keytab+" "+name+"@"+OtherRealm)
 	return keytab
 }
 

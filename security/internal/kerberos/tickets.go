@@ -80,6 +80,7 @@ func (id *identity) explain(err error, realm, service string) error {
 	has := func(parts ...string) bool {
 		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 	}
+	const kdcError = "KRB Error: "
 	var failure krberror.Krberror
 	switch {
 	case errors.As(err, &failure) && failure.RootCause == krberror.NetworkingError, has("KDC_ERR_SVC_UNAVAILABLE"):
@@ -99,6 +100,9 @@ func (id *identity) explain(err error, realm, service string) error {
 	case has("KDC_ERR_ETYPE_NOSUPP"):
 		return fault.Hint(fmt.Errorf("the KDC has no encryption type in common with us for %s", who),
 			"enable AES for this account and the broker's, and in krb5.conf")
+	case has(kdcError):
+		_, answer, _ := strings.Cut(text, kdcError)
+		return fault.Hint(fmt.Errorf("the KDC refused %s: %s", who, strings.TrimSuffix(answer, " - ")), "the KDC's log says more")
 	default:
 		return fmt.Errorf("no Kerberos ticket for %s: %w", who, err)
 	}
