@@ -2,7 +2,6 @@ package launcher_test
 
 import (
 	"context"
-	"log"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -14,15 +13,15 @@ import (
 func brokerWithOrders(values ...string) (servers string, stop func()) {
 	broker, err := devbroker.Start(devbroker.Config{Topics: map[string]int32{"orders": 1}})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	client, err := kgo.NewClient(kgo.SeedBrokers(broker.Addr()))
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer client.Close()
 	if err := client.ProduceSync(context.Background(), kafkatest.Records("orders", values...)...).FirstErr(); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	return broker.Addr(), broker.Close
 }

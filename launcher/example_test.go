@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 	"log/slog"
 	"time"
 
@@ -21,11 +20,11 @@ func Example() {
 
 	input, err := commands.ParseConsumer("-SRV "+servers+" -TP orders -GID shout -AOR earliest -ETP orders-failed", commands.Options{})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	output, err := commands.ParseProducer("-SRV "+servers+" -TP loud-orders -TID shout", commands.Options{})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	shout := func(_ context.Context, event *launcher.Event) error {
 		order := event.Messages[0]
@@ -40,10 +39,10 @@ func Example() {
 		launcher.Watch{Name: "shout", Map: launcher.Func(input, shout, output), Retry: launcher.Retry{Attempts: 1}},
 	)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	if err := l.Run(context.Background()); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 
 	status := l.Status().Watches[0]
@@ -61,19 +60,19 @@ func ExampleProgram() {
 
 	input, err := commands.ParseConsumer("-SRV "+servers+" -TP orders -GID print -AOR earliest", commands.Options{})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	lines, err := launcher.Program(input, nil, header.Lines)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	options := launcher.Options{UntilIdle: 100 * time.Millisecond, Log: slog.New(slog.DiscardHandler)}
 	l, err := launcher.New(options, launcher.Watch{Name: "print", Map: lines})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	if err := l.Run(context.Background()); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	// Output:
 	// bolts

@@ -1,0 +1,29 @@
+package engine
+
+import (
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+// However the other partitions fill up and drain, the sum is bounded, and one
+// that holds nothing is admitted.
+func TestStuckPartitionsCannotTakeTheWholeBudget(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		const size = 1000
+		held := make([]int64, rapid.IntRange(1, 20).Draw(t, "others"))
+		b := newBudget(size, len(held)+1)
+		for _, p := range rapid.SliceOfN(rapid.IntRange(0, len(held)-1), 1, 100).Draw(t, "turns") {
+			if rapid.IntRange(0, 9).Draw(t, "luck") == 0 {
+				b.used, held[p] = b.used-held[p], 0
+			}
+			for b.allows(held[p]) {
+				b.used++
+				held[p]++
+			}
+			if b.used >= 2*size || !b.allows(0) {
+				t.Fatalf("the others hold %v", held)
+			}
+		}
+	})
+}
