@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"flag"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -22,7 +23,13 @@ import (
 	"kafka-adapter/internal/work"
 )
 
-func TestMain(m *testing.M) { kafkatest.Main(m) }
+// TestMain seeds the property tests. Pass -rapid.seed=0 to explore.
+func TestMain(m *testing.M) {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")); err != nil {
+		panic(err)
+	}
+	kafkatest.Main(m)
+}
 
 // bench is a folder for a map, and a broker. In a map, %from% reads the topic
 // in to its end, and %to% writes to the topic out.
