@@ -95,7 +95,7 @@ func split(text string) ([]string, error) {
 		}
 		startsLine := len(rest) == len(text) || strings.Contains(rest[:len(rest)-len(trimmed)], "\n")
 		if startsLine && trimmed[0] == '#' {
-			rest = trimmed[strings.IndexByte(trimmed+"\n", '\n'):]
+			rest = strings.TrimLeftFunc(trimmed, func(r rune) bool { return r != '\n' })
 			continue
 		}
 		word, after, closed := cutWord(trimmed)
@@ -112,7 +112,10 @@ func split(text string) ([]string, error) {
 // cutWord cuts the first word off text. A quote ends it only before white
 // space, so '-GID o'brien' is one word.
 func cutWord(text string) (word, rest string, closed bool) {
-	end := strings.IndexFunc(text+" ", unicode.IsSpace)
+	end := strings.IndexFunc(text, unicode.IsSpace)
+	if end < 0 {
+		end = len(text)
+	}
 	if name, value, ok := strings.Cut(text[:end], "="); ok && isOption(name) && closingQuotes(value) != "" {
 		word, rest, closed = cutWord(text[len(name)+1:])
 		return name + "=" + word, rest, closed
