@@ -10,6 +10,9 @@ type verbs struct {
 	Run     runVerb     `cmd:"" group:"Maps and watches" help:"Run maps once, on files or on Kafka."`
 	Watch   watchVerb   `cmd:"" group:"Maps and watches" help:"Run a program for each new message, or copy messages as they come."`
 	Launch  launchVerb  `cmd:"" group:"Maps and watches" help:"Run the watches of a launcher file."`
+	Status  statusVerb  `cmd:"" group:"Operations" help:"Show the state and the lag of a running launcher's watches."`
+	Pause   pauseVerb   `cmd:"" group:"Operations" help:"Keep a running launcher's watches from starting events."`
+	Resume  resumeVerb  `cmd:"" group:"Operations" help:"Let paused watches go on."`
 	Replay  replayVerb  `cmd:"" group:"Operations" help:"Send an error topic's messages back to be processed again."`
 	Check   checkVerb   `cmd:"" group:"Operations" help:"Try a connection step by step, and say how to fix it."`
 	Topics  topicsVerb  `cmd:"" group:"Operations" help:"List topics, or create them."`

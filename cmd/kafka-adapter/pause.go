@@ -1,0 +1,29 @@
+package main
+
+import (
+	"context"
+	"strings"
+
+	"kafka-adapter/internal/console"
+	"kafka-adapter/launcher/control"
+)
+
+type pauseVerb struct{ watchChoice }
+
+func (pauseVerb) Help() string {
+	return `Running events finish and commit, and the watch keeps its partitions. Other launchers of its group
+run on. A pause outlasts a reload, but not a restart.
+
+Examples:
+
+	kafka-adapter pause billing
+	kafka-adapter pause --address billing-2:5015 --token-file token.txt`
+}
+
+func (v *pauseVerb) Run(ctx context.Context, con *console.Console) error {
+	names, err := v.change(ctx, (*control.Client).Pause)
+	if err != nil {
+		return err
+	}
+	return con.Printf("paused %s\n", console.Printable(strings.Join(names, ", ")))
+}

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"kafka-adapter/internal/console"
+	"kafka-adapter/launcher"
+	"kafka-adapter/launcher/control"
+)
+
+// shownBlockages keeps an outage of a thousand partitions from scrolling the table away.
+const shownBlockages = 10
+
+type statusVerb struct {
+	remoteOptions
+	JSON bool `help:"Print everything as JSON, with each partition and the recent failures."`
+}
+
+func (statusVerb) Help() string {
+	return `The launcher must have been given listen in its file, or --listen. The exit code is 0 whenever it
+answers, and 12 if it does not or refuses the token.
+
+Examples:
+
+	kafka-adapter status
+	kafka-adapter status --address billing-2:5015 --token-file token.txt --json`
+}
+
+func (v *statusVerb) Run(ctx context.Context, con *console.Console) error {
+	report, err := v.call(func(client *control.Client) (*control.Report, error) { return client.Status(ctx) })
+	if err != nil {
+		return err
+	}
+	if v.JSON {
+		return con.JSON(report)
+	}
+	var rows [][]string
+	var notes string
+	for _, watch := range report.Watches {
+		rows = append(rows, statusRow(&watch, report.Time))
+		for _, note := range statusNotes(&watch) {
+			notes += console.Printable(watch.Name+": "+note) + "\n"
+		}
+	}
+	err = con.Table([]string{"WATCH", "STATE", "FOR", "PARTITIONS", "EVENTS", "FAILURES", "ERROR-TOPIC", "LAG", "BEHIND"}, rows)
+	if err != nil || notes == "" {
+		return err
+	}
+	return con.Printf("\n%s", notes)
+}
+
+func statusRow(w *launcher.WatchStatus, now time.Time) []string {
+	state := string(w.State)
+	if w.Paused && w.State != launcher.StatePaused {
+		state += ",paused"
+	}
+	messages, behind := "-", "-"
+	if lag := control.LagOf(w); lag != nil {
+		messages, behind = fmt.Sprint(lag.Messages), wholeSeconds(lag.Seconds)
+	}
+	return []string{
+		w.Name, state, wholeSeconds(now.Sub(w.Since).Seconds()), fmt.Sprint(len(w.Partitions)),
+		fmt.Sprint(w.Counters.Events), fmt.Sprint(w.Counters.Failures), fmt.Sprint(w.Counters.ErrorTopicWrites), messages, behind,
+	}
+}
+
+// statusNotes names a blocked message as -TP does, so that it can be pasted into get.
+func statusNotes(w *launcher.WatchStatus) (notes []string) {
+	for _, p := range w.Partitions {
+		if p.Blocked != nil && !p.Blocked.Outage {
+			notes = append(notes, fmt.Sprintf("blocked at %s:%d-%d: %s", p.Topic, p.Partition, p.Blocked.Offset, p.Blocked.Reason))
+		}
+	}
+	if more := len(notes) - shownBlockages; more > 0 {
+		notes = append(notes[:shownBlockages], fmt.Sprintf("and at %d more, which --json lists", more))
+	}
+	if w.Reason != "" && (w.State != launcher.StateBlocked || len(notes) == 0) {
+		notes = append(notes, w.Reason)
+	}
+	return notes
+}
+
+func wholeSeconds(seconds float64) string {
+	return time.Duration(seconds * float64(time.Second)).Round(time.Second).String()
+}

@@ -1,0 +1,140 @@
+package control_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+
+	"kafka-adapter/internal/kafkatest"
+)
+
+// tab is a page in a headless Chromium of its own.
+type tab struct {
+	t   *testing.T
+	ctx context.Context
+}
+
+// browse opens a site's page. A script error or a breach of the page's policy fails the test.
+func browse(t *testing.T, s *site) *tab {
+	t.Helper()
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(findChromium(t)), chromedp.DisableGPU, chromedp.StartTimeout(kafkatest.Patience),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+	allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, closeTab := chromedp.NewContext(allocator)
+	var listening sync.WaitGroup
+	t.Cleanup(func() {
+		closeTab()
+		release()
+		listening.Wait()
+	})
+	b := &tab{t: t, ctx: ctx}
+	b.do(chromedp.EmulateViewport(1280, 800))
+	console := chromedp.Console(ctx)
+	listening.Go(func() {
+		for message, err := range console {
+			if err != nil {
+				return
+			}
+			// The tests refuse and drop requests on purpose.
+			if !strings.HasPrefix(message.Text, "Failed to load resource") {
+				t.Errorf("the browser's console: %s", message.Text)
+			}
+		}
+	})
+	b.do(chromedp.Navigate("http://" + s.Addr()))
+	return b
+}
+
+func findChromium(t *testing.T) string {
+	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	t.Fatal("the page's tests need chromium on PATH")
+	return ""
+}
+
+func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	must(b.t, chromedp.Do(b.ctx, steps...))
+}
+
+func evaluate[T any](b *tab, expression string) T {
+	b.t.Helper()
+	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](expression))
+	must(b.t, err)
+	return value
+}
+
+// await waits until the first match of a selector is visible and has some text.
+func (b *tab) await(selector, want string) {
+	b.t.Helper()
+	kafkatest.Retry(b.t, selector, func() error {
+		got := evaluate[*string](b, fmt.Sprintf(`(e => e?.checkVisibility() ? e.innerText : null)(document.querySelector(%q))`, selector))
+		if got == nil || !strings.Contains(*got, want) {
+			return fmt.Errorf("it does not show %q on\n%s", want, evaluate[string](b, "document.body.innerText"))
+		}
+		return nil
+	})
+}
+
+func (b *tab) click(selector string) {
+	b.t.Helper()
+	b.await(selector, "")
+	b.do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+func (b *tab) enter(selector, keys string) {
+	b.t.Helper()
+	b.await(selector, "")
+	b.do(chromedp.SendKeys(chromedp.CSS(selector), keys))
+}
+
+// checkLayouts looks for overflow at each width and in each theme. If
+// SCREENSHOTS names a folder, it leaves a picture of each there.
+func (b *tab) checkLayouts(name string) {
+	b.t.Helper()
+	backgrounds := map[string]bool{}
+	for _, theme := range []string{"light", "dark"} {
+		_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: theme}},
+		})
+		must(b.t, err)
+		for _, width := range []int64{360, 1280} {
+			b.do(chromedp.EmulateViewport(width, 800))
+			if wide := evaluate[[]string](b, findOverflow); len(wide) > 0 {
+				b.t.Errorf("%s at %d pixels: these overflow: %v", name, width, wide)
+			}
+			b.screenshot(fmt.Sprintf("%s-%d-%s.png", name, width, theme))
+		}
+		backgrounds[evaluate[string](b, "getComputedStyle(document.body).backgroundColor")] = true
+	}
+	if len(backgrounds) != 2 {
+		b.t.Errorf("both themes have the background %v", backgrounds)
+	}
+}
+
+// A card clips what is too wide for it, so the page's own width would not tell.
+const findOverflow = `[document.documentElement, ...document.querySelectorAll(".card, details, .top")]
+	.filter(e => e.scrollWidth > e.clientWidth).map(e => e.tagName + "#" + e.id + "." + e.className)`
+
+func (b *tab) screenshot(name string) {
+	b.t.Helper()
+	if folder := os.Getenv("SCREENSHOTS"); folder != "" {
+		picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+		must(b.t, err)
+		must(b.t, os.WriteFile(filepath.Join(folder, name), picture, 0o600))
+	}
+}

@@ -1,0 +1,36 @@
+package control
+
+import (
+	"testing"
+	"time"
+
+	"kafka-adapter/launcher"
+)
+
+func TestHistoryKeepsRatesForAQuarterOfAnHour(t *testing.T) {
+	after := func(name string, events int) launcher.Status {
+		return launcher.Status{Watches: []launcher.WatchStatus{{Name: name, Counters: launcher.Counters{Events: uint64(events)}}}}
+	}
+	var h history
+	now := time.UnixMilli(1_000_000)
+	h.begin(after("w", 5000), now)
+	for i := 1; i <= 1000; i++ {
+		now = now.Add(2 * time.Second)
+		h.add(after("w", 5000+100*i), now)
+		if latest := h.since(now.UnixMilli() - 1)["w"]; len(latest) != 1 || latest[0].Rate != 50 {
+			t.Fatalf("sample %d: %+v", i, latest)
+		}
+	}
+	if kept := h.since(0)["w"]; len(kept) != 450 {
+		t.Errorf("%d samples are kept", len(kept))
+	}
+
+	h.add(after("w", 3), now.Add(2*time.Second))
+	if rate := h.since(now.UnixMilli())["w"][0].Rate; rate != 0 {
+		t.Errorf("counters that began again gave a rate of %v", rate)
+	}
+	h.add(after("renamed", 0), now.Add(4*time.Second))
+	if all := h.since(0); len(all) != 1 || len(all["renamed"]) != 1 {
+		t.Errorf("after a watch has gone: %v", all)
+	}
+}

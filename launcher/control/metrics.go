@@ -1,0 +1,116 @@
+package control
+
+import (
+	"net/http"
+	"strconv"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"kafka-adapter/launcher"
+)
+
+var states = []launcher.State{
+	launcher.StateStarting, launcher.StateRunning, launcher.StateBlocked, launcher.StatePaused,
+	launcher.StateOutage, launcher.StateStopping, launcher.StateStopped,
+}
+
+func metricsHandler(l Launcher) http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collector{l}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+}
+
+// collector reads the launcher's status at each scrape, so metrics cost an event nothing.
+type collector struct{ launcher Launcher }
+
+// Describe declares nothing, which a registry allows, so that each metric is written down once.
+func (collector) Describe(chan<- *prometheus.Desc) {}
+
+func (c collector) Collect(out chan<- prometheus.Metric) {
+	for _, w := range c.launcher.Status().Watches {
+		m := watchMetrics{out: out, watch: &w}
+		m.counters()
+		m.runTimes()
+		m.state()
+		m.lag()
+	}
+}
+
+type watchMetrics struct {
+	out   chan<- prometheus.Metric
+	watch *launcher.WatchStatus
+}
+
+func (m watchMetrics) counters() {
+	c := m.watch.Counters
+	m.counter("events_total", "Events committed, with those that went to the error topic.", c.Events)
+	m.counter("messages_total", "Messages in the committed events.", c.Messages)
+	m.counter("failures_total", "Failed runs of the map, and refused outputs.", c.Failures)
+	m.counter("retries_total", "Runs that repeated a failed one.", c.Retries)
+	m.counter("error_topic_writes_total", "Messages committed to the error topic.", c.ErrorTopicWrites)
+	m.counter("rebalances_total", "Assignments of partitions after the first.", c.Rebalances)
+}
+
+func (m watchMetrics) runTimes() {
+	times, buckets := m.watch.RunTimes, map[float64]uint64{}
+	for _, bucket := range times.Buckets {
+		buckets[bucket.UpToSeconds] = bucket.Count
+	}
+	m.out <- prometheus.MustNewConstHistogram(m.describe("run_seconds", "How long the map's runs took."), times.Count, times.SumSeconds, buckets)
+}
+
+func (m watchMetrics) state() {
+	inState := m.describe("state", "1 for the state that the watch is in, and 0 for the others.", "state")
+	for _, state := range states {
+		m.gauge(inState, flag(state == m.watch.State), string(state))
+	}
+	m.gauge(m.describe("ready", "1 while the watch is running, paused or blocked."), flag(m.watch.Ready))
+	m.gauge(m.describe("paused", "1 from pause to resume, whatever the state."), flag(m.watch.Paused))
+
+	blocked := 0.0
+	for _, p := range m.watch.Partitions {
+		blocked += flag(p.Blocked != nil && !p.Blocked.Outage)
+	}
+	m.gauge(m.describe("partitions", "Partitions that this launcher has."), float64(len(m.watch.Partitions)))
+	m.gauge(m.describe("blocked_partitions", "Partitions that cannot get past a bad message."), blocked)
+}
+
+func (m watchMetrics) lag() {
+	if total := LagOf(m.watch); total != nil {
+		m.gauge(m.describe("lag_messages", "Offsets not yet committed, in all of this launcher's partitions."), float64(total.Messages))
+		m.gauge(m.describe("lag_seconds", "Age of the oldest message not yet committed."), total.Seconds)
+	}
+	messages := m.describe("partition_lag_messages", "Offsets not yet committed in one partition.", "topic", "partition")
+	seconds := m.describe("partition_lag_seconds", "Age of the oldest message not yet committed in one partition.", "topic", "partition")
+	for _, p := range m.watch.Partitions {
+		number := strconv.Itoa(int(p.Partition))
+		m.gauge(messages, float64(p.Lag), p.Topic, number)
+		m.gauge(seconds, p.LagSeconds, p.Topic, number)
+	}
+}
+
+func (m watchMetrics) describe(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc("kafka_adapter_"+name, help, labels, prometheus.Labels{"watch": m.watch.Name})
+}
+
+func (m watchMetrics) counter(name, help string, value uint64) {
+	m.out <- prometheus.MustNewConstMetric(m.describe(name, help), prometheus.CounterValue, float64(value))
+}
+
+// gauge cannot afford MustNewConstMetric: a registry collects in a goroutine, where a panic would end the watches.
+func (m watchMetrics) gauge(desc *prometheus.Desc, value float64, labels ...string) {
+	metric, err := prometheus.NewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+	if err != nil {
+		metric = prometheus.NewInvalidMetric(desc, err)
+	}
+	m.out <- metric
+}
+
+func flag(set bool) float64 {
+	if set {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,180 @@
+// Asks the launcher, and keeps the page in step with its answers.
+
+const POLL_INTERVAL = 2000;
+const PATIENCE = 5000;
+const URGENCY = ["bad", "warn", "quiet", "good"];
+
+const byId = (id) => document.getElementById(id);
+const main = document.querySelector("main");
+const cards = new Map();
+const samples = new Map();
+let sampledUntil = 0;
+let lastAnswer = null;
+let changes = 0; // an answer that was asked for before a change is out of date
+let token = remembered((store) => store.getItem("token")) ?? "";
+
+class TokenRefused extends Error {}
+
+// remembered uses the tab's storage, which a browser may deny.
+function remembered(use) {
+  try {
+    return use(sessionStorage);
+  } catch {
+    return undefined;
+  }
+}
+
+// Routes are relative, so that the page works under a reverse proxy's prefix.
+async function call(route, method = "GET") {
+  if (/[^!-~]/.test(token)) throw new TokenRefused();
+  const headers = token ? { Authorization: `Bearer ${token}` } : {};
+  const response = await fetch(route, { method, headers, signal: AbortSignal.timeout(PATIENCE) });
+  if (response.status === 401) throw new TokenRefused();
+  if (response.ok) return response.json();
+  const refusal = await response.json().catch(() => ({}));
+  throw new Error(refusal.error ?? `HTTP ${response.status}`);
+}
+
+async function refresh() {
+  const before = changes;
+  let report, history;
+  try {
+    [report, history] = await Promise.all([call("status"), call(`history?after=${sampledUntil}`)]);
+  } catch (error) {
+    if (before === changes) error instanceof TokenRefused ? askForToken() : showSilence();
+    return;
+  }
+  addSamples(history);
+  if (before === changes) show(report);
+}
+
+async function change(action, watch) {
+  try {
+    const report = await call(watch ? `${action}?watch=${encodeURIComponent(watch)}` : action, "POST");
+    changes++;
+    byId("refused").hidden = true;
+    show(report);
+  } catch (error) {
+    if (error instanceof TokenRefused) return askForToken();
+    setText(byId("refused").firstElementChild, `The launcher did not confirm the ${action} of ${watch ?? "every watch"}: ${error.message}`);
+    byId("refused").hidden = false;
+  }
+}
+
+function addSamples(history) {
+  for (const [name, fresh] of Object.entries(history)) {
+    const end = fresh.at(-1).time;
+    const kept = (samples.get(name) ?? []).filter((sample) => sample.time < fresh[0].time);
+    samples.set(name, kept.concat(fresh).filter((sample) => sample.time >= end - SPANS.at(-1)));
+    sampledUntil = end;
+  }
+}
+
+function show(report) {
+  const now = Date.parse(report.time);
+  lastAnswer = Date.now();
+  setView("status");
+  setText(byId("host"), report.host);
+  byId("pause-all").disabled = report.watches.every((watch) => watch.paused);
+  byId("resume-all").disabled = !report.watches.some((watch) => watch.paused);
+  byId("all").hidden = report.watches.length < 2;
+  arrangeCards(report.watches.map((watch) => watch.name));
+  for (const watch of report.watches) cards.get(watch.name).show(watch, samples.get(watch.name) ?? [], now);
+  showSummary(report, now);
+}
+
+// arrangeCards keeps the file's order, so that a button does not move from under the pointer.
+function arrangeCards(names) {
+  if (names.join() === [...cards.keys()].join()) return;
+  const next = names.map((name) => [name, cards.get(name) ?? new WatchCard(name, change)]);
+  cards.clear();
+  for (const [name, card] of next) cards.set(name, card);
+  byId("watches").replaceChildren(...next.map(([, card]) => card.element));
+}
+
+function summarise(watch, now) {
+  const row = { watch, tone: toneOf(watch), why: watch.reason };
+  if (isFailing(watch, now)) {
+    const [failure] = watch.failures;
+    return { ...row, tone: "warn", why: `failed ${elapsed(failure.time, now)} ago: ${failure.reason}` };
+  }
+  const lag = lagOf(watch);
+  if (row.why || !lag) return row;
+  if (watch.partitions.length === 0) return { ...row, why: "has no partitions on this launcher" };
+  if (lag.messages === 0) return { ...row, why: "up to date" };
+  const behind = `${count(lag.messages, "message")} waiting, ${duration(lag.seconds)} behind`;
+  return { ...row, why: watch.catch_up?.backlog ? `catching up: ${behind}` : behind };
+}
+
+function headline(rows) {
+  const { watch, tone } = rows[0];
+  const alike = rows.filter((row) => row.tone === tone).length;
+  if (tone === "good") return alike === 1 ? `${watch.name} is running` : `All ${alike} watches are running`;
+  if (alike > 1) return `${alike} of ${rows.length} watches ${{ bad: "need attention", warn: "are paused or have failures", quiet: "are not ready" }[tone]}`;
+  return `${watch.name} ${{ outage: "has an outage", stopped: "has stopped", running: "has just had a failure" }[watch.state] ?? `is ${watch.state}`}`;
+}
+
+function showSummary(report, now) {
+  const rows = report.watches.map((watch) => summarise(watch, now));
+  rows.sort((a, b) => URGENCY.indexOf(a.tone) - URGENCY.indexOf(b.tone));
+  const summary = byId("summary");
+  summary.dataset.tone = rows[0].tone;
+  setText(summary.firstElementChild, headline(rows));
+  document.title = `${headline(rows)} · kafka-adapter`;
+  setRows(summary.lastElementChild, "summary-row", rows, (item, { watch, tone, why }) => {
+    const [link, pill, reason] = item.children;
+    item.dataset.tone = tone;
+    link.href = `#watch-${watch.name}`;
+    setText(link, watch.name);
+    setPill(pill, stateOf(watch), toneOf(watch));
+    setText(reason, why ?? "");
+  });
+}
+
+function showSilence() {
+  setView("silence");
+  const age = lastAnswer ? `What you see is from ${clock(lastAnswer)}. ` : "";
+  setText(byId("silence").lastElementChild, `${age}The page keeps trying.`);
+  for (const button of document.querySelectorAll(".toggle, #all button")) button.disabled = true;
+  document.title = "Not answering · kafka-adapter";
+}
+
+function askForToken() {
+  setView("login");
+  byId("wrong-token").hidden = !token;
+  token = "";
+  remembered((store) => store.removeItem("token"));
+  byId("token").focus();
+  document.title = "kafka-adapter";
+}
+
+function setView(view) {
+  byId("login").hidden = view !== "login";
+  byId("silence").hidden = view !== "silence";
+  document.body.classList.toggle("silent", view === "silence");
+  main.hidden = view === "login" || !lastAnswer;
+  if (main.hidden) byId("all").hidden = true;
+}
+
+async function poll() {
+  try {
+    if (byId("login").hidden) await refresh();
+  } finally {
+    setTimeout(poll, POLL_INTERVAL);
+  }
+}
+
+byId("login").onsubmit = (event) => {
+  event.preventDefault();
+  token = byId("token").value.trim();
+  byId("token").value = "";
+  remembered((store) => store.setItem("token", token));
+  changes++;
+  refresh();
+};
+byId("pause-all").onclick = () => confirm("Pause every watch of this launcher?") && change("pause");
+byId("resume-all").onclick = () => change("resume");
+byId("refused").lastElementChild.onclick = () => (byId("refused").hidden = true);
+// A hidden tab's timers are slowed down, so catch up when it is looked at again.
+document.onvisibilitychange = () => !document.hidden && byId("login").hidden && refresh();
+poll();

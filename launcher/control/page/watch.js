@@ -1,0 +1,106 @@
+// One watch's card.
+
+const TONES = { running: "good", paused: "warn", blocked: "bad", outage: "bad", stopped: "bad" };
+const OUTCOMES = {
+  retry: ["tried again", "quiet"],
+  split: ["split", "quiet"],
+  "error-topic": ["to the error topic", "warn"],
+  blocked: ["blocked", "bad"],
+  outage: ["outage", "bad"],
+};
+const RECENT = 60_000; // how long a failure stays news
+
+function toneOf(watch) {
+  return TONES[watch.state] ?? "quiet";
+}
+
+function stateOf(watch) {
+  return watch.paused && watch.state !== "paused" ? `${watch.state}, paused` : watch.state;
+}
+
+// lagOf is undefined for a watch that is cut off from its partitions.
+function lagOf({ ready, partitions }) {
+  if (!ready && partitions.length === 0) return undefined;
+  return {
+    messages: partitions.reduce((sum, p) => sum + p.lag, 0),
+    seconds: partitions.reduce((most, p) => Math.max(most, p.lag_seconds), 0),
+  };
+}
+
+// isFailing tells of a watch that runs on, but has just failed on a message.
+function isFailing(watch, now) {
+  return watch.state === "running" && watch.failures.length > 0 && now - Date.parse(watch.failures[0].time) < RECENT;
+}
+
+class WatchCard {
+  constructor(name, change) {
+    this.element = fromTemplate("watch").firstElementChild;
+    this.element.id = `watch-${name}`;
+    this.find = (selector) => this.element.querySelector(selector);
+    setText(this.find("h2"), name);
+    this.find(".toggle").onclick = () => change(this.paused ? "resume" : "pause", name);
+    this.partitions = new Partitions(this.find(".partitions"));
+    this.rate = new Chart(this.find(".rate"), { title: "Rate", unit: "events a second", pick: (s) => s.rate, format: amount, ceiling: roundUp });
+    this.lag = new Chart(this.find(".lag"), { title: "Lag", unit: "messages", pick: (s) => s.lag?.messages, format: amount, ceiling: roundUp });
+    this.age = new Chart(this.find(".age"), { title: "Behind by", unit: "oldest message", pick: (s) => s.lag?.seconds, format: duration, ceiling: roundUpSeconds });
+  }
+
+  show(watch, samples, now) {
+    this.showState(watch, now);
+    const lag = lagOf(watch);
+    this.rate.show(samples, samples.at(-1)?.rate);
+    this.lag.show(samples, lag?.messages);
+    this.age.show(samples, lag?.seconds);
+    showRunTimes(this.find(".times"), watch.run_times);
+    for (const counter of this.element.querySelectorAll("[data-counter]")) {
+      setText(counter.lastElementChild, whole.format(watch.counters[counter.dataset.counter]));
+    }
+    this.showCatchUp(watch.catch_up, now);
+    this.partitions.show(watch.partitions);
+    this.showFailures(watch.failures, now);
+  }
+
+  showState(watch, now) {
+    this.paused = watch.paused;
+    this.element.dataset.tone = toneOf(watch);
+    setPill(this.find("header .pill"), stateOf(watch), toneOf(watch));
+    setText(this.find(".since"), `for ${elapsed(watch.since, now)}`);
+    this.find(".reason").hidden = !watch.reason;
+    setText(this.find(".reason"), watch.reason ?? "");
+    const toggle = this.find(".toggle");
+    setText(toggle, watch.paused ? "Resume" : "Pause");
+    toggle.setAttribute("aria-label", `${toggle.textContent} ${watch.name}`);
+    toggle.classList.toggle("primary", watch.paused);
+    toggle.disabled = watch.state === "stopped" && !watch.paused;
+  }
+
+  showCatchUp(catchUp, now) {
+    const box = this.find(".catch-up");
+    box.hidden = !catchUp;
+    if (!catchUp) return;
+    const { set, active, switches, since, backlog, gaining_checks: gaining, needed_checks: needed } = catchUp;
+    const peak = Math.max(catchUp.backlog_peak, backlog);
+    const progress = box.querySelector("progress");
+    progress.hidden = backlog === 0;
+    progress.value = peak ? 1 - backlog / peak : 1;
+    const notes = [
+      backlog ? `${Math.floor(100 * progress.value)}% of the backlog done, ${whole.format(backlog)} of ${whole.format(peak)} to go` : "No backlog",
+      gaining ? `gaining on the lag: check ${gaining} of ${needed} before a switch` : "",
+      since ? `${count(switches, "switch", "switches")}, the last ${elapsed(since, now)} ago` : "",
+    ];
+    setText(box.querySelector("h3"), `Catch-up: ${set}`);
+    setText(box.querySelector("p"), `Fresh messages go to ${active}, which is ${duration(catchUp.fresh_lag_seconds)} behind.`);
+    setText(box.querySelector("small"), notes.filter(Boolean).join(" · "));
+  }
+
+  showFailures(failures, now) {
+    this.find(".failures").hidden = failures.length === 0;
+    setText(this.find(".failures summary small"), failures.length ? `the last ${elapsed(failures[0].time, now)} ago` : "");
+    setRows(this.find(".failures ol"), "failure", failures, (row, failure) => {
+      setText(row.querySelector("code"), `${place(failure)}-${failure.offset}`);
+      setPill(row.querySelector(".pill"), ...(OUTCOMES[failure.outcome] ?? [failure.outcome, "quiet"]));
+      setText(row.querySelector("small"), `${clock(failure.time)} · attempt ${failure.attempts} · code ${failure.code}`);
+      setText(row.querySelector("p"), failure.reason);
+    });
+  }
+}

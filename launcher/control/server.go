@@ -1,0 +1,130 @@
+// Package control puts a launcher on HTTP: probes, Prometheus metrics, its
+// status as JSON and as a page, and pause and resume.
+//
+// Listen starts a server, and NewClient calls one. The routes are:
+//
+//	GET  /healthz, /readyz     the probes, which need no token
+//	GET  /metrics              for Prometheus
+//	GET  /status               a Report
+//	GET  /, /history           the page, and the points of its charts
+//	POST /pause, /resume       every watch, or one with ?watch=NAME
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/launcher"
+)
+
+// closeTimeout is how long Close waits for answers that are on their way.
+const closeTimeout = time.Second
+
+// Launcher is what a Server needs of a *launcher.Launcher.
+type Launcher interface {
+	Status() launcher.Status
+	Pause(watch string) error
+	Resume(watch string) error
+}
+
+// Server serves one launcher. Its methods are safe for concurrent use.
+type Server struct {
+	launcher Launcher
+	log      *slog.Logger
+	address  string // as it was asked for
+	listener net.Listener
+	http     *http.Server
+	guard    guard
+	history  history
+
+	stop    context.CancelFunc
+	running sync.WaitGroup
+}
+
+// Listen serves l until Close. A nil log means slog.Default().
+func Listen(l Launcher, settings Settings, log *slog.Logger) (*Server, error) {
+	address, err := settings.address()
+	if err != nil {
+		return nil, err
+	}
+	listener, err := listen(address, settings.Token != "")
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{launcher: l, log: cmp.Or(log, slog.Default()), address: address, listener: listener}
+	s.guard.setToken(settings.Token)
+	s.http = &http.Server{
+		Handler:           s.routes(),
+		ReadHeaderTimeout: 5 * time.Second,
+		ReadTimeout:       10 * time.Second,
+		WriteTimeout:      30 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	s.stop = stop
+	s.running.Go(func() { s.history.follow(ctx, l) })
+	s.running.Go(s.serve)
+	s.log.Info("listening", "address", "http://"+s.Addr(), "needs_token", settings.Token != "")
+	return s, nil
+}
+
+func listen(address string, hasToken bool) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fault.Hint(fault.Default(fault.Usage, err), "choose a free port on an address of this machine; each launcher needs its own")
+	}
+	// The name localhost is only as local as the hosts file makes it.
+	if !hasToken && !isLoopback(listener.Addr().String()) {
+		listener.Close()
+		return nil, tokenNeeded(listener.Addr().String())
+	}
+	return listener, nil
+}
+
+func (s *Server) serve() {
+	if err := s.http.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
+		s.log.Error("no longer listening; the watches run on", "reason", err)
+	}
+}
+
+// Addr returns the host and port that the server listens on.
+func (s *Server) Addr() string { return s.listener.Addr().String() }
+
+// Reload takes up a changed token at once. A server cannot move, so for another
+// address, or none, it returns ErrMoved; it then keeps its token unless given a new one.
+func (s *Server) Reload(settings Settings) error {
+	if settings.Listen == "" {
+		return ErrMoved
+	}
+	address, err := settings.address()
+	if err != nil {
+		return err
+	}
+	if (address == s.address || settings.Token != "") && s.guard.setToken(settings.Token) {
+		s.log.Info("the token has changed", "needs_token", settings.Token != "")
+	}
+	if address != s.address {
+		return ErrMoved
+	}
+	return nil
+}
+
+// Close stops the server and waits for it.
+func (s *Server) Close() {
+	s.stop()
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
+	defer cancel()
+	if s.http.Shutdown(ctx) != nil {
+		s.http.Close()
+	}
+	s.running.Wait()
+}
