@@ -91,6 +91,26 @@ func TestATransactionInDoubtIsNeitherLostNorRepeated(t *testing.T) {
 	}
 }
 
+func TestCommitsShrinkUntilTheyFitTheTransactionTimeout(t *testing.T) {
+	r, proxy := newProxiedRig(t, 2)
+	const count, fits = 2000, 4000 // bytes in a request
+	r.fill(0, count, 2, 10)
+	// This is what the broker answers once it has given a slow transaction up.
+	timedOut := proxy.Inject(faultproxy.Rule{
+		Keys: faultproxy.On(kmsg.Produce), Times: faultproxy.Always, Answer: faultproxy.Failing(kerr.InvalidProducerEpoch),
+		When: func(request kmsg.Request) bool {
+			return len(request.(*kmsg.ProduceRequest).Topics[0].Partitions[0].Records) > fits
+		},
+	})
+	// The linger makes one request of each commit.
+	start(t, r.watch("-LMC 7", "-TID $GROUP -LM 1000", copyEvent))
+	r.awaitDrained()
+	r.checkExactlyOnce(count)
+	if timedOut.Hits() == 0 {
+		t.Error("no commit was too large")
+	}
+}
+
 func TestExactlyOnceUnderRandomFaults(t *testing.T) {
 	t.Parallel()
 	requests := []kmsg.Key{kmsg.Produce, kmsg.Fetch, kmsg.EndTxn, kmsg.TxnOffsetCommit, kmsg.AddOffsetsToTxn, kmsg.AddPartitionsToTxn, kmsg.Heartbeat}

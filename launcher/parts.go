@@ -34,7 +34,7 @@ func (r *runner) open(p *parts) error {
 	w := r.watch
 	p.pool = work.NewPool(r.log)
 	p.config = engine.Config{
-		Watch: w.Name, Input: w.Map.input, Ends: p.ends, Tally: r.tally,
+		Watch: w.Name, Input: w.Map.input, Ends: p.ends, Pace: &r.pace, Tally: r.tally,
 		Workers: w.Workers, Order: engineOrders[w.Order],
 		Attempts: w.Retry.Attempts, Backoff: w.Retry.Backoff, CommitInterval: w.CommitInterval,
 	}
@@ -89,6 +89,7 @@ func (p *parts) openTargets(w Watch) (err error) {
 	for i, output := range w.Map.outputs {
 		if given := w.Map.given[i].Delivery; given.TransactionalID != "" {
 			output.Delivery.TransactionTimeout = cmp.Or(given.TransactionTimeout, transactionTimeout)
+			p.config.Pace.Timeout = output.Delivery.TransactionTimeout
 			if p.feed.Grouped() {
 				// The group's generation fences a stale member, so each can have an id of its own.
 				output.Delivery.TransactionalID = given.TransactionalID + "-" + w.Name + "-" + instance

@@ -3,6 +3,7 @@
 package launcher_test
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -133,7 +134,7 @@ func TestASecondSignalStopsAtOnce(t *testing.T) {
 	ended := make(chan error, 1)
 	go func() { ended <- p.Wait() }()
 	kafkatest.Eventually(t, "the exit", func() bool { _ = p.Process.Signal(syscall.SIGTERM); return len(ended) > 0 })
-	equal(t, "exit code", p.ProcessState.ExitCode(), 1)
+	equal(t, "the exit", fmt.Sprint(<-ended), "exit status 1")
 	equal(t, "lines about the shutdown timeout", strings.Count(p.log.String(), "shutdown timeout"), 0)
 	equal(t, "offset", r.Committed(t, r.group, r.in)[0], 0)
 }

@@ -23,6 +23,7 @@ type runner struct {
 	options Options
 	log     *slog.Logger
 	tally   *engine.Tally
+	pace    engine.Pace
 	ended   chan<- struct{}
 
 	// wanted ends when the watch is asked to stop, and alive when its time to do so is up.

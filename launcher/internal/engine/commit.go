@@ -5,7 +5,6 @@ import (
 	"syscall"
 	"time"
 
-	"kafka-adapter/internal/client/wire"
 	"kafka-adapter/internal/work"
 )
 
@@ -13,6 +12,7 @@ import (
 type batch struct {
 	stretches []stretch
 	units     []*work.Unit // in offset order within each partition
+	size      int64
 }
 
 // stretch is a partition's unbroken run of finished events, from its head on.
@@ -78,32 +78,45 @@ func (s *Session) awaitTurn(previous time.Time) bool {
 // gather fills b, and reports whether no further event can finish.
 func (s *Session) gather(b *batch) (drained bool) {
 	clear(b.units)
-	b.stretches, b.units = b.stretches[:0], b.units[:0]
+	*b = batch{stretches: b.stretches[:0], units: b.units[:0]}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, p := range s.dirty {
-		p.dirty = false
-		st := stretch{partition: p, end: p.committed}
-		e := p.head
-		for ; e != nil && e.done && e != p.stopAt; e = e.next {
-			if e.span > 0 {
-				b.units = append(b.units, e.unit)
-			}
-			st.count++
-			st.end = e.end
-		}
-		if e == nil {
-			st.end = p.read
-		}
-		if st.count > 0 || st.end.Offset != p.committed.Offset {
-			b.stretches = append(b.stretches, st)
-		}
+	// A partition that the limit cuts short goes behind those that it kept out.
+	for len(s.dirty) > 0 && !s.Pace.reached(b.size) {
+		p := s.dirty[0]
+		s.dirty, p.dirty = s.dirty[1:], false
+		s.gatherFrom(p, b)
 	}
-	s.dirty, s.finished = s.dirty[:0], 0
+	if s.finished = 0; len(s.dirty) > 0 {
+		s.commitNow()
+	}
 	if len(b.stretches) == 0 {
 		s.commitErr, s.outages = nil, 0
 	}
 	return s.stopping && s.busy == 0
+}
+
+func (s *Session) gatherFrom(p *partition, b *batch) {
+	st := stretch{partition: p, end: p.committed}
+	e := p.head
+	for ; e != nil && e.done && e != p.stopAt; e = e.next {
+		if e.span > 0 { // never between the messages of a logical message
+			if s.Pace.reached(b.size) {
+				s.markDirty(p)
+				break
+			}
+			b.units = append(b.units, e.unit)
+		}
+		b.size += e.size + e.output
+		st.count++
+		st.end = e.end
+	}
+	if e == nil {
+		st.end = p.read
+	}
+	if st.count > 0 || st.end.Offset != p.committed.Offset {
+		b.stretches = append(b.stretches, st)
+	}
 }
 
 // commit tries a batch once. What fails stays in place to be gathered again.
@@ -119,11 +132,14 @@ func (s *Session) commit(b *batch) {
 	progress.Enlist(s.claim.Done(offsets))
 	b.units = append(b.units, progress)
 
+	began := time.Now()
 	err := work.Commit(s.ctx, b.units...)
 	switch {
 	case err == nil:
+		s.Pace.succeeded(b.size, time.Since(began))
 		s.forget(b)
 	case errors.Is(err, work.ErrInDoubt), errors.Is(err, work.ErrRebalanced), errors.Is(err, work.ErrFenced):
+		s.Pace.failed(b.size)
 		// Only the stored offsets can tell what counts now.
 		s.cancel(err)
 	case s.ctx.Err() == nil:
@@ -151,15 +167,16 @@ func (s *Session) recoverFrom(b *batch, err error) time.Duration {
 			}
 		}
 	}
+	s.Pace.failed(b.size)
 	// The fault may lie with the error topic alone, which must not stop the
 	// partitions that do not need it. The next commit goes without it, and tells.
 	suspected := false
 	for _, st := range b.stretches {
 		if e := st.find(func(e *event) bool { return e.letter }); e != nil {
-			if wire.IsTransient(err) {
-				s.hold(st.partition, e, s.waitOut(st.partition, e, err))
-			} else {
+			if Fatal(err) {
 				s.hold(st.partition, e, s.block(st.partition, e, refusedLetter(err)))
+			} else {
+				s.hold(st.partition, e, s.waitOut(st.partition, e, err))
 			}
 			suspected = true
 		}

@@ -55,6 +55,7 @@ type Config struct {
 	Attempts       int
 	Backoff        time.Duration
 	CommitInterval time.Duration
+	Pace           *Pace
 	Tally          *Tally
 }
 

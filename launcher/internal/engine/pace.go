@@ -1,0 +1,29 @@
+package engine
+
+import "time"
+
+// Pace limits the size of commits once one has failed. A commit that is too
+// large for its transaction's timeout, on a slow link or under a quota, would
+// otherwise be tried again for ever, larger each time. It outlasts a session,
+// which such a failure may end.
+type Pace struct {
+	// Timeout is the time that a commit has, or 0 outside transactions.
+	Timeout time.Duration
+	limit   int64 // in bytes of events and outputs; 0 for none
+}
+
+func (p *Pace) reached(size int64) bool { return p.limit > 0 && size >= p.limit }
+
+func (p *Pace) failed(size int64) { p.limit = size/4 + 1 }
+
+// succeeded raises a limit that was reached: boldly while twice the time would
+// still do, and otherwise with care.
+func (p *Pace) succeeded(size int64, took time.Duration) {
+	switch {
+	case !p.reached(size):
+	case p.Timeout == 0 || took < p.Timeout/2:
+		p.limit = 2 * size
+	default:
+		p.limit = size + size/8
+	}
+}
