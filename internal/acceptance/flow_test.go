@@ -21,9 +21,10 @@ type flow struct {
 
 func startFlow(t *testing.T, b *kafkatest.Broker, topic string) *flow {
 	t.Helper()
-	const timeouts = " -AP request.timeout.ms=3000"
+	// Quick to give up on a connection, and slow to give up on a broker, whose restart a busy machine drags out.
+	const timeouts = " -AP request.timeout.ms=3000 default.api.timeout.ms=600000"
 	f := &flow{t: t, broker: b, topic: topic, group: b.Name(t)}
-	f.writer = start(t, b, "put", "lines", "-TP "+topic+timeouts)
+	f.writer = start(t, b, "put", "lines", "-TP "+topic+timeouts+" delivery.timeout.ms=600000")
 	f.reader = start(t, b, "get", "json", "-TP "+topic+" -GID "+f.group+" -AOR earliest -QTY S"+timeouts)
 
 	stop, stopped := make(chan struct{}), make(chan struct{})

@@ -93,8 +93,9 @@ func (p *process) send(input string) *process {
 
 // wait closes standard input, and returns the exit code.
 func (p *process) wait() int {
+	p.t.Helper()
 	p.stdin.Close()
-	<-p.exited // kafkatest.Command bounds this
+	kafkatest.Await(p.t, "the process to end", p.exited)
 	return p.cmd.ProcessState.ExitCode()
 }
 

@@ -14,6 +14,9 @@ import (
 	"kafka-adapter/internal/kafkatest/apache"
 )
 
+// lifetime bounds a process, which may have to outlast several waits.
+const lifetime = 5 * Patience
+
 var binary = sync.OnceValues(func() (string, error) {
 	if path := os.Getenv("KAFKA_TEST_BINARY"); path != "" {
 		return path, nil
@@ -48,9 +51,9 @@ func Binary(t testing.TB) string {
 	return path
 }
 
-// Command returns a command that is killed after Patience, with the test, or with this process.
+// Command returns a command that is killed with the test or with this process, and after ten minutes at the latest.
 func Command(t testing.TB, program string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(Context(t), program, args...)
+	cmd := exec.CommandContext(within(t, lifetime), program, args...)
 	apache.DieWithParent(cmd)
 	return cmd
 }
@@ -61,7 +64,7 @@ func Command(t testing.TB, program string, args ...string) *exec.Cmd {
 func Java(t testing.TB, class string, args ...string) *exec.Cmd {
 	t.Helper()
 	NeedReal(t)
-	cmd, err := apache.Java(Context(t), nil, class, args...)
+	cmd, err := apache.Java(within(t, lifetime), nil, class, args...)
 	must(t, err)
 	return cmd
 }

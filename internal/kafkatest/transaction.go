@@ -15,7 +15,7 @@ type Transaction struct {
 // Begin writes records in a new transaction, and leaves it open.
 func (b *Broker) Begin(t testing.TB, records ...*kgo.Record) *Transaction {
 	t.Helper()
-	client := b.Client(t, kgo.TransactionalID(b.Name(t)), kgo.TransactionTimeout(5*Patience))
+	client := b.Client(t, kgo.TransactionalID(b.Name(t)), kgo.TransactionTimeout(lifetime))
 	must(t, client.BeginTransaction())
 	must(t, client.ProduceSync(Context(t), records...).FirstErr())
 	return &Transaction{broker: b, client: client}

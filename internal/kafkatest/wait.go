@@ -11,9 +11,11 @@ import (
 const Patience = 2 * time.Minute
 
 // Context returns a context that ends after Patience, or after the test.
-func Context(t testing.TB) context.Context {
+func Context(t testing.TB) context.Context { return within(t, Patience) }
+
+func within(t testing.TB, limit time.Duration) context.Context {
 	// Not t.Context, which has ended by the time cleanups use their broker.
-	ctx, cancel := context.WithTimeout(context.Background(), Patience)
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	t.Cleanup(cancel)
 	return ctx
 }
