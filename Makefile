@@ -2,11 +2,11 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 BINARY := bin/kafka-adapter$(shell go env GOEXE)
 
 LINT_VERSION := v2.15.0
-LINT ?= bin/tools/$(LINT_VERSION)/golangci-lint
+GOLANGCI_LINT ?= bin/tools/$(LINT_VERSION)/golangci-lint
 
 # The packages whose tests use a broker. The rest have nothing new to show on real Kafka.
 KAFKA_PACKAGES ?= $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... \
-	| awk '/kafka-adapter\/internal\/kafkatest/ {print $$1}')
+	| awk '/\[.*internal\/kafkatest/ {print $$1}')
 
 .PHONY: build demo test test-kafka lint chaos bench clean
 
@@ -22,11 +22,11 @@ test:
 test-kafka:
 	go run ./internal/kafkatest/withkafka go test -count=1 -timeout 15m $(TESTFLAGS) $(KAFKA_PACKAGES)
 
-lint: $(LINT)
+lint: $(GOLANGCI_LINT)
 	go vet ./...
-	$(LINT) run ./...
+	$(GOLANGCI_LINT) run ./...
 
-$(LINT):
+$(GOLANGCI_LINT):
 	GOBIN='$(abspath $(@D))' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
 chaos:

@@ -39,9 +39,11 @@ type Broker struct {
 
 const maxPartitions = 10000
 
-var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
+var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]+$`)
 
-func isTopicName(name string) bool { return topicName.MatchString(name) && name != "." && name != ".." }
+func isTopicName(name string) bool {
+	return len(name) <= 249 && topicName.MatchString(name) && name != "." && name != ".."
+}
 
 // Start returns a broker that already accepts connections.
 func Start(c Config) (*Broker, error) {
