@@ -73,6 +73,12 @@ func TestATransactionalLauncherThatIsKilledAgainAndAgainIsExactlyOnce(t *testing
 			}
 			launch()
 			r.awaitDrained()
+			// Until it times out, a dead member's transaction hides all that was committed after it began.
+			admin := r.Admin(t)
+			kafkatest.Eventually(t, "open transactions to end", func() bool {
+				stable, err := admin.ListCommittedOffsets(kafkatest.Context(t), r.out)
+				return err == nil && stable[r.out][0].Offset == r.Ends(t, r.out)[0]
+			})
 			r.checkExactlyOnce(c.kills * each)
 		})
 	}
