@@ -31,12 +31,19 @@ func compact(t *testing.T, b *kafkatest.Broker, topic string) {
 		}
 		b.Produce(t, records...)
 	}
-	altered, err := b.Admin(t).AlterTopicConfigs(t.Context(), []kadm.AlterConfig{{Name: "cleanup.policy", Value: new("compact")}}, topic)
-	must(t, err)
-	must(t, altered[0].Err)
+	setPolicy(t, b, topic, "compact")
 	kafkatest.Eventually(t, "the log cleaner", func() bool {
 		return len(b.Read(t, topic, kafkatest.Reading{From: ends})) == 2*len(ends)
 	})
+	// kfake rewrites every compacted topic at each round, and would soon do nothing else.
+	setPolicy(t, b, topic, "delete")
+}
+
+func setPolicy(t *testing.T, b *kafkatest.Broker, topic, policy string) {
+	t.Helper()
+	altered, err := b.Admin(t).AlterTopicConfigs(t.Context(), []kadm.AlterConfig{{Name: "cleanup.policy", Value: &policy}}, topic)
+	must(t, err)
+	must(t, altered[0].Err)
 }
 
 func TestGetReadsACompactedLogToItsEnd(t *testing.T) {

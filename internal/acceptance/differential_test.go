@@ -152,11 +152,12 @@ func (g *generator) compare() {
 		fmt.Fprintf(&commands, "-TP %s:%d-%d ", g.topic, partition, reading.From[partition])
 	}
 	commands.WriteString(pick(g.random, "", "-FMAB 1", "-FMAB 30000") + everything)
+	commands.WriteString(" -AOR earliest") // kfake's cleaner moves the start of the log
 	if reading.Uncommitted {
 		commands.WriteString(" -IL read_uncommitted")
 	}
 	want := fromRecords(g.broker.Read(g.t, g.topic, reading))
-	equal(g.t, commands.String(), byPartition(get(g.t, g.broker, commands.String())), want)
+	sameMessages(g.t, commands.String(), byPartition(get(g.t, g.broker, commands.String())), want)
 }
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }

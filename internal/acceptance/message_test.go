@@ -130,6 +130,19 @@ func equal[T any](t *testing.T, what string, got, want T) {
 	}
 }
 
+// sameMessages is equal for long logs: it shows only where they part.
+func sameMessages(t *testing.T, what string, got, want []message) {
+	t.Helper()
+	n := 0
+	for n < min(len(got), len(want)) && reflect.DeepEqual(got[n], want[n]) {
+		n++
+	}
+	what = fmt.Sprintf("%s: message %d of %d (want %d)", what, n+1, len(got), len(want))
+	if n < max(len(got), len(want)) {
+		equal(t, what, got[n:min(n+1, len(got))], want[n:min(n+1, len(want))])
+	}
+}
+
 // onceInOrder checks that messages hold each of the ascending values once, and ascend within each partition.
 func onceInOrder(t *testing.T, what string, messages []message, want []string) {
 	t.Helper()

@@ -112,6 +112,7 @@ func (b *Broker) open(c Config, listener net.Listener) (err error) {
 		return fault.Hint(fmt.Errorf("cannot start the broker from %s: %w", c.DataDir, err),
 			"give --data an empty folder, or one that this broker wrote")
 	}
+	MendFetch(b.cluster)
 	b.cluster.ControlKey(int16(kmsg.Metadata), b.createOnDemand)
 	for name, partitions := range c.Topics {
 		if err := b.ensureTopic(name, partitions); err != nil {

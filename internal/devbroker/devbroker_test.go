@@ -74,6 +74,20 @@ func TestDataOutlivesTheBroker(t *testing.T) {
 	}
 }
 
+func TestAFullFetchReplyStillHidesAbortedRecords(t *testing.T) {
+	_, judge := start(t, devbroker.Config{Topics: map[string]int32{"orders": 1}})
+	judge.Begin(t, kafkatest.Records("orders", "aborted")...).Abort(t)
+	judge.Produce(t, kafkatest.Records("orders", "committed")...)
+	reader := judge.Client(t, kgo.ConsumeTopics("orders"), kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.FetchMaxBytes(1))
+	var got []*kgo.Record
+	for ctx := kafkatest.Context(t); len(got) == 0 && ctx.Err() == nil; {
+		got = reader.PollFetches(ctx).Records()
+	}
+	if values := kafkatest.Values(got); !slices.Equal(values, []string{"committed"}) {
+		t.Errorf("read %q", values)
+	}
+}
+
 func TestABadConfigIsRefused(t *testing.T) {
 	busy, used, corrupt := t.TempDir(), t.TempDir(), t.TempDir()
 	running, _ := start(t, devbroker.Config{DataDir: busy})

@@ -15,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"go.uber.org/goleak"
 
+	"kafka-adapter/internal/devbroker"
 	"kafka-adapter/internal/kafkatest/apache"
 	"kafka-adapter/internal/kafkatest/faultproxy"
 )
@@ -148,14 +149,18 @@ func Start(t testing.TB, config apache.Config) (*Broker, *apache.Node) {
 }
 
 func newFake(options ...kfake.Opt) (*kfake.Cluster, error) {
-	return kfake.NewCluster(append([]kfake.Opt{
+	fake, err := kfake.NewCluster(append([]kfake.Opt{
 		kfake.NumBrokers(1),
 		kfake.AllowAutoTopicCreation(),
 		kfake.DefaultNumPartitions(1),
 		kfake.GroupMinSessionTimeout(time.Second),
 		kfake.GroupMaxSessionTimeout(30 * time.Minute),
-		kfake.BrokerConfigs(map[string]string{"log.cleaner.backoff.ms": "100", "log.retention.ms": "-1"}),
+		kfake.BrokerConfigs(map[string]string{"log.cleaner.backoff.ms": "500", "log.retention.ms": "-1"}),
 	}, options...)...)
+	if err == nil {
+		devbroker.MendFetch(fake)
+	}
+	return fake, err
 }
 
 func must(t testing.TB, err error) {
