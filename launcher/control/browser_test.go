@@ -47,7 +47,7 @@ func browse(t *testing.T, s *site) *tab {
 				return
 			}
 			// The tests refuse and drop requests on purpose.
-			if !strings.HasPrefix(message.Text, "Failed to load resource") {
+			if message.Type != "debug" && !strings.HasPrefix(message.Text, "Failed to load resource") {
 				t.Errorf("the browser's console: %s", message.Text)
 			}
 		}

@@ -11,6 +11,7 @@ import (
 
 func TestThePageServesAnOperator(t *testing.T) {
 	broker := kafkatest.Real(t)
+	t.Parallel()
 	const markup = `bad <img src=x onerror="window.ran=1"><script>window.ran=1</script> &amp; `
 	good, bad := broker.Topic(t, 3), broker.Topic(t, 2)
 	broker.Produce(t, kafkatest.Records(good, "a", "b", "c")...)
@@ -68,6 +69,7 @@ func (posed) Resume(string) error       { return nil }
 
 func TestThePageTakesAThousandPartitions(t *testing.T) {
 	kafkatest.NeedReal(t)
+	t.Parallel()
 	watch := launcher.WatchStatus{
 		Name: strings.Repeat("long", 25), State: launcher.StateBlocked, Since: time.Now(), Ready: true, Failures: []launcher.Failure{},
 		Counters: launcher.Counters{Events: 9_876_543_210_987},
@@ -82,13 +84,13 @@ func TestThePageTakesAThousandPartitions(t *testing.T) {
 	b := browse(t, serve(t, posed{status: launcher.Status{Watches: []launcher.WatchStatus{watch}}}, ""))
 
 	b.click(".partitions summary")
-	b.await(".partitions tbody", ":500")
-	b.await(".partitions tbody:nth-of-type(2)", ":999")
+	b.await(".partitions tbody th", "500")
+	b.await(".partitions tbody:nth-of-type(2) th", "999")
 	b.checkLayouts("thousand")
 	b.click(".pager button:last-child")
 	b.await(".pager", "13–24 of 1,000")
 	b.enter(".partitions input", ":731")
-	b.await(".partitions tbody", ":731")
+	b.await(".partitions tbody th", "731")
 	if elements := evaluate[int](b, `document.querySelectorAll("main *").length`); elements > 500 {
 		t.Errorf("the page has %d elements", elements)
 	}

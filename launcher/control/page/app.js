@@ -2,6 +2,7 @@
 
 const POLL_INTERVAL = 2000;
 const PATIENCE = 5000;
+const LATE_SECONDS = 300;
 const URGENCY = ["bad", "warn", "quiet", "good"];
 
 const byId = (id) => document.getElementById(id);
@@ -96,22 +97,23 @@ function summarise(watch, now) {
   const row = { watch, tone: toneOf(watch), why: watch.reason };
   if (isFailing(watch, now)) {
     const [failure] = watch.failures;
-    return { ...row, tone: "warn", why: `failed ${elapsed(failure.time, now)} ago: ${failure.reason}` };
+    return { ...row, tone: "warn", news: "has just had a failure", why: `failed ${elapsed(failure.time, now)} ago: ${failure.reason}` };
   }
   const lag = lagOf(watch);
   if (row.why || !lag) return row;
   if (watch.partitions.length === 0) return { ...row, why: "has no partitions on this launcher" };
   if (lag.messages === 0) return { ...row, why: "up to date" };
   const behind = `${count(lag.messages, "message")} waiting, ${duration(lag.seconds)} behind`;
-  return { ...row, why: watch.catch_up?.backlog ? `catching up: ${behind}` : behind };
+  row.why = watch.catch_up?.backlog ? `catching up: ${behind}` : behind;
+  return row.tone === "good" && lag.seconds > LATE_SECONDS ? { ...row, tone: "warn", news: "is behind" } : row;
 }
 
 function headline(rows) {
-  const { watch, tone } = rows[0];
+  const { watch, tone, news } = rows[0];
   const alike = rows.filter((row) => row.tone === tone).length;
   if (tone === "good") return alike === 1 ? `${watch.name} is running` : `All ${alike} watches are running`;
-  if (alike > 1) return `${alike} of ${rows.length} watches ${{ bad: "need attention", warn: "are paused or have failures", quiet: "are not ready" }[tone]}`;
-  return `${watch.name} ${{ outage: "has an outage", stopped: "has stopped", running: "has just had a failure" }[watch.state] ?? `is ${watch.state}`}`;
+  if (alike > 1) return `${alike} of ${rows.length} watches ${{ bad: "need attention", warn: "are paused, failing or behind", quiet: "are not ready" }[tone]}`;
+  return `${watch.name} ${news ?? { outage: "has an outage", stopped: "has stopped" }[watch.state] ?? `is ${watch.state}`}`;
 }
 
 function showSummary(report, now) {

@@ -43,13 +43,14 @@ class Chart {
     plot.onpointerleave = () => this.pointAt(null);
   }
 
-  show(samples, current) {
+  // show scales the chart to at least floor, so that the ripple of healthy work looks small.
+  show(samples, current, floor = 0) {
     this.current = current;
     this.points = samples.map((sample) => ({ time: sample.time, value: this.pick(sample) }));
     const end = samples.at(-1)?.time ?? 0;
     this.span = SPANS.find((span) => span >= end - (samples[0]?.time ?? 0)) ?? SPANS.at(-1);
     this.start = end - this.span;
-    const top = this.ceiling(Math.max(0, ...this.points.map((point) => point.value ?? 0)));
+    const top = this.ceiling(Math.max(floor, ...this.points.map((point) => point.value ?? 0)));
     let line = "", area = "";
     for (const stretch of stretches(this.points)) {
       const path = stretch.map((point) => `${this.x(point)},${(100 - (100 * point.value) / top).toFixed(1)}`).join("L");

@@ -21,9 +21,12 @@ class Partitions {
 
   show(all) {
     this.all = all;
+    // A phone has no room to repeat the one topic in every row.
+    this.topic = all.every((p) => p.topic === all[0].topic) ? all[0]?.topic : undefined;
+    setText(this.find("thead th"), this.topic ? `Partition of ${this.topic}` : "Partition");
     const blocked = all.filter((p) => p.blocked && !p.blocked.outage).length;
     const total = all.length ? whole.format(all.length) : "none on this launcher";
-    setText(this.find("summary small"), blocked ? `${total}, ${whole.format(blocked)} blocked` : total);
+    setText(this.find("summary small"), blocked ? `${total} · ${whole.format(blocked)} blocked` : total);
     this.showStrip();
     this.turnTo(this.page);
   }
@@ -61,7 +64,10 @@ class Partitions {
   fill(body, p) {
     const [figures, blockage] = body.rows;
     // Offsets have no separators, so that they can be pasted into a command.
-    const cells = [place(p), p.worker < 0 ? "any" : p.worker, p.position, p.end, whole.format(p.lag), p.lag_seconds ? duration(p.lag_seconds) : UNKNOWN];
+    const cells = [
+      this.topic ? p.partition : place(p), p.worker < 0 ? "any" : p.worker, p.position, p.end,
+      whole.format(p.lag), p.lag_seconds ? duration(p.lag_seconds) : UNKNOWN,
+    ];
     cells.forEach((cell, i) => setText(figures.cells[i], String(cell)));
     body.classList.toggle("blocked", Boolean(p.blocked));
     blockage.hidden = !p.blocked;

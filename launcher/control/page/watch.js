@@ -38,6 +38,7 @@ class WatchCard {
     this.element.id = `watch-${name}`;
     this.find = (selector) => this.element.querySelector(selector);
     setText(this.find("h2"), name);
+    this.find("h2").title = name;
     this.find(".toggle").onclick = () => change(this.paused ? "resume" : "pause", name);
     this.partitions = new Partitions(this.find(".partitions"));
     this.rate = new Chart(this.find(".rate"), { title: "Rate", unit: "events a second", pick: (s) => s.rate, format: amount, ceiling: roundUp });
@@ -49,11 +50,13 @@ class WatchCard {
     this.showState(watch, now);
     const lag = lagOf(watch);
     this.rate.show(samples, samples.at(-1)?.rate);
-    this.lag.show(samples, lag?.messages);
-    this.age.show(samples, lag?.seconds);
+    this.lag.show(samples, lag?.messages, Math.max(10, ...samples.map((sample) => sample.rate)));
+    this.age.show(samples, lag?.seconds, 10);
     showRunTimes(this.find(".times"), watch.run_times);
     for (const counter of this.element.querySelectorAll("[data-counter]")) {
-      setText(counter.lastElementChild, whole.format(watch.counters[counter.dataset.counter]));
+      const total = watch.counters[counter.dataset.counter];
+      setText(counter.lastElementChild, (total < 1e8 ? whole : compact).format(total));
+      counter.title = whole.format(total);
     }
     this.showCatchUp(watch.catch_up, now);
     this.partitions.show(watch.partitions);
@@ -96,8 +99,11 @@ class WatchCard {
   showFailures(failures, now) {
     this.find(".failures").hidden = failures.length === 0;
     setText(this.find(".failures summary small"), failures.length ? `the last ${elapsed(failures[0].time, now)} ago` : "");
-    setRows(this.find(".failures ol"), "failure", failures, (row, failure) => {
-      setText(row.querySelector("code"), `${place(failure)}-${failure.offset}`);
+    // A message that fails again and again is listed once, with its latest attempt.
+    const message = (failure) => `${place(failure)}-${failure.offset}`;
+    const latest = failures.filter((failure) => failures.find((other) => message(other) === message(failure)) === failure);
+    setRows(this.find(".failures ol"), "failure", latest, (row, failure) => {
+      setText(row.querySelector("code"), message(failure));
       setPill(row.querySelector(".pill"), ...(OUTCOMES[failure.outcome] ?? [failure.outcome, "quiet"]));
       setText(row.querySelector("small"), `${clock(failure.time)} · attempt ${failure.attempts} · code ${failure.code}`);
       setText(row.querySelector("p"), failure.reason);
