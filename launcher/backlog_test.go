@@ -64,12 +64,12 @@ func TestResultsBehindASlowEventAreBoundedAndNeverStarveIt(t *testing.T) {
 	})
 	w.Order, w.Workers = launcher.ByKey, 2
 	l := start(t, w)
-	kafkatest.Eventually(t, "results to pile up", func() bool { return ahead.Load() >= 10<<20 })
+	kafkatest.Eventually(t, "results to pile up", func() bool { return ahead.Load() >= 7<<20 })
 	for i := range 3 {
 		r.put(1, "other")
 		l.awaitMessages(i + 1)
 	}
-	if held := ahead.Load(); held > 26<<20 {
+	if held := ahead.Load(); held > 18<<20 {
 		t.Errorf("%d bytes of results wait behind one event", held)
 	}
 	mended.Store(true)

@@ -19,6 +19,10 @@ import (
 // transactionTimeout is how long a dead member's open transaction can hold up readers.
 const transactionTimeout = 10 * time.Second
 
+// readAhead is what the fetcher may hold. The engine has a queue of its own,
+// so this need only keep a fetch on its way.
+const readAhead = 8 << 20
+
 // parts is everything that a running watch holds open. Each watch has its own
 // connections, so that one's outage or transaction never holds up another.
 type parts struct {
@@ -72,7 +76,7 @@ func (r *runner) warnOfStrays(file *adapter.FileStore) {
 }
 
 func (p *parts) openFeed(w Watch) (err error) {
-	options := work.FeedOptions{Watch: true, Name: w.Name, Store: w.Offsets}
+	options := work.FeedOptions{Watch: true, Name: w.Name, Store: w.Offsets, ReadAhead: readAhead}
 	if w.OffsetFile != "" {
 		if p.file, err = adapter.OpenFileStore(w.OffsetFile); err != nil {
 			return err

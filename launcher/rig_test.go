@@ -3,6 +3,7 @@ package launcher_test
 import (
 	"bytes"
 	"context"
+	"flag"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -22,7 +23,11 @@ import (
 	"kafka-adapter/launcher"
 )
 
-func TestMain(m *testing.M) { kafkatest.Main(m) }
+func TestMain(m *testing.M) {
+	// These tests mostly wait, so more can run at once than there are cores. The command line still wins.
+	_ = flag.Set("test.parallel", "8")
+	kafkatest.Main(m)
+}
 
 type mapFunc = func(context.Context, *launcher.Event) error
 

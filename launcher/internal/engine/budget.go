@@ -1,8 +1,8 @@
 package engine
 
 const (
-	inputBudget  = 24 << 20
-	resultBudget = 24 << 20
+	inputBudget  = 16 << 20
+	resultBudget = 16 << 20
 )
 
 // budget shares memory among partitions so that stuck ones cannot take it all.
