@@ -19,6 +19,7 @@ import (
 type launcherOptions struct {
 	Workers   string        `placeholder:"N" help:"How many events of a watch run at once: a number, or per-partition (the default)."`
 	UntilIdle time.Duration `placeholder:"TIME" help:"Exit once everything is processed and nothing has come for this long, such as 5s."`
+	Listen    string        `placeholder:"HOST:PORT" help:"Serve the status page, metrics and probes here. Off loopback it needs a token, as in KAFKA_ADAPTER_TOKEN."`
 	LogFormat string        `enum:"text,json" default:"text" help:"How to log on standard error: text or json."`
 }
 
@@ -75,11 +76,16 @@ func (v *launchVerb) Run(ctx context.Context, con *console.Console) error {
 	if err != nil {
 		return err
 	}
+	server, err := listen(l, file.Control, options.Log)
+	if err != nil {
+		return err
+	}
+	defer server.close()
 	var reloads sync.WaitGroup
 	defer reloads.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	reloads.Go(func() { v.reloadOn(ctx, hangups, l, options.Log) })
+	reloads.Go(func() { v.reloadOn(ctx, hangups, l, server, options.Log) })
 	return l.Run(ctx)
 }
 
@@ -92,10 +98,10 @@ func (v *launchVerb) load() (*launchfile.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return launchfile.Load(v.File, launchfile.Options{Resources: resources, Workers: workers})
+	return launchfile.Load(v.File, launchfile.Options{Resources: resources, Workers: workers, Listen: v.Listen, Token: tokenFromEnvironment()})
 }
 
-func (v *launchVerb) reloadOn(ctx context.Context, hangups <-chan os.Signal, l *launcher.Launcher, log *slog.Logger) {
+func (v *launchVerb) reloadOn(ctx context.Context, hangups <-chan os.Signal, l *launcher.Launcher, server listener, log *slog.Logger) {
 	for {
 		select {
 		case <-ctx.Done():
@@ -108,6 +114,8 @@ func (v *launchVerb) reloadOn(ctx context.Context, hangups <-chan os.Signal, l *
 		}
 		if err != nil {
 			log.Error("not reloaded; the watches run on as they were", "reason", fault.Describe(err))
+			continue
 		}
+		server.reload(file.Control)
 	}
 }

@@ -34,7 +34,9 @@ func (o *remoteOptions) call(request func(*control.Client) (*control.Report, err
 		if err != nil {
 			return nil, fault.New(fault.Usage, "--token-file: %w", err)
 		}
-		token = strings.TrimSpace(text)
+		if token = strings.TrimSpace(text); token == "" {
+			return nil, fault.New(fault.Usage, "--token-file: %s is empty", o.TokenFile)
+		}
 	}
 	client, err := control.NewClient(o.Address, token)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"kafka-adapter/internal/cmdline"
 	"kafka-adapter/internal/console"
 	"kafka-adapter/launcher"
+	"kafka-adapter/launcher/control"
 )
 
 type watchVerb struct {
@@ -66,6 +67,11 @@ func (v *watchVerb) Run(ctx context.Context, con *console.Console) error {
 	if err != nil {
 		return err
 	}
+	server, err := listen(l, control.Settings{Listen: v.Listen, Token: tokenFromEnvironment()}, options.Log)
+	if err != nil {
+		return err
+	}
+	defer server.close()
 	return l.Run(ctx)
 }
 

@@ -12,6 +12,7 @@ import (
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/yamlfile"
 	"kafka-adapter/launcher"
+	"kafka-adapter/launcher/control"
 )
 
 const (
@@ -25,11 +26,17 @@ type Options struct {
 	Resources commands.Resources
 	// Workers, if set, replaces that of every watch.
 	Workers *int
+	// Listen, if set, replaces the file's.
+	Listen string
+	// Token serves where the file has none.
+	Token string
 }
 
 // File is a launcher file with its maps loaded.
 type File struct {
 	Watches []launcher.Watch
+	// Control has no Listen if the launcher is to have no control interface.
+	Control control.Settings
 }
 
 // Load reads and checks the file at path, and every map that it names.
@@ -38,7 +45,7 @@ func Load(path string, options Options) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	root := source.Root().Fields("shutdown_timeout", "resources", "watches")
+	root := source.Root().Fields("listen", "token", "shutdown_timeout", "resources", "watches")
 	r := reader{
 		source: source, options: options, dir: filepath.Dir(path), resources: commands.Resources{},
 		shutdownTimeout: atLeastAnInstant(root.Get("shutdown_timeout")),
@@ -48,7 +55,7 @@ func Load(path string, options Options) (*File, error) {
 	}
 	maps.Copy(r.resources, options.Resources)
 
-	file := &File{}
+	file := &File{Control: r.control(root.Get("listen"), root.Get("token"))}
 	entries := root.Get("watches").Required()
 	for _, entry := range entries.List() {
 		watch, err := r.watch(entry, file.Watches)

@@ -1,0 +1,34 @@
+package launchfile
+
+import (
+	"strings"
+
+	"kafka-adapter/internal/yamlfile"
+	"kafka-adapter/launcher/control"
+)
+
+// control reads listen and token. No error of its own or of Settings.Check quotes the token.
+func (r *reader) control(listen, token yamlfile.Value) control.Settings {
+	settings := control.Settings{Listen: r.options.Listen, Token: r.options.Token}
+	if token.Present() {
+		if settings.Token = r.expand(token); settings.Token == "" {
+			token.Fail("the token is empty; give it a value, or leave the key out")
+		}
+	}
+	if settings.Listen != "" {
+		return settings // not the file's, so a mistake in it has no place here
+	}
+	switch settings.Listen = r.expand(listen); {
+	case settings.Listen != "":
+		listen.Check(settings.Check())
+	case token.Present():
+		token.Fail("there is nothing for a token to protect; add listen, or leave token out")
+	}
+	return settings
+}
+
+func (r *reader) expand(value yamlfile.Value) string {
+	text, err := r.resources.Expand(value.Text())
+	value.Check(err)
+	return strings.TrimSpace(text)
+}
