@@ -68,23 +68,36 @@ func (p *Program) execute(ctx context.Context, args []string, burst Burst) error
 			child.abort()
 		}
 	})
+	endless := false
 	if child.stdout != nil {
 		outputErr = burst.Output(1, child.stdout)
-		// Let the program end in its own way: its exit code may show an outage
-		// where the output alone would blame the message.
-		_, _ = io.Copy(io.Discard, child.stdout)
+		if outputErr == nil {
+			_, _ = io.Copy(io.Discard, child.stdout)
+		} else if endless = !endsSoon(child.stdout); endless {
+			child.abort()
+		}
 	}
 	helpers.Wait()
 
 	switch {
 	case aborted():
 		return p.abortError(ctx, child)
+	case endless:
+		return outputErr
 	case !p.succeeded(child.state.ExitCode()):
 		return p.exitError(child, "")
 	case inputErr != nil:
 		return inputErr
 	}
 	return outputErr
+}
+
+// endsSoon discards the rest of a refused output, within reason. That lets the program end in
+// its own way: its exit code may show an outage where the output alone would blame the message.
+func endsSoon(output io.Reader) bool {
+	const patience = 128 << 20
+	_, err := io.CopyN(io.Discard, output, patience)
+	return err != nil
 }
 
 // lenientWriter lets a program succeed without reading all of its input.
