@@ -8,10 +8,30 @@ GOLANGCI_LINT ?= bin/tools/$(LINT_VERSION)/golangci-lint
 KAFKA_PACKAGES ?= $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... \
 	| awk '/\[.*internal\/kafkatest/ {print $$1}')
 
-.PHONY: build demo test test-kafka lint chaos bench clean
+PREFIX ?= /usr/local
+SHARE = $(DESTDIR)$(PREFIX)/share
+BASH_COMPLETION = $(SHARE)/bash-completion/completions
+ZSH_COMPLETION = $(SHARE)/zsh/site-functions
+FISH_COMPLETION = $(SHARE)/fish/vendor_completions.d
+
+.PHONY: build install uninstall dist demo test test-kafka lint chaos bench clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o $(BINARY) ./cmd/kafka-adapter
+
+install: build
+	mkdir -p '$(DESTDIR)$(PREFIX)/bin' '$(BASH_COMPLETION)' '$(ZSH_COMPLETION)' '$(FISH_COMPLETION)'
+	install -m 755 $(BINARY) '$(DESTDIR)$(PREFIX)/bin/'
+	$(BINARY) completion bash >'$(BASH_COMPLETION)/kafka-adapter'
+	$(BINARY) completion zsh >'$(ZSH_COMPLETION)/_kafka-adapter'
+	$(BINARY) completion fish >'$(FISH_COMPLETION)/kafka-adapter.fish'
+
+uninstall:
+	rm -f '$(DESTDIR)$(PREFIX)/bin/$(notdir $(BINARY))' '$(BASH_COMPLETION)/kafka-adapter' \
+		'$(ZSH_COMPLETION)/_kafka-adapter' '$(FISH_COMPLETION)/kafka-adapter.fish'
+
+dist:
+	packaging/dist.sh '$(VERSION)' $(PLATFORMS)
 
 demo: build
 	$(BINARY) demo

@@ -65,6 +65,7 @@ func run(o options) (err error) {
 	r.invoices()
 	r.growth()
 	r.delays()
+	r.catchUps()
 	for _, note := range r.notes {
 		fmt.Printf("\n%s\n", note)
 	}

@@ -29,7 +29,7 @@ type rig struct {
 
 func (r *rig) start() {
 	r.dir = must(os.MkdirTemp("", "kafka-adapter-bench-"))
-	build := exec.CommandContext(r.ctx, "go", "build", "-o", r.dir, "./cmd/kafka-adapter", "./bench/kgopeer")
+	build := exec.CommandContext(r.ctx, "go", "build", "-o", r.dir, "./cmd/kafka-adapter", "./bench/kgopeer", "./bench/slowwatch")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	r.prepare(build)
 	r.prepare(must(apache.Java(r.ctx, nil, "com.sun.tools.javac.Main", "-proc:none", "-d", r.dir, "bench/java/Peer.java", "bench/java/Invoices.java")))

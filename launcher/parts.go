@@ -11,7 +11,9 @@ import (
 
 	"kafka-adapter/adapter"
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/catchup"
 	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
 	"kafka-adapter/launcher/internal/engine"
 )
@@ -29,6 +31,7 @@ type parts struct {
 	pool   *work.Pool
 	file   *adapter.FileStore
 	feed   *work.Feed
+	set    *catchup.Set // under -CU
 	runner burster
 	config engine.Config
 }
@@ -83,6 +86,11 @@ func (p *parts) openFeed(w Watch) (err error) {
 		}
 		options.Store = p.file
 	}
+	if input := w.Map.input; input.CatchUp != "" {
+		if p.set, err = p.pool.CatchUpSet(input.Connection, input.CatchUp, input.Topics); err != nil {
+			return err
+		}
+	}
 	p.feed, err = p.pool.Feed(w.Map.input, options)
 	return err
 }
@@ -116,6 +124,9 @@ func (p *parts) connect(ctx context.Context) error {
 		if err := target.Connect(ctx); err != nil {
 			return err
 		}
+	}
+	if p.set != nil {
+		return fault.Default(fault.SourceDown, p.set.Follow(ctx))
 	}
 	return nil
 }

@@ -32,14 +32,15 @@ type runner struct {
 	kill          context.CancelCauseFunc
 	done          chan struct{}
 
-	mu      sync.Mutex
-	session *engine.Session // nil between claims
-	claimed bool            // there has been a claim
-	outage  error           // why there is no session
-	err     error           // why it ended
-	over    bool
-	paused  bool
-	logged  logState
+	mu       sync.Mutex
+	session  *engine.Session // nil between claims
+	claimed  bool            // there has been a claim
+	outage   error           // why there is no session
+	err      error           // why it ended
+	over     bool
+	paused   bool
+	logged   logState
+	catching catchUpState
 }
 
 func (l *Launcher) newRunner(w Watch) *runner {
@@ -184,7 +185,9 @@ func (r *runner) process(parts *parts, claim *work.Claim) error {
 		session.SetPaused(r.paused)
 		r.session, r.claimed, r.outage = session, true, nil
 	})
+	stopCatchingUp := r.catchUp(parts, claim, session)
 	err := session.Run(r.wanted.Done())
+	stopCatchingUp()
 	r.update(func() { r.session, r.outage = nil, session.Outage() })
 	claim.Release()
 

@@ -47,6 +47,8 @@ type WatchStatus struct {
 	Partitions []PartitionStatus `json:"partitions"`
 	// Failures holds the latest 20, newest first.
 	Failures []Failure `json:"failures"`
+	// CatchUp is nil without -CU.
+	CatchUp *CatchUpStatus `json:"catch_up,omitempty"`
 }
 
 // Counters only grow, through reloads too.
@@ -137,6 +139,7 @@ func (r *runner) status() WatchStatus {
 	if r.session != nil {
 		status.Partitions = partitionStatuses(r.session)
 	}
+	status.CatchUp = r.catchUpStatus(status.Partitions)
 	// Read after the positions, the counters cover all that those show.
 	times, failures := r.tally.Details()
 	status.Counters, status.RunTimes = Counters(r.tally.Counts()), histogram(times)

@@ -57,6 +57,8 @@ type Watch struct {
 	Workers int
 	Order   Order
 	Retry   Retry
+	// CatchUp applies when the input has -CU.
+	CatchUp CatchUp
 
 	// Offsets keeps the watch's offsets in place of Kafka. The watch then
 	// joins no group, and its outputs cannot have a -TID.
@@ -109,6 +111,10 @@ func (w Watch) checkWork() error {
 		return refusal(fmt.Sprintf("unknown order %q", w.Order), "use partition, key or none")
 	case w.Workers < 0 || w.Retry.Attempts < 0 || min(w.Retry.Backoff, w.CommitInterval, w.ShutdownTimeout) < 0:
 		return refusal("a count or a time is negative", "leave it out to get the default")
+	case w.CatchUp.Checks < 0 || min(w.CatchUp.Lag, w.CatchUp.Interval) < 0:
+		return refusal("a count or a time of catch-up is negative", "leave it out to get the default")
+	case w.CatchUp != CatchUp{} && w.Map.input.CatchUp == "":
+		return refusal("catch-up is set, but the input has no -CU", "add -CU NAME and a second topic, here and on the producers")
 	case w.Order == ByKey && w.Map.input.Layout.Logical:
 		return refusal("a logical message (-LMM) holds many keys, so it cannot be ordered by key", "use order partition or none")
 	}

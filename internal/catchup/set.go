@@ -164,6 +164,10 @@ func (s *Set) apply(m *header.Message) {
 	if record.Active == "" {
 		record.Active = s.topics[0]
 	}
+	s.adopt(record)
+}
+
+func (s *Set) adopt(record Record) {
 	s.current.Store(&record)
 	s.changed.Raise()
 }

@@ -52,5 +52,8 @@ func (s *Set) Switch(ctx context.Context, topic string) error {
 		return err
 	}
 	err = producer.Send(ctx, &header.Message{Topic: s.control.Topic, Key: []byte(s.name), Value: value}, 0)
-	return cmp.Or(producer.Flush(ctx), err)
+	if err = cmp.Or(producer.Flush(ctx), err); err == nil {
+		s.adopt(record) // or the next check might come before the record is read back
+	}
+	return err
 }

@@ -95,7 +95,8 @@ type reader struct {
 }
 
 func (r *reader) watch(entry yamlfile.Value, earlier []launcher.Watch) (launcher.Watch, error) {
-	fields := entry.Fields("name", "map", "overrides", "workers", "order", "retry", "offsets", "commit_interval")
+	fields := entry.Fields("name", "map", "overrides", "workers", "order", "retry", "offsets", "commit_interval", "catchup")
+	catchUp := fields.Get("catchup").Fields("lag", "checks", "interval")
 	retry := fields.Get("retry").Fields("attempts", "backoff")
 	watch := launcher.Watch{
 		Name:            fields.Get("name").Required().Text(),
@@ -105,6 +106,10 @@ func (r *reader) watch(entry yamlfile.Value, earlier []launcher.Watch) (launcher
 		OffsetFile:      r.offsetFile(fields.Get("offsets")),
 		CommitInterval:  atLeastAnInstant(fields.Get("commit_interval")),
 		ShutdownTimeout: r.shutdownTimeout,
+		CatchUp: launcher.CatchUp{
+			Lag: atLeastAnInstant(catchUp.Get("lag")), Checks: catchUp.Get("checks").Int(0, 1, maxAttempts),
+			Interval: catchUp.Get("interval").Duration(0),
+		},
 	}
 	for _, other := range earlier {
 		if other.Name == watch.Name {

@@ -47,14 +47,15 @@ type Source struct {
 	ends      Offsets       // under -LSN 0, the ends as they first stood
 	unread    map[Partition]bool
 
-	claim   *Claim
-	reading bool // claim's fetcher is running
-	chunk   *fetch.Chunk
-	end     int64 // the offset at which chunk stops counting
-	one     [1]header.Message
-	peeked  bool // one holds a message that has not been delivered
-	logical logical
-	idled   bool
+	claim      *Claim
+	reading    bool // claim's fetcher is running
+	sawRevoked bool // attend has seen that claim is revoked
+	chunk      *fetch.Chunk
+	end        int64 // the offset at which chunk stops counting
+	one        [1]header.Message
+	peeked     bool // one holds a message that has not been delivered
+	logical    logical
+	idled      bool
 
 	reached   Offsets // the positions after what was delivered, but for chunk's
 	settled   Offsets // those that need no commit

@@ -30,6 +30,7 @@ func (s *Source) attend(ctx context.Context) error {
 		return ctx.Err()
 	}
 	revoked := s.claim != nil && s.claim.revoked.Err() != nil
+	s.sawRevoked = revoked
 	if err := s.commitIfDue(ctx, revoked); err != nil {
 		return err
 	}
@@ -53,9 +54,10 @@ func (s *Source) attend(ctx context.Context) error {
 	return nil
 }
 
-// mustYield reports whether waiting for messages would hold up the group's rebalance.
+// mustYield reports whether waiting for messages would hold up the group's
+// rebalance. That is so only once attend has had its chance to commit.
 func (s *Source) mustYield() bool {
-	return s.holding && s.feed.grouped && s.claim.revoked.Err() != nil && !s.due.Load() && !s.claim.Fetcher.Behind()
+	return s.holding && s.feed.grouped && s.sawRevoked && !s.claim.Fetcher.Behind()
 }
 
 func (s *Source) commitIfDue(ctx context.Context, revoked bool) error {
@@ -74,7 +76,7 @@ func (s *Source) commitIfDue(ctx context.Context, revoked bool) error {
 	}
 	s.lastCommit = time.Now()
 	s.tick.Reset(max(interval, time.Millisecond))
-	if _, moved := s.progress(); len(moved) == 0 {
+	if _, moved := s.progress(); len(moved) == 0 && !s.holding {
 		return nil
 	}
 	return s.callHook(func() error { return commit(ctx) })
@@ -101,7 +103,7 @@ func (s *Source) reclaim(ctx context.Context) error {
 		claim.Release()
 		return fmt.Errorf("group %s: %w before the messages that were read could be committed", s.settings.Group, ErrRebalanced)
 	}
-	s.claim, s.reading, s.reached = claim, true, maps.Clone(claim.Starts)
+	s.claim, s.reading, s.sawRevoked, s.reached = claim, true, false, maps.Clone(claim.Starts)
 	for p, start := range claim.Starts {
 		if _, ok := carried[p]; !ok {
 			s.settled[p] = start

@@ -119,5 +119,6 @@ type partition struct {
 	outages int  // events that wait for an outage to end
 	more    bool // further messages are known to follow read
 	full    bool // paused in the fetcher for lack of room
+	spare   bool // served only with capacity that other partitions leave
 	dirty   bool // listed in Session.dirty
 }

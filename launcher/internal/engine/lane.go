@@ -3,6 +3,7 @@ package engine
 import (
 	"container/heap"
 	"hash/maphash"
+	"slices"
 )
 
 // lane is a queue of events that must run one after another: those of a
@@ -84,6 +85,7 @@ type crew struct {
 	number int
 	size   int
 	busy   int
+	served int          // runs so far
 	turns  []*partition // those with a ready lane
 }
 
@@ -114,12 +116,28 @@ func (c *crew) add(l *lane) {
 	heap.Push(&p.ready, l)
 }
 
+// spareShare gives spare partitions one run in so many, however busy the others are.
+const spareShare = 20
+
+// Prefer makes the partitions of all other topics spare.
+func (s *Session) Prefer(topic string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, p := range s.sorted {
+		p.spare = p.name.Topic != topic
+	}
+}
+
 // next decides which partition is served next, and returns its oldest ready lane.
 func (c *crew) next() *lane {
 	if len(c.turns) == 0 {
 		return nil
 	}
-	p := c.turns[0]
+	c.served++
+	sparesTurn := c.served%spareShare == 0
+	i := max(slices.IndexFunc(c.turns, func(p *partition) bool { return p.spare == sparesTurn }), 0)
+	p := c.turns[i]
+	copy(c.turns[1:], c.turns[:i])
 	c.turns = c.turns[1:]
 	l := heap.Pop(&p.ready).(*lane)
 	if len(p.ready) > 0 {
