@@ -8,9 +8,9 @@ import (
 	"kafka-adapter/internal/kafkatest"
 )
 
-func (d *desk) succeeds(script string) string {
+func (d *desk) succeeds(script string) {
 	d.t.Helper()
-	return string(kafkatest.Output(d.t, d.command("sh", "-ec", script)))
+	kafkatest.Output(d.t, d.command("sh", "-ec", script))
 }
 
 // holds checks what a topic has committed.
@@ -44,10 +44,10 @@ func (d *desk) leavesOnly(names ...string) {
 	}
 }
 
-func (d *desk) fileHas(name, want string) {
+func (d *desk) outputIs(want string) {
 	d.t.Helper()
-	got, err := os.ReadFile(filepath.Join(d.dir, name))
+	got, err := os.ReadFile(filepath.Join(d.dir, "output"))
 	if err != nil || string(got) != want {
-		d.t.Errorf("%s has %d bytes, which are not the %d wanted (%v)", name, len(got), len(want), err)
+		d.t.Errorf("the file output has %d bytes, which are not the %d wanted (%v)", len(got), len(want), err)
 	}
 }

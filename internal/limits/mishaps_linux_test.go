@@ -91,14 +91,14 @@ func TestARunOnAFullDiskLeavesItsFileAndItsOffsets(t *testing.T) {
 			d.write("output", "earlier\n")
 			d.refuses(fullDisk+"kafka-adapter run map.yaml", refusal{codeTarget, "file too large", little})
 			d.committedNothing()
-			d.fileHas("output", "earlier\n")
+			d.outputIs("earlier\n")
 			d.leavesOnly("map.yaml", "output")
 
 			d.succeeds("kafka-adapter run map.yaml")
 			if c.append {
 				lines = "earlier\n" + lines
 			}
-			d.fileHas("output", lines)
+			d.outputIs(lines)
 		})
 	}
 }
@@ -124,7 +124,7 @@ func TestAClosedPipeEndsTheWorkAndLosesNothing(t *testing.T) {
 			d.leavesOnly("map.yaml")
 
 			d.succeeds(script + " > output")
-			d.fileHas("output", lines)
+			d.outputIs(lines)
 		})
 	}
 }
@@ -141,7 +141,7 @@ func TestAWatchWaitsOutAFullDisk(t *testing.T) {
 	d.leavesOnly("map.yaml", "launcher.yaml", "log")
 
 	d.succeeds(watch + " --until-idle 100ms > output")
-	d.fileHas("output", lines)
+	d.outputIs(lines)
 }
 
 // copier is a program map with temporary files. It waits at the last message for as long as the file hold is there.

@@ -104,9 +104,9 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		"nested block YAML": {"kafka-adapter launch input", nested(1_000_000, "- ", "x", ""), "", deepYAML},
 		"alias in itself":   {"kafka-adapter run input", "outputs: &a [*a]", "", deepYAML},
 
-		"alias bomb in a map":       {"kafka-adapter run input", aliases, "", refusal{codeLoad, "aliases .* limit", little}},
-		"alias bomb in a launcher":  {"kafka-adapter launch input", aliases, "", refusal{codeLoad, "aliases .* limit", little}},
-		"alias bomb in a resources": {explain + "--resources input", aliases, "", refusal{codeUsage, "aliases .* limit", little}},
+		"alias bomb in a map":      {"kafka-adapter run input", aliases, "", refusal{codeLoad, "aliases .* limit", little}},
+		"alias bomb in a launcher": {"kafka-adapter launch input", aliases, "", refusal{codeLoad, "aliases .* limit", little}},
+		"alias bomb in resources":  {explain + "--resources input", aliases, "", refusal{codeUsage, "aliases .* limit", little}},
 		"entity bomb in XML": {run, "<!DOCTYPE a [" + bomb(`<!ENTITY e0 "x">`, `<!ENTITY e%d "%s">`, "&e%d;") + "]><a>&e12;</a>",
 			mapOf("xml"), refusal{codeInput, "entit", little}},
 	} {
