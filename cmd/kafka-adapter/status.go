@@ -79,6 +79,10 @@ func statusNotes(w *launcher.WatchStatus) (notes []string) {
 	if w.Reason != "" && (w.State != launcher.StateBlocked || len(notes) == 0) {
 		notes = append(notes, w.Reason)
 	}
+	if c := w.CatchUp; c != nil {
+		notes = append(notes, fmt.Sprintf("catch-up set %s writes to %s, which is %s behind; the backlog is %s",
+			c.Set, c.Active, wholeSeconds(c.FreshLagSeconds), console.Count(c.Backlog, "message")))
+	}
 	return notes
 }
 

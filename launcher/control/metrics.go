@@ -35,6 +35,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		m.runTimes()
 		m.state()
 		m.lag()
+		m.catchUp()
 	}
 }
 
@@ -89,6 +90,17 @@ func (m watchMetrics) lag() {
 		m.gauge(messages, float64(p.Lag), p.Topic, number)
 		m.gauge(seconds, p.LagSeconds, p.Topic, number)
 	}
+}
+
+func (m watchMetrics) catchUp() {
+	c := m.watch.CatchUp
+	if c == nil {
+		return
+	}
+	m.counter("catch_up_switches_total", "Switches that the catch-up set has ever had.", uint64(c.Switches))
+	m.gauge(m.describe("catch_up_active", "1 for the topic that producers write to.", "set", "topic"), 1, c.Set, c.Active)
+	m.gauge(m.describe("catch_up_fresh_lag_seconds", "Age of the active topic's oldest message not yet committed."), c.FreshLagSeconds)
+	m.gauge(m.describe("catch_up_backlog_messages", "Offsets not yet committed in the set's other topics."), float64(c.Backlog))
 }
 
 func (m watchMetrics) describe(name, help string, labels ...string) *prometheus.Desc {

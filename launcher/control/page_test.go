@@ -67,6 +67,30 @@ func (p posed) Status() launcher.Status { return p.status }
 func (posed) Pause(string) error        { return nil }
 func (posed) Resume(string) error       { return nil }
 
+func TestCatchUpIsInTheMetricsAndOnThePage(t *testing.T) {
+	t.Parallel()
+	s := serve(t, posed{status: launcher.Status{Watches: []launcher.WatchStatus{{
+		Name: "w", State: launcher.StateRunning, Since: time.Now(), Ready: true, Failures: []launcher.Failure{},
+		RunTimes:   launcher.Histogram{Buckets: []launcher.Bucket{{UpToSeconds: 1}}},
+		Partitions: []launcher.PartitionStatus{{Topic: "cpu-a", End: 2500, Lag: 2500, LagSeconds: 900}, {Topic: "cpu-b"}},
+		CatchUp: &launcher.CatchUpStatus{
+			Set: "cpu", Active: "cpu-b", Switches: 3, Since: time.Now(), FreshLagSeconds: 0.25, Backlog: 2500, BacklogPeak: 10000, NeededChecks: 3,
+		},
+	}}}}, "")
+	s.awaitMetrics(map[string]float64{
+		`catch_up_active{set="cpu",topic="cpu-b",watch="w"}`: 1, `catch_up_switches_total{watch="w"}`: 3,
+		`catch_up_fresh_lag_seconds{watch="w"}`: 0.25, `catch_up_backlog_messages{watch="w"}`: 2500,
+	})
+	if !kafkatest.IsReal() {
+		return
+	}
+	b := browse(t, s)
+	b.await("#summary h2", "w is behind")
+	b.await(".catch-up", "cpu-b, which is 250 ms behind")
+	b.await(".catch-up", "75% of the backlog done, 2,500 of 10,000 to go · 3 switches")
+	b.checkLayouts("catch-up")
+}
+
 func TestThePageTakesAThousandPartitions(t *testing.T) {
 	kafkatest.NeedReal(t)
 	t.Parallel()
