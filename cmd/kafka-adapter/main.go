@@ -5,6 +5,8 @@ package main
 import (
 	"context"
 	"os"
+	"runtime/debug"
+	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -14,6 +16,10 @@ import (
 )
 
 func main() {
+	// Start-up alone would set off a collection, which a run of one message can do without.
+	percent := debug.SetGCPercent(-1)
+	time.AfterFunc(30*time.Millisecond, func() { debug.SetGCPercent(percent) })
+
 	con := console.New(os.Stdin, os.Stdout, os.Stderr)
 	err := dispatch(con.HandleSignals(), con, os.Args[1:])
 	if err != nil {

@@ -54,6 +54,7 @@ func (v view) nextOffset() int64 {
 }
 func (v view) leaderEpoch() int32 { return int32(be.Uint32(v[atLeaderEpoch:])) }
 func (v view) attributes() uint16 { return be.Uint16(v[atAttributes:]) }
+func (v view) codec() Codec       { return Codec(v.attributes() & codecBits) }
 func (v view) producerID() int64  { return int64(be.Uint64(v[atProducerID:])) }
 func (v view) count() int32       { return int32(be.Uint32(v[atCount:])) }
 func (v view) checksum() uint32   { return crc32.Checksum(v[atAttributes:], castagnoli) }

@@ -29,12 +29,15 @@ type Reader struct {
 	err      error
 
 	batch      view
+	endOffset  int64 // of batch
+	batchEpoch int32
 	records    []byte
 	left       int32
 	baseOffset int64
 	baseTime   int64
 	appendTime bool
 	inflated   *buffer.Buffer
+	ahead      []*inflation // of the batches at the start of data
 	fields     []header.Field
 }
 
@@ -57,14 +60,14 @@ func (r *Reader) Next(m *header.Message) bool {
 		if m.Offset += r.baseOffset; m.Offset < r.Offset {
 			continue
 		}
-		if m.Offset >= r.batch.nextOffset() {
+		if m.Offset >= r.endOffset {
 			return r.fail(errMalformed)
 		}
 		if r.appendTime {
 			m.Timestamp = 0
 		}
 		m.Timestamp += r.baseTime
-		r.Offset, r.Epoch = m.Offset+1, r.batch.leaderEpoch()
+		r.Offset, r.Epoch = m.Offset+1, r.batchEpoch
 		return true
 	}
 	return false
@@ -72,14 +75,6 @@ func (r *Reader) Next(m *header.Message) bool {
 
 // Err returns why Next stopped early, if it did.
 func (r *Reader) Err() error { return r.err }
-
-// Release frees the memory of decompressed records.
-func (r *Reader) Release() {
-	if r.inflated != nil {
-		r.inflated.Release()
-	}
-	*r = Reader{Offset: r.Offset, Epoch: r.Epoch, err: r.err}
-}
 
 // PassGaps moves the position over the markers, aborted transactions and empty
 // batches that follow it. The last message stays valid.
@@ -145,11 +140,12 @@ func (r *Reader) classify() (control, aborted bool) {
 
 func (r *Reader) openRecords() error {
 	v, attributes := r.batch, r.batch.attributes()
-	records, err := r.inflate(Codec(attributes&codecBits), v[HeaderSize:])
+	records, err := r.inflate()
 	if err != nil {
 		return err
 	}
 	r.records, r.left, r.baseOffset = records, v.count(), v.baseOffset()
+	r.endOffset, r.batchEpoch = v.nextOffset(), v.leaderEpoch()
 	r.baseTime = int64(be.Uint64(v[atFirstTimestamp:]))
 	if r.appendTime = attributes&logAppendTimeBit != 0; r.appendTime {
 		r.baseTime = int64(be.Uint64(v[atMaxTimestamp:]))
@@ -168,17 +164,6 @@ func (r *Reader) readMarker(records []byte) error {
 		delete(r.aborting, r.batch.producerID())
 	}
 	return nil
-}
-
-func (r *Reader) inflate(codec Codec, records []byte) (_ []byte, err error) {
-	if codec == None {
-		return records, nil
-	}
-	if r.inflated == nil {
-		r.inflated = buffer.Get(min(4*len(records), 2<<20))
-	}
-	r.inflated.Bytes, err = codec.decompress(r.inflated.Bytes[:0], records)
-	return r.inflated.Bytes, err
 }
 
 func (r *Reader) fail(cause error) bool {

@@ -5,10 +5,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"kafka-adapter/internal/client/batch"
 	"kafka-adapter/internal/client/buffer"
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/wire"
@@ -18,14 +20,14 @@ import (
 // requestSize is where a request stops taking batches of further partitions.
 const requestSize = 4<<20 - 4096
 
-// sender writes to one broker. One goroutine sends requests and another reads
-// their replies, so that several are on their way at once.
+// sender writes to one broker. One goroutine puts requests together, one writes
+// them and one reads their replies, so that several are on their way at once.
 type sender struct {
 	*Producer
 	broker  int32
 	wake    cluster.Signal
-	flights chan *flight
-	scratch []*buffer.Buffer
+	sealing chan *flight // on their way to the connection
+	flights chan *flight // on their way to a reply
 	lastUse time.Time
 
 	// Guarded by the producer's lock:
@@ -38,20 +40,26 @@ type sender struct {
 // flight is one produce request.
 type flight struct {
 	batches []*pending
+	request *kmsg.ProduceRequest
+	size    int
+	scratch []*buffer.Buffer // of compressed batches
+	sealed  sync.WaitGroup
 	conn    *wire.Conn
 	call    wire.Call
-	err     error // of sending
+	err     error // of sealing or sending
 }
 
 func (p *Producer) startSender(broker int32) *sender {
-	s := &sender{Producer: p, broker: broker, wake: cluster.NewSignal(), flights: make(chan *flight, p.config.MaxInFlight)}
-	p.running.Go(s.sendRequests)
+	s := &sender{Producer: p, broker: broker, wake: cluster.NewSignal()}
+	s.sealing, s.flights = make(chan *flight, p.config.MaxInFlight), make(chan *flight, p.config.MaxInFlight)
+	p.running.Go(s.planRequests)
+	p.running.Go(s.writeRequests)
 	p.running.Go(s.readReplies)
 	return s
 }
 
-func (s *sender) sendRequests() {
-	defer close(s.flights)
+func (s *sender) planRequests() {
+	defer close(s.sealing)
 	for s.life.Err() == nil {
 		s.mu.Lock()
 		batches, wait := s.due()
@@ -71,9 +79,9 @@ func (s *sender) sendRequests() {
 
 		switch {
 		case f != nil:
-			f.call, f.err = s.write(f)
+			f.sealed.Go(func() { f.err = s.build(f) }) // several compress at once
 			s.lastUse = time.Now()
-			s.flights <- f
+			s.sealing <- f
 		case len(batches) > 0 && !draining:
 			s.connect(conn)
 		case confirm:
@@ -176,7 +184,7 @@ func (s *sender) hangUp() {
 	}
 }
 
-func (s *sender) write(f *flight) (wire.Call, error) {
+func (s *sender) build(f *flight) error {
 	request := kmsg.NewPtrProduceRequest()
 	// The broker should give up before we do, so that we hear why.
 	request.Acks, request.TimeoutMillis = s.config.Acks, int32(s.cluster.Config().RequestTimeout.Milliseconds()*9/10)
@@ -186,12 +194,14 @@ func (s *sender) write(f *flight) (wire.Call, error) {
 	slices.SortFunc(f.batches, func(a, b *pending) int { return a.part.id.Compare(b.part.id) })
 	size := 512
 	for i, b := range f.batches {
-		if i == len(s.scratch) {
-			s.scratch = append(s.scratch, &buffer.Buffer{})
+		var scratch *buffer.Buffer
+		if s.config.Codec != batch.None {
+			scratch = buffer.Get(b.Size())
+			f.scratch = append(f.scratch, scratch)
 		}
-		records, err := b.Seal(b.producer, s.config.Codec, s.scratch[i])
+		records, err := b.Seal(b.producer, s.config.Codec, scratch)
 		if err != nil {
-			return wire.Call{}, err
+			return err
 		}
 		id := b.part.id
 		if i == 0 || f.batches[i-1].part.id.Topic != id.Topic {
@@ -202,8 +212,21 @@ func (s *sender) write(f *flight) (wire.Call, error) {
 		topic.Partitions = append(topic.Partitions, kmsg.ProduceRequestTopicPartition{Partition: id.Index, Records: records})
 		size += len(records) + 16
 	}
-	s.scratch = s.scratch[:min(len(s.scratch), 8)]
-	return f.conn.Send(s.life, request, size)
+	f.request, f.size = request, size
+	return nil
+}
+
+func (s *sender) writeRequests() {
+	defer close(s.flights)
+	for f := range s.sealing {
+		if f.sealed.Wait(); f.err == nil {
+			f.call, f.err = f.conn.Send(s.life, f.request, f.size)
+		}
+		for _, scratch := range f.scratch {
+			scratch.Release()
+		}
+		s.flights <- f
+	}
 }
 
 func (s *sender) readReplies() {
