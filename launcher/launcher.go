@@ -23,6 +23,7 @@ import (
 	"time"
 
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/maps/program"
 )
 
 // ErrUnknownWatch is what Pause and Resume wrap when no watch has the given name.
@@ -66,8 +67,8 @@ func New(options Options, watches ...Watch) (*Launcher, error) {
 		return nil, err
 	}
 	options.Log = cmp.Or(options.Log, slog.Default())
-	options.Stdout = &lockedWriter{to: cmp.Or[io.Writer](options.Stdout, os.Stdout)}
-	options.Stderr = &lockedWriter{to: cmp.Or[io.Writer](options.Stderr, os.Stderr)}
+	options.Stdout = program.Shared(cmp.Or[io.Writer](options.Stdout, os.Stdout))
+	options.Stderr = program.Shared(cmp.Or[io.Writer](options.Stderr, os.Stderr))
 	l := &Launcher{options: options, ended: make(chan struct{}, 1)}
 	l.alive, l.abort = context.WithCancel(context.Background())
 	for _, w := range watches {
@@ -237,16 +238,4 @@ func (l *Launcher) current() []*runner {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.runners
-}
-
-// lockedWriter lets watches share a writer that is not made for that.
-type lockedWriter struct {
-	mu sync.Mutex
-	to io.Writer
-}
-
-func (w *lockedWriter) Write(data []byte) (int, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.to.Write(data)
 }

@@ -61,7 +61,7 @@ type Program struct {
 // New starts nothing. What the program writes to standard error goes to log.
 func New(spec Spec, log io.Writer) *Program {
 	inputs, outputs := Placeholders(spec.Args)
-	return &Program{spec: spec, log: &lockedWriter{w: log}, inputs: inputs, outputs: outputs}
+	return &Program{spec: spec, log: Shared(log), inputs: inputs, outputs: outputs}
 }
 
 // Run has the program process one burst. An error for which fault.IsData
@@ -119,6 +119,9 @@ func parsePlaceholder(match []string) (side string, card int) {
 	}
 	return "out", card
 }
+
+// Shared lets programs and watches that run at once write to a writer that is not made for that.
+func Shared(w io.Writer) io.Writer { return &lockedWriter{w: w} }
 
 type lockedWriter struct {
 	mu sync.Mutex
