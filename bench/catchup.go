@@ -147,15 +147,16 @@ func (o *outage) listen(lines *bufio.Scanner) {
 func (r *rig) awaitSwitch(ctx context.Context, o *outage, leader *exec.Cmd) {
 	client := r.newClient(kgo.ConsumeTopics(o.set+".catchup"), kgo.MetadataMinAge(100*time.Millisecond))
 	defer client.Close()
-	for ctx.Err() == nil {
-		for _, record := range client.PollFetches(ctx).Records() {
-			if o.kill {
-				_ = leader.Process.Kill()
-			} else { // the producer needs a moment to hear of it
-				o.update(func() { o.from = record.Timestamp.Add(250 * time.Millisecond) })
-			}
+	var records []*kgo.Record
+	for len(records) == 0 {
+		if records = client.PollFetches(ctx).Records(); ctx.Err() != nil {
 			return
 		}
+	}
+	if o.kill {
+		_ = leader.Process.Kill()
+	} else { // the producer needs a moment to hear of it
+		o.update(func() { o.from = records[0].Timestamp.Add(250 * time.Millisecond) })
 	}
 }
 

@@ -84,20 +84,30 @@ func (r *rig) capture(size int, args ...string) (cost, []byte) {
 func (r *rig) compare(work string, runs int, tools ...tool) {
 	tools = slices.DeleteFunc(tools, func(t tool) bool { return t.name != us && !r.peers.MatchString(t.name) })
 	costs := make([][]cost, len(tools))
-	for range runs {
+	for round := range runs {
 		for i, t := range tools {
-			costs[i] = append(costs[i], t.run())
+			if round == 0 || i == 0 || !farBehind(costs[i][0], costs[1:]) {
+				costs[i] = append(costs[i], t.run())
+			}
 		}
 	}
 	ours := medianCost(costs[0])
 	for i, t := range tools {
+		if len(costs[i]) < runs {
+			t.name += " (one run)"
+		}
 		printRow(work, t.name, medianCost(costs[i]), ours)
 		work = ""
 	}
 }
 
+// farBehind reports whether a peer's first run rules it out as the fastest, so that it need not be repeated.
+func farBehind(first cost, peers [][]cost) bool {
+	return slices.ContainsFunc(peers, func(other []cost) bool { return first.wall > other[0].wall*3/2 })
+}
+
 func printRow(work, name string, c, ours cost) {
-	ratios := " | | "
+	ratios := "| |"
 	if name != us {
 		ratios = fmt.Sprintf("%.2f× | %.0f%% | %.0f%%", c.wall.Seconds()/ours.wall.Seconds(),
 			100*ours.cpu.Seconds()/c.cpu.Seconds(), 100*float64(ours.memoryKiB)/float64(c.memoryKiB))

@@ -58,7 +58,8 @@ var spareDrafts = sync.Pool{New: func() any { return new(draft) }}
 // clone returns a draft whose changes leave d alone.
 func (d *draft) clone() *draft {
 	clone := spareDrafts.Get().(*draft)
-	entries := append(clone.entries[:0], d.entries...)
+	entries := clone.entries[:0]
+	entries = append(entries, d.entries...)
 	*clone = *d
 	clone.entries, clone.warnings = entries, slices.Clip(d.warnings)
 	return clone
