@@ -12,6 +12,8 @@ import (
 	"kafka-adapter/internal/chaos/message"
 )
 
+const smallestLimit = 200
+
 // write goes on where the journal ends. No id is in two PUTs, so any duplicate is the product's.
 func (j Job) write(ctx context.Context, session *adapter.Session) error {
 	puts, err := journal.Read(j.Journal)
@@ -22,13 +24,17 @@ func (j Job) write(ctx context.Context, session *adapter.Session) error {
 	if len(puts) > 0 {
 		next = puts[len(puts)-1].End()
 	}
-	for {
-		count := j.Pace.Next(ctx, stored)
+	// A PUT too large for its timeout on a busy machine would fail for ever, so the size follows success.
+	for limit := int64(smallestLimit); ; {
+		count := min(j.Pace.Next(ctx, stored), limit)
 		if count == 0 {
 			return nil
 		}
 		put, err := j.put(ctx, session, next, count)
 		next, stored = put.End(), stored+put.Stored
+		if limit = max(limit, 2*count); err != nil {
+			limit = max(count/2, smallestLimit)
+		}
 		if session.Rollback(); outlast(err) != nil {
 			return err
 		}
