@@ -105,7 +105,9 @@ func fetchJars(version, libs string) error {
 	if err := os.WriteFile(filepath.Join(dir, "pom.xml"), fmt.Appendf(nil, pom, version), 0o600); err != nil {
 		return err
 	}
-	maven := exec.Command("mvn", "--batch-mode", "--quiet", "dependency:copy-dependencies", "-DoutputDirectory="+partial)
+	maven := exec.Command("mvn", "--batch-mode", "--quiet", "dependency:copy-dependencies",
+		"-DexcludeArtifactIds=slf4j-reload4j", // Kafka 3 brings it, and it would swallow the log
+		"-DoutputDirectory="+partial)
 	maven.Dir = dir
 	if output, err := maven.CombinedOutput(); err != nil {
 		return fmt.Errorf("cannot fetch Kafka %s (install Maven, or set KAFKA_HOME): %w\n%s", version, err, output)
