@@ -31,13 +31,13 @@ func (s *Session) markDirty(p *partition) {
 	if !p.dirty {
 		p.dirty = true
 		s.dirty = append(s.dirty, p)
-		s.due.raise()
+		s.due.Raise()
 	}
 }
 
 func (s *Session) commitNow() {
-	s.due.raise()
-	s.hurry.raise()
+	s.due.Raise()
+	s.hurry.Raise()
 }
 
 // commitUntilDrained commits while the workers go on, until the session has
@@ -223,7 +223,7 @@ func (s *Session) forget(b *batch) {
 	s.commitErr, s.outages, s.active = nil, 0, time.Now()
 	s.openGates()
 	s.resumeFull()
-	s.room.raise()
+	s.room.Raise()
 }
 
 func (s *Session) release(p *partition, e *event, counts *Counts) {

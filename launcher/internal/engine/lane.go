@@ -194,7 +194,7 @@ func (s *Session) mayStart(l *lane) bool {
 	case p.outages > 0 && !e.outage:
 		return false // let those that met the outage find out when it is over
 	case !s.results.allows(p.results):
-		s.hurry.raise()
+		s.hurry.Raise()
 		return false
 	}
 	return true

@@ -17,13 +17,12 @@ import (
 	"context"
 	"errors"
 	"hash/maphash"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/work"
 )
 
@@ -73,9 +72,9 @@ type Session struct {
 	byName  map[work.Partition]*partition
 	sorted  []*partition
 
-	due     signal // there may be something to commit
-	hurry   signal // commit without waiting for the interval
-	room    signal // a commit has freed memory
+	due     cluster.Signal // there may be something to commit
+	hurry   cluster.Signal // commit without waiting for the interval
+	room    cluster.Signal // a commit has freed memory
 	workers sync.WaitGroup
 
 	mu        sync.Mutex
@@ -103,7 +102,7 @@ func New(ctx context.Context, config Config, claim *work.Claim) *Session {
 	s := &Session{
 		Config: config, claim: claim,
 		began: time.Now(), active: time.Now(), keySeed: maphash.MakeSeed(),
-		due: newSignal(), hurry: newSignal(), room: newSignal(),
+		due: cluster.NewSignal(), hurry: cluster.NewSignal(), room: cluster.NewSignal(),
 		byName:   make(map[work.Partition]*partition, len(claim.Starts)),
 		gated:    map[*lane]struct{}{},
 		troubles: map[*event]Trouble{},
@@ -111,7 +110,7 @@ func New(ctx context.Context, config Config, claim *work.Claim) *Session {
 		results:  newBudget(resultBudget, len(claim.Starts)),
 	}
 	s.ctx, s.cancel = context.WithCancelCause(ctx)
-	names := slices.SortedFunc(maps.Keys(claim.Starts), comparePartitions)
+	names := cluster.Sorted(claim.Starts)
 	crews := s.newCrews(len(names))
 	for i, name := range names {
 		start := claim.Starts[name]
@@ -216,16 +215,4 @@ func (s *Session) after(delay time.Duration, act func()) {
 			act()
 		}
 	})
-}
-
-// signal wakes one goroutine, and remembers one wake-up that nobody waited for.
-type signal chan struct{}
-
-func newSignal() signal { return make(signal, 1) }
-
-func (s signal) raise() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
 }

@@ -55,7 +55,7 @@ func (s *Session) Troubles() []Trouble {
 	}
 	s.mu.Unlock()
 	slices.SortFunc(troubles, func(a, b Trouble) int {
-		return cmp.Or(comparePartitions(a.Partition, b.Partition), cmp.Compare(a.Offset, b.Offset))
+		return cmp.Or(a.Partition.Compare(b.Partition), cmp.Compare(a.Offset, b.Offset))
 	})
 	return slices.CompactFunc(troubles, func(a, b Trouble) bool { return a.Partition == b.Partition })
 }
@@ -95,8 +95,4 @@ func (s *Session) IdleFor() time.Duration {
 		}
 	}
 	return time.Since(s.active)
-}
-
-func comparePartitions(a, b work.Partition) int {
-	return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Index, b.Index))
 }

@@ -140,6 +140,6 @@ func (s *Session) finish(p *partition, e *event) {
 	// Waiting out the interval with this much finished would stall the intake.
 	if s.finished += e.size; s.finished >= inputBudget/3 || s.Input.Sync {
 		s.finished = 0
-		s.hurry.raise()
+		s.hurry.Raise()
 	}
 }
