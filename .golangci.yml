@@ -31,6 +31,7 @@ linters:
             - {pkg: github.com/twmb/franz-go/pkg/kgo, desc: the product has its own client}
             - {pkg: github.com/twmb/franz-go/pkg/kadm, desc: the product has its own client}
             - {pkg: kafka-adapter/internal/kafkatest, desc: the rigs are for tests and benchmarks}
+            - {pkg: kafka-adapter/internal/testkit, desc: it is for tests}
 
         # The layers, lowest first. Each may import itself and those before it.
         # The verbs' own packages (internal/console and the like) and cmd come last.

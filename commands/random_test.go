@@ -14,16 +14,12 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/testkit"
 )
 
-// TestMain seeds the property tests. -rapid.seed=0 asks for a random seed.
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "300", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
-	os.Exit(m.Run())
+	_ = flag.Set("rapid.checks", "300") // only a default: the command line is parsed later
+	testkit.Main(m)
 }
 
 // awkward makes text of the pieces that mean something to the parser.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/testkit"
 )
 
 // loop repeats its data for ever.
@@ -22,7 +23,7 @@ func (l *loop) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-func endlessOrders(t testingT, o header.Options) *header.Reader {
+func endlessOrders(t testkit.T, o header.Options) *header.Reader {
 	other := order()
 	other.Topic = "refunds"
 	return header.NewReader(&loop{data: encode(t, o, slices.Repeat([]header.Message{order(), order(), other}, 1000)...)}, o)

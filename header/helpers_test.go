@@ -5,18 +5,16 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/testkit"
 )
 
-// testingT is what *testing.T and *rapid.T share.
-type testingT interface {
-	Helper()
-	Fatalf(format string, args ...any)
-}
+func TestMain(m *testing.M) { testkit.Main(m) }
 
 var (
 	lines   = header.Options{Format: header.Lines}
@@ -28,7 +26,7 @@ func frames(version int) header.Options {
 	return header.Options{Layout: header.Layout{Version: version}}
 }
 
-func encode(t testingT, o header.Options, messages ...header.Message) []byte {
+func encode(t testkit.T, o header.Options, messages ...header.Message) []byte {
 	t.Helper()
 	var out bytes.Buffer
 	w := header.NewWriter(&out, o)
@@ -57,7 +55,7 @@ func decode(o header.Options, in io.Reader) (messages []header.Message, err erro
 	}
 }
 
-func wantMessages(t testingT, o header.Options, in io.Reader, want ...header.Message) {
+func wantMessages(t testkit.T, o header.Options, in io.Reader, want ...header.Message) {
 	t.Helper()
 	got, err := decode(o, in)
 	if err != nil {
@@ -66,7 +64,7 @@ func wantMessages(t testingT, o header.Options, in io.Reader, want ...header.Mes
 	wantSame(t, want, got)
 }
 
-func wantBadInput(t testingT, err error, parts ...string) {
+func wantBadInput(t testkit.T, err error, parts ...string) {
 	t.Helper()
 	if fault.KindOf(err) != fault.BadInput {
 		t.Fatalf("got %v, want an error for bad input", err)
@@ -104,7 +102,7 @@ var streams = map[string]header.Options{
 // sameBytes tells null from empty, and is much quicker than cmp on long slices.
 var sameBytes = cmp.Comparer(func(a, b []byte) bool { return bytes.Equal(a, b) && (a == nil) == (b == nil) })
 
-func wantSame[T any](t testingT, want, got T) {
+func wantSame[T any](t testkit.T, want, got T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got, sameBytes); diff != "" {
 		t.Fatalf("(-want +got):\n%s", diff)

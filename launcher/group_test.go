@@ -12,6 +12,7 @@ import (
 
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/kafkatest"
+	"kafka-adapter/internal/testkit"
 	"kafka-adapter/launcher"
 )
 
@@ -147,7 +148,7 @@ func TestInAGroupTheTransactionalIDIsAPrefix(t *testing.T) {
 }
 
 // javaMember is Kafka's VerifiableConsumer, which reports in JSON Lines.
-type javaMember struct{ out buffer }
+type javaMember struct{ out testkit.Buffer }
 
 func startJava(r *rig) *javaMember {
 	m := new(javaMember)

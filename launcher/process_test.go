@@ -12,11 +12,12 @@ import (
 	"testing"
 
 	"kafka-adapter/internal/kafkatest"
+	"kafka-adapter/internal/testkit"
 )
 
 type process struct {
 	*exec.Cmd
-	log buffer
+	log testkit.Buffer
 }
 
 func (r *rig) spawn(args ...string) *process {

@@ -1,7 +1,6 @@
 package launcher_test
 
 import (
-	"bytes"
 	"context"
 	"flag"
 	"fmt"
@@ -20,6 +19,7 @@ import (
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
 	"kafka-adapter/internal/kafkatest"
+	"kafka-adapter/internal/testkit"
 	"kafka-adapter/launcher"
 )
 
@@ -155,7 +155,7 @@ func (r *rig) checkExactlyOnce(count int) {
 type running struct {
 	*launcher.Launcher
 	t      testing.TB
-	log    *buffer
+	log    *testkit.Buffer
 	cancel context.CancelFunc
 	done   chan struct{}
 	err    error
@@ -168,7 +168,7 @@ func start(t testing.TB, watches ...launcher.Watch) *running {
 
 func startWith(t testing.TB, options launcher.Options, watches ...launcher.Watch) *running {
 	t.Helper()
-	r := &running{t: t, log: new(buffer), done: make(chan struct{})}
+	r := &running{t: t, log: new(testkit.Buffer), done: make(chan struct{})}
 	options.Log = slog.New(slog.NewTextHandler(r.log, nil))
 	var err error
 	r.Launcher, err = launcher.New(options, watches...)
@@ -282,23 +282,6 @@ func (j *journal) all() []string {
 func (j *journal) await(t testing.TB, count int) {
 	t.Helper()
 	kafkatest.Eventually(t, fmt.Sprint(count, " runs"), func() bool { return len(j.all()) >= count })
-}
-
-type buffer struct {
-	mu   sync.Mutex
-	data bytes.Buffer
-}
-
-func (b *buffer) Write(data []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.data.Write(data)
-}
-
-func (b *buffer) String() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.data.String()
 }
 
 func number(value []byte) int {

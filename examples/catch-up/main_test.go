@@ -3,7 +3,11 @@ package main
 import (
 	"strings"
 	"testing"
+
+	"kafka-adapter/internal/testkit"
 )
+
+func TestMain(m *testing.M) { testkit.Main(m) }
 
 func TestTheExampleSwitchesAndCatchesUp(t *testing.T) {
 	var out strings.Builder

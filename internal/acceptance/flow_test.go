@@ -49,7 +49,7 @@ func (f *flow) awaitProgress() {
 		if isClosed(f.writer.exited) {
 			f.t.Fatalf("PUT ended with %v", f.writer.cmd.ProcessState)
 		}
-		return f.reader.stdout.lines() >= goal
+		return f.reader.stdout.Lines() >= goal
 	})
 }
 

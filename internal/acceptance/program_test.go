@@ -1,16 +1,15 @@
 package acceptance
 
 import (
-	"bytes"
 	"io"
 	"os"
 	"os/exec"
 	"runtime"
 	"strings"
-	"sync"
 	"testing"
 
 	"kafka-adapter/internal/kafkatest"
+	"kafka-adapter/internal/testkit"
 )
 
 // The exit codes that the manual promises.
@@ -25,36 +24,12 @@ const (
 // everything makes a GET read what is there, and end.
 const everything = " -QTY S -LSN 0"
 
-// capture collects a process's output while the test reads it.
-type capture struct {
-	mu   sync.Mutex
-	data bytes.Buffer
-}
-
-func (c *capture) Write(data []byte) (int, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.data.Write(data)
-}
-
-func (c *capture) String() string {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.data.String()
-}
-
-func (c *capture) lines() int {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return bytes.Count(c.data.Bytes(), []byte("\n"))
-}
-
 // process is a running program, which is killed when the test ends.
 type process struct {
 	t              *testing.T
 	cmd            *exec.Cmd
 	stdin          io.WriteCloser
-	stdout, stderr capture
+	stdout, stderr testkit.Buffer
 	exited         chan struct{}
 }
 
@@ -167,7 +142,7 @@ func (p *process) await(what string, condition func() bool) {
 
 func (p *process) awaitLines(count int) {
 	p.t.Helper()
-	p.await("more output", func() bool { return p.stdout.lines() >= count })
+	p.await("more output", func() bool { return p.stdout.Lines() >= count })
 }
 
 func (p *process) awaitHit(fault interface{ Hits() int }) {

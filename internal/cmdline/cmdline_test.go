@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"kafka-adapter/internal/cmdline"
+	"kafka-adapter/internal/testkit"
 )
 
 type plainVerb struct {
@@ -27,6 +28,8 @@ type grammar struct {
 	Run   plainVerb   `cmd:""`
 	Watch programVerb `cmd:""`
 }
+
+func TestMain(m *testing.M) { testkit.Main(m) }
 
 func wantParsed(t interface{ Fatalf(string, ...any) }, args []string, want grammar) {
 	var got grammar

@@ -13,24 +13,21 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kfake"
-	"go.uber.org/goleak"
 
 	"kafka-adapter/internal/devbroker"
 	"kafka-adapter/internal/kafkatest/apache"
 	"kafka-adapter/internal/kafkatest/faultproxy"
+	"kafka-adapter/internal/testkit"
 )
 
 // Proxy injects faults; package faultproxy has its rules.
 type Proxy = faultproxy.Proxy
 
 // Main runs a package's tests, stops what they shared, and fails if a goroutine is left.
-func Main(m *testing.M, ignore ...goleak.Option) { os.Exit(Suite{M: m, Ignore: ignore}.Run()) }
+func Main(m *testing.M) { os.Exit(Suite{M: m}.Run()) }
 
 // Suite is Main for callers that exit by themselves: testscript.Main(kafkatest.Suite{M: m}, commands).
-type Suite struct {
-	M      *testing.M
-	Ignore []goleak.Option
-}
+type Suite struct{ M *testing.M }
 
 // Run returns the exit code.
 func (s Suite) Run() int {
@@ -38,28 +35,11 @@ func (s Suite) Run() int {
 		fmt.Fprintf(os.Stderr, "KAFKA_TEST is %q; set it to real, or leave it empty for kfake\n", mode)
 		return 2
 	}
-	code := s.M.Run()
-	for _, cleanup := range exit.cleanups {
-		cleanup()
-	}
-	if code != 0 {
-		return code
-	}
-	if err := findLeaks(s.Ignore); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		return 1
-	}
-	return 0
-}
-
-// findLeaks allows goroutines longer to end than goleak does, for a busy machine's sake.
-func findLeaks(ignore []goleak.Option) (err error) {
-	for range 10 {
-		if err = goleak.Find(ignore...); err == nil {
-			break
+	return testkit.Run(s.M, func() {
+		for _, cleanup := range exit.cleanups {
+			cleanup()
 		}
-	}
-	return err
+	})
 }
 
 var exit struct {

@@ -11,6 +11,7 @@ import (
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/launchfile"
+	"kafka-adapter/internal/testkit"
 	"kafka-adapter/launcher"
 )
 
@@ -37,6 +38,8 @@ watches:
     retry: {backoff: 0}
     offsets: {file: "%state%/offsets.json"}
 `
+
+func TestMain(m *testing.M) { testkit.Main(m) }
 
 func load(t *testing.T, text string, options launchfile.Options) (file *launchfile.File, dir string, err error) {
 	dir = t.TempDir()

@@ -1,10 +1,8 @@
 package maps_test
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"flag"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -20,16 +18,11 @@ import (
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/kafkatest"
 	"kafka-adapter/internal/maps"
+	"kafka-adapter/internal/testkit"
 	"kafka-adapter/internal/work"
 )
 
-// TestMain seeds the property tests. Pass -rapid.seed=0 to explore.
-func TestMain(m *testing.M) {
-	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")); err != nil {
-		panic(err)
-	}
-	kafkatest.Main(m)
-}
+func TestMain(m *testing.M) { kafkatest.Main(m) }
 
 // bench is a folder for a map, and a broker. In a map, %from% reads the topic
 // in to its end, and %to% writes to the topic out.
@@ -40,7 +33,7 @@ type bench struct {
 	in, out, failed string
 	group           string
 	resources       commands.Resources
-	stdout, stderr  syncBuffer
+	stdout, stderr  testkit.Buffer
 	dryRun          bool
 }
 
@@ -158,21 +151,4 @@ func headerOf(record *kgo.Record, name string) string {
 		}
 	}
 	return ""
-}
-
-type syncBuffer struct {
-	mu     sync.Mutex
-	buffer bytes.Buffer
-}
-
-func (s *syncBuffer) Write(data []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.buffer.Write(data)
-}
-
-func (s *syncBuffer) String() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.buffer.String()
 }

@@ -5,8 +5,12 @@ import (
 	"os"
 	"testing"
 
+	"kafka-adapter/internal/testkit"
+
 	"golang.org/x/sys/unix"
 )
+
+func TestMain(m *testing.M) { testkit.Main(m) }
 
 func pipe(t *testing.T) (r, w *os.File) {
 	r, w, err := os.Pipe()

@@ -15,6 +15,7 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/kafkatest"
+	"kafka-adapter/internal/testkit"
 	"kafka-adapter/launcher"
 	"kafka-adapter/launcher/control"
 )
@@ -67,12 +68,12 @@ type site struct {
 	*control.Server
 	t     *testing.T
 	token string
-	log   *lockedText
+	log   *testkit.Buffer
 }
 
 func serve(t *testing.T, l control.Launcher, token string) *site {
 	t.Helper()
-	log := new(lockedText)
+	log := new(testkit.Buffer)
 	server, err := control.Listen(l, control.Settings{Listen: "127.0.0.1:0", Token: token}, slog.New(slog.NewTextHandler(log, nil)))
 	must(t, err)
 	t.Cleanup(server.Close)
@@ -148,21 +149,4 @@ func (s *site) awaitMetrics(want map[string]float64) {
 		}
 		return nil
 	})
-}
-
-type lockedText struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (l *lockedText) Write(data []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.Write(data)
-}
-
-func (l *lockedText) String() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.String()
 }

@@ -3,7 +3,6 @@ package batch_test
 import (
 	"bytes"
 	"encoding/binary"
-	"flag"
 	"hash/crc32"
 	"strings"
 	"testing"
@@ -16,12 +15,10 @@ import (
 	"kafka-adapter/header"
 	"kafka-adapter/internal/client/batch"
 	"kafka-adapter/internal/client/buffer"
+	"kafka-adapter/internal/testkit"
 )
 
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // the command line may still choose another
-	m.Run()
-}
+func TestMain(m *testing.M) { testkit.Main(m) }
 
 var (
 	anonymous = batch.Producer{ID: -1, Epoch: -1, Sequence: -1}

@@ -18,11 +18,10 @@ import (
 	"testing"
 	"time"
 
-	"go.uber.org/goleak"
-
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/maps/program"
 	"kafka-adapter/internal/secretenv"
+	"kafka-adapter/internal/testkit"
 )
 
 func TestMain(m *testing.M) {
@@ -30,7 +29,7 @@ func TestMain(m *testing.M) {
 		serveRequests()
 		return
 	}
-	goleak.VerifyTestMain(m)
+	testkit.Main(m)
 }
 
 // serveRequests is a persistent program that does what each request says.

@@ -13,6 +13,7 @@ import (
 
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/maps/record"
+	"kafka-adapter/internal/testkit"
 )
 
 func TestOptionsAreChecked(t *testing.T) {
@@ -85,7 +86,7 @@ func TestNumbersAsKeysAndFromText(t *testing.T) {
 }
 
 // checkJSON holds the parser and the encoder to encoding/json.
-func checkJSON(t failer, text string) {
+func checkJSON(t testkit.T, text string) {
 	v, err := record.ParseJSON(new(record.Arena), text)
 	if valid := json.Valid([]byte(text)) && utf8.ValidString(text); valid != (err == nil) {
 		for _, stricter := range []string{"twice", "whole character", "200 levels"} {

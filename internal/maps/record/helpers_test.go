@@ -2,30 +2,16 @@ package record_test
 
 import (
 	"errors"
-	"flag"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"testing"
 
 	"kafka-adapter/internal/maps/record"
+	"kafka-adapter/internal/testkit"
 )
 
-// TestMain seeds the property tests. Pass -rapid.seed=0 to explore.
-func TestMain(m *testing.M) {
-	for name, setting := range map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, setting); err != nil {
-			panic(err)
-		}
-	}
-	os.Exit(m.Run())
-}
-
-type failer interface {
-	Helper()
-	Fatalf(format string, args ...any)
-}
+func TestMain(m *testing.M) { testkit.Main(m) }
 
 var (
 	textFormat = record.Options{Format: record.Lines}
@@ -34,7 +20,7 @@ var (
 	csvFormat  = record.Options{Format: record.CSV}
 )
 
-func newCodec(t failer, o record.Options) *record.Codec {
+func newCodec(t testkit.T, o record.Options) *record.Codec {
 	t.Helper()
 	codec, err := record.NewCodec(o)
 	if err != nil {
@@ -43,7 +29,7 @@ func newCodec(t failer, o record.Options) *record.Codec {
 	return codec
 }
 
-func parse(t failer, text string) record.Value {
+func parse(t testkit.T, text string) record.Value {
 	t.Helper()
 	v, err := record.ParseJSON(nil, text)
 	if err != nil {
@@ -52,7 +38,7 @@ func parse(t failer, text string) record.Value {
 	return v
 }
 
-func show(t failer, v record.Value) string {
+func show(t testkit.T, v record.Value) string {
 	t.Helper()
 	text, err := record.AppendJSON(nil, v)
 	if err != nil {
@@ -63,7 +49,7 @@ func show(t failer, v record.Value) string {
 
 // readAll returns each record as LINE:JSON. It shows them only at the end, to
 // prove that later reads leave earlier values alone.
-func readAll(t failer, o record.Options, from io.Reader) (string, error) {
+func readAll(t testkit.T, o record.Options, from io.Reader) (string, error) {
 	var arena record.Arena
 	var values []record.Value
 	var shown []string

@@ -1,31 +1,17 @@
 package rules_test
 
 import (
-	"flag"
-	"os"
 	"testing"
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/maps/record"
 	"kafka-adapter/internal/maps/rules"
+	"kafka-adapter/internal/testkit"
 )
 
-// TestMain seeds the property tests. Pass -rapid.seed=0 to explore.
-func TestMain(m *testing.M) {
-	for name, setting := range map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, setting); err != nil {
-			panic(err)
-		}
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { testkit.Main(m) }
 
-type failer interface {
-	Helper()
-	Fatalf(format string, args ...any)
-}
-
-func decode(t failer, format record.Format, text string) record.Value {
+func decode(t testkit.T, format record.Format, text string) record.Value {
 	t.Helper()
 	codec, err := record.NewCodec(record.Options{Format: format})
 	if err != nil {
@@ -61,7 +47,7 @@ func evaluate(source string, vars record.Value, host *fakeHost) (string, error) 
 }
 
 // samples has a variable of each format.
-func samples(t failer) record.Value {
+func samples(t testkit.T) record.Value {
 	order := decode(t, record.JSON, `{"id":12345678901234567890123,"customer":7,"code":"7","region":"eu","huge":1e999999999,
 		"items":[{"price":19.90,"qty":2},{"price":0.10,"qty":3}]}`)
 	message := header.Message{Topic: "orders", Partition: 2, Offset: 40, Timestamp: 1706693400000, Key: []byte("7"),

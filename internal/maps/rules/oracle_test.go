@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"kafka-adapter/internal/maps/record"
+	"kafka-adapter/internal/testkit"
 )
 
 // likeExpr are rules that must give what plain expr gives, and fail where it fails.
@@ -88,7 +89,7 @@ func plainValues(t *rapid.T) map[string]any {
 	return values
 }
 
-func marshal(t failer, v any) string {
+func marshal(t testkit.T, v any) string {
 	text, err := json.Marshal(v)
 	if err != nil {
 		t.Fatalf("%v", err)
@@ -96,7 +97,7 @@ func marshal(t failer, v any) string {
 	return string(text)
 }
 
-func unmarshal(t failer, text string) (v any) {
+func unmarshal(t testkit.T, text string) (v any) {
 	// expr gives an empty list as nil now and then.
 	if err := json.Unmarshal([]byte(strings.ReplaceAll(text, "[]", "null")), &v); err != nil {
 		t.Fatalf("%s: %v", text, err)

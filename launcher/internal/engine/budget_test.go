@@ -3,8 +3,12 @@ package engine
 import (
 	"testing"
 
+	"kafka-adapter/internal/testkit"
+
 	"pgregory.net/rapid"
 )
+
+func TestMain(m *testing.M) { testkit.Main(m) }
 
 // However the other partitions fill up and drain, the sum is bounded, and one
 // that holds nothing is admitted.

@@ -5,7 +5,11 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"kafka-adapter/internal/testkit"
 )
+
+func TestMain(m *testing.M) { testkit.Main(m) }
 
 func TestLease(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
