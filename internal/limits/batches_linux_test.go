@@ -20,7 +20,7 @@ func TestABatchThatInflatesPastTheLimitIsRefused(t *testing.T) {
 		t.Run(codec.String(), func(t *testing.T) {
 			d := newDesk(t)
 			d.serve(codec, compressed(t, codec, nil, 257))
-			d.refuses(getAll, refusal{codeSource, "256 MiB", oneBatch})
+			d.refuses(getAll, refusal{codeSource, "256 MiB", usualBatch})
 			d.committedNothing()
 		})
 	}
@@ -41,7 +41,7 @@ func TestAFetchedMessagePastTheLimitIsRefused(t *testing.T) {
 
 	d := newDesk(t)
 	d.serve(compress.Zstd, compressed(t, compress.Zstd, start, mebibytes))
-	d.refuses(getAll, refusal{codeOutput, "128 MiB", oneBatch})
+	d.refuses(getAll, refusal{codeOutput, "128 MiB", oneMessage})
 	d.committedNothing()
 }
 

@@ -11,7 +11,8 @@ import (
 const (
 	little     = 100
 	oneMessage = 4*128 + little
-	oneBatch   = 4*256 + little
+	usualBatch = 3*16 + little
+	oneLine    = 256 + little
 )
 
 const (
@@ -85,7 +86,7 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		"message in a file":  {"truncate -s 129M input; " + put + "--file input", "", "", claimed},
 		"endless message":    {put + "--file /dev/zero", "", "", streamed},
 		"endless line":       {put + "--format lines < /dev/zero", "", "", streamed},
-		"endless JSON line":  {"cat input /dev/zero | tr '\\0' a | " + put + "--format json", `{"value":"`, "", refusal{codeInput, "256 MiB", oneBatch}},
+		"endless JSON line":  {"cat input /dev/zero | tr '\\0' a | " + put + "--format json", `{"value":"`, "", refusal{codeInput, "256 MiB", oneLine}},
 		"endless bytes card": {run + "-IF1 /dev/zero", "", mapOf("bytes"), streamed},
 		"endless text card":  {endless + run + "-IF1 -", "", mapOf("text"), streamed},
 		"endless CSV card":   {endless + run + "-IF1 -", "", mapOf("csv"), streamed},

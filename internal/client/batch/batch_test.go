@@ -90,6 +90,17 @@ func TestWeAndKgoReadWhatWeWrite(t *testing.T) {
 	})
 }
 
+func TestABatchFarLargerThanUsualIsReadWhole(t *testing.T) {
+	want := value(strings.Repeat("an order ", 2<<20))
+	for _, codec := range codecs {
+		reader := batch.NewReader(seal(t, anonymous, codec, 0, want, value("the last")), 0, -1, nil)
+		got := readAll(&reader)
+		if len(got) != 2 || !bytes.Equal(got[0].Value, want.Value) || string(got[1].Value) != "the last" {
+			t.Errorf("codec %d gave %d messages, or other bytes; error %v", codec, len(got), reader.Err())
+		}
+	}
+}
+
 func value(text string) header.Message { return header.Message{Value: []byte(text), Timestamp: 1} }
 
 func marker(t *testing.T, producer, offset int64, commit byte) []byte {
