@@ -131,7 +131,9 @@ func TestJavaAndWeShareClientProperties(t *testing.T) {
 			topic, file := r.Topic(t, 1), secured.File(t, "client.properties", common+text)
 			options := append(slices.Clone(apache.LightJVM), "-Djava.security.krb5.conf="+r.KDC.Path("krb5.conf"),
 				"-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls="+tokens.URL)
-			java, err := apache.Java(kafkatest.Context(t), options, "org.apache.kafka.tools.ConsoleProducer",
+			producer, err := apache.ConsoleProducer()
+			must(t, err)
+			java, err := apache.Java(kafkatest.Context(t), options, producer,
 				"--bootstrap-server", server, "--topic", topic, "--producer.config", file)
 			must(t, err)
 			java.Stdin = strings.NewReader("from Java\n")

@@ -66,6 +66,15 @@ func Java(ctx context.Context, options []string, class string, args ...string) (
 	return cmd, nil
 }
 
+// ConsoleProducer returns the class of Kafka's console producer, which moved in version 4.
+func ConsoleProducer() (string, error) {
+	jars, err := jarFolder()
+	if old, _ := filepath.Glob(filepath.Join(jars, "kafka-tools-3.*")); len(old) > 0 {
+		return "kafka.tools.ConsoleProducer", nil
+	}
+	return "org.apache.kafka.tools.ConsoleProducer", err
+}
+
 func findJars() (string, error) {
 	if home := os.Getenv("KAFKA_HOME"); home != "" {
 		libs := filepath.Join(home, "libs")
