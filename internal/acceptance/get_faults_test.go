@@ -2,6 +2,8 @@ package acceptance
 
 import (
 	"fmt"
+	"net"
+	"sync/atomic"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -107,6 +109,51 @@ func TestGetResumesAtTheEarliestWhenRetentionOvertookItsGroup(t *testing.T) {
 	equal(t, "the second GET", reader.succeeds(), lines(want[20:]))
 	reader.said("warning", topic)
 	start(t, b, "get", "lines", "-TP "+topic+":0-5"+everything).fails(exitSourceDown, topic, "20")
+}
+
+// A broker that was cut off may still claim to lead, with a log that ends before what its successor served.
+func TestGetDoesNotRewindOnTheWordOfAStaleLeader(t *testing.T) {
+	t.Parallel()
+	b, proxy := kafkatest.Proxied(t)
+	topic, group := b.Topic(t, 1), b.Name(t)
+	want := inBatches(t, b, topic, 30)
+	kafkatest.Retry(t, "an offset from a later leader", func() error {
+		offsets := kadm.Offsets{}
+		offsets.AddOffset(topic, 0, 20, 5)
+		return b.Admin(t).CommitAllOffsets(t.Context(), group, offsets)
+	})
+	successor, calls := mutePort(t)
+	unreachable := proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.Metadata), Times: faultproxy.Always,
+		Edit: func(_ kmsg.Request, reply kmsg.Response) {
+			brokers := &reply.(*kmsg.MetadataResponse).Brokers
+			*brokers = append(*brokers, kmsg.MetadataResponseBroker{NodeID: 99, Host: "127.0.0.1", Port: successor})
+		}})
+	shortLog := proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.ListOffsets), Times: faultproxy.Always,
+		Edit: func(_ kmsg.Request, reply kmsg.Response) {
+			listed := &reply.(*kmsg.ListOffsetsResponse).Topics[0].Partitions[0]
+			listed.Offset = min(listed.Offset, 10)
+		}})
+
+	reader := start(t, b, "get", "lines", "-TP "+topic+" -GID "+group+" -QTY 10")
+	reader.await("more tries at the other broker", func() bool { return calls.Load() >= 3 })
+	shortLog.Remove()
+	unreachable.Remove()
+	equal(t, "GET", reader.succeeds(), lines(want[20:]))
+}
+
+// mutePort hangs up on every caller, and counts them.
+func mutePort(t *testing.T) (port int32, calls *atomic.Int32) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	t.Cleanup(func() { listener.Close() })
+	calls = new(atomic.Int32)
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			calls.Add(1)
+			conn.Close()
+		}
+	}()
+	return int32(listener.Addr().(*net.TCPAddr).Port), calls
 }
 
 // refuseCommits fails commits with an error that trying again at once does not cure.
