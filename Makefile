@@ -14,7 +14,7 @@ BASH_COMPLETION = $(SHARE)/bash-completion/completions
 ZSH_COMPLETION = $(SHARE)/zsh/site-functions
 FISH_COMPLETION = $(SHARE)/fish/vendor_completions.d
 
-.PHONY: build install uninstall dist demo test test-kafka lint chaos bench clean
+.PHONY: build install uninstall dist demo test test-kafka test-install lint chaos bench clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o $(BINARY) ./cmd/kafka-adapter
@@ -41,6 +41,9 @@ test:
 
 test-kafka:
 	go run ./internal/kafkatest/withkafka go test -count=1 -timeout 15m $(TESTFLAGS) $(KAFKA_PACKAGES)
+
+test-install:
+	packaging/check.sh
 
 lint: $(GOLANGCI_LINT)
 	go vet ./...
