@@ -89,8 +89,7 @@ func validName(name string) bool {
 	})
 }
 
-// Check reports what is wrong with a watch, without reaching a broker.
-func (w Watch) Check() error {
+func (w Watch) check() error {
 	if !validName(w.Name) {
 		return refusal(fmt.Sprintf("%q is not a name for a watch", w.Name), "use up to 100 letters, digits, dots, dashes and underscores")
 	}
@@ -152,7 +151,7 @@ func checkAll(watches []Watch) error {
 		return refusal("there are no watches", "add one")
 	}
 	for i, w := range watches {
-		if err := w.Check(); err != nil {
+		if err := w.check(); err != nil {
 			return err
 		}
 		for _, earlier := range watches[:i] {

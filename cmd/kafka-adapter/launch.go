@@ -5,13 +5,14 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"sync"
 	"syscall"
 	"time"
 
 	"kafka-adapter/internal/console"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/launch"
 	"kafka-adapter/internal/launchfile"
+	"kafka-adapter/internal/remote"
 	"kafka-adapter/launcher"
 )
 
@@ -68,25 +69,7 @@ func (v *launchVerb) Run(ctx context.Context, con *console.Console) error {
 	if err != nil {
 		return err
 	}
-	file, err := v.load()
-	if err != nil {
-		return err
-	}
-	l, err := launcher.New(options, file.Watches...)
-	if err != nil {
-		return err
-	}
-	server, err := listen(l, file.Control, options.Log)
-	if err != nil {
-		return err
-	}
-	defer server.close()
-	var reloads sync.WaitGroup
-	defer reloads.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	reloads.Go(func() { v.reloadOn(ctx, hangups, l, server, options.Log) })
-	return l.Run(ctx)
+	return launch.Run(ctx, options, v.load, hangups)
 }
 
 func (v *launchVerb) load() (*launchfile.File, error) {
@@ -98,24 +81,5 @@ func (v *launchVerb) load() (*launchfile.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return launchfile.Load(v.File, launchfile.Options{Resources: resources, Workers: workers, Listen: v.Listen, Token: tokenFromEnvironment()})
-}
-
-func (v *launchVerb) reloadOn(ctx context.Context, hangups <-chan os.Signal, l *launcher.Launcher, server listener, log *slog.Logger) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-hangups:
-		}
-		file, err := v.load()
-		if err == nil {
-			err = l.Reload(file.Watches...)
-		}
-		if err != nil {
-			log.Error("not reloaded; the watches run on as they were", "reason", fault.Describe(err))
-			continue
-		}
-		server.reload(file.Control)
-	}
+	return launchfile.Load(v.File, launchfile.Options{Resources: resources, Workers: workers, Listen: v.Listen, Token: remote.TokenFromEnvironment()})
 }

@@ -2,10 +2,9 @@ package main
 
 import (
 	"context"
-	"strings"
 
 	"kafka-adapter/internal/console"
-	"kafka-adapter/launcher/control"
+	"kafka-adapter/internal/remote"
 )
 
 type pauseVerb struct{ watchChoice }
@@ -21,9 +20,5 @@ Examples:
 }
 
 func (v *pauseVerb) Run(ctx context.Context, con *console.Console) error {
-	names, err := v.change(ctx, (*control.Client).Pause)
-	if err != nil {
-		return err
-	}
-	return con.Printf("paused %s\n", console.Printable(strings.Join(names, ", ")))
+	return v.apply(ctx, con, remote.Pause, "paused")
 }

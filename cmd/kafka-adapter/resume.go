@@ -2,10 +2,9 @@ package main
 
 import (
 	"context"
-	"strings"
 
 	"kafka-adapter/internal/console"
-	"kafka-adapter/launcher/control"
+	"kafka-adapter/internal/remote"
 )
 
 type resumeVerb struct{ watchChoice }
@@ -19,9 +18,5 @@ Example:
 }
 
 func (v *resumeVerb) Run(ctx context.Context, con *console.Console) error {
-	names, err := v.change(ctx, (*control.Client).Resume)
-	if err != nil {
-		return err
-	}
-	return con.Printf("resumed %s\n", console.Printable(strings.Join(names, ", ")))
+	return v.apply(ctx, con, remote.Resume, "resumed")
 }

@@ -3,12 +3,16 @@ package main
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"slices"
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
 	"kafka-adapter/internal/cmdline"
 	"kafka-adapter/internal/console"
+	"kafka-adapter/internal/launch"
+	"kafka-adapter/internal/launchfile"
+	"kafka-adapter/internal/remote"
 	"kafka-adapter/launcher"
 	"kafka-adapter/launcher/control"
 )
@@ -40,39 +44,35 @@ func (v *watchVerb) Run(ctx context.Context, con *console.Console) error {
 	if err != nil {
 		return err
 	}
+	return launch.Run(ctx, options, func() (*launchfile.File, error) { return v.load(options.Log) }, nil)
+}
+
+// load gives the launcher file that the arguments stand for.
+func (v *watchVerb) load(log *slog.Logger) (*launchfile.File, error) {
 	var watch launcher.Watch
 	workers, err := v.workers()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if workers != nil {
 		watch.Workers = *workers
 	}
 	input, output, err := v.cards()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	watch.Name = fmt.Sprintf("%.100s", input.Topics[0].Name)
 	for _, warning := range warnings(input, output) {
-		options.Log.Warn(warning)
+		log.Warn(warning)
 	}
 	format, err := header.ParseFormat(v.Format)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if watch.Map, err = launcher.Program(input, output, format, v.Argv...); err != nil {
-		return err
+		return nil, err
 	}
-	l, err := launcher.New(options, watch)
-	if err != nil {
-		return err
-	}
-	server, err := listen(l, control.Settings{Listen: v.Listen, Token: tokenFromEnvironment()}, options.Log)
-	if err != nil {
-		return err
-	}
-	defer server.close()
-	return l.Run(ctx)
+	return &launchfile.File{Watches: []launcher.Watch{watch}, Control: control.Settings{Listen: v.Listen, Token: remote.TokenFromEnvironment()}}, nil
 }
 
 func warnings(input *commands.Consumer, output *commands.Producer) []string {

@@ -3,11 +3,12 @@ package launchfile
 import (
 	"strings"
 
+	"kafka-adapter/internal/controlapi"
 	"kafka-adapter/internal/yamlfile"
 	"kafka-adapter/launcher/control"
 )
 
-// control reads listen and token. No error of its own or of Settings.Check quotes the token.
+// control reads listen and token. No error quotes the token.
 func (r *reader) control(listen, token yamlfile.Value) control.Settings {
 	settings := control.Settings{Listen: r.options.Listen, Token: r.options.Token}
 	if token.Present() {
@@ -20,7 +21,8 @@ func (r *reader) control(listen, token yamlfile.Value) control.Settings {
 	}
 	switch settings.Listen = r.expand(listen); {
 	case settings.Listen != "":
-		listen.Check(settings.Check())
+		_, err := controlapi.ListenAddress(settings.Listen, settings.Token)
+		listen.Check(err)
 	case token.Present():
 		token.Fail("there is nothing for a token to protect; add listen, or leave token out")
 	}

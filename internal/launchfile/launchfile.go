@@ -4,6 +4,7 @@ package launchfile
 import (
 	"maps"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -124,7 +125,9 @@ func (r *reader) watch(entry yamlfile.Value, earlier []launcher.Watch) (launcher
 	if watch.Map, err = launcher.LoadMap(mapPath, overrides, r.resources); err != nil {
 		return watch, entry.Wrap(err)
 	}
-	return watch, entry.Wrap(watch.Check())
+	// Making a launcher starts nothing, and checks this watch against the earlier ones too.
+	_, err = launcher.New(launcher.Options{}, append(slices.Clip(earlier), watch)...)
+	return watch, entry.Wrap(err)
 }
 
 func (r *reader) workers(value yamlfile.Value) int {

@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"strings"
 	"sync/atomic"
+
+	"kafka-adapter/internal/controlapi"
 )
 
 // guard decides who is served.
@@ -29,7 +31,7 @@ func (g *guard) setToken(token string) bool {
 func (g *guard) protect(next, stranger http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch digest := g.digest.Load(); {
-		case digest == nil && !isLoopback(r.Host):
+		case digest == nil && !controlapi.IsLoopback(r.Host):
 			// A web site can point its own name at 127.0.0.1, and is then of the same origin.
 			refuse(w, http.StatusForbidden, "without a token, this launcher answers only as localhost or a loopback address")
 		case g.origins.Check(r) != nil:

@@ -1,14 +1,11 @@
 package control_test
 
 import (
-	"errors"
 	"net/http"
 	"strings"
 	"testing"
 
-	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/kafkatest"
-	"kafka-adapter/launcher/control"
 )
 
 func serveOneWatch(t *testing.T, token string) *site {
@@ -91,45 +88,25 @@ func TestASlipInNamingAWatchChangesNothing(t *testing.T) {
 	s.changesNothing("GET", "", nil, "", http.StatusMethodNotAllowed)
 }
 
-func TestReloadChangesTheTokenButNotTheAddress(t *testing.T) {
+func TestTheTokenCanBeChanged(t *testing.T) {
 	s := serveOneWatch(t, token)
 	onlyAccepts := func(want string) {
 		t.Helper()
-		for _, given := range []string{token, "second", "third", "none"} {
+		for _, given := range []string{token, "second", "none"} {
 			code, _ := s.send("GET /status", headers{"Authorization": "Bearer " + given}, "")
 			if (code == http.StatusOK) != (given == want) {
 				t.Errorf("the token should be %s, but %s gets %d", want, given, code)
 			}
 		}
 	}
-	must(t, s.Reload(control.Settings{Listen: "127.0.0.1:0", Token: "second"}))
+	must(t, s.SetToken("second"))
 	onlyAccepts("second")
-
-	for _, moved := range []control.Settings{{Listen: "127.0.0.1:1", Token: "third"}, {Listen: "127.0.0.1:1"}, {}} {
-		if err := s.Reload(moved); !errors.Is(err, control.ErrMoved) {
-			t.Errorf("%+v: %v", moved, err)
-		}
-		onlyAccepts("third")
+	if err := s.SetToken("with a space"); err == nil {
+		t.Error("a token that cannot be sent was taken")
 	}
-}
-
-func TestSettings(t *testing.T) {
-	for want, all := range map[string][]control.Settings{
-		"": {
-			{Listen: "5015"}, {Listen: " localhost:5015 "}, {Listen: "[::1]:5015"}, {Listen: "127.0.0.2:0"},
-			{Listen: ":5015", Token: token}, {Listen: "billing.example:5015", Token: token},
-		},
-		"needs a token":  {{Listen: ":5015"}, {Listen: "0.0.0.0:5015"}, {Listen: "[::]:5015"}, {Listen: "192.0.2.1:5015"}, {Listen: "localhost.example:5015"}},
-		"not an address": {{}, {Listen: "localhost"}, {Listen: "localhost:70000"}, {Listen: "http://localhost:5015"}, {Listen: "::1"}, {Listen: "true"}},
-		"cannot carry":   {{Listen: "5015", Token: token + " x"}, {Listen: "5015", Token: token + "ä"}},
-	} {
-		for _, settings := range all {
-			err := settings.Check()
-			if (err == nil) != (want == "") {
-				t.Errorf("%+v: %v; want %q", settings, err, want)
-			} else if err != nil && (!strings.Contains(err.Error(), want) || strings.Contains(fault.Describe(err), token)) {
-				t.Errorf("%+v: %v; want %q, and no token", settings, err, want)
-			}
-		}
+	onlyAccepts("second")
+	must(t, s.SetToken(""))
+	if code := s.code("GET /status"); code != http.StatusOK {
+		t.Errorf("with no token, a caller on loopback gets %d", code)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"kafka-adapter/internal/controlapi"
 	"kafka-adapter/launcher"
 )
 
@@ -18,8 +19,8 @@ const (
 type sample struct {
 	Time int64 `json:"time"` // in milliseconds
 	// Rate is in events a second, since the sample before.
-	Rate float64 `json:"rate"`
-	Lag  *Lag    `json:"lag"`
+	Rate float64         `json:"rate"`
+	Lag  *controlapi.Lag `json:"lag"`
 }
 
 // history keeps each watch's recent samples, so that a fresh page has charts.
@@ -69,7 +70,7 @@ func (h *history) add(status launcher.Status, now time.Time) {
 	for _, w := range status.Watches {
 		old, events := h.watches[w.Name], w.Counters.Events
 		// A watch that was removed and added again counts from 0.
-		point := sample{Time: now.UnixMilli(), Rate: float64(events-min(old.events, events)) / elapsed.Seconds(), Lag: LagOf(&w)}
+		point := sample{Time: now.UnixMilli(), Rate: float64(events-min(old.events, events)) / elapsed.Seconds(), Lag: controlapi.LagOf(&w)}
 		watches[w.Name] = series{events: events, samples: append(old.samples[max(len(old.samples)+1-keptSamples, 0):], point)}
 	}
 	h.last, h.watches = now, watches

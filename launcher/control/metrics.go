@@ -8,6 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"kafka-adapter/internal/controlapi"
 	"kafka-adapter/launcher"
 )
 
@@ -79,7 +80,7 @@ func (m watchMetrics) state() {
 }
 
 func (m watchMetrics) lag() {
-	if total := LagOf(m.watch); total != nil {
+	if total := controlapi.LagOf(m.watch); total != nil {
 		m.gauge(m.describe("lag_messages", "Offsets not yet committed, in all of this launcher's partitions."), float64(total.Messages))
 		m.gauge(m.describe("lag_seconds", "Age of the oldest message not yet committed."), total.Seconds)
 	}

@@ -12,15 +12,10 @@ import (
 	"strconv"
 	"time"
 
+	"kafka-adapter/internal/controlapi"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/launcher"
 )
-
-// refusal is the answer to a request that was not carried out.
-type refusal struct {
-	Error string `json:"error"`
-	Hint  string `json:"hint,omitempty"`
-}
 
 func (s *Server) routes() http.Handler {
 	private := http.NewServeMux()
@@ -52,7 +47,7 @@ func probe(w http.ResponseWriter, ok bool) {
 func (s *Server) serveStatus(w http.ResponseWriter, _ *http.Request) {
 	host, _ := os.Hostname() // it is only a label
 	status := s.launcher.Status()
-	answer(w, http.StatusOK, Report{Version: reportVersion, Host: host, Time: time.Now(), Status: status})
+	answer(w, http.StatusOK, Report{Version: controlapi.Version, Host: host, Time: time.Now(), Status: status})
 }
 
 func (s *Server) serveHistory(w http.ResponseWriter, r *http.Request) {
@@ -72,7 +67,7 @@ func (s *Server) change(logged string, apply func(watch string) error) http.Hand
 		}
 		switch {
 		case errors.Is(err, launcher.ErrUnknownWatch):
-			answer(w, http.StatusNotFound, refusal{Error: err.Error(), Hint: fault.HintOf(err)})
+			answer(w, http.StatusNotFound, controlapi.Refusal{Error: err.Error(), Hint: fault.HintOf(err)})
 		case err != nil:
 			refuse(w, http.StatusBadRequest, err.Error())
 		default:
@@ -94,7 +89,7 @@ func namedWatch(r *http.Request) (string, error) {
 }
 
 func refuse(w http.ResponseWriter, status int, reason string) {
-	answer(w, status, refusal{Error: reason})
+	answer(w, status, controlapi.Refusal{Error: reason})
 }
 
 func answer[Body any](w http.ResponseWriter, status int, body Body) {

@@ -1,7 +1,7 @@
 // Package control puts a launcher on HTTP: probes, Prometheus metrics, its
 // status as JSON and as a page, and pause and resume.
 //
-// Listen starts a server, and NewClient calls one. The routes are:
+// Listen starts a server. The routes are:
 //
 //	GET  /healthz, /readyz     the probes, which need no token
 //	GET  /metrics              for Prometheus
@@ -20,6 +20,7 @@ import (
 	"sync"
 	"time"
 
+	"kafka-adapter/internal/controlapi"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/launcher"
 )
@@ -34,11 +35,20 @@ type Launcher interface {
 	Resume(watch string) error
 }
 
+// Settings say where a Server listens, and for whom.
+type Settings struct {
+	// Listen is HOST:PORT. A port alone is on 127.0.0.1, :PORT is on every
+	// interface, and port 0 is any free one.
+	Listen string
+	// Token, if set, must come with every request but the probes, as
+	// "Authorization: Bearer TOKEN". Off loopback it is required.
+	Token string
+}
+
 // Server serves one launcher. Its methods are safe for concurrent use.
 type Server struct {
 	launcher Launcher
 	log      *slog.Logger
-	address  string // as it was asked for
 	listener net.Listener
 	http     *http.Server
 	guard    guard
@@ -50,15 +60,15 @@ type Server struct {
 
 // Listen serves l until Close. A nil log means slog.Default().
 func Listen(l Launcher, settings Settings, log *slog.Logger) (*Server, error) {
-	address, err := settings.address()
+	address, err := controlapi.ListenAddress(settings.Listen, settings.Token)
 	if err != nil {
 		return nil, err
 	}
-	listener, err := listen(address, settings.Token != "")
+	listener, err := listen(address, settings.Token)
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{launcher: l, log: cmp.Or(log, slog.Default()), address: address, listener: listener}
+	s := &Server{launcher: l, log: cmp.Or(log, slog.Default()), listener: listener}
 	s.guard.setToken(settings.Token)
 	s.http = &http.Server{
 		Handler:           s.routes(),
@@ -77,15 +87,15 @@ func Listen(l Launcher, settings Settings, log *slog.Logger) (*Server, error) {
 	return s, nil
 }
 
-func listen(address string, hasToken bool) (net.Listener, error) {
+func listen(address string, token string) (net.Listener, error) {
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, fault.Hint(fault.Default(fault.Usage, err), "choose a free port on an address of this machine; each launcher needs its own")
 	}
 	// The name localhost is only as local as the hosts file makes it.
-	if !hasToken && !isLoopback(listener.Addr().String()) {
+	if _, err := controlapi.ListenAddress(listener.Addr().String(), token); err != nil {
 		listener.Close()
-		return nil, tokenNeeded(listener.Addr().String())
+		return nil, err
 	}
 	return listener, nil
 }
@@ -99,21 +109,13 @@ func (s *Server) serve() {
 // Addr returns the host and port that the server listens on.
 func (s *Server) Addr() string { return s.listener.Addr().String() }
 
-// Reload takes up a changed token at once. A server cannot move, so for another
-// address, or none, it returns ErrMoved; it then keeps its token unless given a new one.
-func (s *Server) Reload(settings Settings) error {
-	if settings.Listen == "" {
-		return ErrMoved
-	}
-	address, err := settings.address()
-	if err != nil {
+// SetToken replaces Settings.Token at once. After an error the old one still holds.
+func (s *Server) SetToken(token string) error {
+	if _, err := controlapi.ListenAddress(s.Addr(), token); err != nil {
 		return err
 	}
-	if (address == s.address || settings.Token != "") && s.guard.setToken(settings.Token) {
-		s.log.Info("the token has changed", "needs_token", settings.Token != "")
-	}
-	if address != s.address {
-		return ErrMoved
+	if s.guard.setToken(token) {
+		s.log.Info("the token has changed", "needs_token", token != "")
 	}
 	return nil
 }

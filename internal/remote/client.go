@@ -1,4 +1,5 @@
-package control
+// Package remote calls a running launcher, for status, pause and resume.
+package remote
 
 import (
 	"context"
@@ -10,8 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"kafka-adapter/internal/controlapi"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/launcher"
+	"kafka-adapter/launcher/control"
 )
 
 const (
@@ -19,19 +21,21 @@ const (
 	maxAnswer   = 64 << 20
 )
 
-// ErrToken is what a Client's error wraps when the launcher wants a token, or another one.
-var ErrToken = errors.New("the token is missing or wrong")
-
-// Client calls a launcher's Server. Each call takes at most 10 s.
+// Client calls a launcher's control.Server. Each call takes at most 10 s.
 type Client struct {
 	base  *url.URL
 	token string
 	http  *http.Client
 }
 
-// NewClient returns a client for the launcher at an address as in
-// Settings.Listen, or at a URL if a reverse proxy stands before it.
-func NewClient(address, token string) (*Client, error) {
+// NewClient returns a client for the launcher at an address as in its listen,
+// or at a URL if a reverse proxy stands before it. With no token file, the token
+// is the environment's.
+func NewClient(address, tokenFile string) (*Client, error) {
+	token, err := readToken(tokenFile)
+	if err != nil {
+		return nil, err
+	}
 	base, ok := baseURL(address)
 	if !ok { // not quoted, since a URL may hold a password
 		return nil, fault.Hint(fault.New(fault.Usage, "the launcher's address is not valid"),
@@ -43,12 +47,12 @@ func NewClient(address, token string) (*Client, error) {
 		Transport:     &http.Transport{DisableKeepAlives: true},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-	return &Client{base: base, token: token, http: client}, checkToken(token)
+	return &Client{base: base, token: token, http: client}, controlapi.CheckToken(token)
 }
 
 func baseURL(address string) (*url.URL, bool) {
 	if !strings.Contains(address, "://") {
-		host, ok := hostAndPort(address)
+		host, ok := controlapi.HostAndPort(address)
 		if strings.HasPrefix(host, ":") {
 			host = "127.0.0.1" + host
 		}
@@ -59,22 +63,42 @@ func baseURL(address string) (*url.URL, bool) {
 }
 
 // Status returns the launcher's condition.
-func (c *Client) Status(ctx context.Context) (*Report, error) {
+func (c *Client) Status(ctx context.Context) (*control.Report, error) {
 	return c.call(ctx, http.MethodGet, "status", "")
 }
 
-// Pause pauses the named watch, or with "" every watch, and returns the
-// condition after that. For a name that no watch has, the error wraps launcher.ErrUnknownWatch.
-func (c *Client) Pause(ctx context.Context, watch string) (*Report, error) {
-	return c.call(ctx, http.MethodPost, "pause", watch)
+// Change is what a launcher can be asked to do with a watch.
+type Change string
+
+// The changes, as their routes name them.
+const (
+	Pause  Change = "pause"
+	Resume Change = "resume"
+)
+
+// Apply changes the named watch, or with nil every watch, and returns the names of those that it changed.
+func (c *Client) Apply(ctx context.Context, change Change, watch *string) ([]string, error) {
+	var chosen string
+	if watch != nil {
+		// A shell variable that was never set must not come to mean every watch.
+		if chosen = *watch; chosen == "" {
+			return nil, fault.Hint(fault.New(fault.Usage, "the watch's name is empty"), "leave it out to mean every watch")
+		}
+	}
+	report, err := c.call(ctx, http.MethodPost, string(change), chosen)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, w := range report.Watches {
+		if chosen == "" || chosen == w.Name {
+			names = append(names, w.Name)
+		}
+	}
+	return names, nil
 }
 
-// Resume undoes Pause.
-func (c *Client) Resume(ctx context.Context, watch string) (*Report, error) {
-	return c.call(ctx, http.MethodPost, "resume", watch)
-}
-
-func (c *Client) call(ctx context.Context, method, route, watch string) (*Report, error) {
+func (c *Client) call(ctx context.Context, method, route, watch string) (*control.Report, error) {
 	target := c.base.JoinPath(route)
 	if watch != "" {
 		target.RawQuery = url.Values{"watch": {watch}}.Encode()
@@ -95,26 +119,27 @@ func (c *Client) call(ctx context.Context, method, route, watch string) (*Report
 			"check that it is running, and that it was told to listen on this address")
 	}
 	defer response.Body.Close()
-	return c.read(response, watch)
+	return c.read(response)
 }
 
-func (c *Client) read(response *http.Response, watch string) (*Report, error) {
+func (c *Client) read(response *http.Response) (*control.Report, error) {
 	var body struct {
-		Report
-		refusal
+		control.Report
+		controlapi.Refusal
 	}
 	err := json.NewDecoder(io.LimitReader(response.Body, maxAnswer)).Decode(&body)
 	switch code := response.StatusCode; {
 	case code == http.StatusUnauthorized:
-		return nil, fault.New(fault.SourceDown, "the launcher at %s refuses: %w", c.base.Host, ErrToken)
+		return nil, fault.Hint(fault.New(fault.SourceDown, "the launcher at %s refuses: the token is missing or wrong", c.base.Host),
+			"put its token in %s, or name a file that holds it with --token-file", tokenVariable)
 	case code == http.StatusNotFound && body.Hint != "":
-		return nil, fault.Hint(fault.New(fault.Usage, "%w: %q", launcher.ErrUnknownWatch, watch), "%s", body.Hint)
+		return nil, fault.Hint(fault.New(fault.Usage, "%s", body.Error), "%s", body.Hint)
 	case code != http.StatusOK && body.Error != "":
 		return nil, fault.New(fault.SourceDown, "the launcher at %s refuses: %s", c.base.Host, body.Error)
 	case code != http.StatusOK || err != nil || body.Version == 0 || body.Watches == nil:
 		return nil, fault.Hint(fault.New(fault.SourceDown, "%s answers %s, but not as a launcher does", c.base.Host, response.Status),
 			"give the address that the launcher listens on")
-	case body.Version != reportVersion:
+	case body.Version != controlapi.Version:
 		return nil, fault.Hint(fault.New(fault.SourceDown, "the launcher at %s reports in version %d", c.base.Host, body.Version),
 			"use the same release of kafka-adapter as it does")
 	}

@@ -1,0 +1,34 @@
+// Package controlapi holds what a launcher's HTTP server and its callers must
+// agree on: addresses, tokens, and how to read an answer.
+package controlapi
+
+import "kafka-adapter/launcher"
+
+// Version is that of a control.Report.
+const Version = 1
+
+// Refusal is the answer to a request that was not carried out.
+type Refusal struct {
+	Error string `json:"error"`
+	Hint  string `json:"hint,omitempty"`
+}
+
+// Lag is how far a watch is behind, over all its partitions.
+type Lag struct {
+	Messages int64 `json:"messages"`
+	// Seconds is the age of the oldest message that is not processed.
+	Seconds float64 `json:"seconds"`
+}
+
+// LagOf returns nil for a watch that is cut off from its partitions, whose lag is unknown rather than 0.
+func LagOf(w *launcher.WatchStatus) *Lag {
+	if !w.Ready && len(w.Partitions) == 0 {
+		return nil
+	}
+	var total Lag
+	for _, p := range w.Partitions {
+		total.Messages += p.Lag
+		total.Seconds = max(total.Seconds, p.LagSeconds)
+	}
+	return &total
+}

@@ -1,0 +1,70 @@
+package remote
+
+import (
+	"fmt"
+	"time"
+
+	"kafka-adapter/internal/console"
+	"kafka-adapter/internal/controlapi"
+	"kafka-adapter/launcher"
+	"kafka-adapter/launcher/control"
+)
+
+// shownBlockages keeps an outage of a thousand partitions from scrolling the table away.
+const shownBlockages = 10
+
+// PrintStatus prints a row for each watch, and below them what needs explaining.
+func PrintStatus(con *console.Console, report *control.Report) error {
+	var rows [][]string
+	var notes string
+	for _, watch := range report.Watches {
+		rows = append(rows, statusRow(&watch, report.Time))
+		for _, note := range statusNotes(&watch) {
+			notes += console.Printable(watch.Name+": "+note) + "\n"
+		}
+	}
+	err := con.Table([]string{"WATCH", "STATE", "FOR", "PARTITIONS", "EVENTS", "FAILURES", "ERROR-TOPIC", "LAG", "BEHIND"}, rows)
+	if err != nil || notes == "" {
+		return err
+	}
+	return con.Printf("\n%s", notes)
+}
+
+func statusRow(w *launcher.WatchStatus, now time.Time) []string {
+	state := string(w.State)
+	if w.Paused && w.State != launcher.StatePaused {
+		state += ",paused"
+	}
+	messages, behind := "-", "-"
+	if lag := controlapi.LagOf(w); lag != nil {
+		messages, behind = fmt.Sprint(lag.Messages), wholeSeconds(lag.Seconds)
+	}
+	return []string{
+		w.Name, state, wholeSeconds(now.Sub(w.Since).Seconds()), fmt.Sprint(len(w.Partitions)),
+		fmt.Sprint(w.Counters.Events), fmt.Sprint(w.Counters.Failures), fmt.Sprint(w.Counters.ErrorTopicWrites), messages, behind,
+	}
+}
+
+// statusNotes names a blocked message as -TP does, so that it can be pasted into get.
+func statusNotes(w *launcher.WatchStatus) (notes []string) {
+	for _, p := range w.Partitions {
+		if p.Blocked != nil && !p.Blocked.Outage {
+			notes = append(notes, fmt.Sprintf("blocked at %s:%d-%d: %s", p.Topic, p.Partition, p.Blocked.Offset, p.Blocked.Reason))
+		}
+	}
+	if more := len(notes) - shownBlockages; more > 0 {
+		notes = append(notes[:shownBlockages], fmt.Sprintf("and at %d more, which --json lists", more))
+	}
+	if w.Reason != "" && (w.State != launcher.StateBlocked || len(notes) == 0) {
+		notes = append(notes, w.Reason)
+	}
+	if c := w.CatchUp; c != nil {
+		notes = append(notes, fmt.Sprintf("catch-up set %s writes to %s, which is %s behind; the backlog is %s",
+			c.Set, c.Active, wholeSeconds(c.FreshLagSeconds), console.Count(c.Backlog, "message")))
+	}
+	return notes
+}
+
+func wholeSeconds(seconds float64) string {
+	return time.Duration(seconds * float64(time.Second)).Round(time.Second).String()
+}
