@@ -45,7 +45,7 @@ func Grammar[Verbs any](first string) any {
 }
 
 // Parse parses args with options and arguments in any order. An option's
-// value may start with a dash. Its errors are fault.Usage.
+// value may start with a dash, but may not be empty. Its errors are fault.Usage.
 func Parse(parser *kong.Kong, args []string) (*kong.Context, error) {
 	line := line{verb: parser.Model.Node}
 	if err := line.sort(args); err != nil {
@@ -123,7 +123,7 @@ func (l *line) asksForHelp(word string, rest []string) bool {
 }
 
 func (l *line) option(word string, rest []string) ([]string, error) {
-	name, _, hasValue := strings.Cut(word[2:], "=")
+	name, value, hasValue := strings.Cut(word[2:], "=")
 	flags := flagsFor(l.verb)
 	i := slices.IndexFunc(flags, func(flag *kong.Flag) bool { return flag.Name == name })
 	switch {
@@ -131,14 +131,31 @@ func (l *line) option(word string, rest []string) ([]string, error) {
 		return rest, l.descend(name)
 	case i < 0:
 		return nil, l.unknownOption(name, flags)
-	case hasValue || flags[i].IsBool() || flags[i].IsCounter():
+	case flags[i].IsBool():
+		l.options = append(l.options, word)
+		return rest, nil
+	case hasValue:
 	case len(rest) == 0 || strings.HasPrefix(rest[0], "--"):
 		return nil, l.usage("%s needs a value", word)
 	default:
-		word, rest = word+"="+rest[0], rest[1:]
+		value, rest = rest[0], rest[1:]
 	}
-	l.options = append(l.options, word)
-	return rest, nil
+	return rest, l.setOption(flags[i], value)
+}
+
+// setOption refuses what kong would pass over in silence. With an unset
+// variable, --file "$OUT" would commit messages that went to standard output.
+func (l *line) setOption(flag *kong.Flag, value string) error {
+	start := "--" + flag.Name + "="
+	repeated := slices.ContainsFunc(l.options, func(option string) bool { return strings.HasPrefix(option, start) })
+	switch {
+	case value == "":
+		return fault.Hint(fault.New(fault.Usage, "the value of --%s is empty", flag.Name), "give it one, or leave the option out")
+	case repeated && !flag.IsCumulative():
+		return fault.Hint(fault.New(fault.Usage, "--%s is given twice", flag.Name), "keep one of them")
+	}
+	l.options = append(l.options, start+value)
+	return nil
 }
 
 func (l *line) descend(word string) error {

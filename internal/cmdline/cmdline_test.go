@@ -51,7 +51,7 @@ func TestWordsAfterTwoDashes(t *testing.T) {
 func TestWordsArriveUntouchedWhereverTheOptionsStand(t *testing.T) {
 	word := rapid.SampledFrom([]string{"-H", "-T", "-1", "-", "", "-q", "-OF1+", "a,b", `a\,b`, "a=b", "@file", "help", "run", "\xff", "-SRV x --put"})
 	rapid.Check(t, func(t *rapid.T) {
-		words, value := rapid.SliceOfN(word, 1, 6).Draw(t, "words"), word.Draw(t, "value")
+		words, value := rapid.SliceOfN(word, 1, 6).Draw(t, "words"), word.Filter(func(w string) bool { return w != "" }).Draw(t, "value")
 		at := rapid.IntRange(0, len(words)).Draw(t, "at")
 		args := append([]string{"--quiet", "run"}, words[:at]...)
 		args = append(append(args, "--put", value), words[at:]...)
