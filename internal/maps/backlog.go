@@ -25,7 +25,7 @@ type piece struct {
 	// event says where the burst came from. Its messages keep their data only
 	// if an error topic may need it.
 	event    event
-	tally    []Tally
+	tally    []traffic
 	bursts   int64
 	setAside int64
 	consumed bool
@@ -76,7 +76,7 @@ func (s *session) nextPiece() *piece {
 	if n := len(s.spare); n > 0 {
 		p, s.spare = s.spare[n-1], s.spare[:n-1]
 	} else {
-		p = &piece{tally: make([]Tally, len(s.outputs)+1)}
+		p = &piece{tally: make([]traffic, len(s.outputs)+1)}
 	}
 	if len(s.pending) == 0 {
 		s.bytes, s.files, s.since = 0, 0, time.Now()

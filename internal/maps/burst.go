@@ -40,7 +40,7 @@ type burst struct {
 	fromOutput []*header.Reader
 
 	// tally counts what was built for each output, and last for the PUT calls.
-	tally []Tally
+	tally []traffic
 	// newFiles counts the PUT calls that each replace a file.
 	newFiles int
 	// consumed says that a GET took messages whose offsets will commit.
@@ -54,7 +54,7 @@ func (r *Runner) newBurst() *burst {
 		Runner:     r,
 		value:      make([]byte, 0, 1024), // never nil: an empty result is no tombstone
 		labels:     make([]byte, 0, 256),
-		tally:      make([]Tally, len(r.outputs)+1),
+		tally:      make([]traffic, len(r.outputs)+1),
 		fromOutput: make([]*header.Reader, len(r.outputs)),
 	}
 	b.state.Vars, b.state.Host = make([]record.Value, len(r.inputs)+len(r.outputs)), b
@@ -126,13 +126,13 @@ func (b *burst) inheritedKey(out *output) []byte {
 }
 
 // send queues b.out.
-func (b *burst) send(target *work.Target, tally *Tally) error {
+func (b *burst) send(target *work.Target, tally *traffic) error {
 	tally.add(len(b.out.Value))
 	return b.unit.Put(target, &b.out)
 }
 
 // sendAll queues the messages of a stream as put would. Those without a key get key.
-func (b *burst) sendAll(reader *header.Reader, target *work.Target, key []byte, tally *Tally) error {
+func (b *burst) sendAll(reader *header.Reader, target *work.Target, key []byte, tally *traffic) error {
 	for {
 		switch err := reader.Read(&b.out); {
 		case errors.Is(err, io.EOF):

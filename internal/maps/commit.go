@@ -22,6 +22,11 @@ type commitError struct{ error }
 
 func (e commitError) Unwrap() error { return e.error }
 
+func fromCommit(err error) bool {
+	_, is := errors.AsType[commitError](err)
+	return is
+}
+
 // commit makes the backlog visible and then stores the inputs' offsets. The
 // last commit also settles the cards that no burst has touched.
 func (s *session) commit(ctx context.Context, last bool) error {

@@ -36,7 +36,7 @@ func (f *singleFeed) next(context.Context, *record.Arena) (event, error) {
 type kafkaFeed struct {
 	*Runner
 	source *work.Source
-	tally  *Tally
+	tally  *traffic
 }
 
 func (f *kafkaFeed) next(ctx context.Context, _ *record.Arena) (e event, err error) {
@@ -57,10 +57,10 @@ type fileFeed struct {
 	reader  *record.Reader
 	rules   bool
 	message [1]header.Message
-	tally   *Tally
+	tally   *traffic
 }
 
-func (r *Runner) newFileFeed(file io.Reader, tally *Tally) (_ *fileFeed, err error) {
+func (r *Runner) newFileFeed(file io.Reader, tally *traffic) (_ *fileFeed, err error) {
 	in := r.inputs[0]
 	codec := in.codec
 	if r.logic == byProgram && in.verbatim() {
@@ -98,7 +98,7 @@ func (f *fileFeed) next(_ context.Context, arena *record.Arena) (event, error) {
 
 // readError names the file, unless err is its end or came from a commit on the way.
 func (in *input) readError(err error) error {
-	if _, committing := errors.AsType[commitError](err); committing || errors.Is(err, io.EOF) {
+	if fromCommit(err) || errors.Is(err, io.EOF) {
 		return err
 	}
 	return fault.Default(fault.SourceDown, fmt.Errorf("%s: %w", in.location(), err))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/maps/overrides"
@@ -53,7 +54,7 @@ func (r *Runner) waitToRetry(ctx context.Context, retry overrides.Retry, attempt
 }
 
 func worthRetrying(err error) bool {
-	if _, settled := errors.AsType[commitError](err); settled {
+	if fromCommit(err) {
 		return false // that commit has had its own attempts, and was rolled back
 	}
 	if errors.Is(err, work.ErrInDoubt) || errors.Is(err, work.ErrRebalanced) || errors.Is(err, work.ErrFenced) {
@@ -61,4 +62,15 @@ func worthRetrying(err error) bool {
 	}
 	kind := fault.KindOf(err)
 	return kind == fault.SourceDown || kind == fault.TargetDown
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }

@@ -39,7 +39,7 @@ func RunAll(ctx context.Context, pool *work.Pool, args []string, o RunOptions) e
 			err = loaded[i].checkRun()
 		}
 		if err != nil {
-			return audit(run, &Summary{Started: time.Now()}, err, o.OpenOptions)
+			return audit(run, &runSummary{Started: time.Now()}, err, o.OpenOptions)
 		}
 	}
 	for i, run := range runs {
@@ -55,35 +55,24 @@ func RunAll(ctx context.Context, pool *work.Pool, args []string, o RunOptions) e
 	return nil
 }
 
-func (m *Map) run(ctx context.Context, pool *work.Pool, o RunOptions, summary *Summary) error {
+func (m *Map) run(ctx context.Context, pool *work.Pool, o RunOptions, summary *runSummary) error {
 	r, err := m.open(ctx, pool, o.OpenOptions, o.DryRun)
 	if err != nil {
 		return err
 	}
 	for i := range r.tables {
-		summary.Inputs[1+i].Tally = r.tables[i].Load().tally
+		summary.Inputs[1+i].traffic = r.tables[i].Load().tally
 	}
 	s := newSession(r, o, summary)
 	err = s.run(ctx)
 	if closeErr := cmp.Or(s.close(), r.Close()); err == nil {
 		err = closeErr
 	}
-	if _, failedCommit := errors.AsType[commitError](err); failedCommit || !errors.Is(err, context.Canceled) {
+	if fromCommit(err) || !errors.Is(err, context.Canceled) {
 		return err
 	}
 	if summary.Bursts+summary.SetAside == 0 {
 		return fault.New(fault.Interrupted, "interrupted: nothing was committed")
 	}
 	return fault.New(fault.Interrupted, "interrupted, with %s committed", count(summary.Bursts, "burst"))
-}
-
-// noData is the warning that a card had nothing, or under AF the failure.
-func (r *Runner) noData(c *card, kind fault.Kind) error {
-	if c.failOnWarning {
-		return fault.New(kind, "there was no message, and AF makes that a failure")
-	}
-	if c.side == "input" {
-		r.warnOnce(c.String() + " had no message")
-	}
-	return nil
 }

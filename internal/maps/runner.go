@@ -12,6 +12,7 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/maps/program"
 	"kafka-adapter/internal/work"
 )
@@ -156,6 +157,17 @@ func (r *Runner) warnOnce(texts ...string) {
 }
 
 func (r *Runner) warnText(text string) { r.warnOnce(text) }
+
+// noData is the warning that a card had nothing, or under AF the failure.
+func (r *Runner) noData(c *card, kind fault.Kind) error {
+	if c.failOnWarning {
+		return fault.New(kind, "there was no message, and AF makes that a failure")
+	}
+	if c.side == "input" {
+		r.warnOnce(c.String() + " had no message")
+	}
+	return nil
+}
 
 // about names the card that err concerns. Nil stays nil.
 func about(c fmt.Stringer, err error) error {

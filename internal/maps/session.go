@@ -18,7 +18,7 @@ import (
 type session struct {
 	*Runner
 	hooks   RunOptions
-	summary *Summary
+	summary *runSummary
 	burst   *burst
 
 	feed        feed
@@ -32,7 +32,7 @@ type session struct {
 	preview       *preview // in a dry run
 }
 
-func newSession(r *Runner, o RunOptions, summary *Summary) *session {
+func newSession(r *Runner, o RunOptions, summary *runSummary) *session {
 	s := &session{Runner: r, hooks: o, summary: summary, burst: r.newBurst()}
 	s.gathers = r.mayGather()
 	if r.dryRun {
@@ -65,7 +65,7 @@ func (s *session) run(ctx context.Context) error {
 			return commitErr
 		}
 	}
-	if _, failedCommit := errors.AsType[commitError](err); !failedCommit && ctx.Err() != nil && errors.Is(err, context.Canceled) && endless(s.Input()) {
+	if !fromCommit(err) && ctx.Err() != nil && errors.Is(err, context.Canceled) && endless(s.Input()) {
 		return nil // that is how an endless input ends
 	}
 	return err
@@ -76,7 +76,7 @@ func (s *session) readAll(ctx context.Context) error {
 		s.burst.state.Reset()
 		before := s.read().Bytes
 		e, err := s.feed.next(ctx, &s.burst.state.Arena)
-		if _, failedCommit := errors.AsType[commitError](err); failedCommit {
+		if fromCommit(err) {
 			return err
 		} else if errors.Is(err, io.EOF) {
 			return nil
@@ -99,11 +99,11 @@ func (s *session) readAll(ctx context.Context) error {
 }
 
 // read is the tally of input 1.
-func (s *session) read() Tally {
+func (s *session) read() traffic {
 	if len(s.inputs) == 0 {
-		return Tally{}
+		return traffic{}
 	}
-	return s.summary.Inputs[0].Tally
+	return s.summary.Inputs[0].traffic
 }
 
 func (s *session) openInput(ctx context.Context) (err error) {
@@ -111,7 +111,7 @@ func (s *session) openInput(ctx context.Context) (err error) {
 		s.feed = &singleFeed{}
 		return nil
 	}
-	in, tally := s.inputs[0], &s.summary.Inputs[0].Tally
+	in, tally := s.inputs[0], &s.summary.Inputs[0].traffic
 	if in.medium == onKafka {
 		err = s.openKafka(ctx, in.consumer)
 		s.feed = &kafkaFeed{Runner: s.Runner, source: s.source, tally: tally}

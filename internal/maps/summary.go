@@ -12,8 +12,8 @@ import (
 
 const summaryVersion = 1
 
-// Summary is what -AE writes. Inputs count what was read; the rest counts what was committed.
-type Summary struct {
+// runSummary is what -AE writes. Inputs count what was read; the rest counts what was committed.
+type runSummary struct {
 	Version  int           `json:"version"`
 	Map      string        `json:"map"`
 	DryRun   bool          `json:"dry_run,omitempty"`
@@ -23,38 +23,38 @@ type Summary struct {
 	Seconds  float64       `json:"seconds"`
 	Bursts   int64         `json:"bursts"`
 	SetAside int64         `json:"set_aside"`
-	Inputs   []CardSummary `json:"inputs,omitempty"`
-	Outputs  []CardSummary `json:"outputs,omitempty"`
-	Puts     Tally         `json:"puts"`
+	Inputs   []cardSummary `json:"inputs,omitempty"`
+	Outputs  []cardSummary `json:"outputs,omitempty"`
+	Puts     traffic       `json:"puts"`
 }
 
-// CardSummary is one card's part of a Summary.
-type CardSummary struct {
+// cardSummary is one card's part of a runSummary.
+type cardSummary struct {
 	Card int    `json:"card"`
 	Name string `json:"name,omitempty"`
-	Tally
+	traffic
 }
 
-// Tally counts messages or records, and the bytes of their values.
-type Tally struct {
+// traffic counts messages or records, and the bytes of their values.
+type traffic struct {
 	Messages int64 `json:"messages"`
 	Bytes    int64 `json:"bytes"`
 }
 
-func (t *Tally) add(bytes int) { t.merge(Tally{Messages: 1, Bytes: int64(bytes)}) }
+func (t *traffic) add(bytes int) { t.merge(traffic{Messages: 1, Bytes: int64(bytes)}) }
 
-func (t *Tally) merge(other Tally) {
+func (t *traffic) merge(other traffic) {
 	t.Messages += other.Messages
 	t.Bytes += other.Bytes
 }
 
-func (m *Map) newSummary(dryRun bool) *Summary {
-	s := &Summary{DryRun: dryRun, Started: time.Now()}
+func (m *Map) newSummary(dryRun bool) *runSummary {
+	s := &runSummary{DryRun: dryRun, Started: time.Now()}
 	for _, in := range m.inputs {
-		s.Inputs = append(s.Inputs, CardSummary{Card: in.number, Name: in.name})
+		s.Inputs = append(s.Inputs, cardSummary{Card: in.number, Name: in.name})
 	}
 	for _, out := range m.outputs {
-		s.Outputs = append(s.Outputs, CardSummary{Card: out.number, Name: out.name})
+		s.Outputs = append(s.Outputs, cardSummary{Card: out.number, Name: out.name})
 	}
 	return s
 }
@@ -62,7 +62,7 @@ func (m *Map) newSummary(dryRun bool) *Summary {
 // audit writes the summary if -AE asks for it, and returns the run's outcome.
 // A summary that cannot be written does not change that: a script that saw a
 // failure would run the map again, and double its outputs.
-func audit(run overrides.Run, s *Summary, outcome error, o OpenOptions) error {
+func audit(run overrides.Run, s *runSummary, outcome error, o OpenOptions) error {
 	if !run.Set.Audit {
 		return outcome
 	}
@@ -78,7 +78,7 @@ func audit(run overrides.Run, s *Summary, outcome error, o OpenOptions) error {
 	return outcome
 }
 
-func (s *Summary) write(path string, fallback io.Writer) error {
+func (s *runSummary) write(path string, fallback io.Writer) error {
 	text, err := json.MarshalIndent(s, "", "  ")
 	if err != nil {
 		return err

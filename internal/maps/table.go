@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"sync/atomic"
-	"time"
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/fault"
@@ -20,7 +19,7 @@ import (
 type table struct {
 	value  record.Value // for rules
 	stream []byte       // for a program
-	tally  Tally
+	tally  traffic
 	// source is kept only if its offsets are to commit with the map.
 	source *work.Source
 }
@@ -140,15 +139,4 @@ func (r *Runner) tableSources() []*work.Source {
 		}
 	}
 	return sources
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -1,7 +1,5 @@
 package record
 
-import "kafka-adapter/header"
-
 // Arena is memory that one goroutine reuses from message to message. Values
 // made with it point into it and into the bytes that they were decoded from:
 // they are valid until Reset, and while those bytes are unchanged.
@@ -82,29 +80,4 @@ func (s *slab[T]) take(n int) []T {
 	}
 	s.used += n
 	return s.block[s.used-n : s.used : s.used]
-}
-
-// Message returns m as rules see it, with value as its decoded content. Of
-// headers with the same name, the last one counts.
-func Message(a *Arena, m *header.Message, value Value) Value {
-	headers := Builder{Fields: a.Fields(len(m.Headers))[:0]}
-	for _, field := range m.Headers {
-		headers.Set(a.borrow(field.Key), nullable(a, field.Value))
-	}
-	fields := a.Fields(7)
-	fields[0].Set("value", value)
-	fields[1].Set("key", nullable(a, m.Key))
-	fields[2].Set("topic", NewText(m.Topic))
-	fields[3].Set("partition", NewInt(int64(m.Partition)))
-	fields[4].Set("offset", NewInt(m.Offset))
-	fields[5].Set("timestamp", NewInt(m.Timestamp))
-	fields[6].Set("headers", NewObject(headers.Fields))
-	return NewObject(fields).marked(markMessage)
-}
-
-func nullable(a *Arena, data []byte) Value {
-	if data == nil {
-		return Value{}
-	}
-	return NewUntyped(a.borrow(data))
 }

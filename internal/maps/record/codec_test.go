@@ -58,17 +58,13 @@ func TestMessages(t *testing.T) {
 	}
 }
 
-func TestClonesAndValuesWithoutAnArenaOwnTheirMemory(t *testing.T) {
+func TestValuesWithoutAnArenaOwnTheirMemory(t *testing.T) {
 	const want = `{"a":["b\n",1.50]}`
-	var arena record.Arena
-	codec, data := newCodec(t, jsonFormat), []byte(want)
-	borrowed, _ := codec.Decode(&arena, data)
-	owned, _ := codec.Decode(nil, data)
-	clone := borrowed.Clone()
-	arena.Reset()
+	data := []byte(want)
+	owned, err := newCodec(t, jsonFormat).Decode(nil, data)
 	copy(data, `{"x":["y\t",2.75]}`)
-	if _, err := codec.Decode(&arena, data); err != nil || show(t, clone) != want || show(t, owned) != want {
-		t.Errorf("got %s and %s, %v", show(t, clone), show(t, owned), err)
+	if err != nil || show(t, owned) != want {
+		t.Errorf("got %s, %v", show(t, owned), err)
 	}
 }
 

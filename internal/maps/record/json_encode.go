@@ -1,8 +1,6 @@
 package record
 
 import (
-	"maps"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -36,19 +34,6 @@ func appendJSON(dst []byte, v Value, depth, limit int) ([]byte, error) {
 	default:
 		return appendJSONObject(dst, v.Members(), depth+1, limit)
 	}
-}
-
-// Members returns the fields of an object, or a table's entries in the order of their keys.
-func (v Value) Members() []Field {
-	if v.kind != Table {
-		return v.Fields()
-	}
-	entries := v.Entries()
-	fields := make([]Field, 0, len(entries))
-	for _, key := range slices.Sorted(maps.Keys(entries)) {
-		fields = append(fields, Field{key, entries[key]})
-	}
-	return fields
 }
 
 func appendJSONList(dst []byte, items []Value, depth, limit int) (_ []byte, err error) {

@@ -1,6 +1,8 @@
 package record
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -98,66 +100,6 @@ func (v Value) Key() (string, bool) {
 	}
 }
 
-// Clone returns a copy of v that shares no memory with an arena or a buffer.
-func (v Value) Clone() Value {
-	clone := v
-	switch {
-	case v.kind == Text, v.kind == Number && v.ptr != nil:
-		clone.ptr = NewText(strings.Clone(v.chars())).ptr
-	case v.kind == List:
-		items := make([]Value, v.n)
-		for i, item := range v.Items() {
-			items[i] = item.Clone()
-		}
-		clone.ptr = NewList(items).ptr
-	case v.kind == Object:
-		fields := make([]Field, v.n)
-		for i, field := range v.Fields() {
-			fields[i] = Field{strings.Clone(field.Name), field.Value.Clone()}
-		}
-		clone.ptr = NewObject(fields).ptr
-	}
-	return clone
-}
-
-// Builder collects the fields of an object whose names may repeat.
-// The zero Builder is ready.
-type Builder struct {
-	Fields []Field
-	index  map[string]int // only once a search would be slow
-}
-
-// Slot returns the position of the named field, which it adds if need be.
-func (b *Builder) Slot(name string) (position int, existed bool) {
-	const searchable = 16
-	if b.index == nil && len(b.Fields) > searchable {
-		b.index = make(map[string]int, 2*len(b.Fields))
-		for i, field := range b.Fields {
-			b.index[field.Name] = i
-		}
-	}
-	if b.index != nil {
-		if i, ok := b.index[name]; ok {
-			return i, true
-		}
-		b.index[name] = len(b.Fields)
-	} else {
-		for i := range b.Fields {
-			if b.Fields[i].Name == name {
-				return i, true
-			}
-		}
-	}
-	b.Fields = append(b.Fields, Field{Name: name})
-	return len(b.Fields) - 1, false
-}
-
-// Set gives a field its value. A field that is set again keeps its position.
-func (b *Builder) Set(name string, v Value) {
-	i, _ := b.Slot(name)
-	b.Fields[i].Value = v
-}
-
 // Answers reports whether Find would take v's field for the given name.
 func (v Value) Answers(field, name string) bool {
 	return field == name || v.IsRow() && sameColumn(field, name) || v.IsElement() && sameLocalName(field, name)
@@ -169,4 +111,17 @@ func (v Value) With(fields []Field) Value {
 		return NewObject(fields)
 	}
 	return NewObject(fields).marked(v.aux & (markRow | markXML))
+}
+
+// Members returns the fields of an object, or a table's entries in the order of their keys.
+func (v Value) Members() []Field {
+	if v.kind != Table {
+		return v.Fields()
+	}
+	entries := v.Entries()
+	fields := make([]Field, 0, len(entries))
+	for _, key := range slices.Sorted(maps.Keys(entries)) {
+		fields = append(fields, Field{key, entries[key]})
+	}
+	return fields
 }
