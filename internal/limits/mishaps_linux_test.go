@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"kafka-adapter/internal/kafkatest"
+	"kafka-adapter/internal/testkit"
 )
 
 // The scripts in cmd/kafka-adapter/testdata have these mishaps for get, and for put without -TID.
@@ -141,6 +142,24 @@ func TestAWatchWaitsOutAFullDisk(t *testing.T) {
 	d.leavesOnly("map.yaml", "launcher.yaml", "log")
 
 	d.succeeds(watch + " --until-idle 100ms > output")
+	d.outputIs(lines)
+}
+
+func TestAnOffsetFileSurvivesAFullDisk(t *testing.T) {
+	d := newDesk(t)
+	_, lines := d.fill(few)
+	d.write("map.yaml", printer)
+	d.write("launcher.yaml", "{shutdown_timeout: 1s, watches: [{name: copy, map: map.yaml, offsets: {file: offsets.json}}]}")
+	d.write("offsets.json", fmt.Sprintf(`{"version": 1, "offsets": [{"topic": %q, "partition": 0, "offset": 0}]}`, d.in))
+	var log testkit.Buffer // a pipe, which the limit on files does not touch
+	cmd := d.command("sh", "-c", "ulimit -f 0; exec kafka-adapter launch launcher.yaml")
+	cmd.Stderr = &log
+	must(t, cmd.Start())
+	kafkatest.Eventually(t, "a failed save", func() bool { return strings.Contains(log.String(), "file too large") })
+	d.interrupt(cmd, 1)
+	d.leavesOnly("map.yaml", "launcher.yaml", "offsets.json", "offsets.json.lock")
+
+	d.succeeds("kafka-adapter launch launcher.yaml --until-idle 100ms > output")
 	d.outputIs(lines)
 }
 

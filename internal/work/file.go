@@ -153,7 +153,7 @@ func (s *sink) publish() error {
 			return s.failure(err)
 		}
 		if s.hidden() || s.undoSize == 0 {
-			syncFolder(filepath.Dir(cmp.Or(s.replaces, s.name)))
+			SyncFolder(filepath.Dir(cmp.Or(s.replaces, s.name)))
 		}
 	}
 	s.written, s.handle = true, nil
@@ -194,8 +194,8 @@ func syncFile(file *os.File) error {
 	return file.Sync()
 }
 
-// syncFolder makes a new name durable, where the system lets a folder be synced.
-func syncFolder(path string) {
+// SyncFolder makes a new name durable, where the system lets a folder be synced.
+func SyncFolder(path string) {
 	if folder, err := os.Open(path); err == nil {
 		_ = folder.Sync()
 		_ = folder.Close()

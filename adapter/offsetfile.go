@@ -1,0 +1,100 @@
+package adapter
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"kafka-adapter/internal/textfile"
+	"kafka-adapter/internal/work"
+)
+
+const offsetFileVersion = 1
+
+type offsetFile struct {
+	Version int           `json:"version"`
+	Offsets []offsetEntry `json:"offsets"`
+}
+
+// The pointers tell a field that was left out from a 0.
+type offsetEntry struct {
+	Topic     string `json:"topic"`
+	Partition *int32 `json:"partition"`
+	Offset    *int64 `json:"offset"`
+	Epoch     *int32 `json:"epoch"`
+}
+
+func readOffsetFile(path string) (Offsets, error) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return Offsets{}, nil
+	}
+	// People edit this file to rewind, so it may come back with a BOM or in UTF-16.
+	text, err := textfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return parseOffsetFile(text)
+}
+
+func parseOffsetFile(text string) (Offsets, error) {
+	if strings.TrimSpace(text) == "" {
+		return nil, errors.New("it is empty")
+	}
+	var file offsetFile
+	err := json.Unmarshal([]byte(text), &file)
+	switch {
+	case file.Version > offsetFileVersion:
+		return nil, fmt.Errorf("it has version %d, and this program reads version %d", file.Version, offsetFileVersion)
+	case err != nil:
+		return nil, err
+	case file.Version != offsetFileVersion || file.Offsets == nil:
+		return nil, fmt.Errorf(`it lacks "version": %d or the list of "offsets"`, offsetFileVersion)
+	}
+	offsets := Offsets{}
+	for i, entry := range file.Offsets {
+		if entry.Topic == "" || entry.Partition == nil || entry.Offset == nil || *entry.Partition < 0 || *entry.Offset < 0 {
+			return nil, fmt.Errorf("entry %d needs a topic, and a partition and an offset of 0 or more", i+1)
+		}
+		partition := Partition{Topic: entry.Topic, Index: *entry.Partition}
+		if _, repeated := offsets[partition]; repeated {
+			return nil, fmt.Errorf("entry %d repeats %s:%d", i+1, partition.Topic, partition.Index)
+		}
+		offsets[partition] = Position{Offset: *entry.Offset, Epoch: *cmp.Or(entry.Epoch, new(int32(-1)))}
+	}
+	return offsets, nil
+}
+
+func writeOffsetFile(path string, offsets Offsets) error {
+	file := offsetFile{Version: offsetFileVersion, Offsets: []offsetEntry{}}
+	for partition, position := range offsets {
+		file.Offsets = append(file.Offsets, offsetEntry{partition.Topic, &partition.Index, &position.Offset, &position.Epoch})
+	}
+	slices.SortFunc(file.Offsets, func(a, b offsetEntry) int {
+		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(*a.Partition, *b.Partition))
+	})
+	data, err := json.MarshalIndent(file, "", "  ")
+	if err != nil {
+		return err
+	}
+	// The lock makes one name enough, and a crash then leaves no litter to pile up.
+	draft, err := os.Create(path + ".new")
+	if err != nil {
+		return err
+	}
+	_, err = draft.Write(append(data, '\n'))
+	if err = cmp.Or(err, draft.Sync(), draft.Close()); err == nil {
+		err = os.Rename(draft.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(draft.Name()) // err says more than this could
+		return err
+	}
+	work.SyncFolder(filepath.Dir(path))
+	return nil
+}
