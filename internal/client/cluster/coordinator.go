@@ -2,10 +2,8 @@ package cluster
 
 import (
 	"context"
-	"net"
 
 	"github.com/segmentio/kafka-go"
-	"github.com/segmentio/kafka-go/protocol"
 	"github.com/segmentio/kafka-go/protocol/findcoordinator"
 
 	"kafka-adapter/internal/client/wire"
@@ -91,27 +89,4 @@ func (c *Cluster) OnAnyBroker(ctx context.Context, ask Request) error {
 		_, _ = c.describe(ctx, []string{}, false) // finds a live broker for the next attempt
 	}
 	return err
-}
-
-// Admin returns kafka-go's client on our connections. Its requests are sent
-// once; those for a partition's leader are not routed there.
-func (c *Cluster) Admin() *kafka.Client {
-	return &kafka.Client{Addr: kafka.TCP(c.config.Seeds...), Transport: c, Timeout: c.config.APITimeout}
-}
-
-// RoundTrip implements kafka.RoundTripper.
-func (c *Cluster) RoundTrip(ctx context.Context, _ net.Addr, request kafka.Request) (response kafka.Response, err error) {
-	ask := func(ctx context.Context, conn *wire.Conn) (err error) {
-		response, err = wire.Ask[protocol.Message](ctx, conn, request)
-		return err
-	}
-	switch request := request.(type) {
-	case protocol.GroupMessage:
-		err = c.CoordinateOnce(ctx, GroupCoordinator(request.Group()), ask)
-	case protocol.TransactionalMessage:
-		err = c.CoordinateOnce(ctx, TransactionCoordinator(request.Transaction()), ask)
-	default:
-		err = c.OnAnyBroker(ctx, ask)
-	}
-	return response, err
 }

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"fmt"
 	"net"
 	"slices"
 	"strconv"
@@ -13,7 +12,6 @@ import (
 	"github.com/segmentio/kafka-go/protocol/metadata"
 
 	"kafka-adapter/internal/client/wire"
-	"kafka-adapter/internal/fault"
 )
 
 // NoLeader is the leader of a partition that has none just now.
@@ -173,35 +171,4 @@ func newTopic(described metadata.ResponseTopic) Topic {
 
 func address(host string, port int32) string {
 	return net.JoinHostPort(host, strconv.Itoa(int(port)))
-}
-
-func topicError(name string, code int16) error {
-	return Explain("topic "+name, wire.Code(code))
-}
-
-// PartitionError turns the error code of a partition in a reply into an error, or nil.
-func PartitionError(p Partition, code int16) error {
-	if code == 0 {
-		return nil
-	}
-	return Explain("partition "+p.String(), wire.Code(code))
-}
-
-// Explain names what a broker's error is about, and adds the fix for a missing right.
-func Explain(subject string, err error) error {
-	if err == nil {
-		return nil
-	}
-	err = fmt.Errorf("%s: %w", subject, err)
-	for code, right := range map[kafka.Error]string{
-		kafka.TopicAuthorizationFailed:           "Read (to get) or Write (to put) on the topic",
-		kafka.GroupAuthorizationFailed:           "Read on the group",
-		kafka.TransactionalIDAuthorizationFailed: "Write on the transactional id",
-		kafka.ClusterAuthorizationFailed:         "Write on the topic (before Kafka 2.8, IdempotentWrite on the cluster)",
-	} {
-		if wire.Is(err, code) {
-			return fault.Hint(err, "ask the cluster's owners to grant this user %s", right)
-		}
-	}
-	return err
 }

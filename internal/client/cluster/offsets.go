@@ -163,11 +163,3 @@ func (c *Cluster) askLeadersOnce(ctx context.Context, partitions []Partition, as
 	}
 	return failure
 }
-
-// Worse picks the error to report out of two: the first, unless only the second is final.
-func Worse(first, second error) error {
-	if first == nil || second != nil && wire.Retriable(first) && !wire.Retriable(second) {
-		return second
-	}
-	return first
-}

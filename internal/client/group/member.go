@@ -4,8 +4,6 @@ package group
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -214,21 +212,3 @@ func (m *Member) endSession() {
 		m.session = nil
 	}
 }
-
-// ErrRebalanced means that the group has given this member's partitions away.
-var ErrRebalanced = errors.New("the group has rebalanced")
-
-// CommitError explains the error of a commit that who made.
-func CommitError(who Identity, err error) error {
-	switch {
-	case !wire.Is(err, kafka.UnknownMemberId, kafka.IllegalGeneration, kafka.RebalanceInProgress, kafka.FencedInstanceID, kafka.Error(staleMemberEpoch)):
-		return err
-	case who.MemberID == "":
-		return liveGroupError(who.Group)
-	}
-	return fault.Hint(fmt.Errorf("%w: %w", ErrRebalanced, err),
-		"these messages will be read again; if the work takes longer than max.poll.interval.ms, raise that")
-}
-
-// staleMemberEpoch is what a group on the newer consumer protocol answers instead of ILLEGAL_GENERATION.
-const staleMemberEpoch = 113

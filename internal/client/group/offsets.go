@@ -151,3 +151,21 @@ func liveGroupError(group string) error {
 	return fault.Hint(fmt.Errorf("group %s %w, so its offsets cannot be moved from outside", group, ErrLive),
 		"stop them first; or, to read, use bare topic names to join them, or -OCS never to only look")
 }
+
+// ErrRebalanced means that the group has given this member's partitions away.
+var ErrRebalanced = errors.New("the group has rebalanced")
+
+// CommitError explains the error of a commit that who made.
+func CommitError(who Identity, err error) error {
+	switch {
+	case !wire.Is(err, kafka.UnknownMemberId, kafka.IllegalGeneration, kafka.RebalanceInProgress, kafka.FencedInstanceID, kafka.Error(staleMemberEpoch)):
+		return err
+	case who.MemberID == "":
+		return liveGroupError(who.Group)
+	}
+	return fault.Hint(fmt.Errorf("%w: %w", ErrRebalanced, err),
+		"these messages will be read again; if the work takes longer than max.poll.interval.ms, raise that")
+}
+
+// staleMemberEpoch is what a group on the newer consumer protocol answers instead of ILLEGAL_GENERATION.
+const staleMemberEpoch = 113
