@@ -44,6 +44,9 @@ func firstVersion(frames *bufio.Reader) int {
 
 // EncodeFrames writes the JSON Lines in a file, or on standard input, as frames.
 func EncodeFrames(ctx context.Context, con *console.Console, path string, layout header.Layout) error {
+	if layout.FormulaTotal && layout.Version != 3 {
+		return fault.Hint(fault.New(fault.Usage, "--formula has no effect on version %d", layout.Version), "leave it out, or give --version 3")
+	}
 	if console.IsTerminal(con.Stdout) {
 		return fault.Hint(fault.New(fault.Usage, "frames are binary, and would garble the terminal"),
 			"send them to a file or a pipe")
@@ -83,7 +86,3 @@ func convert(con *console.Console, in io.Reader, from, to header.Options) error 
 type readerFunc func([]byte) (int, error)
 
 func (f readerFunc) Read(buf []byte) (int, error) { return f(buf) }
-
-func warnOn(con *console.Console) func(string) {
-	return func(text string) { con.Warn(text) }
-}

@@ -15,12 +15,11 @@ import (
 
 // Get is the verb get. The format is "" if the user chose none.
 func Get(ctx context.Context, con *console.Console, pool *work.Pool, s *commands.Consumer, format header.Format, to Destination) error {
-	out, err := to.open(con.Stdout, work.Commits(s))
+	shape := newShape(con, format, s.Layout)
+	out, err := to.open(ctx, con.Stdout, shape, work.Commits(s))
 	if err != nil {
 		return err
 	}
-	shape := header.Options{Format: format, Layout: s.Layout, Warn: warnOn(con)}
-	warnOfUnusedLayout(con, shape)
 	options := work.GetOptions{Waiting: func() { con.Note("%s", waitingNote(s)) }}
 
 	var messages work.MessageWriter
@@ -28,7 +27,7 @@ func Get(ctx context.Context, con *console.Console, pool *work.Pool, s *commands
 	if isStandard(to.Path) && console.IsTerminal(con.Stdout) {
 		messages = newScreen(con, shape)
 	} else {
-		if format == "" && !isFramed(s.Layout) && s.Quantity != 1 {
+		if format == "" && !isFramed(shape) && s.Quantity != 1 {
 			con.Warn("payloads will run together; choose --format lines, json or raw, or -HDR")
 		}
 		progress = con.Progress("reading", console.UnknownTotal)
@@ -47,12 +46,6 @@ func Get(ctx context.Context, con *console.Console, pool *work.Pool, s *commands
 		con.Warn("no message in " + topicNames(s) + olderMessagesHint(s))
 	}
 	return err
-}
-
-func warnOfUnusedLayout(con *console.Console, shape header.Options) {
-	if shape.Format == header.Lines && shape.Layout.Version > 0 {
-		con.Warn("--format lines carries payloads only, so -HDR has no effect")
-	}
 }
 
 func waitingNote(s *commands.Consumer) string {

@@ -17,8 +17,10 @@ func Put(ctx context.Context, con *console.Console, pool *work.Pool, s *commands
 		return err
 	}
 	defer in.close()
-	shape := header.Options{Format: format, Layout: s.Layout, Warn: warnOn(con)}
-	warnOfUnusedLayout(con, shape)
+	shape := newShape(con, format, s.Layout)
+	if isText(shape) && s.Layout.Logical {
+		con.Warn("--format " + string(format) + " splits the input, so -LMM has no effect")
+	}
 	if console.IsTerminal(in.source) {
 		con.Note("reading what you type; end with %s on a line of its own", endOfInputKey())
 	} else {

@@ -1,8 +1,6 @@
 package transfer
 
 import (
-	"bytes"
-
 	"kafka-adapter/header"
 	"kafka-adapter/internal/console"
 )
@@ -49,37 +47,3 @@ func (s *sink) sync() error {
 	}
 	return err
 }
-
-// screen shows messages on a terminal: each on its own line, and with nothing
-// in it that the terminal would obey.
-type screen struct {
-	con  *console.Console
-	json *header.Writer // nil when only payloads are shown
-	line bytes.Buffer
-}
-
-func newScreen(con *console.Console, o header.Options) *screen {
-	s := &screen{con: con}
-	if o.Format == header.JSON || o.Format != header.Lines && isFramed(o.Layout) {
-		s.json = header.NewWriter(&s.line, header.Options{Format: header.JSON})
-	}
-	return s
-}
-
-func isFramed(layout header.Layout) bool { return layout.Version > 0 || layout.Logical }
-
-func (s *screen) Write(m *header.Message) error {
-	text := m.Value
-	if s.json != nil {
-		s.line.Reset()
-		if err := s.json.Write(m); err != nil {
-			return err
-		}
-		_ = s.json.Flush() // a buffer takes every write
-		text = s.line.Bytes()
-	}
-	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
-	return s.con.Printf("%s\n", console.PrintableLines(string(bytes.TrimSuffix(text, []byte("\n")))))
-}
-
-func (s *screen) Flush() error { return nil }
