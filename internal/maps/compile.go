@@ -63,15 +63,34 @@ func (m *Map) compileHeaders(value yamlfile.Value, names []string) []headerRule 
 }
 
 func (m *Map) compile(value yamlfile.Value, names []string) *rules.Rule {
+	if value.Blank() {
+		// Taken for absent, `key: null` would inherit a key and a bare `when:` let everything through.
+		value.Check(fault.Hint(errors.New("the rule is empty"), "write nil for no value, or remove the line"))
+	}
 	if !value.Present() {
 		return nil
 	}
 	rule, err := rules.Compile(value.Text(), rules.Scope{Names: slices.Clip(names), Prepare: m.prepareCall})
 	if source, ok := errors.AsType[*rules.SourceError](err); ok {
-		value = value.Within(source.Line, source.Column)
+		value, err = value.Within(source.Line, source.Column), blameYAML(value, err)
 	}
 	value.Check(err)
 	return rule
+}
+
+// blameYAML explains a rule that YAML has changed before it was compiled.
+func blameYAML(value yamlfile.Value, err error) error {
+	hint := fault.HintOf(err)
+	if hint != "" {
+		hint += "; "
+	}
+	switch {
+	case value.EndsAtComment():
+		return fault.Hint(err, `%sYAML takes " #" for the start of a comment, so put a rule that has one on its own line, after "|"`, hint)
+	case value.Quoted() && !strings.ContainsAny(value.Text(), `"'([{`):
+		return fault.Hint(err, `%sYAML drops the outer quotes, so text needs two pairs: '"text"'`, hint)
+	}
+	return err
 }
 
 // prepareCall parses the literal text of one GET or PUT.

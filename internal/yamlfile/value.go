@@ -34,6 +34,19 @@ func (v Value) child(name string, node *yaml.Node) Value {
 // Present reports whether the value was given.
 func (v Value) Present() bool { return v.node != nil }
 
+// Blank reports whether the key was written with null or nothing after it.
+func (v Value) Blank() bool { return !v.Present() && isNull(resolve(v.at)) }
+
+// Quoted reports whether YAML has taken quotes off the value.
+func (v Value) Quoted() bool {
+	return v.Present() && v.node.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0
+}
+
+// EndsAtComment reports whether the value is bare text that a " #" has ended.
+func (v Value) EndsAtComment() bool {
+	return v.Present() && v.node.Kind == yaml.ScalarNode && v.node.Style == 0 && v.node.LineComment != ""
+}
+
 // IsList reports whether the value is a list.
 func (v Value) IsList() bool { return v.Present() && v.node.Kind == yaml.SequenceNode }
 
@@ -104,8 +117,8 @@ func (v Value) Text() string {
 		}
 		v.Check(err)
 		return ""
-	case v.node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(v.node.Tag, "!!"):
-		// YAML takes the first word of `!paid && due` for a tag and drops it.
+	case strings.HasPrefix(v.node.Tag, "!") && !strings.HasPrefix(v.node.Tag, "!!"):
+		// YAML takes the first word of `!paid && due` or `! paid` for a tag and drops it.
 		v.Check(fault.Hint(fmt.Errorf("%s starts with !, which YAML reads as a tag", v.name), "put the text in quotes"))
 		return ""
 	}

@@ -62,6 +62,7 @@ func TestMistakesGiveThePlaceAndTheFix(t *testing.T) {
 		"name: a\nshutdown_timeout: -1":      "f.yaml:2:19: shutdown_timeout must be a length of time",
 		"name: {id: 1}":                      "f.yaml:1:7: name must be text, not keys and values; put text that starts with {",
 		"name: !paid or due":                 "f.yaml:1:7: name starts with !",
+		"name: ! (a > 1)":                    "f.yaml:1:7: name starts with !",
 		"name: %brokers%":                    "put a value that starts with %",
 		"name: a ? b : c":                    `after "key: |"`,
 		`name: "C:\work\map"`:                "in single quotes",

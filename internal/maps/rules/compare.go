@@ -49,7 +49,9 @@ func textEquals(text, other value) (bool, error) {
 		order, err := compare(text, other)
 		return order == 0, err
 	case record.Bool:
-		if !text.Untyped() {
+		if word := text.Text(); !text.Untyped() && (strings.EqualFold(word, "true") || strings.EqualFold(word, "false")) {
+			return false, hinted(`compare it with "true" or "false", in quotes`, "%w", cannot("compare", text, other))
+		} else if !text.Untyped() {
 			return false, nil
 		}
 		holds, err := toBool(text)

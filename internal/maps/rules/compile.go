@@ -63,6 +63,10 @@ func (c *compiler) syntaxError(err error) error {
 		hint = "inside map and its kin, put an object in parentheses: map(items, ({id: .id}))"
 	case strings.Contains(message, `Operator("=")`):
 		hint = "compare with =="
+	case strings.Contains(message, `Operator("#")`):
+		hint = "a comment in a rule starts with //"
+	case strings.Contains(message, "U+201"):
+		hint = `use straight quotes: "text"`
 	case strings.Contains(message, "integer literal"):
 		hint = `write a long number as number("12345678901234567890")`
 	case strings.Contains(message, "unexpected token String("):
@@ -93,7 +97,7 @@ func (c *compiler) compile(n ast.Node) node {
 	case *ast.BoolNode:
 		return constant(record.NewBool(n.Value))
 	case *ast.IntegerNode:
-		return constant(record.NewInt(int64(n.Value)))
+		return c.integerLiteral(n)
 	case *ast.FloatNode:
 		return c.decimalLiteral(n)
 	case *ast.StringNode:
@@ -145,16 +149,6 @@ func (c *compiler) compileAll(trees []ast.Node) []node {
 
 func constant(v value) node {
 	return func(*State) (value, error) { return v, nil }
-}
-
-// decimalLiteral reads the source again, because the parser has rounded it to binary.
-func (c *compiler) decimalLiteral(n *ast.FloatNode) node {
-	digits := string(c.source[n.Location().From:n.Location().To])
-	number, ok := record.ParseNumber(strings.ReplaceAll(digits, "_", ""))
-	if !ok {
-		return c.refuse(n, fmt.Errorf("%s is not a decimal number", digits))
-	}
-	return constant(number)
 }
 
 // bind declares a local variable, until c.bound is cut back.

@@ -87,14 +87,32 @@ func (c *call) zone(i int) *time.Location {
 	return zone
 }
 
-// layout refuses the patterns of other languages, which Go would copy out as they are.
+// layout refuses the patterns of other languages, which Go would copy out as
+// they are, and the look of another date, whose digits it would take for fields.
 func (c *call) layout(i int) string {
 	layout := c.text(i)
-	if time.Unix(1e9, 1e8).UTC().Format(layout) == layout {
+	if time.Unix(1e9, 1e8).UTC().Format(layout) == layout || showsOtherDate(layout) {
 		c.fail(hinted(`write how 2 January 2006 at 15:04:05 would look, such as "02.01.2006"`,
 			"%s is not a date layout", record.Excerpt(layout)))
 	}
 	return layout
+}
+
+// showsOtherDate reports whether a field of one digit, 1 to 5, touches another
+// digit, as in 2024 or 31. No date written so could be read again.
+func showsOtherDate(layout string) bool {
+	isDigit := func(i int) bool { return i >= 0 && i < len(layout) && layout[i]-'0' <= 9 }
+	for i := 0; i < len(layout); i++ {
+		switch rest := layout[i:]; {
+		case strings.HasPrefix(rest, "2006"):
+			i += 3
+		case strings.HasPrefix(rest, "15"), rest[0] == '0' && isDigit(i+1) && rest[1] != '0':
+			i++
+		case rest[0] >= '1' && rest[0] <= '5' && (isDigit(i-1) || isDigit(i+1)):
+			return true
+		}
+	}
+	return false
 }
 
 func date(c *call) value {

@@ -2,11 +2,43 @@ package rules
 
 import (
 	"fmt"
+	"regexp"
+	"strings"
 
 	"github.com/expr-lang/expr/ast"
 
 	"kafka-adapter/internal/maps/record"
 )
+
+var (
+	// bareDate would be calculated: 2024-01-31 is 1992.
+	bareDate   = regexp.MustCompile(`^(?:\d{4}-\d\d-\d\d|\d{4}/\d\d/\d\d|\d\d?/\d\d?/\d{4})\b`)
+	zeroPadded = regexp.MustCompile(`^0\d+`)
+)
+
+// integerLiteral refuses a date or a code that was written without its quotes.
+func (c *compiler) integerLiteral(n *ast.IntegerNode) node {
+	const lookAhead = 24
+	from := n.Location().From
+	written := string(c.source[from:min(from+lookAhead, len(c.source))])
+	if date := bareDate.FindString(written); date != "" {
+		return c.refuse(n, hinted("put a date in quotes, or spaces around the operators", "%s would be calculated as a number", date))
+	}
+	if code := zeroPadded.FindString(written); code != "" {
+		return c.refuse(n, hinted("put a code in quotes, or drop the zeros", "the number %s would lose its leading zeros", code))
+	}
+	return constant(record.NewInt(int64(n.Value)))
+}
+
+// decimalLiteral reads the source again, because the parser has rounded it to binary.
+func (c *compiler) decimalLiteral(n *ast.FloatNode) node {
+	digits := string(c.source[n.Location().From:n.Location().To])
+	number, ok := record.ParseNumber(strings.ReplaceAll(digits, "_", ""))
+	if !ok {
+		return c.refuse(n, fmt.Errorf("%s is not a decimal number", digits))
+	}
+	return constant(number)
+}
 
 func evalAll(s *State, nodes []node) (values []value, err error) {
 	values = s.Arena.Values(len(nodes))
