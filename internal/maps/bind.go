@@ -10,8 +10,8 @@ import (
 	"kafka-adapter/internal/maps/overrides"
 )
 
-// lookupDefaults read a topic to its end and leave no trace.
-const lookupDefaults = "-QTY S -LSN 0 -OCS never"
+// lookupDefaults read a whole topic, whatever -LSN is given, and leave no trace.
+const lookupDefaults = "-QTY S -LSN 0 -OCS never -AOR earliest"
 
 // bindCards settles where each card's data is, from the file and the overrides.
 func (m *Map) bindCards(given []overrides.Card) error {

@@ -135,10 +135,82 @@ outputs: [{name: doubled, file: out.txt, rule: number(row.value.qty) * 2}]`), "i
 
 func TestAnOutputThatLooksUnfinishedGetsAWarning(t *testing.T) {
 	b := offline(t)
-	b.mustRun(`outputs: [{rule: "1"}, {name: forgotten, format: json, rule: "2"}]`)
-	if log := b.stderr.String(); strings.Count(log, "written nowhere") != 1 || !strings.Contains(log, "output 2 (forgotten)") {
+	b.mustRun(`
+outputs:
+  - {name: used, rule: "1"}
+  - {name: forgotten, format: json, rule: "2"}
+  - {name: check, rule: used > 0 or FAIL("none")}
+  - {name: unused, rule: "4"}`)
+	log := b.stderr.String()
+	if strings.Count(log, "written nowhere") != 2 || !strings.Contains(log, "(forgotten)") || !strings.Contains(log, "(unused)") {
 		t.Errorf("the log is %q", log)
 	}
+}
+
+func TestAppendingNeverSpoilsAFile(t *testing.T) {
+	const row = `{"name":"Zoë"}`
+	for _, c := range []struct{ card, old, added, refusal string }{
+		{card: "format: csv", old: "name\nRen\xe9\n", refusal: "not UTF-8"},
+		{card: "format: csv, encoding: windows-1252", old: "name\nRen\xe9\n", added: "Zo\xeb\n"},
+		{card: "format: csv, encoding: windows-1252", old: "\ufeffname\n", refusal: "the file is UTF-8"},
+		{card: "format: csv", old: "\r\n", refusal: "no header row"},
+		{card: "format: csv", old: "\ufeffname\n", added: "Zoë\n"},
+		{card: "format: csv, encoding: utf-16", old: "\xff\xfen\x00a\x00m\x00e\x00\n\x00", added: "Z\x00o\x00\xeb\x00\n\x00"},
+		{card: "format: json", old: "\xff\xfe1\x00\n\x00", refusal: "the file is UTF-16"},
+		{card: "format: json", old: "[\n1\n]\n", refusal: "one JSON array"},
+		{card: "format: json", old: "[1]", refusal: "one JSON array"},
+		{card: "format: json", old: "[1]\n", added: row + "\n"},
+	} {
+		b := offline(t)
+		b.write("out", c.old)
+		err := b.run(`{inputs: [{name: m, format: json}], outputs: [{file: out, append: true, rule: m.value, `+c.card+`}]}`, "-IE1", row)
+		if c.refusal == "" {
+			b.exits(0, err)
+		} else {
+			b.exits(9, err, c.refusal)
+		}
+		b.wantFile("out", c.old+c.added)
+	}
+}
+
+func TestDoubtfulFilesGetOneWarningEach(t *testing.T) {
+	b := offline(t)
+	b.write("sales.csv", "id,qty\n1,2\nSubtotal:,2\n2,3\nTotal,5\n")
+	b.write("spaces.csv", "id,name\nC1 ,a\n")
+	b.write("floats.csv", "id,name\n7.0,a\n")
+	b.write("plain.csv", "id,name\n007,Total\n1.10,b\n")
+	b.mustRun(`
+inputs:
+  - {name: row, file: sales.csv, format: csv}
+  - {file: spaces.csv, format: csv, index: id}
+  - {file: floats.csv, format: csv, index: id}
+  - {file: plain.csv, format: csv, index: id}
+outputs:
+  - {file: qty.txt, rule: row.value.qty}
+  - {file: out.xml, format: xml, rule: "{id: row.value.id}"}`)
+	b.wantFile("qty.txt", "2235")
+	log := b.stderr.String()
+	for _, want := range []string{"sales.csv: line 3 starts with", "spaces.csv: the id", "floats.csv: the id", "not one XML document"} {
+		if !strings.Contains(log, want) || strings.Count(log, "level=WARN") != 4 {
+			t.Errorf("want %q among 4 warnings:\n%s", want, log)
+		}
+	}
+}
+
+func TestALookUpThatListensStillStartsAtTheBeginning(t *testing.T) {
+	b := newBench(t)
+	b.produce("a", "b")
+	b.mustRun(`
+inputs:  [{format: text}, {name: all, kafka: "%srv% -TP %in% -LSN 5 -QTY 2"}]
+outputs: [{kafka: "%to%", rule: join(all)}]`, "-IE1", "go")
+	b.wantValues(b.out, "ab")
+}
+
+func TestNoCSVRowsMakeNoMessage(t *testing.T) {
+	b := newBench(t)
+	b.mustRun(`{inputs: [{name: m, format: json}], outputs: [{kafka: "%to%", format: csv, rule: m.value.rows}]}`,
+		"-IE1", `{"rows":[]} {"rows":[{"id":1}]}`)
+	b.wantValues(b.out, "id\n1")
 }
 
 func TestAMissingInputIsWaitedFor(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"kafka-adapter/internal/maps/overrides"
 	"kafka-adapter/internal/maps/program"
 	"kafka-adapter/internal/maps/record"
+	"kafka-adapter/internal/maps/rules"
 	"kafka-adapter/internal/work"
 )
 
@@ -33,7 +34,7 @@ func (m *Map) checkCards() error {
 			return fmt.Errorf("%s: %s: %w", out.fields.Place(), out, err)
 		}
 	}
-	return nil
+	return m.checkFilePuts()
 }
 
 func (m *Map) checkInput(in *input, earlier []*input) error {
@@ -66,7 +67,7 @@ func (m *Map) checkOutput(out *output, earlier []*output) error {
 		return refusal("an earlier card writes "+out.path+" too", "give each card a file of its own")
 	case out.medium == inFile && out.appends && m.scope == overrides.BurstScope && len(m.inputs) > 0 && sameFile(&out.card, &m.inputs[0].card):
 		return refusal("it appends to the file that input 1 reads, which would never end", "write to another file")
-	case out.medium == nowhere && (m.logic == byProgram || out.format != record.Bytes || out.key != nil || out.appends):
+	case out.medium == nowhere && (m.logic == byProgram || out.format != record.Bytes || out.key != nil || out.appends || !m.needs(out)):
 		m.warn(out, "it has neither kafka nor file, so its result is written nowhere")
 	case m.logic != byRules || out.producer == nil:
 		return nil
@@ -78,20 +79,57 @@ func (m *Map) checkOutput(out *output, earlier []*output) error {
 	return nil
 }
 
+// needs reports whether evaluating out matters even if its result is not written.
+func (m *Map) needs(out *output) bool {
+	if out.rule.Acts() || out.when != nil && out.when.Acts() {
+		return true
+	}
+	uses := func(rule *rules.Rule) bool { return rule != nil && rule.Uses(len(m.inputs)+out.number-1) }
+	return slices.ContainsFunc(m.outputs[out.number:], func(later *output) bool {
+		return uses(later.rule) || uses(later.when) || uses(later.key) ||
+			slices.ContainsFunc(later.headers, func(h headerRule) bool { return uses(h.rule) })
+	})
+}
+
 func transactional(p *commands.Producer) bool { return p.Delivery.TransactionalID != "" }
 
 func sameFile(a, b *card) bool {
-	if a.medium != inFile || b.medium != inFile {
-		return false
-	}
-	infoA, errA := os.Stat(a.path)
-	infoB, errB := os.Stat(b.path)
+	return a.medium == inFile && b.medium == inFile && samePath(a.path, b.path)
+}
+
+func samePath(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
 	if errA == nil && errB == nil {
 		return os.SameFile(infoA, infoB)
 	}
-	pathA, errA := filepath.Abs(a.path)
-	pathB, errB := filepath.Abs(b.path)
+	pathA, errA := filepath.Abs(a)
+	pathB, errB := filepath.Abs(b)
 	return errA == nil && errB == nil && pathA == pathB
+}
+
+// checkFilePuts refuses two ways of writing one file. In a commit, replacing
+// it would drop what the other has appended.
+func (m *Map) checkFilePuts() error {
+	var earlier []*pathTemplate
+	for _, c := range m.calls {
+		if !c.put || c.path == nil {
+			continue
+		}
+		path := c.path.pattern()
+		if slices.ContainsFunc(earlier, func(other *pathTemplate) bool {
+			return other.appends != c.path.appends && samePath(other.pattern(), path)
+		}) {
+			return fmt.Errorf("%s: %w", m.path, refusal("one PUT replaces "+path+" and another appends to it", "give both -APPEND, or join their data in one PUT"))
+		}
+		for _, out := range m.outputs {
+			if out.medium == inFile && samePath(out.path, path) {
+				return fmt.Errorf("%s: %s: %w", out.fields.Place(), out, refusal("a PUT writes "+path+" too", "give each a file of its own"))
+			}
+		}
+		earlier = append(earlier, c.path)
+	}
+	return nil
 }
 
 // checkPlaceholders makes sure that the program can reach every card, and no other.

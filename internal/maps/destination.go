@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/maps/record"
@@ -16,6 +17,7 @@ type destination struct {
 	target  *work.Target
 	file    *work.File
 	records *record.Writer // encodes a rule's results for file
+	filled  atomic.Bool    // file has an XML document already
 }
 
 func (d *destination) preamble() []byte {
@@ -54,7 +56,7 @@ func (r *Runner) openOutput(ctx context.Context, out *output, d *destination) (e
 		if err := checkWritable(out.path); err != nil || !appends || d.records == nil {
 			return err
 		}
-		if err := r.continueFile(out, d.records); err != nil {
+		if err := r.continueFile(out, d); err != nil {
 			return fault.New(fault.TargetDown, "cannot append to %s: %w", out.path, err)
 		}
 	}
@@ -74,7 +76,7 @@ func checkWritable(path string) error {
 }
 
 // continueFile makes appended records fit what the file holds already.
-func (r *Runner) continueFile(out *output, records *record.Writer) error {
+func (r *Runner) continueFile(out *output, d *destination) error {
 	info, err := os.Stat(out.path)
 	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 || out.format == record.Bytes {
 		return nil // there is nothing to fit, and any real trouble shows at commit
@@ -84,7 +86,8 @@ func (r *Runner) continueFile(out *output, records *record.Writer) error {
 		return err
 	}
 	defer existing.Close()
-	if err := records.Continue(existing); err != nil || r.dryRun {
+	d.filled.Store(true)
+	if err := d.records.Continue(existing); err != nil || r.dryRun {
 		return err
 	}
 	return endLastLine(existing, info.Size(), out.fields.Get("encoding").Text())

@@ -89,6 +89,8 @@ func (b *burst) build(i int, variable *record.Value) error {
 func (b *burst) emit(i int, v record.Value) error {
 	out, to := b.outputs[i], &b.destinations[i]
 	switch {
+	case out.format == record.CSV && v.Kind() == record.List && len(v.Items()) == 0:
+		// No rows make no message: an empty one would not be CSV.
 	case to.target != nil && (out.tombstone || !v.IsNil()):
 		if err := b.compose(out, v); err != nil {
 			return err
@@ -98,6 +100,9 @@ func (b *burst) emit(i int, v record.Value) error {
 		data, err := to.records.Append(b.value[:0], v)
 		if err != nil {
 			return err
+		}
+		if out.format == record.XML && out.medium == inFile && to.filled.Swap(true) {
+			b.warnOnce(out.String() + ": " + out.path + " gets a document on each line, so it is not one XML document; fetch: integral lets a rule build one")
 		}
 		b.value = data
 		b.tally[i].add(len(data))

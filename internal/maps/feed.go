@@ -68,7 +68,7 @@ func (r *Runner) newFileFeed(file io.Reader, tally *traffic) (_ *fileFeed, err e
 			return nil, err
 		}
 	}
-	f := &fileFeed{in: in, reader: codec.NewReader(file), rules: r.logic == byRules, tally: tally}
+	f := &fileFeed{in: in, reader: r.newReader(in, codec, file), rules: r.logic == byRules, tally: tally}
 	f.message[0] = header.Message{Offset: -1, Timestamp: time.Now().UnixMilli()}
 	if in.medium == inFile {
 		f.message[0].Topic = filepath.Base(in.path)
@@ -94,6 +94,16 @@ func (f *fileFeed) next(_ context.Context, arena *record.Arena) (event, error) {
 		e.messages = f.message[:]
 	}
 	return e, nil
+}
+
+func (r *Runner) newReader(in *input, codec *record.Codec, file io.Reader) *record.Reader {
+	reader := codec.NewReader(file)
+	reader.Warn = func(text string) { r.warnAboutFile(in, text) }
+	return reader
+}
+
+func (r *Runner) warnAboutFile(in *input, text string) {
+	r.warnOnce(fmt.Sprintf("%s: %s: %s", in, in.location(), text))
 }
 
 // readError names the file, unless err is its end or came from a commit on the way.

@@ -70,7 +70,10 @@ func load(path string, resources commands.Resources, set overrides.Set) (*Map, e
 	} else {
 		top.Get("exec").Check(m.checkPlaceholders())
 	}
-	if err := cmp.Or(file.Err(), m.checkCards()); err != nil {
+	if err := file.Err(); err != nil {
+		return nil, err
+	}
+	if err := m.checkCards(); err != nil {
 		return nil, err
 	}
 	return m, nil
@@ -153,6 +156,9 @@ func (m *Map) readInput(number int, f yamlfile.Fields) *input {
 	}
 	if m.logic == byProgram {
 		refuse(f, "belongs to a map with rules", "index", "lists")
+		if number > 1 || in.integral {
+			refuse(f, "has no effect, as the program gets this input whole", append([]string{"skip"}, formatKeys...)...)
+		}
 	}
 	return in
 }

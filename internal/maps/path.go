@@ -46,6 +46,11 @@ func (m *Map) parsePath(literals []string, put bool) (*pathTemplate, error) {
 	return t, nil
 }
 
+// pattern returns the path with a * for each hole.
+func (t *pathTemplate) pattern() string {
+	return filepath.Join(t.folder, strings.Join(t.literals, "*"))
+}
+
 // fill returns the path. A value that does not fit is the message's fault.
 func (t *pathTemplate) fill(holes []string) (string, error) {
 	rest := t.literals[0]

@@ -21,6 +21,7 @@ type rows struct {
 	// value or a tombstone mends the table, as nothing can be deleted from a log.
 	undecodable map[string]error
 	repeated    string // the first index value seen twice, quoted
+	padded      string // the first for which isPadded holds, quoted
 }
 
 func newRows(in *input) *rows {
@@ -74,8 +75,20 @@ func (r *rows) add(value record.Value) error {
 	if _, seen := r.indexed[key]; seen && r.repeated == "" {
 		r.repeated = record.Excerpt(key)
 	}
+	if r.padded == "" && isPadded(key) {
+		r.padded = record.Excerpt(key)
+	}
 	r.indexed[key] = value
 	return nil
+}
+
+// isPadded reports whether an export may have respelt key, as "C1 " or "7.0", so that look-ups miss it.
+func isPadded(key string) bool {
+	if strings.TrimSpace(key) != key {
+		return true
+	}
+	whole, fraction, _ := strings.Cut(key, ".")
+	return whole != "" && fraction != "" && strings.Trim(whole, "0123456789") == "" && strings.Trim(fraction, "0") == ""
 }
 
 // indexOf reads a field, or failing that a path such as customer.id.
@@ -104,6 +117,9 @@ func missingIndex(value record.Value, index string) error {
 	}
 	if len(names) == 0 {
 		return fault.Hint(err, "it is %s; check the card's format", value.Kind())
+	}
+	if value.IsRow() {
+		return fault.Hint(err, "its columns include %s; if that is not the header, set skip: or columns: on the card", strings.Join(names, ", "))
 	}
 	return fault.Hint(err, "its fields include %s", strings.Join(names, ", "))
 }

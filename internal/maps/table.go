@@ -110,7 +110,7 @@ func (r *Runner) readFileTable(ctx context.Context, in *input, t *table) error {
 		}
 		return fault.Default(fault.SourceDown, err)
 	}
-	rows, reader := newRows(in), in.codec.NewReader(file)
+	rows, reader := newRows(in), r.newReader(in, in.codec, file)
 	for {
 		value, err := reader.Read(nil)
 		if errors.Is(err, io.EOF) {
@@ -124,7 +124,10 @@ func (r *Runner) readFileTable(ctx context.Context, in *input, t *table) error {
 		}
 	}
 	if rows.repeated != "" {
-		r.warnOnce(fmt.Sprintf("%s: %s has more than one record whose %s is %s; the last one counts", in, in.location(), in.index, rows.repeated))
+		r.warnAboutFile(in, fmt.Sprintf("more than one record has the %s %s; the last one counts", in.index, rows.repeated))
+	}
+	if rows.padded != "" {
+		r.warnAboutFile(in, fmt.Sprintf("the %s %s is found only by that very text; remove its spaces or final zeros if they mean nothing", in.index, rows.padded))
 	}
 	t.value, err = rows.finish()
 	return err

@@ -3,6 +3,7 @@ package record
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -143,4 +144,17 @@ func mayGroupThousands(s string) bool {
 	point := len(s) - len(".234")
 	return point >= 1 && point <= 3 && s[point] == '.' && s[0] != '0' &&
 		digitsEnd(s, 0) == point && digitsEnd(s, point+1) == len(s)
+}
+
+var totalLabels = []string{"total", "totals", "subtotal", "grand total", "sum", "summe", "gesamt", "totaal", "totale"}
+
+// totalLabel returns the first cell that is not blank, and whether it marks a row of sums.
+func totalLabel(cells []cell) (label string, is bool) {
+	for _, c := range cells {
+		if label = strings.TrimSpace(c.text); label != "" {
+			break
+		}
+	}
+	word := strings.TrimSuffix(label, ":")
+	return label, slices.ContainsFunc(totalLabels, func(known string) bool { return len(known) == len(word) && strings.EqualFold(known, word) })
 }

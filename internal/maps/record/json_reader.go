@@ -113,6 +113,16 @@ func (r *jsonReader) linesOfArrays() bool {
 	return r.in.has(end) && r.in.data[end] > ' '
 }
 
+// startsWithArray reports whether the input opens with an array that is not a
+// finished line, as each record that a Writer makes is.
+func (r *jsonReader) startsWithArray() bool {
+	if !r.skipSpace() || r.in.data[0] != '[' {
+		return false
+	}
+	end, whole := r.valueEnd(MaxSize)
+	return !whole || bytes.IndexByte(r.in.data[:end], '\n') >= 0 || !r.in.has(end)
+}
+
 // valueEnd returns the length of the value at the start of the input. It is not
 // whole if the input or the limit came first, or if it is plainly invalid.
 func (r *jsonReader) valueEnd(limit int) (end int, whole bool) {

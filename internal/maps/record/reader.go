@@ -1,11 +1,15 @@
 package record
 
 import (
+	"fmt"
 	"io"
 )
 
 // Reader reads the records of a file, in memory that does not grow with their number.
 type Reader struct {
+	// Warn, if set, hears of the first CSV row that looks like a spreadsheet's total.
+	Warn func(text string)
+
 	codec *Codec
 	in    input
 	rows  csvReader
@@ -57,6 +61,9 @@ func (r *Reader) next(a *Arena) (v Value, err error) {
 	case CSV:
 		v, err = r.rows.read(a)
 		r.line, r.raw = r.rows.line, r.rows.raw
+		if err == nil && r.Warn != nil {
+			r.noteTotal()
+		}
 		return v, err
 	case JSON:
 		if r.raw, r.line, err = r.json.next(); err != nil {
@@ -69,6 +76,14 @@ func (r *Reader) next(a *Arena) (v Value, err error) {
 			return Value{}, err
 		}
 		return NewUntyped(a.Copy(r.raw)), nil
+	}
+}
+
+// noteTotal only warns, since a customer may be called Total.
+func (r *Reader) noteTotal() {
+	if label, is := totalLabel(r.rows.cells); is {
+		r.Warn(fmt.Sprintf("line %d starts with %s and is read as data; if it sums up other rows, remove it or have the rules pass over it", r.line, Excerpt(label)))
+		r.Warn = nil
 	}
 }
 

@@ -1,12 +1,7 @@
 package record
 
 import (
-	"errors"
-	"io"
-	"strings"
 	"sync"
-
-	"kafka-adapter/internal/fault"
 )
 
 // Writer encodes the records of one file. It is safe for concurrent use.
@@ -65,33 +60,4 @@ func (w *Writer) Preamble() []byte {
 
 func (w *Writer) preamble() ([]byte, error) {
 	return w.codec.finish(w.rows.appendHeader(nil), 0, w.codec.charset.mark())
-}
-
-// Continue prepares to append to a CSV file, whose columns and delimiter the
-// rows will then have. For other formats, and an empty file, it does nothing.
-func (w *Writer) Continue(existing io.Reader) error {
-	if w.codec.options.Format != CSV || w.rows.headless {
-		return nil
-	}
-	r := w.codec.NewReader(existing)
-	r.in.detectEncoding(w.codec.charset)
-	if err := r.rows.readHeader(); err != nil {
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		return err
-	}
-	if found := r.in.script.known; w.codec.charset == nil && found != nil && found.encoding != nil {
-		return fault.Hint(fault.New(fault.BadOutput, "the file is %s, and UTF-8 cannot be appended to it", found.name),
-			"set encoding: %s on the card", strings.ToLower(found.name))
-	}
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	w.rows.delimiter, w.rows.columns = r.rows.delimiter, r.rows.columns
-	for i, name := range w.rows.columns {
-		if original, ok := strings.CutPrefix(name, "'"); ok && !w.rows.formulas && isFormula(original) {
-			w.rows.columns[i] = original
-		}
-	}
-	return nil
 }

@@ -97,6 +97,7 @@ func (c *call) fields(i int) []record.Field {
 func newInt(n int) value { return record.NewInt(int64(n)) }
 
 func (c *compiler) call(n ast.Node, name string, args []ast.Node) node {
+	c.rule.acts = c.rule.acts || name == "GET" || name == "PUT" || name == "FAIL"
 	switch name {
 	case "GET":
 		return c.get(n, args)

@@ -34,6 +34,7 @@ type Rule struct {
 	start  site
 	locals int
 	uses   []bool
+	acts   bool
 }
 
 // State is the memory in which one goroutine evaluates rules.
@@ -74,6 +75,9 @@ func (s *State) Blame(err error) error {
 
 // Uses reports whether the rule refers to the scope's name at position i.
 func (r *Rule) Uses(i int) bool { return i < len(r.uses) && r.uses[i] }
+
+// Acts reports whether the rule has a GET, a PUT or a FAIL, and so a purpose beside its result.
+func (r *Rule) Acts() bool { return r.acts }
 
 // Eval returns the rule's result, which is valid until s is reset. An error is
 // fault.Failed from FAIL, the Host's own, or else fault.BadOutput.
