@@ -55,6 +55,9 @@ func (v *brokerVerb) topics() (map[string]int32, error) {
 		if err != nil {
 			return nil, fault.Hint(fault.New(fault.Usage, "--topic %s: %q is not a number of partitions", topic, count), "write it like orders:3")
 		}
+		if _, repeated := topics[name]; repeated {
+			return nil, fault.Hint(fault.New(fault.Usage, "--topic names %s twice", name), "keep one of them")
+		}
 		topics[name] = int32(partitions)
 	}
 	return topics, nil

@@ -39,8 +39,8 @@ func (v *topicsListVerb) Run(ctx context.Context, con *console.Console) error {
 
 type topicsCreateVerb struct {
 	commandArgs
-	Partitions int32    `default:"-1" placeholder:"N" help:"Number of partitions. The default is the broker's."`
-	Replicas   int16    `default:"-1" placeholder:"N" help:"Copies of each partition. The default is the broker's."`
+	Partitions *int32   `placeholder:"N" help:"Number of partitions. The default is the broker's."`
+	Replicas   *int16   `placeholder:"N" help:"Copies of each partition. The default is the broker's."`
 	Config     []string `placeholder:"NAME=VALUE" sep:"none" help:"A setting of the topic. May be repeated."`
 	IfMissing  bool     `help:"Leave a topic that exists as it is, without an error."`
 }

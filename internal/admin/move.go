@@ -73,7 +73,7 @@ func Execute(ctx context.Context, c *cluster.Cluster, name string, moves []Move)
 
 func refusal(err error) error {
 	if errors.Is(err, group.ErrLive) {
-		err = fault.Hint(err, "stop every launcher and consumer of the group first")
+		err = fault.Hint(err, "stop every launcher and consumer of the group first; one that was killed, or has a group.instance.id, stays until its session.timeout.ms is over")
 	}
 	return fault.Default(fault.TargetDown, err)
 }

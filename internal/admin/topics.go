@@ -4,14 +4,10 @@ package admin
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
-
-	"github.com/segmentio/kafka-go"
 
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/client/cluster"
-	"kafka-adapter/internal/client/wire"
 	"kafka-adapter/internal/console"
 	"kafka-adapter/internal/fault"
 )
@@ -117,70 +113,4 @@ func offsetOf(offsets cluster.Offsets, p Partition) *int64 {
 		return &position.Offset
 	}
 	return nil
-}
-
-// NewTopics says how topics are to be created. A number of -1 is left to the broker.
-type NewTopics struct {
-	Partitions int32
-	Replicas   int16
-	Config     map[string]string
-	// IfMissing lets a topic that exists stand as it is.
-	IfMissing bool
-}
-
-// Create makes the topics of -TP one by one, and reports each.
-func (n NewTopics) Create(ctx context.Context, c *cluster.Cluster, topics []commands.Topic, report func(name string, created bool) error) error {
-	for _, topic := range topics {
-		if topic.Partition != commands.Unnamed {
-			return fault.Hint(fault.New(fault.Usage, "a new topic needs a bare name, without a partition"),
-				"write -TP %s, and give their number with --partitions", topic.Name)
-		}
-	}
-	for _, name := range topicNames(topics) {
-		err := n.create(ctx, c, name)
-		exists := wire.Is(err, kafka.TopicAlreadyExists)
-		switch {
-		case exists && !n.IfMissing:
-			err = fault.Hint(fmt.Errorf("topic %s already exists", name), "add --if-missing if that is all right")
-		case exists || err == nil:
-			err = report(name, !exists)
-		}
-		if err != nil {
-			return fault.Default(fault.TargetDown, err)
-		}
-	}
-	return nil
-}
-
-func (n NewTopics) create(ctx context.Context, c *cluster.Cluster, name string) error {
-	topic := kafka.TopicConfig{Topic: name, NumPartitions: int(n.Partitions), ReplicationFactor: int(n.Replicas)}
-	for _, key := range slices.Sorted(maps.Keys(n.Config)) {
-		topic.ConfigEntries = append(topic.ConfigEntries, kafka.ConfigEntry{ConfigName: key, ConfigValue: n.Config[key]})
-	}
-	if _, err := c.ID(ctx); err != nil { // it explains an unreachable cluster better than the request would
-		return err
-	}
-	reply, err := c.Admin().CreateTopics(ctx, &kafka.CreateTopicsRequest{Topics: []kafka.TopicConfig{topic}})
-	if err == nil {
-		err = reply.Errors[name]
-	}
-	if err != nil {
-		err = fmt.Errorf("cannot create topic %s: %w", name, err)
-	}
-	switch {
-	case wire.Is(err, kafka.TopicAuthorizationFailed, kafka.ClusterAuthorizationFailed):
-		return fault.Hint(err, "ask the cluster's owners to grant this user Create on the topic")
-	case wire.Is(err, kafka.InvalidPartitionNumber, kafka.InvalidReplicationFactor, kafka.InvalidConfiguration, kafka.InvalidTopic):
-		return fault.Default(fault.Usage, err)
-	case err != nil:
-		return err
-	}
-	// Brokers learn of a topic a little after it is made, and the next command of a script would miss it.
-	return c.Retry(ctx, func(ctx context.Context) error {
-		topics, err := c.Lookup(ctx, []string{name}, false)
-		if err != nil || wire.Is(topics[name].Err, kafka.TopicAuthorizationFailed) {
-			return err
-		}
-		return topics[name].Err
-	})
 }
