@@ -69,7 +69,7 @@ func (s Settings) readJAAS() ([][]byte, error) {
 	if strings.Contains(s.JAASFile, "LoginModule ") { // an error would show it
 		return nil, usage("put the text in a file, or in the property sasl.jaas.config", "-LCFL holds JAAS text instead of a path")
 	}
-	data, err := files.Read(s.JAASFile)
+	data, err := textfile.ReadBytes(s.JAASFile)
 	if err != nil {
 		return nil, fmt.Errorf("JAAS file: %w", err)
 	}

@@ -16,26 +16,32 @@ import (
 	"golang.org/x/text/encoding/unicode/utf32"
 )
 
-// MaxSize is the largest file that Read accepts, in bytes.
+// MaxSize is the largest file that is read, in bytes.
 const MaxSize = 4 << 20
 
-// Read returns the text of a file as Decode does. Its errors name the file and
-// carry no fault kind; a missing file is fs.ErrNotExist.
+// Read returns the text of a file as Decode does, with the errors of ReadBytes.
 func Read(path string) (string, error) {
+	data, err := ReadBytes(path)
+	return Decode(data), err
+}
+
+// ReadBytes returns a file as it is, up to MaxSize. Its errors name the file
+// and carry no fault kind; a missing file is fs.ErrNotExist.
+func ReadBytes(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	defer file.Close()
 	// Pipes and devices have no size to ask for, so the read itself is bounded.
 	data, err := io.ReadAll(io.LimitReader(file, MaxSize+1))
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	if len(data) > MaxSize {
-		return "", fmt.Errorf("%s is larger than the limit of %d MiB", path, MaxSize>>20)
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, MaxSize>>20)
 	}
-	return Decode(data), nil
+	return data, nil
 }
 
 var lineEnds = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n")

@@ -3,8 +3,6 @@ package files
 
 import (
 	"bytes"
-	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,30 +11,16 @@ import (
 	"kafka-adapter/internal/textfile"
 )
 
-// Read returns the bytes of a file, up to the limit that holds for text files.
-func Read(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, textfile.MaxSize+1))
-	if err == nil && len(data) > textfile.MaxSize {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, textfile.MaxSize>>20)
-	}
-	return data, err
-}
-
-// ReadCertificates is Read, but also takes a folder of PEM files, as OpenSSL does.
+// ReadCertificates returns a file, or the PEM files of a folder as OpenSSL does.
 func ReadCertificates(path string) ([]byte, error) {
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return Read(path)
+		return textfile.ReadBytes(path)
 	}
 	entries, err := os.ReadDir(path)
 	var all []byte
 	for _, entry := range entries {
 		// Such a folder also holds other files, sub-folders and dangling links.
-		if data, err := Read(filepath.Join(path, entry.Name())); err == nil && bytes.Contains(data, []byte("CERTIFICATE-----")) {
+		if data, err := textfile.ReadBytes(filepath.Join(path, entry.Name())); err == nil && bytes.Contains(data, []byte("CERTIFICATE-----")) {
 			all = append(all, data...)
 		}
 	}

@@ -18,7 +18,7 @@ import (
 	"github.com/jcmturner/gokrb5/v8/keytab"
 
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/security/internal/files"
+	"kafka-adapter/internal/textfile"
 )
 
 // identity is who we are, read afresh from the files for each visit to the KDC,
@@ -72,7 +72,7 @@ func defaultCache() string {
 
 // unmarshal hides the library's errors, which quote the keys, and survives its panics on a short file.
 func unmarshal(path, what string, parse func([]byte) error) (err error) {
-	data, err := files.Read(path)
+	data, err := textfile.ReadBytes(path)
 	if err != nil {
 		return fmt.Errorf("%s: %w", what, err)
 	}
