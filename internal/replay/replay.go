@@ -85,6 +85,9 @@ func parse(options Options) (*commands.Consumer, *commands.Producer, error) {
 	if output.Topics = nil; options.To != "" {
 		output.Topics = []commands.Topic{{Name: options.To, Partition: commands.Unnamed, Offset: commands.Unnamed}}
 	}
+	if !work.Commits(input) {
+		options.Log.Warn("with an offset in -TP, -FROM or -OCS never, the group does not note what is replayed, so a later replay sends it again")
+	}
 	// A warning from one side only is about a command of the other, which is in use.
 	for _, warning := range input.Warnings {
 		if slices.Contains(output.Warnings, warning) {
@@ -104,10 +107,17 @@ func check(input *commands.Consumer, to string) error {
 	case input.Listen != 0:
 		err := fault.New(fault.Usage, "with -LSN, a message that fails again would be replayed again and again")
 		return fault.Hint(err, "leave -LSN out")
+	case to != "" && !isTopicName(to):
+		return fault.Hint(fault.New(fault.Usage, "--to %q is not the name of a topic", to), "name one topic, without a partition")
 	case slices.ContainsFunc(input.Topics, func(t commands.Topic) bool { return t.Name == to }):
 		return fault.Hint(fault.New(fault.Usage, "--to %s is the topic being replayed", to), "name another")
 	}
 	return nil
+}
+
+func isTopicName(name string) bool {
+	parsed, err := commands.ParseProducer("-SRV localhost -TP "+name, commands.Options{})
+	return err == nil && parsed.Topics[0].Name == name
 }
 
 type replayer struct {
