@@ -106,10 +106,10 @@ func TestTopicsAndPartitionsThatAppearLaterAreReadFromTheirStart(t *testing.T) {
 			r := newRig(t, 1)
 			r.in = r.Name(t)
 			l := start(t, r.watch(input+" -AOR latest "+quickGroup, "", copyEvent))
-			l.awaitPartitions(0)
+			contains(t, l.awaitPartitions(0).Reason, "topic "+r.in+" does not exist")
 			r.CreateTopic(t, r.in, 2)
 			r.fill(0, 2, 2, 2)
-			l.awaitMessages(2)
+			equal(t, "reason", l.awaitMessages(2).Reason, "")
 
 			_, err := r.Admin(t).UpdatePartitions(kafkatest.Context(t), 4, r.in)
 			must(t, err)

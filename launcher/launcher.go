@@ -48,10 +48,10 @@ type Options struct {
 // Launcher runs watches. Its methods are safe for concurrent use.
 type Launcher struct {
 	options Options
-	// alive ends with Abort.
-	alive context.Context
-	abort context.CancelFunc
-	ended chan struct{} // a watch has ended
+	// wanted ends when Run begins to stop, and alive with Abort.
+	wanted, alive context.Context
+	stop, abort   context.CancelFunc
+	ended         chan struct{} // a watch has ended
 
 	changing sync.Mutex // held while watches are started or stopped
 	running  bool
@@ -71,6 +71,7 @@ func New(options Options, watches ...Watch) (*Launcher, error) {
 	options.Stderr = program.Shared(cmp.Or[io.Writer](options.Stderr, os.Stderr))
 	l := &Launcher{options: options, ended: make(chan struct{}, 1)}
 	l.alive, l.abort = context.WithCancel(context.Background())
+	l.wanted, l.stop = context.WithCancel(l.alive)
 	for _, w := range watches {
 		l.runners = append(l.runners, l.newRunner(w))
 	}
@@ -123,6 +124,7 @@ func (l *Launcher) begin() error {
 
 func (l *Launcher) end() error {
 	// Tell them first: a reload may hold the lock until a slow watch has stopped.
+	l.stop()
 	for _, r := range l.current() {
 		r.askToStop()
 	}
@@ -155,59 +157,6 @@ func (l *Launcher) finished() bool {
 		}
 	}
 	return true
-}
-
-// Reload makes the given watches the launcher's. One that is unchanged runs on
-// undisturbed; the others are stopped as Run stops them, and started anew, as
-// are those that had failed. A paused watch stays paused. If Reload returns an
-// error, it has changed nothing.
-//
-// A map from LoadMap is unchanged if its files, its overrides and the resources
-// that it names are. Any other is unchanged only if it is the same *Map.
-func (l *Launcher) Reload(watches ...Watch) error {
-	if err := checkAll(watches); err != nil {
-		return err
-	}
-	l.changing.Lock()
-	defer l.changing.Unlock()
-	if l.used && !l.running {
-		return errors.New("the launcher has stopped")
-	}
-	leaving := slices.Clone(l.current())
-	var next, fresh []*runner
-	for _, w := range watches {
-		i := slices.IndexFunc(leaving, func(r *runner) bool { return !r.hasEnded() && r.watch.same(w.withDefaults()) })
-		if i >= 0 {
-			next, leaving = append(next, leaving[i]), slices.Delete(leaving, i, i+1)
-		} else {
-			r := l.newRunner(w)
-			next, fresh = append(next, r), append(fresh, r)
-		}
-	}
-	if l.running {
-		_ = stopAll(leaving) // each has logged its error, and its successor takes over its work
-	}
-	l.replace(next, fresh)
-	if l.running {
-		for _, r := range fresh {
-			r.start()
-		}
-	}
-	l.options.Log.Info("reloaded", "unchanged", len(next)-len(fresh), "started", len(fresh), "stopped", len(leaving))
-	return nil
-}
-
-func (l *Launcher) replace(next, fresh []*runner) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, r := range fresh {
-		for _, old := range l.runners {
-			if old.watch.Name == r.watch.Name {
-				r.succeed(old)
-			}
-		}
-	}
-	l.runners = next
 }
 
 // Pause keeps the named watch, or with "" every watch, from starting events.

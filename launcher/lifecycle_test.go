@@ -140,6 +140,38 @@ func TestReloadRestartsOnlyWhatChanged(t *testing.T) {
 	equal(t, "starts of the kept watch", strings.Count(l.log.String(), "msg=starting watch=kept"), 1)
 }
 
+func TestAReloadThatCouldNotStartStopsNothing(t *testing.T) {
+	r := newRig(t, 1)
+	dir := t.TempDir()
+	load := func(table, overrides, offsetFile string) launcher.Watch {
+		// With a named partition, the running watch would end if the trial took over its -TID.
+		text := `{inputs: [{name: order, format: text, kafka: "-SRV $SRV -TP $IN:0 -GID $GROUP -AOR earliest"},
+ {name: names, file: names.csv, format: csv, index: id}],
+ outputs: [{name: out, format: text, kafka: "-SRV $SRV -TP $OUT -TID $GROUP", rule: "names[order.value].name"}]}`
+		must(t, os.WriteFile(filepath.Join(dir, "map.yaml"), []byte(r.expand(text)), 0o600))
+		must(t, os.WriteFile(filepath.Join(dir, "names.csv"), []byte(table), 0o600))
+		m, err := launcher.LoadMap(filepath.Join(dir, "map.yaml"), overrides, nil)
+		must(t, err)
+		return launcher.Watch{Name: "w", Map: m, OffsetFile: offsetFile}
+	}
+	const table = "id,name\n1,old\n"
+	l := start(t, load(table, "", ""))
+	l.awaitPartitions(1)
+
+	contains(t, fmt.Sprint(l.Reload(load("code,name\n1,bad\n", "", ""))), "no field id")
+	contains(t, fmt.Sprint(l.Reload(load(table, "-OE1", filepath.Join(dir, "none", "offsets.json")))), "offsets.json")
+	contains(t, fmt.Sprint(l.Reload(load(table, "-IAKAFKA1 '-SP SSL -TSL none.pem'", ""))), "none.pem")
+	r.put(0, "1")
+	l.awaitMessages(1)
+	equal(t, "starts", strings.Count(l.log.String(), "msg=starting"), 1)
+
+	must(t, l.Reload(load("id,name\n1,new\n", "", "")))
+	r.put(0, "1")
+	l.awaitMessages(2)
+	equal(t, "outputs", r.values(r.out), words("old new"))
+	equal(t, "transaction markers", r.Ends(t, r.out)[0]-2, 2)
+}
+
 func TestWatchesThatCouldLoseMessagesAreRefused(t *testing.T) {
 	t.Parallel()
 	watch := func(input, output string, change func(*launcher.Watch)) launcher.Watch {
@@ -165,6 +197,7 @@ func TestWatchesThatCouldLoseMessagesAreRefused(t *testing.T) {
 		"not a name":              {watch("-GID g", "", func(w *launcher.Watch) { w.Name = "a b" })},
 		"two watches are named":   {watch("-GID g", "", nil), watch("-GID h", "", nil)},
 		"in one file":             {watch("", "", inFile), watch("", "", func(w *launcher.Watch) { inFile(w); w.Name = "v" })},
+		"neither would get all":   {watch("-GID g", "", nil), watch("-GID g", "", func(w *launcher.Watch) { w.Name = "v" })},
 		"its own error topic": {watch("-GID g", "", func(w *launcher.Watch) {
 			w.Map = launcher.Func(&commands.Consumer{Topics: []commands.Topic{{Name: "in"}}, Group: "g", ErrorTopic: "in"}, copyEvent)
 		})},

@@ -128,6 +128,13 @@ func withResources(texts []string, resources commands.Resources) []string {
 	return texts
 }
 
+// resetOutputs takes back what a watch has set in the outputs.
+func (m *Map) resetOutputs() {
+	for i, output := range m.outputs {
+		*output = m.given[i]
+	}
+}
+
 func (m *Map) transactional() bool {
 	return slices.ContainsFunc(m.given, func(p commands.Producer) bool { return p.Delivery.TransactionalID != "" })
 }

@@ -48,7 +48,7 @@ func (r *runner) open(p *parts) error {
 	if err := p.openFeed(w); err != nil {
 		return err
 	}
-	if !p.feed.Grouped() && w.Offsets == nil && p.file == nil && w.Map.input.Commit != commands.CommitNever {
+	if !p.feed.Grouped() && w.usesGroup() {
 		r.log.Warn("named partitions are not shared with other launchers; give -TP topics alone to join the group")
 	}
 	if p.file != nil {
@@ -98,8 +98,9 @@ func (p *parts) openFeed(w Watch) (err error) {
 func (p *parts) openTargets(w Watch) (err error) {
 	input := w.Map.input
 	instance := cmp.Or(input.InstanceID, strings.ToLower(rand.Text()[:12]))
-	for i, output := range w.Map.outputs {
-		if given := w.Map.given[i].Delivery; given.TransactionalID != "" {
+	w.Map.resetOutputs()
+	for _, output := range w.Map.outputs {
+		if given := output.Delivery; given.TransactionalID != "" {
 			output.Delivery.TransactionTimeout = cmp.Or(given.TransactionTimeout, transactionTimeout)
 			p.config.Pace.Timeout = output.Delivery.TransactionTimeout
 			if p.feed.Grouped() {

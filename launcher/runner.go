@@ -36,6 +36,7 @@ type runner struct {
 	session  *engine.Session // nil between claims
 	claimed  bool            // there has been a claim
 	outage   error           // why there is no session
+	missing  error           // a topic or partition that is not there yet
 	err      error           // why it ended
 	over     bool
 	paused   bool
@@ -155,12 +156,12 @@ func (r *runner) follow(parts *parts) error {
 func (r *runner) persist(step func() error) error {
 	for failures := 1; ; failures++ {
 		err := step()
-		switch kind := fault.KindOf(err); {
+		switch {
 		case err == nil:
 			return nil
 		case r.wanted.Err() != nil:
 			return errStopped
-		case kind != fault.SourceDown && kind != fault.TargetDown, engine.Fatal(err), errors.Is(err, work.ErrFenced):
+		case !isOutage(err):
 			return err
 		case r.options.UntilIdle > 0 && !r.claimed:
 			return err
@@ -174,8 +175,15 @@ func (r *runner) persist(step func() error) error {
 	}
 }
 
+// isOutage reports whether waiting may help with a failure to open or to claim.
+func isOutage(err error) bool {
+	kind := fault.KindOf(err)
+	return (kind == fault.SourceDown || kind == fault.TargetDown) && !engine.Fatal(err)
+}
+
 // process runs one claim's session to its end.
 func (r *runner) process(parts *parts, claim *work.Claim) error {
+	missing := parts.missing(r.wanted, claim)
 	session := engine.New(r.alive, parts.config, claim)
 	if r.claimed {
 		r.tally.AddRebalance()
@@ -183,7 +191,7 @@ func (r *runner) process(parts *parts, claim *work.Claim) error {
 	r.log.Info("assigned", "partitions", describePartitions(claim.Starts))
 	r.update(func() {
 		session.SetPaused(r.paused)
-		r.session, r.claimed, r.outage = session, true, nil
+		r.session, r.claimed, r.outage, r.missing = session, true, nil, missing
 	})
 	stopCatchingUp := r.catchUp(parts, claim, session)
 	err := session.Run(r.wanted.Done())

@@ -51,6 +51,8 @@ func (r *runner) state() (State, string) {
 		return StateBlocked, fmt.Sprintf("%d partitions, such as %s", len(troubles), describeTrouble(troubles[0]))
 	case len(troubles) == 1:
 		return StateBlocked, describeTrouble(troubles[0])
+	case r.missing != nil:
+		return StateRunning, "waiting for its input: " + engine.Reason(r.missing)
 	}
 	return StateRunning, ""
 }
@@ -82,7 +84,8 @@ func (r *runner) logLetters() {
 	attrs := []slog.Attr{slog.String("topic", r.watch.Map.input.ErrorTopic), slog.Uint64("count", letters-r.logged.letters)}
 	_, failures := r.tally.Details()
 	if i := slices.IndexFunc(failures, func(f engine.Failure) bool { return f.Outcome == engine.SetAside }); i >= 0 {
-		attrs = append(attrs, slog.String("latest", failures[i].Reason))
+		f := failures[i]
+		attrs = append(attrs, slog.String("latest", describeAt(f.Topic, f.Partition, f.Offset, f.Reason)))
 	}
 	r.log.LogAttrs(context.Background(), slog.LevelWarn, "sent messages to the error topic", attrs...)
 	r.logged.letters, r.logged.lettersAt = letters, time.Now()
@@ -93,7 +96,12 @@ func (r *runner) logDropped(err error) {
 }
 
 func describeTrouble(t engine.Trouble) string {
-	return fmt.Sprintf("%s:%d-%d: %s", t.Partition.Topic, t.Partition.Index, t.Offset, engine.Reason(t.Err))
+	return describeAt(t.Partition.Topic, t.Partition.Index, t.Offset, t.Reason)
+}
+
+// describeAt names a message as -TP does.
+func describeAt(topic string, partition int32, offset int64, reason string) string {
+	return fmt.Sprintf("%s:%d-%d: %s", topic, partition, offset, reason)
 }
 
 // describePartitions words a claim as "orders:0..3,7 refunds:0".

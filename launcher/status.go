@@ -34,6 +34,7 @@ type WatchStatus struct {
 	Name  string `json:"name"`
 	State State  `json:"state"`
 	// Reason says why the watch is blocked, has an outage or has stopped.
+	// For one that is running, it names a topic or partition that does not exist yet.
 	Reason string    `json:"reason,omitempty"`
 	Since  time.Time `json:"since"`
 	// Ready is true when the watch is running, paused or blocked, even with no partitions.
@@ -162,7 +163,7 @@ func histogram(times engine.RunTimes) Histogram {
 func partitionStatuses(session *engine.Session) []PartitionStatus {
 	blockages := map[work.Partition]*Blockage{}
 	for _, t := range session.Troubles() {
-		blockages[t.Partition] = &Blockage{Offset: t.Offset, Reason: engine.Reason(t.Err), Outage: t.Outage, Since: t.Since}
+		blockages[t.Partition] = &Blockage{Offset: t.Offset, Reason: t.Reason, Outage: t.Outage, Since: t.Since}
 	}
 	statuses := []PartitionStatus{}
 	for _, p := range session.Progress() {

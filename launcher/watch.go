@@ -170,10 +170,35 @@ func checkPair(a, b Watch) error {
 		return refusal("two watches are named "+a.Name, "rename one")
 	case a.Map == b.Map:
 		return refusal(both+" share one Map", "make one for each")
-	case a.OffsetFile != "" && filepath.Clean(a.OffsetFile) == filepath.Clean(b.OffsetFile):
+	case a.OffsetFile != "" && sameFile(a.OffsetFile, b.OffsetFile):
 		return refusal(both+" keep their offsets in one file", "give each its own")
+	case a.usesGroup() && b.usesGroup() && overlap(a.Map.input, b.Map.input):
+		return refusal(both+" read one topic with -GID "+a.Map.input.Group+", so neither would get all of its messages",
+			"give each its own -GID, or keep one watch and give it more workers")
 	}
 	return nil
+}
+
+func sameFile(a, b string) bool { return filepath.Clean(a) == filepath.Clean(b) }
+
+// usesGroup reports whether the watch stores its offsets under its -GID.
+func (w Watch) usesGroup() bool {
+	return w.Offsets == nil && w.OffsetFile == "" && w.Map.input.Commit != commands.CommitNever
+}
+
+// overlap reports whether two inputs read some partition in one group.
+func overlap(a, b *commands.Consumer) bool {
+	if a.Group != b.Group || a.Connection.Servers != b.Connection.Servers {
+		return false
+	}
+	for _, one := range a.Topics {
+		for _, other := range b.Topics {
+			if one.Name == other.Name && (one.Partition == other.Partition || min(one.Partition, other.Partition) < 0) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func refusal(problem, fix string) error {

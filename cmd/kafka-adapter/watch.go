@@ -65,6 +65,9 @@ func (v *watchVerb) load(log *slog.Logger) (*launchfile.File, error) {
 	for _, warning := range warnings(input, output) {
 		log.Warn(warning)
 	}
+	if input.Quantity != commands.Unlimited {
+		log.Warn("-QTY has no effect on a watch; use get, or --until-idle to end one")
+	}
 	format, err := header.ParseFormat(v.Format)
 	if err != nil {
 		return nil, err
@@ -88,7 +91,9 @@ func (v *watchVerb) cards() (*commands.Consumer, *commands.Producer, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	input, err := commands.ParseConsumer(text, parsing)
+	reading := parsing
+	reading.Defaults = "-QTY S" // so that any other count is the user's
+	input, err := commands.ParseConsumer(text, reading)
 	if err != nil || v.Put == "" {
 		return input, nil, err
 	}

@@ -109,7 +109,7 @@ func (r *reader) watch(entry yamlfile.Value, earlier []launcher.Watch) (launcher
 		ShutdownTimeout: r.shutdownTimeout,
 		CatchUp: launcher.CatchUp{
 			Lag: atLeastAnInstant(catchUp.Get("lag")), Checks: catchUp.Get("checks").Int(0, 1, maxAttempts),
-			Interval: catchUp.Get("interval").Duration(0),
+			Interval: checkInterval(catchUp.Get("interval")),
 		},
 	}
 	for _, other := range earlier {
@@ -164,6 +164,14 @@ func (r *reader) path(value yamlfile.Value) string {
 		return path
 	}
 	return filepath.Join(r.dir, path)
+}
+
+func checkInterval(value yamlfile.Value) time.Duration {
+	interval := value.Duration(0)
+	if interval == 0 && value.Present() {
+		value.Fail("interval must be more than 0, or there is no time for the backlog to shrink")
+	}
+	return interval
 }
 
 // atLeastAnInstant keeps a written 0 apart from an absent value, which a Watch gives its default.

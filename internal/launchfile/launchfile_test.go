@@ -91,6 +91,8 @@ func TestMistakesAreNamedWithTheirPlace(t *testing.T) {
 		{"maps/copy.yaml", "maps/none.yaml", ":5:", "none.yaml"},
 		{"-GID %group%", "-CID x", ":5:", "-GID"},
 		{"offsets: kafka", "offsets: {file: a.json}", ":5:", "-TID"},
+		{"offsets: kafka", "catchup: {interval: 0}", ":11:", "more than 0"},
+		{`offsets: {file: "%state%/offsets.json"}`, "overrides: -IAKAFKA1 '-GID billing'", ":13:", "its own -GID"},
 		{full, "watches: []", ":1:", "no watches"},
 		{full, "resources: {}", "", "watches"},
 	} {

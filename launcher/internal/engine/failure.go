@@ -152,7 +152,7 @@ func (s *Session) setTrouble(p *partition, e *event, err error, outage bool) {
 	if earlier, ok := s.troubles[e]; ok {
 		since = earlier.Since
 	}
-	s.troubles[e] = Trouble{Partition: p.name, Offset: e.message[0].Offset, Err: err, Outage: outage, Since: since}
+	s.troubles[e] = Trouble{Partition: p.name, Offset: e.message[0].Offset, Reason: e.reason(err), Outage: outage, Since: since}
 }
 
 func (s *Session) clearTrouble(p *partition, e *event) {

@@ -16,7 +16,7 @@ const stumbleTime = time.Second
 type Trouble struct {
 	Partition work.Partition
 	Offset    int64
-	Err       error
+	Reason    string
 	Outage    bool // not the message's fault
 	Since     time.Time
 }

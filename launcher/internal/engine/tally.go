@@ -2,17 +2,13 @@ package engine
 
 import (
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"kafka-adapter/internal/fault"
 )
 
-const (
-	keptFailures = 20
-	maxReason    = 1000
-)
+const keptFailures = 20
 
 // RunTimeBounds are the upper bounds of the run-time histogram.
 var RunTimeBounds = [...]time.Duration{
@@ -116,19 +112,10 @@ func (t *Tally) addFailure(e *event, err error, outcome Outcome) {
 	m := &e.message[0]
 	failure := Failure{
 		Time: time.Now(), Topic: m.Topic, Partition: m.Partition, Offset: m.Offset,
-		Attempts: e.attempts, Code: fault.ExitCode(err), Reason: Reason(err), Outcome: outcome,
+		Attempts: e.attempts, Code: fault.ExitCode(err), Reason: e.reason(err), Outcome: outcome,
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.counts.Failures++
 	t.failures = slices.Insert(t.failures[:min(len(t.failures), keptFailures-1)], 0, failure)
-}
-
-// Reason words an error for a status or a log. A map's error may quote a whole message.
-func Reason(err error) string {
-	reason := fault.Describe(err)
-	if len(reason) > maxReason {
-		reason = reason[:maxReason] + "..."
-	}
-	return strings.ToValidUTF8(reason, "?")
 }

@@ -1,0 +1,26 @@
+package engine
+
+import (
+	"fmt"
+	"strings"
+
+	"kafka-adapter/internal/fault"
+)
+
+const maxReason = 1000
+
+// Reason words an error for a status or a log. A map's error may quote a whole message.
+func Reason(err error) string {
+	reason := fault.Describe(err)
+	if len(reason) > maxReason {
+		reason = reason[:maxReason] + "..."
+	}
+	return strings.ToValidUTF8(reason, "?")
+}
+
+// reason words an event's failure without the place that a map file puts
+// before it, since a status gives the place beside the reason.
+func (e *event) reason(err error) string {
+	m := &e.message[0]
+	return strings.TrimPrefix(Reason(err), fmt.Sprintf("topic %s partition %d offset %d: ", m.Topic, m.Partition, m.Offset))
+}
