@@ -40,7 +40,7 @@ func (p *parser) option(word string, set *Set) error {
 	case engineOption.MatchString(upper):
 		return nil
 	case strings.HasPrefix(word, "--"):
-		return fault.Hint(fault.New(fault.Usage, "%s comes after the map", optionName(word)), "options with two dashes go before the first map")
+		return misplacedFlag(word)
 	case strings.ContainsAny(word, " \t\n"):
 		return fault.Hint(fault.New(fault.Usage, "%s shares one argument with other words", optionName(word)),
 			"quote only the value: -IAKAFKA1 '-TP orders'")
@@ -48,6 +48,11 @@ func (p *parser) option(word string, set *Set) error {
 		return fault.Hint(fault.New(fault.Usage, "%s names an adapter other than KAFKA", optionName(word)), optionsHint)
 	}
 	return fault.Hint(fault.New(fault.Usage, "the option %s is not supported", optionName(word)), optionsHint)
+}
+
+func misplacedFlag(word string) error {
+	return fault.Hint(fault.New(fault.Usage, "%s is no override", optionName(word)),
+		"options with two dashes go before the first map, on the command line")
 }
 
 func (p *parser) card(word string, match []string, set *Set) error {

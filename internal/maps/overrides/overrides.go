@@ -79,6 +79,8 @@ func ParseArgs(args []string) ([]Run, error) {
 			err = p.include(word[1:])
 		case !isOption(word):
 			runs = append(runs, Run{Map: unquote(word)})
+		case strings.HasPrefix(word, "--"):
+			err = misplacedFlag(word)
 		case len(runs) == 0:
 			err = fault.Hint(fault.New(fault.Usage, "%s comes before any map", optionName(word)), "name the map file first")
 		default:

@@ -19,7 +19,11 @@ const maxFiles = 100
 // dashes holds the hyphen and what word processors make of it.
 const dashes = "-‐‑‒–—−"
 
-var sizedOption = regexp.MustCompile(`(?i)^-IE[0-9]\S*?S([0-9]{1,9})`)
+var (
+	sizedOption = regexp.MustCompile(`(?i)^-IE[0-9]\S*?S([0-9]{1,9})`)
+	// endsLine is a comment, or the mark by which sh or cmd continues a line.
+	endsLine = regexp.MustCompile(`^(?:#(?:\s|$)|[\\^][ \t]*(?:\n|$))`)
+)
 
 // parser holds the words that are still to be read.
 type parser struct {
@@ -84,8 +88,8 @@ func (p *parser) include(path string) error {
 	return nil
 }
 
-// split cuts text into words. Quotes hold a word with spaces, a backslash is an
-// ordinary character, and # starts a comment where it starts a line.
+// split cuts text into words. Quotes hold a word with spaces, and a backslash is
+// an ordinary character. # starts a comment where it starts a line or stands alone.
 func split(text string) ([]string, error) {
 	var words []string
 	for rest := text; ; {
@@ -94,7 +98,7 @@ func split(text string) ([]string, error) {
 			return words, nil
 		}
 		startsLine := len(rest) == len(text) || strings.Contains(rest[:len(rest)-len(trimmed)], "\n")
-		if startsLine && trimmed[0] == '#' {
+		if startsLine && trimmed[0] == '#' || endsLine.MatchString(trimmed) {
 			rest = strings.TrimLeftFunc(trimmed, func(r rune) bool { return r != '\n' })
 			continue
 		}
