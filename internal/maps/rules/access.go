@@ -45,7 +45,7 @@ func (c *compiler) receiver(n ast.Node, optional bool) node {
 func (c *compiler) member(n *ast.MemberNode, lenient bool) node {
 	base, at := c.receiver(n.Node, n.Optional), c.site(n)
 	if literal, ok := n.Property.(*ast.StringNode); ok {
-		return namedMember(base, literal.Value, lenient, at)
+		return namedMember(base, literal.Value, lenient && !guardsEntry(n), at)
 	}
 	property := c.compile(n.Property)
 	return func(s *State) (value, error) {
@@ -59,6 +59,17 @@ func (c *compiler) member(n *ast.MemberNode, lenient bool) node {
 		v, err := index(from, key, lenient)
 		return v, at.wrap(err)
 	}
+}
+
+// guardsEntry reports whether n is table[key]?.name. There ?. allows for a
+// missing entry, and must not hide that no row has the column.
+func guardsEntry(n *ast.MemberNode) bool {
+	entry, ok := n.Node.(*ast.MemberNode)
+	if !ok || !n.Optional {
+		return false
+	}
+	_, named := entry.Property.(*ast.StringNode)
+	return !named
 }
 
 func namedMember(base node, name string, lenient bool, at site) node {

@@ -31,6 +31,7 @@ var results = [][2]string{
 
 	{`omit(order, "value")`, `{"key":"7","topic":"orders","partition":2,"offset":40,"timestamp":1706693400000,"headers":{"h":"new","none":null}}`},
 	{`[customers[7].name, customers[7.0].name, customers[order.key].name, customers[8]?.name.x, customers[nil], 7 in customers, len(customers)]`, `["Acme","Acme","Acme",null,null,true,1]`},
+	{`[get(customers[7], "note"), get(customers[8], "note"), order.value.items[0]?.note]`, `[null,null,null]`},
 	{`[customers, values(customers)[0].id, order.key == 7]`, `[{"7":{"id":"7","name":"Acme"}},"7",true]`},
 
 	{`[row.id, row.unit_price * row.qty, row.qty + 1, 1 - row.qty, number(row.id), sum([row.qty, row.nine])]`, `["007",125.00,11,-9,7,19]`},
@@ -70,6 +71,8 @@ var failures = [][2]string{
 	{`row.name > row.qty`, "say how to order both"},
 	{`row.us < "03/01/2023"`, "date(x, layout)"},
 	{`row.name == true`, "expected true or false"},
+	{`customers[order.key]?.nmae`, "did you mean name"},
+	{`customers[order.key]?.nmae ?? FAIL("unknown customer")`, "did you mean name"},
 	{`row.qtty`, "did you mean qty"},
 	{`euro.price * 2`, `number(x, ",")`},
 	{`euro.price == 12.5`, `number(x, ",")`},
