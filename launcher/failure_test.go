@@ -111,6 +111,19 @@ func TestWithoutAnErrorTopicOnlyThePartitionBlocks(t *testing.T) {
 	equal(t, "outputs", r.values(r.out), words("a c bad b"))
 }
 
+func TestAnOutputPartitionThatIsMissingIsNoMessagesFault(t *testing.T) {
+	r := newRig(t, 1)
+	r.put(0, "a")
+	l := start(t, r.watch("-ETP $FAILED", "-TP $OUT:1 -AP metadata.max.age.ms=100", copyEvent))
+	contains(t, l.awaitState(launcher.StateOutage).Reason, "has no partition 1")
+
+	_, err := r.Admin(t).UpdatePartitions(kafkatest.Context(t), 2, r.out)
+	must(t, err)
+	l.awaitMessages(1)
+	equal(t, "outputs", r.values(r.out), words("a"))
+	equal(t, "error topic", r.values(r.failed), words(""))
+}
+
 func TestAnOutageOfTheMapIsWaitedOut(t *testing.T) {
 	r := newRig(t, 1)
 	r.fill(0, 200, 1, 200)

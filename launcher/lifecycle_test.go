@@ -190,6 +190,7 @@ func TestWatchesThatCouldLoseMessagesAreRefused(t *testing.T) {
 		"no watches":              nil,
 		"nowhere to keep offsets": {watch("", "", nil)},
 		"-OCS auto":               {watch("-GID g -OCS auto", "", nil)},
+		"from being saved":        {watch("-OCS never", "", inFile)},
 		"part of a transaction":   {watch("", "-TID t", inFile)},
 		"ordered by key":          {watch("-GID g -LMM", "", func(w *launcher.Watch) { w.Order = launcher.ByKey })},
 		"unknown order":           {watch("-GID g", "", func(w *launcher.Watch) { w.Order = "random" })},

@@ -128,6 +128,8 @@ func (w Watch) checkOffsets() error {
 		return refusal("-OCS auto would commit messages that are not processed yet", "leave -OCS out")
 	case w.Offsets != nil && w.OffsetFile != "":
 		return refusal("both an offset store and an offset file are given", "keep one")
+	case ownStore && input.Commit == commands.CommitNever:
+		return refusal("-OCS never would keep its offsets from being saved, so each start would repeat everything", "leave -OCS out, or keep no offsets")
 	case ownStore && w.Map.transactional():
 		return refusal("offsets kept outside Kafka cannot be part of a transaction (-TID)", "keep them in Kafka with -GID, or leave -TID out")
 	case !ownStore && input.Group == "" && input.Commit != commands.CommitNever:
