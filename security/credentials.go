@@ -18,6 +18,7 @@ import (
 // renews tokens and tickets, and is safe for concurrent use.
 type Credentials struct {
 	settings   Settings
+	options    *tls.Config                          // versions and cipher suites
 	roots      *files.Followed[[]*x509.Certificate] // nil: the system's
 	identities *files.Followed[[]tls.Certificate]   // nil: no client certificate
 	login      *files.Followed[*login]              // nil without SASL
@@ -31,6 +32,9 @@ func Load(s Settings) (*Credentials, error) {
 	}
 	c := &Credentials{settings: s}
 	var err error
+	if c.options, err = s.tlsOptions(); err != nil {
+		return nil, err
+	}
 	if c.roots, err = s.followRoots(); err == nil {
 		c.identities, err = s.followIdentities()
 	}
@@ -44,14 +48,11 @@ func Load(s Settings) (*Credentials, error) {
 }
 
 // TLS returns the configuration for one new connection to host, or nil if the protocol has no TLS.
-func (c *Credentials) TLS(host string) (*tls.Config, error) {
+func (c *Credentials) TLS(host string) *tls.Config {
 	if !c.settings.Protocol.UsesTLS() {
-		return nil, nil
+		return nil
 	}
-	config, err := c.settings.tlsOptions()
-	if err != nil {
-		return nil, err
-	}
+	config := c.options.Clone()
 	config.ServerName = host
 	if c.identities != nil {
 		config.Certificates = c.identities.Current()
@@ -60,18 +61,18 @@ func (c *Credentials) TLS(host string) (*tls.Config, error) {
 		config.RootCAs = poolWith(x509.NewCertPool(), c.roots.Current())
 	}
 	verifyLikeJava(config, !c.settings.SkipHostCheck)
-	return config, nil
+	return config
 }
 
 // SASL returns the mechanism for one login, or nil if the protocol has no SASL.
 // Start needs the broker's [sasl.Metadata] in its context. An error from Start
 // whose Temporary method returns true may pass: a KDC or token endpoint is down,
 // or a token file or ticket cache is stale.
-func (c *Credentials) SASL() (sasl.Mechanism, error) {
+func (c *Credentials) SASL() sasl.Mechanism {
 	if c.login == nil {
-		return nil, nil
+		return nil
 	}
-	return c.login.Current().mechanism, nil
+	return c.login.Current().mechanism
 }
 
 // User returns the user name, principal or client id that logs in, or "" if only a token knows.

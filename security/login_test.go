@@ -26,8 +26,7 @@ func jaas(module, options string) security.Secret {
 // opening returns the mechanism's name and its first message.
 func opening(t *testing.T, credentials *security.Credentials) (string, error) {
 	t.Helper()
-	mechanism, err := credentials.SASL()
-	must(t, err)
+	mechanism := credentials.SASL()
 	_, first, err := mechanism.Start(sasl.WithMetadata(kafkatest.Context(t), &sasl.Metadata{Host: "localhost"}))
 	return mechanism.Name() + " " + string(first), err
 }
@@ -119,7 +118,7 @@ func TestTokenIsReusedUntilRefused(t *testing.T) {
 	}
 	wantOpening(t, credentials, first)
 
-	mechanism, _ := credentials.SASL()
+	mechanism := credentials.SASL()
 	exchange, _, err := mechanism.Start(t.Context())
 	must(t, err)
 	if done, _, _ := exchange.Next(t.Context(), []byte(`{"status":"invalid_token"}`)); done {

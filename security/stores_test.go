@@ -176,7 +176,7 @@ func FuzzStores(f *testing.F) {
 		credentials, err := security.Load(security.Settings{Protocol: security.SSL, KeyStore: path, KeyPassword: secured.KeyPassword})
 		if err != nil {
 			wantError(t, err, path)
-		} else if config, _ := credentials.TLS("localhost"); len(config.Certificates) == 0 {
+		} else if len(credentials.TLS("localhost").Certificates) == 0 {
 			t.Error("a key store loaded without a certificate")
 		}
 	})

@@ -78,8 +78,7 @@ func shake(t *testing.T, credentials *security.Credentials, host string, server 
 			fmt.Fprint(conn, tls.VersionName(conn.ConnectionState().Version))
 		}
 	}()
-	config, err := credentials.TLS(host)
-	must(t, err)
+	config := credentials.TLS(host)
 	raw, err := net.Dial("tcp", listener.Addr().String())
 	must(t, err)
 	defer raw.Close()

@@ -79,9 +79,9 @@ func (c *Conn) startTLS(ctx context.Context, progress *Progress) error {
 		return nil
 	}
 	host, _, _ := net.SplitHostPort(c.addr) // it was just dialled
-	config, err := c.config.Credentials.TLS(host)
-	if err != nil || config == nil {
-		return err
+	config := c.config.Credentials.TLS(host)
+	if config == nil {
+		return nil
 	}
 	progress.keyStore, config.GetClientCertificate = config.Certificates, progress.chooseCertificate
 	secured := tls.Client(c.tcp, config)

@@ -27,7 +27,7 @@ func (c *Config) Mechanism() string {
 	if c.Credentials == nil {
 		return ""
 	}
-	if mechanism, err := c.Credentials.SASL(); err == nil && mechanism != nil {
+	if mechanism := c.Credentials.SASL(); mechanism != nil {
 		return mechanism.Name()
 	}
 	return ""
@@ -69,9 +69,9 @@ func (c *Conn) authenticate(ctx context.Context) (time.Duration, error) {
 	if c.config.Credentials == nil {
 		return 0, nil
 	}
-	mechanism, err := c.config.Credentials.SASL()
-	if err != nil || mechanism == nil {
-		return 0, err
+	mechanism := c.config.Credentials.SASL()
+	if mechanism == nil {
+		return 0, nil
 	}
 	started := time.Now()
 	if err := c.propose(ctx, mechanism.Name()); err != nil {
