@@ -64,6 +64,20 @@ outputs:
 	}
 }
 
+func TestAnAppendAfterAReplacementOfTheSameFileIsKept(t *testing.T) {
+	const text = `
+inputs: [{name: m, format: text}]
+outputs:
+  - {when: m.offset == 1, rule: 'PUT("FILE", "list-x", "head ")'}
+  - rule: PUT("FILE", "-APPEND list-" + m.value, string(m.offset))`
+	for _, scope := range []string{"PM", "PB"} {
+		b := offline(t)
+		b.mustRun(text, "-IE1"+scope, "x\nx\ny\nx")
+		b.wantFile("list-x", "head 13")
+		b.wantFile("list-y", "2")
+	}
+}
+
 func TestFramesPassFromGetToPut(t *testing.T) {
 	b := newBench(t)
 	records := kafkatest.Records(b.in, "a", "b")

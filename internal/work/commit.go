@@ -108,11 +108,22 @@ func (c *commit) writeFiles(hidden bool) error {
 	if len(chosen) == 0 {
 		return nil
 	}
+	replacements := map[string]*sink{} // the latest for each path
 	write := func(_ int, d *destination, body []byte) error {
-		if s := chosen[d.file]; s != nil {
-			return s.write(body)
+		if d.file == nil {
+			return nil
 		}
-		return nil
+		s := chosen[d.file]
+		if s == nil {
+			// What is appended after a replacement belongs in it: the old file is about to go.
+			s = replacements[d.file.name]
+		} else if hidden {
+			replacements[s.name] = s
+		}
+		if s == nil {
+			return nil
+		}
+		return s.write(body)
 	}
 	for _, u := range c.units {
 		if err := u.eachPending(write); err != nil {

@@ -73,6 +73,8 @@ func (c *commit) prepare(ctx context.Context) error {
 		}
 		c.sinks = append(c.sinks, s)
 	}
+	// Replacements are published first, so that an append never counts as done without its own.
+	slices.SortStableFunc(c.sinks, func(a, b *sink) int { return cmp.Compare(b.replaces, a.replaces) })
 	slices.SortStableFunc(c.deliveries, func(a, b *delivery) int {
 		return cmp.Compare(a.lane.config.TransactionalID, b.lane.config.TransactionalID)
 	})
