@@ -38,22 +38,26 @@ linters:
         base:
           files: ["!$test", "${base-path}/internal/fault/**", "${base-path}/internal/textfile/**",
             "${base-path}/internal/suggest/**", "${base-path}/internal/yamlfile/**",
+            "${base-path}/internal/growth/**", "${base-path}/internal/pasted/**",
             "${base-path}/internal/secretenv/**", "${base-path}/internal/devbroker/**"]
           list-mode: lax
           deny: &upward [{pkg: kafka-adapter/, desc: imports point to lower layers only}]
           allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+            kafka-adapter/internal/growth, kafka-adapter/internal/pasted,
             kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv]
         header:
           files: ["!$test", "${base-path}/header/**"]
           list-mode: lax
           deny: *upward
           allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+            kafka-adapter/internal/growth, kafka-adapter/internal/pasted,
             kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header]
         security:
           files: ["!$test", "${base-path}/security/**"]
           list-mode: lax
           deny: *upward
           allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+            kafka-adapter/internal/growth, kafka-adapter/internal/pasted,
             kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header,
             kafka-adapter/security]
         commands:
@@ -61,6 +65,7 @@ linters:
           list-mode: lax
           deny: *upward
           allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+            kafka-adapter/internal/growth, kafka-adapter/internal/pasted,
             kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header,
             kafka-adapter/security, kafka-adapter/commands]
         client:
@@ -68,6 +73,7 @@ linters:
           list-mode: lax
           deny: *upward
           allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+            kafka-adapter/internal/growth, kafka-adapter/internal/pasted,
             kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header,
             kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client]
         conventions:
@@ -75,6 +81,7 @@ linters:
           list-mode: lax
           deny: *upward
           allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+            kafka-adapter/internal/growth, kafka-adapter/internal/pasted,
             kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header,
             kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
             kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic]
@@ -83,6 +90,7 @@ linters:
           list-mode: lax
           deny: *upward
           allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+            kafka-adapter/internal/growth, kafka-adapter/internal/pasted,
             kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header,
             kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
             kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic, kafka-adapter/internal/work]
@@ -91,6 +99,7 @@ linters:
           list-mode: lax
           deny: *upward
           allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+            kafka-adapter/internal/growth, kafka-adapter/internal/pasted,
             kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header,
             kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
             kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic, kafka-adapter/internal/work,
@@ -100,6 +109,7 @@ linters:
           list-mode: lax
           deny: *upward
           allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+            kafka-adapter/internal/growth, kafka-adapter/internal/pasted,
             kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header,
             kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
             kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic, kafka-adapter/internal/work,
@@ -109,6 +119,7 @@ linters:
           list-mode: lax
           deny: *upward
           allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+            kafka-adapter/internal/growth, kafka-adapter/internal/pasted,
             kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header,
             kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
             kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic, kafka-adapter/internal/work,
@@ -118,6 +129,7 @@ linters:
           list-mode: lax
           deny: *upward
           allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+            kafka-adapter/internal/growth, kafka-adapter/internal/pasted,
             kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header,
             kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
             kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic, kafka-adapter/internal/work,

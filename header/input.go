@@ -5,13 +5,11 @@ import (
 	"io"
 
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/growth"
 )
 
 const (
 	firstBufferSize = 4 << 10
-	// lastDoubling is the size from which a buffer grows all the way at once. The system
-	// supplies its pages only as they are filled, whereas outgrown buffers would add up.
-	lastDoubling = 8 << 20
 	// maxEmptyReads is how often a source may return nothing, and no error,
 	// before it counts as broken.
 	maxEmptyReads = 100
@@ -82,11 +80,9 @@ func (in *input) makeRoom(most int) {
 		in.buf = make([]byte, firstBufferSize)
 	case in.eager && size < blockSize:
 		in.buf = make([]byte, 4*size)
-	case len(window) == size && size < lastDoubling:
-		// Leave a block to spare, lest each slightly larger message grow it again.
-		in.buf = make([]byte, min(2*size, most+blockSize))
 	case len(window) == size:
-		in.buf = make([]byte, most+blockSize)
+		// Leave a block to spare, lest each slightly larger message grow it again.
+		in.buf = make([]byte, growth.Next(size, most+blockSize))
 	case in.start == 0:
 		return
 	}

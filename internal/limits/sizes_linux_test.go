@@ -7,10 +7,10 @@ import (
 )
 
 // Caps on peak memory, in MiB. A stream's length shows only in reading it, so that
-// costs up to the limit, and the buffers that were outgrown on the way.
+// costs up to the limit.
 const (
 	little     = 100
-	oneMessage = 4*128 + little
+	oneMessage = 128 + little
 	usualBatch = 3*16 + little
 	oneLine    = 256 + little
 )
@@ -92,6 +92,7 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		"endless CSV card":   {endless + run + "-IF1 -", "", mapOf("csv"), streamed},
 		"endless XML card":   {endless + run + "-IF1 -", "", mapOf("xml"), streamed},
 		"endless JSON card":  {"cat input /dev/zero | tr '\\0' a | " + run + "-IF1 -", `{"note":"`, mapOf("json"), streamed},
+		"file of a GET rule": {"truncate -s 129M input; " + run, "", `outputs: [{rule: 'GET("FILE", "input")'}]`, claimed},
 		"endless GET rule":   {run, "", `outputs: [{rule: 'GET("FILE", "/dev/zero")'}]`, refusal{codeInput, "128 MiB", oneMessage}},
 		"endless program": {run, "", `{outputs: [{kafka: "-SRV %env:SERVER% -TP %env:OUT%"}], exec: [cat, /dev/zero]}`,
 			refusal{codeOutput, "128 MiB", oneMessage}},

@@ -34,11 +34,15 @@ func readFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, header.MaxMessageSize+1))
-	if len(data) > header.MaxMessageSize {
+	var whole header.Message
+	switch err := header.NewReader(file, header.Options{}).Read(&whole); {
+	case errors.Is(err, io.EOF):
+		return []byte{}, nil
+	case fault.KindOf(err) == fault.BadInput:
 		return nil, fault.New(fault.BadInput, "%s is larger than the limit of 128 MiB", path)
+	default:
+		return whole.Value, err
 	}
-	return data, err
 }
 
 // putFile is PUT("FILE", path, data).

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"golang.org/x/text/transform"
+
+	"kafka-adapter/internal/growth"
 )
 
 // An input is a window on a stream. It grows to hold one record and no more.
@@ -32,7 +34,7 @@ func (in *input) fill() bool {
 	}
 	if len(in.data) == cap(in.data) {
 		if len(in.data) >= len(in.buffer)/2 {
-			in.buffer = make([]byte, min(max(2*len(in.buffer), room), MaxSize+room))
+			in.buffer = make([]byte, max(growth.Next(len(in.buffer), MaxSize+room), room))
 		}
 		in.data = in.buffer[:copy(in.buffer, in.data)]
 	}
