@@ -17,6 +17,8 @@ func TestErrorsNameCausePlaceAndFix(t *testing.T) {
 		{get, "", "no broker is named; add -SRV"},
 		{get, "-SRV a", "no topic is named; add -TP"},
 		{get, "orders", `"orders" at column 1 is not a command`},
+		{put, base + "-KEY -x", "give -KEY its value, in quotes"},
+		{get, base + "-format json", "own options have two dashes"},
 		{get, base + "-GDI billing", "unknown command -GDI at column 27; did you mean -GID?"},
 		{get, base + "\n  -topics x", "unknown command -topics at line 2, column 3; did you mean -TOPIC?"},
 		{get, base + "-WHATEVER", "unknown command -WHATEVER"},

@@ -73,6 +73,13 @@ func code(separator string, words ...string) string {
 	return strings.Join(marked, separator)
 }
 
+func valueForms(s *setting) string {
+	if s.arity == optionalValue {
+		return "optional: " + code(", ", strings.Split(strings.Trim(s.value, "[]"), "|")...)
+	}
+	return code(", ", strings.Split(s.value, "|")...)
+}
+
 func commandTables() string {
 	var out strings.Builder
 	for _, section := range sections {
@@ -84,7 +91,7 @@ func commandTables() string {
 				summary += fmt.Sprintf(" For a %v only.", s.side)
 			}
 			properties := code("<br>", append([]string{s.property}, s.aliases...)...)
-			out.WriteString(tableRow(code("<br>", s.name, s.long), code(", ", strings.Split(s.value, "|")...), s.defaultText(), summary, properties))
+			out.WriteString(tableRow(code("<br>", s.name, s.long), valueForms(s), s.defaultText(), summary, properties))
 		}
 	}
 	return out.String() + "\n"

@@ -35,9 +35,14 @@ func unknownCommand(name string, w word, previous *entry) error {
 		}
 		return usage("a space is missing after "+s.name+" "+w.where(), "write "+s.name+" "+shown)
 	}
-	fix := "put quotes around a value that begins with a dash, or see the list in kafka-adapter --help"
-	if len(near) > 0 {
+	fix := "put quotes around a value that begins with a dash, or see the list in kafka-adapter explain --help"
+	switch {
+	case previous != nil && previous.setting.needsValue() && len(previous.values) == 0:
+		fix = "give " + previous.name + " its value, in quotes if that begins with a dash"
+	case len(near) > 0:
 		fix = "did you mean " + either(near) + "?"
+	case name == strings.ToLower(name):
+		fix = "the program's own options have two dashes; kafka-adapter explain --help lists the commands"
 	}
 	return usage(fmt.Sprintf("unknown command -%.40s %s", letters, w.where()), fix)
 }

@@ -50,7 +50,7 @@ func newReader(t *testing.T) *reader {
 var (
 	usualBroker  = regexp.MustCompile(`(-SRV )localhost(?::9092)?\b|(?:localhost|127\.0\.0\.1):9092`)
 	usualControl = regexp.MustCompile(`(?:localhost|127\.0\.0\.1):5015`)
-	controlVerb  = regexp.MustCompile(`kafka-adapter (status|pause|resume)\b`)
+	controlVerb  = regexp.MustCompile(`kafka-adapter (status|pause|resume)\b.*`)
 	address      = regexp.MustCompile(`(?i)(?:-SRV |-SERVER |--address |--listen |https?://|brokers[=:] ?|bootstrap\.servers=)["']?([^\s"'/}]+)`)
 )
 
@@ -58,7 +58,13 @@ var (
 func (r *reader) localize(text string) string {
 	text = usualBroker.ReplaceAllString(text, "${1}"+r.broker.Addr())
 	text = usualControl.ReplaceAllString(text, r.listen)
-	text = controlVerb.ReplaceAllString(text, "$0 --address "+r.listen) // in place of its default
+	text = controlVerb.ReplaceAllStringFunc(text, func(command string) string {
+		if strings.Contains(command, "--address") {
+			return command
+		}
+		verb := strings.Fields(command)[1]
+		return strings.Replace(command, verb, verb+" --address "+r.listen, 1) // in place of its default
+	})
 	for _, match := range address.FindAllStringSubmatch(text, -1) {
 		if host := match[1]; host != r.broker.Addr() && host != r.listen && host != "%brokers%" {
 			r.t.Fatalf("an example names %s; write localhost, or mark the block as not run:\n%s", host, text)

@@ -4,7 +4,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"runtime"
+
+	"kafka-adapter/internal/work"
 )
 
 // file is a regular file. What it held goes only when there is something to
@@ -41,7 +42,7 @@ func (f *file) sync() error {
 	}
 	if f.created && !f.listed {
 		f.listed = true
-		syncFolder(filepath.Dir(f.handle.Name()))
+		work.SyncFolder(filepath.Dir(f.handle.Name()))
 	}
 	return nil
 }
@@ -73,15 +74,4 @@ func (f *file) finish(failed bool) (err error) {
 func (f *file) check(err error) error {
 	f.broken = f.broken || err != nil
 	return writeError(err)
-}
-
-// syncFolder makes a new file's name durable, where the file system can.
-func syncFolder(path string) {
-	if runtime.GOOS == "windows" {
-		return
-	}
-	if folder, err := os.Open(path); err == nil {
-		_ = folder.Sync()
-		folder.Close()
-	}
 }

@@ -70,7 +70,7 @@ func (f *Feed) claimOnce(ctx context.Context, carried Offsets) (*Claim, error) {
 	if c.Starts, c.ends, err = c.findStarts(ctx, partitions, counts, carried); err != nil {
 		return nil, err
 	}
-	f.cluster.Trace().Info("reading", "from", c.Starts)
+	f.cluster.Trace().Info("reading", "from", tracedOffsets(c.Starts))
 	c.Fetcher = fetch.Start(f.cluster, c.fetchConfig(), c.Starts, c.ends)
 
 	// A leader answers for all the group's topics, as they stood when it shared them out.

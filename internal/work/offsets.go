@@ -140,7 +140,7 @@ func (c *Claim) noticeRebalance(err error) error {
 // saved notes offsets that have been committed.
 func (f *Feed) saved(offsets Offsets) {
 	if f.commits {
-		f.cluster.Trace().Info("committed", "group", f.settings.Group, "offsets", offsets)
+		f.cluster.Trace().Info("committed", "group", f.settings.Group, "offsets", tracedOffsets(offsets))
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -107,7 +107,7 @@ func (f *Feed) resetStarts(ctx context.Context, partitions []Partition, ends Off
 		}
 	}
 	if passed > 0 && f.commits {
-		f.pool.log.Warn(fmt.Sprintf("no offset was stored, so reading starts at the end and passes over up to %d older messages; "+
+		f.pool.log.Warn(fmt.Sprintf("no offset was stored, so reading starts at the end and passes over the older messages (up to %d); "+
 			"to read them, rewind with `offsets set`, or use a new -GID with -AOR earliest", passed), "group", f.settings.Group)
 	}
 	return starts, nil

@@ -2,12 +2,15 @@ package work
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"os"
+	"strings"
 	"sync"
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/fault"
 )
 
@@ -56,4 +59,15 @@ func messageTrace(trace *slog.Logger) *slog.Logger {
 
 func traceMessage(trace *slog.Logger, event string, m *header.Message) {
 	trace.Debug(event, "topic", m.Topic, "partition", m.Partition, "offset", m.Offset, "key", string(m.Key), "value", string(m.Value))
+}
+
+// tracedOffsets shows offsets as -TP writes them, and costs nothing without a trace.
+type tracedOffsets Offsets
+
+func (o tracedOffsets) LogValue() slog.Value {
+	var items []string
+	for _, p := range cluster.Sorted(o) {
+		items = append(items, fmt.Sprintf("%v-%d", p, o[p].Offset))
+	}
+	return slog.StringValue(strings.Join(items, " "))
 }
