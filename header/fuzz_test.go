@@ -48,7 +48,7 @@ func FuzzJSON(f *testing.F) {
 
 // FuzzJSONValue holds our scanner against the standard library's.
 func FuzzJSONValue(f *testing.F) {
-	for _, seed := range []string{`"a\n\u00e9"`, `-0.5E+3`, `{"a":[true,null]}`, `1.`, `[1,]`} {
+	for _, seed := range []string{`"a\n\u00e9"`, `-0.5E+3`, `{"a":[true,null]}`, `1.`, `[1,]`, `"\ud83d\udeX0"`} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, value []byte) {

@@ -102,6 +102,8 @@ func codeUnit(text []byte) (rune, bool) {
 		return 0, false
 	}
 	var unit [2]byte
-	_, err := hex.Decode(unit[:], text[2:codeUnitSize])
-	return rune(binary.BigEndian.Uint16(unit[:])), err == nil
+	if _, err := hex.Decode(unit[:], text[2:codeUnitSize]); err != nil {
+		return 0, false
+	}
+	return rune(binary.BigEndian.Uint16(unit[:])), true
 }
