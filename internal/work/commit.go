@@ -130,7 +130,10 @@ func (c *commit) writeFiles(hidden bool) error {
 			return err
 		}
 	}
-	for _, s := range chosen {
+	for _, s := range c.sinks {
+		if s.hidden() != hidden {
+			continue
+		}
 		if err := s.sync(); err != nil {
 			return err
 		}

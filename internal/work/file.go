@@ -52,7 +52,7 @@ type sink struct {
 	replaces string   // the path that handle is renamed to, if it is a temporary file
 	undoSize int64    // the size to cut an appended file back to; -1 if it cannot be cut
 	fresh    bool     // the preamble is still to come
-	touched  bool
+	added    int64    // bytes written
 	buffer   []byte
 }
 
@@ -127,9 +127,9 @@ func (s *sink) write(data []byte) error {
 
 func (s *sink) flush() (err error) {
 	if len(s.buffer) > 0 {
-		s.touched = true
-		_, err = s.out.Write(s.buffer)
-		s.buffer = s.buffer[:0]
+		var n int
+		n, err = s.out.Write(s.buffer)
+		s.buffer, s.added = s.buffer[:0], s.added+int64(n)
 	}
 	return s.failure(err)
 }
@@ -170,7 +170,10 @@ func (s *sink) close() {
 	_ = s.handle.Close()
 	if s.hidden() {
 		_ = os.Remove(s.handle.Name())
-	} else if s.touched && s.undoSize >= 0 {
+		return
+	}
+	// Any other size means another writer, whose bytes must stay.
+	if info, err := os.Stat(s.name); err == nil && s.added > 0 && s.undoSize >= 0 && info.Size() == s.undoSize+s.added {
 		_ = os.Truncate(s.name, s.undoSize)
 	}
 }
