@@ -2,12 +2,9 @@ package launcher
 
 import (
 	"context"
-	"fmt"
 	"time"
 
-	"kafka-adapter/commands"
 	"kafka-adapter/internal/client/cluster"
-	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
 )
 
@@ -34,39 +31,9 @@ func (p *parts) missing(ctx context.Context, claim *work.Claim) error {
 			return nil // an outage shows by itself
 		case topic.Missing():
 			return brokers.MissingTopic(ctx, wanted.Name)
-		case lacks(topic, wanted):
-			return noPartition(topic, wanted)
+		case topic.Err == nil && int(wanted.Partition) >= len(topic.Partitions):
+			return cluster.MissingPartition(cluster.Partition{Topic: wanted.Name, Index: wanted.Partition}, len(topic.Partitions))
 		}
 	}
 	return nil
-}
-
-// checkPartition makes an outage of an output whose -TP names a partition that
-// is not there. A commit would take it for each message's fault, and set them all aside.
-func (p *parts) checkPartition(ctx context.Context, output *commands.Producer) error {
-	if len(output.Topics) == 0 || output.Topics[0].Partition <= 0 {
-		return nil
-	}
-	wanted := output.Topics[0]
-	brokers, err := p.pool.Cluster(output.Connection)
-	if err != nil {
-		return err
-	}
-	topics, err := brokers.Lookup(ctx, []string{wanted.Name}, false)
-	switch topic := topics[wanted.Name]; {
-	case err != nil:
-	case topic.Missing(): // one that the broker made unasked might have too few
-		err = brokers.MissingTopic(ctx, wanted.Name)
-	case lacks(topic, wanted):
-		err = noPartition(topic, wanted)
-	}
-	return fault.Default(fault.TargetDown, err)
-}
-
-func lacks(topic cluster.Topic, wanted commands.Topic) bool {
-	return topic.Err == nil && int(wanted.Partition) >= len(topic.Partitions)
-}
-
-func noPartition(topic cluster.Topic, wanted commands.Topic) error {
-	return fault.Hint(fmt.Errorf("topic %s has no partition %d", wanted.Name, wanted.Partition), "its partitions are 0 to %d", len(topic.Partitions)-1)
 }

@@ -120,12 +120,9 @@ func (p *parts) openTargets(w Watch) (err error) {
 	return err
 }
 
-func (p *parts) connect(ctx context.Context, m *Map) error {
-	for i, target := range p.config.Targets {
+func (p *parts) connect(ctx context.Context) error {
+	for _, target := range p.config.Targets {
 		if err := target.Connect(ctx); err != nil {
-			return err
-		}
-		if err := p.checkPartition(ctx, m.outputs[i]); err != nil {
 			return err
 		}
 	}

@@ -134,7 +134,7 @@ func (r *runner) follow(parts *parts) error {
 		var claim *work.Claim
 		err := r.persist(func() (err error) {
 			// Connecting settles a transaction left in doubt, so it comes before reading offsets.
-			if err = parts.connect(r.wanted, r.watch.Map); err == nil {
+			if err = parts.connect(r.wanted); err == nil {
 				claim, err = parts.feed.Claim(r.wanted)
 			}
 			return err

@@ -3,12 +3,10 @@ package admin
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/client/cluster"
-	"kafka-adapter/internal/console"
 	"kafka-adapter/internal/fault"
 )
 
@@ -83,8 +81,7 @@ func checkTopic(ctx context.Context, c *cluster.Cluster, topic cluster.Topic, wa
 	}
 	for _, item := range wanted {
 		if item.Name == topic.Name && int(item.Partition) >= len(topic.Partitions) {
-			return fmt.Errorf("topic %s has no partition %d: it has %s, numbered from 0",
-				topic.Name, item.Partition, console.Count(len(topic.Partitions), "partition"))
+			return cluster.MissingPartition(cluster.Partition{Topic: topic.Name, Index: item.Partition}, len(topic.Partitions))
 		}
 	}
 	return nil

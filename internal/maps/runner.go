@@ -90,16 +90,25 @@ func (r *Runner) openCalls(ctx context.Context) (err error) {
 		case c.consumer != nil:
 			err = r.checkWatchedGet(c.consumer)
 		case c.producer != nil:
-			// A PUT may never be reached, so only its -TID is worth connecting for.
-			if r.putTargets[id], err = r.putTarget(c.producer); err == nil && transactional(c.producer) && !r.dryRun {
-				err = r.putTargets[id].Connect(ctx)
-			}
+			r.putTargets[id], err = r.openPut(ctx, c.producer)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// openPut connects only for a -TID or a partition's number, since a PUT may never be reached.
+func (r *Runner) openPut(ctx context.Context, settings *commands.Producer) (*work.Target, error) {
+	target, err := r.putTarget(settings)
+	switch {
+	case err != nil || r.dryRun:
+		return target, err
+	case transactional(settings):
+		return target, target.Connect(ctx)
+	}
+	return target, target.CheckPartition(ctx)
 }
 
 // Burst builds every output once into u, from one message of input 1 or from

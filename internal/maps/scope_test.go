@@ -94,6 +94,21 @@ outputs: [{kafka: "%to% -TID %group%", rule: m.value, key: 'm.value == "" ? nil 
 	b.wantOffset(3)
 }
 
+func TestAPartitionThatIsMissingIsNoMessagesFault(t *testing.T) {
+	for name, output := range map[string]string{
+		"card": `{kafka: "%to%:7", rule: m.value}`,
+		"PUT":  `{rule: 'PUT("KAFKA", "%to%:7", m.value)'}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBench(t)
+			b.produce("a", "b")
+			b.exits(9, b.run(`{scope: burst, inputs: [{name: m, kafka: "%from% -ETP %failed%"}], outputs: [`+output+`]}`), "has no partition 7")
+			b.wantValues(b.failed)
+			b.wantOffset(0)
+		})
+	}
+}
+
 func TestTheErrorTopicGetsOnlyTheGuiltyMessages(t *testing.T) {
 	for _, scope := range []string{"PM", "PB"} {
 		t.Run(scope, func(t *testing.T) {

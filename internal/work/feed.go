@@ -3,7 +3,6 @@ package work
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/group"
-	"kafka-adapter/internal/fault"
 )
 
 const defaultReadAhead = 32 << 20
@@ -154,7 +152,7 @@ func (f *Feed) namedPartitions(counts map[string]int) ([]Partition, error) {
 		case int(topic.Partition) < count:
 			named[Partition{Topic: topic.Name, Index: topic.Partition}] = true
 		case !f.options.Watch:
-			return nil, fault.Hint(fmt.Errorf("topic %s has no partition %d", topic.Name, topic.Partition), "its partitions are 0 to %d", count-1)
+			return nil, cluster.MissingPartition(Partition{Topic: topic.Name, Index: topic.Partition}, count)
 		}
 	}
 	return cluster.Sorted(named), nil

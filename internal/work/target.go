@@ -6,6 +6,7 @@ import (
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
 	"kafka-adapter/internal/catchup"
+	"kafka-adapter/internal/client/produce"
 	"kafka-adapter/internal/fault"
 )
 
@@ -70,12 +71,27 @@ func (p *Pool) ErrorTarget(settings *commands.Consumer) (*Target, error) {
 
 // Connect reaches the cluster and takes over the target's -TID. That ends what
 // a predecessor left open, which would otherwise hold up reading its offsets.
+// It includes CheckPartition.
 func (t *Target) Connect(ctx context.Context) error {
 	l, err := t.route.lane.owner(ctx)
 	if err == nil {
 		err = l.connect(ctx)
 	}
-	return traced(t.route.lane.cluster.Trace(), fault.Default(fault.TargetDown, err))
+	if err != nil {
+		return traced(t.route.lane.cluster.Trace(), fault.Default(fault.TargetDown, err))
+	}
+	return t.CheckPartition(ctx)
+}
+
+// CheckPartition makes an outage of a -TP that names a partition which is not
+// there. A commit would take it for each message's fault, and set them all aside.
+func (t *Target) CheckPartition(ctx context.Context) error {
+	if len(t.settings.Topics) == 0 || t.settings.Topics[0].Partition <= 0 {
+		return nil
+	}
+	named, l := t.settings.Topics[0], t.route.lane
+	err := produce.CheckPartition(ctx, l.cluster, &l.config, Partition{Topic: named.Name, Index: named.Partition})
+	return traced(l.cluster.Trace(), fault.Default(fault.TargetDown, err))
 }
 
 // address fills in out as m goes to this target.

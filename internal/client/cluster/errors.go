@@ -28,6 +28,12 @@ func (c *Cluster) MissingTopic(ctx context.Context, name string) error {
 	return fault.Hint(err, "`kafka-adapter topics` lists the topics")
 }
 
+// MissingPartition returns the error for a partition past the count that its topic has.
+func MissingPartition(p Partition, count int) error {
+	err := fmt.Errorf("topic %s has no partition %d", p.Topic, p.Index)
+	return fault.Hint(err, "partitions are numbered from 0, and it has %d", count)
+}
+
 func topicError(name string, code int16) error {
 	return Explain("topic "+name, wire.Code(code))
 }

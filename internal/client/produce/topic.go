@@ -53,7 +53,7 @@ func (p *Producer) openTopic(ctx context.Context, m *header.Message, tag int64) 
 	t := p.topics[m.Topic]
 	if t == nil || int(m.Partition) >= len(t.partitions) || time.Since(t.learnt) > p.cluster.Config().MetadataMaxAge && t.idle() {
 		p.mu.Unlock()
-		described, err := p.describe(ctx, m.Topic, m.Partition)
+		described, err := describe(ctx, p.cluster, &p.config, m.Topic, m.Partition)
 		p.mu.Lock()
 		switch {
 		case wire.Is(err, kafka.InvalidTopic):
@@ -66,8 +66,7 @@ func (p *Producer) openTopic(ctx context.Context, m *header.Message, tag int64) 
 		t = p.learn(described)
 	}
 	if count := len(t.partitions); int(m.Partition) >= count {
-		err := fmt.Errorf("topic %s has no partition %d", t.name, m.Partition)
-		return nil, refused(tag, fault.Hint(err, "its partitions are 0 to %d", count-1))
+		return nil, refused(tag, cluster.MissingPartition(cluster.Partition{Topic: t.name, Index: m.Partition}, count))
 	}
 	p.lastTopic = t
 	return t, nil
@@ -82,18 +81,27 @@ func (t *topic) idle() bool {
 	return true
 }
 
-func (p *Producer) describe(ctx context.Context, name string, wanted int32) (described cluster.Topic, err error) {
+// CheckPartition fails if a producer with this config would not find the partition. Like Send, it may create the topic.
+func CheckPartition(ctx context.Context, c *cluster.Cluster, config *Config, id cluster.Partition) error {
+	described, err := describe(ctx, c, config, id.Topic, id.Index)
+	if count := len(described.Partitions); err == nil && int(id.Index) >= count {
+		return cluster.MissingPartition(id, count)
+	}
+	return err
+}
+
+func describe(ctx context.Context, c *cluster.Cluster, config *Config, name string, wanted int32) (described cluster.Topic, err error) {
 	started := time.Now()
-	err = p.cluster.RetryFor(ctx, p.config.MaxBlock, func(ctx context.Context) error {
-		topics, err := p.cluster.Lookup(ctx, []string{name}, p.config.CreateTopics)
+	err = c.RetryFor(ctx, config.MaxBlock, func(ctx context.Context) error {
+		topics, err := c.Lookup(ctx, []string{name}, config.CreateTopics)
 		if err == nil && topics[name].Err == nil && int(wanted) >= len(topics[name].Partitions) {
-			p.cluster.Forget(name) // it may have grown
-			topics, err = p.cluster.Lookup(ctx, []string{name}, false)
+			c.Forget(name) // it may have grown
+			topics, err = c.Lookup(ctx, []string{name}, false)
 		}
 		if err != nil {
 			return err
 		}
-		if described = topics[name]; described.Missing() && (!p.config.CreateTopics || time.Since(started) > creationWait) {
+		if described = topics[name]; described.Missing() && (!config.CreateTopics || time.Since(started) > creationWait) {
 			return wire.Final(fault.Hint(fmt.Errorf("topic %s does not exist", name), "check its name, or create it with `kafka-adapter topics create`"))
 		}
 		return described.Err
