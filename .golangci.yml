@@ -115,7 +115,7 @@ linters:
             kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic, kafka-adapter/internal/work,
             kafka-adapter/adapter, kafka-adapter/internal/maps]
         launcher:
-          files: ["!$test", "${base-path}/launcher/**"]
+          files: ["!$test", "${base-path}/launcher/**", "${base-path}/internal/controlapi/**"]
           list-mode: lax
           deny: *upward
           allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
@@ -123,7 +123,8 @@ linters:
             kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header,
             kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
             kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic, kafka-adapter/internal/work,
-            kafka-adapter/adapter, kafka-adapter/internal/maps, kafka-adapter/launcher]
+            kafka-adapter/adapter, kafka-adapter/internal/maps, kafka-adapter/launcher,
+            kafka-adapter/internal/controlapi]
         launchfile:
           files: ["!$test", "${base-path}/internal/launchfile/**"]
           list-mode: lax
@@ -134,4 +135,5 @@ linters:
             kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
             kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic, kafka-adapter/internal/work,
             kafka-adapter/adapter, kafka-adapter/internal/maps, kafka-adapter/launcher,
+            kafka-adapter/internal/controlapi,
             kafka-adapter/internal/launchfile]

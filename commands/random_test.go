@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/cmdline"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/testkit"
 )
@@ -51,7 +52,7 @@ func TestOrderCaseAndSpacingMeanNothing(t *testing.T) {
 func TestAnyShellWordStaysOneValue(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		key := "k" + strings.NewReplacer("\x00", "", "“", "").Replace(awkward.Draw(t, "key"))
-		text, err := commands.FromArgs([]string{"-SRV", "a", "-KEY", strings.ReplaceAll(key, "%", "%%"), "-TP", "orders"})
+		text, err := cmdline.CommandString([]string{"-SRV", "a", "-KEY", strings.ReplaceAll(key, "%", "%%"), "-TP", "orders"})
 		if err != nil {
 			t.Fatal(err)
 		}

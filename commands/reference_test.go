@@ -45,7 +45,8 @@ func TestTableIsWellFormed(t *testing.T) {
 	}
 	for _, command := range Table() {
 		s := findCommand(strings.ToLower(command.Name[1:]))
-		if s == nil || command.Summary == "" || (command.Value == "") != (s.arity == noValue) {
+		if s == nil || command.Summary == "" || (command.Value == "") != (s.arity == noValue) ||
+			strings.HasPrefix(command.Value, "[") != (s.arity == optionalValue) {
 			t.Errorf("%+v is incomplete", command)
 		}
 	}

@@ -198,14 +198,9 @@ func readExternal(kind, name, dir string) (string, error) {
 	return strings.TrimRight(value, "\n"), err
 }
 
-// resolvePath places a path in dir, or under the home folder after ~/, which
-// no shell expands inside a quoted command string.
+// resolvePath places a path in dir, unless it says where it starts.
 func resolvePath(path, dir string) string {
-	if rest, found := strings.CutPrefix(path, "~/"); found {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, rest)
-		}
-	}
+	path = textfile.UnderHome(path)
 	rooted := path != "" && os.IsPathSeparator(path[0])
 	if dir == "" || rooted || filepath.IsAbs(path) {
 		return path

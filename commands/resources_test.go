@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/cmdline"
 	"kafka-adapter/internal/fault"
 )
 
@@ -87,7 +88,7 @@ func TestLoadResources(t *testing.T) {
 	}
 }
 
-func TestFromArgs(t *testing.T) {
+func TestAProgramsArgumentsParseAsTheyWereMeant(t *testing.T) {
 	dir := inFolder(t, "all", "# ours\r\n-SRV localhost \\\r\n  -TP orders\r\n  # -TID off\r\n", "quoted", "'"+base+"'\n").Dir
 	for want, args := range map[string][]string{
 		"whole":          {base + "-KEY whole"},
@@ -101,7 +102,7 @@ func TestFromArgs(t *testing.T) {
 		"from cmd":       {"'-SRV", "localhost", "-TP", "orders", "-KEY", `"from cmd"'`},
 		"pasted in bash": {base, "–KEY", "“pasted", "in", "bash”"},
 	} {
-		text, err := commands.FromArgs(args)
+		text, err := cmdline.CommandString(args)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -109,6 +110,6 @@ func TestFromArgs(t *testing.T) {
 		expected.Key = []byte(want)
 		equal(t, text, producer(t, text, none), expected)
 	}
-	_, err := commands.FromArgs([]string{"@" + filepath.Join(dir, "missing")})
+	_, err := cmdline.CommandString([]string{"@" + filepath.Join(dir, "missing")})
 	refused(t, "a missing file", err, fault.Usage, "cannot read the commands")
 }

@@ -35,7 +35,7 @@ type Command struct {
 	Name     string // with its dash: "-SRV"
 	LongName string // with its dash, or empty
 	Side     Side
-	Value    string // the form of its value; empty for a flag
+	Value    string // the form of its value; empty for a flag, and in brackets if it is optional
 	Default  string
 	Property string // the Kafka property that stands for it, or empty
 	Summary  string

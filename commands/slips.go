@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"kafka-adapter/internal/pasted"
 	"kafka-adapter/internal/suggest"
 )
 
@@ -76,13 +77,13 @@ func gluedValue(name string) (*setting, string) {
 // gluedCommand splits 52428800-AOR.
 func gluedCommand(w word) (value string, s *setting) {
 	at := strings.LastIndexFunc(w.shown, func(r rune) bool {
-		_, dash := cutDash(string(r))
+		_, dash := pasted.CutDash(string(r))
 		return dash
 	})
 	if at <= 0 || w.quoted {
 		return "", nil
 	}
-	name, _ := cutDash(w.shown[at:])
+	name, _ := pasted.CutDash(w.shown[at:])
 	return w.shown[:at], findCommand(strings.TrimSuffix(name, "+"))
 }
 

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"kafka-adapter/internal/pasted"
 )
 
 // maxText is the limit on a command string, in bytes.
@@ -21,21 +23,8 @@ type word struct {
 	where func() string
 }
 
-func isSpace(r rune) bool {
-	return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' || r == '\u2060'
-}
-
-// cutDash removes a leading hyphen, or any dash that typesetting makes of one.
-func cutDash(s string) (rest string, found bool) {
-	r, size := utf8.DecodeRuneInString(s)
-	if r == '-' || r == '−' || r == '－' || '‐' <= r && r <= '―' {
-		return s[size:], true
-	}
-	return s, false
-}
-
 func plainDash(s string) string {
-	if rest, found := cutDash(s); found {
+	if rest, found := pasted.CutDash(s); found {
 		return "-" + rest
 	}
 	return s
@@ -43,38 +32,9 @@ func plainDash(s string) string {
 
 // commandName returns what follows the dash of a word that is meant as a command.
 func (w word) commandName() (name string, ok bool) {
-	name, dashed := cutDash(w.text)
+	name, dashed := pasted.CutDash(w.text)
 	negative := name != "" && isDigit(rune(name[0]))
 	return name, dashed && !w.quoted && !negative
-}
-
-// closers returns the quotes that end a value opened by r, or "" if r is no
-// quote. Only its twin ends a plain quote, so that plain quoting is exact.
-func closers(r rune) string {
-	switch r {
-	case '"', '\'':
-		return string(r)
-	case '“', '”', '„':
-		return `“”"`
-	case '‘', '’', '‚':
-		return `‘’'`
-	}
-	return ""
-}
-
-// unwrap returns the bounds of text without outer space and enclosing quotes.
-func unwrap(text string) (start, end int) {
-	end = len(text)
-	for {
-		start = end - len(strings.TrimLeftFunc(text[start:end], isSpace))
-		end = start + len(strings.TrimRightFunc(text[start:end], isSpace))
-		first, firstSize := utf8.DecodeRuneInString(text[start:end])
-		last, lastSize := utf8.DecodeLastRuneInString(text[start:end])
-		if end-start < firstSize+lastSize || !strings.ContainsRune(closers(first), last) {
-			return start, end
-		}
-		start, end = start+firstSize, end-lastSize
-	}
 }
 
 // continuation is what a shell script puts at the end of a line that goes on.
@@ -88,7 +48,7 @@ type splitter struct {
 }
 
 func split(s *source) ([]word, error) {
-	start, end := unwrap(s.text)
+	start, end := pasted.Unwrap(s.text)
 	sp := splitter{source: s, text: s.text[:end], at: start}
 	var words []word
 	for holes := 0; sp.skipSpace(); {
@@ -115,7 +75,7 @@ func (sp *splitter) peek() (r rune, size int) {
 func (sp *splitter) skipSpace() bool {
 	for sp.at < len(sp.text) {
 		r, size := sp.peek()
-		if !isSpace(r) && (unicode.IsLetter(r) || !continuation.MatchString(sp.text[sp.at:])) {
+		if !pasted.IsSpace(r) && (unicode.IsLetter(r) || !continuation.MatchString(sp.text[sp.at:])) {
 			return true
 		}
 		sp.at += size
@@ -132,10 +92,10 @@ func (sp *splitter) word() (word, error) {
 	for {
 		r, size := sp.peek()
 		switch {
-		case isSpace(r):
+		case pasted.IsSpace(r):
 			w.text = sp.text[start:sp.at]
 			return w, nil
-		case sp.at == opening && closers(r) != "":
+		case sp.at == opening && pasted.Closers(r) != "":
 			content, err := sp.quoted()
 			w.text, w.quoted = sp.text[start:opening]+content, opening == start
 			return w, err
@@ -149,14 +109,14 @@ func (sp *splitter) word() (word, error) {
 func (sp *splitter) quoted() (string, error) {
 	start := sp.at
 	opener, size := sp.peek()
-	ends := closers(opener)
+	ends := pasted.Closers(opener)
 	var content strings.Builder
 	for sp.at += size; sp.at < len(sp.text); {
 		r, size := sp.peek()
 		sp.at += size
 		if strings.ContainsRune(ends, r) {
 			next, _ := sp.peek()
-			if isSpace(next) {
+			if pasted.IsSpace(next) {
 				return content.String(), nil
 			}
 			if next != r {

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/cmdline"
 	"kafka-adapter/internal/console"
 	"kafka-adapter/internal/fault"
 )
@@ -47,7 +48,7 @@ func (a *commandArgs) parseInputs() (text string, o commands.Options, err error)
 	if o.Resources, err = a.resources(); err != nil {
 		return "", o, err
 	}
-	text, err = commands.FromArgs(a.Commands)
+	text, err = cmdline.CommandString(a.Commands)
 	return text, o, err
 }
 

@@ -97,7 +97,7 @@ func (v *watchVerb) cards() (*commands.Consumer, *commands.Producer, error) {
 	if err != nil || v.Put == "" {
 		return input, nil, err
 	}
-	if text, err = commands.FromArgs([]string{v.Put}); err != nil {
+	if text, err = cmdline.CommandString([]string{v.Put}); err != nil {
 		return nil, nil, err
 	}
 	output, err := commands.ParseProducer(text, parsing)

@@ -123,10 +123,12 @@ func parseTo(to string) (*aim, error) {
 		return &aim{at: new(int64(cluster.Latest))}, nil
 	}
 	// Times are written as for -FROM, so its parser reads them.
-	if text, err := commands.FromArgs([]string{"-SRV", "localhost", "-FROM", to}); err == nil {
-		if s, err := commands.ParseConsumer(text, commands.Options{NoTopic: true}); err == nil {
-			return &aim{at: startTime(s)}, nil
-		}
+	from, err := commands.ParseTemplate([]string{"-SRV localhost -FROM ", ""}, commands.ConsumerSide, commands.Options{NoTopic: true})
+	if err != nil {
+		return nil, err
+	}
+	if s, err := from.Consumer([]string{to}); err == nil {
+		return &aim{at: startTime(s)}, nil
 	}
 	return nil, fault.Hint(fault.New(fault.Usage, "--to cannot be %q", to),
 		"give earliest, latest, an offset, a time with its zone such as 2026-03-01T08:00:00Z, or an age such as 2h")

@@ -53,8 +53,7 @@ func candidates(verb *kong.Node, previous, begun string, commandsOf func(*kong.N
 		words = append(words, "--"+flag.Name)
 	}
 	for _, command := range table {
-		named := previous != "" && (strings.EqualFold(previous, command.Name) || strings.EqualFold(previous, command.LongName))
-		if named && command.Value != "" && !strings.HasPrefix(begun, "-") {
+		if isNamed(command, previous) && command.Value != "" && !strings.HasPrefix(begun, "-") {
 			return keywords(command.Value)
 		}
 		words = append(words, command.Name)

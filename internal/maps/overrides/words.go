@@ -6,18 +6,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/pasted"
 	"kafka-adapter/internal/textfile"
 )
 
 // maxFiles stops an @file that names itself.
 const maxFiles = 100
-
-// dashes holds the hyphen and what word processors make of it.
-const dashes = "-‐‑‒–—−"
 
 var (
 	sizedOption = regexp.MustCompile(`(?i)^-IE[0-9]\S*?S([0-9]{1,9})`)
@@ -46,7 +43,7 @@ func (p *parser) takeQuoted() string {
 			p.words = p.words[last+2:]
 			pieces[0], pieces[last+1] = first[1:], strings.TrimSuffix(pieces[last+1], "'")
 			for i, piece := range pieces {
-				if strings.ContainsFunc(piece, unicode.IsSpace) {
+				if strings.ContainsFunc(piece, pasted.IsSpace) {
 					pieces[i] = `"` + piece + `"` // as it was before cmd took the quotes off
 				}
 			}
@@ -76,7 +73,7 @@ func (p *parser) include(path string) error {
 	if p.files++; p.files > maxFiles {
 		return fault.New(fault.Usage, "@%s: more than %d argument files, so one of them probably names itself", path, maxFiles)
 	}
-	text, err := textfile.Read(path)
+	text, err := textfile.Read(textfile.UnderHome(path))
 	if err != nil {
 		return fault.Default(fault.Usage, err)
 	}
@@ -93,7 +90,7 @@ func (p *parser) include(path string) error {
 func split(text string) ([]string, error) {
 	var words []string
 	for rest := text; ; {
-		trimmed := strings.TrimLeftFunc(rest, unicode.IsSpace)
+		trimmed := strings.TrimLeftFunc(rest, pasted.IsSpace)
 		if trimmed == "" {
 			return words, nil
 		}
@@ -116,7 +113,7 @@ func split(text string) ([]string, error) {
 // cutWord cuts the first word off text. A quote ends it only before white
 // space, so '-GID o'brien' is one word.
 func cutWord(text string) (word, rest string, closed bool) {
-	end := strings.IndexFunc(text, unicode.IsSpace)
+	end := strings.IndexFunc(text, pasted.IsSpace)
 	if end < 0 {
 		end = len(text)
 	}
@@ -135,7 +132,7 @@ func cutWord(text string) (word, rest string, closed bool) {
 			continue
 		}
 		rest = body[i+utf8.RuneLen(r):]
-		if next, _ := utf8.DecodeRuneInString(rest); rest == "" || unicode.IsSpace(next) {
+		if next, _ := utf8.DecodeRuneInString(rest); rest == "" || pasted.IsSpace(next) {
 			return body[:i], rest, true
 		}
 	}
@@ -144,15 +141,8 @@ func cutWord(text string) (word, rest string, closed bool) {
 
 // closingQuotes returns the quotes that can close the one that text starts with.
 func closingQuotes(text string) string {
-	switch first, _ := utf8.DecodeRuneInString(text); first {
-	case '\'', '"':
-		return string(first)
-	case '‘', '’':
-		return "’'"
-	case '“', '”':
-		return `”"`
-	}
-	return ""
+	first, _ := utf8.DecodeRuneInString(text)
+	return pasted.Closers(first)
 }
 
 // cutSized cuts off the data after an option such as -IE1S12, which needs no quotes.
@@ -171,7 +161,7 @@ func cutSized(option, text string) (data, rest string, ok bool) {
 		return "", "", false
 	}
 	next, _ := utf8.DecodeRuneInString(text[size:])
-	return text[:size], text[size:], size == len(text) || unicode.IsSpace(next)
+	return text[:size], text[size:], size == len(text) || pasted.IsSpace(next)
 }
 
 // unquote drops one enclosing pair of single quotes.
@@ -185,14 +175,12 @@ func unquote(word string) string {
 func isOption(word string) bool { return trimDash(word) != word && trimDash(word) != "" }
 
 func trimDash(word string) string {
-	if first, width := utf8.DecodeRuneInString(word); strings.ContainsRune(dashes, first) {
-		return word[width:]
-	}
-	return word
+	name, _ := pasted.CutDash(word)
+	return name
 }
 
 // optionName is the part of a word that is safe to show: a misplaced command
 // string may hold a password further on.
 func optionName(word string) string {
-	return word[:strings.IndexFunc(word+" ", func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`='"`, r) })]
+	return word[:strings.IndexFunc(word+" ", func(r rune) bool { return pasted.IsSpace(r) || strings.ContainsRune(`='"`, r) })]
 }

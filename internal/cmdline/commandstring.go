@@ -1,17 +1,20 @@
-package commands
+package cmdline
 
 import (
 	"strings"
+	"sync"
 	"unicode/utf8"
 
+	"kafka-adapter/commands"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/pasted"
 	"kafka-adapter/internal/textfile"
 )
 
-// FromArgs makes one command string of a program's arguments. Each is a whole
+// CommandString makes one command string of a program's arguments. Each is a whole
 // string of commands, a bare word, or @file for the commands in a file. A bare
 // word stays one value even if it holds spaces or quotes.
-func FromArgs(args []string) (string, error) {
+func CommandString(args []string) (string, error) {
 	if len(args) > 1 && strings.HasPrefix(args[0], "'") && strings.HasSuffix(args[len(args)-1], "'") {
 		// Windows' cmd splits at spaces inside single quotes, and leaves the quotes.
 		args = []string{strings.Join(args, " ")}
@@ -33,39 +36,47 @@ func FromArgs(args []string) (string, error) {
 		}
 		wantsValue = endsWantingValue(parts[i])
 	}
-	text := strings.Join(parts, " ")
-	if len(text) > maxText {
-		return "", errTooLong
-	}
-	return text, nil
+	return strings.Join(parts, " "), nil
 }
 
 // unwrapped drops enclosing quotes, and keeps the line breaks before them so
 // that errors name the right line.
 func unwrapped(text string) string {
-	start, end := unwrap(text)
+	start, end := pasted.Unwrap(text)
 	return strings.Repeat("\n", strings.Count(text[:start], "\n")) + text[start:end]
 }
 
-func commandOf(text string) *setting {
-	if name, ok := (word{text: text}).commandName(); ok {
-		return findCommand(strings.TrimSuffix(name, "+"))
+// commandOf returns the command that a word names, or the zero Command.
+func commandOf(word string) commands.Command {
+	name, dashed := pasted.CutDash(word)
+	if name = "-" + strings.TrimSuffix(name, "+"); dashed {
+		for _, command := range commandTable() {
+			if isNamed(command, name) {
+				return command
+			}
+		}
 	}
-	return nil
+	return commands.Command{}
+}
+
+var commandTable = sync.OnceValue(commands.Table)
+
+func isNamed(command commands.Command, word string) bool {
+	return word != "" && (strings.EqualFold(word, command.Name) || strings.EqualFold(word, command.LongName))
 }
 
 func beginsWithCommand(arg string) bool {
-	fields := strings.FieldsFunc(arg, isSpace)
-	return len(fields) > 0 && commandOf(fields[0]) != nil
+	fields := strings.FieldsFunc(arg, pasted.IsSpace)
+	return len(fields) > 0 && commandOf(fields[0]).Name != ""
 }
 
 func endsWantingValue(text string) bool {
-	fields := strings.FieldsFunc(text, isSpace)
+	fields := strings.FieldsFunc(text, pasted.IsSpace)
 	if len(fields) == 0 {
 		return false
 	}
-	s := commandOf(fields[len(fields)-1])
-	return s != nil && s.needsValue()
+	form := commandOf(fields[len(fields)-1]).Value
+	return form != "" && !strings.HasPrefix(form, "[")
 }
 
 // bareWord quotes an argument where it would not read back as it is. A shell
@@ -73,10 +84,10 @@ func endsWantingValue(text string) bool {
 func bareWord(arg string) string {
 	first, _ := utf8.DecodeRuneInString(arg)
 	last, _ := utf8.DecodeLastRuneInString(arg)
-	if first >= utf8.RuneSelf && strings.ContainsRune(closers(first), last) {
+	if first >= utf8.RuneSelf && strings.ContainsRune(pasted.Closers(first), last) {
 		return arg
 	}
-	if arg == "" || strings.ContainsFunc(arg, isSpace) || strings.ContainsAny(arg, `"'`) {
+	if arg == "" || strings.ContainsFunc(arg, pasted.IsSpace) || strings.ContainsAny(arg, `"'`) {
 		return `"` + strings.ReplaceAll(arg, `"`, `""`) + `"`
 	}
 	return arg
@@ -84,13 +95,13 @@ func bareWord(arg string) string {
 
 // readCommandFile returns a file's text with its comment lines emptied.
 func readCommandFile(path string) (string, error) {
-	text, err := textfile.Read(resolvePath(path, ""))
+	text, err := textfile.Read(textfile.UnderHome(path))
 	if err != nil {
 		return "", fault.New(fault.Usage, "cannot read the commands: %w", err)
 	}
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		if strings.HasPrefix(strings.TrimLeftFunc(line, isSpace), "#") {
+		if strings.HasPrefix(strings.TrimLeftFunc(line, pasted.IsSpace), "#") {
 			lines[i] = ""
 		}
 	}
