@@ -8,13 +8,16 @@ GOLANGCI_LINT ?= bin/tools/$(LINT_VERSION)/golangci-lint
 KAFKA_PACKAGES ?= $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... \
 	| awk '/\[.*internal\/kafkatest/ {print $$1}')
 
+FUZZ_FOLDERS ?= .
+FUZZ_TIME ?= 3m
+
 PREFIX ?= /usr/local
 SHARE = $(DESTDIR)$(PREFIX)/share
 BASH_COMPLETION = $(SHARE)/bash-completion/completions
 ZSH_COMPLETION = $(SHARE)/zsh/site-functions
 FISH_COMPLETION = $(SHARE)/fish/vendor_completions.d
 
-.PHONY: build install uninstall dist demo test test-kafka test-install lint chaos bench clean
+.PHONY: build install uninstall dist demo test test-kafka test-install fuzz lint chaos bench clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o $(BINARY) ./cmd/kafka-adapter
@@ -44,6 +47,14 @@ test-kafka:
 
 test-install:
 	packaging/check.sh
+
+# The fuzzer would otherwise spend most of its time shrinking inputs that are merely new.
+fuzz:
+	grep -rE --include='*_test.go' '^func Fuzz' $(FUZZ_FOLDERS) | sed -E 's|/[^/]*:func ([A-Za-z]*).*| \1|' | \
+		while read -r folder target; do \
+			echo "== $$folder $$target"; \
+			go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 20x $(TESTFLAGS) "$$folder" || exit; \
+		done
 
 lint: $(GOLANGCI_LINT)
 	go vet ./...
