@@ -10,9 +10,12 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"kafka-adapter/adapter"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/kafkatest"
 )
 
 // stored is what the files in testdata/frames were made from.
@@ -103,5 +106,26 @@ func TestAStoredOffsetFileOpensAndIsSavedAsEver(t *testing.T) {
 	must(t, json.Compact(&after, read(t, path)))
 	if after.String() != before.String() {
 		t.Errorf("saved\n%s\nin place of\n%s", &after, &before)
+	}
+}
+
+// The note says that the topic had one partition when the group began, so all that the second holds is new.
+func TestTheNoteBesideAStoredOffsetIsReadAndWrittenAsEver(t *testing.T) {
+	broker := kafkatest.Shared(t)
+	topic, group, note := broker.Topic(t, 2), broker.Name(t), string(read(t, testdata, "offsets", "note1.txt"))
+	broker.Produce(t, &kgo.Record{Topic: topic, Partition: 1, Value: []byte("in an added partition")})
+	admin := broker.Admin(t)
+	kafkatest.Retry(t, "the stored offset", func() error {
+		return admin.CommitAllOffsets(t.Context(), group, kadm.Offsets{topic: {0: {Topic: topic, LeaderEpoch: -1, Metadata: note}}})
+	})
+
+	session := adapter.New()
+	defer session.Close()
+	got, err := session.Get(kafkatest.Context(t), "-SRV "+broker.Addr()+" -TP "+topic+" -GID "+group+" -AOR latest -LSN 0")
+	must(t, errors.Join(err, session.Commit(kafkatest.Context(t))))
+	offsets, err := admin.FetchOffsets(t.Context(), group)
+	must(t, err)
+	if saved := offsets[topic][1].Metadata; string(got) != "in an added partition" || saved != note {
+		t.Errorf("got %q and saved the note %q", got, saved)
 	}
 }
