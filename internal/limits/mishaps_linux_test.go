@@ -75,7 +75,7 @@ func TestAnInterruptedTransactionalPutStoresNothing(t *testing.T) {
 	_, err = io.WriteString(pipe, lines) // a pipe holds little, so most of it has been spooled
 	must(t, err)
 
-	d.interrupt(cmd, 1)
+	d.interrupt(cmd)
 	d.holds(d.out)
 	d.leavesOnly()
 }
@@ -137,7 +137,7 @@ func TestAWatchWaitsOutAFullDisk(t *testing.T) {
 	d.write("launcher.yaml", launcherFile)
 	cmd := d.start("exec kafka-adapter launch launcher.yaml > /dev/full 2> log")
 	d.await("log", "no space left")
-	d.interrupt(cmd, 1)
+	d.interrupt(cmd)
 	d.committedNothing()
 	d.leavesOnly("map.yaml", "launcher.yaml", "log")
 
@@ -156,7 +156,7 @@ func TestAnOffsetFileSurvivesAFullDisk(t *testing.T) {
 	cmd.Stderr = &log
 	must(t, cmd.Start())
 	kafkatest.Eventually(t, "a failed save", func() bool { return strings.Contains(log.String(), "file too large") })
-	d.interrupt(cmd, 1)
+	d.interrupt(cmd)
 	d.leavesOnly("map.yaml", "launcher.yaml", "offsets.json", "offsets.json.lock")
 
 	d.succeeds("kafka-adapter launch launcher.yaml --until-idle 100ms > output")
@@ -180,7 +180,7 @@ func TestCtrlCInAProgramLosesNothingAndDoublesNothing(t *testing.T) {
 			d.write("hold", "")
 			cmd := d.start("exec " + c.script)
 			d.await("at", "9")
-			d.interrupt(cmd, 1)
+			d.interrupt(cmd)
 			d.leavesOnly("map.yaml", "launcher.yaml", "hold", "at")
 
 			d.succeeds("rm hold; " + c.script + c.toTheEnd)
@@ -203,10 +203,10 @@ func (d *desk) await(name, text string) {
 	})
 }
 
-func (d *desk) interrupt(cmd *exec.Cmd, code int) {
+func (d *desk) interrupt(cmd *exec.Cmd) {
 	d.t.Helper()
 	must(d.t, cmd.Process.Signal(os.Interrupt))
-	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != code {
-		d.t.Errorf("after Ctrl-C it ended with %v, not with code %d", err, code)
+	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != codeInterrupted {
+		d.t.Errorf("after Ctrl-C it ended with %v, not with code %d", err, codeInterrupted)
 	}
 }

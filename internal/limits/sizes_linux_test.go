@@ -16,12 +16,13 @@ const (
 )
 
 const (
-	codeLoad   = 3
-	codeInput  = 8
-	codeTarget = 9
-	codeOutput = 11
-	codeSource = 12
-	codeUsage  = 56
+	codeInterrupted = 1
+	codeLoad        = 3
+	codeInput       = 8
+	codeTarget      = 9
+	codeOutput      = 11
+	codeSource      = 12
+	codeUsage       = 56
 )
 
 func nested(depth int, open, inner, end string) string {

@@ -76,11 +76,12 @@ func (s *session) readAll(ctx context.Context) error {
 		s.burst.state.Reset()
 		before := s.read().Bytes
 		e, err := s.feed.next(ctx, &s.burst.state.Arena)
-		if fromCommit(err) {
+		switch {
+		case fromCommit(err):
 			return err
-		} else if errors.Is(err, io.EOF) {
+		case errors.Is(err, io.EOF):
 			return nil
-		} else if err != nil {
+		case err != nil:
 			return about(s.inputs[0], err)
 		}
 		if s.hooks.Progress != nil {

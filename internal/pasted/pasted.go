@@ -50,4 +50,3 @@ func Unwrap(text string) (start, end int) {
 		start, end = start+firstSize, end-lastSize
 	}
 }
-
