@@ -51,7 +51,7 @@ test-install:
 # The fuzzer would otherwise spend most of its time shrinking inputs that are merely new.
 # It sometimes reports its own deadline as a failure, so the inputs that it saved have the last word.
 fuzz:
-	grep -rE --include='*_test.go' '^func Fuzz' $(FUZZ_FOLDERS) | sed -E 's|/[^/]*:func ([A-Za-z]*).*| \1|' | \
+	grep -rE --include='*_test.go' '^func Fuzz' $(addprefix ./,$(FUZZ_FOLDERS)) | sed -E 's|/[^/]*:func ([A-Za-z]*).*| \1|' | \
 		while read -r folder target; do \
 			echo "== $$folder $$target"; \
 			go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 20x $(TESTFLAGS) "$$folder" || \
