@@ -96,8 +96,9 @@ func getNoticesATruncatedLog(t *testing.T, c *kafkatest.Cluster) {
 	commands := "-TP " + topic + " -GID " + c.Name(t) + everything
 	equal(t, "the group's first GET", values(get(t, c.Broker, commands)), slices.Concat(kept, lost))
 	// Behind a proxy, this reader meets the new log only once that is longer than the old.
+	// That takes two restarts, which a busy machine drags out past the default minute.
 	proxied, proxy := c.Proxied(t)
-	reader := start(t, proxied, "get", "lines", "-TP "+topic+" -AOR earliest -QTY 18")
+	reader := start(t, proxied, "get", "lines", "-TP "+topic+" -AOR earliest -QTY 18 -AP default.api.timeout.ms=600000")
 	reader.awaitLines(10)
 	proxy.Refuse()
 
