@@ -9,8 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/segmentio/kafka-go/protocol"
-
 	"kafka-adapter/internal/client/wire"
 	"kafka-adapter/internal/fault"
 )
@@ -18,29 +16,32 @@ import (
 // hedgeWindow is the time within which every known address gets its turn.
 const hedgeWindow = 1500 * time.Millisecond
 
-type answer struct {
+// question is a request that changes nothing, so that several brokers may be asked at once.
+type question[R any] func(ctx context.Context, conn *wire.Conn) (R, error)
+
+type answer[R any] struct {
 	addr  string
-	reply protocol.Message
+	reply R
 	err   error
 }
 
-// askAny sends a request that changes nothing to whichever broker answers.
+// askAny puts a question to whichever broker answers.
 // A silent broker delays the next one's turn only briefly.
-func askAny[R protocol.Message](ctx context.Context, c *Cluster, request protocol.Message) (reply R, err error) {
+func askAny[R any](ctx context.Context, c *Cluster, ask question[R]) (reply R, err error) {
 	addrs, contacted := c.candidates()
 	var attempts sync.WaitGroup
 	defer attempts.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
-	answers := make(chan answer, len(addrs))
+	answers := make(chan answer[R], len(addrs))
 	turn := time.NewTicker(hedgeWindow / time.Duration(max(len(addrs), 2)))
 	defer turn.Stop()
 	var failures []error
 	for started := 0; len(failures) < len(addrs); {
 		if started < len(addrs) {
 			addr := addrs[started]
-			attempts.Go(func() { answers <- c.askOne(ctx, addr, request) })
+			attempts.Go(func() { answers <- askOne(ctx, c, addr, ask) })
 			started++
 		}
 		select {
@@ -50,7 +51,7 @@ func askAny[R protocol.Message](ctx context.Context, c *Cluster, request protoco
 				c.mu.Lock()
 				c.responsive = got.addr
 				c.mu.Unlock()
-				return got.reply.(R), nil
+				return got.reply, nil
 			}
 			if errors.Is(got.err, wire.ErrLogin) {
 				return reply, wire.Final(got.err)
@@ -64,12 +65,12 @@ func askAny[R protocol.Message](ctx context.Context, c *Cluster, request protoco
 	return reply, unreachable(failures, contacted)
 }
 
-func (c *Cluster) askOne(ctx context.Context, addr string, request protocol.Message) answer {
-	got := answer{addr: addr}
+func askOne[R any](ctx context.Context, c *Cluster, addr string, ask question[R]) answer[R] {
+	got := answer[R]{addr: addr}
 	conn, err := c.Borrow(ctx, addr)
 	if got.err = err; err == nil {
 		got.err = c.use(ctx, conn, func(ctx context.Context, conn *wire.Conn) (err error) {
-			got.reply, err = wire.Ask[protocol.Message](ctx, conn, request)
+			got.reply, err = ask(ctx, conn)
 			return err
 		})
 	}

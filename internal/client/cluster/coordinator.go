@@ -36,6 +36,10 @@ func (who Coordinator) String() string {
 	return "group " + who.key
 }
 
+func (who Coordinator) find(ctx context.Context, conn *wire.Conn) (*findcoordinator.Response, error) {
+	return wire.Ask[*findcoordinator.Response](ctx, conn, &findcoordinator.Request{Key: who.key, KeyType: int8(who.keyType)})
+}
+
 // Coordinate runs ask on the coordinator, following it when it moves.
 func (c *Cluster) Coordinate(ctx context.Context, who Coordinator, ask Request) error {
 	return c.Retry(ctx, func(ctx context.Context) error { return c.CoordinateOnce(ctx, who, ask) })
@@ -60,7 +64,7 @@ func (c *Cluster) borrowCoordinator(ctx context.Context, who Coordinator) (*wire
 	addr, known := c.coordinators[who]
 	c.mu.Unlock()
 	if !known {
-		reply, err := askAny[*findcoordinator.Response](ctx, c, &findcoordinator.Request{Key: who.key, KeyType: int8(who.keyType)})
+		reply, err := askAny(ctx, c, who.find)
 		if err != nil {
 			return nil, err
 		}

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/segmentio/kafka-go"
-	"github.com/segmentio/kafka-go/protocol/metadata"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafka-adapter/internal/client/wire"
 )
@@ -20,9 +20,9 @@ import (
 // broker is silent. If all agree, the topic must have been created anew.
 func (c *Cluster) ConfirmLeader(ctx context.Context, p Partition, seen int32) error {
 	c.mu.Lock()
-	answers := make([]answer, 0, len(c.brokers))
+	answers := make([]answer[*kmsg.MetadataResponse], 0, len(c.brokers))
 	for _, addr := range c.brokers {
-		answers = append(answers, answer{addr: addr})
+		answers = append(answers, answer[*kmsg.MetadataResponse]{addr: addr})
 	}
 	c.mu.Unlock()
 
@@ -30,14 +30,14 @@ func (c *Cluster) ConfirmLeader(ctx context.Context, p Partition, seen int32) er
 	defer cancel()
 	var asking sync.WaitGroup
 	for i := range answers {
-		asking.Go(func() { answers[i] = c.askOne(ctx, answers[i].addr, &metadata.Request{TopicNames: []string{p.Topic}}) })
+		asking.Go(func() { answers[i] = askOne(ctx, c, answers[i].addr, metadataOf([]string{p.Topic}, false)) })
 	}
 	asking.Wait()
 
 	newest, silent := int32(NoEpoch), false
 	for _, got := range answers {
-		reply, ok := got.reply.(*metadata.Response)
-		if !ok || len(reply.Topics) != 1 {
+		reply := got.reply
+		if got.err != nil || len(reply.Topics) != 1 {
 			silent = true
 			continue
 		}

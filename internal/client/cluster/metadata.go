@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"encoding/base64"
 	"net"
 	"slices"
 	"strconv"
@@ -9,7 +10,7 @@ import (
 	"time"
 
 	"github.com/segmentio/kafka-go"
-	"github.com/segmentio/kafka-go/protocol/metadata"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafka-adapter/internal/client/wire"
 )
@@ -17,9 +18,17 @@ import (
 // NoLeader is the leader of a partition that has none just now.
 const NoLeader = -1
 
+// TopicID tells a topic from an earlier one of the same name (KIP-516).
+// The zero value is unknown: brokers before Kafka 2.8 give none.
+type TopicID [16]byte
+
+// String returns the id as Kafka's tools print it.
+func (id TopicID) String() string { return base64.RawURLEncoding.EncodeToString(id[:]) }
+
 // Topic is what the cluster says of a topic.
 type Topic struct {
 	Name       string
+	ID         TopicID
 	Internal   bool
 	Err        error           // why there are no partitions to tell of
 	Partitions []PartitionInfo // by index
@@ -121,18 +130,31 @@ func (c *Cluster) ID(ctx context.Context) (string, error) {
 
 // describe asks for all topics when names is nil, and for none when it is empty.
 func (c *Cluster) describe(ctx context.Context, names []string, create bool) ([]Topic, error) {
-	reply, err := askAny[*metadata.Response](ctx, c, &metadata.Request{TopicNames: names, AllowAutoTopicCreation: create})
+	reply, err := askAny(ctx, c, metadataOf(names, create))
 	if err != nil {
 		return nil, err
 	}
 	return c.learn(reply), nil
 }
 
+func metadataOf(names []string, create bool) question[*kmsg.MetadataResponse] {
+	return func(ctx context.Context, conn *wire.Conn) (*kmsg.MetadataResponse, error) {
+		request := &kmsg.MetadataRequest{AllowAutoTopicCreation: create}
+		if names != nil {
+			request.Topics = make([]kmsg.MetadataRequestTopic, len(names))
+		}
+		for i := range names {
+			request.Topics[i].Topic = &names[i]
+		}
+		return wire.Do[*kmsg.MetadataResponse](ctx, conn, request, 0)
+	}
+}
+
 // learn puts a reply in the caches, and returns its topics.
-func (c *Cluster) learn(reply *metadata.Response) []Topic {
+func (c *Cluster) learn(reply *kmsg.MetadataResponse) []Topic {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.id = reply.ClusterID
+	c.id = orEmpty(reply.ClusterID)
 	c.brokers = make(map[int32]string, len(reply.Brokers))
 	for _, broker := range reply.Brokers {
 		c.brokers[broker.NodeID] = address(broker.Host, broker.Port)
@@ -143,30 +165,38 @@ func (c *Cluster) learn(reply *metadata.Response) []Topic {
 	topics := make([]Topic, len(reply.Topics))
 	for i, described := range reply.Topics {
 		topics[i] = newTopic(described)
-		delete(c.topics, described.Name)
+		delete(c.topics, topics[i].Name)
 		if topics[i].Err == nil {
-			c.topics[described.Name] = cachedTopic{Topic: topics[i], at: time.Now()}
+			c.topics[topics[i].Name] = cachedTopic{Topic: topics[i], at: time.Now()}
 		}
 	}
 	slices.SortFunc(topics, func(a, b Topic) int { return strings.Compare(a.Name, b.Name) })
 	return topics
 }
 
-func newTopic(described metadata.ResponseTopic) Topic {
-	topic := Topic{Name: described.Name, Internal: described.IsInternal, Err: topicError(described.Name, described.ErrorCode)}
+func newTopic(described kmsg.MetadataResponseTopic) Topic {
+	name := orEmpty(described.Topic)
+	topic := Topic{Name: name, ID: described.TopicID, Internal: described.IsInternal, Err: topicError(name, described.ErrorCode)}
 	if topic.Err == nil && len(described.Partitions) == 0 {
-		topic.Err = topicError(described.Name, int16(kafka.LeaderNotAvailable))
+		topic.Err = topicError(name, int16(kafka.LeaderNotAvailable))
 	}
 	if topic.Err != nil {
 		return topic
 	}
 	topic.Partitions = slices.Repeat([]PartitionInfo{{Leader: NoLeader, Epoch: NoEpoch}}, len(described.Partitions))
 	for _, p := range described.Partitions {
-		if p.PartitionIndex >= 0 && int(p.PartitionIndex) < len(topic.Partitions) {
-			topic.Partitions[p.PartitionIndex] = PartitionInfo{Leader: p.LeaderID, Epoch: p.LeaderEpoch, Replicas: p.ReplicaNodes, InSync: p.IsrNodes}
+		if p.Partition >= 0 && int(p.Partition) < len(topic.Partitions) {
+			topic.Partitions[p.Partition] = PartitionInfo{Leader: p.Leader, Epoch: p.LeaderEpoch, Replicas: p.Replicas, InSync: p.ISR}
 		}
 	}
 	return topic
+}
+
+func orEmpty(nullable *string) string {
+	if nullable == nil {
+		return ""
+	}
+	return *nullable
 }
 
 func address(host string, port int32) string {

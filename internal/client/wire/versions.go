@@ -16,6 +16,7 @@ var spoken = map[kmsg.Key]versionRange{
 	kmsg.Produce:              {7, 11},  // 12 would opt in to transactions V2
 	kmsg.Fetch:                {10, 12}, // 13 names topics by id
 	kmsg.ListOffsets:          {4, 7},
+	kmsg.Metadata:             {4, 12}, // 10 brings topic ids (KIP-516)
 	kmsg.OffsetCommit:         {7, 9},
 	kmsg.OffsetFetch:          {7, 7}, // 7 brings require_stable; 8 has another shape
 	kmsg.JoinGroup:            {5, 9},
