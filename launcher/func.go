@@ -60,7 +60,7 @@ func Outage(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fault.New(fault.TargetDown, "%w", err)
+	return fault.Mark(fault.Wait, fault.New(fault.TargetDown, "%w", err))
 }
 
 type function struct {

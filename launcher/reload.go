@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"kafka-adapter/adapter"
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
 )
 
@@ -123,7 +124,7 @@ func (m *Map) try(ctx context.Context) error {
 	switch {
 	case err == nil:
 		return opened.Close()
-	case isOutage(err), ctx.Err() != nil && errors.Is(err, ctx.Err()):
+	case fault.Classify(err) == fault.Wait, ctx.Err() != nil && errors.Is(err, ctx.Err()):
 		return nil // the watch will wait for its end
 	}
 	return err

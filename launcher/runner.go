@@ -143,7 +143,7 @@ func (r *runner) follow(parts *parts) error {
 			return err
 		}
 		switch err = r.process(parts, claim); {
-		case errors.Is(err, work.ErrRebalanced), errors.Is(err, work.ErrInDoubt), errors.Is(err, engine.ErrOverdue):
+		case fault.Classify(err) == fault.InDoubt:
 			r.logDropped(err)
 		case err != nil:
 			return err
@@ -161,7 +161,7 @@ func (r *runner) persist(step func() error) error {
 			return nil
 		case r.wanted.Err() != nil:
 			return errStopped
-		case !isOutage(err):
+		case fault.Classify(err) != fault.Wait:
 			return err
 		case r.options.UntilIdle > 0 && !r.claimed:
 			return err
@@ -173,12 +173,6 @@ func (r *runner) persist(step func() error) error {
 		case <-time.After(engine.OutageBackoff(failures)):
 		}
 	}
-}
-
-// isOutage reports whether waiting may help with a failure to open or to claim.
-func isOutage(err error) bool {
-	kind := fault.KindOf(err)
-	return (kind == fault.SourceDown || kind == fault.TargetDown) && !engine.Fatal(err)
 }
 
 // process runs one claim's session to its end.

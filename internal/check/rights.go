@@ -140,7 +140,7 @@ func (c *checker) checkTransactionalID(ctx context.Context) {
 	}
 	reached := func(context.Context, *wire.Conn) error { return nil }
 	if err := c.cluster.Coordinate(ctx, cluster.TransactionCoordinator(id), reached); err != nil {
-		if wire.IsTransient(err) {
+		if fault.Classify(err) == fault.Wait {
 			err = fault.Hint(err, "a cluster of fewer than three brokers needs a lower transaction.state.log.replication.factor")
 		}
 		c.fail("transaction", id, err)

@@ -1,5 +1,5 @@
-// Package fault sorts errors by whose fault they are, which decides the exit
-// code and whether a message may be set aside or must be tried again.
+// Package fault says three things about an error: what follows it (its Class),
+// the exit code that it gives (its Kind), and the likely fix (its hint).
 package fault
 
 import (
@@ -8,7 +8,7 @@ import (
 	"fmt"
 )
 
-// Kind is a class of failure. Its value is the process's exit code.
+// Kind is what failed, as the process's exit code. Classify, not the kind, decides what follows.
 type Kind int
 
 // The kinds carry the numbers of ITX's map return codes.
@@ -25,11 +25,12 @@ const (
 	Usage       Kind = 56 // an invalid command or option
 )
 
-// annotated adds a kind or a hint to an error without changing its text.
+// annotated adds a kind, a class or a hint to an error without changing its text.
 type annotated struct {
-	err  error
-	kind Kind
-	hint string
+	err   error
+	kind  Kind
+	class Class
+	hint  string
 }
 
 func (a *annotated) Error() string { return a.err.Error() }
@@ -81,13 +82,6 @@ func Describe(err error) string {
 		return err.Error() + "; " + hint
 	}
 	return err.Error()
-}
-
-// IsData reports whether err is the fault of the message being processed.
-// Only such a message may go to an error topic; anything else is tried again.
-func IsData(err error) bool {
-	kind := KindOf(err)
-	return kind == BadInput || kind == BadOutput || kind == Failed
 }
 
 // ExitCode returns the code that a process ending with err exits with.

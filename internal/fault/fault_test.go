@@ -36,3 +36,27 @@ func TestOnlyDataFaultsBlameTheMessage(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatFollowsAnError(t *testing.T) {
+	refused, moved := fault.Sentinel(fault.NeedsPerson, "refused"), fault.Sentinel(fault.InDoubt, "moved")
+	for name, c := range map[string]struct {
+		err  error
+		want fault.Class
+	}{
+		"nothing":               {nil, fault.Unclassified},
+		"a bare error":          {io.EOF, fault.Unclassified},
+		"a timeout":             {context.DeadlineExceeded, fault.Wait},
+		"an input that is down": {fault.Default(fault.SourceDown, io.EOF), fault.Wait},
+		"a refused login":       {fault.New(fault.SourceDown, "input 1: %w", refused), fault.NeedsPerson},
+		"a wrong command":       {fault.New(fault.Usage, "no -TP"), fault.NeedsPerson},
+		"a rebalance":           {fault.Default(fault.TargetDown, moved), fault.InDoubt},
+		"the graver of two":     {fmt.Errorf("%w; %w", moved, refused), fault.NeedsPerson},
+		"a refused message":     {fault.New(fault.BadOutput, "%w", context.DeadlineExceeded), fault.BadData},
+		"a mark over a kind":    {fault.Mark(fault.Wait, fault.New(fault.BadInput, "%w", refused)), fault.Wait},
+		"a first contact":       {fault.Default(fault.SourceDown, fault.UnlessOutage(io.EOF)), fault.NeedsPerson},
+	} {
+		if got := fault.Classify(c.err); got != c.want {
+			t.Errorf("%s: class %d, want %d", name, got, c.want)
+		}
+	}
+}

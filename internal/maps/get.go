@@ -11,6 +11,7 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/client/wire"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
 )
@@ -79,6 +80,10 @@ func (b *burst) getKafka(c *call, holes []string) (_ []byte, err error) {
 	}
 	defer source.Close()
 	data, _, err := b.collect(source, settings)
+	if len(holes) > 0 && fault.Classify(err) == fault.NeedsPerson && !errors.Is(err, wire.ErrLogin) {
+		// The message may have chosen what is refused. It must hold up only its own partition.
+		err = fault.Mark(fault.Wait, err)
+	}
 	return data, err
 }
 

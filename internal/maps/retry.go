@@ -2,13 +2,11 @@ package maps
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/maps/overrides"
-	"kafka-adapter/internal/work"
 )
 
 // retrying calls try until it meets no outage, as often as Rn:s allows.
@@ -46,22 +44,12 @@ func (m *Map) retryFor(err error) (retry overrides.Retry) {
 }
 
 func (r *Runner) waitToRetry(ctx context.Context, retry overrides.Retry, attempt int, err error) bool {
-	if attempt >= retry.Attempts || !worthRetrying(err) {
+	// A commit has had its own attempts, and was rolled back.
+	if attempt >= retry.Attempts || fault.Classify(err) != fault.Wait || fromCommit(err) {
 		return false
 	}
 	r.options.Log.Warn(fmt.Sprintf("attempt %d of %d failed, and the next comes in %s: %v", attempt, retry.Attempts, retry.Interval, err))
 	return sleep(ctx, retry.Interval) == nil
-}
-
-func worthRetrying(err error) bool {
-	if fromCommit(err) {
-		return false // that commit has had its own attempts, and was rolled back
-	}
-	if errors.Is(err, work.ErrInDoubt) || errors.Is(err, work.ErrRebalanced) || errors.Is(err, work.ErrFenced) {
-		return false
-	}
-	kind := fault.KindOf(err)
-	return kind == fault.SourceDown || kind == fault.TargetDown
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

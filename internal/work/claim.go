@@ -2,7 +2,6 @@ package work
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -46,7 +45,7 @@ func (f *Feed) claim(ctx context.Context, carried Offsets) (*Claim, error) {
 	}
 	for {
 		c, err := f.claimOnce(ctx, carried)
-		if errors.Is(err, ErrRebalanced) && !IsPermanent(err) {
+		if fault.Classify(err) == fault.InDoubt {
 			continue // the group moved on while the starting positions were being stored
 		}
 		if ctx.Err() == context.Canceled && err != nil {

@@ -10,6 +10,7 @@ import (
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/group"
+	"kafka-adapter/internal/fault"
 )
 
 const defaultReadAhead = 32 << 20
@@ -136,7 +137,7 @@ func (f *Feed) countPartitions(ctx context.Context) (counts map[string]int, err 
 	if err == nil && missing != "" && !f.options.Watch {
 		return nil, f.cluster.MissingTopic(ctx, missing)
 	}
-	return counts, refusal(err)
+	return counts, fault.UnlessOutage(err)
 }
 
 // namedPartitions returns the partitions that -TP names.

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"syscall"
 
 	"kafka-adapter/internal/fault"
 )
@@ -185,6 +186,9 @@ func (f *File) failure(err error) error {
 	var named *fs.PathError
 	if errors.As(err, &named) {
 		err = named.Err
+	}
+	if errors.Is(err, syscall.EPIPE) { // its reader will not come back
+		err = fault.Mark(fault.NeedsPerson, err)
 	}
 	return fault.Hint(fault.New(fault.TargetDown, "cannot write %s: %w", f.name, err), "check that it can be written, and the free space")
 }

@@ -72,7 +72,7 @@ func (l *lane) owner(ctx context.Context) (*lane, error) {
 	}
 	id, err := l.cluster.ID(ctx)
 	if err != nil {
-		return nil, refusal(err)
+		return nil, fault.UnlessOutage(err)
 	}
 	key := ownerKey{id, l.config.TransactionalID}
 	l.pool.mu.Lock()
@@ -96,7 +96,7 @@ func (l *lane) join(owner *lane) {
 
 func (l *lane) connect(ctx context.Context) error {
 	if _, err := l.cluster.ID(ctx); err != nil || !l.transactional() {
-		return refusal(err)
+		return fault.UnlessOutage(err)
 	}
 	producer, err := l.acquire(ctx)
 	if err != nil {

@@ -163,9 +163,10 @@ func (c *Claim) save(ctx context.Context, offsets Offsets) error {
 	if err == nil {
 		return nil
 	}
+	passing := fault.Classify(err) == fault.Wait || errors.Is(err, ErrRebalanced)
 	err = traced(f.cluster.Trace(), fault.Default(fault.SourceDown, fmt.Errorf("cannot commit offsets: %w", err)))
 	// A watch waits out what is not the commit's own fault. A store fails only for its disk or server.
-	if ctx.Err() != nil || f.options.Watch && (isOutage(err) || errors.Is(err, ErrRebalanced) || f.options.Store != nil) {
+	if ctx.Err() != nil || f.options.Watch && (passing || f.options.Store != nil) {
 		return err
 	}
 	f.mu.Lock()
@@ -179,7 +180,7 @@ func (c *Claim) save(ctx context.Context, offsets Offsets) error {
 
 	f.report(ctx, all, errtopic.Failure{Watch: f.options.Name, Code: fault.ExitCode(err), Reason: err.Error(), Attempts: int(failures)})
 	if !tolerated {
-		return permanentError{err}
+		return fault.Mark(fault.NeedsPerson, err)
 	}
 	f.pool.log.Warn("going on after a failed commit, as -OCRC allows", "failures", failures, "error", err)
 	return nil

@@ -100,7 +100,7 @@ func (f *Feed) resetStarts(ctx context.Context, partitions []Partition, ends Off
 		case int(p.Index) >= f.firstCount(p.Topic): // added since reading began, so all it holds is new
 		case f.settings.Reset == commands.ResetNone:
 			err := fmt.Errorf("no offset is stored for %s, and -AOR is none", p)
-			return nil, permanentError{fault.Hint(err, "use -AOR earliest or latest, or store one with `offsets set`")}
+			return nil, fault.Mark(fault.NeedsPerson, fault.Hint(err, "use -AOR earliest or latest, or store one with `offsets set`"))
 		case f.settings.Reset == commands.ResetLatest:
 			passed += max(ends[p].Offset-starts[p].Offset, 0)
 			starts[p] = ends[p]
@@ -155,7 +155,7 @@ func (f *Feed) relocate(ctx context.Context, d fetch.Displacement) (Position, er
 	if d.Truncated {
 		problem := fmt.Sprintf("%s was truncated at offset %d by a change of leader, after it had been read up to %d", p, d.Divergence.Offset, offset)
 		if strict {
-			return Position{}, permanentError{fault.Hint(errors.New(problem), "move the group with `offsets set`, or drop -AOR none")}
+			return Position{}, fault.Mark(fault.NeedsPerson, fault.Hint(errors.New(problem), "move the group with `offsets set`, or drop -AOR none"))
 		}
 		f.pool.log.Warn(problem + "; reading on from there")
 		return d.Divergence, nil
@@ -177,7 +177,7 @@ func (f *Feed) relocate(ctx context.Context, d fetch.Displacement) (Position, er
 	problem := fmt.Sprintf("offset %d is outside %s, which runs from %d to its end at %d", offset, p, bounds[0].Offset, bounds[2].Offset)
 	chosen, isChosen := f.chosenOffset(p)
 	if strict || isChosen && chosen == offset && !f.settings.ResetGiven {
-		return Position{}, permanentError{fault.Hint(errors.New(problem), "choose an offset within it, or fall back with -AOR earliest or latest")}
+		return Position{}, fault.Mark(fault.NeedsPerson, fault.Hint(errors.New(problem), "choose an offset within it, or fall back with -AOR earliest or latest"))
 	}
 	position := bounds[0]
 	if f.settings.ResetGiven && f.settings.Reset == commands.ResetLatest {

@@ -8,6 +8,7 @@ import (
 	"kafka-adapter/internal/client/batch"
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/fault"
 )
 
 // placement is a partition on its way to a loop.
@@ -123,7 +124,7 @@ func (f *Fetcher) place(p placement, position cluster.Position, err error) {
 		f.reroute.Raise()
 	case errors.Is(err, ErrPark):
 		c.parked, c.trouble = true, nil
-	case wire.IsTransient(err):
+	case fault.Classify(err) == fault.Wait:
 		c.trouble = err
 		f.changed.Raise()
 	case err != nil:

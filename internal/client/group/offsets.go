@@ -2,7 +2,6 @@ package group
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/segmentio/kafka-go"
@@ -122,7 +121,7 @@ func Commit(ctx context.Context, c *cluster.Cluster, who Identity, entries Entri
 }
 
 // ErrLive means that a group has members, whose offsets an outsider must not move.
-var ErrLive = errors.New("has live members")
+var ErrLive = fault.Sentinel(fault.NeedsPerson, "has live members")
 
 // CheckIdle fails with ErrLive if the group has members. The broker checks
 // that for a plain commit, but not for one inside a transaction.
@@ -153,7 +152,7 @@ func liveGroupError(group string) error {
 }
 
 // ErrRebalanced means that the group has given this member's partitions away.
-var ErrRebalanced = errors.New("the group has rebalanced")
+var ErrRebalanced = fault.Sentinel(fault.InDoubt, "the group has rebalanced")
 
 // CommitError explains the error of a commit that who made.
 func CommitError(who Identity, err error) error {

@@ -17,7 +17,7 @@ import (
 )
 
 // ErrFenced means that another producer has taken over the transactional id.
-var ErrFenced = errors.New("another producer has taken over the transactional id")
+var ErrFenced = fault.Sentinel(fault.NeedsPerson, "another producer has taken over the transactional id")
 
 // identity is the producer's id and epoch, and what is known of their standing.
 type identity struct {
@@ -154,7 +154,7 @@ func (p *Producer) checkSuccessor(ctx context.Context, ours identity, fenced err
 		}
 		return err
 	})
-	if wire.IsTransient(err) || ctx.Err() != nil {
+	if fault.Classify(err) == fault.Wait || ctx.Err() != nil {
 		return cmp.Or(err, ctx.Err())
 	}
 	return verdict

@@ -2,7 +2,6 @@ package produce
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/segmentio/kafka-go"
@@ -14,10 +13,11 @@ import (
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/group"
 	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/fault"
 )
 
 // ErrInDoubt means that a transaction may have been committed or not.
-var ErrInDoubt = errors.New("it is unknown whether the transaction committed")
+var ErrInDoubt = fault.Sentinel(fault.InDoubt, "it is unknown whether the transaction committed")
 
 // transact runs a request that changes the transaction, and reports whether
 // some attempt went unanswered. Such an attempt may still arrive, during the

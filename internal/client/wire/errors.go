@@ -9,6 +9,8 @@ import (
 	"os"
 
 	"github.com/segmentio/kafka-go"
+
+	"kafka-adapter/internal/fault"
 )
 
 // LinkError is a connection that could not be made or that broke. Another may
@@ -32,6 +34,9 @@ func (e *LinkError) Error() string {
 }
 
 func (e *LinkError) Unwrap() error { return e.Err }
+
+// Class tells fault.Classify that another connection may work.
+func (*LinkError) Class() fault.Class { return fault.Wait }
 
 func linkError(ctx context.Context, addr string, err error) error {
 	if ctx.Err() != nil {
@@ -65,6 +70,20 @@ func (e *brokerError) Error() string {
 
 func (e *brokerError) Unwrap() error { return e.code }
 
+// Class sorts the codes for fault.Classify. The protocol's own retriable ones
+// are left to kafka.Error's Temporary.
+func (e *brokerError) Class() fault.Class {
+	switch e.code {
+	case kafka.ConcurrentTransactions, kafka.ReplicaNotAvailable, kafka.BrokerNotAvailable:
+		return fault.Wait
+	case kafka.TopicAuthorizationFailed, kafka.GroupAuthorizationFailed, kafka.ClusterAuthorizationFailed,
+		kafka.TransactionalIDAuthorizationFailed, kafka.FencedInstanceID, kafka.InconsistentGroupProtocol,
+		kafka.InvalidSessionTimeout, kafka.InvalidTransactionTimeout, kafka.InvalidGroupId:
+		return fault.NeedsPerson
+	}
+	return fault.Unclassified
+}
+
 // Code turns a reply's error code into an error that matches kafka.Error, or nil.
 func Code(code int16) error { return DetailedCode(code, nil) }
 
@@ -90,7 +109,7 @@ func Is(err error, codes ...kafka.Error) bool {
 	return false
 }
 
-// finalError marks an error as not worth another try, whatever it wraps.
+// finalError ends the retries of one request. Its class stays as it is: a watch may still wait for it.
 type finalError struct{ error }
 
 func (e finalError) Unwrap() error { return e.error }
@@ -100,15 +119,5 @@ func Final(err error) error { return finalError{err} }
 
 // Retriable reports whether the same request is worth sending again.
 func Retriable(err error) bool {
-	return IsTransient(err) && !errors.As(err, &finalError{})
-}
-
-// IsTransient reports whether err's cause may pass, even if the caller that met it has given up.
-func IsTransient(err error) bool {
-	var code kafka.Error
-	if errors.As(err, &code) {
-		return code.Temporary() || code == kafka.ConcurrentTransactions ||
-			code == kafka.ReplicaNotAvailable || code == kafka.BrokerNotAvailable
-	}
-	return IsLink(err)
+	return fault.Classify(err) == fault.Wait && !errors.As(err, &finalError{})
 }

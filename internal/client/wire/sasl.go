@@ -20,7 +20,7 @@ import (
 
 // ErrLogin marks a login that was refused. It is never tried on another
 // broker, since repeated failures can lock an account.
-var ErrLogin = errors.New("login refused")
+var ErrLogin = fault.Sentinel(fault.NeedsPerson, "login refused")
 
 // Mechanism returns the name of the SASL mechanism, or "" without SASL.
 func (c *Config) Mechanism() string {
@@ -142,11 +142,10 @@ func (c *Conn) converse(ctx context.Context, mechanism sasl.Mechanism) (time.Dur
 
 // explainMechanism sorts a failure on our side: an issuer of tokens or tickets that is down may come back.
 func (c *Conn) explainMechanism(ctx context.Context, err error) error {
-	var outage interface{ Temporary() bool }
 	switch {
 	case errors.Is(ctx.Err(), context.Canceled):
 		return c.fail(ctx, err)
-	case errors.As(err, &outage) && outage.Temporary():
+	case fault.Classify(err) == fault.Wait:
 		return c.passing(err)
 	default:
 		return c.refusal("%w", err)

@@ -2,9 +2,9 @@ package engine
 
 import (
 	"errors"
-	"syscall"
 	"time"
 
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
 )
 
@@ -20,11 +20,6 @@ type stretch struct {
 	partition *partition
 	count     int
 	end       work.Position
-}
-
-// Fatal reports whether waiting cannot help with an error of the input or of a commit.
-func Fatal(err error) bool {
-	return work.IsPermanent(err) || errors.Is(err, syscall.EPIPE)
 }
 
 func (s *Session) markDirty(p *partition) {
@@ -138,7 +133,7 @@ func (s *Session) commit(b *batch) {
 	case err == nil:
 		s.Pace.succeeded(b.size, time.Since(began))
 		s.forget(b)
-	case errors.Is(err, work.ErrInDoubt), errors.Is(err, work.ErrRebalanced), errors.Is(err, work.ErrFenced):
+	case fault.Classify(err) == fault.InDoubt, errors.Is(err, work.ErrInDoubt), errors.Is(err, work.ErrFenced):
 		s.Pace.failed(b.size)
 		// Only the stored offsets can tell what counts now.
 		s.cancel(err)
@@ -173,7 +168,7 @@ func (s *Session) recoverFrom(b *batch, err error) time.Duration {
 	suspected := false
 	for _, st := range b.stretches {
 		if e := st.find(func(e *event) bool { return e.letter }); e != nil {
-			if Fatal(err) {
+			if fault.Classify(err) == fault.NeedsPerson {
 				s.hold(st.partition, e, s.block(st.partition, e, refusedLetter(err)))
 			} else {
 				s.hold(st.partition, e, s.waitOut(st.partition, e, err))
@@ -184,7 +179,7 @@ func (s *Session) recoverFrom(b *batch, err error) time.Duration {
 	if suspected {
 		return 0
 	}
-	if Fatal(err) {
+	if fault.Classify(err) == fault.NeedsPerson {
 		s.cancel(err)
 		return 0
 	}

@@ -28,11 +28,11 @@ func grow(base time.Duration, times int, limit time.Duration) time.Duration {
 
 // judge decides what follows a failed run, and returns how long the lane waits.
 func (s *Session) judge(p *partition, e *event, err error) time.Duration {
-	if fault.KindOf(err) == fault.Usage {
-		s.cancel(err) // the map itself is wrong: neither waiting nor another message helps
+	switch class := fault.Classify(err); {
+	case class == fault.NeedsPerson:
+		s.cancel(err)
 		return 0
-	}
-	if !fault.IsData(err) {
+	case class != fault.BadData:
 		return s.waitOut(p, e, err)
 	}
 	if e.outage {

@@ -15,7 +15,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"hash/maphash"
 	"sync"
 	"time"
@@ -23,6 +22,7 @@ import (
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
 	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
 )
 
@@ -59,7 +59,7 @@ type Config struct {
 }
 
 // ErrOverdue ends a session whose events outlasted the time that a rebalance allows.
-var ErrOverdue = errors.New("running events did not finish within the rebalance timeout")
+var ErrOverdue = fault.Sentinel(fault.InDoubt, "running events did not finish within the rebalance timeout")
 
 // Session processes one claim.
 type Session struct {
