@@ -22,11 +22,12 @@ import (
 // Map is what a watch runs, with its input and outputs. Func, Program and
 // LoadMap make one.
 type Map struct {
-	input   *commands.Consumer
-	outputs []*commands.Producer // the map's own: a watch sets their transactional ids
-	given   []commands.Producer  // the outputs as the user wrote them
-	source  []string             // all that a map file's behaviour depends on
-	open    func(context.Context, environment) (burster, error)
+	input    *commands.Consumer
+	outputs  []*commands.Producer // the map's own: a watch sets their transactional ids
+	given    []commands.Producer  // the outputs as the user wrote them
+	source   []string             // all that a map file's behaviour depends on
+	computes bool                 // it waits for nothing
+	open     func(context.Context, environment) (burster, error)
 }
 
 // environment is what a map runs with.
@@ -106,6 +107,7 @@ func Program(input *commands.Consumer, output *commands.Producer, format header.
 
 func fromCards(loaded *mapfile.Map) *Map {
 	m := newMap(loaded.Input(), loaded.Outputs())
+	m.computes = loaded.Computes()
 	m.open = func(ctx context.Context, env environment) (burster, error) {
 		return loaded.Open(ctx, env.pool, mapfile.OpenOptions{Log: env.log, Stdout: env.stdout, Stderr: env.stderr, Watch: true})
 	}

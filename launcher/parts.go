@@ -42,7 +42,7 @@ func (r *runner) open(p *parts) error {
 	p.pool = work.NewPool(r.log)
 	p.config = engine.Config{
 		Watch: w.Name, Input: w.Map.input, Ends: p.ends, Pace: &r.pace, Tally: r.tally,
-		Workers: w.Workers, Order: engineOrders[w.Order],
+		Workers: w.Workers, Computes: w.Map.computes, Order: engineOrders[w.Order],
 		Attempts: w.Retry.Attempts, Backoff: w.Retry.Backoff, CommitInterval: w.CommitInterval,
 	}
 	if err := p.openFeed(w); err != nil {

@@ -40,13 +40,16 @@ func (s *session) commit(ctx context.Context, last bool) error {
 			break
 		}
 		failure, _ := errors.AsType[*work.WriteError](err)
-		index := slices.IndexFunc(s.pending, func(p *piece) bool { return failure != nil && failure.Refused == &p.unit })
-		if index < 0 || s.scope == overrides.MapScope {
-			stopped = cmp.Or(s.giveUp(err, index >= 0), stopped)
+		refused := slices.DeleteFunc(slices.Clone(s.pending), func(p *piece) bool { return failure == nil || failure.Refused[&p.unit] == nil })
+		if len(refused) == 0 || s.scope == overrides.MapScope {
+			stopped = cmp.Or(s.giveUp(err, len(refused) > 0), stopped)
 			break
 		}
-		if err := s.removeRefused(ctx, index, failure, err); err != nil {
-			stopped = err
+		for _, p := range refused {
+			if err := s.removeRefused(ctx, slices.Index(s.pending, p), failure, failure.Refused[&p.unit]); err != nil {
+				stopped = err
+				break
+			}
 		}
 	}
 	if stopped != nil {

@@ -7,6 +7,7 @@ package maps
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"kafka-adapter/commands"
@@ -173,6 +174,11 @@ func (m *Map) Files() []string {
 		}
 	}
 	return files
+}
+
+// Computes reports whether a burst waits for nothing: no program and no GET.
+func (m *Map) Computes() bool {
+	return m.logic != byProgram && !slices.ContainsFunc(m.calls, func(c *call) bool { return !c.put })
 }
 
 // lookups returns the inputs after the first.

@@ -200,7 +200,7 @@ func refuseOffsetCommit(request kmsg.Request) kmsg.Response {
 	for _, topic := range request.(*kmsg.OffsetCommitRequest).Topics {
 		response.Topics = append(response.Topics, kmsg.OffsetCommitResponseTopic{
 			Topic: topic.Topic, TopicID: topic.TopicID,
-			Partitions: []kmsg.OffsetCommitResponseTopicPartition{{ErrorCode: kerr.GroupAuthorizationFailed.Code}},
+			Partitions: []kmsg.OffsetCommitResponseTopicPartition{{ErrorCode: kerr.InvalidCommitOffsetSize.Code}},
 		})
 	}
 	return response

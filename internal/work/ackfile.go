@@ -3,6 +3,7 @@ package work
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strconv"
@@ -47,7 +48,7 @@ func (a *ackLog) open(path string) (tagBits int64, err error) {
 		}
 		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 		if err != nil {
-			return 0, ackError(err)
+			return 0, ackError(fmt.Errorf("cannot write -ACKFILE: %w", err))
 		}
 		a.files = append(a.files, file)
 	}
@@ -102,12 +103,12 @@ func (a *ackLog) close() error {
 		err = cmp.Or(err, errors.Join(syncFile(file), file.Close()))
 	}
 	*a = ackLog{}
-	return ackError(err)
-}
-
-func ackError(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fault.Hint(fault.New(fault.TargetDown, "cannot write -ACKFILE: %w", err), "check the folder, its rights and the free space")
+	return ackError(fmt.Errorf("%w: %w", ErrAckFile, err))
+}
+
+func ackError(err error) error {
+	return fault.Hint(fault.Default(fault.TargetDown, err), "check the folder, its rights and the free space")
 }

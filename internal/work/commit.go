@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/client/produce"
@@ -21,7 +22,7 @@ const (
 //
 // On success the units are empty again. On failure they keep all that did not
 // become visible: commit some or all of them again, or roll them back. After
-// ErrInDoubt only the rollback is safe.
+// ErrInDoubt only the rollback is safe. ErrAckFile follows a commit that is complete.
 func Commit(ctx context.Context, units ...*Unit) error {
 	if len(units) > maxUnits {
 		return fault.New(fault.Usage, "one commit can gather at most %d units", maxUnits)
@@ -48,7 +49,7 @@ func Commit(ctx context.Context, units ...*Unit) error {
 	for _, u := range units {
 		u.reset()
 	}
-	return nil
+	return c.counted(c.ackErr)
 }
 
 // writeOutputs goes from what can still be taken back to what cannot.
@@ -146,6 +147,13 @@ func (c *commit) sendMessages(ctx context.Context) (err error) {
 	if len(c.deliveries) == 0 {
 		return nil
 	}
+	// With several units, the caller can commit the others without those that are refused.
+	surveying := len(c.units) > 1
+	for _, d := range c.deliveries {
+		if surveying {
+			d.producer.Survey()
+		}
+	}
 	var m header.Message
 	var unitBits int64
 	send := func(record int, d *destination, body []byte) error {
@@ -156,7 +164,15 @@ func (c *commit) sendMessages(ctx context.Context) (err error) {
 		m.Topic = d.topic
 		d.route.aim(&m)
 		way := c.via(d.route)
-		return way.delivery.send(ctx, &m, way.tagBits|unitBits|int64(record))
+		tag := way.tagBits | unitBits | int64(record)
+		err := way.delivery.send(ctx, &m, tag)
+		if err != nil && surveying && way.delivery.lane.transactional() {
+			if refusal, ok := errors.AsType[*produce.RefusedError](err); ok && refusal.Tag == tag {
+				c.refusals = append(c.refusals, refusal)
+				return nil
+			}
+		}
+		return err
 	}
 	for i := 0; i < len(c.units) && err == nil; i++ {
 		unitBits = int64(i) << tagUnitShift
@@ -167,6 +183,12 @@ func (c *commit) sendMessages(ctx context.Context) (err error) {
 			d.producer.Cancel(err)
 		}
 		err = cmp.Or(err, d.producer.Flush(ctx))
+		c.refusals = append(c.refusals, d.producer.Refusals()...)
+	}
+	if refusal, ok := errors.AsType[*produce.RefusedError](err); ok {
+		c.refusals = append(c.refusals, refusal)
+	} else if err == nil && len(c.refusals) > 0 {
+		err, c.surveyed = c.refusals[0], true
 	}
 	for _, u := range c.units {
 		u.sent.absorb(&u.newlySent)
@@ -210,7 +232,10 @@ func (c *commit) finish(ctx context.Context, err error) error {
 		} else if fenced != nil {
 			err = fenced
 		}
-		err = cmp.Or(err, d.acks.close())
+		c.ackErr = cmp.Or(c.ackErr, d.acks.close())
+	}
+	if err != nil && c.ackErr != nil {
+		err = fault.Mark(fault.NeedsPerson, fmt.Errorf("%w; %s", err, c.ackErr.Error()))
 	}
 	if errors.Is(err, ErrInDoubt) {
 		err = fault.Hint(fault.New(fault.TargetDown, "%w", err), "a run that reads with -GID can simply be repeated; otherwise look at the topic first")
@@ -232,9 +257,11 @@ func (c *commit) counted(err error) error {
 		failure.Stored, failure.Unknown = failure.Stored+stored, failure.Unknown+unknown
 	}
 	failure.NotStored = c.messages - failure.Stored - failure.Unknown
-	var refused *produce.RefusedError
-	if errors.As(err, &refused) {
-		failure.Refused, _ = c.untag(refused.Tag)
+	failure.Refused, failure.Surveyed = map[*Unit]error{}, c.surveyed
+	for _, refusal := range slices.Backward(c.refusals) { // a unit's first refusal counts
+		if unit, _ := c.untag(refusal.Tag); fault.IsData(err) {
+			failure.Refused[unit] = &WriteError{Stored: failure.Stored, NotStored: failure.NotStored, Unknown: failure.Unknown, Err: refusal}
+		}
 	}
 	return failure
 }

@@ -5,6 +5,7 @@ import (
 
 	"kafka-adapter/internal/client/group"
 	"kafka-adapter/internal/client/produce"
+	"kafka-adapter/internal/fault"
 )
 
 var (
@@ -15,14 +16,18 @@ var (
 	ErrFenced = produce.ErrFenced
 	// ErrRebalanced means that the partitions now belong to another member.
 	ErrRebalanced = group.ErrRebalanced
+	// ErrAckFile means that the commit is complete, but lines of -ACKFILE are missing.
+	ErrAckFile = fault.Sentinel(fault.NeedsPerson, "cannot write -ACKFILE")
 )
 
 // WriteError is a failure to write to Kafka, with what became of the messages.
 type WriteError struct {
 	Stored, NotStored, Unknown int64
-	// Refused is the unit whose message cannot be stored as it is, if that is the cause.
-	Refused *Unit
-	Err     error
+	// Refused holds the reason for each unit with a message that cannot be stored
+	// as it is. Without Surveyed, the other units may have such messages too.
+	Refused  map[*Unit]error
+	Surveyed bool
+	Err      error
 }
 
 func (e *WriteError) Error() string {

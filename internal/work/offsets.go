@@ -179,8 +179,11 @@ func (c *Claim) save(ctx context.Context, offsets Offsets) error {
 	f.mu.Unlock()
 
 	f.report(ctx, all, errtopic.Failure{Watch: f.options.Name, Code: fault.ExitCode(err), Reason: err.Error(), Attempts: int(failures)})
-	if !tolerated {
+	switch {
+	case !tolerated && f.options.Watch:
 		return fault.Mark(fault.NeedsPerson, err)
+	case !tolerated:
+		return err
 	}
 	f.pool.log.Warn("going on after a failed commit, as -OCRC allows", "failures", failures, "error", err)
 	return nil

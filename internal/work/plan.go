@@ -10,6 +10,7 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/client/produce"
 	"kafka-adapter/internal/fault"
 )
 
@@ -25,6 +26,9 @@ type commit struct {
 
 	size                   int64
 	messages, storedBefore int64
+	refusals               []*produce.RefusedError
+	surveyed               bool // refusals is complete
+	ackErr                 error
 	mu                     sync.Mutex // for acknowledge
 }
 

@@ -5,22 +5,31 @@ import (
 	"encoding/binary"
 	"io"
 	"os"
+	"sync/atomic"
 
-	"kafka-adapter/header"
 	"kafka-adapter/internal/fault"
 )
 
-// spoolMemory is how much pending output a unit keeps before it goes to disk.
-const spoolMemory = 4 << 20
+const (
+	// spoolMemory is how much pending output a unit keeps before it goes to disk.
+	spoolMemory = 4 << 20
+	// Units with more than smallSpool share sharedSpoolMemory, and go to disk when that is used up.
+	smallSpool        = 64 << 10
+	sharedSpoolMemory = 32 << 20
+)
+
+// sharedSpoolUse is the sum of what the spools have charged.
+var sharedSpoolUse atomic.Int64
 
 var native = binary.NativeEndian
 
 // spool holds a unit's records: a length, a destination's index, and a body.
 // The older ones are in a file that does not outlive the process.
 type spool struct {
-	memory []byte
-	file   *os.File
-	onDisk int64
+	memory  []byte
+	file    *os.File
+	onDisk  int64
+	charged int // to sharedSpoolUse
 }
 
 const recordPrefix = 8
@@ -37,14 +46,32 @@ func (s *spool) begin(destination int) int {
 // end finishes a record. If that fails, the record is not kept.
 func (s *spool) end(start int) error {
 	native.PutUint32(s.memory[start:], uint32(len(s.memory)-start))
-	if len(s.memory) < spoolMemory {
+	if len(s.memory) < smallSpool {
+		return nil
+	}
+	crowded := s.charge(cap(s.memory)) > sharedSpoolMemory
+	if len(s.memory) < spoolMemory && !crowded {
 		return nil
 	}
 	if err := s.spill(); err != nil {
 		s.memory = s.memory[:start]
 		return spoolError(err)
 	}
+	if crowded && cap(s.memory) > 2*smallSpool {
+		s.memory = nil
+		s.charge(0)
+	}
 	return nil
+}
+
+// charge sets this spool's part of the shared memory, and returns the use of all.
+func (s *spool) charge(size int) int64 {
+	if size == s.charged {
+		return sharedSpoolUse.Load()
+	}
+	change := size - s.charged
+	s.charged = size
+	return sharedSpoolUse.Add(int64(change))
 }
 
 func (s *spool) spill() (err error) {
@@ -85,7 +112,7 @@ func (s *spool) eachFrom(start int64, visit func(destination int, body []byte) e
 }
 
 func (s *spool) eachOnDisk(start int64, visit func(destination int, body []byte) error) error {
-	in := bufio.NewReaderSize(io.NewSectionReader(s.file, start, s.onDisk-start), 1<<20)
+	in := bufio.NewReaderSize(io.NewSectionReader(s.file, start, s.onDisk-start), 256<<10)
 	var record []byte
 	for left := s.onDisk - start; left > 0; left -= int64(len(record)) {
 		prefix, err := in.Peek(recordPrefix)
@@ -113,51 +140,13 @@ func (s *spool) reset() {
 		_ = s.file.Close() // its content is no longer wanted
 		_ = os.Remove(s.file.Name())
 	}
-	if cap(s.memory) > 64<<10 {
+	if cap(s.memory) > smallSpool {
 		s.memory = nil
+		s.charge(0)
 	}
 	*s = spool{memory: s.memory[:0]}
 }
 
 func spoolError(err error) error {
 	return fault.Hint(fault.New(fault.TargetDown, "cannot spool pending output: %w", err), "free some space, or point TMPDIR to a larger disk")
-}
-
-// appendMessage writes the body of a message's record. Its topic is in the destination.
-func appendMessage(dst []byte, m *header.Message) []byte {
-	dst = native.AppendUint32(dst, uint32(m.Partition))
-	dst = native.AppendUint64(dst, uint64(m.Timestamp))
-	dst = appendNullable(appendNullable(dst, m.Key), m.Value)
-	for _, field := range m.Headers {
-		dst = appendNullable(appendNullable(dst, field.Key), field.Value)
-	}
-	return dst
-}
-
-// readMessage is the reverse of appendMessage. It reuses m's list of headers.
-func readMessage(body []byte, m *header.Message) {
-	m.Partition, m.Timestamp = int32(native.Uint32(body)), int64(native.Uint64(body[4:]))
-	m.Key, body = readNullable(body[12:])
-	m.Value, body = readNullable(body)
-	for m.Headers = m.Headers[:0]; len(body) > 0; {
-		var field header.Field
-		field.Key, body = readNullable(body)
-		field.Value, body = readNullable(body)
-		m.Headers = append(m.Headers, field)
-	}
-}
-
-func appendNullable(dst, data []byte) []byte {
-	if data == nil {
-		return native.AppendUint32(dst, 0)
-	}
-	return append(native.AppendUint32(dst, uint32(len(data)+1)), data...)
-}
-
-func readNullable(data []byte) (value, rest []byte) {
-	size := native.Uint32(data)
-	if size == 0 {
-		return nil, data[4:]
-	}
-	return data[4 : 3+size], data[3+size:]
 }

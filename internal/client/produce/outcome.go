@@ -113,9 +113,9 @@ func (p *Producer) refuse(b *pending, err error) {
 	case b.part.queue[0] != b: // those ahead of it get their turn first
 	case isTooLarge(err):
 		err = fmt.Errorf("a message of about %d bytes is too large: %w", b.Size(), err)
-		p.fail(refused(b.tags[0], fault.Hint(err, "raise the topic's max.message.bytes, or compress with -CT")))
+		p.reject(b, fault.Hint(err, "raise the topic's max.message.bytes, or compress with -CT"))
 	default:
-		p.fail(refused(b.tags[0], fault.Hint(err, "a compacted topic needs keys, and a topic may bound timestamps")))
+		p.reject(b, fault.Hint(err, "a compacted topic needs keys, and a topic may bound timestamps"))
 	}
 }
 

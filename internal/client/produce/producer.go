@@ -84,6 +84,7 @@ type Producer struct {
 	failure       error
 	failedAt      time.Time
 	identity      identity
+	survey        survey
 	stopEnlisting context.CancelFunc // ends the manager's request, if it has one out
 }
 
@@ -115,6 +116,7 @@ func (p *Producer) Begin(ctx context.Context, report func(Result)) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.report, p.failure, p.lastTopic, p.now = report, nil, nil, 0
+	p.survey = survey{}
 	p.use++
 	return nil
 }

@@ -29,7 +29,7 @@ type RefusedError struct {
 func (e *RefusedError) Error() string { return e.Err.Error() }
 func (e *RefusedError) Unwrap() error { return e.Err }
 
-func refused(tag int64, err error) error {
+func refused(tag int64, err error) *RefusedError {
 	return &RefusedError{Tag: tag, Err: fault.Default(fault.BadOutput, err)}
 }
 

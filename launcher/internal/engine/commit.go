@@ -133,6 +133,9 @@ func (s *Session) commit(b *batch) {
 	case err == nil:
 		s.Pace.succeeded(b.size, time.Since(began))
 		s.forget(b)
+	case errors.Is(err, work.ErrAckFile):
+		s.forget(b)
+		s.cancel(err)
 	case fault.Classify(err) == fault.InDoubt, errors.Is(err, work.ErrInDoubt), errors.Is(err, work.ErrFenced):
 		s.Pace.failed(b.size)
 		// Only the stored offsets can tell what counts now.
@@ -154,13 +157,19 @@ func (s *Session) recoverFrom(b *batch, err error) time.Duration {
 	for _, st := range b.stretches {
 		s.markDirty(st.partition)
 	}
-	if failed, ok := errors.AsType[*work.WriteError](err); ok && failed.Refused != nil {
+	if failed, ok := errors.AsType[*work.WriteError](err); ok && len(failed.Refused) > 0 {
 		for _, st := range b.stretches {
-			if e := st.find(func(e *event) bool { return e.unit == failed.Refused }); e != nil {
-				s.refuse(st.partition, e, err)
-				return 0
+			p := st.partition
+			for e, left := p.head, st.count; left > 0 && p.stopAt == nil; e, left = e.next, left-1 {
+				if reason := failed.Refused[e.unit]; reason != nil {
+					s.refuse(p, e, reason)
+				}
 			}
 		}
+		if len(failed.Refused) > 1 && !failed.Surveyed {
+			s.Pace.failed(b.size) // or each further search would write all of it again
+		}
+		return 0
 	}
 	s.Pace.failed(b.size)
 	// The fault may lie with the error topic alone, which must not stop the

@@ -16,6 +16,7 @@ package engine
 import (
 	"context"
 	"hash/maphash"
+	"runtime"
 	"sync"
 	"time"
 
@@ -49,7 +50,10 @@ type Config struct {
 	// Ends asks the cluster where partitions end.
 	Ends func(context.Context, []work.Partition) (work.Offsets, error)
 
-	Workers        int // 0 for one per partition
+	Workers int // 0 for one per partition
+	// Computes says that Run waits for nothing. More runs at once than the cores
+	// can serve would then gain no time, and each holds what it has built so far.
+	Computes       bool
 	Order          Order
 	Attempts       int
 	Backoff        time.Duration
@@ -76,6 +80,7 @@ type Session struct {
 	hurry   cluster.Signal // commit without waiting for the interval
 	room    cluster.Signal // a commit has freed memory
 	workers sync.WaitGroup
+	cores   chan struct{} // holds a token for each run in progress, if the map only computes
 
 	mu        sync.Mutex
 	inputs    budget // messages read and not committed
@@ -108,6 +113,9 @@ func New(ctx context.Context, config Config, claim *work.Claim) *Session {
 		troubles: map[*event]Trouble{},
 		inputs:   newBudget(inputBudget, len(claim.Starts)),
 		results:  newBudget(resultBudget, len(claim.Starts)),
+	}
+	if config.Computes {
+		s.cores = make(chan struct{}, 2*runtime.GOMAXPROCS(0))
 	}
 	s.ctx, s.cancel = context.WithCancelCause(ctx)
 	names := cluster.Sorted(claim.Starts)

@@ -71,6 +71,10 @@ func (s *Session) take(c *crew, r *run) bool {
 
 // perform runs the map on a run's events, without the lock.
 func (s *Session) perform(r *run) {
+	if s.cores != nil {
+		s.cores <- struct{}{}
+		defer func() { <-s.cores }()
+	}
 	began := s.clock()
 	for at, output := began, int64(0); r.rest != nil && at-began < runTime && output < runOutput; {
 		e := r.rest
