@@ -78,7 +78,9 @@ func (m *Map) open(ctx context.Context, pool *work.Pool, o OpenOptions, dryRun b
 		}
 	}
 	if m.logic == byProgram {
-		r.child = program.New(m.program, o.Stderr)
+		spec := m.program
+		spec.Warn = func(text string) { o.Log.Warn(text) }
+		r.child = program.New(spec, o.Stderr)
 	}
 	return r, nil
 }

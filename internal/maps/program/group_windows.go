@@ -3,6 +3,7 @@ package program
 import (
 	"os/exec"
 	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/windows"
 )
@@ -16,12 +17,13 @@ type group struct {
 // startGroup also keeps the console's Ctrl-C from the child, so that a
 // graceful stop can let a running burst finish. A process that the child
 // starts in the instant before it joins the job stays outside it.
-func startGroup(cmd *exec.Cmd) (*group, error) {
+func startGroup(cmd *exec.Cmd, _ *reaper) (*group, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err
 	}
 	g := &group{cmd: cmd, job: job}
+	g.setLimits(windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE) // which our death does
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
 	if err := cmd.Start(); err != nil {
 		g.release()
@@ -41,4 +43,20 @@ func (g *group) kill() {
 	_ = g.cmd.Process.Kill()
 }
 
-func (g *group) release() { _ = windows.CloseHandle(g.job) }
+// release spares what a program that has succeeded left running.
+func (g *group) release() {
+	g.setLimits(0)
+	_ = windows.CloseHandle(g.job)
+}
+
+func (g *group) setLimits(flags uint32) {
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = flags
+	_, _ = windows.SetInformationJobObject(g.job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits))) //nolint:gosec // the call's own signature
+}
+
+// reaper has nothing to do here, since a job ends with its owner.
+type reaper struct{}
+
+func (*reaper) close() {}

@@ -36,7 +36,10 @@ type worker struct {
 
 // serve gives the burst to an idle worker, or to a new one.
 func (p *Program) serve(ctx context.Context, burst Burst) error {
-	if w := p.takeIdle(); w != nil {
+	if w := p.takeIdle(); w != nil && p.spokeOutOfTurn(w) {
+		w.abort()
+		w.release()
+	} else if w != nil {
 		// A worker may have died of old age or of an earlier burst. Only the
 		// death of a new one says anything about this burst.
 		if died, err := p.ask(ctx, w, burst); !died {
@@ -49,6 +52,20 @@ func (p *Program) serve(ctx context.Context, burst Burst) error {
 	}
 	_, err = p.ask(ctx, &worker{process: child, replies: bufio.NewReaderSize(child.stdout, 64<<10)}, burst)
 	return err
+}
+
+// spokeOutOfTurn reports, and warns, if an idle worker has written since its
+// last reply. Replies carry no number, so that would be taken for the next
+// reply, and every later result would go to the message after its own.
+func (p *Program) spokeOutOfTurn(w *worker) bool {
+	if !hasUnread(w.stdout) {
+		return false
+	}
+	if p.spec.Warn != nil {
+		p.spec.Warn(p.name() + " wrote to standard output while no request was open, so that process is replaced; " +
+			"check its latest results, which may belong to other messages, and make it send exactly one reply to each request")
+	}
+	return true
 }
 
 // ask runs one burst, and then returns the worker to the pool or ends it.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -65,15 +66,24 @@ func (p *Program) start(args, env []string, wantStdout bool) (*process, error) {
 		defer closeQuietly(stdout)
 		cmd.Stdout, child.stdout = stdout, ourStdout
 	}
-	if child.group, err = startGroup(cmd); err != nil {
+	started := make(chan error)
+	go func() {
+		// Linux takes the end of the thread that started a child for its parent's death.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		var err error
+		child.group, err = startGroup(cmd, &p.reaper)
+		started <- err
+		if err == nil {
+			_ = cmd.Wait() // the state tells all that matters
+			child.state = cmd.ProcessState
+			close(child.exited)
+		}
+	}()
+	if err := <-started; err != nil {
 		child.closePipes()
 		return nil, p.cannotStart(err)
 	}
-	go func() {
-		_ = cmd.Wait() // the state tells all that matters
-		child.state = cmd.ProcessState
-		close(child.exited)
-	}()
 	return child, nil
 }
 

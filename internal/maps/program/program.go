@@ -27,6 +27,8 @@ type Spec struct {
 	// OutageCodes mean that the message is not to blame.
 	OutageCodes []int
 	Persistent  bool
+	// Warn, if set, hears of misbehaviour that no burst can be blamed for.
+	Warn func(text string)
 }
 
 // DefaultTimeout is long enough for a slow map and still ends a hung one.
@@ -53,6 +55,7 @@ type Program struct {
 	log     io.Writer
 	inputs  []int
 	outputs []int
+	reaper  reaper
 
 	mu   sync.Mutex
 	idle []*worker
@@ -89,9 +92,11 @@ func (p *Program) Close() {
 	p.mu.Unlock()
 	var stopping sync.WaitGroup
 	for _, w := range idle {
+		p.spokeOutOfTurn(w)
 		stopping.Go(w.retire)
 	}
 	stopping.Wait()
+	p.reaper.close()
 }
 
 var placeholder = regexp.MustCompile(`(?i)\{(in|out)([0-9]{1,6})\}`)

@@ -29,6 +29,10 @@ func TestMain(m *testing.M) {
 		serveRequests()
 		return
 	}
+	if script := os.Getenv("TEST_PARENT_OF"); script != "" {
+		_, _ = run(context.Background(), program.New(shell(script), io.Discard), "")
+		return
+	}
 	testkit.Main(m)
 }
 
