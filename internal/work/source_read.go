@@ -148,7 +148,7 @@ func (s *Source) wait(ctx context.Context, stalled *time.Time) error {
 		}
 	case s.settings.Listen != commands.Forever:
 		if limit = s.allowance; limit <= 0 {
-			return io.EOF
+			return s.endUnlessBehind(ctx)
 		}
 	}
 	if !behind && s.options.waiting != nil {
@@ -169,4 +169,13 @@ func (s *Source) wait(ctx context.Context, stalled *time.Time) error {
 		s.allowance = max(s.allowance-stalled.Sub(started), 0)
 	}
 	return nil
+}
+
+// endUnlessBehind ends a GET whose -LSN is used up, unless a follower has kept messages from it.
+func (s *Source) endUnlessBehind(ctx context.Context) error {
+	behind, err := s.claim.Fetcher.BehindLeaders(ctx)
+	if err == nil && !behind {
+		return io.EOF
+	}
+	return err
 }

@@ -76,6 +76,7 @@ type cursor struct {
 	outOfRange bool
 	parked     bool
 	trouble    error
+	replica    replicaState
 }
 
 // Start begins to read from starts. Ends holds what is known of the partitions' ends.

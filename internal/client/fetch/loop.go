@@ -100,6 +100,9 @@ func (l *loop) newRequest(cursors []*cursor, wait time.Duration) (*kmsg.FetchReq
 		topic := &request.Topics[len(request.Topics)-1]
 		topic.Partitions = append(topic.Partitions, partition)
 		versions[c.id] = c.version
+		if c.shunsFollowers() {
+			request.Rack = "" // or the leader would send us back
+		}
 		if c.trouble != nil {
 			request.MaxWaitMillis = 0 // learn at once that the trouble is over
 		}
@@ -179,12 +182,18 @@ func (l *loop) acceptPartition(c *cursor, fetched *kmsg.FetchResponseTopicPartit
 	if l.config.Committed && fetched.LastStableOffset >= 0 {
 		end = fetched.LastStableOffset
 	}
+	if c.onFollower() {
+		if !l.acceptFollower(c, end) {
+			return
+		}
+		end = max(end, c.end) // a follower may be behind what the leader has told
+	}
 	if end >= 0 && end != c.end || c.trouble != nil {
 		c.end, c.trouble = max(end, 0), nil
 		l.changed.Raise()
 	}
 	if replica := fetched.PreferredReadReplica; replica >= 0 && replica != l.broker && l.config.Rack != "" {
-		c.moveTo(replica)
+		c.follow(replica)
 		l.reroute.Raise()
 		return
 	}
@@ -222,6 +231,9 @@ func (l *loop) stumble(c *cursor, err error) {
 	}
 	// Only the leader's word counts: a follower may simply be behind.
 	c.outOfRange = outOfRange && l.broker == c.leader.Leader
+	if c.onFollower() {
+		c.shunFollowers()
+	}
 	c.trouble = err
 	c.moveTo(cluster.NoLeader)
 	l.cluster.Forget(c.id.Topic)

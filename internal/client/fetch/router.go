@@ -22,6 +22,7 @@ func (f *Fetcher) route(ctx context.Context) {
 	for failures := 0; ctx.Err() == nil; {
 		started := time.Now()
 		f.routeOnce(ctx)
+		f.endLeases()
 		f.balanceLoops(ctx)
 		if f.unrouted() == nil {
 			f.reroute.Wait(ctx, max(f.cluster.Config().MetadataMaxAge, minFetchWait))
