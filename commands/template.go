@@ -19,7 +19,7 @@ type Template struct {
 	base     *draft   // everything that has no hole
 	computed []*entry // the rest
 	holes    int
-	warnings []string
+	sample   *draft // with a stand-in in each hole
 }
 
 // ParseTemplate parses the command string that has a hole between each two
@@ -49,7 +49,24 @@ func ParseTemplate(literals []string, side Side, o Options) (*Template, error) {
 }
 
 // Warnings returns what the user should hear, once, about the literal text.
-func (t *Template) Warnings() []string { return slices.Clone(t.warnings) }
+func (t *Template) Warnings() []string { return slices.Clone(t.sample.warnings) }
+
+// Sample returns the settings of the template's side, and nil for the other,
+// with a stand-in for each computed piece. It lets the literal text be checked
+// before any value is known; Computes tells which settings not to rely on.
+func (t *Template) Sample() (*Consumer, *Producer) {
+	d := t.sample.clone()
+	defer spareDrafts.Put(d)
+	if d.side == ConsumerSide {
+		return d.finishedConsumer(), nil
+	}
+	return nil, d.finishedProducer()
+}
+
+// Computes reports whether any of the commands, named in short as in "-TP", has a hole.
+func (t *Template) Computes(commands ...string) bool {
+	return slices.ContainsFunc(t.computed, func(e *entry) bool { return slices.Contains(commands, e.setting.name) })
+}
 
 // Consumer returns the settings that values make, one for each hole. A value
 // that does not fit its hole is the fault of the message it was computed from.
@@ -143,7 +160,7 @@ func (t *Template) rehearse() error {
 	if err := d.check(); err != nil {
 		return err
 	}
-	t.warnings = d.warnings
+	t.sample = d
 	return nil
 }
 

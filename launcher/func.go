@@ -18,11 +18,7 @@ import (
 // not the message's fault. It must return soon after its context ends. It may
 // be called again for an event that was not committed, even with -TID.
 func Func(input *commands.Consumer, run func(context.Context, *Event) error, outputs ...*commands.Producer) *Map {
-	own := make([]*commands.Producer, len(outputs))
-	for i, output := range outputs {
-		own[i] = new(*output)
-	}
-	m := newMap(input, own)
+	m := newMap(input, outputs)
 	m.open = func(_ context.Context, env environment) (burster, error) {
 		return function{run: run, targets: env.targets}, nil
 	}

@@ -23,11 +23,12 @@ import (
 // LoadMap make one.
 type Map struct {
 	input    *commands.Consumer
-	outputs  []*commands.Producer // the map's own: a watch sets their transactional ids
-	given    []commands.Producer  // the outputs as the user wrote them
-	source   []string             // all that a map file's behaviour depends on
-	computes bool                 // it waits for nothing
+	outputs  []commands.Producer // as the user wrote them
+	source   []string            // all that a map file's behaviour depends on
+	computes bool                // it waits for nothing
 	open     func(context.Context, environment) (burster, error)
+	// try, if set, finds the mistakes that would make open fail. What an outage hides is unchecked.
+	try func(context.Context, environment) (unchecked []error, err error)
 }
 
 // environment is what a map runs with.
@@ -38,6 +39,10 @@ type environment struct {
 	stdout, stderr io.Writer
 }
 
+func (env environment) options() mapfile.OpenOptions {
+	return mapfile.OpenOptions{Log: env.log, Stdout: env.stdout, Stderr: env.stderr, Watch: true, Targets: env.targets}
+}
+
 // burster is a map that is open.
 type burster interface {
 	Burst(context.Context, *work.Unit, []header.Message) error
@@ -45,9 +50,9 @@ type burster interface {
 }
 
 func newMap(input *commands.Consumer, outputs []*commands.Producer) *Map {
-	m := &Map{input: input, outputs: outputs}
+	m := &Map{input: input}
 	for _, output := range outputs {
-		m.given = append(m.given, *output)
+		m.outputs = append(m.outputs, *output)
 	}
 	return m
 }
@@ -109,7 +114,10 @@ func fromCards(loaded *mapfile.Map) *Map {
 	m := newMap(loaded.Input(), loaded.Outputs())
 	m.computes = loaded.Computes()
 	m.open = func(ctx context.Context, env environment) (burster, error) {
-		return loaded.Open(ctx, env.pool, mapfile.OpenOptions{Log: env.log, Stdout: env.stdout, Stderr: env.stderr, Watch: true})
+		return loaded.Open(ctx, env.pool, env.options())
+	}
+	m.try = func(ctx context.Context, env environment) ([]error, error) {
+		return loaded.Try(ctx, env.pool, env.options(), trialPatience)
 	}
 	return m
 }
@@ -130,20 +138,13 @@ func withResources(texts []string, resources commands.Resources) []string {
 	return texts
 }
 
-// resetOutputs takes back what a watch has set in the outputs.
-func (m *Map) resetOutputs() {
-	for i, output := range m.outputs {
-		*output = m.given[i]
-	}
-}
-
 func (m *Map) transactional() bool {
-	return slices.ContainsFunc(m.given, func(p commands.Producer) bool { return p.Delivery.TransactionalID != "" })
+	return slices.ContainsFunc(m.outputs, func(p commands.Producer) bool { return p.Delivery.TransactionalID != "" })
 }
 
 // same reports whether two maps are known to do the same. The settings are
 // compared as well as the text, since they also come from properties files.
 func (m *Map) same(other *Map) bool {
 	return m == other || (m.source != nil && slices.Equal(m.source, other.source) &&
-		reflect.DeepEqual(m.input, other.input) && reflect.DeepEqual(m.given, other.given))
+		reflect.DeepEqual(m.input, other.input) && reflect.DeepEqual(m.outputs, other.outputs))
 }

@@ -98,7 +98,6 @@ func (p *parts) openFeed(w Watch) (err error) {
 func (p *parts) openTargets(w Watch) (err error) {
 	input := w.Map.input
 	instance := cmp.Or(input.InstanceID, strings.ToLower(rand.Text()[:12]))
-	w.Map.resetOutputs()
 	for _, output := range w.Map.outputs {
 		if given := output.Delivery; given.TransactionalID != "" {
 			output.Delivery.TransactionTimeout = cmp.Or(given.TransactionTimeout, transactionTimeout)
@@ -108,7 +107,7 @@ func (p *parts) openTargets(w Watch) (err error) {
 				output.Delivery.TransactionalID = given.TransactionalID + "-" + w.Name + "-" + instance
 			}
 		}
-		target, err := p.pool.Target(output)
+		target, err := p.pool.Target(&output)
 		if err != nil {
 			return err
 		}

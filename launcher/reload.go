@@ -1,11 +1,10 @@
 package launcher
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
+	"sync"
 	"time"
 
 	"kafka-adapter/adapter"
@@ -13,8 +12,8 @@ import (
 	"kafka-adapter/internal/work"
 )
 
-// trialTime is the longest that brokers which are away can hold up a reload.
-const trialTime = 5 * time.Second
+// trialPatience is how long a reload waits for a broker that does not answer.
+const trialPatience = 5 * time.Second
 
 // Reload makes the given watches the launcher's. One that is unchanged runs on
 // undisturbed; the others are stopped as Run stops them, and started anew, as
@@ -22,7 +21,8 @@ const trialTime = 5 * time.Second
 //
 // New maps and offset files are first opened on trial, so that a mistake such
 // as a broken look-up file stops no watch. If Reload returns an error, it has
-// changed nothing.
+// changed nothing. The trial reads each look-up table to its end, but waits at
+// most 5 s for a broker that is away.
 //
 // A map from LoadMap is unchanged if its files, its overrides and the resources
 // that it names are. Any other is unchanged only if it is the same *Map.
@@ -77,21 +77,24 @@ func (l *Launcher) replace(next, fresh []*runner) {
 	l.runners = next
 }
 
-// try opens and closes what the watches have that is new.
+// try opens and closes what the watches have that is new. It tries all maps at
+// once, so that their waits for a broker do not add up.
 func (l *Launcher) try(watches []Watch) error {
-	ctx, cancel := context.WithTimeout(l.wanted, trialTime)
-	defer cancel()
 	current := l.current()
-	for _, w := range watches {
-		var err error
+	errs := make([]error, len(watches))
+	var trying sync.WaitGroup
+	for i, w := range watches {
 		if w.OffsetFile != "" && !slices.ContainsFunc(current, func(r *runner) bool { return sameFile(r.watch.OffsetFile, w.OffsetFile) }) {
-			err = tryOffsetFile(w.OffsetFile)
+			errs[i] = tryOffsetFile(w.OffsetFile)
 		}
-		if err == nil && !slices.ContainsFunc(current, func(r *runner) bool { return r.watch.Map.same(w.Map) }) {
-			err = w.Map.try(ctx)
+		if errs[i] == nil && !slices.ContainsFunc(current, func(r *runner) bool { return r.watch.Map.same(w.Map) }) {
+			trying.Go(func() { errs[i] = l.tryMap(w) })
 		}
+	}
+	trying.Wait()
+	for i, err := range errs {
 		if err != nil {
-			return fmt.Errorf("watch %s: %w", w.Name, err)
+			return fmt.Errorf("watch %s: %w", watches[i].Name, err)
 		}
 	}
 	return nil
@@ -105,27 +108,31 @@ func tryOffsetFile(path string) error {
 	return file.Close()
 }
 
-// try reports what would stop a watch from opening m, which none may be running.
-func (m *Map) try(ctx context.Context) error {
-	pool := work.NewPool(nil)
-	defer pool.Close()
-	if _, err := pool.Cluster(m.input.Connection); err != nil {
+// tryMap reports what would stop w from opening its map. An outage would not: the watch waits for its end.
+func (l *Launcher) tryMap(w Watch) error {
+	env := environment{pool: work.NewPool(nil)}
+	defer env.pool.Close()
+	if _, err := env.pool.Cluster(w.Map.input.Connection); err != nil {
 		return err
 	}
-	defer m.resetOutputs()
-	for _, output := range m.outputs {
+	for _, output := range w.Map.outputs {
 		// Taking over the -TID would fence the watch that is still running.
 		output.Delivery.TransactionalID, output.Delivery.Idempotent = "", false
-		if _, err := pool.Target(output); err != nil {
+		target, err := env.pool.Target(&output)
+		if err != nil {
 			return err
 		}
+		env.targets = append(env.targets, target)
 	}
-	opened, err := m.open(ctx, environment{pool: pool, log: slog.New(slog.DiscardHandler)})
-	switch {
-	case err == nil:
-		return opened.Close()
-	case fault.Classify(err) == fault.Wait, ctx.Err() != nil && errors.Is(err, ctx.Err()):
-		return nil // the watch will wait for its end
+	if w.Map.try == nil {
+		return nil
 	}
-	return err
+	unchecked, err := w.Map.try(l.wanted, env)
+	if err != nil || l.wanted.Err() != nil {
+		return err
+	}
+	for _, outage := range unchecked {
+		l.options.Log.Warn("the reload could not check all of a map", "watch", w.Name, "reason", fault.Describe(outage))
+	}
+	return nil
 }

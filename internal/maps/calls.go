@@ -2,10 +2,10 @@ package maps
 
 import (
 	"bytes"
+	"context"
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
-	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
 )
 
@@ -15,10 +15,13 @@ type call struct {
 	literals []string
 	path     *pathTemplate
 	template *commands.Template
-	// The settings of a call without holes, which can be checked before any message comes.
+	// One of these holds the settings, with a stand-in for each computed piece,
+	// so that the literal text can be checked before any message comes.
 	consumer *commands.Consumer
 	producer *commands.Producer
 }
+
+func (c *call) computed() bool { return len(c.literals) > 1 }
 
 func (c *call) String() string {
 	if c.put {
@@ -36,17 +39,51 @@ func (m *Map) prepareKafka(c *call) (err error) {
 		return err
 	}
 	m.warn(c, c.template.Warnings()...)
-	if len(c.literals) > 1 {
+	if c.consumer, c.producer = c.template.Sample(); c.put {
 		return nil
 	}
-	if c.put {
-		c.producer, err = c.template.Producer(nil)
-		return err
-	}
-	if c.consumer, err = c.template.Consumer(nil); err != nil {
-		return err
+	if c.template.Computes("-SRV", "-GID") {
+		c.consumer.Connection.Servers = "" // or a stand-in might pass for an input's group
 	}
 	return m.checkGet(c.consumer)
+}
+
+// openCall finds what is wrong with a call's literal commands, and returns the
+// target of a PUT that has no others.
+func (r *Runner) openCall(ctx context.Context, c *call) (*work.Target, error) {
+	switch {
+	case c.path != nil:
+		return nil, nil
+	case !c.put:
+		_, err := r.pool.Cluster(c.literalConnection(c.consumer.Connection))
+		return nil, err
+	}
+	settings := *c.producer
+	settings.Connection = c.literalConnection(settings.Connection)
+	if c.template.Computes("-TP") {
+		settings.Topics, settings.CatchUp = nil, ""
+	}
+	target, err := r.pool.Target(&settings)
+	// It connects only for a -TID or a partition's number, since a PUT may never be reached.
+	switch {
+	case err != nil || r.dryRun || c.template.Computes("-SRV"):
+	case transactional(&settings) && !c.template.Computes("-TID", "-CID", "-CT", "-T", "-TE", "-TV"):
+		err = target.Connect(ctx)
+	default:
+		err = target.CheckPartition(ctx)
+	}
+	if c.computed() {
+		return nil, err
+	}
+	return target, err
+}
+
+// literalConnection keeps a stand-in from becoming the name of a trace file.
+func (c *call) literalConnection(settings commands.Connection) commands.Connection {
+	if c.template.Computes("-T", "-TE", "-TV") {
+		settings.Trace = commands.Trace{}
+	}
+	return settings
 }
 
 // Get implements rules.Host.
@@ -70,7 +107,7 @@ func (b *burst) Put(id int, holes []string, data []byte) error {
 		if settings, err = c.template.Producer(holes); err != nil {
 			return err
 		}
-		if target, err = b.putTarget(settings); err != nil {
+		if target, err = b.pool.Target(settings); err != nil {
 			return err
 		}
 	}
@@ -80,14 +117,6 @@ func (b *burst) Put(id int, holes []string, data []byte) error {
 	}
 	reader := header.NewReader(bytes.NewReader(data), header.Options{Layout: settings.Layout})
 	return b.sendAll(reader, target, nil, &b.tally[len(b.outputs)])
-}
-
-func (r *Runner) putTarget(settings *commands.Producer) (*work.Target, error) {
-	if r.options.Watch && transactional(settings) {
-		return nil, fault.Hint(fault.New(fault.Usage, "a PUT in a watch cannot have a -TID of its own"),
-			"put -TID on an output card: each PUT on that cluster joins its transaction")
-	}
-	return r.pool.Target(settings)
 }
 
 // Mark implements rules.Host.

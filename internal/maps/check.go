@@ -180,5 +180,15 @@ func (m *Map) checkWatch() error {
 			return about(in, refusal("a look-up table in a watch cannot commit", "use -OCS never"))
 		}
 	}
+	for _, c := range m.calls {
+		if c.producer != nil && transactional(c.producer) {
+			return refusal("a PUT in a watch cannot have a -TID of its own", "put -TID on an output card: each PUT on that cluster joins its transaction")
+		}
+		if c.consumer != nil {
+			if err := m.checkWatchedGet(c.consumer); err != nil {
+				return err
+			}
+		}
+	}
 	return nil
 }

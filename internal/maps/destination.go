@@ -44,7 +44,7 @@ func (r *Runner) openOutput(ctx context.Context, out *output, d *destination) (e
 	}
 	switch out.medium {
 	case onKafka:
-		if d.target, err = r.pool.Target(out.producer); err != nil || r.dryRun {
+		if d.target, err = r.targetOf(out); err != nil || r.dryRun {
 			return err
 		}
 		return d.target.Connect(ctx)

@@ -2,7 +2,6 @@ package maps
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -48,13 +47,13 @@ func (m *Map) checkGet(settings *commands.Consumer) error {
 }
 
 // checkWatchedGet refuses a GET whose offsets could not follow one event's fate.
-func (r *Runner) checkWatchedGet(settings *commands.Consumer) error {
+func (m *Map) checkWatchedGet(settings *commands.Consumer) error {
 	switch {
-	case !r.options.Watch || !work.Commits(settings):
+	case !work.Commits(settings):
 		return nil
 	case settings.Commit == commands.CommitAuto:
 		return refusal("a watch commits only finished work, so -OCS auto is refused", "remove it")
-	case r.Input() == nil || !r.Input().Sync:
+	case m.Input() == nil || !m.Input().Sync:
 		return refusal("a GET that commits needs the watch to run one event at a time", "add -SYNC to input 1, or -OCS never to the GET")
 	}
 	return nil
@@ -62,11 +61,14 @@ func (r *Runner) checkWatchedGet(settings *commands.Consumer) error {
 
 func (b *burst) getKafka(c *call, holes []string) (_ []byte, err error) {
 	settings := c.consumer
-	if settings == nil {
+	if c.computed() {
 		if settings, err = c.template.Consumer(holes); err != nil {
 			return nil, err
 		}
-		if err := cmp.Or(b.checkGet(settings), b.checkWatchedGet(settings)); err != nil {
+		if err = b.checkGet(settings); err == nil && b.options.Watch {
+			err = b.checkWatchedGet(settings)
+		}
+		if err != nil {
 			b.spoiled = err // a mistake in the map, which VALID must not hide
 			return nil, err
 		}

@@ -149,8 +149,7 @@ func (m *Map) Input() *commands.Consumer {
 	return m.inputs[0].consumer
 }
 
-// Outputs returns the settings of the output cards on Kafka. A change made to
-// them before Open takes effect.
+// Outputs returns the settings of the output cards on Kafka.
 func (m *Map) Outputs() []*commands.Producer {
 	var producers []*commands.Producer
 	for _, out := range m.outputs {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -25,6 +26,8 @@ type OpenOptions struct {
 	// Watch says that a launcher feeds the map. Its file outputs then always
 	// append, as a restart must not wipe out work whose offsets are committed.
 	Watch bool
+	// Targets, if given, replace the output cards on Kafka, in the order of Outputs.
+	Targets []*work.Target
 }
 
 func (o OpenOptions) withDefaults() OpenOptions {
@@ -61,14 +64,9 @@ func (m *Map) Open(ctx context.Context, pool *work.Pool, o OpenOptions) (*Runner
 }
 
 func (m *Map) open(ctx context.Context, pool *work.Pool, o OpenOptions, dryRun bool) (*Runner, error) {
-	o = o.withDefaults()
-	r := &Runner{Map: m, pool: pool, options: o, dryRun: dryRun, appended: &sync.Map{}, stopRefreshing: func() {}}
-	r.cursors.byGroup = map[groupName]*work.Source{}
-	r.warnOnce(m.warnings...)
-	if o.Watch {
-		if err := m.checkWatch(); err != nil {
-			return nil, err
-		}
+	r, err := m.newRunner(pool, o, dryRun)
+	if err != nil {
+		return nil, err
 	}
 	// Outputs come first: a predecessor's open transaction must be ended
 	// before anything is read.
@@ -79,8 +77,18 @@ func (m *Map) open(ctx context.Context, pool *work.Pool, o OpenOptions, dryRun b
 	}
 	if m.logic == byProgram {
 		spec := m.program
-		spec.Warn = func(text string) { o.Log.Warn(text) }
-		r.child = program.New(spec, o.Stderr)
+		spec.Warn = func(text string) { r.options.Log.Warn(text) }
+		r.child = program.New(spec, r.options.Stderr)
+	}
+	return r, nil
+}
+
+func (m *Map) newRunner(pool *work.Pool, o OpenOptions, dryRun bool) (*Runner, error) {
+	r := &Runner{Map: m, pool: pool, options: o.withDefaults(), dryRun: dryRun, appended: &sync.Map{}, stopRefreshing: func() {}}
+	r.cursors.byGroup = map[groupName]*work.Source{}
+	r.warnOnce(m.warnings...)
+	if o.Watch {
+		return r, m.checkWatch()
 	}
 	return r, nil
 }
@@ -88,29 +96,19 @@ func (m *Map) open(ctx context.Context, pool *work.Pool, o OpenOptions, dryRun b
 func (r *Runner) openCalls(ctx context.Context) (err error) {
 	r.putTargets = make([]*work.Target, len(r.calls))
 	for id, c := range r.calls {
-		switch {
-		case c.consumer != nil:
-			err = r.checkWatchedGet(c.consumer)
-		case c.producer != nil:
-			r.putTargets[id], err = r.openPut(ctx, c.producer)
-		}
-		if err != nil {
+		if r.putTargets[id], err = r.openCall(ctx, c); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// openPut connects only for a -TID or a partition's number, since a PUT may never be reached.
-func (r *Runner) openPut(ctx context.Context, settings *commands.Producer) (*work.Target, error) {
-	target, err := r.putTarget(settings)
-	switch {
-	case err != nil || r.dryRun:
-		return target, err
-	case transactional(settings):
-		return target, target.Connect(ctx)
+// targetOf returns the target of an output card on Kafka.
+func (r *Runner) targetOf(out *output) (*work.Target, error) {
+	if r.options.Targets != nil {
+		return r.options.Targets[slices.Index(r.Outputs(), out.producer)], nil
 	}
-	return target, target.CheckPartition(ctx)
+	return r.pool.Target(out.producer)
 }
 
 // Burst builds every output once into u, from one message of input 1 or from

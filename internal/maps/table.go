@@ -56,29 +56,36 @@ func (r *Runner) refreshTable(ctx context.Context, in *input, slot *atomic.Point
 }
 
 func (r *Runner) loadTable(ctx context.Context, in *input, slot *atomic.Pointer[table]) error {
-	t, read := &table{}, r.readFileTable
-	if in.medium == onKafka {
-		read = r.readKafkaTable
-	}
-	err := read(ctx, in, t)
-	if err == nil && t.tally.Messages == 0 {
-		err = r.noData(&in.card, fault.SourceDown)
-	}
-	if t.source != nil && (err != nil || r.dryRun || !work.Commits(in.consumer)) {
-		err, t.source = errors.Join(err, t.source.Close()), nil
-	}
+	t, err := r.readTable(ctx, in, func() {})
 	if err == nil {
 		slot.Store(t)
 	}
 	return err
 }
 
-func (r *Runner) readKafkaTable(ctx context.Context, in *input, t *table) (err error) {
+// readTable calls progress for each message or record.
+func (r *Runner) readTable(ctx context.Context, in *input, progress func()) (*table, error) {
+	t, read := &table{}, r.readFileTable
+	if in.medium == onKafka {
+		read = r.readKafkaTable
+	}
+	err := read(ctx, in, t, progress)
+	if err == nil && t.tally.Messages == 0 {
+		err = r.noData(&in.card, fault.SourceDown)
+	}
+	if t.source != nil && (err != nil || r.dryRun || !work.Commits(in.consumer)) {
+		err, t.source = errors.Join(err, t.source.Close()), nil
+	}
+	return t, err
+}
+
+func (r *Runner) readKafkaTable(ctx context.Context, in *input, t *table, progress func()) (err error) {
 	if t.source, err = r.pool.Source(r.forDryRun(in.consumer), work.SourceOptions{}); err != nil {
 		return err
 	}
 	each := func(visit func(*header.Message) error) error {
 		return eachMessage(ctx, t.source, func(m *header.Message) error {
+			progress()
 			t.tally.add(len(m.Value))
 			return visit(m)
 		})
@@ -98,7 +105,7 @@ func (r *Runner) readKafkaTable(ctx context.Context, in *input, t *table) (err e
 	return err
 }
 
-func (r *Runner) readFileTable(ctx context.Context, in *input, t *table) error {
+func (r *Runner) readFileTable(ctx context.Context, in *input, t *table, progress func()) error {
 	file, err := r.openFile(ctx, in, nil)
 	if err != nil {
 		return err
@@ -118,6 +125,7 @@ func (r *Runner) readFileTable(ctx context.Context, in *input, t *table) error {
 		} else if err != nil {
 			return in.readError(err)
 		}
+		progress()
 		t.tally.add(len(reader.Raw()))
 		if err := rows.add(value); err != nil {
 			return fmt.Errorf("%s: line %d: %w", in.location(), reader.Line(), err)
