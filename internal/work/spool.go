@@ -15,7 +15,7 @@ const (
 	spoolMemory = 4 << 20
 	// Units with more than smallSpool share sharedSpoolMemory, and go to disk when that is used up.
 	smallSpool        = 64 << 10
-	sharedSpoolMemory = 32 << 20
+	sharedSpoolMemory = 16 << 20
 )
 
 // sharedSpoolUse is the sum of what the spools have charged.
