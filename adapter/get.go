@@ -86,15 +86,12 @@ func (s *Session) consumer(text string) (*commands.Consumer, error) {
 	return settings, nil
 }
 
-func (s *Session) source(settings *commands.Consumer) (*work.Source, error) {
-	for _, source := range s.sources {
-		if source.Continue(settings) {
-			return source, nil
+func (s *Session) source(settings *commands.Consumer) (source *work.Source, err error) {
+	if source = s.sources.Find(func(source *work.Source) bool { return source.Continue(settings) }); source == nil {
+		if source, err = s.pool.Source(settings, work.SourceOptions{}); err != nil {
+			return nil, err
 		}
 	}
-	source, err := s.pool.Source(settings, work.SourceOptions{})
-	if err == nil {
-		s.sources = append(s.sources, source)
-	}
-	return source, err
+	s.sources.Use(source)
+	return source, nil
 }

@@ -12,6 +12,7 @@ import (
 )
 
 type output struct {
+	text   string
 	target *work.Target
 	layout header.Layout
 }
@@ -79,11 +80,12 @@ func (s *Session) queue(text string, put func(output) error) error {
 	return nil
 }
 
+// output returns the output of a command string. It is valid until the next call.
 func (s *Session) output(text string) (output, error) {
-	if out, ok := s.writers[text]; ok {
-		return out, nil
+	if s.latest.target != nil && s.latest.text == text {
+		return s.latest, nil
 	}
-	settings, err := commands.ParseProducer(text, commands.Options{Resources: s.resources})
+	settings, err := s.producer(text)
 	if err != nil {
 		return output{}, err
 	}
@@ -91,8 +93,22 @@ func (s *Session) output(text string) (output, error) {
 	if err != nil {
 		return output{}, err
 	}
+	if s.latest.target != nil {
+		s.latest.target.Release()
+	}
+	s.latest = output{text: text, target: target, layout: settings.Layout}
+	return s.latest, nil
+}
+
+func (s *Session) producer(text string) (*commands.Producer, error) {
+	if settings := s.writers[text]; settings != nil {
+		return settings, nil
+	}
+	settings, err := commands.ParseProducer(text, commands.Options{Resources: s.resources})
+	if err != nil {
+		return nil, err
+	}
 	s.warn(settings.Warnings)
-	out := output{target: target, layout: settings.Layout}
-	remember(s.writers, text, out)
-	return out, nil
+	remember(s.writers, text, settings)
+	return settings, nil
 }

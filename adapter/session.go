@@ -20,15 +20,19 @@ import (
 
 // Session holds connections, and the work that has not been committed yet.
 // It serves one goroutine at a time.
+//
+// Each call may have a command string of its own. The session closes what has
+// long been unused, and opens it again if it is needed.
 type Session struct {
 	log       *slog.Logger
 	resources commands.Resources
 
 	pool    *work.Pool
 	unit    work.Unit
-	sources []*work.Source
+	sources work.Sources
 	readers map[string]*commands.Consumer // by command string
-	writers map[string]output
+	writers map[string]*commands.Producer
+	latest  output // of the last Put, kept since the next is likely to repeat it
 	// unusable is why the work can only be rolled back.
 	unusable error
 }
@@ -46,7 +50,7 @@ func WithResources(resources commands.Resources) Option {
 
 // New returns a session. It connects when a call needs that.
 func New(options ...Option) *Session {
-	s := &Session{log: slog.Default(), readers: map[string]*commands.Consumer{}, writers: map[string]output{}}
+	s := &Session{log: slog.Default(), readers: map[string]*commands.Consumer{}, writers: map[string]*commands.Producer{}}
 	for _, option := range options {
 		option(s)
 	}
@@ -79,12 +83,8 @@ func (s *Session) Rollback() {
 // Close rolls back what is not committed, leaves the groups and disconnects.
 func (s *Session) Close() error {
 	s.Rollback()
-	var err error
-	for _, source := range s.sources {
-		err = errors.Join(err, source.Close())
-	}
-	s.sources = nil
-	return errors.Join(err, s.pool.Close())
+	s.latest = output{}
+	return errors.Join(s.sources.Close(), s.pool.Close())
 }
 
 // remember caches what a command string parsed to. A program may compute a new string for each call.

@@ -110,6 +110,7 @@ func (b *burst) Put(id int, holes []string, data []byte) error {
 		if target, err = b.pool.Target(settings); err != nil {
 			return err
 		}
+		defer target.Release()
 	}
 	if !framed(settings.Layout) {
 		b.out = header.Message{Partition: header.AnyPartition, Value: data}

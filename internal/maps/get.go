@@ -19,7 +19,7 @@ import (
 // call to call, where any other GET starts afresh.
 type cursors struct {
 	mu      sync.Mutex
-	byGroup map[groupName]*work.Source
+	sources work.Sources
 }
 
 type groupName struct{ servers, group string }
@@ -107,21 +107,20 @@ func (b *burst) getCommitting(settings *commands.Consumer) ([]byte, error) {
 	return data, err
 }
 
-func (r *Runner) cursorFor(settings *commands.Consumer) (*work.Source, error) {
+func (r *Runner) cursorFor(settings *commands.Consumer) (_ *work.Source, err error) {
 	r.cursors.mu.Lock()
 	defer r.cursors.mu.Unlock()
 	group, settings := groupOf(settings), r.forDryRun(settings)
-	if source := r.cursors.byGroup[group]; source != nil {
-		if !source.Continue(settings) {
-			return nil, refusal("another GET reads something else for the group "+settings.Group, "give each a -GID of its own")
+	source := r.cursors.sources.Find(func(s *work.Source) bool { return groupOf(s.Settings()) == group })
+	if source == nil {
+		if source, err = r.pool.Source(settings, work.SourceOptions{}); err != nil {
+			return nil, err
 		}
-		return source, nil
+	} else if !source.Continue(settings) {
+		return nil, refusal("another GET reads something else for the group "+settings.Group, "give each a -GID of its own")
 	}
-	source, err := r.pool.Source(settings, work.SourceOptions{})
-	if err == nil {
-		r.cursors.byGroup[group] = source
-	}
-	return source, err
+	r.cursors.sources.Use(source)
+	return source, nil
 }
 
 // collect returns the bytes that get would write, or nil if there was no message.

@@ -85,7 +85,6 @@ func (m *Map) open(ctx context.Context, pool *work.Pool, o OpenOptions, dryRun b
 
 func (m *Map) newRunner(pool *work.Pool, o OpenOptions, dryRun bool) (*Runner, error) {
 	r := &Runner{Map: m, pool: pool, options: o.withDefaults(), dryRun: dryRun, appended: &sync.Map{}, stopRefreshing: func() {}}
-	r.cursors.byGroup = map[groupName]*work.Source{}
 	r.warnOnce(m.warnings...)
 	if o.Watch {
 		return r, m.checkWatch()
@@ -140,11 +139,7 @@ func (r *Runner) Close() error {
 	for _, source := range r.tableSources() {
 		errs = append(errs, source.Close())
 	}
-	for _, source := range r.cursors.byGroup {
-		errs = append(errs, source.Close())
-	}
-	clear(r.cursors.byGroup)
-	return errors.Join(errs...)
+	return errors.Join(append(errs, r.cursors.sources.Close())...)
 }
 
 // forDryRun returns settings that neither join nor commit, if this is a dry run.

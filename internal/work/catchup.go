@@ -14,23 +14,46 @@ type setKey struct {
 	name, topics string
 }
 
-// CatchUpSet returns the set that -CU and -TP describe. It does not connect.
+type pooledSet struct {
+	*catchup.Set
+	lease
+}
+
+// CatchUpSet returns the set that -CU and -TP describe, which stays open until Close. It does not connect.
 func (p *Pool) CatchUpSet(connection commands.Connection, name string, topics []commands.Topic) (*catchup.Set, error) {
-	c, err := p.Cluster(connection)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	c, err := p.cluster(connection)
 	if err != nil {
 		return nil, err
 	}
+	set := p.set(c, newSetKey(connection, name, topics))
+	set.hold()
+	return set.Set, nil
+}
+
+func newSetKey(connection commands.Connection, name string, topics []commands.Topic) setKey {
 	names := make([]string, len(topics))
 	for i, topic := range topics {
 		names[i] = topic.Name
 	}
-	key := setKey{connection, name, strings.Join(names, " ")}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.sets[key] == nil {
-		p.sets[key] = catchup.NewSet(c, p.log, name, names)
+	return setKey{connection, name, strings.Join(names, " ")}
+}
+
+// set finds or makes a set. The lock is held.
+func (p *Pool) set(c *pooledCluster, key setKey) *pooledSet {
+	if set := p.sets[key]; set != nil {
+		return set
 	}
-	return p.sets[key], nil
+	set := &pooledSet{Set: catchup.NewSet(c.Cluster, p.log, key.name, strings.Fields(key.topics))}
+	set.need(&c.lease)
+	set.close = func() error {
+		delete(p.sets, key)
+		set.Close()
+		return nil
+	}
+	p.sets[key] = set
+	return set
 }
 
 // follow makes sure that a route under -CU knows the active topic.

@@ -35,13 +35,14 @@ func Commit(ctx context.Context, units ...*Unit) error {
 	if err = c.finish(ctx, err); err != nil {
 		return err
 	}
-	for _, r := range c.reads {
+	for i, r := range c.reads {
 		if r.inTransaction {
 			continue
 		}
 		if err := r.claim.save(ctx, r.offsets); err != nil {
 			return c.counted(err)
 		}
+		spareDescriptors(i, r.claim.feed.cluster)
 	}
 	for _, in := range c.inputs {
 		in.settle(true)
@@ -147,9 +148,29 @@ func (c *commit) sendMessages(ctx context.Context) (err error) {
 	if len(c.deliveries) == 0 {
 		return nil
 	}
+	err = c.sendWave(ctx, 0)
+	for wave := 1; wave <= c.lastWave && err == nil; wave++ {
+		if err = c.beginWave(ctx, wave); err == nil {
+			err = c.sendWave(ctx, wave)
+		}
+		c.endWave(ctx, wave)
+	}
+	if refusal, ok := errors.AsType[*produce.RefusedError](err); ok {
+		c.refusals = append(c.refusals, refusal)
+	} else if err == nil && len(c.refusals) > 0 {
+		err, c.surveyed = c.refusals[0], true
+	}
+	for _, u := range c.units {
+		u.sent.absorb(&u.newlySent)
+	}
+	return err
+}
+
+// sendWave sends the messages of one wave's deliveries, and awaits their outcomes.
+func (c *commit) sendWave(ctx context.Context, wave int) (err error) {
 	// With several units, the caller can commit the others without those that are refused.
 	surveying := len(c.units) > 1
-	for _, d := range c.deliveries {
+	for d := range c.inWave(wave) {
 		if surveying {
 			d.producer.Survey()
 		}
@@ -160,10 +181,13 @@ func (c *commit) sendMessages(ctx context.Context) (err error) {
 		if d.route == nil {
 			return nil
 		}
+		way := c.via(d.route)
+		if way.delivery.wave != wave {
+			return nil
+		}
 		readMessage(body, &m)
 		m.Topic = d.topic
 		d.route.aim(&m)
-		way := c.via(d.route)
 		tag := way.tagBits | unitBits | int64(record)
 		err := way.delivery.send(ctx, &m, tag)
 		if err != nil && surveying && way.delivery.lane.transactional() {
@@ -178,20 +202,12 @@ func (c *commit) sendMessages(ctx context.Context) (err error) {
 		unitBits = int64(i) << tagUnitShift
 		err = c.units[i].eachPending(send)
 	}
-	for _, d := range c.deliveries {
+	for d := range c.inWave(wave) {
 		if err != nil && d.lane.transactional() {
 			d.producer.Cancel(err)
 		}
 		err = cmp.Or(err, d.producer.Flush(ctx))
 		c.refusals = append(c.refusals, d.producer.Refusals()...)
-	}
-	if refusal, ok := errors.AsType[*produce.RefusedError](err); ok {
-		c.refusals = append(c.refusals, refusal)
-	} else if err == nil && len(c.refusals) > 0 {
-		err, c.surveyed = c.refusals[0], true
-	}
-	for _, u := range c.units {
-		u.sent.absorb(&u.newlySent)
 	}
 	return err
 }

@@ -21,6 +21,7 @@ type delivery struct {
 	trace    *slog.Logger // nil unless payloads are traced
 	acks     ackLog
 	oneByOne bool // -SYNC
+	wave     int  // see waveSize
 	// acknowledged hears of stored messages outside a transaction, if it is set.
 	acknowledged func(tags []int64)
 

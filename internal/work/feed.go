@@ -35,6 +35,7 @@ type FeedOptions struct {
 type Feed struct {
 	pool     *Pool
 	cluster  *cluster.Cluster
+	release  func() // gives cluster back to the pool
 	settings *commands.Consumer
 	options  FeedOptions
 	topics   []string
@@ -63,13 +64,13 @@ func Commits(s *commands.Consumer) bool {
 
 // Feed returns a feed that connects at its first Claim.
 func (p *Pool) Feed(s *commands.Consumer, options FeedOptions) (*Feed, error) {
-	c, err := p.Cluster(s.Connection)
+	c, release, err := p.borrowCluster(s.Connection)
 	if err != nil {
 		return nil, err
 	}
 	options.ReadAhead = cmp.Or(options.ReadAhead, defaultReadAhead)
 	f := &Feed{
-		pool: p, cluster: c, settings: s, options: options, from: s.From, commits: Commits(s),
+		pool: p, cluster: c, release: release, settings: s, options: options, from: s.From, commits: Commits(s),
 		firstCounts: map[string]int{}, progress: Offsets{}, unsaved: Offsets{},
 	}
 	if s.FromAge > 0 {
@@ -99,6 +100,7 @@ func (f *Feed) Grouped() bool { return f.grouped }
 
 // Close tries once more to store what -OCRC let wait, and leaves the group.
 func (f *Feed) Close() (err error) {
+	defer f.release()
 	if claim := f.current; claim != nil {
 		claim.Release()
 		if len(f.unsaved) > 0 {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -19,6 +21,7 @@ const defaultTransactionTimeout = time.Minute
 // lane holds the producers for one set of settings. A commit has its producer
 // to itself, so that one commit's failure never touches another's messages.
 type lane struct {
+	lease
 	pool    *Pool
 	key     laneKey
 	cluster *cluster.Cluster
@@ -39,10 +42,10 @@ type laneKey struct {
 // ownerKey names a transactional id. A second producer for one would fence the first.
 type ownerKey struct{ clusterID, transactionalID string }
 
+// lane finds or makes a lane. The lock is held.
 func (p *Pool) lane(key laneKey) (*lane, error) {
-	c, err := p.Cluster(key.connection)
-	if err != nil {
-		return nil, err
+	if l := p.lanes[key]; l != nil {
+		return l, nil
 	}
 	d := key.delivery
 	codec, err := batch.ParseCodec(cmp.Or(d.Compression, "none"))
@@ -55,12 +58,20 @@ func (p *Pool) lane(key laneKey) (*lane, error) {
 		Codec: codec, Memory: int(d.BufferMemory), BatchSize: d.BatchSize, MaxRequestSize: d.MaxRequestSize,
 		MaxInFlight: max(d.MaxInFlight, 1), Linger: d.Linger, RoundRobin: d.RoundRobin, CreateTopics: d.CreateTopics,
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.lanes[key] == nil {
-		p.lanes[key] = &lane{pool: p, key: key, cluster: c, config: config, turn: make(chan struct{}, 1)}
+	c, err := p.cluster(key.connection)
+	if err != nil {
+		return nil, err
 	}
-	return p.lanes[key], nil
+	l := &lane{pool: p, key: key, cluster: c.Cluster, config: config, turn: make(chan struct{}, 1)}
+	l.need(&c.lease)
+	l.close = func() error {
+		delete(p.lanes, key)
+		maps.DeleteFunc(p.owners, func(_ ownerKey, owner *lane) bool { return owner == l })
+		l.closeIdle()
+		return nil
+	}
+	p.lanes[key] = l
+	return l, nil
 }
 
 func (l *lane) transactional() bool { return l.config.TransactionalID != "" }
@@ -80,8 +91,12 @@ func (l *lane) owner(ctx context.Context) (*lane, error) {
 	if l.pool.owners[key] == nil {
 		l.pool.owners[key] = l
 	}
-	l.join(l.pool.owners[key])
-	return l.pool.owners[key], nil
+	owner := l.pool.owners[key]
+	if owner != l && !slices.Contains(l.needs, &owner.lease) {
+		l.need(&owner.lease)
+	}
+	l.join(owner)
+	return owner, nil
 }
 
 // join warns, once, if l loses settings of its own by writing through owner.
@@ -133,7 +148,8 @@ func (l *lane) release(producer *produce.Producer) {
 	}
 }
 
-func (l *lane) close() {
+// closeIdle ends the producers that no commit is using.
+func (l *lane) closeIdle() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, producer := range l.idle {

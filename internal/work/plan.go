@@ -22,6 +22,7 @@ type commit struct {
 	ways   []way
 	// deliveries end with the transaction that carries offsets, if one does.
 	deliveries []*delivery
+	lastWave   int
 	sinks      []*sink
 
 	size                   int64
@@ -83,6 +84,9 @@ func (c *commit) prepare(ctx context.Context) error {
 		return cmp.Compare(a.lane.config.TransactionalID, b.lane.config.TransactionalID)
 	})
 	for _, d := range c.deliveries {
+		if d.wave > 0 {
+			continue
+		}
 		if err := d.begin(ctx, c.size); err != nil {
 			return err
 		}
@@ -142,15 +146,23 @@ func (c *commit) planDeliveries(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
+			spareDescriptors(i, own.cluster)
 			index := slices.IndexFunc(c.deliveries, func(d *delivery) bool { return d.lane == l })
 			if index < 0 {
 				index = len(c.deliveries)
 				c.deliveries = append(c.deliveries, &delivery{lane: l, acknowledged: c.acknowledge})
+				if !l.transactional() {
+					c.lastWave = index / waveSize
+					c.deliveries[index].wave = c.lastWave
+				}
 			}
 			w.delivery = c.deliveries[index]
 			w.delivery.oneByOne = w.delivery.oneByOne || own.key.delivery.Sync
 			if w.tagBits, err = w.delivery.acks.open(w.route.ackFile); err != nil {
 				return err
+			}
+			if w.delivery.wave > 0 {
+				_ = w.delivery.acks.close() // it is known to open, and has nothing to lose yet
 			}
 		}
 	}
@@ -204,6 +216,7 @@ func (c *commit) planOffsets(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		spareDescriptors(i, feed.cluster)
 		if d != nil && feed.settings.Commit == commands.CommitAuto {
 			return fault.Hint(fault.Default(fault.Usage, fmt.Errorf("-OCS auto cannot be used with -TID %s", d.lane.config.TransactionalID)),
 				"use -OCS manual, so that offsets commit in the transaction")

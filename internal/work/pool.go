@@ -7,13 +7,13 @@
 package work
 
 import (
+	"container/list"
 	"errors"
 	"log/slog"
 	"strings"
 	"sync"
 
 	"kafka-adapter/commands"
-	"kafka-adapter/internal/catchup"
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/wire"
 	"kafka-adapter/internal/fault"
@@ -30,18 +30,26 @@ type (
 	Offsets = cluster.Offsets
 )
 
-// Pool shares connections and producers. It is safe for concurrent use.
+// Pool shares connections and producers. It closes those that have long been
+// unused, and none that a Target, a Unit or a Feed holds. It is safe for concurrent use.
 type Pool struct {
 	log *slog.Logger
 
 	mu       sync.Mutex
-	clusters map[commands.Connection]*cluster.Cluster
+	clusters map[commands.Connection]*pooledCluster
 	routes   map[routeKey]*route
 	lanes    map[laneKey]*lane
 	owners   map[ownerKey]*lane
-	sets     map[setKey]*catchup.Set
-	closers  []func() error
+	sets     map[setKey]*pooledSet
 	warned   map[string]bool
+	// Routes with a -TID queue apart, so that other outputs never push one out:
+	// its next use would take the id over again, even from a rightful successor.
+	unused, unusedTransactional list.List
+}
+
+type pooledCluster struct {
+	*cluster.Cluster
+	lease
 }
 
 // NewPool returns a pool that gives its warnings to log.
@@ -50,21 +58,37 @@ func NewPool(log *slog.Logger) *Pool {
 		log = slog.New(slog.DiscardHandler)
 	}
 	return &Pool{
-		sets:     map[setKey]*catchup.Set{},
+		sets:     map[setKey]*pooledSet{},
 		log:      log,
 		warned:   map[string]bool{},
-		clusters: map[commands.Connection]*cluster.Cluster{},
+		clusters: map[commands.Connection]*pooledCluster{},
 		routes:   map[routeKey]*route{},
 		lanes:    map[laneKey]*lane{},
 		owners:   map[ownerKey]*lane{},
 	}
 }
 
-// Cluster returns the cluster that settings describe. It reads their security
-// files, but does not connect.
+// Cluster returns the cluster that settings describe, which stays open until
+// Close. It reads their security files, but does not connect.
 func (p *Pool) Cluster(settings commands.Connection) (*cluster.Cluster, error) {
+	c, _, err := p.borrowCluster(settings)
+	return c, err
+}
+
+// borrowCluster is Cluster for a caller that says when it is done.
+func (p *Pool) borrowCluster(settings commands.Connection) (_ *cluster.Cluster, release func(), _ error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	c, err := p.cluster(settings)
+	if err != nil {
+		return nil, nil, err
+	}
+	c.hold()
+	return c.Cluster, sync.OnceFunc(func() { p.release(&c.lease) }), nil
+}
+
+// cluster finds or makes a cluster. The lock is held.
+func (p *Pool) cluster(settings commands.Connection) (*pooledCluster, error) {
 	if c := p.clusters[settings]; c != nil {
 		return c, nil
 	}
@@ -86,13 +110,16 @@ func (p *Pool) Cluster(settings commands.Connection) (*cluster.Cluster, error) {
 		APITimeout: settings.APITimeout, MetadataMaxAge: settings.MetadataMaxAge,
 		RetryBackoff: settings.RetryBackoff, RetryBackoffMax: settings.RetryBackoffMax,
 	})
-	p.clusters[settings] = c
-	p.closers = append(p.closers, func() error {
+	pooled := &pooledCluster{Cluster: c}
+	pooled.queue = &p.unused
+	pooled.close = func() error {
+		delete(p.clusters, settings)
 		c.Close()
 		credentials.Close()
 		return closeTrace()
-	})
-	return c, nil
+	}
+	p.clusters[settings] = pooled
+	return pooled, nil
 }
 
 // checkCredentials warns once of each changed security file that cannot be used.
@@ -111,16 +138,15 @@ func (p *Pool) checkCredentials() {
 func (p *Pool) Close() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, set := range p.sets {
-		set.Close()
-	}
-	for _, l := range p.lanes {
-		l.close()
-	}
 	var err error
-	for _, closer := range p.closers {
-		err = errors.Join(err, closer())
+	for _, r := range p.routes {
+		err = errors.Join(err, r.end())
 	}
-	p.closers = nil
+	for _, set := range p.sets {
+		err = errors.Join(err, set.end())
+	}
+	for _, c := range p.clusters {
+		err = errors.Join(err, c.end())
+	}
 	return err
 }

@@ -19,6 +19,7 @@ type Target struct {
 // route is what happens to a message once its topic and key are settled.
 // Targets that differ only in those share one.
 type route struct {
+	lease
 	lane    *lane
 	ackFile string
 	set     *catchup.Set // under -CU
@@ -27,35 +28,58 @@ type route struct {
 type routeKey struct {
 	laneKey
 	ackFile string
-	set     *catchup.Set
+	set     setKey
 }
 
-// Target returns the output that settings describe. It does not connect.
+// Target returns the output that settings describe, which stays open until
+// Release or the pool's Close. It does not connect.
 func (p *Pool) Target(settings *commands.Producer) (*Target, error) {
 	key := routeKey{laneKey: laneKey{settings.Connection, settings.Delivery}, ackFile: settings.AckFile}
 	if settings.CatchUp != "" {
-		var err error
-		if key.set, err = p.CatchUpSet(settings.Connection, settings.CatchUp, settings.Topics); err != nil {
-			return nil, err
-		}
+		key.set = newSetKey(settings.Connection, settings.CatchUp, settings.Topics)
 	}
 	p.mu.Lock()
-	r := p.routes[key]
-	p.mu.Unlock()
-	if r != nil {
-		return &Target{settings: settings, route: r}, nil
+	defer p.mu.Unlock()
+	r, err := p.route(key)
+	if err != nil {
+		return nil, err
+	}
+	r.hold()
+	return &Target{settings: settings, route: r}, nil
+}
+
+// route finds or makes a route. The lock is held.
+func (p *Pool) route(key routeKey) (*route, error) {
+	if r := p.routes[key]; r != nil {
+		return r, nil
 	}
 	l, err := p.lane(key.laneKey)
 	if err != nil {
 		return nil, err
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.routes[key] == nil {
-		p.routes[key] = &route{lane: l, ackFile: key.ackFile, set: key.set}
+	r := &route{lane: l, ackFile: key.ackFile}
+	r.need(&l.lease)
+	if key.set.name != "" {
+		set := p.set(p.clusters[key.connection], key.set)
+		r.need(&set.lease)
+		r.set = set.Set
 	}
-	return &Target{settings: settings, route: p.routes[key]}, nil
+	r.queue = &p.unused
+	if l.transactional() {
+		r.queue = &p.unusedTransactional
+	}
+	r.close = func() error {
+		delete(p.routes, key)
+		return nil
+	}
+	p.routes[key] = r
+	return r, nil
 }
+
+// Release ends the use of t. What a unit has queued for it still commits.
+func (t *Target) Release() { t.route.release() }
+
+func (r *route) release() { r.lane.pool.release(&r.lease) }
 
 // ErrorTarget returns the output for a consumer's -ETP.
 func (p *Pool) ErrorTarget(settings *commands.Consumer) (*Target, error) {

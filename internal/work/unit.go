@@ -91,6 +91,7 @@ func (u *Unit) Use(t *Target) {
 			return
 		}
 	}
+	t.route.share()
 	u.destinations = append(u.destinations, destination{route: t.route})
 }
 
@@ -100,6 +101,9 @@ func (u *Unit) destination(want destination) int {
 			d.topic = want.topic
 			return i
 		}
+	}
+	if want.route != nil {
+		want.route.share()
 	}
 	u.destinations = append(u.destinations, want)
 	return len(u.destinations) - 1
@@ -181,6 +185,12 @@ func (u *Unit) Rollback() {
 
 func (u *Unit) reset() {
 	u.spool.reset()
+	for i := range u.destinations {
+		if r := u.destinations[i].route; r != nil {
+			r.release()
+		}
+	}
+	clear(u.destinations)
 	clear(u.inputs)
 	u.records, u.destinations, u.inputs, u.sent = 0, u.destinations[:0], u.inputs[:0], u.sent[:0]
 }

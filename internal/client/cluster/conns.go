@@ -136,8 +136,15 @@ func (c *Cluster) dropIdle(addr string) {
 // Close closes the idle connections, and the borrowed ones as they come back.
 func (c *Cluster) Close() {
 	c.mu.Lock()
-	defer c.mu.Unlock()
 	c.closed = true
+	c.mu.Unlock()
+	c.CloseIdle()
+}
+
+// CloseIdle closes the connections that nobody has borrowed. The next request dials again.
+func (c *Cluster) CloseIdle() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	for addr := range c.idle {
 		c.dropIdle(addr)
 	}
