@@ -68,6 +68,7 @@ func (r *run) strike(ctx context.Context) error {
 	lanes.Go(func() error {
 		return r.schedule.RunBrokers(striking, faults.Brokers{Nodes: r.cluster.Brokers, AwaitInSync: r.awaitInSync, Restarting: r.saveBrokerLog})
 	})
+	lanes.Go(func() error { return r.schedule.RunTopics(striking, r.topics(ctx)) })
 	for _, w := range r.workloads {
 		lanes.Go(func() error { return r.schedule.RunClients(striking, r.victims(ctx, w)) })
 	}
@@ -84,6 +85,20 @@ func (r *run) strike(ctx context.Context) error {
 		lanes.Go(func() error { return r.noteProgress(ctx, w) })
 	}
 	return errors.Join(lanes.Wait(), r.awaitInSync(ctx))
+}
+
+func (r *run) topics(ctx context.Context) faults.Topics {
+	topics := faults.Topics{Grow: func(topic string) error {
+		size := r.judge.Size(topic) + 1
+		return r.await(ctx, func(ctx context.Context) error { return r.judge.Grow(ctx, topic, size) })
+	}}
+	if r.feeder != nil {
+		topics.Inputs = []string{inputTopic}
+	}
+	for _, w := range r.workloads {
+		topics.Outputs = append(topics.Outputs, w.outputs...)
+	}
+	return topics
 }
 
 func (r *run) awaitInSync(ctx context.Context) error { return r.await(ctx, r.judge.InSync) }
@@ -166,7 +181,12 @@ func (r *run) dismiss(ctx context.Context, w *workload) {
 			w.note(check.Exited, fmt.Errorf("%s answered the last SIGTERM with exit code %d", m.Name, code))
 		}
 		for _, exit := range m.Exits() {
-			if w.tally.exits++; exit.Code == 0 || exit.Code != w.mayExit {
+			w.tally.exits++
+			switch {
+			case exit.Code != 0 && exit.Code == w.mayExit:
+			case m == w.static() && exit.Code > 0 && exit.Code != panicked && w.tally.fenced < w.fencings:
+				w.tally.fenced++
+			default:
 				w.note(check.Exited, errors.New(exit.Reason))
 			}
 		}

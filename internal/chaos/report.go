@@ -17,16 +17,22 @@ type tally struct {
 	underFaults          int64 // of those, the ones that were done before the faults ended
 	committedUnderFaults judge.Offsets
 	exits                int
+	fenced               int // of the exits
 	remark               string
 }
 
 func (r *run) report() error {
 	table := tabwriter.NewWriter(r.out, 0, 0, 2, ' ', 0)
 	fmt.Fprint(table, "\nworkload\tmessages\tunder faults\n")
-	lanes := []string{faults.BrokerLane}
+	lanes := []string{faults.BrokerLane, faults.TopicLane}
 	for _, w := range r.workloads {
 		lanes = append(lanes, w.name)
 		fmt.Fprintf(table, "%s\t%d\t%d\t%s\n", w.name, w.tally.messages, w.tally.underFaults, w.tally.remark)
+	}
+	for _, w := range r.workloads {
+		if w.tally.fenced > 0 {
+			fmt.Fprintf(table, "The static member of %s exited %d times after a late request had fenced it.\n", w.name, w.tally.fenced)
+		}
 	}
 	if r.input != nil {
 		fmt.Fprintf(table, "The input also holds %d aborted messages.\n", r.input.Aborted())

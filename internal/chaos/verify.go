@@ -27,7 +27,7 @@ func (r *run) drain(ctx context.Context) error {
 	if err := r.readInput(ctx); err != nil {
 		return err
 	}
-	var last judge.Offsets
+	last := judge.Offsets{}
 	for _, record := range r.input.Committed {
 		last[record.Partition] = record.Offset + 1
 	}

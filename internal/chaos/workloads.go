@@ -18,14 +18,23 @@ import (
 	"kafka-adapter/internal/kafkatest/faultproxy"
 )
 
-const inputTopic, errorTopic = "input", "launch-failed"
+const (
+	inputTopic, errorTopic = "input", "launch-failed"
+	launcherSuffix         = ".yaml"
+	// staticSeat is the member of each group that has a group.instance.id.
+	staticSeat = 1
+	// panicked is the exit code of a Go program that does.
+	panicked = 2
+)
 
 // kind describes a workload. Its name is also that of its group and of its output topic.
 type kind struct {
 	name    string
 	members int
 	// reads is whether it takes the input topic as a group. Otherwise it makes messages and keeps journals.
-	reads   bool
+	reads bool
+	// reloads is whether it reads a launcher file again on SIGHUP.
+	reloads bool
 	outputs []string
 	// mayExit is the code with which a member may give up under a fault, or 0.
 	mayExit         int
@@ -61,7 +70,7 @@ var kinds = []kind{
 		command: (*run).transformCommand, verify: (*run).verifyTransform,
 	},
 	{
-		name: "launch", members: 3, reads: true, outputs: []string{"launch", errorTopic}, steady: copying, opening: resuming,
+		name: "launch", members: 3, reads: true, reloads: true, outputs: []string{"launch", errorTopic}, steady: copying, opening: resuming,
 		command: (*run).launchCommand, verify: (*run).verifyLaunch,
 	},
 }
@@ -71,6 +80,8 @@ type workload struct {
 	kind
 	crew  []*member.Member // with the spare last, if it reads
 	tally tally
+	// fencings counts the late requests that may each end the static member once.
+	fencings int
 
 	mu       sync.Mutex // for findings, until the faults have ended
 	findings check.Findings
@@ -108,6 +119,13 @@ func (r *run) hire(k kind) error {
 
 func (w *workload) regulars() []*member.Member { return w.crew[:w.members] }
 
+func (w *workload) static() *member.Member {
+	if !w.reads {
+		return nil
+	}
+	return w.crew[staticSeat]
+}
+
 func (w *workload) note(kind check.Kind, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -127,14 +145,25 @@ func (r *run) stop(ctx context.Context, w *workload, m *member.Member) int {
 }
 
 func (r *run) victims(ctx context.Context, w *workload) faults.Clients {
-	const panicked = 2
 	clients := faults.Clients{Lane: w.name, Members: w.regulars(), Steady: w.steady, Opening: w.opening, Stop: func(m *member.Member) {
 		if r.stop(ctx, w, m) == panicked {
 			w.note(check.Exited, fmt.Errorf("%s panicked on SIGTERM", m.Name))
 		}
 	}}
 	if w.reads {
-		clients.Spare = w.crew[w.members]
+		clients.Spare, clients.Static = w.crew[w.members], w.static()
+		clients.MayBeFenced = func() { w.fencings++ }
+	}
+	if w.reloads {
+		clients.Reload = func(m *member.Member) error { return r.reload(ctx, w, m) }
+	}
+	clients.ByteRate = r.pace.PerSecond * float64(len(message.First(0).Value())) / float64(w.members*len(r.cluster.Brokers))
+	// A member's name is its client id.
+	clients.SetQuota = func(m *member.Member, bytesPerSecond float64) error {
+		return r.await(ctx, func(ctx context.Context) error { return r.judge.SetQuota(ctx, m.Name, bytesPerSecond) })
+	}
+	clients.LiftQuota = func(m *member.Member) error {
+		return r.await(ctx, func(ctx context.Context) error { return r.judge.LiftQuota(ctx, m.Name) })
 	}
 	return clients
 }
@@ -150,8 +179,12 @@ func (r *run) connection(name, brokers string) string {
 }
 
 func (s seat) reader() string {
-	return fmt.Sprintf("%s -TP %s -GID %s -AOR earliest -AP session.timeout.ms=%d heartbeat.interval.ms=500 max.poll.interval.ms=10000",
+	commands := fmt.Sprintf("%s -TP %s -GID %s -AOR earliest -AP session.timeout.ms=%d heartbeat.interval.ms=500 max.poll.interval.ms=10000",
 		s.connection, inputTopic, s.workload.name, faults.SessionTimeout.Milliseconds())
+	if s.index == staticSeat {
+		commands += " group.instance.id=" + s.name
+	}
+	return commands
 }
 
 // writer has the first member give up within a fault, so that it meets all three outcomes. The others retry through it.
@@ -218,7 +251,7 @@ const launcherFile = `watches:
 `
 
 func (r *run) launchCommand(s seat) (*exec.Cmd, error) {
-	mapName, launcherName := s.name+".map.yaml", s.name+".yaml"
+	mapName, launcherName := s.name+".map.yaml", s.name+launcherSuffix
 	for name, text := range map[string]string{
 		mapName:      fmt.Sprintf(mapFile, s.reader(), errorTopic, s.transactor(s.workload.name)),
 		launcherName: fmt.Sprintf(launcherFile, mapName),

@@ -20,6 +20,15 @@ func records(numbers ...int) (list []Record) {
 	return list
 }
 
+// in returns records for another partition.
+func in(partition int32, numbers ...int) []Record {
+	list := records(numbers...)
+	for i := range list {
+		list[i].Partition = partition
+	}
+	return list
+}
+
 func put(first int, stored, notStored, unknown int64) journal.Put {
 	return journal.Put{First: base + message.ID(first), Stored: stored, NotStored: notStored, Unknown: unknown}
 }
@@ -75,6 +84,47 @@ func TestWrites(t *testing.T) {
 // The first two inputs share a key, against the order of their ids. Number 9 was aborted.
 func input() *Input { return NewInput(records(message.Keys, 0, 1), records(message.Keys, 9, 0, 1)) }
 
+// Key 0 starts in partition 0 and may move to partition 1, where key 1 is.
+func TestWritesToATopicThatGrows(t *testing.T) {
+	const k = message.Keys
+	first := put(0, 1, k-1, 0)
+	for name, c := range map[string]struct {
+		puts  []journal.Put
+		later []Record
+		want  counts
+	}{
+		"a moved key behind another":    {puts: []journal.Put{put(k, 2, 0, 0)}, later: in(1, k+1, k)},
+		"a key that stayed behind one":  {puts: []journal.Put{put(k, 2, 0, 0)}, later: in(0, k+1, k), want: counts{Reordered: 1}},
+		"a moved key behind itself":     {puts: []journal.Put{put(k, 2, k-1, 0)}, later: in(1, 2*k, k), want: counts{Reordered: 1}},
+		"a moved key behind a next PUT": {puts: []journal.Put{put(k, 1, 0, 0), put(k+1, 1, 0, 0)}, later: in(1, k+1, k), want: counts{Reordered: 1}},
+		"a moved key past a failure":    {puts: []journal.Put{put(k, 1, k, 0)}, later: in(1, 2*k)},
+		"a key that stayed past one":    {puts: []journal.Put{put(k, 1, k, 0)}, later: in(0, 2*k), want: counts{Reordered: 1}},
+		"a key where it never belonged": {puts: []journal.Put{put(k, 1, 0, 0)}, later: []Record{{ID: base + k, Partition: 1, Stray: true}}, want: counts{Misplaced: 1}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := Findings{}
+			f.Writes(append([]journal.Put{first}, c.puts...), append(records(0), c.later...), false)
+			expect(t, f, c.want)
+		})
+	}
+}
+
+func TestAKeyThatMovedInTheInputKeepsEachPartitionsOrder(t *testing.T) {
+	const k = message.Keys
+	grown := append(in(0, 0, k), in(1, 2*k, 3*k)...)
+	for _, c := range []struct {
+		output []Record
+		want   counts
+	}{
+		{output: records(2*k, 0, 3*k, k)},
+		{output: records(k, 2*k, 0, 3*k), want: counts{Reordered: 1}},
+	} {
+		f := Findings{}
+		f.ExactlyOnce(NewInput(grown, grown), Outlet{Name: "output", Records: c.output})
+		expect(t, f, c.want)
+	}
+}
+
 func TestAtLeastOnce(t *testing.T) {
 	for name, c := range map[string]struct {
 		delivered []Record
@@ -114,7 +164,8 @@ func TestExactlyOnce(t *testing.T) {
 		"good set aside": {output: records(message.Keys), failed: records(0, 1), want: counts{Misrouted: 1}},
 		"bad let by":     {output: records(message.Keys, 0, 1), want: counts{Misrouted: 1}},
 		"key swapped":    {output: records(0, message.Keys), failed: records(1), want: counts{Reordered: 1}},
-		"key spread":     {output: append(records(message.Keys), Record{ID: base, Partition: 1}), failed: records(1), want: counts{Reordered: 1}},
+		"key spread":     {output: append(records(message.Keys), Record{ID: base, Partition: 1, Stray: true}), failed: records(1), want: counts{Misplaced: 1}},
+		"output grown":   {output: append(records(0), in(1, message.Keys)...), failed: records(1)},
 		"aborted":        {output: records(message.Keys, 9, 0), failed: records(1), want: counts{AbortedRead: 1}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -126,8 +177,8 @@ func TestExactlyOnce(t *testing.T) {
 }
 
 func TestAnInputWithADoubleProvesNothing(t *testing.T) {
-	if in := input(); !in.Sound() || in.Aborted() != 1 {
-		t.Errorf("sound: %v, aborted: %d", in.Sound(), in.Aborted())
+	if whole := input(); !whole.Sound() || whole.Aborted() != 1 {
+		t.Errorf("sound: %v, aborted: %d", whole.Sound(), whole.Aborted())
 	}
 	if NewInput(records(1, 1), nil).Sound() || NewInput([]Record{{ID: message.Garbled}}, nil).Sound() {
 		t.Error("a broken input passes for sound")

@@ -20,6 +20,7 @@ const (
 	Denied      Kind = "present though reported as not stored"
 	Duplicated  Kind = "duplicated"
 	Reordered   Kind = "out of order"
+	Misplaced   Kind = "in a partition that is not its key's"
 	Torn        Kind = "torn transactions"
 	AbortedRead Kind = "read from an aborted transaction"
 	Skipped     Kind = "never read"
@@ -66,6 +67,14 @@ type Record struct {
 	ID        message.ID
 	Partition int32
 	Offset    int64
+	// Stray is set if the key does not belong in this partition, at any size that the topic has had.
+	Stray bool
+}
+
+func (f Findings) placement(r Record) {
+	if r.Stray {
+		f.Add(Misplaced, 1, "%v", r)
+	}
 }
 
 func (r Record) String() string {

@@ -68,10 +68,16 @@ type Outlet struct {
 }
 
 // ExactlyOnce checks that each input is in one outlet once, in the input's order for its key.
+// A key moves to another partition when its topic grows, and Kafka has no order between partitions.
+// So order must hold among the messages that share a key, an input partition and an output partition.
 func (f Findings) ExactlyOnce(in *Input, outlets ...Outlet) {
+	type stream struct {
+		key      message.ID
+		from, to int32
+	}
 	seen := make([]bool, len(in.Committed))
 	for _, outlet := range outlets {
-		latest := map[message.ID]Record{}
+		latest := map[stream]Record{}
 		for _, r := range outlet.Records {
 			place, ok := f.locate(in, r.ID)
 			if !ok {
@@ -85,12 +91,12 @@ func (f Findings) ExactlyOnce(in *Input, outlets ...Outlet) {
 			if outlet.Takes != nil && !outlet.Takes(r.ID) {
 				f.Add(Misrouted, 1, "%v in %s", r, outlet.Name)
 			}
-			// A key that is spread over partitions has no order at all.
-			key := r.ID % message.Keys
-			if before, ok := latest[key]; ok && (in.place[before.ID] > place || before.Partition != r.Partition) {
+			f.placement(r)
+			s := stream{key: r.ID % message.Keys, from: in.Committed[place].Partition, to: r.Partition}
+			if before, ok := latest[s]; ok && in.place[before.ID] > place {
 				f.Add(Reordered, 1, "%v follows %v in %s", r, before, outlet.Name)
 			}
-			latest[key] = r
+			latest[s] = r
 		}
 	}
 	f.missing(Lost, in, seen)

@@ -32,6 +32,19 @@ type Clients struct {
 	Steady, Opening []kmsg.Key
 	// Stop ends a member with SIGTERM, and judges how it went.
 	Stop func(*member.Member)
+
+	// Static is the one of Members that has a group.instance.id, or nil.
+	Static *member.Member
+	// MayBeFenced is called when a request with which Static claims its ids will arrive late.
+	// Kafka takes that request for a successor's, and fences the live process (KIP-345, KIP-98).
+	MayBeFenced func()
+	// Reload has a member restart its watch, and judges how it went. It is nil where there are no watches.
+	Reload func(*member.Member) error
+
+	// ByteRate is about what one member writes to one broker in a second, before compression.
+	ByteRate  float64
+	SetQuota  func(m *member.Member, bytesPerSecond float64) error
+	LiftQuota func(*member.Member) error
 }
 
 // blow is one fault's draw from the schedule.
@@ -53,11 +66,7 @@ type plainFault struct {
 var plainFaults = []plainFault{
 	{"kill", kill},
 	{"pause", pause},
-	{"stop and start", func(b blow) error {
-		b.clients.Stop(b.victim)
-		b.victim.Start()
-		return nil
-	}},
+	{"stop and start", stopAndStart},
 	{"cut connections", func(b blow) error {
 		b.victim.Proxy.Cut()
 		return nil
@@ -79,6 +88,12 @@ var addMember = plainFault{"add member", func(b blow) error {
 
 func kill(b blow) error {
 	b.victim.Kill()
+	b.victim.Start()
+	return nil
+}
+
+func stopAndStart(b blow) error {
+	b.clients.Stop(b.victim)
 	b.victim.Start()
 	return nil
 }
@@ -140,9 +155,15 @@ func (s *Schedule) RunClients(ctx context.Context, c Clients) (err error) {
 	nextPlain, nextAimed := deck(random, plain), deck(random, aimedFaults)
 	nextSteady, nextOpening := deck(random, c.Steady), deck(random, c.Opening)
 	nextTurn := deck(random, []turn{plainTurn, plainTurn, plainTurn, steadyTurn, steadyTurn, steadyTurn, steadyTurn, openingTurn})
+	nextChange := deck(random, c.changes())
 
-	for err == nil && sleep(ctx, between(random, time.Second, 4*time.Second)) {
+	for count := 0; err == nil && sleep(ctx, between(random, time.Second, 4*time.Second)); count++ {
 		b := blow{ctx: ctx, clients: &c, victim: c.Members[random.IntN(len(c.Members))], length: between(random, shortest, longest)}
+		// Not left to the deck, so that even a short run has a change in each lane.
+		if count%(changeEvery+1) == 1 {
+			err = nextChange()(s, b)
+			continue
+		}
 		switch nextTurn() {
 		case plainTurn:
 			fault := nextPlain()
@@ -178,6 +199,9 @@ func (s *Schedule) aim(b blow, fault aimedFault, key kmsg.Key) error {
 		return nil
 	}
 	s.note(Fault{Lane: b.clients.Lane, Kind: fault.kind, Request: key.Name()}, b.victim.Name)
+	if b.victim == b.clients.Static && fault.request == faultproxy.Hold && (key == kmsg.JoinGroup || key == kmsg.InitProducerID) {
+		b.clients.MayBeFenced()
+	}
 	if fault.then == nil {
 		return nil
 	}

@@ -1,4 +1,4 @@
-// Package faults breaks things on a seeded schedule. The brokers and each
+// Package faults breaks things on a seeded schedule. The brokers, the topics and each
 // workload have a lane of their own, so faults of different lanes overlap.
 //
 // A seed fixes each lane's order of faults, their victims and their lengths.

@@ -7,7 +7,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -19,23 +21,26 @@ import (
 )
 
 const (
-	// Partitions is how many each topic has.
-	Partitions = 6
-	replicas   = 3
+	// firstSize is how many partitions each topic has until it grows.
+	firstSize = 6
+	replicas  = 3
 )
 
 // Offsets holds an offset for each partition of a topic.
-type Offsets [Partitions]int64
+type Offsets map[int32]int64
 
 // Judge is safe for concurrent use. Its methods try once; the caller knows how long to wait.
 type Judge struct {
 	seeds []string
 	admin *kadm.Client
+
+	mu    sync.Mutex
+	sizes map[string]int // of the topics that have grown
 }
 
 // New returns a judge for the brokers, whose addresses are separated by commas.
 func New(brokers string) (*Judge, error) {
-	j := &Judge{seeds: strings.Split(brokers, ",")}
+	j := &Judge{seeds: strings.Split(brokers, ","), sizes: map[string]int{}}
 	client, err := j.client()
 	if err != nil {
 		return nil, err
@@ -55,7 +60,7 @@ func (j *Judge) client(options ...kgo.Opt) (*kgo.Client, error) {
 
 // Create makes the topics that do not exist yet.
 func (j *Judge) Create(ctx context.Context, topics ...string) error {
-	created, err := j.admin.CreateTopics(ctx, Partitions, replicas, nil, topics...)
+	created, err := j.admin.CreateTopics(ctx, firstSize, replicas, nil, topics...)
 	for _, topic := range created {
 		if !errors.Is(topic.Err, kerr.TopicAlreadyExists) {
 			err = errors.Join(err, topic.Err)
@@ -87,6 +92,7 @@ func (j *Judge) Members(ctx context.Context, group string, want int) error {
 // Committed returns a group's offsets.
 func (j *Judge) Committed(ctx context.Context, group, topic string) (offsets Offsets, err error) {
 	stored, err := j.admin.FetchOffsets(ctx, group)
+	offsets = Offsets{}
 	for partition, entry := range stored[topic] {
 		offsets[partition], err = entry.At, errors.Join(err, entry.Err)
 	}
@@ -95,27 +101,27 @@ func (j *Judge) Committed(ctx context.Context, group, topic string) (offsets Off
 
 // Settled returns a topic's ends, and fails while a transaction is open in it.
 func (j *Judge) Settled(ctx context.Context, topic string) (Offsets, error) {
-	stable, err := listed(j.admin.ListCommittedOffsets(ctx, topic))
+	stable, err := j.list(ctx, topic, j.admin.ListCommittedOffsets)
 	if err != nil {
-		return Offsets{}, err
+		return nil, err
 	}
-	ends, err := listed(j.admin.ListEndOffsets(ctx, topic))
-	if err == nil && stable != ends {
+	ends, err := j.list(ctx, topic, j.admin.ListEndOffsets)
+	if err == nil && !maps.Equal(stable, ends) {
 		err = fmt.Errorf("a transaction is open in %s, which is stable up to %v and ends at %v", topic, stable, ends)
 	}
 	return ends, err
 }
 
-func listed(list kadm.ListedOffsets, err error) (offsets Offsets, _ error) {
-	count := 0
-	list.Each(func(entry kadm.ListedOffset) {
+func (j *Judge) list(ctx context.Context, topic string, ask func(context.Context, ...string) (kadm.ListedOffsets, error)) (Offsets, error) {
+	listed, err := ask(ctx, topic)
+	offsets := Offsets{}
+	listed.Each(func(entry kadm.ListedOffset) {
 		if err = errors.Join(err, entry.Err); entry.Err == nil {
 			offsets[entry.Partition] = entry.Offset
-			count++
 		}
 	})
-	if err == nil && count != Partitions {
-		err = fmt.Errorf("only %d partitions were listed", count)
+	if err == nil && len(offsets) != j.Size(topic) {
+		err = fmt.Errorf("%d partitions of %s were listed, not %d", len(offsets), topic, j.Size(topic))
 	}
 	return offsets, err
 }
@@ -129,7 +135,7 @@ func (j *Judge) Read(ctx context.Context, topic string, ends Offsets, isolation 
 		return nil, err
 	}
 	defer client.Close()
-	var reached Offsets
+	reached := Offsets{}
 	for !reached.Cover(ends) {
 		fetches := client.PollFetches(ctx)
 		if err := fetches.Err(); err != nil {
@@ -137,11 +143,22 @@ func (j *Judge) Read(ctx context.Context, topic string, ends Offsets, isolation 
 		}
 		fetches.EachRecord(func(r *kgo.Record) {
 			if reached[r.Partition] = r.Offset + 1; !r.Attrs.IsControl() {
-				records = append(records, check.Record{ID: identify(r), Partition: r.Partition, Offset: r.Offset})
+				records = append(records, check.Record{ID: identify(r), Partition: r.Partition, Offset: r.Offset, Stray: stray(r, len(ends))})
 			}
 		})
 	}
 	return records, nil
+}
+
+// stray reports whether Java's partitioner would put r elsewhere, at every size that its topic has had.
+func stray(r *kgo.Record, lastSize int) bool {
+	partitioner := kgo.StickyKeyPartitioner(nil).ForTopic(r.Topic)
+	for size := firstSize; size <= lastSize; size++ {
+		if partitioner.Partition(r, size) == int(r.Partition) {
+			return false
+		}
+	}
+	return true
 }
 
 func identify(r *kgo.Record) message.ID {
@@ -153,7 +170,7 @@ func identify(r *kgo.Record) message.ID {
 
 // Cover reports whether no offset of o is short of the other's.
 func (o Offsets) Cover(other Offsets) bool {
-	for partition := range o {
+	for partition := range other {
 		if o[partition] < other[partition] {
 			return false
 		}

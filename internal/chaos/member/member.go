@@ -3,6 +3,7 @@
 package member
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +19,11 @@ import (
 	"kafka-adapter/internal/kafkatest/faultproxy"
 )
 
-const restartPause = 300 * time.Millisecond
+const (
+	restartPause = 300 * time.Millisecond
+	// lifeMark begins the line that parts one life's output from the next.
+	lifeMark = "=== "
+)
 
 // Member is a place for one process after another. It is safe for concurrent use.
 type Member struct {
@@ -73,15 +78,30 @@ func (m *Member) spawn() (*exec.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
-	log, err := os.OpenFile(filepath.Join(m.Dir, m.Name+".log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	log, err := os.OpenFile(m.logPath(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err
 	}
 	defer log.Close()
-	fmt.Fprintf(log, "=== %s life %d\n", time.Now().Format(time.StampMilli), m.lives)
+	fmt.Fprintf(log, lifeMark+"%s life %d\n", time.Now().Format(time.StampMilli), m.lives)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = m.Dir, log, log
 	apache.DieWithParent(cmd)
 	return cmd, cmd.Start()
+}
+
+func (m *Member) logPath() string { return filepath.Join(m.Dir, m.Name+".log") }
+
+// Log returns the output of all lives so far.
+func (m *Member) Log() []byte {
+	text, _ := os.ReadFile(m.logPath()) // there is none before the first life
+	return text
+}
+
+// LogOfLife returns the output of the latest life.
+func (m *Member) LogOfLife() []byte {
+	text := m.Log()
+	_, text, _ = bytes.Cut(text[max(0, bytes.LastIndex(text, []byte(lifeMark))):], []byte("\n"))
+	return text
 }
 
 func (m *Member) watch(l *life) {
@@ -156,6 +176,9 @@ func (m *Member) Pause() { m.signal(freeze) }
 
 // Resume ends a Pause.
 func (m *Member) Resume() { m.signal(thaw) }
+
+// Hangup sends SIGHUP.
+func (m *Member) Hangup() { m.signal(syscall.SIGHUP) }
 
 func (m *Member) signal(s os.Signal) {
 	m.mu.Lock()
