@@ -84,26 +84,30 @@ type refusal struct {
 	memory int    // MiB
 }
 
-func (d *desk) refuses(script string, want refusal) {
+// metered runs a script under the hard caps, and checks its peak memory, in MiB.
+func (d *desk) metered(script string, memory int) (code int, text string) {
 	self, err := os.Executable()
 	must(d.t, err)
 	reading := filepath.Join(d.t.TempDir(), "peak")
 	cmd := d.command(self, script)
 	cmd.Env = append(cmd.Env, meterVariable+"="+reading)
-	output, _ := cmd.CombinedOutput() // the code is checked below
+	output, _ := cmd.CombinedOutput() // the caller checks the code
 
-	text := string(output)
-	if code := cmd.ProcessState.ExitCode(); code != want.code || len(text) > 1000 ||
-		strings.Count(text, "kafka-adapter: error: ") != 1 || !regexp.MustCompile(want.names).MatchString(text) {
-		d.t.Errorf("want code %d and one short error with %q; got code %d and:\n%.1500s", want.code, want.names, code, text)
-	}
 	figure, err := os.ReadFile(reading)
 	must(d.t, err)
 	var peak int
 	_, err = fmt.Sscan(string(figure), &peak)
 	must(d.t, err)
-	if d.t.Logf("peak %d MiB: %.200s", peak, text); peak > want.memory {
-		d.t.Errorf("it took %d MiB, over the cap of %d", peak, want.memory)
+	if d.t.Logf("peak %d MiB: %.200s", peak, output); peak > memory {
+		d.t.Errorf("it took %d MiB, over the cap of %d", peak, memory)
+	}
+	return cmd.ProcessState.ExitCode(), string(output)
+}
+
+func (d *desk) refuses(script string, want refusal) {
+	if code, text := d.metered(script, want.memory); code != want.code || len(text) > 1000 ||
+		strings.Count(text, "kafka-adapter: error: ") != 1 || !regexp.MustCompile(want.names).MatchString(text) {
+		d.t.Errorf("want code %d and one short error with %q; got code %d and:\n%.1500s", want.code, want.names, code, text)
 	}
 }
 

@@ -73,24 +73,35 @@ func (w *csvWriter) appendRow(dst []byte, row Value) (_ []byte, err error) {
 			"write the rule as {id: ..., name: ...}, or as a list of such objects")
 	}
 	if w.columns == nil {
+		size := 0
+		for _, field := range fields {
+			size += len(field.Name)
+		}
+		if size > MaxSize {
+			return nil, fault.New(fault.BadOutput, "the output is %s", overLimit)
+		}
 		for _, field := range fields {
 			w.columns = append(w.columns, strings.Clone(field.Name))
 		}
 	}
-	start, used := len(dst), 0
+	start, used, byName := len(dst), 0, Builder{Fields: fields}
 	for i, name := range w.columns {
 		if i > 0 {
 			dst = append(dst, w.delimiter...)
 		}
 		at := i
 		if at >= len(fields) || fields[at].Name != name {
-			if at = slices.IndexFunc(fields, func(f Field) bool { return f.Name == name }); at < 0 {
+			var exists bool
+			if at, exists = byName.search(name); !exists {
 				continue
 			}
 		}
 		used++
 		if dst, err = w.appendCell(dst, fields[at].Value); err != nil {
 			return nil, fmt.Errorf("column %s: %w", Excerpt(name), err)
+		}
+		if len(dst)-start > MaxSize {
+			return nil, fault.New(fault.BadOutput, "the output is %s", overLimit)
 		}
 	}
 	if used < len(fields) {
@@ -103,7 +114,11 @@ func (w *csvWriter) appendRow(dst []byte, row Value) (_ []byte, err error) {
 }
 
 func (w *csvWriter) strayField(fields []Field) error {
-	stray := max(0, slices.IndexFunc(fields, func(f Field) bool { return !slices.Contains(w.columns, f.Name) }))
+	var columns Builder
+	for _, name := range w.columns {
+		columns.Slot(name)
+	}
+	stray := max(0, slices.IndexFunc(fields, func(f Field) bool { _, known := columns.Position(f.Name); return !known }))
 	return fault.Hint(fault.New(fault.BadOutput, "the field %s is not among the columns (%s)",
 		Excerpt(fields[stray].Name), strings.Join(w.columns, ", ")),
 		"give every row the same fields, with nil for an empty cell")

@@ -74,7 +74,7 @@ func appendJSONObject(dst []byte, fields []Field, depth, limit int) (_ []byte, e
 func appendJSONString(dst []byte, s string) ([]byte, error) {
 	const hex = "0123456789abcdef"
 	dst = append(dst, '"')
-	start := 0
+	start, limit := 0, len(dst)+MaxSize
 	for i := plainEnd(s, 0); i < len(s); i = plainEnd(s, i) {
 		c := s[i]
 		if c >= utf8.RuneSelf {
@@ -84,6 +84,9 @@ func appendJSONString(dst []byte, s string) ([]byte, error) {
 			}
 			i += size
 			continue
+		}
+		if len(dst) > limit {
+			return nil, fault.New(fault.BadOutput, "the output is %s", overLimit)
 		}
 		dst = append(dst, s[start:i]...)
 		if short := strings.IndexByte("\"\\\n\r\t", c); short >= 0 {

@@ -83,6 +83,9 @@ func NewText(s string) Value {
 	return Value{kind: Text, ptr: unsafe.Pointer(unsafe.StringData(s)), n: int64(len(s))}
 }
 
+// ViewText returns text that shares data, which must not change from then on.
+func ViewText(data []byte) Value { return NewText(view(data)) }
+
 // NewUntyped returns text that may stand for a number. See Untyped.
 func NewUntyped(s string) Value { return NewText(s).marked(markUntyped) }
 

@@ -14,7 +14,7 @@ import (
 type xmlWriter struct {
 	out      []byte
 	limit    int
-	prefixes []string // the namespace prefixes in scope
+	prefixes Builder // the namespace prefixes in scope
 	err      error
 }
 
@@ -29,7 +29,7 @@ func appendXML(dst []byte, v Value, in *charset) ([]byte, error) {
 	if in != nil {
 		encoding = in.name
 	}
-	w := xmlWriter{out: dst, limit: len(dst) + MaxSize, prefixes: []string{"xml", "xmlns"}}
+	w := xmlWriter{out: dst, limit: len(dst) + MaxSize}
 	w.write(`<?xml version="1.0" encoding="`, encoding, `"?>`)
 	w.element(root[0].Name, root[0].Value, 1)
 	return w.out, w.err
@@ -37,6 +37,10 @@ func appendXML(dst []byte, v Value, in *charset) ([]byte, error) {
 
 func (w *xmlWriter) write(pieces ...string) {
 	for _, piece := range pieces {
+		if len(w.out)+len(piece) > w.limit {
+			w.fail("split it into several messages", "the output is %s", overLimit)
+			return
+		}
 		w.out = append(w.out, piece...)
 	}
 }
@@ -51,15 +55,13 @@ func (w *xmlWriter) element(name string, v Value, depth int) {
 	switch {
 	case depth > MaxDepth:
 		w.fail("flatten it", "the output is %s", tooDeep)
-	case len(w.out) > w.limit:
-		w.fail("split it into several messages", "the output is %s", overLimit)
 	case v.kind == List:
 		w.fail("wrap each inner list in an object, as in {item: ...}", "<%s> holds a list within a list", name)
 	}
 	if w.err != nil {
 		return
 	}
-	fields, outer := v.Members(), len(w.prefixes)
+	fields, outer := v.Members(), len(w.prefixes.Fields)
 	w.startTag(name, fields)
 	content := len(w.out)
 	if v.kind != Object && v.kind != Table {
@@ -78,7 +80,7 @@ func (w *xmlWriter) element(name string, v Value, depth int) {
 			w.element(field.Name, field.Value, depth+1)
 		}
 	}
-	if w.prefixes = w.prefixes[:outer]; len(w.out) == content {
+	if w.prefixes.truncate(outer); len(w.out) == content {
 		w.out = append(w.out[:content-1], "/>"...)
 	} else {
 		w.write("</", name, ">")
@@ -88,7 +90,7 @@ func (w *xmlWriter) element(name string, v Value, depth int) {
 func (w *xmlWriter) startTag(name string, fields []Field) {
 	for _, field := range fields {
 		if prefix, ok := strings.CutPrefix(field.Name, "@xmlns:"); ok && !field.Value.IsNil() {
-			w.prefixes = append(w.prefixes, prefix)
+			w.prefixes.Slot(prefix)
 		}
 	}
 	w.checkName(name)
@@ -110,10 +112,15 @@ func (w *xmlWriter) checkName(name string) {
 	switch {
 	case !isXMLName(prefix) || prefixed && !isXMLName(local):
 		w.fail("a name starts with a letter or _, and has no spaces", "%s cannot be a name in XML", Excerpt(name))
-	case prefixed && !slices.Contains(w.prefixes, prefix):
+	case prefixed && !w.declared(prefix):
 		w.fail(fmt.Sprintf(`add the field "@xmlns:%s" to it or to an element around it`, prefix),
 			"the namespace prefix of %s is not declared", name)
 	}
+}
+
+func (w *xmlWriter) declared(prefix string) bool {
+	_, inScope := w.prefixes.Position(prefix)
+	return inScope || prefix == "xml" || prefix == "xmlns"
 }
 
 func isXMLName(name string) bool {
@@ -135,6 +142,9 @@ var (
 )
 
 func (w *xmlWriter) text(owner string, v Value, attribute bool) {
+	if w.err != nil {
+		return
+	}
 	var buffer [64]byte
 	plain, err := AppendText(buffer[:0], v)
 	if err != nil {
@@ -147,8 +157,17 @@ func (w *xmlWriter) text(owner string, v Value, attribute bool) {
 	case !utf8.ValidString(text) || strings.ContainsFunc(text, forbidden):
 		w.fail("wrap binary data in toBase64", "%s: XML cannot hold the characters of %s", owner, Excerpt(text))
 	case attribute:
-		w.write(attributeEscaper.Replace(text))
+		w.escape(text, attributeEscaper)
 	default:
-		w.write(textEscaper.Replace(text))
+		w.escape(text, textEscaper)
+	}
+}
+
+// escape goes piece by piece, since escapes can make a text six times as long.
+func (w *xmlWriter) escape(text string, escaper *strings.Replacer) {
+	for text != "" && w.err == nil {
+		n := min(len(text), 1<<20)
+		w.write(escaper.Replace(text[:n]))
+		text = text[n:]
 	}
 }

@@ -56,7 +56,7 @@ func (c *compiler) member(n *ast.MemberNode, lenient bool) node {
 		if from.Kind() == record.Table && key.Kind() == record.Text {
 			return from.Entries()[key.Text()], nil
 		}
-		v, err := index(from, key, lenient)
+		v, err := s.index(from, key, lenient)
 		return v, at.wrap(err)
 	}
 }
@@ -78,13 +78,14 @@ func namedMember(base node, name string, lenient bool, at site) node {
 		if err != nil {
 			return from, err
 		}
-		fields := from.Fields()
-		for i := range fields {
-			if fields[i].Name == name {
-				return fields[i].Value, nil
+		if fields := from.Fields(); len(fields) < wideObject {
+			for i := range fields {
+				if fields[i].Name == name {
+					return fields[i].Value, nil
+				}
 			}
 		}
-		v, err := field(from, name, lenient)
+		v, err := s.field(from, name, lenient)
 		return v, at.wrap(err)
 	}
 }
@@ -93,11 +94,11 @@ func hasFields(v value) bool {
 	return v.Kind() == record.Object || v.Kind() == record.Table || v.IsElement()
 }
 
-func field(from value, name string, lenient bool) (value, error) {
+func (s *State) field(from value, name string, lenient bool) (value, error) {
 	if !hasFields(from) {
 		return value{}, hinted(fieldHint(from), "cannot take the field %s of %s", record.Excerpt(name), describe(from))
 	}
-	found, matches := from.Find(name)
+	found, matches := s.find(from, name)
 	switch {
 	case matches > 1:
 		return value{}, hinted(`spell it as the data does, as in x["a:id"]`, "%d fields answer to %s", matches, record.Excerpt(name))
@@ -137,7 +138,7 @@ func fieldNames(object value) []string {
 
 var errNoItem = errors.New("no such item")
 
-func index(from, key value, lenient bool) (value, error) {
+func (s *State) index(from, key value, lenient bool) (value, error) {
 	switch {
 	case from.Kind() == record.List, from.IsLone() && key.Kind() == record.Number:
 		items, _ := toList(from)
@@ -158,7 +159,7 @@ func index(from, key value, lenient bool) (value, error) {
 	if err != nil {
 		return value{}, err
 	}
-	return field(from, name, lenient)
+	return s.field(from, name, lenient)
 }
 
 func (c *compiler) slice(n *ast.SliceNode) node {
@@ -184,16 +185,13 @@ func slice(c *call) value {
 		from = min(from, to)
 	}
 	if whole := c.args[0].Content(); whole.Kind() == record.Text {
-		text := whole.Text()
-		length := lengthOf(whole, text)
-		if clamp(length); length < len(text) {
-			from, to = byteOffset(text, from), byteOffset(text, to)
-		}
-		return whole.Derive(text[from:to])
+		length := c.state.length(whole)
+		clamp(length)
+		return c.part(c.state.substring(whole, length, from, to))
 	}
 	items := c.list(0)
 	clamp(len(items))
-	return record.NewList(items[from:to])
+	return c.existing(record.NewList(items[from:to]))
 }
 
 // lengthOf measures a part of whole: in bytes if that is binary, or else in characters.

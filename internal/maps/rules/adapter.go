@@ -132,7 +132,7 @@ func (c *compiler) get(n ast.Node, args []ast.Node) node {
 	if !c.checkCount(n, "GET", len(args), 2, 2) {
 		return nil
 	}
-	cmd := c.command(n, false, args[0], args[1])
+	cmd, at := c.command(n, false, args[0], args[1]), c.site(n)
 	return func(s *State) (value, error) {
 		holes, err := cmd.fill(s)
 		if err != nil {
@@ -145,7 +145,10 @@ func (c *compiler) get(n ast.Node, args []ast.Node) node {
 		if data == nil {
 			return value{}, nil
 		}
-		return record.NewUntyped(s.Arena.Copy(data)), nil
+		if err := s.charge(len(data)); err != nil {
+			return value{}, at.wrap(fmt.Errorf("GET: %w", err))
+		}
+		return record.NewUntyped(s.arena.Copy(data)), nil
 	}
 }
 
@@ -190,6 +193,7 @@ func (c *compiler) valid(n ast.Node, args []ast.Node) node {
 		if queues {
 			undo = s.Host.Mark()
 		}
+		mark := s.held
 		v, err := attempt(s)
 		if kind := fault.KindOf(err); err == nil || kind == fault.Failed || kind == fault.Interrupted {
 			return v, err
@@ -202,6 +206,7 @@ func (c *compiler) valid(n ast.Node, args []ast.Node) node {
 		if s.last = err; !fault.IsData(err) {
 			s.outage = err
 		}
+		s.keepOnly(mark, value{})
 		return fallback(s)
 	}
 }

@@ -45,6 +45,7 @@ type call struct {
 	state *State
 	args  []value
 	err   error
+	paid  bool // the result is not to be charged for
 }
 
 func (c *call) fail(err error) value {
@@ -58,6 +59,18 @@ func (c *call) fail(err error) value {
 func (c *call) result(v value, err error) value {
 	c.fail(err)
 	return v
+}
+
+// existing marks a result as part of an argument, or as already charged for. Any other counts as new.
+func (c *call) existing(v value) value {
+	c.paid = true
+	return v
+}
+
+// succeeds keeps err, and reports whether the call is still without one.
+func (c *call) succeeds(err error) bool {
+	c.fail(err)
+	return c.err == nil
 }
 
 func (c *call) has(i int) bool { return i < len(c.args) }
@@ -169,6 +182,9 @@ func invoke(name string, f function, args []node, at site) node {
 		// Functions evaluate nothing, so one call at a time is under way.
 		s.call = call{state: s, args: values}
 		result := f.run(&s.call)
+		if !s.call.paid {
+			s.call.fail(s.charge(result.Size()))
+		}
 		if s.call.err != nil {
 			return value{}, at.wrap(fmt.Errorf("%s: %w", name, s.call.err))
 		}

@@ -8,7 +8,12 @@ import (
 )
 
 // equal never answers when the answer would hang on a guess at what text means.
-func equal(a, b value) (bool, error) {
+func equal(a, b value) (bool, error) { return equalAt(a, b, 0) }
+
+func equalAt(a, b value, depth int) (bool, error) {
+	if depth > record.MaxNesting {
+		return false, errTooDeep
+	}
 	if a.Kind() != b.Kind() {
 		a, b = a.Content(), b.Content()
 	}
@@ -29,9 +34,9 @@ func equal(a, b value) (bool, error) {
 	case record.Text:
 		return equalTexts(a, b)
 	case record.List:
-		return equalLists(a.Items(), b.Items())
+		return equalLists(a.Items(), b.Items(), depth+1)
 	case record.Object, record.Table:
-		return equalObjects(a, b)
+		return equalObjects(a, b, depth+1)
 	default:
 		order, err := compare(a, b)
 		return order == 0, err
@@ -78,30 +83,29 @@ func equalTexts(a, b value) (bool, error) {
 	return false, nil
 }
 
-func equalLists(a, b []value) (bool, error) {
+func equalLists(a, b []value, depth int) (bool, error) {
 	if len(a) != len(b) {
 		return false, nil
 	}
 	for i := range a {
-		if same, err := equal(a[i], b[i]); !same || err != nil {
+		if same, err := equalAt(a[i], b[i], depth); !same || err != nil {
 			return false, err
 		}
 	}
 	return true, nil
 }
 
-func equalObjects(a, b value) (bool, error) {
+func equalObjects(a, b value, depth int) (bool, error) {
 	fields, others := a.Members(), record.Builder{Fields: b.Members()}
 	if len(fields) != len(others.Fields) {
 		return false, nil
 	}
 	for _, field := range fields {
-		// Members has no spare capacity, so a miss does not write into b.
-		i, existed := others.Slot(field.Name)
+		i, existed := others.Position(field.Name)
 		if !existed {
 			return false, nil
 		}
-		if same, err := equal(field.Value, others.Fields[i].Value); !same || err != nil {
+		if same, err := equalAt(field.Value, others.Fields[i].Value, depth); !same || err != nil {
 			return false, err
 		}
 	}
@@ -153,13 +157,13 @@ func toNumbers(a, b value) (x, y value, err error) {
 }
 
 // within is the operator in.
-func within(needle, haystack value) (bool, error) {
+func (s *State) within(needle, haystack value) (bool, error) {
 	switch {
 	case haystack.IsNil():
 		return false, nil
 	case haystack.Kind() == record.Object, haystack.Kind() == record.Table:
 		if key, ok := needle.Key(); ok {
-			if _, matches := haystack.Find(key); matches > 0 {
+			if _, matches := s.find(haystack, key); matches > 0 {
 				return true, nil
 			}
 		}

@@ -205,7 +205,9 @@ func (c *compiler) let(n *ast.VariableDeclaratorNode) node {
 		if s.locals[slot], err = bound(s); err != nil {
 			return v, err
 		}
-		return body(s)
+		v, err = body(s)
+		s.locals[slot] = value{}
+		return v, err
 	}
 }
 

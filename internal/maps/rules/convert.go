@@ -103,6 +103,14 @@ func toKey(v value) (string, error) {
 	return key, nil
 }
 
+// keySize is the memory that toKey took to spell key as name.
+func keySize(key value, name string) int {
+	if key.Kind() == record.Number {
+		return len(name)
+	}
+	return 0
+}
+
 // plainText spells any single value but nil.
 func plainText(v value) (string, error) {
 	if v = v.Content(); v.Kind() == record.Text {

@@ -114,4 +114,6 @@ func mismatch(want string, got value) error {
 
 var errTooLarge = errors.New("the result is larger than the limit of 128 MiB")
 
+var errTooDeep = errors.New("the value is nested deeper than the limit of 100,000 levels")
+
 var secretOption = regexp.MustCompile(`(?i)password|secret|jaas|authorization|token=|-(KSP|KP|TSP)\b`)

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -25,7 +26,7 @@ var listFunctions = map[string]function{
 	"sort":    {1, 2, sort},
 	"uniq":    {1, 1, uniq},
 	"concat":  {1, many, concat},
-	"flatten": {1, 1, func(c *call) value { return record.NewList(c.flattened(nil, c.list(0))) }},
+	"flatten": {1, 1, func(c *call) value { return record.NewList(c.flattened(nil, c.list(0), 0)) }},
 }
 
 func length(c *call) value {
@@ -36,7 +37,7 @@ func length(c *call) value {
 	case v.IsLone():
 		return newInt(1)
 	case v.Kind() == record.Text:
-		return newInt(lengthOf(v, v.Text()))
+		return newInt(c.state.length(v))
 	case v.Kind() == record.List, hasFields(v):
 		return newInt(len(v.Items()) + len(v.Fields()) + len(v.Entries()))
 	default:
@@ -47,7 +48,7 @@ func length(c *call) value {
 func asList(c *call) value {
 	switch v := c.args[0]; v.Kind() {
 	case record.List:
-		return v
+		return c.existing(v)
 	case record.Nil:
 		return record.NewList(nil)
 	default:
@@ -64,7 +65,7 @@ func itemOrNil(c *call, i int) value {
 	if len(items) == 0 {
 		return value{}
 	}
-	return items[(i+len(items))%len(items)]
+	return c.existing(items[(i+len(items))%len(items)])
 }
 
 func take(c *call) value {
@@ -72,7 +73,7 @@ func take(c *call) value {
 	if count < 0 {
 		return c.fail(fmt.Errorf("cannot take %d items", count))
 	}
-	return record.NewList(items[:min(count, len(items))])
+	return c.existing(record.NewList(items[:min(count, len(items))]))
 }
 
 func reverse(c *call) value {
@@ -115,12 +116,15 @@ func sortedBy(items, keys []value, direction value) (_ value, err error) {
 func uniq(c *call) value {
 	var kept []value
 	var key []byte
-	seen := map[string]bool{}
+	seen, size := map[string]bool{}, 0
 	for _, item := range c.list(0) {
-		if key = fingerprint(key[:0], item); len(key) > record.MaxSize {
-			return c.fail(errTooLarge)
+		if key = c.fingerprint(key[:0], item, 0); c.err != nil {
+			return value{}
 		}
 		if !seen[string(key)] {
+			if size += len(key) + record.FieldSize; !c.succeeds(c.state.afford(size)) {
+				return value{}
+			}
 			seen[string(key)] = true
 			kept = append(kept, item)
 		}
@@ -129,20 +133,24 @@ func uniq(c *call) value {
 }
 
 // fingerprint appends bytes that are the same for equal values of one kind.
-func fingerprint(dst []byte, v value) []byte {
-	if len(dst) > record.MaxSize {
+func (c *call) fingerprint(dst []byte, v value, depth int) []byte {
+	if depth > record.MaxNesting {
+		c.fail(errTooDeep)
+	}
+	if !c.fits(len(dst), 1, len(v.Text())) {
 		return dst
 	}
 	dst = append(dst, byte(v.Kind()))
 	switch v.Kind() {
 	case record.List:
 		for _, item := range v.Items() {
-			dst = fingerprint(dst, item)
+			dst = c.fingerprint(dst, item, depth+1)
 		}
 	case record.Object, record.Table:
 		byName := func(a, b record.Field) int { return strings.Compare(a.Name, b.Name) }
 		for _, field := range slices.SortedFunc(slices.Values(v.Members()), byName) {
-			dst = fingerprint(strconv.AppendQuote(dst, field.Name), field.Value)
+			dst = c.fingerprint(dst, record.NewText(field.Name), depth+1)
+			dst = c.fingerprint(dst, field.Value, depth+1)
 		}
 	case record.Time:
 		dst, _ = record.AppendText(dst, record.NewTime(v.Time().UTC()))
@@ -150,7 +158,7 @@ func fingerprint(dst []byte, v value) []byte {
 		dst = strconv.AppendInt(dst, int64(v.Duration()), 10)
 	default:
 		key, _ := v.Key()
-		dst = strconv.AppendQuote(dst, key)
+		dst = append(binary.AppendUvarint(dst, uint64(len(key))), key...)
 	}
 	return append(dst, ';')
 }
@@ -162,20 +170,34 @@ func concat(c *call) value {
 		if len(all)+len(items) > maxItems {
 			return c.fail(errTooMany)
 		}
-		all = append(all, items...)
+		var err error
+		switch {
+		case !c.state.onHeap() || len(all) < longList && (i > 0 || len(items) < longList):
+			all, err = append(all, items...), c.state.charge(len(items)*record.ItemSize)
+		case i == 0:
+			all = items
+		default:
+			all, err = c.state.appendItems(all, items)
+		}
+		if err != nil {
+			return c.fail(err)
+		}
 	}
-	return record.NewList(all)
+	return c.existing(record.NewList(all))
 }
 
 // flattened appends the items to dst, and the items of any that is a list.
-func (c *call) flattened(dst, items []value) []value {
+func (c *call) flattened(dst, items []value, depth int) []value {
 	for _, item := range items {
 		switch {
+		case c.err != nil:
+			return dst
+		case depth > record.MaxNesting:
+			c.fail(errTooDeep)
 		case len(dst) >= maxItems:
 			c.fail(errTooMany)
-			return dst
 		case item.Kind() == record.List:
-			dst = c.flattened(dst, item.Items())
+			dst = c.flattened(dst, item.Items(), depth+1)
 		default:
 			dst = append(dst, item.AsItem())
 		}

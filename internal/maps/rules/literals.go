@@ -41,7 +41,7 @@ func (c *compiler) decimalLiteral(n *ast.FloatNode) node {
 }
 
 func evalAll(s *State, nodes []node) (values []value, err error) {
-	values = s.Arena.Values(len(nodes))
+	values = s.arena.Values(len(nodes))
 	for i, n := range nodes {
 		if values[i], err = n(s); err != nil {
 			return nil, err
@@ -51,8 +51,11 @@ func evalAll(s *State, nodes []node) (values []value, err error) {
 }
 
 func (c *compiler) list(n *ast.ArrayNode) node {
-	nodes := c.compileAll(n.Nodes)
+	nodes, at := c.compileAll(n.Nodes), c.site(n)
 	return func(s *State) (value, error) {
+		if err := s.charge(len(nodes) * record.ItemSize); err != nil {
+			return value{}, at.wrap(err)
+		}
 		items, err := evalAll(s, nodes)
 		return record.NewList(items), err
 	}
@@ -70,12 +73,15 @@ func (c *compiler) object(n *ast.MapNode) node {
 			}
 		}
 	}
-	shape := names.Fields
+	shape, at := names.Fields, c.site(n)
 	if len(shape) < len(keys) {
-		return computedObject(c.compileAll(keys), values, c.site(n))
+		return computedObject(c.compileAll(keys), values, at)
 	}
 	return func(s *State) (value, error) {
-		fields := s.Arena.Fields(len(shape))
+		if err := s.charge(len(shape) * record.FieldSize); err != nil {
+			return value{}, at.wrap(err)
+		}
+		fields := s.arena.Fields(len(shape))
 		for i, field := range values {
 			v, err := field(s)
 			if err != nil {
@@ -89,13 +95,16 @@ func (c *compiler) object(n *ast.MapNode) node {
 
 func computedObject(keys, values []node, at site) node {
 	return func(s *State) (value, error) {
-		object := record.Builder{Fields: s.Arena.Fields(len(keys))[:0]}
+		object := record.Builder{Fields: s.arena.Fields(len(keys))[:0]}
 		for i := range keys {
 			key, v, err := evalPair(s, keys[i], values[i])
 			if err != nil {
 				return v, err
 			}
 			name, err := toKey(key)
+			if err == nil {
+				err = s.charge(record.FieldSize + keySize(key, name))
+			}
 			if err != nil {
 				return v, at.wrap(err)
 			}

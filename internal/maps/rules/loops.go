@@ -15,6 +15,7 @@ type loop struct {
 	body             node
 	third            node // nil if there is no such argument
 	item, index, acc int  // the slots of #, #index and #acc
+	end              int  // the slot after them
 }
 
 type loopFunction func(l *loop, s *State, items []value) (value, error)
@@ -48,6 +49,7 @@ func (c *compiler) loop(n ast.Node, name string, run loopFunction, args []ast.No
 	if name == "reduce" {
 		l.acc = c.bind("#acc")
 	}
+	l.end = c.rule.locals
 	if len(args) > 1 {
 		l.body = c.compile(args[1].(*ast.PredicateNode).Node)
 	} else {
@@ -63,7 +65,9 @@ func (c *compiler) loop(n ast.Node, name string, run loopFunction, args []ast.No
 		if err != nil {
 			return value{}, l.wrap(err)
 		}
-		return run(l, s, items)
+		result, err := run(l, s, items)
+		clear(s.locals[l.item:l.end])
+		return result, err
 	}
 }
 
@@ -80,11 +84,13 @@ func (l *loop) eval(s *State, items []value, i int) (value, error) {
 }
 
 func (l *loop) test(s *State, items []value, i int) (bool, error) {
+	mark := s.held
 	v, err := l.eval(s, items, i)
 	if err != nil {
 		return false, err
 	}
 	holds, err := toBool(v)
+	s.keepOnly(mark, value{})
 	return holds, l.wrap(err)
 }
 
@@ -121,7 +127,11 @@ func finder(step int, wantIndex bool) loopFunction {
 }
 
 func filter(l *loop, s *State, items []value) (value, error) {
-	kept := s.Arena.Values(len(items))[:0]
+	kept, err := s.newItems(len(items))
+	if err != nil {
+		return value{}, l.wrap(err)
+	}
+	kept = kept[:0]
 	for i, item := range items {
 		holds, err := l.test(s, items, i)
 		if err != nil {
@@ -144,18 +154,24 @@ func one(l *loop, s *State, items []value) (value, error) {
 	return record.NewBool(len(kept.Items()) == 1), err
 }
 
-func mapItems(l *loop, s *State, items []value) (_ value, err error) {
-	results := s.Arena.Values(len(items))
+func mapItems(l *loop, s *State, items []value) (value, error) {
+	results, err := s.newItems(len(items))
+	if err != nil {
+		return value{}, l.wrap(err)
+	}
 	for i := range items {
-		if results[i], err = l.eval(s, items, i); err != nil {
+		mark := s.held
+		result, err := l.eval(s, items, i)
+		if err != nil {
 			return value{}, err
 		}
+		results[i] = s.keepOnly(mark, result)
 	}
 	return record.NewList(results), nil
 }
 
 func sum(l *loop, s *State, items []value) (value, error) {
-	total := record.NewInt(0)
+	total, mark := record.NewInt(0), s.held
 	for i := range items {
 		term, err := l.eval(s, items, i)
 		if err != nil {
@@ -167,12 +183,13 @@ func sum(l *loop, s *State, items []value) (value, error) {
 		if err != nil {
 			return value{}, l.wrap(err)
 		}
+		s.keepOnly(mark, value{})
 	}
-	return total, nil
+	return total, l.wrap(s.charge(total.Size()))
 }
 
 func reduce(l *loop, s *State, items []value) (acc value, err error) {
-	next := 0
+	next, mark := 0, s.held
 	switch {
 	case l.third != nil:
 		acc, err = l.third(s)
@@ -181,11 +198,17 @@ func reduce(l *loop, s *State, items []value) (acc value, err error) {
 	default:
 		acc, next = items[0], 1
 	}
-	for ; next < len(items) && err == nil; next++ {
+	// Measuring #acc goes through all of it, so that waits until much has been built.
+	slack := s.most() / 8
+	for due := slack; next < len(items) && err == nil; next++ {
+		if s.held-mark > due {
+			acc = s.keepOnly(mark, acc)
+			due = s.held - mark + slack
+		}
 		s.locals[l.acc] = acc
 		acc, err = l.eval(s, items, next)
 	}
-	return acc, err
+	return s.keepOnly(mark, acc), err
 }
 
 func groupBy(l *loop, s *State, items []value) (value, error) {
@@ -197,6 +220,9 @@ func groupBy(l *loop, s *State, items []value) (value, error) {
 	var groups [][]value
 	for i, key := range keys.Items() {
 		name, err := toKey(key)
+		if err == nil {
+			err = s.charge(record.ItemSize + keySize(key, name))
+		}
 		if err != nil {
 			return value{}, l.wrap(err)
 		}
@@ -207,7 +233,7 @@ func groupBy(l *loop, s *State, items []value) (value, error) {
 		groups[at] = append(groups[at], items[i])
 		object.Fields[at].Value = record.NewList(groups[at])
 	}
-	return record.NewObject(object.Fields), nil
+	return record.NewObject(object.Fields), l.wrap(s.charge(len(groups) * record.FieldSize))
 }
 
 func sortBy(l *loop, s *State, items []value) (value, error) {
@@ -219,6 +245,7 @@ func sortBy(l *loop, s *State, items []value) (value, error) {
 	if err != nil {
 		return value{}, err
 	}
+	// The sorted list takes the place of the keys, which have been charged for.
 	sorted, err := sortedBy(items, keys.Items(), direction)
 	return sorted, l.wrap(err)
 }

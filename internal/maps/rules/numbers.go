@@ -82,7 +82,7 @@ func onDecimal(calculate func(decimal.Decimal) decimal.Decimal) func(*call) valu
 
 // numbers returns the arguments as numbers, with lists spread out.
 func (c *call) numbers() []value {
-	items := c.flattened(nil, c.args)
+	items := c.flattened(nil, c.args, 0)
 	for i, item := range items {
 		items[i] = c.result(toNumber(item))
 	}
@@ -92,7 +92,7 @@ func (c *call) numbers() []value {
 // extreme finds the least or the greatest of numbers, dates or durations.
 func extreme(side int) func(*call) value {
 	return func(c *call) (best value) {
-		for i, item := range c.flattened(nil, c.args) {
+		for i, item := range c.flattened(nil, c.args, 0) {
 			if !isTemporal(item) {
 				item = c.result(toNumber(item))
 			}

@@ -8,9 +8,9 @@ import (
 
 var objectFunctions = map[string]function{
 	"get":       {2, 2, get},
-	"keys":      {1, 1, eachField(func(f record.Field) value { return record.NewText(f.Name) })},
-	"values":    {1, 1, eachField(func(f record.Field) value { return f.Value })},
-	"toPairs":   {1, 1, eachField(func(f record.Field) value { return record.NewList([]value{record.NewText(f.Name), f.Value}) })},
+	"keys":      {1, 1, eachField(0, func(f record.Field) value { return record.NewText(f.Name) })},
+	"values":    {1, 1, eachField(0, func(f record.Field) value { return f.Value })},
+	"toPairs":   {1, 1, eachField(2, func(f record.Field) value { return record.NewList([]value{record.NewText(f.Name), f.Value}) })},
 	"fromPairs": {1, 1, fromPairs},
 	"merge":     {2, many, merge},
 	"omit":      {2, many, omit},
@@ -26,17 +26,21 @@ func get(c *call) value {
 	if c.args[0].IsNil() {
 		return value{}
 	}
-	found, err := index(c.args[0], c.args[1], true)
+	found, err := c.state.index(c.args[0], c.args[1], true)
 	if errors.Is(err, errNoItem) {
 		return value{}
 	}
-	return c.result(found, err)
+	return c.existing(c.result(found, err))
 }
 
-func eachField(item func(record.Field) value) func(*call) value {
+// eachField lists an item for each field. An item that is a new list has inner items of its own.
+func eachField(inner int, item func(record.Field) value) func(*call) value {
 	return func(c *call) value {
 		fields := c.fields(0)
-		items := c.state.Arena.Values(len(fields))
+		if !c.succeeds(c.state.charge(len(fields) * inner * record.ItemSize)) {
+			return value{}
+		}
+		items := c.state.arena.Values(len(fields))
 		for i, field := range fields {
 			items[i] = item(field)
 		}
@@ -52,6 +56,9 @@ func fromPairs(c *call) value {
 			return c.fail(mismatch("a pair, [name, value]", pair))
 		}
 		name, err := toKey(items[0])
+		if err == nil {
+			err = c.state.charge(keySize(items[0], name))
+		}
 		if err != nil {
 			return c.fail(err)
 		}
@@ -61,6 +68,14 @@ func fromPairs(c *call) value {
 }
 
 func merge(c *call) value {
+	if all := c.args[0].Fields(); c.state.onHeap() && len(all) >= wideObject {
+		for i := 1; i < len(c.args) && c.err == nil; i++ {
+			var err error
+			all, err = c.state.setFields(all, c.fields(i))
+			c.fail(err)
+		}
+		return c.existing(record.NewObject(all))
+	}
 	var object record.Builder
 	for i := range c.args {
 		for _, field := range c.fields(i) {
@@ -73,7 +88,7 @@ func merge(c *call) value {
 // omit matches names as a.b does, so that a CSV column cannot slip through by its letter case.
 func omit(c *call) value {
 	fields := c.fields(0)
-	kept := c.state.Arena.Fields(len(fields))[:0]
+	kept := c.state.arena.Fields(len(fields))[:0]
 	for _, field := range fields {
 		unwanted := false
 		for i := 1; i < len(c.args); i++ {

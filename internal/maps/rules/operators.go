@@ -32,7 +32,10 @@ var operators = map[string]operator{
 	"<=": ordering(func(order int) bool { return order <= 0 }),
 	">":  ordering(func(order int) bool { return order > 0 }),
 	">=": ordering(func(order int) bool { return order >= 0 }),
-	"in": relation(within),
+	"in": func(s *State, a, b value) (value, error) {
+		holds, err := s.within(a, b)
+		return record.NewBool(holds), err
+	},
 
 	"contains":   textRelation(infallible(strings.Contains)),
 	"startsWith": textRelation(infallible(strings.HasPrefix)),
@@ -89,6 +92,9 @@ func apply(op operator, left, right node, at site) node {
 			return b, err
 		}
 		result, err := op(s, a, b)
+		if result.Kind() == record.Number && result.Size() > 0 && err == nil {
+			err = s.charge(result.Size())
+		}
 		if err != nil {
 			return result, at.wrap(err)
 		}
@@ -163,11 +169,17 @@ func joinTexts(s *State, a, b value) (value, error) {
 	if len(a.Text())+len(b.Text()) > record.MaxSize {
 		return value{}, errTooLarge
 	}
-	joined := s.Arena.Join(a.Text(), b.Text())
-	if a.Binary() || b.Binary() {
-		return record.NewBinary(joined), nil
+	var joined string
+	var err error
+	if s.onHeap() && len(a.Text()) >= longText {
+		joined, err = s.appendText(a.Text(), b.Text())
+	} else if err = s.charge(len(a.Text()) + len(b.Text())); err == nil {
+		joined = s.arena.Join(a.Text(), b.Text())
 	}
-	return record.NewText(joined), nil
+	if a.Binary() || b.Binary() {
+		return record.NewBinary(joined), err
+	}
+	return record.NewText(joined), err
 }
 
 func minus(s *State, a, b value) (value, error) {
@@ -203,11 +215,11 @@ func numberRange(s *State, a, b value) (value, error) {
 	case last-first >= maxRange:
 		return value{}, errors.New("the range is longer than the limit of 1,000,000 numbers")
 	}
-	items := s.Arena.Values(max(last-first+1, 0))
+	items, err := s.newItems(max(last-first+1, 0))
 	for i := range items {
 		items[i] = record.NewInt(int64(first + i))
 	}
-	return record.NewList(items), nil
+	return record.NewList(items), err
 }
 
 func relation(test func(a, b value) (bool, error)) operator {

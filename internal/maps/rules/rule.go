@@ -43,6 +43,8 @@ type State struct {
 	Vars  []record.Value
 	Host  Host
 
+	memory
+	shortcuts
 	locals  []value
 	call    call
 	scratch []byte
@@ -85,7 +87,9 @@ func (r *Rule) Eval(s *State) (record.Value, error) {
 	if len(s.locals) < r.locals {
 		s.locals = make([]value, r.locals)
 	}
+	s.begin()
 	result, err := r.root(s)
+	s.end()
 	if err != nil {
 		return value{}, s.Blame(err)
 	}

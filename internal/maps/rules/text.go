@@ -35,7 +35,7 @@ var textFunctions = map[string]function{
 
 // part returns text that was cut from the first argument. A piece of a CSV cell
 // may be a number as much as the cell may.
-func (c *call) part(text string) value { return c.args[0].Content().Derive(text) }
+func (c *call) part(text string) value { return c.existing(c.args[0].Content().Derive(text)) }
 
 // fits checks the size of a result, base + count*each, before it is made.
 func (c *call) fits(base, count, each int) bool {
@@ -50,6 +50,7 @@ func stringOf(c *call) value {
 	if v.Kind() == record.List || v.Kind() == record.Object {
 		return c.fail(hinted("use toJSON or join", "%w", mismatch("a single value", v)))
 	}
+	c.paid = v.Kind() == record.Text
 	return record.NewText(argument(c, 0, plainText))
 }
 
@@ -82,10 +83,20 @@ func position(search func(text, part string) int) func(*call) value {
 }
 
 func split(c *call) value {
-	parts := strings.SplitN(c.text(0), c.text(1), c.intOr(2, -1))
-	items := c.state.Arena.Values(len(parts))
-	for i, part := range parts {
-		items[i] = c.part(part)
+	text, separator, most := c.text(0), c.text(1), c.intOr(2, -1)
+	if len(text) >= longText {
+		if count := strings.Count(text, separator) + 1; most < 0 || most > count {
+			most = count
+		}
+		if !c.succeeds(c.state.afford(most * 2 * record.ItemSize)) { // each is held twice below
+			return value{}
+		}
+	}
+	parts := strings.SplitN(text, separator, most)
+	items, err := c.state.newItems(len(parts))
+	c.fail(err)
+	for i := range items {
+		items[i] = c.part(parts[i])
 	}
 	return record.NewList(items)
 }
@@ -115,7 +126,7 @@ func replace(c *call) value {
 	if !c.fits(len(text), count, len(replacement)-len(old)) {
 		return value{}
 	}
-	return c.part(strings.Replace(text, old, replacement, count))
+	return c.args[0].Content().Derive(strings.Replace(text, old, replacement, count))
 }
 
 func repeat(c *call) value {
@@ -149,11 +160,17 @@ func toJSON(c *call) value {
 		return c.fail(err)
 	}
 	s.keep(text)
-	return record.NewText(s.Arena.Copy(text))
+	return record.NewText(s.arena.Copy(text))
 }
 
 func fromJSON(c *call) value {
-	return c.result(record.ParseJSON(&c.state.Arena, strings.TrimPrefix(c.text(0), "\ufeff")))
+	s, text := c.state, strings.TrimPrefix(c.text(0), "\ufeff")
+	// Every item and field follows one of these. While it parses, the parser holds each several times.
+	size := (strings.Count(text, ",") + strings.Count(text, "[") + strings.Count(text, "{")) * record.FieldSize
+	if !c.succeeds(s.afford(2*size)) || !c.succeeds(s.charge(size+len(text))) {
+		return value{}
+	}
+	return c.existing(c.result(record.ParseJSON(s.arena, text)))
 }
 
 func toBase64(c *call) value {
@@ -166,7 +183,11 @@ func toBase64(c *call) value {
 
 // fromBase64 also reads the URL alphabet, wrapped lines and missing padding.
 func fromBase64(c *call) value {
-	text, alphabet := strings.Join(strings.Fields(c.text(0)), ""), base64.RawStdEncoding
+	var joined strings.Builder
+	for line := range strings.FieldsSeq(c.text(0)) {
+		joined.WriteString(line)
+	}
+	text, alphabet := joined.String(), base64.RawStdEncoding
 	if strings.ContainsAny(text, "-_") {
 		alphabet = base64.RawURLEncoding
 	}
