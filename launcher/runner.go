@@ -109,9 +109,15 @@ func (r *runner) run() error {
 		if err == nil {
 			err = r.follow(&parts)
 		}
-		// A member's transactional id is its own, so it is fenced only when it
-		// has stalled for longer than a transaction lasts. It starts afresh.
+		// A member's transactional id is its own, so it is fenced only when it has stalled
+		// for longer than a transaction lasts, and then it starts afresh. But the id follows
+		// group.instance.id: if a second launcher has that, to start afresh would fence it in turn.
 		again := errors.Is(err, work.ErrFenced) && parts.feed.Grouped() && r.wanted.Err() == nil
+		if again {
+			if replaced := parts.feed.CheckFenced(r.wanted); replaced != nil {
+				err, again = replaced, false
+			}
+		}
 		if closeErr := parts.close(); closeErr != nil {
 			r.log.Warn("could not close cleanly", "reason", engine.Reason(closeErr))
 		}

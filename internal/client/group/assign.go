@@ -22,7 +22,7 @@ type subscriber struct {
 
 // lead shares out the partitions, and returns how many of each topic there were.
 func (m *Member) lead(ctx context.Context, joined *kmsg.JoinGroupResponse) ([]kmsg.SyncGroupRequestGroupAssignment, map[string]int, error) {
-	counts := map[string]int{}
+	var topics []string
 	var members []*subscriber
 	for _, member := range joined.Members {
 		var subscription kmsg.ConsumerMemberMetadata
@@ -34,16 +34,11 @@ func (m *Member) lead(ctx context.Context, joined *kmsg.JoinGroupResponse) ([]km
 			s.instanceID = *member.InstanceID
 		}
 		members = append(members, s)
-		for _, topic := range s.topics {
-			counts[topic] = 0
-		}
+		topics = append(topics, s.topics...)
 	}
-	topics, err := m.cluster.Topics(ctx, slices.Collect(maps.Keys(counts))...)
+	counts, err := m.countPartitions(ctx, slices.Compact(slices.Sorted(slices.Values(topics))))
 	if err != nil {
 		return nil, nil, err
-	}
-	for _, topic := range topics {
-		counts[topic.Name] = len(topic.Partitions)
 	}
 	if joined.SkipAssignment { // a static leader came back to a stable group
 		return nil, counts, nil
@@ -54,6 +49,19 @@ func (m *Member) lead(ctx context.Context, joined *kmsg.JoinGroupResponse) ([]km
 		assignments[i] = kmsg.SyncGroupRequestGroupAssignment{MemberID: member.memberID, MemberAssignment: encodeAssignment(member.share)}
 	}
 	return assignments, counts, nil
+}
+
+// countPartitions asks how many partitions each topic has now. A missing one has none.
+func (m *Member) countPartitions(ctx context.Context, names []string) (map[string]int, error) {
+	counts := make(map[string]int, len(names))
+	for _, name := range names {
+		counts[name] = 0
+	}
+	topics, err := m.cluster.Topics(ctx, names...)
+	for _, topic := range topics {
+		counts[topic.Name] = len(topic.Partitions)
+	}
+	return counts, err
 }
 
 // assign fills in the members' shares as Java's assignors of the same names do.

@@ -4,6 +4,8 @@ package group
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -80,7 +82,7 @@ func (m *Member) Join(ctx context.Context) (*Session, error) {
 			return session, nil
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
-		case wire.Is(err, kafka.MemberIDRequired):
+		case wire.Is(err, kafka.MemberIDRequired), errors.Is(err, errOutdated):
 			continue
 		case wire.Is(err, kafka.UnknownMemberId):
 			m.identity.MemberID = ""
@@ -107,12 +109,13 @@ func explainJoin(err error) error {
 	case wire.Is(err, kafka.InvalidSessionTimeout):
 		return fault.Hint(err, "set session.timeout.ms within the broker's group.min.session.timeout.ms and group.max.session.timeout.ms")
 	case wire.Is(err, kafka.FencedInstanceID):
-		return fault.Hint(err, "give each process its own group.instance.id")
+		return fault.Hint(err, fencedHint)
 	}
 	return err
 }
 
 func (m *Member) joinOnce(ctx context.Context) (*Session, error) {
+	returning := m.identity.InstanceID != nil && m.identity.MemberID == ""
 	var joined *kmsg.JoinGroupResponse
 	who := cluster.GroupCoordinator(m.config.Group)
 	err := m.cluster.CoordinateOnce(ctx, who, func(ctx context.Context, conn *wire.Conn) (err error) {
@@ -150,6 +153,11 @@ func (m *Member) joinOnce(ctx context.Context) (*Session, error) {
 		session.Partitions, err = decodeAssignment(synced.MemberAssignment)
 		return err
 	})
+	if assignedHere := session.Leader && !joined.SkipAssignment; err == nil && returning && !assignedHere {
+		err = m.checkInherited(ctx, session)
+	}
+	// Where the broker assigns (KIP-848), it takes back a former topic only at a later heartbeat.
+	session.Partitions = slices.DeleteFunc(session.Partitions, func(p cluster.Partition) bool { return !slices.Contains(m.config.Topics, p.Topic) })
 	return session, err
 }
 

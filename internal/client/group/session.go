@@ -55,7 +55,7 @@ func (s *Session) keepAlive(c *cluster.Cluster, config Config) {
 	lastHeard := time.Now()
 	for pause := config.Heartbeat; cluster.Sleep(s.Lost, pause); {
 		sent := time.Now()
-		err := s.heartbeat(c, config)
+		err := heartbeat(s.Lost, c, s.Identity, config)
 		pause = config.Heartbeat
 		switch {
 		case err == nil:
@@ -74,13 +74,13 @@ func (s *Session) keepAlive(c *cluster.Cluster, config Config) {
 	}
 }
 
-func (s *Session) heartbeat(c *cluster.Cluster, config Config) error {
+func heartbeat(ctx context.Context, c *cluster.Cluster, who Identity, config Config) error {
 	// A silent coordinator must leave time to find its successor within the session.
-	ctx, cancel := context.WithTimeout(s.Lost, config.SessionTimeout/3)
+	ctx, cancel := context.WithTimeout(ctx, config.SessionTimeout/3)
 	defer cancel()
 	request := kmsg.NewPtrHeartbeatRequest()
-	request.Group, request.Generation, request.MemberID, request.InstanceID = s.Group, s.Generation, s.MemberID, s.InstanceID
-	return c.CoordinateOnce(ctx, cluster.GroupCoordinator(s.Group), func(ctx context.Context, conn *wire.Conn) error {
+	request.Group, request.Generation, request.MemberID, request.InstanceID = who.Group, who.Generation, who.MemberID, who.InstanceID
+	return c.CoordinateOnce(ctx, cluster.GroupCoordinator(who.Group), func(ctx context.Context, conn *wire.Conn) error {
 		reply, err := wire.Do[*kmsg.HeartbeatResponse](ctx, conn, request, 0)
 		if err != nil {
 			return err

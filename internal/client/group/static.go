@@ -1,0 +1,97 @@
+package group
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/segmentio/kafka-go"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/client/wire"
+)
+
+// A static member (KIP-345) that comes back to a stable group takes over its
+// predecessor's partitions, and the coordinator starts no rebalance, even if the
+// member now names other topics or they have grown. So the member checks what it
+// has inherited, and joins a second time, which does rebalance, only if it must.
+
+const fencedHint = "another process has joined with the same group.instance.id; give each process its own"
+
+var errOutdated = errors.New("the assignment of a static member is out of date")
+
+// checkInherited returns errOutdated unless the group's assignment suits the topics as they are now.
+func (m *Member) checkInherited(ctx context.Context, session *Session) error {
+	var group kmsg.DescribeGroupsResponseGroup
+	err := m.cluster.CoordinateOnce(ctx, cluster.GroupCoordinator(m.config.Group), func(ctx context.Context, conn *wire.Conn) (err error) {
+		group, err = describeClassic(ctx, conn, m.config.Group)
+		return err
+	})
+	if err != nil || group.State != "Stable" { // a rebalance is right whatever the answer would have been
+		return errOutdated
+	}
+	var shares [][]cluster.Partition
+	for _, member := range group.Members {
+		share, err := decodeAssignment(member.MemberAssignment)
+		if err != nil {
+			return errOutdated
+		}
+		shares = append(shares, share)
+	}
+	counts := session.Shared // a leader answers for the topics of all members
+	if !session.Leader {
+		if counts, err = m.countPartitions(ctx, m.config.Topics); err != nil {
+			return err
+		}
+	}
+	if outdated(m.config.Topics, session.Partitions, shares, counts) {
+		return errOutdated
+	}
+	return nil
+}
+
+// outdated reports whether no assignor would give a member that reads topics its
+// share, own, and the group its shares, for topics with these counts of partitions.
+func outdated(topics []string, own []cluster.Partition, shares [][]cluster.Partition, counts map[string]int) bool {
+	ours := cluster.ByTopic(own)
+	for topic := range ours {
+		if !slices.Contains(topics, topic) {
+			return true
+		}
+	}
+	assigned := map[string]int{}
+	for _, share := range shares {
+		for topic, indexes := range cluster.ByTopic(share) {
+			assigned[topic] += len(indexes)
+			// Both assignors give every reader of a topic one partition before any gets two.
+			if len(indexes) > 1 && len(ours[topic]) == 0 && slices.Contains(topics, topic) {
+				return true
+			}
+		}
+	}
+	for topic, count := range counts {
+		if assigned[topic] != count {
+			return true
+		}
+	}
+	return false
+}
+
+// CheckFenced returns an error if the coordinator says that another process has taken
+// this member's group.instance.id. Any other answer, or none, is left to the session.
+func (m *Member) CheckFenced(ctx context.Context) error {
+	if m.config.InstanceID == "" {
+		return nil
+	}
+	m.mu.Lock()
+	who := m.identity
+	m.mu.Unlock()
+	if who.MemberID == "" {
+		return nil
+	}
+	if err := heartbeat(ctx, m.cluster, who, m.config); wire.Is(err, kafka.FencedInstanceID) {
+		return CommitError(who, err)
+	}
+	return nil
+}

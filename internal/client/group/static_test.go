@@ -1,0 +1,48 @@
+package group
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"kafka-adapter/internal/client/cluster"
+)
+
+// A fresh assignment must never count as outdated, or a plain restart would rebalance.
+func TestAnAssignmentIsOutdatedOnlyOnceSomethingHasChanged(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		names := []string{"a", "b", "c"}
+		members, counts := make([]*subscriber, rapid.IntRange(1, 5).Draw(t, "members")), map[string]int{}
+		for i := range members {
+			members[i] = &subscriber{memberID: fmt.Sprint(i), topics: rapid.SliceOfNDistinct(rapid.SampledFrom(names), 1, 3, rapid.ID).Draw(t, "topics")}
+			for _, topic := range members[i].topics {
+				counts[topic] = rapid.IntRange(0, 7).Draw(t, "partitions")
+			}
+		}
+		assign(rapid.Bool().Draw(t, "round robin"), members, counts)
+		var shares [][]cluster.Partition
+		for _, member := range members {
+			shares = append(shares, member.share)
+		}
+		m := rapid.SampledFrom(members).Draw(t, "member")
+		if outdated(m.topics, m.share, shares, counts) {
+			t.Fatal("a fresh assignment is outdated")
+		}
+		for _, p := range m.share {
+			if fewer := slices.DeleteFunc(slices.Clone(m.topics), func(topic string) bool { return topic == p.Topic }); !outdated(fewer, m.share, shares, counts) {
+				t.Fatalf("the member keeps %s of a topic that it has dropped", p)
+			}
+		}
+		for topic, count := range counts {
+			if count > len(members) && !slices.Contains(m.topics, topic) && !outdated(append(slices.Clone(m.topics), topic), m.share, shares, counts) {
+				t.Fatalf("the member gets no share of %s, which it has added", topic)
+			}
+		}
+		counts[m.topics[0]]++
+		if !outdated(m.topics, m.share, shares, counts) {
+			t.Fatal("an added partition has no reader")
+		}
+	})
+}

@@ -1,0 +1,82 @@
+package launcher_test
+
+import (
+	"slices"
+	"testing"
+
+	"kafka-adapter/internal/kafkatest"
+	"kafka-adapter/launcher"
+)
+
+// static is a watch whose membership outlasts the test, so that no timeout can stand in for a rebalance.
+func (r *rig) static(instance, topics, output string) launcher.Watch {
+	return r.watch("-TP "+topics+" -AP session.timeout.ms=600000 heartbeat.interval.ms=100 group.instance.id="+instance, output, copyEvent)
+}
+
+// eachRole runs a test with a static member that reads $IN, as the group's leader and as a follower.
+// The group's other member reads a topic of its own, and looks too rarely to notice that $IN has grown.
+func eachRole(t *testing.T, test func(t *testing.T, r *rig, member, other *running)) {
+	// kfake rebalances whenever a subscription's bytes change, which hides the fault.
+	kafkatest.NeedReal(t)
+	t.Parallel()
+	for _, role := range []string{"leader", "follower"} {
+		t.Run(role, func(t *testing.T) {
+			r := newRig(t, 1)
+			watches := []launcher.Watch{
+				r.static("member", "$IN", "-TID $GROUP"),
+				r.watch("-TP $FAILED -AP metadata.max.age.ms=600000 heartbeat.interval.ms=100 group.instance.id=other", "", copyEvent),
+			}
+			launchers, order := make([]*running, 2), []int{0, 1}
+			if role == "follower" {
+				slices.Reverse(order)
+			}
+			for _, i := range order {
+				launchers[i] = start(t, watches[i])
+				launchers[i].awaitPartitions(1)
+			}
+			launchers[order[0]].await("the second's rebalance", func(s launcher.WatchStatus) bool { return s.Counters.Rebalances > 0 })
+			test(t, r, launchers[0], launchers[1])
+		})
+	}
+}
+
+func TestAStaticMemberReadsOnlyTheTopicThatAReloadNames(t *testing.T) {
+	eachRole(t, func(t *testing.T, r *rig, member, _ *running) {
+		next := r.Topic(t, 2)
+		must(t, member.Reload(r.static("member", next, "-TID $GROUP")))
+		r.put(0, "old")
+		r.Produce(t, kafkatest.Records(next, "new")...)
+		member.awaitMessages(1)
+		member.stop()
+		equal(t, "the output", r.values(r.out), words("new"))
+	})
+}
+
+func TestAStaticMemberReadsATopicThatAReloadAdds(t *testing.T) {
+	eachRole(t, func(t *testing.T, r *rig, member, _ *running) {
+		must(t, member.Reload(r.static("member", "$IN "+r.Topic(t, 1), "-TID $GROUP")))
+		member.awaitPartitions(2)
+	})
+}
+
+func TestAStaticMemberReadsPartitionsAddedWhileItWasAway(t *testing.T) {
+	eachRole(t, func(t *testing.T, r *rig, member, _ *running) {
+		member.stop()
+		_, err := r.Admin(t).UpdatePartitions(kafkatest.Context(t), 2, r.in)
+		must(t, err)
+		kafkatest.Eventually(t, "the new partition", func() bool { return len(r.Ends(t, r.in)) == 2 })
+		r.put(1, "added")
+		start(t, r.static("member", "$IN", "-TID $GROUP")).awaitMessages(1)
+		equal(t, "the output", r.values(r.out), words("added"))
+	})
+}
+
+func TestAnUnchangedStaticMemberRestartsWithoutARebalance(t *testing.T) {
+	eachRole(t, func(t *testing.T, r *rig, member, other *running) {
+		before := other.awaitPartitions(1).Counters.Rebalances
+		member.stop()
+		r.put(0, "a")
+		start(t, r.static("member", "$IN", "-TID $GROUP")).awaitMessages(1)
+		equal(t, "the other's rebalances", other.awaitPartitions(1).Counters.Rebalances, before)
+	})
+}
