@@ -76,7 +76,7 @@ func (s *State) detach(mark int, v value) value {
 	s.held = mark + size
 	// The shortcuts may point to what was given back, and must not keep much of it alive.
 	if built > maxHeld/32 {
-		s.shortcuts.forget()
+		s.forget()
 	}
 	return v
 }
@@ -86,7 +86,7 @@ func (s *State) begin() { s.arena, s.held = &s.Arena, 0 }
 
 // end lets go of all that the evaluation built, but for its result.
 func (s *State) end() {
-	s.shortcuts.forget()
+	s.forget()
 	if s.onHeap() {
 		s.Arena, s.call = record.Arena{}, call{} // values keep the blocks that they are in
 	}
