@@ -100,8 +100,7 @@ func (p *parts) openTargets(w Watch) (err error) {
 	instance := cmp.Or(input.InstanceID, strings.ToLower(rand.Text()[:12]))
 	for _, output := range w.Map.outputs {
 		if given := output.Delivery; given.TransactionalID != "" {
-			output.Delivery.TransactionTimeout = cmp.Or(given.TransactionTimeout, transactionTimeout)
-			p.config.Pace.Timeout = output.Delivery.TransactionTimeout
+			p.config.Pace.Timeout = cmp.Or(given.TransactionTimeout, transactionTimeout)
 			if p.feed.Grouped() {
 				// The group's generation fences a stale member, so each can have an id of its own.
 				output.Delivery.TransactionalID = given.TransactionalID + "-" + w.Name + "-" + instance
@@ -111,6 +110,7 @@ func (p *parts) openTargets(w Watch) (err error) {
 		if err != nil {
 			return err
 		}
+		target.PreferTimeout(transactionTimeout)
 		p.config.Targets = append(p.config.Targets, target)
 	}
 	if input.ErrorTopic != "" {

@@ -27,9 +27,9 @@ type logState struct {
 
 // state works out the watch's state and the reason for it. It needs r.mu.
 func (r *runner) state() (State, string) {
-	outage, troubles := r.outage, []engine.Trouble(nil)
+	outage, troubles, throttled := r.outage, []engine.Trouble(nil), ""
 	if r.session != nil {
-		outage, troubles = r.session.Outage(), r.session.Troubles()
+		outage, troubles, throttled = r.session.Outage(), r.session.Troubles(), r.session.Throttled()
 	}
 	waiting := slices.IndexFunc(troubles, func(t engine.Trouble) bool { return t.Outage })
 	switch {
@@ -54,7 +54,7 @@ func (r *runner) state() (State, string) {
 	case r.missing != nil:
 		return StateRunning, "waiting for its input: " + engine.Reason(r.missing)
 	}
-	return StateRunning, ""
+	return StateRunning, throttled
 }
 
 // logChanges logs what is new since it was last called, and returns the state. It needs r.mu.

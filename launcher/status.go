@@ -34,7 +34,8 @@ type WatchStatus struct {
 	Name  string `json:"name"`
 	State State  `json:"state"`
 	// Reason says why the watch is blocked, has an outage or has stopped.
-	// For one that is running, it names a topic or partition that does not exist yet.
+	// For one that is running, it names a topic or partition that does not exist yet,
+	// or starts with "throttled" while a quota slows it.
 	Reason string    `json:"reason,omitempty"`
 	Since  time.Time `json:"since"`
 	// Ready is true when the watch is running, paused or blocked, even with no partitions.

@@ -27,12 +27,13 @@ func Commit(ctx context.Context, units ...*Unit) error {
 	if len(units) > maxUnits {
 		return fault.New(fault.Usage, "one commit can gather at most %d units", maxUnits)
 	}
-	c := commit{units: units}
-	err := c.prepare(ctx)
-	if err == nil {
-		err = c.writeOutputs(ctx)
+	c := &commit{units: units}
+	err := c.attempt(ctx)
+	for c.mendsItself(err) && ctx.Err() == nil {
+		c = &commit{units: units}
+		err = c.attempt(ctx)
 	}
-	if err = c.finish(ctx, err); err != nil {
+	if err != nil {
 		return err
 	}
 	for i, r := range c.reads {
@@ -51,6 +52,14 @@ func Commit(ctx context.Context, units ...*Unit) error {
 		u.reset()
 	}
 	return c.counted(c.ackErr)
+}
+
+func (c *commit) attempt(ctx context.Context) error {
+	err := c.prepare(ctx)
+	if err == nil {
+		err = c.writeOutputs(ctx)
+	}
+	return c.finish(ctx, err)
 }
 
 // writeOutputs goes from what can still be taken back to what cannot.

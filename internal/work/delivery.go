@@ -25,6 +25,11 @@ type delivery struct {
 	// acknowledged hears of stored messages outside a transaction, if it is set.
 	acknowledged func(tags []int64)
 
+	began                   time.Time
+	size                    int64 // of the whole commit
+	accepted, acceptedBytes int64 // what was given to the producer
+	outgrown                bool  // the transaction timed out under a quota, and the next gets more time
+
 	// The producer's goroutines write these until Flush returns.
 	stored, unknown int64
 	committed       bool
@@ -36,8 +41,12 @@ func (d *delivery) begin(ctx context.Context, size int64) (err error) {
 	if d.producer, err = d.lane.acquire(ctx); err != nil {
 		return err
 	}
-	if d.lane.transactional() && d.lane.key.delivery.TransactionTimeout == 0 {
-		d.producer.AllowTime(d.transactionTime(size))
+	d.size = size
+	if d.oneByOne {
+		size *= 100
+	}
+	if d.lane.fitsTimeout() {
+		d.producer.AllowTime(d.lane.fitter.fit(size))
 	}
 	d.trace = messageTrace(d.lane.cluster.Trace())
 	if err := d.producer.Begin(ctx, d.report); err != nil {
@@ -45,22 +54,16 @@ func (d *delivery) begin(ctx context.Context, size int64) (err error) {
 		d.producer = nil
 		return err
 	}
+	d.began = time.Now()
 	return nil
-}
-
-// transactionTime allows a second for each MiB, up to the most that a broker permits by default.
-func (d *delivery) transactionTime(size int64) time.Duration {
-	const longest = 15 * time.Minute
-	if d.oneByOne {
-		size *= 100
-	}
-	return min((time.Duration(size>>20) * time.Second).Round(time.Minute), longest)
 }
 
 func (d *delivery) send(ctx context.Context, m *header.Message, tag int64) error {
 	if d.trace != nil {
 		traceMessage(d.trace, "put", m)
 	}
+	d.accepted++
+	d.acceptedBytes += int64(m.Size())
 	err := d.producer.Send(ctx, m, tag)
 	if err == nil && d.oneByOne {
 		return d.producer.Flush(ctx)
@@ -107,8 +110,14 @@ func (d *delivery) finish(ctx context.Context) (fenced error) {
 		return nil
 	}
 	defer d.lane.release(d.producer)
+	if d.committed {
+		d.lane.fitter.observe(time.Since(d.began))
+	}
 	if !d.lane.transactional() || d.committed {
 		return nil
+	}
+	if timedOut := d.producer.TimedOut(); timedOut != nil && d.lane.fitsTimeout() {
+		d.observeTimeout(timedOut)
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abortTime)
 	defer cancel()

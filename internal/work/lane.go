@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/client/batch"
@@ -15,8 +14,6 @@ import (
 	"kafka-adapter/internal/client/produce"
 	"kafka-adapter/internal/fault"
 )
-
-const defaultTransactionTimeout = time.Minute
 
 // lane holds the producers for one set of settings. A commit has its producer
 // to itself, so that one commit's failure never touches another's messages.
@@ -29,6 +26,7 @@ type lane struct {
 	// turn lets one commit at a time use a transactional id.
 	turn   chan struct{}
 	warned sync.Once
+	fitter timeoutFitter
 
 	mu   sync.Mutex
 	idle []*produce.Producer
@@ -62,7 +60,7 @@ func (p *Pool) lane(key laneKey) (*lane, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &lane{pool: p, key: key, cluster: c.Cluster, config: config, turn: make(chan struct{}, 1)}
+	l := &lane{pool: p, key: key, cluster: c.Cluster, config: config, fitter: timeoutFitter{usual: config.TransactionTimeout}, turn: make(chan struct{}, 1)}
 	l.need(&c.lease)
 	l.close = func() error {
 		delete(p.lanes, key)

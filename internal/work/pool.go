@@ -33,7 +33,8 @@ type (
 // Pool shares connections and producers. It closes those that have long been
 // unused, and none that a Target, a Unit or a Feed holds. It is safe for concurrent use.
 type Pool struct {
-	log *slog.Logger
+	log       *slog.Logger
+	throttles throttleLog
 
 	mu       sync.Mutex
 	clusters map[commands.Connection]*pooledCluster
@@ -103,6 +104,7 @@ func (p *Pool) cluster(settings commands.Connection) (*pooledCluster, error) {
 	c := cluster.New(cluster.Config{
 		Config: wire.Config{
 			ClientID: settings.ClientID, Credentials: credentials, Trace: trace,
+			Throttles:      &wire.Throttles{Notify: p.noteThrottle},
 			ConnectTimeout: settings.ConnectTimeout, RequestTimeout: settings.RequestTimeout,
 			SendBuffer: settings.SendBuffer, ReceiveBuffer: settings.ReceiveBuffer,
 		},

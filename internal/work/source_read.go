@@ -1,17 +1,13 @@
 package work
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"math"
 	"time"
 
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/client/fetch"
-	"kafka-adapter/internal/fault"
 )
 
 // peek decodes the current chunk's next message, unless one is waiting already.
@@ -143,8 +139,7 @@ func (s *Source) wait(ctx context.Context, stalled *time.Time) error {
 	switch {
 	case behind:
 		if limit = patience - time.Since(*stalled); limit <= 0 {
-			err := fmt.Errorf("nothing could be read for %v: %w", patience, cmp.Or(fetcher.Trouble(), errors.New("the broker does not answer")))
-			return s.breakOff(fault.Hint(err, "check the broker; default.api.timeout.ms sets how long to keep trying"))
+			return s.breakOff(starved(s.feed.cluster, patience, fetcher.Trouble()))
 		}
 	case s.settings.Listen != commands.Forever:
 		if limit = s.allowance; limit <= 0 {

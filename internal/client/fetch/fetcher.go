@@ -75,6 +75,7 @@ type cursor struct {
 	leader     cluster.PartitionInfo
 	outOfRange bool
 	parked     bool
+	withheld   bool // the last reply was emptied by a quota, so end may be out of date
 	trouble    error
 	replica    replicaState
 }
@@ -136,12 +137,12 @@ func (f *Fetcher) Take() (*Chunk, error) {
 // Changed fires when Take, Behind or Trouble may have something new to say.
 func (f *Fetcher) Changed() <-chan struct{} { return f.changed }
 
-// Behind reports whether more is known to be coming, or an outage hides whether it is.
+// Behind reports whether more is known to be coming, or an outage or a quota hides whether it is.
 func (f *Fetcher) Behind() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, c := range f.cursors {
-		if !c.paused && (c.next.Offset < c.end || c.trouble != nil) {
+		if !c.paused && (c.next.Offset < c.end || c.trouble != nil || c.withheld) {
 			return true
 		}
 	}

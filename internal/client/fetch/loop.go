@@ -144,6 +144,14 @@ func (l *loop) accept(versions asked, response *kmsg.FetchResponse, memory *buff
 		}
 		return
 	}
+	// A throttled fetch is answered with no partitions at all (KIP-219).
+	withheld := response.ThrottleMillis > 0 && len(response.Topics) == 0
+	for id := range versions {
+		if c := l.cursors[id]; c.withheld != withheld {
+			c.withheld = withheld
+			l.changed.Raise()
+		}
+	}
 	reply := &sharedReply{buffer: memory}
 	for i := range response.Topics {
 		topic := &response.Topics[i]

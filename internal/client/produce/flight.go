@@ -3,6 +3,7 @@ package produce
 import (
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -82,6 +83,9 @@ func (s *sender) readReplies() {
 		s.mu.Lock()
 		s.flying--
 		s.land(f, response)
+		if response != nil && response.ThrottleMillis > 0 {
+			s.throttle(time.Duration(response.ThrottleMillis) * time.Millisecond)
+		}
 		s.wakeSenders()
 		s.mu.Unlock()
 	}

@@ -26,9 +26,11 @@ type identity struct {
 	// stale asks for a new epoch before the next use. That makes the brokers
 	// refuse any request of the old one that is still on its way, and has the
 	// coordinator end a transaction that is still open.
-	stale  bool
-	fenced bool // a broker has refused the epoch
-	open   bool // the coordinator may hold an open transaction
+	stale    bool
+	fenced   bool          // a broker has refused the epoch
+	open     bool          // the coordinator may hold an open transaction
+	opened   time.Time     // when that was first asked for
+	timedOut *TimeoutError // set once it is known to have outlasted its timeout
 }
 
 func (p *Producer) transactional() bool { return p.config.TransactionalID != "" }
@@ -37,15 +39,42 @@ func (p *Producer) coordinator() cluster.Coordinator {
 	return cluster.TransactionCoordinator(p.config.TransactionalID)
 }
 
-// AllowTime raises the transaction timeout for the uses that follow.
+// AllowTime sets the transaction timeout for the uses that follow. If the
+// broker refuses one that was raised, they get as much of it as can be had.
 func (p *Producer) AllowTime(timeout time.Duration) {
 	p.coordinating.Lock()
 	defer p.coordinating.Unlock()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if timeout > p.config.TransactionTimeout {
+	if p.refusedTimeout > 0 {
+		timeout = min(timeout, max(p.refusedTimeout/2, p.config.TransactionTimeout))
+	}
+	if timeout != p.config.TransactionTimeout {
 		p.config.TransactionTimeout, p.identity.stale = timeout, true
 	}
+}
+
+// LongestTimeout returns how much of wanted AllowTime may yet get from the broker.
+func (p *Producer) LongestTimeout(wanted time.Duration) time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.refusedTimeout > 0 {
+		return min(wanted, p.refusedTimeout/2)
+	}
+	return wanted
+}
+
+// lowerTimeout halves a raised timeout that was over the broker's
+// transaction.max.timeout.ms, and reports false if it was not a raised one.
+func (p *Producer) lowerTimeout() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	asked := p.config.TransactionTimeout
+	if p.grantedTimeout == 0 || asked <= p.grantedTimeout {
+		return false
+	}
+	p.refusedTimeout, p.config.TransactionTimeout = asked, max(asked/2, p.grantedTimeout)
+	return true
 }
 
 // Init makes sure of a producer id. With a transactional id, the first Init
@@ -87,6 +116,9 @@ func (p *Producer) renew(ctx context.Context, current identity) error {
 		return fault.Hint(fmt.Errorf("%w %s", ErrFenced, p.config.TransactionalID), "give each process its own -TID")
 	}
 	if wire.Is(err, kafka.InvalidTransactionTimeout) {
+		if p.lowerTimeout() {
+			return p.renew(ctx, current)
+		}
 		return fault.Hint(err, "set transaction.timeout.ms within the broker's transaction.max.timeout.ms")
 	}
 	if err != nil {
@@ -95,7 +127,7 @@ func (p *Producer) renew(ctx context.Context, current identity) error {
 	p.cluster.Trace().Info("producer id", "id", next.id, "epoch", next.epoch, "transactional_id", p.config.TransactionalID)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.identity = next
+	p.identity, p.grantedTimeout = next, p.config.TransactionTimeout
 	for _, t := range p.topics {
 		for _, part := range t.partitions {
 			part.sequence, part.bump, part.enlisted, part.provenAt = 0, 0, false, time.Time{}

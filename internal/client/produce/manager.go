@@ -90,7 +90,7 @@ func (p *Producer) checkDeadlines() {
 	p.watchdog.Reset(managerTick)
 	expired := p.failure != nil && time.Since(p.failedAt) > landingGrace
 	for part := range p.busyPartitions {
-		if time.Since(part.queue[0].created) > p.config.Timeout {
+		if p.overdue(part) {
 			p.fail(p.timeoutError(part))
 			expired = true
 		}
@@ -107,6 +107,6 @@ func (p *Producer) timeoutError(part *partition) error {
 	if cause == nil {
 		cause = &wire.LinkError{Addr: "partition " + part.id.String(), Err: errors.New("the broker did not answer")}
 	}
-	return fault.Hint(fmt.Errorf("no acknowledgement within %v: %w", p.config.Timeout, cause),
+	return fault.Hint(fmt.Errorf("no acknowledgement within %v: %w", p.config.Timeout, p.blameQuota(cause)),
 		"check the broker; delivery.timeout.ms sets how long to keep trying")
 }

@@ -92,7 +92,7 @@ func (p *Producer) failed(b *pending, err error) {
 	case isSequenceError(err):
 		p.resequence(b, err)
 	case !wire.Retriable(err):
-		p.fail(err)
+		p.fail(p.blameTimeout(err))
 	default:
 		if b.failures++; p.config.Retries >= 0 && b.failures > p.config.Retries {
 			p.fail(fault.Hint(err, "-RET %d allows no further attempt", p.config.Retries))
@@ -122,9 +122,14 @@ func (p *Producer) refuse(b *pending, err error) {
 // resequence answers a broker that expected another sequence number.
 func (p *Producer) resequence(b *pending, err error) {
 	part := b.part
+	lost := wire.Is(err, kafka.OutOfOrderSequenceNumber) && part.storedIn == p.use && part.topic.replacedIn != p.use
 	switch {
 	case part.queue[0] != b: // a batch ahead of it failed, and both go again in order
-	case wire.Is(err, kafka.OutOfOrderSequenceNumber) && part.storedIn == p.use:
+	case lost && part.lossIn != p.use:
+		// A new topic under the old name answers alike, so its id is looked up first.
+		part.lossIn = p.use
+		p.delay(part, err)
+	case lost:
 		p.fail(fault.Hint(fmt.Errorf("the broker has lost messages that it had acknowledged: %w", err),
 			"check the partition's end; unclean leader election and a replication factor of 1 allow such a loss"))
 	case part.flying > 0:

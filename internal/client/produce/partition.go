@@ -42,13 +42,15 @@ type partition struct {
 	open     *pending // the last of queue, while it takes messages
 	lastSize int
 
-	flying    int
-	carrier   *sender // of the flying batches
-	notBefore time.Time
-	trouble   error
-	delays    int       // in a row
-	provenAt  time.Time // when the oldest batch was last acknowledged
-	storedIn  uint64    // the last use in which something was stored
+	flying       int
+	carrier      *sender // of the flying batches
+	notBefore    time.Time
+	trouble      error
+	delays       int       // in a row
+	provenAt     time.Time // when the oldest batch was last acknowledged
+	storedIn     uint64    // the last use in which something was stored
+	excusedUntil time.Time // delivery.timeout.ms counts from here at the earliest; see throttle
+	lossIn       uint64    // the last use in which the broker seemed to have lost messages
 
 	sequence int32
 	bump     int16 // added to the producer's epoch; see renumber
@@ -76,6 +78,9 @@ func (p *Producer) discard(b *pending) {
 	b.Release()
 	p.memory -= b.charged
 	p.unsettled--
+	if p.unsettled == 0 {
+		p.lastTopic = nil // so that a Send after a silence looks at its topic again
+	}
 	if len(p.spare) < 64 {
 		p.spare = append(p.spare, b)
 	}

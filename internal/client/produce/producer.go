@@ -69,23 +69,25 @@ type Producer struct {
 	// coordinating is held across requests to the transaction coordinator, and taken before mu.
 	coordinating sync.Mutex
 
-	mu            sync.Mutex
-	report        func(Result)
-	use           uint64 // counts Begins
-	topics        map[string]*topic
-	lastTopic     *topic
-	senders       map[int32]*sender
-	spare         []*pending
-	now           int64 // milliseconds, or 0 when the clock must be read again
-	memory        int   // capacity of the unsettled batches
-	unsettled     int
-	watching      bool // the watchdog is set
-	urgent        bool // the caller waits, so part-filled batches go at once
-	failure       error
-	failedAt      time.Time
-	identity      identity
-	survey        survey
-	stopEnlisting context.CancelFunc // ends the manager's request, if it has one out
+	mu             sync.Mutex
+	report         func(Result)
+	use            uint64 // counts Begins
+	topics         map[string]*topic
+	lastTopic      *topic
+	senders        map[int32]*sender
+	spare          []*pending
+	now            int64 // milliseconds, or 0 when the clock must be read again
+	memory         int   // capacity of the unsettled batches
+	unsettled      int
+	watching       bool // the watchdog is set
+	urgent         bool // the caller waits, so part-filled batches go at once
+	failure        error
+	failedAt       time.Time
+	identity       identity
+	refusedTimeout time.Duration // the shortest transaction timeout that was too long for the broker, or 0
+	grantedTimeout time.Duration // the transaction timeout of the latest identity
+	survey         survey
+	stopEnlisting  context.CancelFunc // ends the manager's request, if it has one out
 }
 
 // New returns a producer that connects when it is first used.
@@ -110,6 +112,11 @@ func New(c *cluster.Cluster, config Config) *Producer {
 // Begin starts a use. Report hears every outcome, from other goroutines but
 // never two at once, and must not call the producer.
 func (p *Producer) Begin(ctx context.Context, report func(Result)) error {
+	if p.transactional() {
+		if err := p.awaitUnmuted(ctx); err != nil {
+			return err
+		}
+	}
 	if err := p.Init(ctx); err != nil {
 		return err
 	}
@@ -161,7 +168,7 @@ func (p *Producer) await(ctx context.Context, urgent bool, done func() bool) {
 		case <-cancelled:
 			p.mu.Lock()
 			if cancelled = nil; p.unsettled > 0 {
-				p.fail(ctx.Err())
+				p.fail(p.blameQuota(ctx.Err()))
 			}
 		}
 	}

@@ -42,7 +42,7 @@ func (p *Producer) Send(ctx context.Context, m *header.Message, tag int64) error
 		return p.failure
 	}
 	t := p.lastTopic
-	if t == nil || t.name != m.Topic || int(m.Partition) >= len(t.partitions) {
+	if t == nil || t.name != m.Topic || int(m.Partition) >= t.count() {
 		var err error
 		if t, err = p.openTopic(ctx, m, tag); err != nil {
 			return err
@@ -89,7 +89,7 @@ func (p *Producer) makeRoom(ctx context.Context, part *partition, size int, tag 
 			p.seal(part)
 			b = nil
 		}
-		held, need := 0, max(batch.HeaderSize+size, min(part.lastSize, part.topic.batchSize, p.config.Memory/2/len(part.topic.partitions)))
+		held, need := 0, max(batch.HeaderSize+size, min(part.lastSize, part.topic.batchSize, p.config.Memory/2/part.topic.count()))
 		if b != nil {
 			held, need = b.Capacity(), b.Size()+size
 		}

@@ -28,8 +28,9 @@ type sender struct {
 	// Guarded by the producer's lock:
 	conn        *wire.Conn
 	flying      int
-	unconfirmed bool // under acks 0: something was sent since the last confirmation
-	confirm     bool // Flush waits for one
+	mutedUntil  time.Time // the end of the broker's latest throttle
+	unconfirmed bool      // under acks 0: something was sent since the last confirmation
+	confirm     bool      // Flush waits for one
 }
 
 func (p *Producer) startSender(broker int32) *sender {
@@ -95,6 +96,9 @@ func (s *sender) due() (batches []*pending, wait time.Duration) {
 		return nil, wait
 	}
 	now := time.Now()
+	if now.Before(s.mutedUntil) {
+		return nil, s.mutedUntil.Sub(now)
+	}
 	for part := range s.busyPartitions {
 		if b, later := s.nextBatch(part, s, now); b != nil {
 			batches = append(batches, b)

@@ -19,26 +19,31 @@ import (
 const creationWait = 5 * time.Second
 
 type topic struct {
-	name       string
+	name string
+	id   cluster.TopicID
+	// partitions never shrinks, so that no sequence number is used twice; see replace.
 	partitions []*partition
-	indexes    []int // 0, 1, ... as the balancer wants them
+	indexes    []int  // of those that exist: 0, 1, ... as the balancer wants them
+	replacedIn uint64 // the last use in which the topic was found to be a new one
 	turn       int
 	batchSize  int
 	learnt     time.Time
 }
+
+func (t *topic) count() int { return len(t.indexes) }
 
 // place picks the partition for m.
 func (t *topic) place(m *header.Message, roundRobin bool) *partition {
 	switch {
 	case m.Partition >= 0:
 		return t.partitions[m.Partition]
-	case len(t.partitions) == 1:
+	case t.count() == 1:
 		return t.partitions[0]
 	case m.Key != nil && !roundRobin:
 		return t.partitions[kafka.Murmur2Balancer{}.Balance(kafka.Message{Key: m.Key}, t.indexes...)]
 	}
-	for range t.partitions {
-		if t.turn++; t.turn >= len(t.partitions) {
+	for range t.count() {
+		if t.turn++; t.turn >= t.count() {
 			t.turn = 0
 		}
 		if !t.partitions[t.turn].offline {
@@ -51,8 +56,14 @@ func (t *topic) place(m *header.Message, roundRobin bool) *partition {
 // openTopic returns m's topic, with m's partition in it. It may let go of the lock.
 func (p *Producer) openTopic(ctx context.Context, m *header.Message, tag int64) (*topic, error) {
 	t := p.topics[m.Topic]
-	if t == nil || int(m.Partition) >= len(t.partitions) || time.Since(t.learnt) > p.cluster.Config().MetadataMaxAge && t.idle() {
+	if t != nil && time.Since(t.learnt) > min(recheckInterval, p.cluster.Config().MetadataMaxAge) && t.idle() {
 		p.mu.Unlock()
+		p.recheck(ctx, t.name)
+		p.mu.Lock()
+	}
+	if t == nil || int(m.Partition) >= t.count() {
+		p.mu.Unlock()
+		p.cluster.Forget(m.Topic)
 		described, err := describe(ctx, p.cluster, &p.config, m.Topic, m.Partition)
 		p.mu.Lock()
 		switch {
@@ -60,13 +71,18 @@ func (p *Producer) openTopic(ctx context.Context, m *header.Message, tag int64) 
 			return nil, refused(tag, fault.Hint(err, "a topic's name has up to 249 letters, digits, dots, dashes and underscores"))
 		case err != nil:
 			return nil, err
-		case p.failure != nil:
-			return nil, p.failure
 		}
 		t = p.learn(described)
 	}
-	if count := len(t.partitions); int(m.Partition) >= count {
-		return nil, refused(tag, cluster.MissingPartition(cluster.Partition{Topic: t.name, Index: m.Partition}, count))
+	if p.failure != nil {
+		return nil, p.failure
+	}
+	if int(m.Partition) >= t.count() {
+		err := cluster.MissingPartition(cluster.Partition{Topic: t.name, Index: m.Partition}, t.count())
+		if int(m.Partition) < len(t.partitions) {
+			return nil, err // it went with the old topic, which is not the message's fault
+		}
+		return nil, refused(tag, err)
 	}
 	p.lastTopic = t
 	return t, nil
@@ -116,11 +132,16 @@ func (p *Producer) learn(described cluster.Topic) *topic {
 		t = &topic{name: described.Name, batchSize: p.batchSize(), turn: rand.IntN(len(described.Partitions))}
 		p.topics[t.name] = t
 	}
-	t.learnt = time.Now()
+	if t.replacedBy(described) {
+		p.replace(t, len(described.Partitions))
+	}
+	t.id, t.learnt = described.ID, time.Now()
 	for index, info := range described.Partitions {
 		if index == len(t.partitions) {
 			id := cluster.Partition{Topic: t.name, Index: int32(index)}
 			t.partitions = append(t.partitions, &partition{id: id, topic: t, leader: cluster.NoLeader})
+		}
+		if index == t.count() {
 			t.indexes = append(t.indexes, index)
 		}
 		part := t.partitions[index]

@@ -3,6 +3,7 @@ package produce
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol/addoffsetstotxn"
@@ -16,6 +17,56 @@ import (
 	"kafka-adapter/internal/fault"
 )
 
+// A transaction (KIP-98) runs AddPartitionsToTxn, Produce, AddOffsetsToTxn,
+// TxnOffsetCommit and EndTxn. None of these names the transaction, only the
+// producer's id and epoch. A request that went unanswered may therefore arrive
+// late and count in the next one: a late EndTxn would commit half of it.
+//
+// There are three ways to deal with that:
+//
+//   - Use one epoch throughout, and take the risk.
+//   - Let the broker raise the epoch at every EndTxn (KIP-890, transactions V2).
+//     That needs Kafka 4.0, so older brokers would need a second path.
+//   - Raise the epoch ourselves after every failure and every unanswered request
+//     (KIP-360, Kafka 2.5), so that brokers refuse whatever is still on its way.
+//
+// We take the third. It costs a round trip only after trouble. InitProducerId
+// shows the old epoch, so a producer that was fenced cannot fence its successor.
+// Offsets carry the group's generation (KIP-447), which stops a member that has
+// lost its partitions whatever its transactional id.
+//
+// Two risks remain. If no attempt of EndTxn is answered, the outcome is unknown
+// (ErrInDoubt), and only the stored offsets can tell. And a coordinator that
+// aborts a transaction for its timeout answers as if there were a successor;
+// checkSuccessor tells them apart, and where it cannot, we stop as if fenced.
+
+// TimeoutError is a transaction that the coordinator aborted for its age.
+type TimeoutError struct {
+	Timeout   time.Duration
+	Throttled bool
+	Err       error
+}
+
+func (e *TimeoutError) Error() string {
+	return fmt.Sprintf("the transaction outlasted its transaction.timeout.ms of %d: %v", e.Timeout.Milliseconds(), e.Err)
+}
+
+func (e *TimeoutError) Unwrap() error { return e.Err }
+
+// blameTimeout names the timeout behind a refused epoch, if the transaction is
+// old enough. Abort finds out if there is a successor after all. The lock is held.
+func (p *Producer) blameTimeout(err error) error {
+	aborted := isFenced(err) || wire.Is(err, kafka.InvalidTransactionState)
+	if !aborted || !p.identity.open || time.Since(p.identity.opened) < p.config.TransactionTimeout {
+		return err
+	}
+	p.identity.timedOut = &TimeoutError{Timeout: p.config.TransactionTimeout, Throttled: p.recentThrottle() != nil, Err: p.blameQuota(err)}
+	return fault.Hint(p.identity.timedOut, "raise transaction.timeout.ms with -AP, or commit less at once")
+}
+
+// TimedOut returns the timeout that ended the current transaction, or nil. Ask before Abort.
+func (p *Producer) TimedOut() *TimeoutError { return p.currentIdentity().timedOut }
+
 // ErrInDoubt means that a transaction may have been committed or not.
 var ErrInDoubt = fault.Sentinel(fault.InDoubt, "it is unknown whether the transaction committed")
 
@@ -23,6 +74,7 @@ var ErrInDoubt = fault.Sentinel(fault.InDoubt, "it is unknown whether the transa
 // some attempt went unanswered. Such an attempt may still arrive, during the
 // next transaction, so the epoch is then raised before that begins.
 func (p *Producer) transact(ctx context.Context, who cluster.Coordinator, ask cluster.Request) (unanswered bool, err error) {
+	started := time.Now()
 	err = p.cluster.RetryFor(ctx, p.config.MaxBlock, func(ctx context.Context) error {
 		return p.cluster.CoordinateOnce(ctx, who, func(ctx context.Context, conn *wire.Conn) error {
 			err := ask(ctx, conn)
@@ -37,8 +89,10 @@ func (p *Producer) transact(ctx context.Context, who cluster.Coordinator, ask cl
 	defer p.mu.Unlock()
 	p.identity.stale = p.identity.stale || unanswered || err != nil
 	p.identity.fenced = p.identity.fenced || isFenced(err)
-	p.identity.open = p.identity.open || unanswered || err == nil
-	return unanswered, err
+	if !p.identity.open && (unanswered || err == nil) {
+		p.identity.open, p.identity.opened = true, started
+	}
+	return unanswered, p.blameTimeout(err)
 }
 
 // enlistPartitions adds to the transaction the partitions whose batches wait for that.
@@ -116,6 +170,10 @@ func (p *Producer) addPartitions(ctx context.Context, who identity, partitions [
 					err = cluster.Worse(err, failure)
 				}
 			}
+		}
+		if wire.Is(err, kafka.UnknownTopicOrPartition) {
+			// If the partition went with its topic, this ends the use, and so the retries.
+			p.recheck(ctx, cluster.TopicNames(ids)...)
 		}
 		if err == nil {
 			return skipped

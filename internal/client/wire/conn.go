@@ -28,6 +28,7 @@ type Config struct {
 	SendBuffer     int // socket buffer sizes; 0 leaves them to the system
 	ReceiveBuffer  int
 	Trace          *slog.Logger
+	Throttles      *Throttles // nil if nobody asks
 }
 
 // Conn is a connection with one owner. The owner may pipeline, by calling Send

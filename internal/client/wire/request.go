@@ -78,9 +78,7 @@ func (c *Conn) Receive(ctx context.Context, call Call, wait time.Duration) (kmsg
 	}
 	if throttled, ok := response.(kmsg.ThrottleResponse); ok {
 		if millis, _ := throttled.Throttle(); millis > 0 {
-			pause := time.Duration(millis) * time.Millisecond
-			c.mutedUntil.Store(time.Now().Add(pause).UnixNano())
-			c.config.Trace.Info("throttled", "broker", c.addr, "pause", pause)
+			c.mute(key, time.Duration(millis)*time.Millisecond)
 		}
 	}
 	c.traceReply(ctx, key.Name(), response.GetVersion(), len(reply.Bytes), call.sent)

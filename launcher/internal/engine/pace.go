@@ -16,10 +16,13 @@ func (p *Pace) reached(size int64) bool { return p.limit > 0 && size >= p.limit 
 
 func (p *Pace) failed(size int64) { p.limit = size/4 + 1 }
 
-// succeeded raises a limit that was reached: boldly while twice the time would
-// still do, and otherwise with care.
+// succeeded doubles a limit that was reached while a commit takes under half the
+// timeout, and otherwise adds an eighth. A commit that got through only on a
+// lengthened timeout sets the limit to what half the usual one would carry.
 func (p *Pace) succeeded(size int64, took time.Duration) {
 	switch {
+	case p.Timeout > 0 && took > p.Timeout:
+		p.limit = int64(float64(size)*p.Timeout.Seconds()/2/took.Seconds()) + 1
 	case !p.reached(size):
 	case p.Timeout == 0 || took < p.Timeout/2:
 		p.limit = 2 * size
@@ -27,3 +30,6 @@ func (p *Pace) succeeded(size int64, took time.Duration) {
 		p.limit = size + size/8
 	}
 }
+
+// Throttled says which quota slows the session just now, or returns "".
+func (s *Session) Throttled() string { return s.claim.Throttled() }
