@@ -97,11 +97,31 @@ func (c *Conn) read(ctx context.Context, id int32, wait time.Duration, limit int
 	if !valid {
 		return nil, c.fail(ctx, &garbledError{start: string(start)})
 	}
+	reply, err := readSized(c.reader, size)
+	if err != nil {
+		return nil, c.fail(ctx, err)
+	}
+	return reply, nil
+}
+
+// readSized reads size bytes. The size is only the broker's claim, so room for
+// a large reply is set aside once a sixteenth of it has come.
+func readSized(from io.Reader, size int) (*buffer.Buffer, error) {
+	const takenOnTrust = 1 << 20
+	var head []byte
+	if size > takenOnTrust {
+		first, err := readSized(from, size/16)
+		if err != nil {
+			return nil, err
+		}
+		defer first.Release()
+		head = first.Bytes
+	}
 	reply := buffer.Get(size)
 	reply.Bytes = reply.Bytes[:size]
-	if _, err := io.ReadFull(c.reader, reply.Bytes); err != nil {
+	if _, err := io.ReadFull(from, reply.Bytes[copy(reply.Bytes, head):]); err != nil {
 		reply.Release()
-		return nil, c.fail(ctx, err)
+		return nil, err
 	}
 	return reply, nil
 }

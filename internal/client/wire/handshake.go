@@ -22,30 +22,8 @@ type Progress struct {
 	keyStore []tls.Certificate
 }
 
-// Dial connects to a broker and logs in, all within the connect timeout.
-func Dial(ctx context.Context, config *Config, addr string) (*Conn, error) {
-	return DialNoting(ctx, config, addr, new(Progress))
-}
-
-// DialNoting is Dial, and fills in progress as it goes.
-func DialNoting(ctx context.Context, config *Config, addr string, progress *Progress) (*Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, config.ConnectTimeout)
-	defer cancel()
-	tcp, err := (&net.Dialer{}).DialContext(ctx, "tcp", addr)
-	if err != nil {
-		return nil, linkError(ctx, addr, err)
-	}
-	progress.Remote = tcp.RemoteAddr()
-	c := &Conn{addr: addr, config: config, tcp: tcp, stream: tcp}
-	if err := c.noteOutdated(c.handshake(ctx, progress)); err != nil {
-		c.Close()
-		return nil, err
-	}
-	config.Trace.Info("connected", "broker", addr)
-	return c, nil
-}
-
-func (c *Conn) handshake(ctx context.Context, progress *Progress) (err error) {
+// handshake does all that comes before the login.
+func (c *Conn) handshake(ctx context.Context, progress *Progress) error {
 	if err := c.sizeBuffers(); err != nil {
 		return c.fail(ctx, err)
 	}
@@ -57,8 +35,7 @@ func (c *Conn) handshake(ctx context.Context, progress *Progress) (err error) {
 		return c.explainGreeting(err, progress)
 	}
 	progress.Greeted = true
-	progress.Session, err = c.authenticate(ctx)
-	return err
+	return nil
 }
 
 func (c *Conn) sizeBuffers() error {

@@ -3,7 +3,6 @@ package wire
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"fmt"
 	"log/slog"
 	"time"
@@ -69,11 +68,7 @@ func (c *Conn) Receive(ctx context.Context, call Call, wait time.Duration) (kmsg
 		return nil, nil, err
 	}
 	response := call.request.ResponseKind()
-	body := reply.Bytes[replyPrefix:]
-	if response.IsFlexible() {
-		body = skipTags(body)
-	}
-	if err := response.ReadFrom(body); err != nil {
+	if err := decode(reply.Bytes[replyPrefix:], response); err != nil {
 		return nil, nil, c.fail(ctx, fmt.Errorf("unreadable %s reply: %w", key.Name(), err))
 	}
 	if throttled, ok := response.(kmsg.ThrottleResponse); ok {
@@ -130,7 +125,7 @@ func exchange[R protocol.Message](ctx context.Context, c *Conn, request protocol
 		return response, err
 	}
 	defer reply.Release()
-	_, message, err := protocol.ReadResponse(bytes.NewReader(reply.Bytes), key, version)
+	message, err := decodeForKafkaGo(reply.Bytes[replyPrefix:], key, version)
 	if err != nil {
 		return response, c.fail(ctx, fmt.Errorf("unreadable %s reply: %w", key, err))
 	}
@@ -151,27 +146,4 @@ func (c *Conn) traceReply(ctx context.Context, name string, version int16, size 
 	if c.config.Trace.Enabled(ctx, slog.LevelDebug) {
 		c.config.Trace.Debug("request", "broker", c.addr, "api", name, "version", version, "reply_bytes", size, "took", time.Since(sent))
 	}
-}
-
-// skipTags steps over the tagged fields of a reply's header. It returns nil,
-// which no response parses, when they are malformed.
-func skipTags(data []byte) []byte {
-	next := func() uint64 {
-		value, n := binary.Uvarint(data)
-		if n <= 0 {
-			data = nil
-			return 0
-		}
-		data = data[n:]
-		return value
-	}
-	for count := next(); count > 0 && data != nil; count-- {
-		next()
-		size := next()
-		if size > uint64(len(data)) {
-			return nil
-		}
-		data = data[size:]
-	}
-	return data
 }
