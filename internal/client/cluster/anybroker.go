@@ -13,8 +13,14 @@ import (
 	"kafka-adapter/internal/fault"
 )
 
-// hedgeWindow is the time within which every known address gets its turn.
-const hedgeWindow = 1500 * time.Millisecond
+const (
+	// hedgeWindow is the time within which every known address gets its turn.
+	hedgeWindow = 1500 * time.Millisecond
+	// rotationSize is how many brokers take turns to answer. It bounds the connections kept for that.
+	rotationSize = 3
+	// rotationPause is how long a broker that did not answer misses its turns.
+	rotationPause = 30 * time.Second
+)
 
 // question is a request that changes nothing, so that several brokers may be asked at once.
 type question[R any] func(ctx context.Context, conn *wire.Conn) (R, error)
@@ -48,9 +54,7 @@ func askAny[R any](ctx context.Context, c *Cluster, ask question[R]) (reply R, e
 		case <-turn.C:
 		case got := <-answers:
 			if got.err == nil {
-				c.mu.Lock()
-				c.responsive = got.addr
-				c.mu.Unlock()
+				c.noteAnswer(got.addr, addrs)
 				return got.reply, nil
 			}
 			if errors.Is(got.err, wire.ErrLogin) {
@@ -67,7 +71,7 @@ func askAny[R any](ctx context.Context, c *Cluster, ask question[R]) (reply R, e
 
 func askOne[R any](ctx context.Context, c *Cluster, addr string, ask question[R]) answer[R] {
 	got := answer[R]{addr: addr}
-	conn, err := c.Borrow(ctx, addr)
+	conn, err := c.connect(ctx, addr)
 	if got.err = err; err == nil {
 		got.err = c.use(ctx, conn, func(ctx context.Context, conn *wire.Conn) (err error) {
 			got.reply, err = ask(ctx, conn)
@@ -75,6 +79,54 @@ func askOne[R any](ctx context.Context, c *Cluster, addr string, ask question[R]
 		})
 	}
 	return got
+}
+
+// askEach puts a question to all the addresses at once, and waits a while for the silent ones.
+func askEach[R any](ctx context.Context, c *Cluster, addrs []string, ask question[R]) []answer[R] {
+	ctx, cancel := context.WithTimeout(ctx, c.config.ConnectTimeout/2)
+	defer cancel()
+	answers := make([]answer[R], len(addrs))
+	var asking sync.WaitGroup
+	for i, addr := range addrs {
+		asking.Go(func() { answers[i] = askOne(ctx, c, addr, ask) })
+	}
+	asking.Wait()
+	return answers
+}
+
+// noteAnswer remembers which of the candidates answered, and that those before it did not.
+func (c *Cluster) noteAnswer(addr string, candidates []string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.responsive = addr
+	delete(c.failedAt, addr)
+	for _, passed := range candidates[:slices.Index(candidates, addr)] {
+		c.failedAt[passed] = time.Now()
+	}
+}
+
+// rotate gives the next question to another broker. One that is cut off from
+// the controller goes on answering with what it last knew, and only another can
+// tell. The caller holds c.mu.
+func (c *Cluster) rotate() {
+	var ring []string
+	all := slices.Sorted(maps.Values(c.brokers))
+	for i := range all {
+		addr := all[(c.spread+i)%len(all)]
+		if len(ring) < rotationSize && time.Since(c.failedAt[addr]) > rotationPause {
+			ring = append(ring, addr)
+		}
+	}
+	if len(ring) > 0 {
+		c.responsive = ring[(slices.Index(ring, c.responsive)+1)%len(ring)]
+	}
+}
+
+// advertised returns the addresses of the brokers.
+func (c *Cluster) advertised() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Collect(maps.Values(c.brokers))
 }
 
 // candidates lists addresses, the likeliest first, and reports whether the cluster has ever answered.

@@ -4,6 +4,7 @@ package cluster
 
 import (
 	"log/slog"
+	"math/rand/v2"
 	"sync"
 	"time"
 
@@ -23,6 +24,7 @@ type Config struct {
 // Cluster is safe for concurrent use. It runs no goroutine of its own.
 type Cluster struct {
 	config Config
+	spread int // random, so that clients do not all ask the same brokers
 
 	mu           sync.Mutex
 	id           string
@@ -32,7 +34,8 @@ type Cluster struct {
 	responsive   string // the address that last answered a request for any broker
 	idle         map[string][]idleConn
 	reached      map[string]bool
-	failingSince time.Time // the first failed dial of an advertised address
+	failedAt     map[string]time.Time // when an address last failed to answer, or was slower than another
+	failingSince time.Time            // the first failed dial of an advertised address
 	closed       bool
 }
 
@@ -42,10 +45,12 @@ func New(config Config) *Cluster {
 		config.Trace = slog.New(slog.DiscardHandler)
 	}
 	return &Cluster{
+		spread:       rand.IntN(1 << 16),
 		config:       config,
 		topics:       map[string]cachedTopic{},
 		coordinators: map[Coordinator]string{},
 		idle:         map[string][]idleConn{},
+		failedAt:     map[string]time.Time{},
 		reached:      map[string]bool{},
 	}
 }

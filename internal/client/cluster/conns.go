@@ -8,15 +8,12 @@ import (
 	"github.com/segmentio/kafka-go"
 
 	"kafka-adapter/internal/client/wire"
-	"kafka-adapter/internal/fault"
 )
 
 const (
 	maxIdleConns = 4
 	// maxIdleTime is below the idle limits of brokers and of the usual load balancers.
 	maxIdleTime = 3 * time.Minute
-	// advertisedGrace is how long we dial advertised addresses of which none has ever answered.
-	advertisedGrace = 4 * time.Second
 )
 
 type idleConn struct {
@@ -27,22 +24,29 @@ type idleConn struct {
 // Borrow returns a connection for the caller alone, so that a request that
 // waits (a fetch, a JoinGroup) holds up no other. Hand it back with Return.
 func (c *Cluster) Borrow(ctx context.Context, addr string) (*wire.Conn, error) {
+	started := time.Now()
+	conn, err := c.connect(ctx, addr)
+	if wire.IsLink(err) {
+		err = c.explainAdvertised(ctx, err, started)
+	}
+	return conn, err
+}
+
+// connect is Borrow without the search for a failure's cause.
+func (c *Cluster) connect(ctx context.Context, addr string) (*wire.Conn, error) {
 	if conn := c.takeIdle(addr); conn != nil {
 		return conn, nil
 	}
-	started := time.Now()
 	conn, err := wire.Dial(ctx, &c.config.Config, addr)
 	if err != nil && ctx.Err() == nil {
 		c.Trace().Warn("cannot connect", "broker", addr, "error", err)
 	}
-
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if err == nil {
+	if !wire.IsLink(err) {
+		c.mu.Lock()
 		c.reached[addr] = true
-		return conn, nil
+		c.mu.Unlock()
 	}
-	return nil, c.explainAdvertised(err, started)
+	return conn, err
 }
 
 // BorrowBroker is Borrow for the broker with the given id.
@@ -54,28 +58,6 @@ func (c *Cluster) BorrowBroker(ctx context.Context, id int32) (*wire.Conn, error
 		return nil, fmt.Errorf("broker %d: %w", id, wire.Code(int16(kafka.BrokerNotAvailable)))
 	}
 	return c.Borrow(ctx, addr)
-}
-
-// explainAdvertised tells a wrong advertised.listeners, which no wait will
-// cure, from a broker that is away.
-func (c *Cluster) explainAdvertised(err error, started time.Time) error {
-	if len(c.brokers) == 0 || !wire.IsLink(err) {
-		return err
-	}
-	for _, addr := range c.brokers {
-		if c.reached[addr] {
-			return err
-		}
-	}
-	if c.failingSince.IsZero() {
-		c.failingSince = started
-	}
-	err = fault.Hint(fmt.Errorf("the cluster advertises an address that cannot be reached: %w", err),
-		"make that address reachable from here, or correct the broker's advertised.listeners")
-	if time.Since(c.failingSince) > advertisedGrace {
-		return wire.Final(err)
-	}
-	return err
 }
 
 func (c *Cluster) takeIdle(addr string) *wire.Conn {

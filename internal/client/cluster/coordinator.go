@@ -54,6 +54,7 @@ func (c *Cluster) CoordinateOnce(ctx context.Context, who Coordinator, ask Reque
 	if wire.IsLink(err) || wire.Is(err, kafka.NotCoordinatorForGroup, kafka.GroupCoordinatorNotAvailable, kafka.RequestTimedOut) {
 		c.mu.Lock()
 		delete(c.coordinators, who)
+		c.rotate()
 		c.mu.Unlock()
 	}
 	return Explain(who.String(), err)

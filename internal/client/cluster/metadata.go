@@ -1,8 +1,10 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
+	"maps"
 	"net"
 	"slices"
 	"strconv"
@@ -42,7 +44,7 @@ func (t Topic) Leader(index int32) (PartitionInfo, error) {
 	switch {
 	case t.Err != nil:
 		return PartitionInfo{}, t.Err
-	case int(index) >= len(t.Partitions):
+	case index < 0 || int(index) >= len(t.Partitions):
 		return PartitionInfo{}, PartitionError(Partition{t.Name, index}, int16(kafka.UnknownTopicOrPartition))
 	case t.Partitions[index].Leader == NoLeader:
 		return PartitionInfo{}, PartitionError(Partition{t.Name, index}, int16(kafka.LeaderNotAvailable))
@@ -60,7 +62,8 @@ type PartitionInfo struct {
 
 type cachedTopic struct {
 	Topic
-	at time.Time
+	at           time.Time // zero once it must be asked for again
+	contradicted time.Time // since when every reply has been older than this
 }
 
 // Topics asks for the named topics, or for all, and returns them sorted by name.
@@ -86,7 +89,7 @@ func (c *Cluster) Lookup(ctx context.Context, names []string, create bool) (map[
 			found[name] = cached.Topic
 		} else {
 			stale = append(stale, name)
-			found[name] = Topic{Name: name, Err: topicError(name, int16(kafka.UnknownTopicOrPartition))}
+			found[name] = missingTopic(name)
 		}
 	}
 	c.mu.Unlock()
@@ -100,12 +103,16 @@ func (c *Cluster) Lookup(ctx context.Context, names []string, create bool) (map[
 	return found, err
 }
 
-// Forget drops topics from the cache, after a sign that it is out of date.
+// Forget has topics asked for again, after a sign that the cache is out of date.
+// What was known of them is kept, to tell a stale reply by.
 func (c *Cluster) Forget(names ...string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, name := range names {
-		delete(c.topics, name)
+		if cached, ok := c.topics[name]; ok {
+			cached.at = time.Time{}
+			c.topics[name] = cached
+		}
 	}
 }
 
@@ -130,11 +137,28 @@ func (c *Cluster) ID(ctx context.Context) (string, error) {
 
 // describe asks for all topics when names is nil, and for none when it is empty.
 func (c *Cluster) describe(ctx context.Context, names []string, create bool) ([]Topic, error) {
+	c.mu.Lock()
+	if slices.ContainsFunc(names, func(name string) bool { _, again := c.topics[name]; return again }) {
+		c.rotate()
+	}
+	c.mu.Unlock()
 	reply, err := askAny(ctx, c, metadataOf(names, create))
 	if err != nil {
 		return nil, err
 	}
-	return c.learn(reply), nil
+	topics := topicsOf(reply, names)
+	c.learnBrokers(reply, topics)
+	outvoted := c.outvoted(ctx, topics)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for i, topic := range topics {
+		if known, ok := c.topics[topic.Name]; ok && outvoted[topic.Name] {
+			topics[i] = known.Topic
+		} else {
+			topics[i] = c.learnTopic(topic)
+		}
+	}
+	return topics, nil
 }
 
 func metadataOf(names []string, create bool) question[*kmsg.MetadataResponse] {
@@ -150,28 +174,38 @@ func metadataOf(names []string, create bool) question[*kmsg.MetadataResponse] {
 	}
 }
 
-// learn puts a reply in the caches, and returns its topics.
-func (c *Cluster) learn(reply *kmsg.MetadataResponse) []Topic {
+// learnBrokers takes the list of brokers from a reply, unless its topics show it to be stale.
+func (c *Cluster) learnBrokers(reply *kmsg.MetadataResponse, topics []Topic) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.id = orEmpty(reply.ClusterID)
+	if slices.ContainsFunc(topics, func(told Topic) bool { return c.topics[told.Name].newerThan(told) }) {
+		return
+	}
+	c.id = cmp.Or(orEmpty(reply.ClusterID), strings.Join(c.config.Seeds, ","))
 	c.brokers = make(map[int32]string, len(reply.Brokers))
 	for _, broker := range reply.Brokers {
 		c.brokers[broker.NodeID] = address(broker.Host, broker.Port)
 	}
-	if c.id == "" {
-		c.id = strings.Join(c.config.Seeds, ",")
+}
+
+// topicsOf returns a reply's topics, sorted by name. If names were asked for,
+// there is one for each, whatever the broker left out or added.
+func topicsOf(reply *kmsg.MetadataResponse, names []string) []Topic {
+	topics := map[string]Topic{}
+	for _, name := range names {
+		topics[name] = missingTopic(name)
 	}
-	topics := make([]Topic, len(reply.Topics))
-	for i, described := range reply.Topics {
-		topics[i] = newTopic(described)
-		delete(c.topics, topics[i].Name)
-		if topics[i].Err == nil {
-			c.topics[topics[i].Name] = cachedTopic{Topic: topics[i], at: time.Now()}
+	for _, described := range reply.Topics {
+		name := orEmpty(described.Topic)
+		if _, asked := topics[name]; asked || names == nil {
+			topics[name] = newTopic(described)
 		}
 	}
-	slices.SortFunc(topics, func(a, b Topic) int { return strings.Compare(a.Name, b.Name) })
-	return topics
+	return slices.SortedFunc(maps.Values(topics), func(a, b Topic) int { return strings.Compare(a.Name, b.Name) })
+}
+
+func missingTopic(name string) Topic {
+	return Topic{Name: name, Err: topicError(name, int16(kafka.UnknownTopicOrPartition))}
 }
 
 func newTopic(described kmsg.MetadataResponseTopic) Topic {

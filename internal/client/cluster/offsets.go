@@ -113,7 +113,7 @@ func (c *Cluster) Truncated(ctx context.Context, positions Offsets) (Offsets, er
 func (c *Cluster) cachedEpoch(p Partition) int32 {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if partitions := c.topics[p.Topic].Partitions; int(p.Index) < len(partitions) {
+	if partitions := c.topics[p.Topic].Partitions; p.Index >= 0 && int(p.Index) < len(partitions) {
 		return partitions[p.Index].Epoch
 	}
 	return 1<<31 - 1
