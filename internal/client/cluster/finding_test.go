@@ -28,6 +28,7 @@ func TestALeaderThatIsAwayBehindAnAliasIsAwaited(t *testing.T) {
 			t.Parallel()
 			brokers := stubs(t, count)
 			leader, c := brokers[0], connect(t, aliasOf(t, brokers[count-1]))
+			tell(brokers, 1, 0)
 			orders(t, c)
 			leader.change(func() { leader.down = true })
 			// The outage must outlast the 4 s after which a wrong address is given up.
@@ -48,9 +49,12 @@ func TestALeaderThatIsAwayBehindAnAliasIsAwaited(t *testing.T) {
 
 func TestAWrongAdvertisedAddressEndsTheRetries(t *testing.T) {
 	t.Parallel()
-	broker := stubs(t, 1)[0]
-	c := connect(t, aliasOf(t, broker))
-	_ = broker.listener.Close()
+	brokers := stubs(t, 2)
+	seed, wrong := brokers[0], brokers[1]
+	seed.change(func() { seed.brokers = []*stub{wrong} })
+	wrong.change(func() { wrong.down = true })
+	tell(brokers, 1, 0)
+	c := connect(t, seed.addr())
 	orders(t, c)
 	err := c.Retry(t.Context(), func(ctx context.Context) error {
 		_, err := c.BorrowBroker(ctx, 0)
