@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/segmentio/kafka-go/sasl"
@@ -53,9 +54,19 @@ func (m scramMechanism) Start(context.Context) (sasl.StateMachine, []byte, error
 	return scramExchange{conversation}, []byte(first), err
 }
 
+// maxIterations bounds the hashing that a broker can order, which no timeout
+// interrupts. Kafka's own limit is 16,384.
+const maxIterations = 1_000_000
+
 type scramExchange struct{ conversation *scram.ClientConversation }
 
 func (e scramExchange) Next(_ context.Context, challenge []byte) (bool, []byte, error) {
+	for field := range strings.SplitSeq(string(challenge), ",") {
+		text, isCount := strings.CutPrefix(field, "i=")
+		if count, _ := strconv.Atoi(text); isCount && count > maxIterations {
+			return false, nil, fmt.Errorf("the broker asks for %d SCRAM iterations, and the limit is %d", count, maxIterations)
+		}
+	}
 	response, err := e.conversation.Step(string(challenge))
 	if err != nil {
 		return false, nil, fmt.Errorf("the broker's SCRAM reply is invalid: %w", err)
