@@ -1,10 +1,15 @@
 package launcher_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/kafkatest"
+	"kafka-adapter/internal/kafkatest/faultproxy"
 	"kafka-adapter/launcher"
 )
 
@@ -78,5 +83,30 @@ func TestAnUnchangedStaticMemberRestartsWithoutARebalance(t *testing.T) {
 		r.put(0, "a")
 		start(t, r.static("member", "$IN", "-TID $GROUP")).awaitMessages(1)
 		equal(t, "the other's rebalances", other.awaitPartitions(1).Counters.Rebalances, before)
+	})
+}
+
+func TestTheFirstOfTwoLaunchersWithOneInstanceIDStops(t *testing.T) {
+	eachDelivery(t, func(t *testing.T, output string) {
+		r, proxy := newProxiedRig(t, 2)
+		// No heartbeat falls due, so the first learns of the second only when it has work to commit.
+		watch := func() launcher.Watch {
+			return r.watch("-AP session.timeout.ms=600000 heartbeat.interval.ms=190000 group.instance.id=node1", output, copyEvent)
+		}
+		first := start(t, watch())
+		r.fill(0, 10, 2, 2)
+		r.awaitDrained()
+		second := start(t, watch())
+		second.awaitPartitions(2)
+		joins := proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.JoinGroup), Times: faultproxy.Always,
+			When: func(request kmsg.Request) bool { return request.(*kmsg.JoinGroupRequest).MemberID == "" }})
+		r.fill(10, 10, 2, 2)
+
+		err := first.wait()
+		contains(t, fmt.Sprint(fault.ExitCode(err), " ", fault.HintOf(err)), "12 another process has joined with the same group.instance.id")
+		r.awaitDrained()
+		second.stop()
+		equal(t, "attempts to take the id back", joins.Hits(), 0)
+		r.checkExactlyOnce(20)
 	})
 }

@@ -59,7 +59,7 @@ func Plan(ctx context.Context, c *cluster.Cluster, s *commands.Consumer, goal Go
 
 // CheckIdle returns why Execute would refuse the group, or nil.
 func CheckIdle(ctx context.Context, c *cluster.Cluster, name string) error {
-	return refusal(group.CheckIdle(ctx, c, name))
+	return refusal(group.CheckNoMembers(ctx, c, name))
 }
 
 // Execute stores the moves, unless the group has live members.

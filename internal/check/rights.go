@@ -12,6 +12,7 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/client/group"
 	"kafka-adapter/internal/client/wire"
 	"kafka-adapter/internal/console"
 	"kafka-adapter/internal/fault"
@@ -112,23 +113,14 @@ func (c *checker) checkGroup(ctx context.Context) {
 	if name == "" {
 		return
 	}
-	var group kmsg.DescribeGroupsResponseGroup
-	err := c.cluster.Coordinate(ctx, cluster.GroupCoordinator(name), func(ctx context.Context, conn *wire.Conn) error {
-		request := &kmsg.DescribeGroupsRequest{Groups: []string{name}, IncludeAuthorizedOperations: true}
-		reply, err := wire.Do[*kmsg.DescribeGroupsResponse](ctx, conn, request, 0)
-		if err != nil || len(reply.Groups) == 0 {
-			return err
-		}
-		group = reply.Groups[0]
-		return wire.Code(group.ErrorCode)
-	})
-	switch held := rights(group.AuthorizedOperations); {
-	case err != nil && !wire.Is(err, kafka.GroupIdNotFound):
+	described, err := group.Describe(ctx, c.cluster, name)
+	switch held := rights(described.Operations); {
+	case err != nil:
 		c.fail("group", name, err)
 	case c.plan.commits && held.known() && !held.has(kmsg.ACLOperationRead):
 		c.fail("group", name, problem("this user may not join or commit for group "+name, grant("Read on the group")))
 	default:
-		c.pass("group", name, "%s now", console.Count(len(group.Members), "member"))
+		c.pass("group", name, "%s now", console.Count(described.Members, "member"))
 	}
 }
 

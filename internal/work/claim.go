@@ -96,7 +96,7 @@ func (c *Claim) acquire(ctx context.Context, counts map[string]int) ([]Partition
 	}
 	partitions, err := f.namedPartitions(counts)
 	if err == nil && f.commits && f.options.Store == nil {
-		err = group.CheckIdle(ctx, f.cluster, f.settings.Group)
+		err = group.CheckNoMembers(ctx, f.cluster, f.settings.Group)
 	}
 	c.lost = context.Background()
 	c.revoked, c.revoke = context.WithCancel(c.lost)

@@ -134,7 +134,7 @@ func (c *Claim) noticeRebalance(err error) error {
 	if c.session != nil && errors.Is(err, ErrRebalanced) {
 		c.session.Abandon()
 	}
-	return err
+	return group.ExplainFenced(err)
 }
 
 // saved notes offsets that have been committed.

@@ -91,7 +91,10 @@ func (c *commit) prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	return c.planOffsets(ctx)
+	if err := c.planOffsets(ctx); err != nil {
+		return err
+	}
+	return c.checkStanding(ctx)
 }
 
 // gather lists the units' inputs and routes, and returns their files in order of first use.

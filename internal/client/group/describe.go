@@ -6,8 +6,64 @@ import (
 	"github.com/segmentio/kafka-go"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/fault"
 )
+
+// Description is what the coordinator says of a group, whichever protocol its members speak.
+type Description struct {
+	Members int
+	// Operations has a bit for each ACL operation that this user may perform on the group.
+	Operations int32
+}
+
+// Describe counts a group's members. One that does not exist has none.
+//
+// Each protocol has a request of its own, to which a group of another seems not to
+// exist: classic, consumer (KIP-848) and streams (KIP-1071). A share group keeps no
+// offsets that we could move.
+func Describe(ctx context.Context, c *cluster.Cluster, group string) (d Description, err error) {
+	err = c.Coordinate(ctx, cluster.GroupCoordinator(group), func(ctx context.Context, conn *wire.Conn) error {
+		classic, err := describeClassic(ctx, conn, group)
+		d = Description{Members: len(classic.Members), Operations: classic.AuthorizedOperations}
+		if err != nil || d.Members > 0 || classic.State == "Empty" {
+			return err
+		}
+		if conn.Serves(kmsg.ConsumerGroupDescribe) {
+			reply, err := wire.Do[*kmsg.ConsumerGroupDescribeResponse](ctx, conn, &kmsg.ConsumerGroupDescribeRequest{Groups: []string{group}, IncludeAuthorizedOperations: true}, 0)
+			if err != nil {
+				return err
+			}
+			for _, g := range reply.Groups {
+				if g.ErrorCode == 0 {
+					d = Description{Members: len(g.Members), Operations: g.AuthorizedOperations}
+					return nil
+				} else if err := unlessAbsent(g.ErrorCode); err != nil {
+					return err
+				}
+			}
+		}
+		if conn.Serves(kmsg.StreamsGroupDescribe) {
+			reply, err := wire.Do[*kmsg.StreamsGroupDescribeResponse](ctx, conn, &kmsg.StreamsGroupDescribeRequest{Groups: []string{group}, IncludeAuthorizedOperations: true}, 0)
+			if err != nil {
+				return err
+			}
+			for _, g := range reply.Groups {
+				if g.ErrorCode != 0 {
+					return unlessAbsent(g.ErrorCode)
+				}
+				d = Description{Members: len(g.Members), Operations: g.AuthorizedOperations}
+			}
+		}
+		return nil
+	})
+	if wire.Is(err, kafka.TopicAuthorizationFailed) {
+		// The newer protocols hide a group whose members read a topic that we may not see.
+		err = fault.Hint(err, "the group is in use for other topics; use another -GID, or ask the cluster's owners for Describe on them")
+	}
+	return d, err
+}
 
 func describeClassic(ctx context.Context, conn *wire.Conn, group string) (kmsg.DescribeGroupsResponseGroup, error) {
 	request := &kmsg.DescribeGroupsRequest{Groups: []string{group}, IncludeAuthorizedOperations: true}
@@ -25,4 +81,14 @@ func unlessAbsent(code int16) error {
 		return err
 	}
 	return nil
+}
+
+// CheckNoMembers fails with ErrLive if the group has members. The broker checks
+// that for a plain commit, but not for one inside a transaction.
+func CheckNoMembers(ctx context.Context, c *cluster.Cluster, group string) error {
+	described, err := Describe(ctx, c, group)
+	if described.Members > 0 {
+		return liveGroupError(group)
+	}
+	return err
 }

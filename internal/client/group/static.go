@@ -10,6 +10,7 @@ import (
 
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/fault"
 )
 
 // A static member (KIP-345) that comes back to a stable group takes over its
@@ -91,7 +92,15 @@ func (m *Member) CheckFenced(ctx context.Context) error {
 		return nil
 	}
 	if err := heartbeat(ctx, m.cluster, who, m.config); wire.Is(err, kafka.FencedInstanceID) {
-		return CommitError(who, err)
+		return ExplainFenced(CommitError(who, err))
 	}
 	return nil
+}
+
+// ExplainFenced gives the fix if err says that another process has this member's group.instance.id.
+func ExplainFenced(err error) error {
+	if wire.Is(err, kafka.FencedInstanceID) {
+		return fault.Hint(err, fencedHint)
+	}
+	return err
 }
