@@ -134,7 +134,10 @@ func (p *Producer) resequence(b *pending, err error) {
 			"check the partition's end; unclean leader election and a replication factor of 1 allow such a loss"))
 	case part.flying > 0:
 		// Those behind it must land first. It then goes again, alone, and fails again.
-	case !p.renumber(part):
+	case p.renumber(part):
+	case part.topic.replacedIn == p.use:
+		p.fail(part.topic.recreatedError())
+	default:
 		p.fail(err)
 	}
 }

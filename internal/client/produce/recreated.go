@@ -52,19 +52,25 @@ func (t *topic) replacedBy(described cluster.Topic) bool {
 
 // replace goes over to a new topic of the same name, with count partitions.
 //
-// Sequence numbers run on, since a broker that does not know a producer takes
-// any. Starting again from 0 would be unsafe: if the news came from a broker
-// that lags, the leader would drop the next batches as repeats.
+// Sequence numbers run on until the next use, which gets a new epoch. Kafka
+// takes any from a producer that it does not know; for brokers that do not, see
+// resequence. Starting again from 0 under this epoch would be unsafe: if the
+// news came from a broker that lags, the leader would drop batches as repeats.
 func (p *Producer) replace(t *topic, count int) {
 	p.cluster.Trace().Warn("the topic was created again", "topic", t.name, "partitions", count)
 	misplaced := count != t.count() && !t.idle()
 	// What a transaction wrote to the old topic is gone, so the rest must not commit.
 	torn := slices.ContainsFunc(t.partitions, func(part *partition) bool { return part.enlisted })
 	if misplaced || torn {
-		p.fail(fault.Hint(fmt.Errorf("topic %s %w", t.name, ErrRecreated), "send the messages again; the new topic has %d partitions", count))
+		p.fail(t.recreatedError())
 	}
+	p.identity.stale = true
 	t.indexes, t.batchSize, t.replacedIn = t.indexes[:0], p.batchSize(), p.use
 	for _, part := range t.partitions {
 		part.provenAt = time.Time{}
 	}
+}
+
+func (t *topic) recreatedError() error {
+	return fault.Hint(fmt.Errorf("topic %s %w", t.name, ErrRecreated), "send the messages again")
 }
