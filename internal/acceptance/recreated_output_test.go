@@ -17,6 +17,9 @@ func replaceOutput(t *testing.T, b *kafkatest.Broker, topic string, partitions i
 	t.Helper()
 	_, err := b.Admin(t).DeleteTopic(kafkatest.Context(t), topic)
 	must(t, err)
+	// The controller answers before the broker has heard. The broker applies its
+	// metadata in order, so the old topic is gone once it knows a later one.
+	b.Topic(t, 1)
 	b.CreateTopic(t, topic, partitions)
 }
 
