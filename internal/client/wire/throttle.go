@@ -27,9 +27,10 @@ func (t *Throttle) Recent() bool { return t != nil && time.Since(t.Until) < thro
 
 func (t *Throttle) String() string {
 	quota := "request_percentage"
-	if t.API == kmsg.Produce {
+	switch t.API {
+	case kmsg.Produce:
 		quota = "producer_byte_rate or " + quota
-	} else if t.API == kmsg.Fetch {
+	case kmsg.Fetch:
 		quota = "consumer_byte_rate or " + quota
 	}
 	return fmt.Sprintf("throttled by %s for %v: client id %s or its user is over a quota (%s)", t.Addr, t.Pause, t.ClientID, quota)
