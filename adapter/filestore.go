@@ -6,11 +6,13 @@ import (
 	"io/fs"
 	"maps"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/gofrs/flock"
 
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/work"
 )
 
 // FileStore keeps offsets in a JSON file, which each Save replaces atomically.
@@ -21,7 +23,7 @@ type FileStore struct {
 	lock *flock.Flock
 
 	mu      sync.Mutex
-	offsets Offsets // nil once closed
+	offsets filedOffsets // nil once closed
 }
 
 // OpenFileStore locks and reads the file at path, which need not exist yet.
@@ -50,33 +52,37 @@ func OpenFileStore(path string) (*FileStore, error) {
 }
 
 // Load implements OffsetStore. Nil asks for every partition in the file.
-func (s *FileStore) Load(_ context.Context, partitions []Partition) (Offsets, error) {
+func (s *FileStore) Load(ctx context.Context, partitions []Partition) (Offsets, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.offsets == nil {
 		return nil, fmt.Errorf("offset file %s: %w", s.path, fs.ErrClosed)
 	}
 	if partitions == nil {
-		return maps.Clone(s.offsets), nil
+		partitions = slices.Collect(maps.Keys(s.offsets))
 	}
-	found := Offsets{}
+	found, ids := Offsets{}, work.TopicIDs{}
 	for _, partition := range partitions {
-		if position, ok := s.offsets[partition]; ok {
-			found[partition] = position
+		if filed, ok := s.offsets[partition]; ok {
+			found[partition], ids[partition] = filed.Position, filed.topicID
 		}
 	}
+	work.StoreCallOf(ctx).TopicIDs = ids
 	return found, nil
 }
 
 // Save implements OffsetStore.
-func (s *FileStore) Save(_ context.Context, offsets Offsets) error {
+func (s *FileStore) Save(ctx context.Context, offsets Offsets) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.offsets == nil {
 		return fmt.Errorf("offset file %s: %w", s.path, fs.ErrClosed)
 	}
 	merged := maps.Clone(s.offsets)
-	maps.Copy(merged, offsets)
+	ids := work.StoreCallOf(ctx).TopicIDs
+	for partition, position := range offsets {
+		merged[partition] = filedOffset{position, ids[partition]}
+	}
 	if err := writeOffsetFile(s.path, merged); err != nil {
 		return fault.New(fault.SourceDown, "cannot save offsets: %w", err)
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/textfile"
 	"kafka-adapter/internal/work"
 )
@@ -28,11 +29,20 @@ type offsetEntry struct {
 	Partition *int32 `json:"partition"`
 	Offset    *int64 `json:"offset"`
 	Epoch     *int32 `json:"epoch"`
+	// TopicID may be left out. Programs that do not know it pass over it, so the version is still 1.
+	TopicID string `json:"topic_id,omitempty"`
 }
 
-func readOffsetFile(path string) (Offsets, error) {
+type filedOffsets = map[Partition]filedOffset
+
+type filedOffset struct {
+	Position
+	topicID cluster.TopicID
+}
+
+func readOffsetFile(path string) (filedOffsets, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return Offsets{}, nil
+		return filedOffsets{}, nil
 	}
 	// People edit this file to rewind, so it may come back with a BOM or in UTF-16.
 	text, err := textfile.Read(path)
@@ -42,7 +52,7 @@ func readOffsetFile(path string) (Offsets, error) {
 	return parseOffsetFile(text)
 }
 
-func parseOffsetFile(text string) (Offsets, error) {
+func parseOffsetFile(text string) (filedOffsets, error) {
 	if strings.TrimSpace(text) == "" {
 		return nil, errors.New("it is empty")
 	}
@@ -56,7 +66,7 @@ func parseOffsetFile(text string) (Offsets, error) {
 	case file.Version != offsetFileVersion || file.Offsets == nil:
 		return nil, fmt.Errorf(`it lacks "version": %d or the list of "offsets"`, offsetFileVersion)
 	}
-	offsets := Offsets{}
+	offsets := filedOffsets{}
 	for i, entry := range file.Offsets {
 		if entry.Topic == "" || entry.Partition == nil || entry.Offset == nil || *entry.Partition < 0 || *entry.Offset < 0 {
 			return nil, fmt.Errorf("entry %d needs a topic, and a partition and an offset of 0 or more", i+1)
@@ -65,15 +75,25 @@ func parseOffsetFile(text string) (Offsets, error) {
 		if _, repeated := offsets[partition]; repeated {
 			return nil, fmt.Errorf("entry %d repeats %s:%d", i+1, partition.Topic, partition.Index)
 		}
-		offsets[partition] = Position{Offset: *entry.Offset, Epoch: *cmp.Or(entry.Epoch, new(int32(-1)))}
+		filed := filedOffset{Position: Position{Offset: *entry.Offset, Epoch: *cmp.Or(entry.Epoch, new(int32(-1)))}}
+		if entry.TopicID != "" {
+			if filed.topicID, err = cluster.ParseTopicID(entry.TopicID); err != nil {
+				return nil, fmt.Errorf("entry %d: %w", i+1, err)
+			}
+		}
+		offsets[partition] = filed
 	}
 	return offsets, nil
 }
 
-func writeOffsetFile(path string, offsets Offsets) error {
+func writeOffsetFile(path string, offsets filedOffsets) error {
 	file := offsetFile{Version: offsetFileVersion, Offsets: []offsetEntry{}}
-	for partition, position := range offsets {
-		file.Offsets = append(file.Offsets, offsetEntry{partition.Topic, &partition.Index, &position.Offset, &position.Epoch})
+	for partition, filed := range offsets {
+		entry := offsetEntry{Topic: partition.Topic, Partition: &partition.Index, Offset: &filed.Offset, Epoch: &filed.Epoch}
+		if filed.topicID.Known() {
+			entry.TopicID = filed.topicID.String()
+		}
+		file.Offsets = append(file.Offsets, entry)
 	}
 	slices.SortFunc(file.Offsets, func(a, b offsetEntry) int {
 		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(*a.Partition, *b.Partition))

@@ -24,6 +24,11 @@ type Offsets = map[Partition]Position
 
 // OffsetStore keeps a watch's place between runs. A watch makes one call at a
 // time, and takes an error for an outage: it waits and calls again.
+//
+// A Position does not say which topic it counts in. With a store of your own, a
+// topic that is deleted and created again is noticed only while the watch runs.
+// FileStore and KafkaStore notice it between runs too, also inside a store of
+// yours that passes the context on to them.
 type OffsetStore interface {
 	// Load returns the stored positions of those partitions that have one. It
 	// is called whenever partitions are assigned.
@@ -59,12 +64,15 @@ func OpenKafkaStore(settings *commands.Consumer) (*KafkaStore, error) {
 
 // Load implements OffsetStore. Nil asks for every partition that the group has an offset for.
 func (s *KafkaStore) Load(ctx context.Context, partitions []Partition) (Offsets, error) {
-	return group.Stored(ctx, s.cluster, s.group, partitions)
+	offsets, ids, err := group.StoredWithIDs(ctx, s.cluster, s.group, partitions)
+	call := work.StoreCallOf(ctx)
+	call.TopicIDs, call.Expires = ids, true
+	return offsets, err
 }
 
 // Save implements OffsetStore. It fails while the group has live members.
 func (s *KafkaStore) Save(ctx context.Context, offsets Offsets) error {
-	return group.Store(ctx, s.cluster, s.group, offsets)
+	return group.Store(ctx, s.cluster, s.group, offsets, work.StoreCallOf(ctx).TopicIDs)
 }
 
 // Close closes the store's connections.

@@ -68,7 +68,15 @@ func Execute(ctx context.Context, c *cluster.Cluster, name string, moves []Move)
 	for _, move := range moves {
 		offsets[cluster.Partition{Topic: move.Topic, Index: move.Partition}] = cluster.Position{Offset: move.To, Epoch: cluster.NoEpoch}
 	}
-	return refusal(group.Store(ctx, c, name, offsets))
+	topicIDs, err := c.TopicIDs(ctx, cluster.Sorted(offsets))
+	if err != nil {
+		return refusal(err)
+	}
+	ids := map[cluster.Partition]cluster.TopicID{}
+	for p := range offsets {
+		ids[p] = topicIDs[p.Topic]
+	}
+	return refusal(group.Store(ctx, c, name, offsets, ids))
 }
 
 func refusal(err error) error {

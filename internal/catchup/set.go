@@ -28,6 +28,8 @@ type Set struct {
 	control cluster.Partition
 	current atomic.Pointer[Record]
 	changed cluster.Signal
+	// controlID is that of the control topic as it was last read. Only readToEnd uses it.
+	controlID cluster.TopicID
 
 	mu        sync.Mutex
 	stop      context.CancelFunc // nil until Follow has succeeded
@@ -105,6 +107,10 @@ func (s *Set) readToEnd(ctx context.Context) (*fetch.Fetcher, error) {
 	if err != nil || len(topics) == 0 || topics[0].Missing() {
 		return nil, err
 	}
+	if topics[0].ID.Differs(s.controlID) {
+		s.adopt(Record{Active: s.topics[0]}) // as a process that starts now would see it
+	}
+	s.controlID = topics[0].ID
 	partitions := []cluster.Partition{s.control}
 	starts, err := s.cluster.ListOffsets(ctx, partitions, cluster.Earliest, true)
 	if err != nil {
@@ -116,8 +122,9 @@ func (s *Set) readToEnd(ctx context.Context) (*fetch.Fetcher, error) {
 	}
 	fetcher := fetch.Start(s.cluster, fetch.Config{
 		Committed: true, MinBytes: 1, MaxBytes: 1 << 20, MaxWait: 2 * time.Second, ReadAhead: 1 << 20,
+		TopicIDs: map[string]cluster.TopicID{s.control.Topic: s.controlID},
 		Relocate: func(context.Context, fetch.Displacement) (cluster.Position, error) {
-			return cluster.Position{}, errors.New("the control topic was cut")
+			return cluster.Position{}, errors.New("the control topic was cut or created again")
 		},
 	}, starts, ends)
 	if end := ends[s.control].Offset; starts[s.control].Offset < end {

@@ -32,14 +32,24 @@ type Claim struct {
 	revoke        context.CancelFunc
 	stopWatching  context.CancelFunc
 	watching      sync.WaitGroup
+
+	clusterID string
+	ids       map[string]cluster.TopicID // of the topics that it reads
+	// successors holds the partition count of each topic that has replaced one of those. The feed's mu guards it.
+	successors map[string]int
+	// expires says that its offsets are deleted unless they are stored again.
+	expires bool
+	// unidentified lists the partitions whose offset in the Store is yet to be given a topic id.
+	unidentified []Partition
 }
 
 // Claim joins the group or resolves -TP, finds where reading starts, and
 // starts it. It releases the claim before. Ctx bounds only the call.
 func (f *Feed) Claim(ctx context.Context) (*Claim, error) { return f.claim(ctx, nil) }
 
-// claim is Claim with positions that beat the stored ones.
+// claim is Claim with positions, reached under the current claim, that beat the stored ones.
 func (f *Feed) claim(ctx context.Context, carried Offsets) (*Claim, error) {
+	f.stopRefreshing()
 	if f.current != nil {
 		f.current.Release()
 	}
@@ -61,14 +71,30 @@ func (f *Feed) claimOnce(ctx context.Context, carried Offsets) (*Claim, error) {
 		return nil, err
 	}
 	f.noteFirstCounts(counts, false)
-	c := &Claim{feed: f, Leader: true, identity: group.Outsider(f.settings.Group)}
+	c := &Claim{feed: f, Leader: true, identity: group.Outsider(f.settings.Group), successors: map[string]int{}}
 	partitions, err := c.acquire(ctx, counts)
 	if err != nil {
 		return nil, err
 	}
+	if c.session != nil {
+		if partitions, counts, err = c.recount(ctx, partitions); err != nil {
+			return nil, err
+		}
+	}
+	if c.clusterID, err = f.cluster.ID(ctx); err != nil {
+		return nil, err
+	}
+	c.ids = maps.Clone(f.ids)
+	if carried = maps.Clone(carried); carried != nil {
+		maps.DeleteFunc(carried, func(p Partition, _ Position) bool { return f.deleted[f.current.ids[p.Topic]] })
+	}
 	if c.Starts, c.ends, err = c.findStarts(ctx, partitions, counts, carried); err != nil {
 		return nil, err
 	}
+	f.mu.Lock()
+	clear(f.recreated)
+	f.mu.Unlock()
+	c.keepFresh(ctx)
 	f.cluster.Trace().Info("reading", "from", tracedOffsets(c.Starts))
 	c.Fetcher = fetch.Start(f.cluster, c.fetchConfig(), c.Starts, c.ends)
 
@@ -96,6 +122,7 @@ func (c *Claim) acquire(ctx context.Context, counts map[string]int) ([]Partition
 	}
 	partitions, err := f.namedPartitions(counts)
 	if err == nil && f.commits && f.options.Store == nil {
+		c.expires = true
 		err = group.CheckNoMembers(ctx, f.cluster, f.settings.Group)
 	}
 	c.lost = context.Background()
@@ -103,11 +130,20 @@ func (c *Claim) acquire(ctx context.Context, counts map[string]int) ([]Partition
 	return partitions, err
 }
 
+// recount looks at the topics again after a join, which may have taken long. A member that joins
+// before its leader has noticed a smaller successor is given its old partitions, and drops those that are gone.
+func (c *Claim) recount(ctx context.Context, partitions []Partition) ([]Partition, map[string]int, error) {
+	counts, err := c.feed.countPartitions(ctx)
+	return slices.DeleteFunc(slices.Clone(partitions), func(p Partition) bool {
+		return !c.Leader && c.feed.isRecreated(p.Topic) && int(p.Index) >= counts[p.Topic]
+	}), counts, err
+}
+
 func (c *Claim) fetchConfig() fetch.Config {
 	s := c.feed.settings
 	config := fetch.Config{
 		Committed: !s.ReadUncommitted, MinBytes: s.FetchMinBytes, MaxBytes: s.FetchMaxBytes, PartitionMaxBytes: s.PartitionMaxBytes,
-		MaxWait: s.FetchMaxWait, Rack: s.Rack, ReadAhead: c.feed.options.ReadAhead, Relocate: c.relocateWhileReading,
+		MaxWait: s.FetchMaxWait, Rack: s.Rack, ReadAhead: c.feed.options.ReadAhead, Relocate: c.relocateWhileReading, TopicIDs: c.ids,
 	}
 	if !c.feed.options.Watch && s.Listen == 0 {
 		config.MinBytes = 1 // more would make the broker wait
@@ -118,7 +154,7 @@ func (c *Claim) fetchConfig() fetch.Config {
 	return config
 }
 
-// watchPartitions revokes the claim when a topic appears or grows.
+// watchPartitions revokes the claim when a topic appears, grows or is created again.
 func (c *Claim) watchPartitions(ctx context.Context, counts map[string]int) {
 	names := slices.Collect(maps.Keys(counts))
 	pause := max(c.feed.settings.Connection.MetadataMaxAge/2, 100*time.Millisecond)
@@ -129,7 +165,10 @@ func (c *Claim) watchPartitions(ctx context.Context, counts map[string]int) {
 		c.feed.pool.checkCredentials()
 		topics, _ := c.feed.cluster.Topics(ctx, names...) // an outage shows in the fetcher
 		for _, topic := range topics {
-			if len(topic.Partitions) > counts[topic.Name] {
+			switch id := c.ids[topic.Name]; {
+			case topic.ID.Differs(id):
+				c.supersede(topic)
+			case len(topic.Partitions) > counts[topic.Name], topic.ID.Known() && !id.Known():
 				c.revoke()
 			}
 		}
@@ -157,7 +196,11 @@ type done struct {
 	offsets Offsets
 }
 
-func (d *done) progress() (*Claim, Offsets) { return d.claim, d.offsets }
+func (d *done) progress() (*Claim, Offsets) {
+	offsets := maps.Clone(d.offsets)
+	d.claim.dropOutdated(offsets)
+	return d.claim, offsets
+}
 
 // settle has nothing to do: a watch rewinds by releasing its claim.
 func (*done) settle(bool) {}

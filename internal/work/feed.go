@@ -15,12 +15,6 @@ import (
 
 const defaultReadAhead = 32 << 20
 
-// Store keeps offsets somewhere other than in Kafka.
-type Store interface {
-	Load(ctx context.Context, partitions []Partition) (Offsets, error)
-	Save(ctx context.Context, offsets Offsets) error
-}
-
 // FeedOptions says who reads a Feed.
 type FeedOptions struct {
 	// Watch applies a watch's rules: missing topics are awaited, and stored offsets beat -TP and -FROM.
@@ -44,6 +38,11 @@ type Feed struct {
 	grouped  bool
 	member   *group.Member
 
+	// storing lets one call at a time write offsets, or use the Store.
+	storing        sync.Mutex
+	refreshed      time.Time // when a claim last began with a refresh
+	stopRefreshing func()
+
 	mu sync.Mutex
 	// firstCounts is how many partitions each topic had when the group began to read it.
 	firstCounts map[string]int
@@ -53,6 +52,15 @@ type Feed struct {
 	unsaved  Offsets
 	failures int64 // of commits, in a row
 	current  *Claim
+	// kept is what is known to be stored.
+	kept map[Partition]keptOffset
+
+	ids     map[string]cluster.TopicID // as last seen
+	deleted map[cluster.TopicID]bool
+	// recreated holds the topics whose re-creation no claim has dealt with yet.
+	recreated map[string]bool
+	// outdated holds the partitions whose stored offset, unless it has an id, counts in a deleted topic.
+	outdated map[Partition]bool
 }
 
 // Commits reports whether a GET with these settings stores offsets.
@@ -71,7 +79,9 @@ func (p *Pool) Feed(s *commands.Consumer, options FeedOptions) (*Feed, error) {
 	options.ReadAhead = cmp.Or(options.ReadAhead, defaultReadAhead)
 	f := &Feed{
 		pool: p, cluster: c, release: release, settings: s, options: options, from: s.From, commits: Commits(s),
-		firstCounts: map[string]int{}, progress: Offsets{}, unsaved: Offsets{},
+		firstCounts: map[string]int{}, progress: Offsets{}, unsaved: Offsets{}, kept: map[Partition]keptOffset{},
+		ids: map[string]cluster.TopicID{}, deleted: map[cluster.TopicID]bool{}, recreated: map[string]bool{}, outdated: map[Partition]bool{},
+		stopRefreshing: func() {},
 	}
 	if s.FromAge > 0 {
 		f.from = time.Now().Add(-s.FromAge)
@@ -101,6 +111,7 @@ func (f *Feed) Grouped() bool { return f.grouped }
 // Close tries once more to store what -OCRC let wait, and leaves the group.
 func (f *Feed) Close() (err error) {
 	defer f.release()
+	f.stopRefreshing()
 	if claim := f.current; claim != nil {
 		claim.Release()
 		if len(f.unsaved) > 0 {
@@ -116,7 +127,7 @@ func (f *Feed) Close() (err error) {
 	return err
 }
 
-// countPartitions returns how many partitions each of the feed's topics has.
+// countPartitions returns how many partitions each of the feed's topics has, and learns their ids.
 func (f *Feed) countPartitions(ctx context.Context) (counts map[string]int, err error) {
 	limit := f.settings.Connection.APITimeout
 	if f.options.Watch { // it tries again by itself, and shows the outage meanwhile
@@ -131,7 +142,7 @@ func (f *Feed) countPartitions(ctx context.Context) (counts map[string]int, err 
 			if counts[name] = len(topics[name].Partitions); topics[name].Missing() {
 				missing = cmp.Or(missing, name)
 			} else {
-				err = cluster.Worse(err, topics[name].Err)
+				err = cluster.Worse(err, cmp.Or(topics[name].Err, f.noteTopicID(topics[name])))
 			}
 		}
 		return err

@@ -61,6 +61,8 @@ type Source struct {
 	settled   Offsets // those that need no commit
 	takenBack Offsets
 	holding   bool // messages have been delivered since the last commit
+	// straddled holds the topics that were created again while messages were held.
+	straddled map[string]bool
 
 	inside        bool        // a hook is running
 	due           atomic.Bool // attend has something to do
@@ -166,6 +168,13 @@ func (s *Source) stop(err error) error {
 // it in its partition. Only its topic, partition and offset are needed.
 func (s *Source) Unread(m *header.Message) {
 	p := Partition{Topic: m.Topic, Index: m.Partition}
+	if s.straddled[m.Topic] {
+		// The offset may count in either topic, so all of the new one is read again.
+		if _, ok := s.reached[p]; ok {
+			s.takenBack[p] = s.settled[p]
+		}
+		return
+	}
 	if earlier, ok := s.takenBack[p]; !ok || m.Offset < earlier.Offset {
 		s.takenBack[p] = Position{Offset: m.Offset, Epoch: cluster.NoEpoch}
 	}
@@ -176,6 +185,9 @@ func (s *Source) progress() (*Claim, Offsets) {
 	moved := maps.Clone(s.reached)
 	maps.Copy(moved, s.takenBack)
 	maps.DeleteFunc(moved, func(p Partition, position Position) bool { return s.settled[p].Offset == position.Offset })
+	if s.claim != nil {
+		s.claim.dropOutdated(moved)
+	}
 	return s.claim, moved
 }
 
@@ -184,7 +196,7 @@ func (s *Source) settle(committed bool) {
 		return // what was delivered counts, whatever became of the work
 	}
 	rewind := !committed || len(s.takenBack) > 0
-	s.holding, s.lastCommit = false, time.Now()
+	s.holding, s.lastCommit, s.straddled = false, time.Now(), nil
 	if rewind {
 		// The next claim starts from the stored offsets, which is right even after a commit in doubt.
 		s.stopReading()

@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/fault"
 )
 
 const (
@@ -44,14 +46,39 @@ func (s *Source) attend(ctx context.Context) error {
 			return err
 		}
 	case s.settings.Listen == 0 && s.ends == nil:
-		ends, err := s.feed.cluster.ListOffsets(ctx, cluster.Sorted(s.claim.Starts), cluster.Latest, !s.settings.ReadUncommitted)
+		err := s.findEnds(ctx, revoked)
 		if err != nil {
 			s.due.Store(true)
-			return err
 		}
-		s.readUpTo(ends)
+		return err
 	}
 	return nil
+}
+
+// findEnds begins another GET under -LSN 0. Its partitions may all be paused, so
+// that no fetch would notice a re-created topic, whose ends mean nothing to this claim.
+func (s *Source) findEnds(ctx context.Context, revoked bool) error {
+	partitions := cluster.Sorted(s.claim.Starts)
+	if len(partitions) > 0 {
+		topics, err := s.feed.cluster.Topics(ctx, cluster.TopicNames(partitions)...)
+		if err != nil {
+			return err
+		}
+		for _, topic := range topics {
+			if topic.ID.Differs(s.claim.ids[topic.Name]) {
+				s.claim.supersede(topic)
+				partitions = slices.DeleteFunc(partitions, func(p Partition) bool { return p.Topic == topic.Name })
+			}
+		}
+	}
+	if !revoked && s.claim.revoked.Err() != nil {
+		return s.attend(ctx)
+	}
+	ends, err := s.feed.cluster.ListOffsets(ctx, partitions, cluster.Latest, !s.settings.ReadUncommitted)
+	if err == nil {
+		s.readUpTo(ends)
+	}
+	return err
 }
 
 // mustYield reports whether waiting for messages would hold up the group's
@@ -103,6 +130,7 @@ func (s *Source) reclaim(ctx context.Context) error {
 		claim.Release()
 		return fmt.Errorf("group %s: %w before the messages that were read could be committed", s.settings.Group, ErrRebalanced)
 	}
+	interrupted := s.leaveDeleted(carried)
 	s.claim, s.reading, s.sawRevoked, s.reached = claim, true, false, maps.Clone(claim.Starts)
 	for p, start := range claim.Starts {
 		if _, ok := carried[p]; !ok {
@@ -113,7 +141,33 @@ func (s *Source) reclaim(ctx context.Context) error {
 	if s.settings.Listen == 0 {
 		s.readUpTo(claim.ends)
 	}
-	return nil
+	return interrupted
+}
+
+// leaveDeleted forgets the last claim's places in topics that have been created again. It fails for
+// a GET that was to return all of such a topic and holds a part: a look-up table would mix the two.
+func (s *Source) leaveDeleted(carried Offsets) (err error) {
+	if s.claim == nil {
+		return nil
+	}
+	for p := range s.claim.Starts {
+		if !s.feed.deleted[s.claim.ids[p.Topic]] {
+			continue
+		}
+		if s.holding {
+			if s.straddled == nil {
+				s.straddled = map[string]bool{}
+			}
+			s.straddled[p.Topic] = true
+			if s.ends != nil {
+				err = fault.Hint(fault.New(fault.SourceDown, "topic %s was deleted and created again before its end was reached", p.Topic), "read it again")
+			}
+		}
+		delete(carried, p)
+		delete(s.takenBack, p)
+		delete(s.ends, p)
+	}
+	return err
 }
 
 // readUpTo sets the ends of -LSN 0, for partitions that have none from earlier in this GET.

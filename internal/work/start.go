@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/client/cluster"
@@ -15,14 +16,18 @@ import (
 // findStarts decides where each partition is read from, and lists the ends.
 func (c *Claim) findStarts(ctx context.Context, partitions []Partition, counts map[string]int, carried Offsets) (starts, ends Offsets, err error) {
 	f := c.feed
-	stored, err := f.load(ctx, partitions, counts)
+	stored, err := c.load(ctx, partitions, counts)
 	if err != nil {
 		return nil, nil, err
 	}
+	f.noteStored(stored)
 	if ends, err = f.cluster.ListOffsets(ctx, partitions, cluster.Latest, !f.settings.ReadUncommitted); err != nil {
 		return nil, nil, err
 	}
 	starts, timed, unplaced := f.knownStarts(partitions, stored, carried)
+	if err := f.announceRecreated(unplaced); err != nil {
+		return nil, nil, err
+	}
 	found, err := f.cluster.ListOffsets(ctx, timed, max(f.from.UnixMilli(), 0), !f.settings.ReadUncommitted)
 	if err != nil {
 		return nil, nil, err
@@ -46,7 +51,7 @@ func (c *Claim) findStarts(ctx context.Context, partitions []Partition, counts m
 		_, relocated := moved[p]
 		_, reset := first[p]
 		_, ahead := carried[p]
-		if !ahead && (reset || relocated && known || f.options.Watch && !known || !f.commits) {
+		if !ahead && (reset || relocated && known || f.options.Watch && !known || !f.commits || slices.Contains(c.unidentified, p)) {
 			first[p] = start
 		}
 	}
@@ -67,6 +72,8 @@ func (f *Feed) knownStarts(partitions []Partition, stored, carried Offsets) (sta
 		}
 		offset, isChosen := f.chosenOffset(p)
 		storedWins := isStored && (f.options.Watch || started || !isChosen && f.from.IsZero())
+		// -TP and -FROM chose a place in the deleted topic, unless this GET has only just been given them.
+		renewed := f.recreated[p.Topic] && (f.options.Watch || f.current != nil)
 		if ahead, ok := carried[p]; ok {
 			starts[p] = ahead
 			continue
@@ -76,6 +83,8 @@ func (f *Feed) knownStarts(partitions []Partition, stored, carried Offsets) (sta
 			starts[p] = ours
 		case storedWins:
 			starts[p] = position
+		case renewed:
+			unplaced = append(unplaced, p)
 		case isChosen:
 			starts[p] = Position{Offset: offset, Epoch: cluster.NoEpoch}
 		case !f.from.IsZero():
@@ -139,6 +148,10 @@ func (f *Feed) checkStarts(ctx context.Context, starts, ends Offsets) (Offsets, 
 
 // relocateWhileReading is the fetcher's Relocate.
 func (c *Claim) relocateWhileReading(ctx context.Context, d fetch.Displacement) (Position, error) {
+	if d.Successor != nil {
+		c.supersede(*d.Successor)
+		return d.Position, fetch.ErrPark
+	}
 	position, err := c.feed.relocate(ctx, d)
 	if err == nil && c.feed.options.Watch && position.Offset < d.Position.Offset {
 		// A watch counts on rising offsets, so it goes back only with a new claim.

@@ -20,6 +20,8 @@ type Config struct {
 	PartitionMaxBytes int32         // max.partition.fetch.bytes; 0 for no limit of its own
 	MaxWait           time.Duration // fetch.max.wait.ms
 	Rack              string        // client.rack
+	// TopicIDs says which topic of each name the starting positions lie in, where that is known.
+	TopicIDs map[string]cluster.TopicID
 	// ReadAhead is the number of bytes held in chunks at which fetching waits.
 	ReadAhead int
 	// Relocate decides where to go on when a position is no longer in the log.
@@ -27,14 +29,16 @@ type Config struct {
 	Relocate func(ctx context.Context, d Displacement) (cluster.Position, error)
 }
 
-// Displacement is a position that the log does not hold.
+// Displacement is a position that the log does not hold. Unless a field says more, it is outside the log.
 type Displacement struct {
 	Partition cluster.Partition
 	Position  cluster.Position
 	// Truncated says that a new leader's log parts from what was read, at Divergence.
-	// Otherwise the position is simply outside the log.
 	Truncated  bool
 	Divergence cluster.Position
+	// Successor is the topic that has taken the name of the one being read, or nil.
+	// No position in it can be fetched, so Relocate must return an error.
+	Successor *cluster.Topic
 }
 
 // ErrPark is Relocate's way to stop reading one partition.
@@ -142,7 +146,7 @@ func (f *Fetcher) Behind() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, c := range f.cursors {
-		if !c.paused && (c.next.Offset < c.end || c.trouble != nil || c.withheld) {
+		if !c.paused && !c.parked && (c.next.Offset < c.end || c.trouble != nil || c.withheld) {
 			return true
 		}
 	}

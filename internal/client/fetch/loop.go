@@ -92,7 +92,7 @@ func (l *loop) newRequest(cursors []*cursor, wait time.Duration) (*kmsg.FetchReq
 	versions := make(asked, len(cursors))
 	for _, c := range cursors {
 		if n := len(request.Topics); n == 0 || request.Topics[n-1].Topic != c.id.Topic {
-			request.Topics = append(request.Topics, kmsg.FetchRequestTopic{Topic: c.id.Topic})
+			request.Topics = append(request.Topics, kmsg.FetchRequestTopic{Topic: c.id.Topic, TopicID: l.config.TopicIDs[c.id.Topic]})
 		}
 		partition := kmsg.NewFetchRequestTopicPartition()
 		partition.Partition, partition.CurrentLeaderEpoch, partition.FetchOffset = c.id.Index, c.leader.Epoch, c.next.Offset
@@ -117,7 +117,7 @@ func (l *loop) exchange(ctx context.Context, request *kmsg.FetchRequest) (_ *kms
 		}
 	}
 	var reply kmsg.Response
-	call, err := l.conn.Send(ctx, request, 0)
+	call, err := l.conn.Send(ctx, addressed(request), 0)
 	if err == nil {
 		reply, memory, err = l.conn.Receive(ctx, call, l.config.MaxWait)
 	}
@@ -129,6 +129,7 @@ func (l *loop) exchange(ctx context.Context, request *kmsg.FetchRequest) (_ *kms
 		return nil, nil, err
 	}
 	response := reply.(*kmsg.FetchResponse)
+	nameTopics(request, response)
 	return response, memory, wire.Code(response.ErrorCode)
 }
 

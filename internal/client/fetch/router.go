@@ -15,6 +15,8 @@ import (
 type placement struct {
 	cursor cursor // as it stood
 	leader cluster.PartitionInfo
+	// successor is set, in place of leader, if the topic was deleted and created again.
+	successor *cluster.Topic
 }
 
 // route keeps each partition with the loop of its leader.
@@ -62,7 +64,7 @@ func (f *Fetcher) routeOnce(ctx context.Context) {
 	// other records at those offsets, which we would step over unless we ask.
 	suspect := cluster.Offsets{}
 	for _, p := range placements {
-		if epoch := p.cursor.next.Epoch; epoch != cluster.NoEpoch && epoch < p.leader.Epoch {
+		if epoch := p.cursor.next.Epoch; p.successor == nil && epoch != cluster.NoEpoch && epoch < p.leader.Epoch {
 			suspect[p.cursor.id] = p.cursor.next
 		}
 	}
@@ -75,12 +77,12 @@ func (f *Fetcher) routeOnce(ctx context.Context) {
 
 	for _, p := range placements {
 		var err error
-		displaced := Displacement{Partition: p.cursor.id, Position: p.cursor.next}
+		displaced := Displacement{Partition: p.cursor.id, Position: p.cursor.next, Successor: p.successor}
 		displaced.Divergence, displaced.Truncated = truncated[p.cursor.id]
 		position := p.cursor.next
 		if _, checked := suspect[p.cursor.id]; checked && checkErr != nil {
 			err = checkErr
-		} else if displaced.Truncated || p.cursor.outOfRange {
+		} else if displaced.Truncated || p.cursor.outOfRange || p.successor != nil {
 			position, err = f.config.Relocate(ctx, displaced)
 		}
 		if ctx.Err() == nil {
@@ -95,13 +97,17 @@ func (f *Fetcher) findMoves(topics map[string]cluster.Topic, lookupErr error) []
 	defer f.mu.Unlock()
 	var placements []placement
 	for _, c := range f.cursors {
+		topic := topics[c.id.Topic]
 		leader, err := cluster.PartitionInfo{}, lookupErr
 		if err == nil {
-			leader, err = topics[c.id.Topic].Leader(c.id.Index)
+			leader, err = topic.Leader(c.id.Index)
 		}
 		routed := c.broker != cluster.NoLeader
 		switch {
 		case c.parked:
+		case topic.ID.Differs(f.config.TopicIDs[c.id.Topic]):
+			c.moveTo(cluster.NoLeader)
+			placements = append(placements, placement{cursor: *c, successor: &topic})
 		case err != nil && routed: // its loop will notice if something is really wrong
 		case err != nil && !wire.Retriable(err):
 			f.fail(err)
@@ -125,6 +131,7 @@ func (f *Fetcher) place(p placement, position cluster.Position, err error) {
 		f.reroute.Raise()
 	case errors.Is(err, ErrPark):
 		c.parked, c.trouble = true, nil
+		f.changed.Raise()
 	case fault.Classify(err) == fault.Wait:
 		c.trouble = err
 		f.changed.Raise()

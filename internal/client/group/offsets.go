@@ -63,27 +63,36 @@ func Load(ctx context.Context, c *cluster.Cluster, group string, partitions []cl
 	return entries, err
 }
 
-// Stored returns a group's committed offsets as they stand, for partitions or for all.
-func Stored(ctx context.Context, c *cluster.Cluster, group string, partitions []cluster.Partition) (cluster.Offsets, error) {
+// StoredWithIDs returns a group's committed offsets as they stand, for partitions or for all,
+// and the topic that each counts in, where its note tells.
+func StoredWithIDs(ctx context.Context, c *cluster.Cluster, group string, partitions []cluster.Partition) (cluster.Offsets, map[cluster.Partition]cluster.TopicID, error) {
 	entries, err := Load(ctx, c, group, partitions, false)
-	offsets := make(cluster.Offsets, len(entries))
-	for p, entry := range entries {
-		offsets[p] = entry.Position
+	if err != nil {
+		return nil, nil, err
 	}
-	return offsets, err
+	clusterID, err := c.ID(ctx)
+	offsets, ids := cluster.Offsets{}, map[cluster.Partition]cluster.TopicID{}
+	for p, entry := range entries {
+		offsets[p], ids[p] = entry.Position, ParseNote(entry.Note, clusterID).Topic
+	}
+	return offsets, ids, err
 }
 
-// Store moves the offsets of a group that has no live member.
-func Store(ctx context.Context, c *cluster.Cluster, group string, offsets cluster.Offsets) error {
+// Store moves the offsets of a group that has no live member. Ids says which topic each counts in, if that is known.
+func Store(ctx context.Context, c *cluster.Cluster, group string, offsets cluster.Offsets, ids map[cluster.Partition]cluster.TopicID) error {
 	entries, err := Load(ctx, c, group, cluster.Sorted(offsets), false) // for their notes
 	if err != nil {
 		return err
 	}
-	for p, position := range offsets {
-		entries[p] = Entry{Position: position, Note: entries[p].Note}
-	}
 	if len(offsets) == 0 {
 		return nil
+	}
+	clusterID, err := c.ID(ctx)
+	if err != nil {
+		return err
+	}
+	for p, position := range offsets {
+		entries[p] = Entry{Position: position, Note: renote(entries[p].Note, clusterID, ids[p])}
 	}
 	_, err = Commit(ctx, c, Outsider(group), entries)
 	return err
@@ -122,29 +131,6 @@ func Commit(ctx context.Context, c *cluster.Cluster, who Identity, entries Entri
 
 // ErrLive means that a group has members, whose offsets an outsider must not move.
 var ErrLive = fault.Sentinel(fault.NeedsPerson, "has live members")
-
-// CheckIdle fails with ErrLive if the group has members. The broker checks
-// that for a plain commit, but not for one inside a transaction.
-func CheckIdle(ctx context.Context, c *cluster.Cluster, group string) error {
-	live := false
-	err := c.Coordinate(ctx, cluster.GroupCoordinator(group), func(ctx context.Context, conn *wire.Conn) error {
-		reply, err := wire.Do[*kmsg.DescribeGroupsResponse](ctx, conn, &kmsg.DescribeGroupsRequest{Groups: []string{group}}, 0)
-		if err != nil {
-			return err
-		}
-		for _, described := range reply.Groups {
-			live, err = len(described.Members) > 0, wire.Code(described.ErrorCode)
-		}
-		if wire.Is(err, kafka.GroupIdNotFound) {
-			return nil
-		}
-		return err
-	})
-	if live {
-		return liveGroupError(group)
-	}
-	return err
-}
 
 func liveGroupError(group string) error {
 	return fault.Hint(fmt.Errorf("group %s %w, so its offsets cannot be moved from outside", group, ErrLive),

@@ -13,20 +13,22 @@ type versionRange struct{ oldest, newest int16 }
 
 // spoken lists the versions that our use of each kmsg request is right for.
 var spoken = map[kmsg.Key]versionRange{
-	kmsg.Produce:              {7, 11},  // 12 would opt in to transactions V2
-	kmsg.Fetch:                {10, 12}, // 13 names topics by id
-	kmsg.ListOffsets:          {4, 7},
-	kmsg.Metadata:             {4, 12}, // 10 brings topic ids (KIP-516)
-	kmsg.OffsetCommit:         {7, 9},
-	kmsg.OffsetFetch:          {7, 7}, // 7 brings require_stable; 8 has another shape
-	kmsg.JoinGroup:            {5, 9},
-	kmsg.Heartbeat:            {3, 4},
-	kmsg.LeaveGroup:           {3, 5},
-	kmsg.SyncGroup:            {3, 5},
-	kmsg.DescribeGroups:       {0, 5},
-	kmsg.OffsetForLeaderEpoch: {3, 4},
-	kmsg.TxnOffsetCommit:      {3, 4}, // 3 brings the generation; 5 would opt in to transactions V2
-	kmsg.DescribeTransactions: {0, 0},
+	kmsg.Produce:               {7, 11},  // 12 would opt in to transactions V2
+	kmsg.Fetch:                 {10, 13}, // 13 names topics by id (KIP-516)
+	kmsg.ListOffsets:           {4, 7},
+	kmsg.Metadata:              {4, 12}, // 10 brings topic ids (KIP-516)
+	kmsg.OffsetCommit:          {7, 9},
+	kmsg.OffsetFetch:           {7, 7}, // 7 brings require_stable; 8 has another shape
+	kmsg.JoinGroup:             {5, 9},
+	kmsg.Heartbeat:             {3, 4},
+	kmsg.LeaveGroup:            {3, 5},
+	kmsg.SyncGroup:             {3, 5},
+	kmsg.DescribeGroups:        {0, 5},
+	kmsg.ConsumerGroupDescribe: {0, 0},
+	kmsg.StreamsGroupDescribe:  {0, 0},
+	kmsg.OffsetForLeaderEpoch:  {3, 4},
+	kmsg.TxnOffsetCommit:       {3, 4}, // 3 brings the generation; 5 would opt in to transactions V2
+	kmsg.DescribeTransactions:  {0, 0},
 }
 
 // learnVersions asks with version 0, which every broker answers, even before SASL.

@@ -15,83 +15,6 @@ import (
 	"kafka-adapter/internal/fault"
 )
 
-// noteFormat is the text that we commit beside each offset, in version 1. It
-// holds the number of partitions that the topic had when the group began to
-// read it, by which any later run knows a partition that was added since.
-const noteFormat = "kafka-adapter/1 partitions=%d"
-
-// load returns the stored offsets of partitions, and learns their topics' first counts.
-func (f *Feed) load(ctx context.Context, partitions []Partition, counts map[string]int) (Offsets, error) {
-	if f.options.Store != nil {
-		return f.loadFromStore(ctx, partitions)
-	}
-	stored := Offsets{}
-	if f.settings.Group == "" || len(partitions) == 0 {
-		return stored, nil
-	}
-	entries, err := group.Load(ctx, f.cluster, f.settings.Group, partitions, true)
-	if err != nil {
-		return nil, err
-	}
-	for p, entry := range entries {
-		stored[p] = entry.Position
-	}
-	if all := everyPartition(counts); len(entries) < len(partitions) && len(all) > len(partitions) {
-		if entries, err = group.Load(ctx, f.cluster, f.settings.Group, all, false); err != nil {
-			return nil, err
-		}
-	}
-	for p, entry := range entries {
-		var count int
-		if _, err := fmt.Sscanf(entry.Note, noteFormat, &count); err == nil {
-			f.noteFirstCounts(map[string]int{p.Topic: count}, true)
-		}
-	}
-	return stored, nil
-}
-
-// loadFromStore needs no notes: one process stores all its starting positions
-// together, so in a topic that is read whole, those past the last were added since.
-func (f *Feed) loadFromStore(ctx context.Context, partitions []Partition) (Offsets, error) {
-	stored, err := f.options.Store.Load(ctx, partitions)
-	counts := map[string]int{}
-	for p := range stored {
-		counts[p.Topic] = max(counts[p.Topic], int(p.Index)+1)
-	}
-	for _, topic := range f.settings.Topics {
-		if topic.Partition >= 0 {
-			delete(counts, topic.Name)
-		}
-	}
-	f.noteFirstCounts(counts, true)
-	return stored, err
-}
-
-// noteFirstCounts keeps the first count seen for each topic, or with earlier, the lowest.
-func (f *Feed) noteFirstCounts(counts map[string]int, earlier bool) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for topic, count := range counts {
-		if known, ok := f.firstCounts[topic]; !ok || earlier && count < known {
-			f.firstCounts[topic] = count
-		}
-	}
-}
-
-func (f *Feed) firstCount(topic string) int {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.firstCounts[topic]
-}
-
-func (f *Feed) entries(offsets Offsets) group.Entries {
-	entries := make(group.Entries, len(offsets))
-	for p, position := range offsets {
-		entries[p] = group.Entry{Position: position, Note: fmt.Sprintf(noteFormat, f.firstCount(p.Topic))}
-	}
-	return entries
-}
-
 func (c *Claim) storeStarts(ctx context.Context, starts Offsets) error {
 	if len(starts) == 0 {
 		return nil
@@ -104,13 +27,15 @@ func (c *Claim) storeStarts(ctx context.Context, starts Offsets) error {
 
 func (c *Claim) store(ctx context.Context, offsets Offsets) (err error) {
 	f := c.feed
+	f.storing.Lock()
+	defer f.storing.Unlock()
 	switch {
 	case !f.commits:
 	case f.options.Store != nil:
-		err = f.options.Store.Save(ctx, offsets)
+		err = c.saveToStore(ctx, offsets)
 	default:
 		var unanswered bool
-		unanswered, err = group.Commit(ctx, f.cluster, c.identity, f.entries(offsets))
+		unanswered, err = group.Commit(ctx, f.cluster, c.identity, c.entries(offsets))
 		if err = c.noticeRebalance(err); unanswered && c.session != nil {
 			c.revoke() // in a new generation the coordinator refuses the late copy
 		}
@@ -121,9 +46,20 @@ func (c *Claim) store(ctx context.Context, offsets Offsets) (err error) {
 	return err
 }
 
+func (c *Claim) entries(offsets Offsets) group.Entries {
+	entries := make(group.Entries, len(offsets))
+	for p, position := range offsets {
+		note := group.Note{FirstCount: c.feed.firstCount(p.Topic), Topic: c.ids[p.Topic], Cluster: c.clusterID}
+		entries[p] = group.Entry{Position: position, Note: note.String()}
+	}
+	return entries
+}
+
 // addTo makes offsets part of a producer's transaction.
 func (c *Claim) addTo(ctx context.Context, producer *produce.Producer, offsets Offsets) error {
-	err := c.noticeRebalance(producer.AddOffsets(ctx, c.identity, c.feed.entries(offsets)))
+	c.feed.storing.Lock()
+	defer c.feed.storing.Unlock()
+	err := c.noticeRebalance(producer.AddOffsets(ctx, c.identity, c.entries(offsets)))
 	if errors.Is(err, ErrRebalanced) {
 		return fault.Default(fault.SourceDown, err)
 	}
@@ -147,7 +83,9 @@ func (f *Feed) saved(offsets Offsets) {
 	f.failures = 0
 	for p, position := range offsets {
 		f.progress[p] = position
+		f.kept[p] = keptOffset{position, time.Now()}
 		delete(f.unsaved, p)
+		delete(f.outdated, p)
 	}
 }
 
@@ -158,6 +96,7 @@ func (c *Claim) save(ctx context.Context, offsets Offsets) error {
 	all := maps.Clone(f.unsaved)
 	f.mu.Unlock()
 	maps.Copy(all, offsets)
+	c.dropOutdated(all)
 
 	err := c.store(ctx, all)
 	if err == nil {

@@ -1,0 +1,23 @@
+package group
+
+import (
+	"context"
+
+	"kafka-adapter/internal/client/cluster"
+)
+
+// Stored returns where a group will read on. An offset that counts in a deleted
+// topic is given as 0, since a reader starts the successor from its beginning.
+func Stored(ctx context.Context, c *cluster.Cluster, group string, partitions []cluster.Partition) (cluster.Offsets, error) {
+	offsets, noted, err := StoredWithIDs(ctx, c, group, partitions)
+	if err != nil {
+		return nil, err
+	}
+	ids, err := c.TopicIDs(ctx, cluster.Sorted(offsets))
+	for p := range offsets {
+		if noted[p].Differs(ids[p.Topic]) {
+			offsets[p] = cluster.Position{Epoch: cluster.NoEpoch}
+		}
+	}
+	return offsets, err
+}

@@ -1,0 +1,104 @@
+package work
+
+import (
+	"fmt"
+	"maps"
+
+	"github.com/segmentio/kafka-go"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/fault"
+)
+
+// A topic that is deleted and created again keeps its name and gets a new id (KIP-516).
+// A claim reads one id of each name, and stores that id with its offsets. So a commit
+// that arrives after the re-creation does no harm: the next claim sees whose it is.
+
+// noteTopicID learns the id that a topic has now. If that is a new one, it forgets
+// all positions in the old topic. It fails for a broker that still tells of that one.
+func (f *Feed) noteTopicID(topic cluster.Topic) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	name := topic.Name
+	if f.deleted[topic.ID] {
+		return fmt.Errorf("topic %s: the broker still describes the one that was deleted: %w", name, wire.Code(int16(kafka.LeaderNotAvailable)))
+	}
+	if old := f.ids[name]; old.Differs(topic.ID) {
+		f.deleted[old], f.recreated[name], f.firstCounts[name] = true, true, 0
+		for p := range f.kept {
+			if p.Topic == name {
+				f.outdated[p] = true
+				delete(f.kept, p)
+			}
+		}
+		inTopic := func(p Partition, _ Position) bool { return p.Topic == name }
+		maps.DeleteFunc(f.progress, inTopic)
+		maps.DeleteFunc(f.unsaved, inTopic)
+	}
+	if topic.ID.Known() {
+		f.ids[name] = topic.ID
+	}
+	return nil
+}
+
+// trusts reports whether an offset that was stored with this id counts in the claim's topic.
+func (c *Claim) trusts(p Partition, id cluster.TopicID) bool {
+	f := c.feed
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !id.Known() && f.outdated[p] || id.Differs(c.ids[p.Topic]) {
+		f.recreated[p.Topic], f.firstCounts[p.Topic] = true, 0
+		return false
+	}
+	return true
+}
+
+// announceRecreated applies -AOR to re-created topics among partitions that have no
+// position. Their first count is 0, so that all of them are read from the beginning.
+func (f *Feed) announceRecreated(unplaced []Partition) error {
+	for _, topic := range cluster.TopicNames(unplaced) {
+		if !f.isRecreated(topic) {
+			continue
+		}
+		if f.settings.Reset != commands.ResetNone {
+			f.pool.log.Warn("topic " + topic + " was deleted and created again; reading the new one from its beginning")
+			continue
+		}
+		hint := "use -AOR earliest, or choose a place in the new topic with `offsets set`"
+		if f.options.Store != nil {
+			hint = "use -AOR earliest, or store an offset in the new topic, without the old one's epoch and topic_id"
+		}
+		err := fmt.Errorf("topic %s was deleted and created again, and -AOR is none", topic)
+		return fault.Mark(fault.NeedsPerson, fault.Hint(err, "%s", hint))
+	}
+	return nil
+}
+
+func (f *Feed) isRecreated(topic string) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.recreated[topic]
+}
+
+// supersede ends a claim, one of whose topics has a successor.
+func (c *Claim) supersede(successor cluster.Topic) {
+	c.feed.mu.Lock()
+	c.successors[successor.Name] = len(successor.Partitions)
+	c.feed.mu.Unlock()
+	c.revoke()
+}
+
+// dropOutdated removes the offsets in deleted topics that must not be stored: those
+// that Kafka has no partition for, and those that would replace a later claim's.
+// The others are worth storing, since their id tells the next run what has happened.
+func (c *Claim) dropOutdated(offsets Offsets) {
+	f := c.feed
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	maps.DeleteFunc(offsets, func(p Partition, _ Position) bool {
+		count, superseded := c.successors[p.Topic]
+		return f.deleted[c.ids[p.Topic]] || superseded && int(p.Index) >= count
+	})
+}

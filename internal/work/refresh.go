@@ -1,0 +1,171 @@
+package work
+
+import (
+	"context"
+	"maps"
+	"time"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/client/group"
+)
+
+// Kafka keeps the offsets of a group's members while they are subscribed. Those of named
+// partitions it deletes offsets.retention.minutes after their last commit (KIP-211),
+// however alive their reader is. So a feed stores them again, at its start and then at intervals.
+//
+// That must never undo a later commit. It writes back what it has just loaded, while the
+// feed's own commits wait. Under -TID it does so in a transaction, so that neither a
+// process that has been replaced nor a request that arrives late can have any effect.
+// Without -TID those two can repeat messages, as they can with any commit.
+
+const (
+	// refreshInterval leaves an offset at most half of the shortest retention, which is a minute.
+	refreshInterval = 15 * time.Second
+	refreshTimeout  = 5 * time.Second
+)
+
+// keptOffset is a stored offset, with the time at which this feed stored it, if it did.
+type keptOffset struct {
+	Position
+	at time.Time
+}
+
+// noteStored records what a claim has found stored.
+func (f *Feed) noteStored(stored Offsets) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for p, position := range stored {
+		f.kept[p] = keptOffset{position, f.kept[p].at}
+	}
+}
+
+// keepFresh refreshes the claim's offsets until the next claim or Close. It outlasts
+// Release, since a reader that has rolled back may not claim again for long.
+func (c *Claim) keepFresh(ctx context.Context) {
+	f := c.feed
+	if !c.expires {
+		return
+	}
+	interval := max(min(refreshInterval, f.settings.Connection.MetadataMaxAge), time.Second)
+	refresh := func(ctx context.Context) {
+		if err := c.refresh(ctx, interval); err != nil && ctx.Err() == nil {
+			// An outage shows in the reading, and a lost right or -TID in the next commit.
+			f.cluster.Trace().Warn("cannot store unchanged offsets again", "error", err)
+		}
+	}
+	if time.Since(f.refreshed) >= interval {
+		refresh(ctx)
+		f.refreshed = time.Now()
+	}
+	life, stop := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	f.stopRefreshing = func() {
+		stop()
+		<-done
+	}
+	go func() {
+		defer close(done)
+		for cluster.Sleep(life, interval) {
+			refresh(life)
+		}
+	}()
+}
+
+// refresh stores again the offsets that this feed has not stored within age.
+func (c *Claim) refresh(ctx context.Context, age time.Duration) error {
+	f := c.feed
+	if len(c.aged(age)) == 0 {
+		return nil
+	}
+	// A request that is abandoned may still arrive, so a stop gives it a moment to finish.
+	ctx, release := withGrace(ctx, time.Second)
+	defer release()
+	ctx, cancel := context.WithTimeout(ctx, refreshTimeout)
+	defer cancel()
+	if f.options.Store != nil {
+		return c.refreshStore(ctx, age)
+	}
+	owner := f.pool.transactionalLane(c.clusterID)
+	if owner == nil || f.settings.Commit == commands.CommitAuto {
+		return c.refreshGroup(ctx, age, func(entries group.Entries) error {
+			_, err := group.Commit(ctx, f.cluster, c.identity, entries)
+			return err
+		})
+	}
+	if err := group.CheckNoMembers(ctx, f.cluster, f.settings.Group); err != nil {
+		return err
+	}
+	d := &delivery{lane: owner}
+	if err := d.begin(ctx, 0); err != nil {
+		return err
+	}
+	defer d.finish(ctx) //nolint:errcheck // the next commit is fenced too, and reports it
+	return c.refreshGroup(ctx, age, func(entries group.Entries) error {
+		if err := d.producer.AddOffsets(ctx, c.identity, entries); err != nil {
+			return err
+		}
+		return d.commit(ctx)
+	})
+}
+
+func (c *Claim) refreshGroup(ctx context.Context, age time.Duration, write func(group.Entries) error) error {
+	f := c.feed
+	f.storing.Lock()
+	defer f.storing.Unlock()
+	offsets := c.aged(age) // one that has expired all the same is put back from these
+	if len(offsets) == 0 {
+		return nil
+	}
+	loaded, err := group.Load(ctx, f.cluster, f.settings.Group, cluster.Sorted(offsets), true)
+	if err != nil {
+		return err
+	}
+	entries := c.entries(offsets)
+	for p, entry := range loaded {
+		if entry.Position != offsets[p] || group.ParseNote(entry.Note, c.clusterID).Topic.Known() {
+			entries[p] = entry
+		}
+	}
+	return write(entries)
+}
+
+func (c *Claim) refreshStore(ctx context.Context, age time.Duration) error {
+	f := c.feed
+	f.storing.Lock()
+	defer f.storing.Unlock()
+	offsets := c.aged(age)
+	loaded, call, err := f.readStore(ctx, cluster.Sorted(offsets))
+	if err != nil {
+		return err
+	}
+	maps.Copy(offsets, loaded)
+	maps.DeleteFunc(offsets, func(p Partition, _ Position) bool { return call.TopicIDs[p].Differs(c.ids[p.Topic]) })
+	return c.saveToStore(ctx, offsets)
+}
+
+// aged returns the claim's stored offsets that this feed has not stored within age.
+func (c *Claim) aged(age time.Duration) Offsets {
+	f, offsets := c.feed, Offsets{}
+	f.mu.Lock()
+	for p := range c.Starts {
+		if kept, ok := f.kept[p]; ok && time.Since(kept.at) >= age {
+			offsets[p] = kept.Position
+		}
+	}
+	f.mu.Unlock()
+	c.dropOutdated(offsets)
+	return offsets
+}
+
+// transactionalLane returns the lane of a -TID that is in use on a cluster, or nil.
+func (p *Pool) transactionalLane(clusterID string) *lane {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for key, owner := range p.owners {
+		if key.clusterID == clusterID {
+			return owner
+		}
+	}
+	return nil
+}
