@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -125,7 +126,7 @@ func TestTheNoteBesideAStoredOffsetIsReadAndWrittenAsEver(t *testing.T) {
 	must(t, errors.Join(err, session.Commit(kafkatest.Context(t))))
 	offsets, err := admin.FetchOffsets(t.Context(), group)
 	must(t, err)
-	if saved := offsets[topic][1].Metadata; string(got) != "in an added partition" || saved != note {
+	if saved := offsets[topic][1].Metadata; string(got) != "in an added partition" || !strings.HasPrefix(saved, note+" topic=") {
 		t.Errorf("got %q and saved the note %q", got, saved)
 	}
 }
