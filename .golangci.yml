@@ -26,12 +26,12 @@ linters:
       rules:
         # kgo judges the product in tests, which proves nothing if the product uses it too.
         independent-judge:
-          files: ["!$test", "!**/internal/kafkatest/**", "!**/internal/chaos/**", "!**/bench/**"]
+          files: ["!$test", "!**/internal/test/kafkatest/**", "!**/internal/test/chaos/**", "!**/bench/**"]
           deny:
             - {pkg: github.com/twmb/franz-go/pkg/kgo, desc: the product has its own client}
             - {pkg: github.com/twmb/franz-go/pkg/kadm, desc: the product has its own client}
-            - {pkg: kafka-adapter/internal/kafkatest, desc: the rigs are for tests and benchmarks}
-            - {pkg: kafka-adapter/internal/testkit, desc: it is for tests}
+            - {pkg: kafka-adapter/internal/test/kafkatest, desc: the rigs are for tests and benchmarks}
+            - {pkg: kafka-adapter/internal/test/testkit, desc: it is for tests}
 
         # The layers, lowest first. Each may import itself and those before it.
         # The verbs' own packages (internal/console and the like) and cmd come last.

@@ -6,7 +6,7 @@ GOLANGCI_LINT ?= bin/tools/$(LINT_VERSION)/golangci-lint
 
 # The packages whose tests use a broker. The rest have nothing new to show on real Kafka.
 KAFKA_PACKAGES ?= $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... \
-	| awk '/\[.*internal\/kafkatest/ {print $$1}')
+	| awk '/\[.*internal\/test\/kafkatest/ {print $$1}')
 
 FUZZ_FOLDERS ?= .
 FUZZ_TIME ?= 3m
@@ -43,7 +43,7 @@ test:
 	go test -count=1 $(TESTFLAGS) ./...
 
 test-kafka:
-	go run ./internal/kafkatest/withkafka go test -count=1 -timeout 15m $(TESTFLAGS) $(KAFKA_PACKAGES)
+	go run ./internal/test/kafkatest/withkafka go test -count=1 -timeout 15m $(TESTFLAGS) $(KAFKA_PACKAGES)
 
 test-install:
 	packaging/check.sh
@@ -66,7 +66,7 @@ $(GOLANGCI_LINT):
 	GOBIN='$(abspath $(@D))' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
 chaos:
-	go run ./internal/chaos $(CHAOS)
+	go run ./internal/test/chaos $(CHAOS)
 
 bench:
 	go run ./bench $(BENCH)

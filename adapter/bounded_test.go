@@ -12,8 +12,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"kafka-adapter/internal/kafkatest"
-	"kafka-adapter/internal/kafkatest/faultproxy"
+	"kafka-adapter/internal/test/kafkatest"
+	"kafka-adapter/internal/test/kafkatest/faultproxy"
 )
 
 // These tests measure the whole process, so none is parallel.

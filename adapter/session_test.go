@@ -14,8 +14,8 @@ import (
 	"kafka-adapter/adapter"
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
-	"kafka-adapter/internal/kafkatest"
-	"kafka-adapter/internal/kafkatest/faultproxy"
+	"kafka-adapter/internal/test/kafkatest"
+	"kafka-adapter/internal/test/kafkatest/faultproxy"
 )
 
 func TestMain(m *testing.M) { kafkatest.Main(m) }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"kafka-adapter/internal/kafkatest/apache"
+	"kafka-adapter/internal/test/kafkatest/apache"
 )
 
 // Each peer has our guarantees (CRC checks, read_committed, acks=all,

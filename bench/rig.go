@@ -11,7 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"kafka-adapter/internal/kafkatest/apache"
+	"kafka-adapter/internal/test/kafkatest/apache"
 )
 
 // rig is the broker, the built programs and a scratch folder.

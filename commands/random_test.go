@@ -15,7 +15,7 @@ import (
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/cmdline"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/testkit"
+	"kafka-adapter/internal/test/testkit"
 )
 
 func TestMain(m *testing.M) {

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"kafka-adapter/header"
-	"kafka-adapter/internal/testkit"
+	"kafka-adapter/internal/test/testkit"
 )
 
 // loop repeats its data for ever.

@@ -11,7 +11,7 @@ import (
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/testkit"
+	"kafka-adapter/internal/test/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"kafka-adapter/header"
-	"kafka-adapter/internal/kafkatest"
+	"kafka-adapter/internal/test/kafkatest"
 	"kafka-adapter/launcher"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"kafka-adapter/internal/kafkatest"
+	"kafka-adapter/internal/test/kafkatest"
 	"kafka-adapter/launcher"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"kafka-adapter/adapter"
-	"kafka-adapter/internal/kafkatest"
+	"kafka-adapter/internal/test/kafkatest"
 	"kafka-adapter/launcher"
 )
 

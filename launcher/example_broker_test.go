@@ -6,7 +6,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"kafka-adapter/internal/devbroker"
-	"kafka-adapter/internal/kafkatest"
+	"kafka-adapter/internal/test/kafkatest"
 )
 
 // brokerWithOrders starts a broker for an example, with values in the topic "orders".

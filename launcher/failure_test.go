@@ -17,8 +17,8 @@ import (
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/kafkatest"
-	"kafka-adapter/internal/kafkatest/faultproxy"
+	"kafka-adapter/internal/test/kafkatest"
+	"kafka-adapter/internal/test/kafkatest/faultproxy"
 	"kafka-adapter/launcher"
 )
 

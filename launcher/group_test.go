@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/kafkatest"
-	"kafka-adapter/internal/testkit"
+	"kafka-adapter/internal/test/kafkatest"
+	"kafka-adapter/internal/test/testkit"
 	"kafka-adapter/launcher"
 )
 

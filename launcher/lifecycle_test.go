@@ -12,7 +12,7 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/kafkatest"
+	"kafka-adapter/internal/test/kafkatest"
 	"kafka-adapter/launcher"
 )
 

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"kafka-adapter/header"
-	"kafka-adapter/internal/kafkatest"
+	"kafka-adapter/internal/test/kafkatest"
 	"kafka-adapter/launcher"
 )
 

@@ -11,8 +11,8 @@ import (
 	"syscall"
 	"testing"
 
-	"kafka-adapter/internal/kafkatest"
-	"kafka-adapter/internal/testkit"
+	"kafka-adapter/internal/test/kafkatest"
+	"kafka-adapter/internal/test/testkit"
 )
 
 type process struct {

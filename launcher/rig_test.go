@@ -18,8 +18,8 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
-	"kafka-adapter/internal/kafkatest"
-	"kafka-adapter/internal/testkit"
+	"kafka-adapter/internal/test/kafkatest"
+	"kafka-adapter/internal/test/testkit"
 	"kafka-adapter/launcher"
 )
 

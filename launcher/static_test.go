@@ -8,8 +8,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/kafkatest"
-	"kafka-adapter/internal/kafkatest/faultproxy"
+	"kafka-adapter/internal/test/kafkatest"
+	"kafka-adapter/internal/test/kafkatest/faultproxy"
 	"kafka-adapter/launcher"
 )
 

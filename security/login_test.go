@@ -14,8 +14,8 @@ import (
 	"github.com/jcmturner/gokrb5/v8/keytab"
 	"github.com/segmentio/kafka-go/sasl"
 
-	"kafka-adapter/internal/kafkatest"
-	"kafka-adapter/internal/kafkatest/secured"
+	"kafka-adapter/internal/test/kafkatest"
+	"kafka-adapter/internal/test/kafkatest/secured"
 	"kafka-adapter/security"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/youmark/pkcs8"
 	"software.sslmate.com/src/go-pkcs12"
 
-	"kafka-adapter/internal/kafkatest/secured"
+	"kafka-adapter/internal/test/kafkatest/secured"
 	"kafka-adapter/security"
 )
 

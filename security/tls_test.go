@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/kafkatest"
-	"kafka-adapter/internal/kafkatest/secured"
+	"kafka-adapter/internal/test/kafkatest"
+	"kafka-adapter/internal/test/kafkatest/secured"
 	"kafka-adapter/security"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"kafka-adapter/internal/kafkatest"
-	"kafka-adapter/internal/kafkatest/secured"
+	"kafka-adapter/internal/test/kafkatest"
+	"kafka-adapter/internal/test/kafkatest/secured"
 	"kafka-adapter/security"
 )
 

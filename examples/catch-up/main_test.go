@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"kafka-adapter/internal/testkit"
+	"kafka-adapter/internal/test/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }

@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"kafka-adapter/internal/cmdline"
-	"kafka-adapter/internal/testkit"
+	"kafka-adapter/internal/test/testkit"
 )
 
 type plainVerb struct {

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/testkit"
+	"kafka-adapter/internal/test/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }

@@ -13,7 +13,7 @@ import (
 
 	"kafka-adapter/internal/devbroker"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/kafkatest"
+	"kafka-adapter/internal/test/kafkatest"
 )
 
 func TestMain(m *testing.M) { kafkatest.Main(m) }

@@ -11,7 +11,7 @@ import (
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/launchfile"
-	"kafka-adapter/internal/testkit"
+	"kafka-adapter/internal/test/testkit"
 	"kafka-adapter/launcher"
 )
 

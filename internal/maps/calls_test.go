@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"kafka-adapter/internal/kafkatest"
+	"kafka-adapter/internal/test/kafkatest"
 )
 
 func TestMessageContentNeverBecomesACommand(t *testing.T) {

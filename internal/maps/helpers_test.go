@@ -16,9 +16,9 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/kafkatest"
 	"kafka-adapter/internal/maps"
-	"kafka-adapter/internal/testkit"
+	"kafka-adapter/internal/test/kafkatest"
+	"kafka-adapter/internal/test/testkit"
 	"kafka-adapter/internal/work"
 )
 

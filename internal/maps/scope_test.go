@@ -9,8 +9,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"kafka-adapter/internal/kafkatest"
-	"kafka-adapter/internal/kafkatest/faultproxy"
+	"kafka-adapter/internal/test/kafkatest"
+	"kafka-adapter/internal/test/kafkatest/faultproxy"
 )
 
 // upperMap fails on "bad" after its first two outputs, and makes a message that

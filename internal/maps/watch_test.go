@@ -10,8 +10,8 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
-	"kafka-adapter/internal/kafkatest"
 	"kafka-adapter/internal/maps"
+	"kafka-adapter/internal/test/kafkatest"
 	"kafka-adapter/internal/work"
 )
 

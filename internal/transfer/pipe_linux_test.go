@@ -5,7 +5,7 @@ import (
 	"os"
 	"testing"
 
-	"kafka-adapter/internal/testkit"
+	"kafka-adapter/internal/test/testkit"
 
 	"golang.org/x/sys/unix"
 )

@@ -8,7 +8,7 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
-	"kafka-adapter/internal/kafkatest"
+	"kafka-adapter/internal/test/kafkatest"
 	"kafka-adapter/internal/work"
 )
 

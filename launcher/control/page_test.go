@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"kafka-adapter/internal/kafkatest"
+	"kafka-adapter/internal/test/kafkatest"
 	"kafka-adapter/launcher"
 )
 

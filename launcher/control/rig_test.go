@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"kafka-adapter/commands"
-	"kafka-adapter/internal/kafkatest"
-	"kafka-adapter/internal/testkit"
+	"kafka-adapter/internal/test/kafkatest"
+	"kafka-adapter/internal/test/testkit"
 	"kafka-adapter/launcher"
 	"kafka-adapter/launcher/control"
 )

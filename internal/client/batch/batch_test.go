@@ -15,7 +15,7 @@ import (
 	"kafka-adapter/header"
 	"kafka-adapter/internal/client/batch"
 	"kafka-adapter/internal/client/buffer"
-	"kafka-adapter/internal/testkit"
+	"kafka-adapter/internal/test/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }

@@ -3,7 +3,7 @@ package group
 import (
 	"testing"
 
-	"kafka-adapter/internal/testkit"
+	"kafka-adapter/internal/test/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }

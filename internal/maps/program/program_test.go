@@ -21,7 +21,7 @@ import (
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/maps/program"
 	"kafka-adapter/internal/secretenv"
-	"kafka-adapter/internal/testkit"
+	"kafka-adapter/internal/test/testkit"
 )
 
 func TestMain(m *testing.M) {

@@ -13,7 +13,7 @@ import (
 
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/maps/record"
-	"kafka-adapter/internal/testkit"
+	"kafka-adapter/internal/test/testkit"
 )
 
 func TestOptionsAreChecked(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"kafka-adapter/header"
 	"kafka-adapter/internal/maps/record"
 	"kafka-adapter/internal/maps/rules"
-	"kafka-adapter/internal/testkit"
+	"kafka-adapter/internal/test/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }

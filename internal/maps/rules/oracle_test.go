@@ -14,7 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"kafka-adapter/internal/maps/record"
-	"kafka-adapter/internal/testkit"
+	"kafka-adapter/internal/test/testkit"
 )
 
 // likeExpr are rules that must give what plain expr gives, and fail where it fails.

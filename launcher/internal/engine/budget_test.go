@@ -3,7 +3,7 @@ package engine
 import (
 	"testing"
 
-	"kafka-adapter/internal/testkit"
+	"kafka-adapter/internal/test/testkit"
 
 	"pgregory.net/rapid"
 )

@@ -6,7 +6,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"kafka-adapter/internal/testkit"
+	"kafka-adapter/internal/test/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }

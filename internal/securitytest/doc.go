@@ -1,2 +1,0 @@
-// Package securitytest holds black-box tests of the program against secured brokers.
-package securitytest

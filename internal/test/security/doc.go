@@ -1,0 +1,2 @@
+// Package security holds black-box tests of the program against secured brokers.
+package security
