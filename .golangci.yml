@@ -34,7 +34,7 @@ linters:
             - {pkg: kafka-adapter/internal/test/testkit, desc: it is for tests}
 
         # The layers, lowest first. Each may import itself and those before it.
-        # The verbs' own packages (internal/console and the like) and cmd come last.
+        # The verbs' own packages (internal/cli/console and the like) and cmd come last.
         base:
           files: ["!$test", "${base-path}/internal/fault/**", "${base-path}/internal/textfile/**",
             "${base-path}/internal/suggest/**", "${base-path}/internal/yamlfile/**",

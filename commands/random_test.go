@@ -13,7 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"kafka-adapter/commands"
-	"kafka-adapter/internal/cmdline"
+	"kafka-adapter/internal/cli/cmdline"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/test/testkit"
 )

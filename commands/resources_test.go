@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"kafka-adapter/commands"
-	"kafka-adapter/internal/cmdline"
+	"kafka-adapter/internal/cli/cmdline"
 	"kafka-adapter/internal/fault"
 )
 

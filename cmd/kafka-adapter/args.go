@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"kafka-adapter/commands"
-	"kafka-adapter/internal/cmdline"
-	"kafka-adapter/internal/console"
+	"kafka-adapter/internal/cli/cmdline"
+	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/fault"
 )
 

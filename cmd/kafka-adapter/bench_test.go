@@ -4,7 +4,7 @@ import (
 	"io"
 	"testing"
 
-	"kafka-adapter/internal/console"
+	"kafka-adapter/internal/cli/console"
 )
 
 // BenchmarkDispatch is about what a run pays before it first touches the network.

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"kafka-adapter/internal/console"
+	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/devbroker"
 	"kafka-adapter/internal/fault"
 )

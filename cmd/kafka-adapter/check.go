@@ -5,8 +5,8 @@ import (
 	"context"
 
 	"kafka-adapter/commands"
-	"kafka-adapter/internal/check"
-	"kafka-adapter/internal/console"
+	"kafka-adapter/internal/cli/check"
+	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/work"
 )
 

@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/alecthomas/kong"
 
-	"kafka-adapter/internal/cmdline"
-	"kafka-adapter/internal/console"
+	"kafka-adapter/internal/cli/cmdline"
+	"kafka-adapter/internal/cli/console"
 )
 
 type completionVerb struct {

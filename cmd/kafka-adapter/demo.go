@@ -4,8 +4,8 @@ import (
 	"context"
 	"os"
 
-	"kafka-adapter/internal/console"
-	"kafka-adapter/internal/demo"
+	"kafka-adapter/internal/cli/console"
+	"kafka-adapter/internal/cli/demo"
 )
 
 type demoVerb struct{}

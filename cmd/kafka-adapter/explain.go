@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"kafka-adapter/commands"
-	"kafka-adapter/internal/console"
+	"kafka-adapter/internal/cli/console"
 )
 
 type explainVerb struct {

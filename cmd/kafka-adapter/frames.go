@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"kafka-adapter/header"
-	"kafka-adapter/internal/console"
-	"kafka-adapter/internal/transfer"
+	"kafka-adapter/internal/cli/console"
+	"kafka-adapter/internal/cli/transfer"
 )
 
 type framesVerb struct {

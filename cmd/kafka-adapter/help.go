@@ -7,7 +7,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"kafka-adapter/commands"
-	"kafka-adapter/internal/console"
+	"kafka-adapter/internal/cli/console"
 )
 
 const overview = `Connects transformation maps to Apache Kafka, in the command language of the Kafka adapter of IBM Transformation Extender.`

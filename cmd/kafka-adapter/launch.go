@@ -8,11 +8,10 @@ import (
 	"syscall"
 	"time"
 
-	"kafka-adapter/internal/console"
+	"kafka-adapter/internal/cli/console"
+	"kafka-adapter/internal/cli/launch"
+	"kafka-adapter/internal/cli/remote"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/launch"
-	"kafka-adapter/internal/launchfile"
-	"kafka-adapter/internal/remote"
 	"kafka-adapter/launcher"
 )
 
@@ -40,7 +39,7 @@ func (o *launcherOptions) workers() (*int, error) {
 	if o.Workers == "" {
 		return nil, nil
 	}
-	workers, err := launchfile.ParseWorkers(o.Workers)
+	workers, err := launch.ParseWorkers(o.Workers)
 	return &workers, err
 }
 
@@ -72,7 +71,7 @@ func (v *launchVerb) Run(ctx context.Context, con *console.Console) error {
 	return launch.Run(ctx, options, v.load, hangups)
 }
 
-func (v *launchVerb) load() (*launchfile.File, error) {
+func (v *launchVerb) load() (*launch.File, error) {
 	resources, err := v.resources()
 	if err != nil {
 		return nil, err
@@ -81,5 +80,5 @@ func (v *launchVerb) load() (*launchfile.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return launchfile.Load(v.File, launchfile.Options{Resources: resources, Workers: workers, Listen: v.Listen, Token: remote.TokenFromEnvironment()})
+	return launch.Load(v.File, launch.Options{Resources: resources, Workers: workers, Listen: v.Listen, Token: remote.TokenFromEnvironment()})
 }

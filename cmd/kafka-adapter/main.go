@@ -10,8 +10,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"kafka-adapter/internal/cmdline"
-	"kafka-adapter/internal/console"
+	"kafka-adapter/internal/cli/cmdline"
+	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/fault"
 )
 

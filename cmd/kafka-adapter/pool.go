@@ -4,8 +4,8 @@ import (
 	"cmp"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/client/cluster"
-	"kafka-adapter/internal/console"
 	"kafka-adapter/internal/work"
 )
 

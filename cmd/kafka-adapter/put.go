@@ -5,8 +5,8 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
-	"kafka-adapter/internal/console"
-	"kafka-adapter/internal/transfer"
+	"kafka-adapter/internal/cli/console"
+	"kafka-adapter/internal/cli/transfer"
 	"kafka-adapter/internal/work"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"strings"
 
-	"kafka-adapter/internal/console"
-	"kafka-adapter/internal/remote"
+	"kafka-adapter/internal/cli/console"
+	"kafka-adapter/internal/cli/remote"
 )
 
 // remoteOptions are those of the verbs that call a running launcher.

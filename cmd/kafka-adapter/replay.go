@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"kafka-adapter/internal/console"
-	"kafka-adapter/internal/replay"
+	"kafka-adapter/internal/cli/console"
+	"kafka-adapter/internal/cli/replay"
 )
 
 type replayVerb struct {

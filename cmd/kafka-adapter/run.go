@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 
-	"kafka-adapter/internal/console"
+	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/maps"
 	"kafka-adapter/internal/work"
 )

@@ -3,8 +3,8 @@ package main
 import (
 	"context"
 
-	"kafka-adapter/internal/console"
-	"kafka-adapter/internal/remote"
+	"kafka-adapter/internal/cli/console"
+	"kafka-adapter/internal/cli/remote"
 )
 
 type statusVerb struct {

@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"kafka-adapter/commands"
-	"kafka-adapter/internal/admin"
+	"kafka-adapter/internal/cli/admin"
+	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/client/cluster"
-	"kafka-adapter/internal/console"
 )
 
 type topicsVerb struct {

@@ -3,7 +3,7 @@ package main
 import (
 	"runtime"
 
-	"kafka-adapter/internal/console"
+	"kafka-adapter/internal/cli/console"
 )
 
 // version is set by the build: -ldflags "-X main.version=...".

@@ -8,11 +8,10 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
-	"kafka-adapter/internal/cmdline"
-	"kafka-adapter/internal/console"
-	"kafka-adapter/internal/launch"
-	"kafka-adapter/internal/launchfile"
-	"kafka-adapter/internal/remote"
+	"kafka-adapter/internal/cli/cmdline"
+	"kafka-adapter/internal/cli/console"
+	"kafka-adapter/internal/cli/launch"
+	"kafka-adapter/internal/cli/remote"
 	"kafka-adapter/launcher"
 	"kafka-adapter/launcher/control"
 )
@@ -44,11 +43,11 @@ func (v *watchVerb) Run(ctx context.Context, con *console.Console) error {
 	if err != nil {
 		return err
 	}
-	return launch.Run(ctx, options, func() (*launchfile.File, error) { return v.load(options.Log) }, nil)
+	return launch.Run(ctx, options, func() (*launch.File, error) { return v.load(options.Log) }, nil)
 }
 
 // load gives the launcher file that the arguments stand for.
-func (v *watchVerb) load(log *slog.Logger) (*launchfile.File, error) {
+func (v *watchVerb) load(log *slog.Logger) (*launch.File, error) {
 	var watch launcher.Watch
 	workers, err := v.workers()
 	if err != nil {
@@ -75,7 +74,7 @@ func (v *watchVerb) load(log *slog.Logger) (*launchfile.File, error) {
 	if watch.Map, err = launcher.Program(input, output, format, v.Argv...); err != nil {
 		return nil, err
 	}
-	return &launchfile.File{Watches: []launcher.Watch{watch}, Control: control.Settings{Listen: v.Listen, Token: remote.TokenFromEnvironment()}}, nil
+	return &launch.File{Watches: []launcher.Watch{watch}, Control: control.Settings{Listen: v.Listen, Token: remote.TokenFromEnvironment()}}, nil
 }
 
 func warnings(input *commands.Consumer, output *commands.Producer) []string {

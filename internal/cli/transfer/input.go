@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"os"
 
-	"kafka-adapter/internal/console"
+	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/fault"
 )
 

@@ -11,13 +11,12 @@ import (
 
 	"kafka-adapter/internal/controlapi"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/launchfile"
 	"kafka-adapter/launcher"
 	"kafka-adapter/launcher/control"
 )
 
 // Loader says what is to run.
-type Loader func() (*launchfile.File, error)
+type Loader func() (*File, error)
 
 // Run runs what load gives until ctx ends, and loads again for each signal on
 // reloads, which may be nil. The options must have a Log.

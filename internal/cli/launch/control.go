@@ -1,4 +1,4 @@
-package launchfile
+package launch
 
 import (
 	"strings"

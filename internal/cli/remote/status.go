@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"kafka-adapter/internal/console"
+	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/controlapi"
 	"kafka-adapter/launcher"
 	"kafka-adapter/launcher/control"

@@ -15,8 +15,8 @@ import (
 
 	"github.com/segmentio/kafka-go/protocol/metadata"
 
+	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/client/wire"
-	"kafka-adapter/internal/console"
 	"kafka-adapter/internal/fault"
 )
 

@@ -1,5 +1,4 @@
-// Package launchfile reads a launcher file into watches.
-package launchfile
+package launch
 
 import (
 	"maps"

@@ -8,7 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
-	"kafka-adapter/internal/cmdline"
+	"kafka-adapter/internal/cli/cmdline"
 	"kafka-adapter/internal/test/testkit"
 )
 

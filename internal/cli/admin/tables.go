@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"kafka-adapter/internal/console"
+	"kafka-adapter/internal/cli/console"
 )
 
 // Row is a line of a listing.

@@ -4,7 +4,7 @@ import (
 	"bytes"
 
 	"kafka-adapter/header"
-	"kafka-adapter/internal/console"
+	"kafka-adapter/internal/cli/console"
 )
 
 // screen shows messages on a terminal: each on its own line, and with nothing

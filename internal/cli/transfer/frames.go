@@ -9,7 +9,7 @@ import (
 	"io"
 
 	"kafka-adapter/header"
-	"kafka-adapter/internal/console"
+	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/fault"
 )
 

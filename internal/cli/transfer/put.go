@@ -6,7 +6,7 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
-	"kafka-adapter/internal/console"
+	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/work"
 )
 

@@ -11,10 +11,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/group"
 	"kafka-adapter/internal/client/wire"
-	"kafka-adapter/internal/console"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/suggest"
 )

@@ -2,7 +2,7 @@ package transfer
 
 import (
 	"kafka-adapter/header"
-	"kafka-adapter/internal/console"
+	"kafka-adapter/internal/cli/console"
 )
 
 // isText reports whether each message is a line, whatever the layout says.

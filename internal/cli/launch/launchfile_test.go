@@ -1,4 +1,4 @@
-package launchfile_test
+package launch_test
 
 import (
 	"errors"
@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/cli/launch"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/launchfile"
 	"kafka-adapter/internal/test/testkit"
 	"kafka-adapter/launcher"
 )
@@ -41,7 +41,7 @@ watches:
 
 func TestMain(m *testing.M) { testkit.Main(m) }
 
-func load(t *testing.T, text string, options launchfile.Options) (file *launchfile.File, dir string, err error) {
+func load(t *testing.T, text string, options launch.Options) (file *launch.File, dir string, err error) {
 	dir = t.TempDir()
 	err = errors.Join(
 		os.Mkdir(filepath.Join(dir, "maps"), 0o700),
@@ -50,13 +50,13 @@ func load(t *testing.T, text string, options launchfile.Options) (file *launchfi
 	if err != nil {
 		t.Fatal(err)
 	}
-	file, err = launchfile.Load(filepath.Join(dir, "launcher.yaml"), options)
+	file, err = launch.Load(filepath.Join(dir, "launcher.yaml"), options)
 	return file, dir, err
 }
 
 func TestEveryKeyReachesItsWatch(t *testing.T) {
 	for name, text := range map[string]string{"clean": full, "from Windows": "\ufeff" + strings.ReplaceAll(full, "\n", "\r\n")} {
-		file, dir, err := load(t, text, launchfile.Options{Resources: commands.Resources{"state": "there"}})
+		file, dir, err := load(t, text, launch.Options{Resources: commands.Resources{"state": "there"}})
 		if err != nil {
 			t.Fatal(name, err)
 		}
@@ -73,7 +73,7 @@ func TestEveryKeyReachesItsWatch(t *testing.T) {
 }
 
 func TestWorkersOnTheCommandLineBeatTheFile(t *testing.T) {
-	file, _, err := load(t, full, launchfile.Options{Workers: new(9)})
+	file, _, err := load(t, full, launch.Options{Workers: new(9)})
 	if err != nil || file.Watches[0].Workers != 9 || file.Watches[1].Workers != 9 {
 		t.Errorf("got %+v, %v", file, err)
 	}
@@ -96,7 +96,7 @@ func TestMistakesAreNamedWithTheirPlace(t *testing.T) {
 		{full, "watches: []", ":1:", "no watches"},
 		{full, "resources: {}", "", "watches"},
 	} {
-		_, _, err := load(t, strings.Replace(full, c.old, c.with, 1), launchfile.Options{})
+		_, _, err := load(t, strings.Replace(full, c.old, c.with, 1), launch.Options{})
 		if err == nil {
 			t.Errorf("%s was accepted", c.with)
 			continue
@@ -111,7 +111,7 @@ func TestMistakesAreNamedWithTheirPlace(t *testing.T) {
 func FuzzLoad(f *testing.F) {
 	f.Add(full)
 	f.Fuzz(func(t *testing.T, text string) {
-		file, _, err := load(t, text, launchfile.Options{})
+		file, _, err := load(t, text, launch.Options{})
 		if err == nil && len(file.Watches) == 0 || err != nil && fault.ExitCode(err) != 3 {
 			t.Errorf("got %+v, %v", file, err)
 		}

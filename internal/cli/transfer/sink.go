@@ -2,7 +2,7 @@ package transfer
 
 import (
 	"kafka-adapter/header"
-	"kafka-adapter/internal/console"
+	"kafka-adapter/internal/cli/console"
 )
 
 // sink writes messages to an output, in a form that suits it.
