@@ -36,71 +36,71 @@ linters:
         # The layers, lowest first. Each may import itself and those before it.
         # The verbs' own packages (internal/cli/console and the like) and cmd come last.
         base:
-          files: ["!$test", "${base-path}/internal/fault/**", "${base-path}/internal/textfile/**",
-            "${base-path}/internal/suggest/**", "${base-path}/internal/yamlfile/**",
+          files: ["!$test", "${base-path}/internal/fault/**", "${base-path}/internal/config/textfile/**",
+            "${base-path}/internal/config/suggest/**", "${base-path}/internal/config/yamlfile/**",
             "${base-path}/internal/growth/**", "${base-path}/internal/pasted/**",
-            "${base-path}/internal/secretenv/**", "${base-path}/internal/devbroker/**"]
+            "${base-path}/internal/config/secretenv/**", "${base-path}/internal/devbroker/**"]
           list-mode: lax
           deny: &upward [{pkg: kafka-adapter/, desc: imports point to lower layers only}]
-          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/config/textfile, kafka-adapter/internal/config/suggest,
             kafka-adapter/internal/growth, kafka-adapter/internal/pasted,
-            kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv]
+            kafka-adapter/internal/config/yamlfile, kafka-adapter/internal/config/secretenv]
         header:
           files: ["!$test", "${base-path}/header/**"]
           list-mode: lax
           deny: *upward
-          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/config/textfile, kafka-adapter/internal/config/suggest,
             kafka-adapter/internal/growth, kafka-adapter/internal/pasted,
-            kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header]
+            kafka-adapter/internal/config/yamlfile, kafka-adapter/internal/config/secretenv, kafka-adapter/header]
         security:
           files: ["!$test", "${base-path}/security/**"]
           list-mode: lax
           deny: *upward
-          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/config/textfile, kafka-adapter/internal/config/suggest,
             kafka-adapter/internal/growth, kafka-adapter/internal/pasted,
-            kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header,
+            kafka-adapter/internal/config/yamlfile, kafka-adapter/internal/config/secretenv, kafka-adapter/header,
             kafka-adapter/security]
         commands:
           files: ["!$test", "${base-path}/commands/**"]
           list-mode: lax
           deny: *upward
-          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/config/textfile, kafka-adapter/internal/config/suggest,
             kafka-adapter/internal/growth, kafka-adapter/internal/pasted,
-            kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header,
+            kafka-adapter/internal/config/yamlfile, kafka-adapter/internal/config/secretenv, kafka-adapter/header,
             kafka-adapter/security, kafka-adapter/commands]
         client:
           files: ["!$test", "${base-path}/internal/client/**"]
           list-mode: lax
           deny: *upward
-          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/config/textfile, kafka-adapter/internal/config/suggest,
             kafka-adapter/internal/growth, kafka-adapter/internal/pasted,
-            kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header,
+            kafka-adapter/internal/config/yamlfile, kafka-adapter/internal/config/secretenv, kafka-adapter/header,
             kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client]
         conventions:
           files: ["!$test", "${base-path}/internal/catchup/**", "${base-path}/internal/errtopic/**"]
           list-mode: lax
           deny: *upward
-          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/config/textfile, kafka-adapter/internal/config/suggest,
             kafka-adapter/internal/growth, kafka-adapter/internal/pasted,
-            kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header,
+            kafka-adapter/internal/config/yamlfile, kafka-adapter/internal/config/secretenv, kafka-adapter/header,
             kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
             kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic]
         work:
           files: ["!$test", "${base-path}/internal/work/**"]
           list-mode: lax
           deny: *upward
-          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/config/textfile, kafka-adapter/internal/config/suggest,
             kafka-adapter/internal/growth, kafka-adapter/internal/pasted,
-            kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header,
+            kafka-adapter/internal/config/yamlfile, kafka-adapter/internal/config/secretenv, kafka-adapter/header,
             kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
             kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic, kafka-adapter/internal/work]
         adapter:
           files: ["!$test", "${base-path}/adapter/**"]
           list-mode: lax
           deny: *upward
-          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/config/textfile, kafka-adapter/internal/config/suggest,
             kafka-adapter/internal/growth, kafka-adapter/internal/pasted,
-            kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header,
+            kafka-adapter/internal/config/yamlfile, kafka-adapter/internal/config/secretenv, kafka-adapter/header,
             kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
             kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic, kafka-adapter/internal/work,
             kafka-adapter/adapter]
@@ -108,9 +108,9 @@ linters:
           files: ["!$test", "${base-path}/internal/maps/**"]
           list-mode: lax
           deny: *upward
-          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/config/textfile, kafka-adapter/internal/config/suggest,
             kafka-adapter/internal/growth, kafka-adapter/internal/pasted,
-            kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header,
+            kafka-adapter/internal/config/yamlfile, kafka-adapter/internal/config/secretenv, kafka-adapter/header,
             kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
             kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic, kafka-adapter/internal/work,
             kafka-adapter/adapter, kafka-adapter/internal/maps]
@@ -118,9 +118,9 @@ linters:
           files: ["!$test", "${base-path}/launcher/**", "${base-path}/internal/controlapi/**"]
           list-mode: lax
           deny: *upward
-          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/config/textfile, kafka-adapter/internal/config/suggest,
             kafka-adapter/internal/growth, kafka-adapter/internal/pasted,
-            kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header,
+            kafka-adapter/internal/config/yamlfile, kafka-adapter/internal/config/secretenv, kafka-adapter/header,
             kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
             kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic, kafka-adapter/internal/work,
             kafka-adapter/adapter, kafka-adapter/internal/maps, kafka-adapter/launcher,
@@ -129,9 +129,9 @@ linters:
           files: ["!$test", "${base-path}/internal/launchfile/**"]
           list-mode: lax
           deny: *upward
-          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/textfile, kafka-adapter/internal/suggest,
+          allow: [kafka-adapter/internal/fault, kafka-adapter/internal/config/textfile, kafka-adapter/internal/config/suggest,
             kafka-adapter/internal/growth, kafka-adapter/internal/pasted,
-            kafka-adapter/internal/yamlfile, kafka-adapter/internal/secretenv, kafka-adapter/header,
+            kafka-adapter/internal/config/yamlfile, kafka-adapter/internal/config/secretenv, kafka-adapter/header,
             kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
             kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic, kafka-adapter/internal/work,
             kafka-adapter/adapter, kafka-adapter/internal/maps, kafka-adapter/launcher,

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"kafka-adapter/internal/client/cluster"
-	"kafka-adapter/internal/textfile"
+	"kafka-adapter/internal/config/textfile"
 	"kafka-adapter/internal/work"
 )
 

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"kafka-adapter/internal/suggest"
+	"kafka-adapter/internal/config/suggest"
 )
 
 // A property is a key and a value from -APF or -AP.

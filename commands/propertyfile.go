@@ -12,8 +12,7 @@ import (
 
 	"github.com/magiconair/properties"
 
-	"kafka-adapter/internal/pasted"
-	"kafka-adapter/internal/textfile"
+	"kafka-adapter/internal/config/textfile"
 )
 
 // maxProperties keeps a data file, named by mistake, from drawing a warning for every line.
@@ -91,14 +90,14 @@ func logicalLines(text string) []logicalLine {
 	number, first := 0, 0
 	for line := range strings.SplitSeq(text+"\n", "\n") {
 		number++
-		line = strings.TrimLeftFunc(line, pasted.IsSpace)
+		line = strings.TrimLeftFunc(line, textfile.IsSpace)
 		if joined.Len() == 0 {
 			if first = number; isComment(line) {
 				continue
 			}
 		}
 		// Java takes a backslash before trailing spaces for an escape, which nobody means.
-		content := strings.TrimRightFunc(line, pasted.IsSpace)
+		content := strings.TrimRightFunc(line, textfile.IsSpace)
 		if backslashes := len(content) - len(strings.TrimRight(content, `\`)); backslashes%2 == 1 {
 			joined.WriteString(content[:len(content)-1])
 			continue
@@ -140,7 +139,7 @@ func parseLine(line string) (key, value string, err error) {
 		return "", "", errors.New(`a \u is not followed by four hexadecimal digits`)
 	}
 	for key, value := range parsed.Map() {
-		return strings.ToLower(strings.TrimFunc(key, pasted.IsSpace)), strings.TrimFunc(value, pasted.IsSpace), nil
+		return strings.ToLower(strings.TrimFunc(key, textfile.IsSpace)), strings.TrimFunc(value, textfile.IsSpace), nil
 	}
 	return "", "", nil
 }

@@ -3,8 +3,8 @@ package commands
 import (
 	"strings"
 
+	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/yamlfile"
 )
 
 // LoadResources reads a YAML file of "name: value" pairs, which may stand

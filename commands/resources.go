@@ -11,10 +11,10 @@ import (
 	"strings"
 	"sync"
 
+	"kafka-adapter/internal/config/secretenv"
+	"kafka-adapter/internal/config/suggest"
+	"kafka-adapter/internal/config/textfile"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/secretenv"
-	"kafka-adapter/internal/suggest"
-	"kafka-adapter/internal/textfile"
 )
 
 // Resources holds the text that each %name% stands for. A resource may refer

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode"
 
-	"kafka-adapter/internal/pasted"
-	"kafka-adapter/internal/suggest"
+	"kafka-adapter/internal/config/suggest"
+	"kafka-adapter/internal/config/textfile"
 )
 
 // This file explains words that do not fit. What follows a secret's command
@@ -77,13 +77,13 @@ func gluedValue(name string) (*setting, string) {
 // gluedCommand splits 52428800-AOR.
 func gluedCommand(w word) (value string, s *setting) {
 	at := strings.LastIndexFunc(w.shown, func(r rune) bool {
-		_, dash := pasted.CutDash(string(r))
+		_, dash := textfile.CutDash(string(r))
 		return dash
 	})
 	if at <= 0 || w.quoted {
 		return "", nil
 	}
-	name, _ := pasted.CutDash(w.shown[at:])
+	name, _ := textfile.CutDash(w.shown[at:])
 	return w.shown[:at], findCommand(strings.TrimSuffix(name, "+"))
 }
 

@@ -12,7 +12,7 @@ import (
 	"unicode/utf8"
 
 	"kafka-adapter/header"
-	"kafka-adapter/internal/pasted"
+	"kafka-adapter/internal/config/textfile"
 )
 
 // An applier checks one value and stores it in a draft.
@@ -212,6 +212,6 @@ func addHeader(d *draft, value string) error {
 	return nil
 }
 
-func isListSeparator(r rune) bool { return r == ',' || r == ';' || pasted.IsSpace(r) }
+func isListSeparator(r rune) bool { return r == ',' || r == ';' || textfile.IsSpace(r) }
 
 func splitList(value string) []string { return strings.FieldsFunc(value, isListSeparator) }

@@ -6,7 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"kafka-adapter/internal/pasted"
+	"kafka-adapter/internal/config/textfile"
 )
 
 // maxText is the limit on a command string, in bytes.
@@ -24,7 +24,7 @@ type word struct {
 }
 
 func plainDash(s string) string {
-	if rest, found := pasted.CutDash(s); found {
+	if rest, found := textfile.CutDash(s); found {
 		return "-" + rest
 	}
 	return s
@@ -32,7 +32,7 @@ func plainDash(s string) string {
 
 // commandName returns what follows the dash of a word that is meant as a command.
 func (w word) commandName() (name string, ok bool) {
-	name, dashed := pasted.CutDash(w.text)
+	name, dashed := textfile.CutDash(w.text)
 	negative := name != "" && isDigit(rune(name[0]))
 	return name, dashed && !w.quoted && !negative
 }
@@ -48,7 +48,7 @@ type splitter struct {
 }
 
 func split(s *source) ([]word, error) {
-	start, end := pasted.Unwrap(s.text)
+	start, end := textfile.Unwrap(s.text)
 	sp := splitter{source: s, text: s.text[:end], at: start}
 	var words []word
 	for holes := 0; sp.skipSpace(); {
@@ -75,7 +75,7 @@ func (sp *splitter) peek() (r rune, size int) {
 func (sp *splitter) skipSpace() bool {
 	for sp.at < len(sp.text) {
 		r, size := sp.peek()
-		if !pasted.IsSpace(r) && (unicode.IsLetter(r) || !continuation.MatchString(sp.text[sp.at:])) {
+		if !textfile.IsSpace(r) && (unicode.IsLetter(r) || !continuation.MatchString(sp.text[sp.at:])) {
 			return true
 		}
 		sp.at += size
@@ -92,10 +92,10 @@ func (sp *splitter) word() (word, error) {
 	for {
 		r, size := sp.peek()
 		switch {
-		case pasted.IsSpace(r):
+		case textfile.IsSpace(r):
 			w.text = sp.text[start:sp.at]
 			return w, nil
-		case sp.at == opening && pasted.Closers(r) != "":
+		case sp.at == opening && textfile.Closers(r) != "":
 			content, err := sp.quoted()
 			w.text, w.quoted = sp.text[start:opening]+content, opening == start
 			return w, err
@@ -109,14 +109,14 @@ func (sp *splitter) word() (word, error) {
 func (sp *splitter) quoted() (string, error) {
 	start := sp.at
 	opener, size := sp.peek()
-	ends := pasted.Closers(opener)
+	ends := textfile.Closers(opener)
 	var content strings.Builder
 	for sp.at += size; sp.at < len(sp.text); {
 		r, size := sp.peek()
 		sp.at += size
 		if strings.ContainsRune(ends, r) {
 			next, _ := sp.peek()
-			if pasted.IsSpace(next) {
+			if textfile.IsSpace(next) {
 				return content.String(), nil
 			}
 			if next != r {

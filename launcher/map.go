@@ -13,9 +13,9 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/config/textfile"
 	"kafka-adapter/internal/fault"
 	mapfile "kafka-adapter/internal/maps"
-	"kafka-adapter/internal/textfile"
 	"kafka-adapter/internal/work"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/segmentio/kafka-go/sasl"
 
+	"kafka-adapter/internal/config/textfile"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/textfile"
 	"kafka-adapter/security/internal/files"
 	"kafka-adapter/security/internal/jaas"
 )

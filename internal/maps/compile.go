@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
+	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/maps/rules"
-	"kafka-adapter/internal/yamlfile"
 )
 
 // compileRules records its mistakes in the map's file. A rule's variables are

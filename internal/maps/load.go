@@ -11,11 +11,11 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/maps/overrides"
 	"kafka-adapter/internal/maps/program"
 	"kafka-adapter/internal/maps/record"
-	"kafka-adapter/internal/yamlfile"
 )
 
 // The keys of a map file.

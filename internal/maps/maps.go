@@ -12,11 +12,11 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/maps/overrides"
 	"kafka-adapter/internal/maps/program"
 	"kafka-adapter/internal/maps/record"
 	"kafka-adapter/internal/maps/rules"
-	"kafka-adapter/internal/yamlfile"
 )
 
 // Map is a loaded map, with its overrides applied and its rules compiled.

@@ -15,8 +15,8 @@ import (
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/group"
 	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/suggest"
 )
 
 // rights is the set of operations that a broker says we may perform.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/suggest"
 )
 
 // Program is embedded in a verb that runs a program. It receives the words

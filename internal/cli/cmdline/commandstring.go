@@ -6,9 +6,8 @@ import (
 	"unicode/utf8"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/config/textfile"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/pasted"
-	"kafka-adapter/internal/textfile"
 )
 
 // CommandString makes one command string of a program's arguments. Each is a whole
@@ -42,13 +41,13 @@ func CommandString(args []string) (string, error) {
 // unwrapped drops enclosing quotes, and keeps the line breaks before them so
 // that errors name the right line.
 func unwrapped(text string) string {
-	start, end := pasted.Unwrap(text)
+	start, end := textfile.Unwrap(text)
 	return strings.Repeat("\n", strings.Count(text[:start], "\n")) + text[start:end]
 }
 
 // commandOf returns the command that a word names, or the zero Command.
 func commandOf(word string) commands.Command {
-	name, dashed := pasted.CutDash(word)
+	name, dashed := textfile.CutDash(word)
 	if name = "-" + strings.TrimSuffix(name, "+"); dashed {
 		for _, command := range commandTable() {
 			if isNamed(command, name) {
@@ -66,12 +65,12 @@ func isNamed(command commands.Command, word string) bool {
 }
 
 func beginsWithCommand(arg string) bool {
-	fields := strings.FieldsFunc(arg, pasted.IsSpace)
+	fields := strings.FieldsFunc(arg, textfile.IsSpace)
 	return len(fields) > 0 && commandOf(fields[0]).Name != ""
 }
 
 func endsWantingValue(text string) bool {
-	fields := strings.FieldsFunc(text, pasted.IsSpace)
+	fields := strings.FieldsFunc(text, textfile.IsSpace)
 	if len(fields) == 0 {
 		return false
 	}
@@ -84,10 +83,10 @@ func endsWantingValue(text string) bool {
 func bareWord(arg string) string {
 	first, _ := utf8.DecodeRuneInString(arg)
 	last, _ := utf8.DecodeLastRuneInString(arg)
-	if first >= utf8.RuneSelf && strings.ContainsRune(pasted.Closers(first), last) {
+	if first >= utf8.RuneSelf && strings.ContainsRune(textfile.Closers(first), last) {
 		return arg
 	}
-	if arg == "" || strings.ContainsFunc(arg, pasted.IsSpace) || strings.ContainsAny(arg, `"'`) {
+	if arg == "" || strings.ContainsFunc(arg, textfile.IsSpace) || strings.ContainsAny(arg, `"'`) {
 		return `"` + strings.ReplaceAll(arg, `"`, `""`) + `"`
 	}
 	return arg
@@ -101,7 +100,7 @@ func readCommandFile(path string) (string, error) {
 	}
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		if strings.HasPrefix(strings.TrimLeftFunc(line, pasted.IsSpace), "#") {
+		if strings.HasPrefix(strings.TrimLeftFunc(line, textfile.IsSpace), "#") {
 			lines[i] = ""
 		}
 	}

@@ -3,8 +3,8 @@ package launch
 import (
 	"strings"
 
+	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/controlapi"
-	"kafka-adapter/internal/yamlfile"
 	"kafka-adapter/launcher/control"
 )
 

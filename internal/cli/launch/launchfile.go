@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/yamlfile"
 	"kafka-adapter/launcher"
 	"kafka-adapter/launcher/control"
 )

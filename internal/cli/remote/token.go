@@ -3,9 +3,9 @@ package remote
 import (
 	"strings"
 
+	"kafka-adapter/internal/config/secretenv"
+	"kafka-adapter/internal/config/textfile"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/secretenv"
-	"kafka-adapter/internal/textfile"
 )
 
 // tokenVariable holds the token of the control interface, for a launcher and for

@@ -8,8 +8,8 @@ import (
 	"github.com/segmentio/kafka-go"
 
 	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/suggest"
 )
 
 // MissingTopic returns the error for a topic that does not exist, with the names that are like it.

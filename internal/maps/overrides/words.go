@@ -8,9 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"kafka-adapter/internal/config/textfile"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/pasted"
-	"kafka-adapter/internal/textfile"
 )
 
 // maxFiles stops an @file that names itself.
@@ -43,7 +42,7 @@ func (p *parser) takeQuoted() string {
 			p.words = p.words[last+2:]
 			pieces[0], pieces[last+1] = first[1:], strings.TrimSuffix(pieces[last+1], "'")
 			for i, piece := range pieces {
-				if strings.ContainsFunc(piece, pasted.IsSpace) {
+				if strings.ContainsFunc(piece, textfile.IsSpace) {
 					pieces[i] = `"` + piece + `"` // as it was before cmd took the quotes off
 				}
 			}
@@ -90,7 +89,7 @@ func (p *parser) include(path string) error {
 func split(text string) ([]string, error) {
 	var words []string
 	for rest := text; ; {
-		trimmed := strings.TrimLeftFunc(rest, pasted.IsSpace)
+		trimmed := strings.TrimLeftFunc(rest, textfile.IsSpace)
 		if trimmed == "" {
 			return words, nil
 		}
@@ -113,7 +112,7 @@ func split(text string) ([]string, error) {
 // cutWord cuts the first word off text. A quote ends it only before white
 // space, so '-GID o'brien' is one word.
 func cutWord(text string) (word, rest string, closed bool) {
-	end := strings.IndexFunc(text, pasted.IsSpace)
+	end := strings.IndexFunc(text, textfile.IsSpace)
 	if end < 0 {
 		end = len(text)
 	}
@@ -132,7 +131,7 @@ func cutWord(text string) (word, rest string, closed bool) {
 			continue
 		}
 		rest = body[i+utf8.RuneLen(r):]
-		if next, _ := utf8.DecodeRuneInString(rest); rest == "" || pasted.IsSpace(next) {
+		if next, _ := utf8.DecodeRuneInString(rest); rest == "" || textfile.IsSpace(next) {
 			return body[:i], rest, true
 		}
 	}
@@ -142,7 +141,7 @@ func cutWord(text string) (word, rest string, closed bool) {
 // closingQuotes returns the quotes that can close the one that text starts with.
 func closingQuotes(text string) string {
 	first, _ := utf8.DecodeRuneInString(text)
-	return pasted.Closers(first)
+	return textfile.Closers(first)
 }
 
 // cutSized cuts off the data after an option such as -IE1S12, which needs no quotes.
@@ -161,7 +160,7 @@ func cutSized(option, text string) (data, rest string, ok bool) {
 		return "", "", false
 	}
 	next, _ := utf8.DecodeRuneInString(text[size:])
-	return text[:size], text[size:], size == len(text) || pasted.IsSpace(next)
+	return text[:size], text[size:], size == len(text) || textfile.IsSpace(next)
 }
 
 // unquote drops one enclosing pair of single quotes.
@@ -175,12 +174,12 @@ func unquote(word string) string {
 func isOption(word string) bool { return trimDash(word) != word && trimDash(word) != "" }
 
 func trimDash(word string) string {
-	name, _ := pasted.CutDash(word)
+	name, _ := textfile.CutDash(word)
 	return name
 }
 
 // optionName is the part of a word that is safe to show: a misplaced command
 // string may hold a password further on.
 func optionName(word string) string {
-	return word[:strings.IndexFunc(word+" ", func(r rune) bool { return pasted.IsSpace(r) || strings.ContainsRune(`='"`, r) })]
+	return word[:strings.IndexFunc(word+" ", func(r rune) bool { return textfile.IsSpace(r) || strings.ContainsRune(`='"`, r) })]
 }

@@ -15,8 +15,8 @@ import (
 	"sync"
 	"time"
 
+	"kafka-adapter/internal/config/secretenv"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/secretenv"
 )
 
 const (

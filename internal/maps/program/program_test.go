@@ -18,9 +18,9 @@ import (
 	"testing"
 	"time"
 
+	"kafka-adapter/internal/config/secretenv"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/maps/program"
-	"kafka-adapter/internal/secretenv"
 	"kafka-adapter/internal/test/testkit"
 )
 

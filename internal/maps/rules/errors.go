@@ -6,9 +6,9 @@ import (
 	"regexp"
 	"strings"
 
+	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/maps/record"
-	"kafka-adapter/internal/suggest"
 )
 
 // SourceError is a fault in the text of a rule.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync"
 
-	"kafka-adapter/internal/textfile"
+	"kafka-adapter/internal/config/textfile"
 )
 
 // ReadCertificates returns a file, or the PEM files of a folder as OpenSSL does.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/jcmturner/gokrb5/v8/config"
 
-	"kafka-adapter/internal/textfile"
+	"kafka-adapter/internal/config/textfile"
 )
 
 // profile holds what a client needs of a krb5.conf. The library's parser knows

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"kafka-adapter/internal/config/textfile"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/textfile"
 	"kafka-adapter/security/internal/lease"
 )
 

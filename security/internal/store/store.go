@@ -10,8 +10,8 @@ import (
 	"errors"
 	"slices"
 
+	"kafka-adapter/internal/config/textfile"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/textfile"
 )
 
 // Errors that the caller can name a setting for.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"kafka-adapter/internal/suggest"
+	"kafka-adapter/internal/config/suggest"
 )
 
 func TestNearest(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 
-	"kafka-adapter/internal/textfile"
+	"kafka-adapter/internal/config/textfile"
 )
 
 func TestEveryWayOfSavingReadsTheSame(t *testing.T) {

@@ -1,12 +1,12 @@
-// Package pasted knows the spaces, dashes and quotes of text that was copied
-// from a manual or a word processor.
-package pasted
+package textfile
 
 import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
 )
+
+// This file knows the spaces, dashes and quotes of text that was copied from a manual or a word processor.
 
 // IsSpace includes the spaces that have no width.
 func IsSpace(r rune) bool {

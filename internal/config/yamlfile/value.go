@@ -10,8 +10,8 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/suggest"
 )
 
 // Value is a place in a file. It may be absent: a key that is missing, or one

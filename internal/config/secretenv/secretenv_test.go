@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"kafka-adapter/internal/secretenv"
+	"kafka-adapter/internal/config/secretenv"
 )
 
 func TestOnlySecretsThatWereReadAreWithheld(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/yamlfile"
 )
 
 // walk reads a file the way a caller would, and describes what it found.
