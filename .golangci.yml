@@ -77,14 +77,14 @@ linters:
             kafka-adapter/internal/config/yamlfile, kafka-adapter/internal/config/secretenv, kafka-adapter/header,
             kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client]
         conventions:
-          files: ["!$test", "${base-path}/internal/catchup/**", "${base-path}/internal/errtopic/**"]
+          files: ["!$test", "${base-path}/internal/work/catchup/**", "${base-path}/internal/work/errtopic/**"]
           list-mode: lax
           deny: *upward
           allow: [kafka-adapter/internal/fault, kafka-adapter/internal/config/textfile, kafka-adapter/internal/config/suggest,
             kafka-adapter/internal/growth, kafka-adapter/internal/pasted,
             kafka-adapter/internal/config/yamlfile, kafka-adapter/internal/config/secretenv, kafka-adapter/header,
             kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
-            kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic]
+            kafka-adapter/internal/work/catchup, kafka-adapter/internal/work/errtopic]
         work:
           files: ["!$test", "${base-path}/internal/work/**"]
           list-mode: lax
@@ -93,7 +93,7 @@ linters:
             kafka-adapter/internal/growth, kafka-adapter/internal/pasted,
             kafka-adapter/internal/config/yamlfile, kafka-adapter/internal/config/secretenv, kafka-adapter/header,
             kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
-            kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic, kafka-adapter/internal/work]
+            kafka-adapter/internal/work/catchup, kafka-adapter/internal/work/errtopic, kafka-adapter/internal/work]
         adapter:
           files: ["!$test", "${base-path}/adapter/**"]
           list-mode: lax
@@ -102,18 +102,18 @@ linters:
             kafka-adapter/internal/growth, kafka-adapter/internal/pasted,
             kafka-adapter/internal/config/yamlfile, kafka-adapter/internal/config/secretenv, kafka-adapter/header,
             kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
-            kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic, kafka-adapter/internal/work,
+            kafka-adapter/internal/work/catchup, kafka-adapter/internal/work/errtopic, kafka-adapter/internal/work,
             kafka-adapter/adapter]
         maps:
-          files: ["!$test", "${base-path}/internal/maps/**"]
+          files: ["!$test", "${base-path}/internal/mapping/**"]
           list-mode: lax
           deny: *upward
           allow: [kafka-adapter/internal/fault, kafka-adapter/internal/config/textfile, kafka-adapter/internal/config/suggest,
             kafka-adapter/internal/growth, kafka-adapter/internal/pasted,
             kafka-adapter/internal/config/yamlfile, kafka-adapter/internal/config/secretenv, kafka-adapter/header,
             kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
-            kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic, kafka-adapter/internal/work,
-            kafka-adapter/adapter, kafka-adapter/internal/maps]
+            kafka-adapter/internal/work/catchup, kafka-adapter/internal/work/errtopic, kafka-adapter/internal/work,
+            kafka-adapter/adapter, kafka-adapter/internal/mapping]
         launcher:
           files: ["!$test", "${base-path}/launcher/**", "${base-path}/internal/controlapi/**"]
           list-mode: lax
@@ -122,8 +122,8 @@ linters:
             kafka-adapter/internal/growth, kafka-adapter/internal/pasted,
             kafka-adapter/internal/config/yamlfile, kafka-adapter/internal/config/secretenv, kafka-adapter/header,
             kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
-            kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic, kafka-adapter/internal/work,
-            kafka-adapter/adapter, kafka-adapter/internal/maps, kafka-adapter/launcher,
+            kafka-adapter/internal/work/catchup, kafka-adapter/internal/work/errtopic, kafka-adapter/internal/work,
+            kafka-adapter/adapter, kafka-adapter/internal/mapping, kafka-adapter/launcher,
             kafka-adapter/internal/controlapi]
         launchfile:
           files: ["!$test", "${base-path}/internal/launchfile/**"]
@@ -133,7 +133,7 @@ linters:
             kafka-adapter/internal/growth, kafka-adapter/internal/pasted,
             kafka-adapter/internal/config/yamlfile, kafka-adapter/internal/config/secretenv, kafka-adapter/header,
             kafka-adapter/security, kafka-adapter/commands, kafka-adapter/internal/client,
-            kafka-adapter/internal/catchup, kafka-adapter/internal/errtopic, kafka-adapter/internal/work,
-            kafka-adapter/adapter, kafka-adapter/internal/maps, kafka-adapter/launcher,
+            kafka-adapter/internal/work/catchup, kafka-adapter/internal/work/errtopic, kafka-adapter/internal/work,
+            kafka-adapter/adapter, kafka-adapter/internal/mapping, kafka-adapter/launcher,
             kafka-adapter/internal/controlapi,
             kafka-adapter/internal/launchfile]

@@ -7,10 +7,10 @@ import (
 	"sync"
 	"time"
 
-	"kafka-adapter/internal/catchup"
 	"kafka-adapter/internal/client/group"
+	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/work"
-	"kafka-adapter/launcher/internal/engine"
+	"kafka-adapter/internal/work/catchup"
 )
 
 // CatchUp says when a watch with -CU switches its producers to a drained topic.

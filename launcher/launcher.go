@@ -23,7 +23,7 @@ import (
 	"time"
 
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/maps/program"
+	"kafka-adapter/internal/mapping/program"
 )
 
 // ErrUnknownWatch is what Pause and Resume wrap when no watch has the given name.

@@ -15,7 +15,7 @@ import (
 	"kafka-adapter/header"
 	"kafka-adapter/internal/config/textfile"
 	"kafka-adapter/internal/fault"
-	mapfile "kafka-adapter/internal/maps"
+	"kafka-adapter/internal/mapping"
 	"kafka-adapter/internal/work"
 )
 
@@ -39,8 +39,8 @@ type environment struct {
 	stdout, stderr io.Writer
 }
 
-func (env environment) options() mapfile.OpenOptions {
-	return mapfile.OpenOptions{Log: env.log, Stdout: env.stdout, Stderr: env.stderr, Watch: true, Targets: env.targets}
+func (env environment) options() mapping.OpenOptions {
+	return mapping.OpenOptions{Log: env.log, Stdout: env.stdout, Stderr: env.stderr, Watch: true, Targets: env.targets}
 }
 
 // burster is a map that is open.
@@ -60,7 +60,7 @@ func newMap(input *commands.Consumer, outputs []*commands.Producer) *Map {
 // LoadMap reads a map file. Overrides are card overrides such as
 // -IAKAFKA1 '-GID billing', and the resources beat the map's own.
 func LoadMap(path, overrides string, resources commands.Resources) (*Map, error) {
-	loaded, err := mapfile.Load(path, mapfile.LoadOptions{Resources: resources, Overrides: overrides})
+	loaded, err := mapping.Load(path, mapping.LoadOptions{Resources: resources, Overrides: overrides})
 	if err != nil {
 		return nil, err
 	}
@@ -103,14 +103,14 @@ func Program(input *commands.Consumer, output *commands.Producer, format header.
 	if output != nil {
 		output = new(*output)
 	}
-	loaded, err := mapfile.Watch(input, output, program, format)
+	loaded, err := mapping.Watch(input, output, program, format)
 	if err != nil {
 		return nil, err
 	}
 	return fromCards(loaded), nil
 }
 
-func fromCards(loaded *mapfile.Map) *Map {
+func fromCards(loaded *mapping.Map) *Map {
 	m := newMap(loaded.Input(), loaded.Outputs())
 	m.computes = loaded.Computes()
 	m.open = func(ctx context.Context, env environment) (burster, error) {

@@ -11,11 +11,11 @@ import (
 
 	"kafka-adapter/adapter"
 	"kafka-adapter/commands"
-	"kafka-adapter/internal/catchup"
 	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
-	"kafka-adapter/launcher/internal/engine"
+	"kafka-adapter/internal/work/catchup"
 )
 
 // transactionTimeout is how long a dead member's open transaction can hold up readers.

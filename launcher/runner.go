@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
+	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
-	"kafka-adapter/launcher/internal/engine"
 )
 
 // cancelGrace is how long a stopping watch waits for a map that has been

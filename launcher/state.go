@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/work"
-	"kafka-adapter/launcher/internal/engine"
 )
 
 // letterLogInterval spaces out the lines about the error topic, so that a flood

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/work"
-	"kafka-adapter/launcher/internal/engine"
 )
 
 // State is what a watch is doing.

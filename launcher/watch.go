@@ -12,8 +12,8 @@ import (
 
 	"kafka-adapter/adapter"
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/launcher/internal/engine"
 )
 
 // Order says which events of a watch must run one after another.

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"kafka-adapter/internal/cli/console"
-	"kafka-adapter/internal/maps"
+	"kafka-adapter/internal/mapping"
 	"kafka-adapter/internal/work"
 )
 
@@ -41,8 +41,8 @@ func (v *runVerb) Run(ctx context.Context, con *console.Console) error {
 	progress := con.Progress("read", console.UnknownTotal)
 	defer progress.Stop()
 	return withPool(con, func(pool *work.Pool) error {
-		return maps.RunAll(ctx, pool, v.Maps, maps.RunOptions{
-			OpenOptions: maps.OpenOptions{Log: con.Log, Stdin: con.Stdin, Stdout: con.Stdout, Stderr: con.Stderr},
+		return mapping.RunAll(ctx, pool, v.Maps, mapping.RunOptions{
+			OpenOptions: mapping.OpenOptions{Log: con.Log, Stdin: con.Stdin, Stdout: con.Stdout, Stderr: con.Stderr},
 			Resources:   resources,
 			DryRun:      v.DryRun,
 			Progress:    progress.Add,

@@ -6,7 +6,7 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
-	"kafka-adapter/internal/catchup"
+	"kafka-adapter/internal/work/catchup"
 )
 
 type setKey struct {

@@ -11,8 +11,8 @@ import (
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/group"
 	"kafka-adapter/internal/client/produce"
-	"kafka-adapter/internal/errtopic"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/work/errtopic"
 )
 
 func (c *Claim) storeStarts(ctx context.Context, starts Offsets) error {

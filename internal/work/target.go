@@ -5,9 +5,9 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
-	"kafka-adapter/internal/catchup"
 	"kafka-adapter/internal/client/produce"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/work/catchup"
 )
 
 // Target is a Kafka output. It is safe for concurrent use.

@@ -11,9 +11,9 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
-	"kafka-adapter/internal/errtopic"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
+	"kafka-adapter/internal/work/errtopic"
 )
 
 // Options says what to replay.

@@ -1,0 +1,194 @@
+package mapping
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/mapping/overrides"
+	"kafka-adapter/internal/mapping/program"
+	"kafka-adapter/internal/mapping/rules"
+	"kafka-adapter/internal/work"
+)
+
+// refusal is an error for settings that cannot work together.
+func refusal(problem, hint string) error {
+	return fault.Hint(fault.New(fault.Usage, "%s", problem), "%s", hint)
+}
+
+// checkCards refuses cards that would lose data or never finish, however the map is run.
+func (m *Map) checkCards() error {
+	for i, in := range m.inputs {
+		if err := m.checkInput(in, m.inputs[:i]); err != nil {
+			return fmt.Errorf("%s: %s: %w", in.fields.Place(), in, err)
+		}
+	}
+	for i, out := range m.outputs {
+		if err := m.checkOutput(out, m.outputs[:i]); err != nil {
+			return fmt.Errorf("%s: %s: %w", out.fields.Place(), out, err)
+		}
+	}
+	return m.checkFilePuts()
+}
+
+func (m *Map) checkInput(in *input, earlier []*input) error {
+	switch {
+	case in.medium == onStream && slices.ContainsFunc(earlier, func(other *input) bool { return other.medium == onStream }):
+		return refusal("an earlier card reads standard input already", "give one of them a file")
+	case in.medium == onStream && in.refresh > 0:
+		return refusal("standard input cannot be read again", "remove refresh, or name a file")
+	case in.consumer == nil && in.index == keyIndex:
+		return refusal("a file's records have no key for index: $key", "name a field as the index")
+	case in.consumer == nil:
+		return nil
+	case in.consumer.Commit == commands.CommitAuto && slices.ContainsFunc(m.Outputs(), transactional):
+		return refusal("-OCS auto commits outside the transaction of -TID", "remove -OCS auto")
+	case in.number == 1:
+		return nil
+	case endless(in.consumer):
+		return refusal("it is read whole, and -QTY S -LSN S never ends", "give -LSN a number of seconds")
+	case in.consumer.ErrorTopic != "":
+		return refusal("only input 1 can set messages aside", "move -ETP there")
+	case in.refresh > 0 && work.Commits(in.consumer):
+		return refusal("a refresh would miss the messages that were committed", "use -OCS never")
+	}
+	return nil
+}
+
+func (m *Map) checkOutput(out *output, earlier []*output) error {
+	switch {
+	case out.medium == inFile && slices.ContainsFunc(earlier, func(other *output) bool { return sameFile(&out.card, &other.card) }):
+		return refusal("an earlier card writes "+out.path+" too", "give each card a file of its own")
+	case out.medium == inFile && out.appends && m.scope == overrides.BurstScope && len(m.inputs) > 0 && sameFile(&out.card, &m.inputs[0].card):
+		return refusal("it appends to the file that input 1 reads, which would never end", "write to another file")
+	case out.medium == nowhere && (m.logic == byProgram || out.format != record.Bytes || out.key != nil || out.appends || !m.needs(out)):
+		m.warn(out, "it has neither kafka nor file, so its result is written nowhere")
+	case m.logic != byRules || out.producer == nil:
+		return nil
+	case len(out.producer.Topics) == 0:
+		return refusal("rules give a value and no frame, so -TP is needed", "name the topic, or route with PUT")
+	case out.producer.Layout.Version != 0:
+		m.warn(out, "-HDR has no effect on a rule's result; the card's key and headers fill those fields")
+	}
+	return nil
+}
+
+// needs reports whether evaluating out matters even if its result is not written.
+func (m *Map) needs(out *output) bool {
+	if out.rule.Acts() || out.when != nil && out.when.Acts() {
+		return true
+	}
+	uses := func(rule *rules.Rule) bool { return rule != nil && rule.Uses(len(m.inputs)+out.number-1) }
+	return slices.ContainsFunc(m.outputs[out.number:], func(later *output) bool {
+		return uses(later.rule) || uses(later.when) || uses(later.key) ||
+			slices.ContainsFunc(later.headers, func(h headerRule) bool { return uses(h.rule) })
+	})
+}
+
+func transactional(p *commands.Producer) bool { return p.Delivery.TransactionalID != "" }
+
+func sameFile(a, b *card) bool {
+	return a.medium == inFile && b.medium == inFile && samePath(a.path, b.path)
+}
+
+func samePath(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	if errA == nil && errB == nil {
+		return os.SameFile(infoA, infoB)
+	}
+	pathA, errA := filepath.Abs(a)
+	pathB, errB := filepath.Abs(b)
+	return errA == nil && errB == nil && pathA == pathB
+}
+
+// checkFilePuts refuses two ways of writing one file. In a commit, replacing
+// it would drop what the other has appended.
+func (m *Map) checkFilePuts() error {
+	var earlier []*pathTemplate
+	for _, c := range m.calls {
+		if !c.put || c.path == nil {
+			continue
+		}
+		path := c.path.pattern()
+		if slices.ContainsFunc(earlier, func(other *pathTemplate) bool {
+			return other.appends != c.path.appends && samePath(other.pattern(), path)
+		}) {
+			return fmt.Errorf("%s: %w", m.path, refusal("one PUT replaces "+path+" and another appends to it", "give both -APPEND, or join their data in one PUT"))
+		}
+		for _, out := range m.outputs {
+			if out.medium == inFile && samePath(out.path, path) {
+				return fmt.Errorf("%s: %s: %w", out.fields.Place(), out, refusal("a PUT writes "+path+" too", "give each a file of its own"))
+			}
+		}
+		earlier = append(earlier, c.path)
+	}
+	return nil
+}
+
+// checkPlaceholders makes sure that the program can reach every card, and no other.
+func (m *Map) checkPlaceholders() error {
+	inputs, outputs := program.Placeholders(m.program.Args)
+	if m.program.Persistent && len(inputs)+len(outputs) > 0 {
+		return fault.Hint(errors.New("a persistent program takes its bursts on standard input, not in files"),
+			"remove persistent, or {inN} and {outN}")
+	}
+	return fault.Default(fault.Usage, cmp.Or(checkReach("in", inputs, len(m.inputs)), checkReach("out", outputs, len(m.outputs))))
+}
+
+func checkReach(side string, named []int, cards int) error {
+	for _, number := range named {
+		if number < 1 || number > cards {
+			return fmt.Errorf("{%s%d} names no card: there is a total of %s, counted from 1", side, number, count(cards, side+"put"))
+		}
+	}
+	for number := 2; number <= cards; number++ {
+		if !slices.Contains(named, number) {
+			return fault.Hint(fmt.Errorf("the program cannot reach %sput %d", side, number), "pass it {%s%d} as an argument", side, number)
+		}
+	}
+	return nil
+}
+
+// checkRun refuses what the run verb cannot finish.
+func (m *Map) checkRun() error {
+	switch {
+	case !endless(m.Input()):
+		return nil
+	case m.inputs[0].integral:
+		return refusal("fetch: integral needs an end, and -QTY S -LSN S has none", "give -LSN a number of seconds, or batch with -LMM")
+	case m.scope == overrides.MapScope:
+		return refusal("input 1 has -QTY S -LSN S and never ends, so under map scope nothing would ever commit",
+			"add scope: burst to the map or PB to the override, or give -LSN a number of seconds")
+	}
+	return nil
+}
+
+// checkWatch refuses what has no meaning for one event after another.
+func (m *Map) checkWatch() error {
+	if len(m.inputs) > 0 && m.inputs[0].integral {
+		return refusal("a watch has no end for fetch: integral to wait for", "remove it; -LMM gives rules a list too")
+	}
+	for _, in := range m.lookups() {
+		if in.consumer != nil && work.Commits(in.consumer) {
+			return about(in, refusal("a look-up table in a watch cannot commit", "use -OCS never"))
+		}
+	}
+	for _, c := range m.calls {
+		if c.producer != nil && transactional(c.producer) {
+			return refusal("a PUT in a watch cannot have a -TID of its own", "put -TID on an output card: each PUT on that cluster joins its transaction")
+		}
+		if c.consumer != nil {
+			if err := m.checkWatchedGet(c.consumer); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

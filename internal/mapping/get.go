@@ -1,0 +1,158 @@
+package mapping
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/header"
+	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/work"
+)
+
+// cursors are the sources of the GET calls that commit. Each goes on from
+// call to call, where any other GET starts afresh.
+type cursors struct {
+	mu      sync.Mutex
+	sources work.Sources
+}
+
+type groupName struct{ servers, group string }
+
+func groupOf(c *commands.Consumer) groupName { return groupName{c.Connection.Servers, c.Group} }
+
+// checkGet refuses a GET that could not end, or whose commits would disturb an input's.
+func (m *Map) checkGet(settings *commands.Consumer) error {
+	switch {
+	case endless(settings):
+		return refusal("a rule needs the whole result, and -QTY S -LSN S never ends", "give -QTY or -LSN a number")
+	case settings.ErrorTopic != "":
+		return refusal("only input 1 can set messages aside", "move -ETP there")
+	case !work.Commits(settings):
+		return nil
+	case settings.Commit == commands.CommitAuto && slices.ContainsFunc(m.Outputs(), transactional):
+		return refusal("-OCS auto commits outside the transaction of -TID", "remove -OCS auto")
+	}
+	for _, in := range m.inputs {
+		if in.consumer != nil && work.Commits(in.consumer) && groupOf(in.consumer) == groupOf(settings) {
+			return refusal("the GET commits for the group of "+in.String(), "give it a -GID of its own, or -OCS never")
+		}
+	}
+	return nil
+}
+
+// checkWatchedGet refuses a GET whose offsets could not follow one event's fate.
+func (m *Map) checkWatchedGet(settings *commands.Consumer) error {
+	switch {
+	case !work.Commits(settings):
+		return nil
+	case settings.Commit == commands.CommitAuto:
+		return refusal("a watch commits only finished work, so -OCS auto is refused", "remove it")
+	case m.Input() == nil || !m.Input().Sync:
+		return refusal("a GET that commits needs the watch to run one event at a time", "add -SYNC to input 1, or -OCS never to the GET")
+	}
+	return nil
+}
+
+func (b *burst) getKafka(c *call, holes []string) (_ []byte, err error) {
+	settings := c.consumer
+	if c.computed() {
+		if settings, err = c.template.Consumer(holes); err != nil {
+			return nil, err
+		}
+		if err = b.checkGet(settings); err == nil && b.options.Watch {
+			err = b.checkWatchedGet(settings)
+		}
+		if err != nil {
+			b.spoiled = err // a mistake in the map, which VALID must not hide
+			return nil, err
+		}
+	}
+	if work.Commits(settings) {
+		return b.getCommitting(settings)
+	}
+	source, err := b.pool.Source(settings, work.SourceOptions{})
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	data, _, err := b.collect(source, settings)
+	if len(holes) > 0 && fault.Classify(err) == fault.NeedsPerson && !errors.Is(err, wire.ErrLogin) {
+		// The message may have chosen what is refused. It must hold up only its own partition.
+		err = fault.Mark(fault.Wait, err)
+	}
+	return data, err
+}
+
+func (b *burst) getCommitting(settings *commands.Consumer) ([]byte, error) {
+	source, err := b.cursorFor(settings)
+	if err != nil {
+		b.spoiled = err
+		return nil, err
+	}
+	if !b.dryRun {
+		b.unit.Enlist(source)
+	}
+	data, messages, err := b.collect(source, settings)
+	b.consumed = b.consumed || messages > 0
+	if err != nil && messages > 0 {
+		// If VALID let the burst succeed, these would commit without being used.
+		b.spoiled = err
+	}
+	return data, err
+}
+
+func (r *Runner) cursorFor(settings *commands.Consumer) (_ *work.Source, err error) {
+	r.cursors.mu.Lock()
+	defer r.cursors.mu.Unlock()
+	group, settings := groupOf(settings), r.forDryRun(settings)
+	source := r.cursors.sources.Find(func(s *work.Source) bool { return groupOf(s.Settings()) == group })
+	if source == nil {
+		if source, err = r.pool.Source(settings, work.SourceOptions{}); err != nil {
+			return nil, err
+		}
+	} else if !source.Continue(settings) {
+		return nil, refusal("another GET reads something else for the group "+settings.Group, "give each a -GID of its own")
+	}
+	r.cursors.sources.Use(source)
+	return source, nil
+}
+
+// collect returns the bytes that get would write, or nil if there was no message.
+func (b *burst) collect(source *work.Source, settings *commands.Consumer) (data []byte, messages int, err error) {
+	result := bytes.NewBuffer([]byte{})
+	writer := header.NewWriter(result, header.Options{Layout: settings.Layout, Warn: b.warnText})
+	err = eachMessage(b.ctx, source, func(m *header.Message) error {
+		if messages++; result.Len()+len(m.Value) > header.MaxMessageSize {
+			return fault.Hint(fault.New(fault.SourceDown, "the result is larger than the limit of 128 MiB"), "lower -QTY")
+		}
+		return writer.Write(m)
+	})
+	if err != nil || messages == 0 {
+		return nil, messages, err
+	}
+	err = writer.Flush()
+	return result.Bytes(), messages, err
+}
+
+// eachMessage reads one GET to its end.
+func eachMessage(ctx context.Context, source *work.Source, visit func(*header.Message) error) error {
+	for {
+		messages, err := source.Next(ctx)
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		for i := range messages {
+			if err := visit(&messages[i]); err != nil {
+				return err
+			}
+		}
+	}
+}

@@ -1,0 +1,190 @@
+// Package mapping runs maps. A map reads input cards and builds output cards, by
+// rules or with a program.
+//
+// RunAll is the whole of the run verb. A launcher calls Load or Watch, then
+// Open, and hands each event to Runner.Burst.
+package mapping
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/header"
+	"kafka-adapter/internal/config/yamlfile"
+	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/mapping/overrides"
+	"kafka-adapter/internal/mapping/program"
+	"kafka-adapter/internal/mapping/rules"
+)
+
+// Map is a loaded map, with its overrides applied and its rules compiled.
+type Map struct {
+	path      string // "" for a map made by Watch
+	dir       string
+	resources commands.Resources
+	scope     overrides.Scope
+	inputs    []*input
+	outputs   []*output
+	logic     logic
+	program   program.Spec
+	calls     []*call // each GET and PUT in the rules
+	warnings  []string
+}
+
+// logic is what turns inputs into outputs.
+type logic int
+
+const (
+	byRules logic = iota
+	byProgram
+	passThrough
+)
+
+// medium is where a card's data is.
+type medium int
+
+const (
+	nowhere medium = iota
+	onKafka
+	inFile
+	onStream // standard input or output
+	inline   // -IE
+)
+
+// card is what inputs and outputs have in common.
+type card struct {
+	side   string // "input" or "output"
+	number int
+	name   string
+	fields yamlfile.Fields // the card in the map file
+
+	medium medium
+	path   string
+	format record.Format
+	codec  *record.Codec
+	stream header.Format // the shape in which a program reads or writes it
+
+	retry         overrides.Retry
+	failOnWarning bool
+}
+
+type input struct {
+	card
+	consumer *commands.Consumer
+	data     string // what -IE gave
+	integral bool
+	index    string
+	refresh  time.Duration
+}
+
+type output struct {
+	card
+	producer *commands.Producer
+	appends  bool
+
+	rule, when, key *rules.Rule
+	headers         []headerRule
+	split           bool
+	tombstone       bool
+}
+
+// headerRule gives one header's value or, without a name, an object of headers.
+type headerRule struct {
+	name string
+	rule *rules.Rule
+}
+
+func (c *card) String() string {
+	if c.name == "" {
+		return fmt.Sprintf("%s %d", c.side, c.number)
+	}
+	return fmt.Sprintf("%s %d (%s)", c.side, c.number, c.name)
+}
+
+// location names the data of a card that is not on Kafka.
+func (c *card) location() string {
+	switch c.medium {
+	case onStream:
+		return "standard " + c.side
+	case inline:
+		return "inline data"
+	}
+	return c.path
+}
+
+// listed reports whether rules see a list of messages where there would be one.
+func (in *input) listed() bool {
+	return in.integral || in.consumer != nil && in.consumer.Layout.Logical
+}
+
+// endless reports whether reading with c goes on until it is interrupted.
+func endless(c *commands.Consumer) bool {
+	return c != nil && c.Quantity == commands.Unlimited && c.Listen == commands.Forever
+}
+
+// Watch returns the map of the watch verb. With no put the output goes to
+// standard output, and with no program the input passes straight through.
+func Watch(consumer *commands.Consumer, put *commands.Producer, args []string, format header.Format) (*Map, error) {
+	in := &input{card: card{side: "input", number: 1, medium: onKafka, stream: format}, consumer: consumer}
+	out := &output{card: card{side: "output", number: 1, medium: onKafka, stream: format}, producer: put}
+	if put == nil {
+		out.medium = onStream
+	}
+	m := &Map{scope: overrides.BurstScope, inputs: []*input{in}, outputs: []*output{out}, logic: passThrough}
+	if len(args) == 0 {
+		return m, nil
+	}
+	m.logic = byProgram
+	m.program = program.Spec{Args: args, Timeout: program.DefaultTimeout, OutageCodes: program.DefaultOutageCodes()}
+	return m, m.checkPlaceholders()
+}
+
+// Input returns the settings of input 1, or nil if it is not on Kafka.
+func (m *Map) Input() *commands.Consumer {
+	if len(m.inputs) == 0 {
+		return nil
+	}
+	return m.inputs[0].consumer
+}
+
+// Outputs returns the settings of the output cards on Kafka.
+func (m *Map) Outputs() []*commands.Producer {
+	var producers []*commands.Producer
+	for _, out := range m.outputs {
+		if out.producer != nil {
+			producers = append(producers, out.producer)
+		}
+	}
+	return producers
+}
+
+// Files returns the files whose change calls for a reload: the map's own, and
+// the look-up tables that it reads only once.
+func (m *Map) Files() []string {
+	if m.path == "" {
+		return nil
+	}
+	files := []string{m.path}
+	for _, in := range m.lookups() {
+		if in.medium == inFile && in.refresh == 0 {
+			files = append(files, in.path)
+		}
+	}
+	return files
+}
+
+// Computes reports whether a burst waits for nothing: no program and no GET.
+func (m *Map) Computes() bool {
+	return m.logic != byProgram && !slices.ContainsFunc(m.calls, func(c *call) bool { return !c.put })
+}
+
+// lookups returns the inputs after the first.
+func (m *Map) lookups() []*input { return m.inputs[min(1, len(m.inputs)):] }
+
+func (m *Map) warn(about fmt.Stringer, texts ...string) {
+	for _, text := range texts {
+		m.warnings = append(m.warnings, about.String()+": "+text)
+	}
+}

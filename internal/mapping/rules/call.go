@@ -1,0 +1,193 @@
+package rules
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/builtin"
+
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format/record"
+)
+
+// A function computes a value from arguments that have all been evaluated.
+type function struct {
+	least, most int
+	run         func(*call) value
+}
+
+const many = math.MaxInt
+
+var functions = func() map[string]function {
+	all := map[string]function{}
+	for _, group := range []map[string]function{
+		textFunctions, numberFunctions, dateFunctions, listFunctions, objectFunctions, errorFunctions,
+	} {
+		maps.Copy(all, group)
+	}
+	return all
+}()
+
+func functionNames() []string {
+	names := slices.Concat(slices.Collect(maps.Keys(functions)), slices.Collect(maps.Keys(loops)),
+		[]string{"GET", "PUT", "VALID", "FAIL"})
+	slices.Sort(names)
+	return names
+}
+
+// A call hands a function its arguments. It keeps the first error, and gives
+// zero values from then on, so that a function can be written straight through.
+type call struct {
+	state *State
+	args  []value
+	err   error
+	paid  bool // the result is not to be charged for
+}
+
+func (c *call) fail(err error) value {
+	if c.err == nil {
+		c.err = err
+	}
+	return value{}
+}
+
+// result passes on what another calculation returned.
+func (c *call) result(v value, err error) value {
+	c.fail(err)
+	return v
+}
+
+// existing marks a result as part of an argument, or as already charged for. Any other counts as new.
+func (c *call) existing(v value) value {
+	c.paid = true
+	return v
+}
+
+// succeeds keeps err, and reports whether the call is still without one.
+func (c *call) succeeds(err error) bool {
+	c.fail(err)
+	return c.err == nil
+}
+
+func (c *call) has(i int) bool { return i < len(c.args) }
+
+func argument[T any](c *call, i int, convert func(value) (T, error)) T {
+	converted, err := convert(c.args[i])
+	c.fail(err)
+	return converted
+}
+
+func (c *call) text(i int) string  { return argument(c, i, toText) }
+func (c *call) int(i int) int      { return argument(c, i, toInt) }
+func (c *call) number(i int) value { return argument(c, i, toNumber) }
+func (c *call) list(i int) []value { return argument(c, i, toList) }
+
+func (c *call) textOr(i int, otherwise string) string {
+	if c.has(i) {
+		return c.text(i)
+	}
+	return otherwise
+}
+
+func (c *call) intOr(i, otherwise int) int {
+	if c.has(i) {
+		return c.int(i)
+	}
+	return otherwise
+}
+
+func (c *call) fields(i int) []record.Field {
+	if !hasFields(c.args[i]) {
+		c.fail(mismatch("an object", c.args[i]))
+	}
+	return c.args[i].Members()
+}
+
+func newInt(n int) value { return record.NewInt(int64(n)) }
+
+func (c *compiler) call(n ast.Node, name string, args []ast.Node) node {
+	c.rule.acts = c.rule.acts || name == "GET" || name == "PUT" || name == "FAIL"
+	switch name {
+	case "GET":
+		return c.get(n, args)
+	case "PUT":
+		return c.put(n, args)
+	case "VALID":
+		return c.valid(n, args)
+	case "FAIL":
+		return c.fail(n, args)
+	}
+	if run, ok := loops[name]; ok {
+		return c.loop(n, name, run, args)
+	}
+	f, ok := functions[name]
+	if !ok {
+		err := fmt.Errorf("unknown function %s", name)
+		if _, inExpr := builtin.Index[name]; inExpr {
+			err = fmt.Errorf("rules do not have expr's function %s", name)
+		}
+		return c.refuse(n, didYouMean(err, name, functionNames(), "docs/rules.md lists the functions"))
+	}
+	if !c.checkCount(n, name, len(args), f.least, f.most) {
+		return nil
+	}
+	return invoke(name, f, c.compileAll(args), c.site(n))
+}
+
+func (c *compiler) method(n *ast.CallNode) node {
+	member := n.Callee.(*ast.MemberNode)
+	name := member.Property.(*ast.StringNode).Value
+	f, ok := methods[name]
+	if !ok {
+		err, names := fmt.Errorf("unknown method %s", name), slices.Sorted(maps.Keys(methods))
+		if slices.Contains(functionNames(), name) {
+			return c.refuse(n, fault.Hint(err, "%s is a function: write %s(x)", name, name))
+		}
+		return c.refuse(n, didYouMean(err, name, names, "dates and durations have "+strings.Join(names, ", ")))
+	}
+	if !c.checkCount(n, name, len(n.Arguments), f.least, f.most) {
+		return nil
+	}
+	args := append([]node{c.receiver(member.Node, member.Optional)}, c.compileAll(n.Arguments)...)
+	return invoke(name, f, args, c.site(n))
+}
+
+func (c *compiler) checkCount(n ast.Node, name string, count, least, most int) bool {
+	if count >= least && count <= most {
+		return true
+	}
+	want := fmt.Sprintf("%d to %d arguments", least, most)
+	switch {
+	case most == many:
+		want = fmt.Sprintf("%d or more arguments", least)
+	case most == 1 && least == 1:
+		want = "1 argument"
+	case most == least:
+		want = fmt.Sprintf("%d arguments", least)
+	}
+	c.refuse(n, fmt.Errorf("%s takes %s, not %d", name, want, count))
+	return false
+}
+
+func invoke(name string, f function, args []node, at site) node {
+	return func(s *State) (value, error) {
+		values, err := evalAll(s, args)
+		if err != nil {
+			return value{}, err
+		}
+		// Functions evaluate nothing, so one call at a time is under way.
+		s.call = call{state: s, args: values}
+		result := f.run(&s.call)
+		if !s.call.paid {
+			s.call.fail(s.charge(result.Size()))
+		}
+		if s.call.err != nil {
+			return value{}, at.wrap(fmt.Errorf("%s: %w", name, s.call.err))
+		}
+		return result, nil
+	}
+}

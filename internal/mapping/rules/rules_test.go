@@ -1,0 +1,239 @@
+package rules_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/mapping/rules"
+)
+
+// results holds what plain expr cannot judge: exact numbers, order, the other formats and our own functions.
+var results = [][2]string{
+	{invoiceRule, `{"id":12345678901234567890123,"customer":"Acme","total":40.10}`},
+	{`[0.1 + 0.2, 0.1 + 0.2 == 0.3, 1.10 * 3, -1.50, 1_000.000000000000000001, .5, 1e3 + 1]`, `[0.3,true,3.30,-1.50,1000.000000000000000001,0.5,1001]`},
+	{`[1 / 3, 2 / 3, -2 / 3, 10 / 4, 6.00 / 3, 5.5 % 2, 1.1 ** 2, 2 ** -2]`, `[0.3333333333333333,0.6666666666666667,-0.6666666666666667,2.5,2,1.5,1.21,0.25]`},
+	{`[9223372036854775807 + 1, order.value.id * 10, 2 ** 64, order.value.huge]`, `[9223372036854775808,123456789012345678901230,18446744073709551616,1e999999999]`},
+	{`[round(2.675, 2), round(-2.5), round(1.5, 2), round(1250, -2), int("-7.9"), float("1.50")]`, `[2.68,-3,1.50,1300,-7,1.50]`},
+	{`[min([]), max([]), mean([]), median([]), sum([])]`, `[null,null,null,null,0]`},
+	{`{z: 1, a: 2, ("k" + "1"): 3, (7.0): 4}`, `{"z":1,"a":2,"k1":3,"7":4}`},
+	{`[keys({z: 1, a: 2}), values({z: 1, a: 2}), toPairs({z: 1}), merge({z: 1, a: 2}, {z: 3, b: 4})]`, `[["z","a"],[1,2],[["z",1]],{"z":3,"a":2,"b":4}]`},
+	{`[omit(euro, "PRICE", "total").Count, keys(omit(euro, "PRICE", "total"))]`, `["2.5",["weight","count"]]`},
+	{`[groupBy([3, 4, 5], # % 2), uniq([1, 1.0, "1", {a: 1, b: 2}, {b: 2, a: 1}])]`, `[{"1":[3,5],"0":[4]},[1,"1",{"a":1,"b":2}]]`},
+	{`map([nil, true, 1.5, "", [], {}, now(), duration("1s")], type(#))`, `["nil","bool","number","string","array","map","date","duration"]`},
+	{`[toJSON({b: "<é>\n", a: 1.50}), fromJSON("[1.50]"), fromBase64("Pz8_\nPw")]`, `["{\"b\":\"<é>\\n\",\"a\":1.50}",[1.50],"????"]`},
+	{`[padLeft(7, 3, "0"), padRight("é", 3), padLeft("long", 2), join([1, "a", true], "-")]`, `["007","é  ","long","1-a-true"]`},
+	{`[row.name[1:3], indexOf(row.name, "l"), len(row.name), len(raw), raw[4:], toBase64(raw[:2])]`, `["öl",2,4,6,"ab","AMM="]`},
+
+	{`omit(order, "value")`, `{"key":"7","topic":"orders","partition":2,"offset":40,"timestamp":1706693400000,"headers":{"h":"new","none":null}}`},
+	{`[customers[7].name, customers[7.0].name, customers[order.key].name, customers[8]?.name.x, customers[nil], 7 in customers, len(customers)]`, `["Acme","Acme","Acme",null,null,true,1]`},
+	{`[get(customers[7], "note"), get(customers[8], "note"), order.value.items[0]?.note]`, `[null,null,null]`},
+	{`[customers, values(customers)[0].id, order.key == 7]`, `[{"7":{"id":"7","name":"Acme"}},"7",true]`},
+
+	{`[row.id, row.unit_price * row.qty, row.qty + 1, 1 - row.qty, number(row.id), sum([row.qty, row.nine])]`, `["007",125.00,11,-9,7,19]`},
+	{`[row.qty > row.nine, row.qty > "9", row.qty > 9, row.id == 7, row.id == "7", row.id in [7], row.name == 0, row.blank == 0]`, `[true,true,true,true,false,true,false,false]`},
+	{`[row.day >= "2024-01-01", row.ok == true, row.ok ? 1 : 2, trim(row.qty) == 10, row.id + "-" + row.qty, string(row.id) + row.qty]`, `[true,true,1,true,"007-10","00710"]`},
+	{`[row.nope ?? "none", row?.nope, get(row, "nope"), "QTY" in row, sort([row.qty, row.nine]), max(row.qty, row.nine)]`, `["none",null,null,true,["9","10"],10]`},
+	{`[number(euro.price, ","), number(euro.total, ","), number(euro.weight, ","), number(euro.weight, "."), euro.count * 2]`, `[12.50,1234.56,1234,1.234,5.0]`},
+	{`[number("1,234.5", "."), number("12,34,567", "."), number("-1 234,5", ","), number("1'234", "."), number(" +5 ")]`, `[1234.5,1234567,-1234.5,1234,5]`},
+	{`map(["(5.25)", "5.25-", "−5.25"], number(#, "."))`, `[-5.25,-5.25,-5.25]`},
+
+	{`let o = doc.order; [o["@id"], o["a:ref"], o.price["@cur"], o.price * 2, o.price == "9.50", o.tag["#text"], o.empty.x, o.nope]`, `["7","1","EUR",19.00,true,"red",null,null]`},
+	{`let o = doc.order; [sum(o.line, .qty), o.line[0].qty, len(o.line), sum(o.two), len(o.two), "red" in o.tag, "re" in o.tag, first(o.tag)]`, `[2,"2",1,3,2,true,false,"red"]`},
+	{`let o = doc.order; [list(o.tag), list(o.two), list(o.nope), map(o.tag, len(#)), "qty" in o.line, "@id" in o]`, `[["red"],["1","2"],[],[3],true,true]`},
+
+	{`[fromUnixMilli(order.timestamp), fromUnix(0), date(row.day), date(row.us, "01/02/2006")]`, `["2024-01-31T09:30:00Z","1970-01-01T00:00:00Z","2024-01-31T00:00:00Z","2024-01-02T00:00:00Z"]`},
+	{`[date("2024-07-01 12:00", "2006-01-02 15:04", "Europe/Berlin").UTC(), date("2024-07-01T12:00:00.5+02:00").In("Asia/Tokyo")]`, `["2024-07-01T10:00:00Z","2024-07-01T19:00:00.5+09:00"]`},
+	{`map(["20060102150405.000", "020106", "2.1.06 3:04", "2006002T00:00Z0700"], fromUnix(86400).Format(#))`, `["19700102000000.000","020170","2.1.70 12:00","1970002T00:00Z"]`},
+	{`[2024 - 12 - 31, 1200/12/100, 0, 0.05, 0x10]`, `[1981,1,0,0.05,16]`},
+	{`uniq(map(["2024/02/01", "01.02.2024", "1 Feb 2024", "01-FEB-2024", "Feb 1, 2024"], date(#)))`, `["2024-02-01T00:00:00Z"]`},
+	{`[duration("1h") * 1.5, -duration("1m"), duration("90m").Hours(), now() > date("2024-01-01"), get({}, "a")?.Year()]`, `["1h30m0s","-1m0s",1.5,true,null]`},
+}
+
+func TestResults(t *testing.T) {
+	for _, test := range results {
+		if got, err := evaluate(test[0], samples(t), nil); err != nil || got != test[1] {
+			t.Errorf("%s\n got %s, %v\nwant %s", test[0], got, err, test[1])
+		}
+	}
+}
+
+var failures = [][2]string{
+	{`row.qty + row.nine`, "could add or join"},
+	{`trim(row.qty) + row.nine[:1]`, "could add or join"},
+	{`row.due == row.paid`, "equal as numbers but not as text"},
+	{`row.blank * 2`, "found empty text"},
+	{`row.name > 1`, `found the text "Köln"`},
+	{`row.name > row.qty`, "say how to order both"},
+	{`row.us < "03/01/2023"`, "date(x, layout)"},
+	{`row.name == true`, "expected true or false"},
+	{`customers[order.key]?.namme`, "did you mean name"},
+	{`customers[order.key]?.namme ?? FAIL("unknown customer")`, "did you mean name"},
+	{`row.qtty`, "did you mean qty"},
+	{`euro.price * 2`, `number(x, ",")`},
+	{`euro.price == 12.5`, `number(x, ",")`},
+	{`euro.price < euro.total`, "say how to order both"},
+	{`euro.weight * 2`, "may be a decimal mark or group thousands"},
+	{`number("12.50", ",")`, "not a number with the decimal mark"},
+	{`number("12,50", ".")`, "not a number with the decimal mark"},
+	{`number("0.500", ",")`, "not a number with the decimal mark"},
+	{`number("(-5)", ".")`, "not a number with the decimal mark"},
+	{`order.value.code == 7`, "number(x) or string(x)"},
+	{`"n" + 1`, "number(x) or string(x)"},
+	{`order.id`, "under .value"},
+	{`order.value.nope.x`, "write ?."},
+	{`order.value.nope * 2`, "found nil"},
+	{`order.value.items.price`, "pick an item"},
+	{`order.value.items[2]`, "[2] of a list of 2"},
+	{`order.value.items[0.5]`, "whole number"},
+	{`string(nil)`, "found nil"},
+	{`order.value.huge + 1`, "limit of 1000 digits"},
+	{`9 ** 999999999`, "limit of 1000 digits"},
+	{`2 ** 0.5`, "whole number"},
+	{`1 / 0.0`, "division by zero"},
+	{`1 % 0`, "division by zero"},
+	{`1..99999999`, "limit of 1,000,000"},
+	{`repeat("ab", 999999999999)`, "128 MiB"},
+	{`padLeft("", 999999999999)`, "128 MiB"},
+	{`doc.order.ref`, "2 fields answer"},
+	{`len(doc.order.tag)`, "len(list(x))"},
+	{`upper(raw)`, "not UTF-8"},
+	{`toJSON(raw)`, "toBase64"},
+	{`fromJSON("{")`, "invalid JSON"},
+	{`date(row.us)`, "give its layout"},
+	{`date(order.timestamp)`, "fromUnixMilli"},
+	{`date("2024-02-30")`, "is not a date"},
+	{`date("2024 PST", "2006 MST")`, "names no offset"},
+	{`now().Format("yyyy-MM-dd")`, "not a date layout"},
+	{`now().Format("2024-01-31")`, "not a date layout"},
+	{`now().Format("2006-01-02T23:59:59")`, "not a date layout"},
+	{`date(row.us, "12/31/2006")`, "not a date layout"},
+	{`fromJSON('"true"') == true`, `compare it with "true"`},
+	{`now().In("Mars/Base")`, "unknown time zone"},
+	{`now() == "2024-01-01"`, "date(x)"},
+	{`fromUnix(order.timestamp)`, "years 0 to 9999"},
+	{`date("9000-01-01") - date("2000-01-01")`, "292 years"},
+	{"[1,\n  2 / 0]", "at line 2, column 5 of the rule: 2 / 0]"},
+}
+
+func TestDoubtIsAnErrorAndNotAGuess(t *testing.T) {
+	for _, test := range failures {
+		got, err := evaluate(test[0], samples(t), nil)
+		if fault.KindOf(err) != fault.BadOutput || !strings.Contains(fault.Describe(err), test[1]) {
+			t.Errorf("%s\n got %s, %v (%s)\nwant an error with %q", test[0], got, err, fault.HintOf(err), test[1])
+		}
+	}
+}
+
+func TestCompileErrorsGivePlaceAndFix(t *testing.T) {
+	for _, test := range [][3]string{
+		{"{é: 1,\n b: ordr.value}", "2:5", "did you mean order"},
+		{`Upper("a")`, "1:1", "did you mean upper"},
+		{`valid(1, 2)`, "1:1", "did you mean VALID"},
+		{`1 + bitnot(1)`, "1:5", "do not have expr's function"},
+		{`$env`, "1:1", "unknown name"},
+		{`null`, "1:1", "write nil"},
+		{`trim()`, "1:1", "1 to 2 arguments"},
+		{`row.name.upper()`, "1:10", "write upper(x)"},
+		{`now().Fromat("2006")`, "1:7", "did you mean Format"},
+		{`{a: 1, a: 2}`, "1:8", "twice"},
+		{`let row = 1; row`, "1:5", "already in use"},
+		{`map([1], #acc)`, "1:10", "unknown name #acc"},
+		{`map([1], {id: #})`, "1:13", "parentheses"},
+		{`"a" matches "("`, "1:13", "missing closing )"},
+		{`row.id = 1`, "1:8", "compare with =="},
+		{`row.day == 2024-12-31`, "1:12", "put a date in quotes"},
+		{`row.day < 12/31/2024`, "1:11", "put a date in quotes"},
+		{`customers[007]`, "1:11", "leading zeros"},
+		{`1 # one`, "1:3", "starts with //"},
+		{`“a”`, "1:1", "straight quotes"},
+		{`(1`, "1:2", "ends too soon"},
+		{` `, "1:1", "empty"},
+		{`GET("KAFKA", "-TP a")`, "1:1", "cannot be used here"},
+	} {
+		_, err := evaluate(test[0], samples(t), nil)
+		place, ok := errors.AsType[*rules.SourceError](err)
+		if !ok || fault.KindOf(err) != fault.Load {
+			t.Errorf("%s: %v", test[0], err)
+		} else if at := fmt.Sprintf("%d:%d", place.Line, place.Column); at != test[1] || !strings.Contains(fault.Describe(err), test[2]) {
+			t.Errorf("%s\n got %s %s\nwant %s %s", test[0], at, fault.Describe(err), test[1], test[2])
+		}
+	}
+}
+
+func TestARuleThatDoublesAtEachStepIsRefused(t *testing.T) {
+	source := strings.Repeat("(", 40) + "true" + strings.Repeat(" ?: true)", 40)
+	if _, err := rules.Compile(source, rules.Scope{}); err == nil || !strings.Contains(err.Error(), "parts") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestConditions(t *testing.T) {
+	for source, want := range map[string]string{"1 < 2": "true", "1 > 2": "false", "nil": "false", "1": "error", `"true"`: "error"} {
+		rule, err := rules.Compile(source, rules.Scope{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		holds, err := rule.Test(new(rules.State))
+		if got := fmt.Sprint(holds); (err != nil) != (want == "error") || err == nil && got != want {
+			t.Errorf("%s: %s, %v", source, got, err)
+		}
+	}
+}
+
+func TestNames(t *testing.T) {
+	for name, usable := range map[string]bool{"order": true, "größe_2": true, "count": true, "in": false, "my-card": false, "2nd": false, "": false} {
+		if err := rules.CheckName(name); (err == nil) != usable {
+			t.Errorf("%q: %v", name, err)
+		}
+		rule, err := rules.Compile(name, rules.Scope{Names: []string{"other", name}})
+		if (err == nil) != usable || usable && (rule.Uses(0) || !rule.Uses(1)) {
+			t.Errorf("%q in a rule: %v", name, err)
+		}
+	}
+}
+
+func TestOneRuleServesManyGoroutines(t *testing.T) {
+	rule, err := rules.Compile(`let twice = n * 2; sum(1..3, # * twice)`, rules.Scope{Names: []string{"n"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var workers sync.WaitGroup
+	for worker := range int64(8) {
+		workers.Go(func() {
+			state := rules.State{Vars: []record.Value{record.NewInt(worker)}}
+			for range 500 {
+				state.Reset()
+				result, err := rule.Eval(&state)
+				if got, _, _ := result.Scaled(); err != nil || got != 12*worker {
+					t.Errorf("worker %d: %d, %v", worker, got, err)
+					return
+				}
+			}
+		})
+	}
+	workers.Wait()
+}
+
+func FuzzRule(f *testing.F) {
+	for _, test := range append(results, failures...) {
+		f.Add(test[0])
+	}
+	f.Add(`VALID(PUT("KAFKA", "-TP a" + row.id, GET("FILE", "b")), FAIL(LASTERRORMSG()))`)
+	vars := samples(f)
+	f.Fuzz(func(t *testing.T, source string) {
+		if strings.Count(source, "..") > 1 {
+			t.Skip("nested ranges are slow by right")
+		}
+		result, err := evaluate(source, vars, new(fakeHost))
+		if err == nil {
+			decode(t, record.JSON, result)
+		} else if fault.KindOf(err) == fault.Unsorted {
+			t.Errorf("an error without a kind: %v", err)
+		}
+	})
+}

@@ -1,0 +1,78 @@
+package mapping
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/mapping/overrides"
+	"kafka-adapter/internal/work"
+)
+
+// RunOptions are the options of the run verb.
+type RunOptions struct {
+	OpenOptions
+	Resources commands.Resources
+	// DryRun joins no group, commits nothing, and prints what would be written to Stdout.
+	DryRun bool
+	// Waiting, if set, is called once for each map, before it first waits for a message.
+	Waiting func()
+	// Progress, if set, hears of the bytes that input 1 gives to a map that prints nothing.
+	Progress func(bytes int)
+}
+
+// RunAll runs the maps of an ITX command line, one after another, until one
+// fails. All are loaded first, so that a typing mistake moves no data.
+func RunAll(ctx context.Context, pool *work.Pool, args []string, o RunOptions) error {
+	o.OpenOptions = o.withDefaults()
+	runs, err := overrides.ParseArgs(args)
+	if err != nil {
+		return err
+	}
+	loaded := make([]*Map, len(runs))
+	for i, run := range runs {
+		if loaded[i], err = load(run.Map, o.Resources, run.Set); err == nil {
+			err = loaded[i].checkRun()
+		}
+		if err != nil {
+			return audit(run, &runSummary{Started: time.Now()}, err, o.OpenOptions)
+		}
+	}
+	for i, run := range runs {
+		summary := loaded[i].newSummary(o.DryRun)
+		err := loaded[i].run(ctx, pool, o, summary)
+		if err != nil && len(runs) > 1 {
+			err = fmt.Errorf("%s: %w", run.Map, err)
+		}
+		if err := audit(run, summary, err, o.OpenOptions); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *Map) run(ctx context.Context, pool *work.Pool, o RunOptions, summary *runSummary) error {
+	r, err := m.open(ctx, pool, o.OpenOptions, o.DryRun)
+	if err != nil {
+		return err
+	}
+	for i := range r.tables {
+		summary.Inputs[1+i].traffic = r.tables[i].Load().tally
+	}
+	s := newSession(r, o, summary)
+	err = s.run(ctx)
+	if closeErr := cmp.Or(s.close(), r.Close()); err == nil {
+		err = closeErr
+	}
+	if fromCommit(err) || !errors.Is(err, context.Canceled) {
+		return err
+	}
+	if summary.Bursts+summary.SetAside == 0 {
+		return fault.New(fault.Interrupted, "interrupted: nothing was committed")
+	}
+	return fault.New(fault.Interrupted, "interrupted, with %s committed", count(summary.Bursts, "burst"))
+}

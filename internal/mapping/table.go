@@ -1,0 +1,153 @@
+package mapping
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync/atomic"
+
+	"kafka-adapter/header"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/work"
+)
+
+// table is an input after the first, read whole. It never changes: a refresh
+// puts a new one in its place.
+type table struct {
+	value  record.Value // for rules
+	stream []byte       // for a program
+	tally  traffic
+	// source is kept only if its offsets are to commit with the map.
+	source *work.Source
+}
+
+func (r *Runner) openTables(ctx context.Context) error {
+	r.tables = make([]atomic.Pointer[table], len(r.lookups()))
+	// Refreshes last until Close, however short-lived the caller's context is.
+	refreshCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	r.stopRefreshing = cancel
+	for i, in := range r.lookups() {
+		if err := r.retrying(ctx, in.retry, func() error { return r.loadTable(ctx, in, &r.tables[i]) }); err != nil {
+			return about(in, err)
+		}
+		if in.refresh > 0 {
+			r.refreshing.Go(func() { r.refreshTable(refreshCtx, in, &r.tables[i]) })
+		}
+	}
+	return nil
+}
+
+func (r *Runner) refreshTable(ctx context.Context, in *input, slot *atomic.Pointer[table]) {
+	for failing := false; sleep(ctx, in.refresh) == nil; {
+		err := r.loadTable(ctx, in, slot)
+		switch {
+		case ctx.Err() != nil:
+			return
+		case err != nil && !failing:
+			r.options.Log.Warn(in.String() + " keeps its last contents until a refresh succeeds: " + fault.Describe(err))
+		case err == nil && failing:
+			r.options.Log.Info(in.String() + " is refreshed again")
+		}
+		failing = err != nil
+	}
+}
+
+func (r *Runner) loadTable(ctx context.Context, in *input, slot *atomic.Pointer[table]) error {
+	t, err := r.readTable(ctx, in, func() {})
+	if err == nil {
+		slot.Store(t)
+	}
+	return err
+}
+
+// readTable calls progress for each message or record.
+func (r *Runner) readTable(ctx context.Context, in *input, progress func()) (*table, error) {
+	t, read := &table{}, r.readFileTable
+	if in.medium == onKafka {
+		read = r.readKafkaTable
+	}
+	err := read(ctx, in, t, progress)
+	if err == nil && t.tally.Messages == 0 {
+		err = r.noData(&in.card, fault.SourceDown)
+	}
+	if t.source != nil && (err != nil || r.dryRun || !work.Commits(in.consumer)) {
+		err, t.source = errors.Join(err, t.source.Close()), nil
+	}
+	return t, err
+}
+
+func (r *Runner) readKafkaTable(ctx context.Context, in *input, t *table, progress func()) (err error) {
+	if t.source, err = r.pool.Source(r.forDryRun(in.consumer), work.SourceOptions{}); err != nil {
+		return err
+	}
+	each := func(visit func(*header.Message) error) error {
+		return eachMessage(ctx, t.source, func(m *header.Message) error {
+			progress()
+			t.tally.add(len(m.Value))
+			return visit(m)
+		})
+	}
+	if r.logic == byProgram {
+		var stream bytes.Buffer
+		writer := header.NewWriter(&stream, in.streamOptions(r.warnText))
+		err := errors.Join(each(writer.Write), writer.Flush())
+		t.stream = stream.Bytes()
+		return err
+	}
+	rows := newRows(in)
+	if err := each(rows.addMessage); err != nil {
+		return err
+	}
+	t.value, err = rows.finish()
+	return err
+}
+
+func (r *Runner) readFileTable(ctx context.Context, in *input, t *table, progress func()) error {
+	file, err := r.openFile(ctx, in, nil)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if r.logic == byProgram {
+		if t.stream, err = io.ReadAll(file); len(t.stream) > 0 {
+			t.tally.add(len(t.stream))
+		}
+		return fault.Default(fault.SourceDown, err)
+	}
+	rows, reader := newRows(in), r.newReader(in, in.codec, file)
+	for {
+		value, err := reader.Read(nil)
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return in.readError(err)
+		}
+		progress()
+		t.tally.add(len(reader.Raw()))
+		if err := rows.add(value); err != nil {
+			return fmt.Errorf("%s: line %d: %w", in.location(), reader.Line(), err)
+		}
+	}
+	if rows.repeated != "" {
+		r.warnAboutFile(in, fmt.Sprintf("more than one record has the %s %s; the last one counts", in.index, rows.repeated))
+	}
+	if rows.padded != "" {
+		r.warnAboutFile(in, fmt.Sprintf("the %s %s is found only by that very text; remove its spaces or final zeros if they mean nothing", in.index, rows.padded))
+	}
+	t.value, err = rows.finish()
+	return err
+}
+
+// tableSources returns the sources whose offsets commit with the map.
+func (r *Runner) tableSources() []*work.Source {
+	var sources []*work.Source
+	for i := range r.tables {
+		if t := r.tables[i].Load(); t != nil && t.source != nil {
+			sources = append(sources, t.source)
+		}
+	}
+	return sources
+}
