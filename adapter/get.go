@@ -47,14 +47,14 @@ func (s *Session) read(ctx context.Context, text string) (*commands.Consumer, []
 	if err != nil {
 		return nil, nil, err
 	}
-	source, err := s.source(settings)
+	reader, err := s.reader(settings)
 	if err != nil {
 		return nil, nil, err
 	}
-	s.unit.Enlist(source)
+	s.unit.Enlist(reader)
 	var messages []header.Message
 	for {
-		next, err := source.Next(ctx)
+		next, err := reader.Next(ctx)
 		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
 			return settings, messages, nil
 		}
@@ -71,7 +71,7 @@ func (s *Session) read(ctx context.Context, text string) (*commands.Consumer, []
 }
 
 func (s *Session) consumer(text string) (*commands.Consumer, error) {
-	if settings := s.readers[text]; settings != nil {
+	if settings := s.consumers[text]; settings != nil {
 		return settings, nil
 	}
 	settings, err := commands.ParseConsumer(text, commands.Options{Resources: s.resources})
@@ -82,16 +82,16 @@ func (s *Session) consumer(text string) (*commands.Consumer, error) {
 		return nil, fault.Hint(fault.New(fault.Usage, "a GET with -QTY S and -LSN S would never return"), "give -LSN a number of seconds, or 0")
 	}
 	s.warn(settings.Warnings)
-	remember(s.readers, text, settings)
+	remember(s.consumers, text, settings)
 	return settings, nil
 }
 
-func (s *Session) source(settings *commands.Consumer) (source *work.Source, err error) {
-	if source = s.sources.Find(func(source *work.Source) bool { return source.Continue(settings) }); source == nil {
-		if source, err = s.pool.Source(settings, work.SourceOptions{}); err != nil {
+func (s *Session) reader(settings *commands.Consumer) (reader *work.Reader, err error) {
+	if reader = s.readers.Find(func(reader *work.Reader) bool { return reader.Continue(settings) }); reader == nil {
+		if reader, err = s.pool.Reader(settings, work.ReaderOptions{}); err != nil {
 			return nil, err
 		}
 	}
-	s.sources.Use(source)
-	return source, nil
+	s.readers.Use(reader)
+	return reader, nil
 }

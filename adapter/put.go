@@ -101,7 +101,7 @@ func (s *Session) output(text string) (output, error) {
 }
 
 func (s *Session) producer(text string) (*commands.Producer, error) {
-	if settings := s.writers[text]; settings != nil {
+	if settings := s.producers[text]; settings != nil {
 		return settings, nil
 	}
 	settings, err := commands.ParseProducer(text, commands.Options{Resources: s.resources})
@@ -109,6 +109,6 @@ func (s *Session) producer(text string) (*commands.Producer, error) {
 		return nil, err
 	}
 	s.warn(settings.Warnings)
-	remember(s.writers, text, settings)
+	remember(s.producers, text, settings)
 	return settings, nil
 }

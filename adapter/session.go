@@ -27,12 +27,12 @@ type Session struct {
 	log       *slog.Logger
 	resources commands.Resources
 
-	pool    *work.Pool
-	unit    work.Unit
-	sources work.Sources
-	readers map[string]*commands.Consumer // by command string
-	writers map[string]*commands.Producer
-	latest  output // of the last Put, kept since the next is likely to repeat it
+	pool      *work.Pool
+	unit      work.Unit
+	readers   work.Readers
+	consumers map[string]*commands.Consumer // by command string
+	producers map[string]*commands.Producer
+	latest    output // of the last Put, kept since the next is likely to repeat it
 	// unusable is why the work can only be rolled back.
 	unusable error
 }
@@ -50,7 +50,7 @@ func WithResources(resources commands.Resources) Option {
 
 // New returns a session. It connects when a call needs that.
 func New(options ...Option) *Session {
-	s := &Session{log: slog.Default(), readers: map[string]*commands.Consumer{}, writers: map[string]*commands.Producer{}}
+	s := &Session{log: slog.Default(), consumers: map[string]*commands.Consumer{}, producers: map[string]*commands.Producer{}}
 	for _, option := range options {
 		option(s)
 	}
@@ -84,7 +84,7 @@ func (s *Session) Rollback() {
 func (s *Session) Close() error {
 	s.Rollback()
 	s.latest = output{}
-	return errors.Join(s.sources.Close(), s.pool.Close())
+	return errors.Join(s.readers.Close(), s.pool.Close())
 }
 
 // remember caches what a command string parsed to. A program may compute a new string for each call.

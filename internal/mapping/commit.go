@@ -87,7 +87,7 @@ func (s *session) prepareClosing(last bool) error {
 	}
 	// Every burst has needed the other inputs, so they are done only now, and only if there was a burst.
 	if s.summary.Bursts > 0 || slices.ContainsFunc(s.pending, func(p *piece) bool { return p.bursts > 0 }) {
-		for _, source := range s.tableSources() {
+		for _, source := range s.tableReaders() {
 			s.closing.Enlist(source)
 		}
 	}

@@ -35,7 +35,7 @@ func (f *singleFeed) next(context.Context, *record.Arena) (event, error) {
 
 type kafkaFeed struct {
 	*Runner
-	source *work.Source
+	source *work.Reader
 	tally  *traffic
 }
 

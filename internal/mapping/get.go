@@ -15,11 +15,11 @@ import (
 	"kafka-adapter/internal/work"
 )
 
-// cursors are the sources of the GET calls that commit. Each goes on from
+// cursors are the readers of the GET calls that commit. Each goes on from
 // call to call, where any other GET starts afresh.
 type cursors struct {
 	mu      sync.Mutex
-	sources work.Sources
+	readers work.Readers
 }
 
 type groupName struct{ servers, group string }
@@ -76,12 +76,12 @@ func (b *burst) getKafka(c *call, holes []string) (_ []byte, err error) {
 	if work.Commits(settings) {
 		return b.getCommitting(settings)
 	}
-	source, err := b.pool.Source(settings, work.SourceOptions{})
+	reader, err := b.pool.Reader(settings, work.ReaderOptions{})
 	if err != nil {
 		return nil, err
 	}
-	defer source.Close()
-	data, _, err := b.collect(source, settings)
+	defer reader.Close()
+	data, _, err := b.collect(reader, settings)
 	if len(holes) > 0 && fault.Classify(err) == fault.NeedsPerson && !errors.Is(err, wire.ErrLogin) {
 		// The message may have chosen what is refused. It must hold up only its own partition.
 		err = fault.Mark(fault.Wait, err)
@@ -90,15 +90,15 @@ func (b *burst) getKafka(c *call, holes []string) (_ []byte, err error) {
 }
 
 func (b *burst) getCommitting(settings *commands.Consumer) ([]byte, error) {
-	source, err := b.cursorFor(settings)
+	reader, err := b.cursorFor(settings)
 	if err != nil {
 		b.spoiled = err
 		return nil, err
 	}
 	if !b.dryRun {
-		b.unit.Enlist(source)
+		b.unit.Enlist(reader)
 	}
-	data, messages, err := b.collect(source, settings)
+	data, messages, err := b.collect(reader, settings)
 	b.consumed = b.consumed || messages > 0
 	if err != nil && messages > 0 {
 		// If VALID let the burst succeed, these would commit without being used.
@@ -107,27 +107,27 @@ func (b *burst) getCommitting(settings *commands.Consumer) ([]byte, error) {
 	return data, err
 }
 
-func (r *Runner) cursorFor(settings *commands.Consumer) (_ *work.Source, err error) {
+func (r *Runner) cursorFor(settings *commands.Consumer) (_ *work.Reader, err error) {
 	r.cursors.mu.Lock()
 	defer r.cursors.mu.Unlock()
 	group, settings := groupOf(settings), r.forDryRun(settings)
-	source := r.cursors.sources.Find(func(s *work.Source) bool { return groupOf(s.Settings()) == group })
-	if source == nil {
-		if source, err = r.pool.Source(settings, work.SourceOptions{}); err != nil {
+	reader := r.cursors.readers.Find(func(s *work.Reader) bool { return groupOf(s.Settings()) == group })
+	if reader == nil {
+		if reader, err = r.pool.Reader(settings, work.ReaderOptions{}); err != nil {
 			return nil, err
 		}
-	} else if !source.Continue(settings) {
+	} else if !reader.Continue(settings) {
 		return nil, refusal("another GET reads something else for the group "+settings.Group, "give each a -GID of its own")
 	}
-	r.cursors.sources.Use(source)
-	return source, nil
+	r.cursors.readers.Use(reader)
+	return reader, nil
 }
 
 // collect returns the bytes that get would write, or nil if there was no message.
-func (b *burst) collect(source *work.Source, settings *commands.Consumer) (data []byte, messages int, err error) {
+func (b *burst) collect(reader *work.Reader, settings *commands.Consumer) (data []byte, messages int, err error) {
 	result := bytes.NewBuffer([]byte{})
 	writer := header.NewWriter(result, header.Options{Layout: settings.Layout, Warn: b.warnText})
-	err = eachMessage(b.ctx, source, func(m *header.Message) error {
+	err = eachMessage(b.ctx, reader, func(m *header.Message) error {
 		if messages++; result.Len()+len(m.Value) > header.MaxMessageSize {
 			return fault.Hint(fault.New(fault.SourceDown, "the result is larger than the limit of 128 MiB"), "lower -QTY")
 		}
@@ -141,9 +141,9 @@ func (b *burst) collect(source *work.Source, settings *commands.Consumer) (data 
 }
 
 // eachMessage reads one GET to its end.
-func eachMessage(ctx context.Context, source *work.Source, visit func(*header.Message) error) error {
+func eachMessage(ctx context.Context, reader *work.Reader, visit func(*header.Message) error) error {
 	for {
-		messages, err := source.Next(ctx)
+		messages, err := reader.Next(ctx)
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {

@@ -115,7 +115,7 @@ func (r *Runner) targetOf(out *output) (*work.Target, error) {
 // its own. fault.IsData tells a bad message from an outage.
 //
 // A burst that fails leaves no output in u. A GET rule may have enlisted its
-// source, though, so roll u back before trying again.
+// reader, though, so roll u back before trying again.
 func (r *Runner) Burst(ctx context.Context, u *work.Unit, messages []header.Message) error {
 	b, _ := r.bursts.Get().(*burst)
 	if b == nil {
@@ -136,10 +136,10 @@ func (r *Runner) Close() error {
 		r.child.Close()
 	}
 	var errs []error
-	for _, source := range r.tableSources() {
-		errs = append(errs, source.Close())
+	for _, reader := range r.tableReaders() {
+		errs = append(errs, reader.Close())
 	}
-	return errors.Join(append(errs, r.cursors.sources.Close())...)
+	return errors.Join(append(errs, r.cursors.readers.Close())...)
 }
 
 // forDryRun returns settings that neither join nor commit, if this is a dry run.

@@ -22,7 +22,7 @@ type session struct {
 	burst   *burst
 
 	feed        feed
-	source      *work.Source // input 1, if it is on Kafka
+	source      *work.Reader // input 1, if it is on Kafka
 	file        io.Closer    // input 1, if it is not
 	errorTarget *work.Target
 
@@ -143,7 +143,7 @@ func (s *session) openKafka(ctx context.Context, settings *commands.Consumer) (e
 			s.hooks.Waiting()
 		}
 	})
-	options := work.SourceOptions{
+	options := work.ReaderOptions{
 		ListenPerBurst: !s.inputs[0].integral,
 		Idle: func() error {
 			announce()
@@ -153,7 +153,7 @@ func (s *session) openKafka(ctx context.Context, settings *commands.Consumer) (e
 	if s.scope == overrides.BurstScope && !s.inputs[0].integral {
 		options.Checkpoint = func(ctx context.Context) error { return s.commit(ctx, false) }
 	}
-	s.source, err = s.pool.Source(s.forDryRun(settings), options)
+	s.source, err = s.pool.Reader(s.forDryRun(settings), options)
 	return err
 }
 

@@ -20,8 +20,8 @@ type table struct {
 	value  record.Value // for rules
 	stream []byte       // for a program
 	tally  traffic
-	// source is kept only if its offsets are to commit with the map.
-	source *work.Source
+	// reader is kept only if its offsets are to commit with the map.
+	reader *work.Reader
 }
 
 func (r *Runner) openTables(ctx context.Context) error {
@@ -73,18 +73,18 @@ func (r *Runner) readTable(ctx context.Context, in *input, progress func()) (*ta
 	if err == nil && t.tally.Messages == 0 {
 		err = r.noData(&in.card, fault.SourceDown)
 	}
-	if t.source != nil && (err != nil || r.dryRun || !work.Commits(in.consumer)) {
-		err, t.source = errors.Join(err, t.source.Close()), nil
+	if t.reader != nil && (err != nil || r.dryRun || !work.Commits(in.consumer)) {
+		err, t.reader = errors.Join(err, t.reader.Close()), nil
 	}
 	return t, err
 }
 
 func (r *Runner) readKafkaTable(ctx context.Context, in *input, t *table, progress func()) (err error) {
-	if t.source, err = r.pool.Source(r.forDryRun(in.consumer), work.SourceOptions{}); err != nil {
+	if t.reader, err = r.pool.Reader(r.forDryRun(in.consumer), work.ReaderOptions{}); err != nil {
 		return err
 	}
 	each := func(visit func(*header.Message) error) error {
-		return eachMessage(ctx, t.source, func(m *header.Message) error {
+		return eachMessage(ctx, t.reader, func(m *header.Message) error {
 			progress()
 			t.tally.add(len(m.Value))
 			return visit(m)
@@ -141,13 +141,13 @@ func (r *Runner) readFileTable(ctx context.Context, in *input, t *table, progres
 	return err
 }
 
-// tableSources returns the sources whose offsets commit with the map.
-func (r *Runner) tableSources() []*work.Source {
-	var sources []*work.Source
+// tableReaders returns the readers whose offsets commit with the map.
+func (r *Runner) tableReaders() []*work.Reader {
+	var readers []*work.Reader
 	for i := range r.tables {
-		if t := r.tables[i].Load(); t != nil && t.source != nil {
-			sources = append(sources, t.source)
+		if t := r.tables[i].Load(); t != nil && t.reader != nil {
+			readers = append(readers, t.reader)
 		}
 	}
-	return sources
+	return readers
 }

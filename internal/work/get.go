@@ -34,7 +34,7 @@ type GetOptions struct {
 func (p *Pool) Get(ctx context.Context, settings *commands.Consumer, out MessageWriter, options GetOptions) (count int64, err error) {
 	endless := settings.Quantity == commands.Unlimited && settings.Listen == commands.Forever
 	g := &get{out: out, options: options}
-	g.source, err = p.Source(settings, SourceOptions{Checkpoint: g.commit, Idle: g.flush, waiting: options.Waiting, rebalanceOnly: !endless})
+	g.reader, err = p.Reader(settings, ReaderOptions{Checkpoint: g.commit, Idle: g.flush, waiting: options.Waiting, rebalanceOnly: !endless})
 	if err != nil {
 		return 0, err
 	}
@@ -52,11 +52,11 @@ func (p *Pool) Get(ctx context.Context, settings *commands.Consumer, out Message
 		defer cancel()
 		err = cmp.Or(err, g.commit(last))
 	}
-	return count, cmp.Or(err, g.source.Close())
+	return count, cmp.Or(err, g.reader.Close())
 }
 
 type get struct {
-	source  *Source
+	reader  *Reader
 	unit    Unit
 	out     MessageWriter
 	options GetOptions
@@ -65,7 +65,7 @@ type get struct {
 
 func (g *get) copy(ctx context.Context) (count int64, err error) {
 	for {
-		messages, err := g.source.Next(ctx)
+		messages, err := g.reader.Next(ctx)
 		if err != nil {
 			if err == io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
 				err = nil
@@ -87,12 +87,12 @@ func (g *get) commit(ctx context.Context) error {
 	if err := g.flush(); err != nil {
 		return err
 	}
-	if g.options.Sync != nil && g.source.feed.commits {
+	if g.options.Sync != nil && g.reader.feed.commits {
 		if err := g.options.Sync(); err != nil {
 			return g.outputError(err)
 		}
 	}
-	g.unit.Enlist(g.source)
+	g.unit.Enlist(g.reader)
 	err := g.unit.Commit(ctx)
 	g.broken = err != nil && ctx.Err() == nil
 	return err

@@ -2,7 +2,7 @@
 // them visible and only then stores the offsets of the inputs, so that a crash
 // repeats work and never loses it. Under -TID both happen in one transaction.
 //
-// Outputs are Targets (Kafka) and Files. Inputs are a Source, which follows
+// Outputs are Targets (Kafka) and Files. Inputs are a Reader, which follows
 // GET's rules, or a watch's Claim; both read from a Feed.
 package work
 
@@ -136,7 +136,7 @@ func (p *Pool) checkCredentials() {
 	}
 }
 
-// Close ends the producers and connections. Close Sources and Feeds first.
+// Close ends the producers and connections. Close Readers and Feeds first.
 func (p *Pool) Close() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()

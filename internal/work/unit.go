@@ -8,7 +8,7 @@ import (
 	"kafka-adapter/internal/fault"
 )
 
-// Input is reading whose progress commits with a unit: a Source, or Claim.Done.
+// Input is reading whose progress commits with a unit: a Reader, or Claim.Done.
 type Input interface {
 	// progress returns the positions to store, and the claim that they were read under.
 	progress() (*Claim, Offsets)

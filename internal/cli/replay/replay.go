@@ -57,10 +57,10 @@ func Run(ctx context.Context, options Options) (Result, error) {
 	} else {
 		input.Commit = commands.CommitNever
 	}
-	if r.source, err = pool.Source(input, work.SourceOptions{Checkpoint: r.commit}); err != nil {
+	if r.reader, err = pool.Reader(input, work.ReaderOptions{Checkpoint: r.commit}); err != nil {
 		return r.result, err
 	}
-	defer r.source.Close()
+	defer r.reader.Close()
 	defer r.unit.Rollback()
 	err = r.copyAll(ctx)
 	return r.result, err
@@ -122,7 +122,7 @@ func isTopicName(name string) bool {
 
 type replayer struct {
 	options Options
-	source  *work.Source
+	reader  *work.Reader
 	target  *work.Target // nil in a preview
 	unit    work.Unit
 	pending map[string]int64 // read and not yet committed
@@ -131,7 +131,7 @@ type replayer struct {
 
 func (r *replayer) copyAll(ctx context.Context) error {
 	for {
-		messages, err := r.source.Next(ctx)
+		messages, err := r.reader.Next(ctx)
 		if errors.Is(err, io.EOF) {
 			return r.commit(ctx)
 		}
@@ -141,7 +141,7 @@ func (r *replayer) copyAll(ctx context.Context) error {
 		for i := range messages {
 			if err := r.add(&messages[i]); err != nil {
 				// Those before it are sent, so that stepping over it steps over nothing else.
-				r.source.Unread(&messages[i])
+				r.reader.Unread(&messages[i])
 				return cmp.Or(r.commit(ctx), err)
 			}
 		}
@@ -169,7 +169,7 @@ func (r *replayer) add(m *header.Message) error {
 func (r *replayer) commit(ctx context.Context) error {
 	if r.target != nil {
 		r.unit.Use(r.target)
-		r.unit.Enlist(r.source)
+		r.unit.Enlist(r.reader)
 		if err := r.unit.Commit(ctx); err != nil {
 			return err
 		}

@@ -21,32 +21,32 @@ type logical struct {
 // No hook runs meanwhile: a commit would cover messages that nobody has seen.
 // Whatever would stop the reading closes the logical message instead, and
 // comes up again in the next Next.
-func (s *Source) gather(ctx context.Context) []header.Message {
-	l := &s.logical
+func (r *Reader) gather(ctx context.Context) []header.Message {
+	l := &r.logical
 	*l = logical{messages: l.messages[:0], fields: l.fields[:0], bytes: l.bytes[:0]}
 	for {
-		l.add(&s.one[0])
-		s.deliver()
-		if int64(len(l.messages)) == s.settings.LogicalCount || !s.awaitMore(ctx) || l.size+int64(s.one[0].Size()) > s.settings.LogicalSize {
+		l.add(&r.one[0])
+		r.deliver()
+		if int64(len(l.messages)) == r.settings.LogicalCount || !r.awaitMore(ctx) || l.size+int64(r.one[0].Size()) > r.settings.LogicalSize {
 			return l.messages
 		}
 	}
 }
 
-func (s *Source) awaitMore(ctx context.Context) bool {
-	if s.peek() {
+func (r *Reader) awaitMore(ctx context.Context) bool {
+	if r.peek() {
 		return true
 	}
 	for stalled := time.Now(); ; {
-		if ready, err := s.advance(ctx); ready || err != nil {
+		if ready, err := r.advance(ctx); ready || err != nil {
 			return ready
 		}
-		fetcher := s.claim.Fetcher
-		endless := s.settings.Listen == commands.Forever
-		if s.claim.revoked.Err() != nil || s.ends == nil && s.settings.Listen == 0 || endless && (!fetcher.Behind() || fetcher.Trouble() != nil) {
+		fetcher := r.claim.Fetcher
+		endless := r.settings.Listen == commands.Forever
+		if r.claim.revoked.Err() != nil || r.ends == nil && r.settings.Listen == 0 || endless && (!fetcher.Behind() || fetcher.Trouble() != nil) {
 			return false
 		}
-		if s.wait(ctx, &stalled) != nil {
+		if r.wait(ctx, &stalled) != nil {
 			return false
 		}
 	}

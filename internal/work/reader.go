@@ -19,9 +19,9 @@ import (
 	"kafka-adapter/internal/fault"
 )
 
-// SourceOptions are the hooks of a Source. Next calls them between two
+// ReaderOptions are the hooks of a Reader. Next calls them between two
 // results, and they may commit or roll back.
-type SourceOptions struct {
+type ReaderOptions struct {
 	// Checkpoint is for callers that can commit at any time. It is called about
 	// once a second while there is progress to commit, and before a rebalance.
 	Checkpoint func(context.Context) error
@@ -34,11 +34,11 @@ type SourceOptions struct {
 	waiting       func() // called once, before the first wait for new messages
 }
 
-// Source reads by GET's rules. It serves one goroutine at a time.
-type Source struct {
+// Reader reads by GET's rules. It serves one goroutine at a time.
+type Reader struct {
 	feed     *Feed
 	settings *commands.Consumer
-	options  SourceOptions
+	options  ReaderOptions
 	trace    *slog.Logger // nil unless payloads are traced
 
 	// The current GET:
@@ -73,8 +73,8 @@ type Source struct {
 	unpark        func()
 }
 
-// Source returns a reader that connects at its first Next.
-func (p *Pool) Source(settings *commands.Consumer, options SourceOptions) (*Source, error) {
+// Reader returns a reader that connects at its first Next.
+func (p *Pool) Reader(settings *commands.Consumer, options ReaderOptions) (*Reader, error) {
 	if settings.CatchUp != "" {
 		p.log.Warn("only a watch serves the active topic of -CU first; this reads all the set's topics alike")
 	}
@@ -82,7 +82,7 @@ func (p *Pool) Source(settings *commands.Consumer, options SourceOptions) (*Sour
 	if err != nil {
 		return nil, err
 	}
-	s := &Source{feed: feed, settings: settings, options: options, trace: messageTrace(feed.cluster.Trace()), wake: cluster.NewSignal()}
+	s := &Reader{feed: feed, settings: settings, options: options, trace: messageTrace(feed.cluster.Trace()), wake: cluster.NewSignal()}
 	s.reached, s.settled, s.takenBack = Offsets{}, Offsets{}, Offsets{}
 	s.tick = time.AfterFunc(time.Hour, s.nudge)
 	s.Restart()
@@ -90,26 +90,26 @@ func (p *Pool) Source(settings *commands.Consumer, options SourceOptions) (*Sour
 }
 
 // Restart begins another GET from the same position.
-func (s *Source) Restart() {
-	s.left, s.allowance, s.ends = s.settings.Quantity, s.settings.Listen, nil
-	s.due.Store(true)
+func (r *Reader) Restart() {
+	r.left, r.allowance, r.ends = r.settings.Quantity, r.settings.Listen, nil
+	r.due.Store(true)
 }
 
 // Continue is Restart for a GET whose settings may differ in how much it takes
 // and how it is laid out. It reports false if they read something else.
-// A second source would be a second member of the group, and wait for this one.
-func (s *Source) Continue(settings *commands.Consumer) bool {
-	if !reflect.DeepEqual(whatIsRead(s.settings), whatIsRead(settings)) {
+// A second reader would be a second member of the group, and wait for this one.
+func (r *Reader) Continue(settings *commands.Consumer) bool {
+	if !reflect.DeepEqual(whatIsRead(r.settings), whatIsRead(settings)) {
 		return false
 	}
-	if s.reading && s.settings.Listen == 0 && settings.Listen != 0 {
-		s.end = math.MaxInt64
-		for p := range s.claim.Starts {
-			s.claim.Fetcher.Resume(p)
+	if r.reading && r.settings.Listen == 0 && settings.Listen != 0 {
+		r.end = math.MaxInt64
+		for p := range r.claim.Starts {
+			r.claim.Fetcher.Resume(p)
 		}
 	}
-	s.settings = settings
-	s.Restart()
+	r.settings = settings
+	r.Restart()
 	return true
 }
 
@@ -124,39 +124,39 @@ func whatIsRead(settings *commands.Consumer) commands.Consumer {
 
 // Next returns one of -QTY: a message, or under -LMM a logical message. It is
 // valid until the next call. The GET ends with io.EOF.
-func (s *Source) Next(ctx context.Context) ([]header.Message, error) {
-	if s.left == 0 {
+func (r *Reader) Next(ctx context.Context) ([]header.Message, error) {
+	if r.left == 0 {
 		return nil, io.EOF
 	}
-	if s.options.ListenPerBurst {
-		s.allowance = s.settings.Listen
+	if r.options.ListenPerBurst {
+		r.allowance = r.settings.Listen
 	}
-	if s.due.Load() || !s.peek() {
-		if err := s.await(ctx); err != nil {
-			return nil, s.stop(err)
+	if r.due.Load() || !r.peek() {
+		if err := r.await(ctx); err != nil {
+			return nil, r.stop(err)
 		}
 	}
-	if s.left > 0 {
-		s.left--
+	if r.left > 0 {
+		r.left--
 	}
-	if s.settings.Layout.Logical {
-		return s.gather(ctx), nil
+	if r.settings.Layout.Logical {
+		return r.gather(ctx), nil
 	}
-	s.deliver()
-	return s.one[:], nil
+	r.deliver()
+	return r.one[:], nil
 }
 
-func (s *Source) deliver() {
-	s.peeked, s.holding = false, true
-	if s.trace != nil {
-		traceMessage(s.trace, "got", &s.one[0])
+func (r *Reader) deliver() {
+	r.peeked, r.holding = false, true
+	if r.trace != nil {
+		traceMessage(r.trace, "got", &r.one[0])
 	}
 }
 
 // stop ends a call of Next that has no message.
-func (s *Source) stop(err error) error {
-	if !s.holding {
-		s.park()
+func (r *Reader) stop(err error) error {
+	if !r.holding {
+		r.park()
 	}
 	if err == io.EOF || errors.Is(err, context.Canceled) { //nolint:errorlint // a wrapped EOF is a broken connection
 		return err
@@ -166,66 +166,66 @@ func (s *Source) stop(err error) error {
 
 // Unread takes back a message delivered since the last commit, and all after
 // it in its partition. Only its topic, partition and offset are needed.
-func (s *Source) Unread(m *header.Message) {
+func (r *Reader) Unread(m *header.Message) {
 	p := Partition{Topic: m.Topic, Index: m.Partition}
-	if s.straddled[m.Topic] {
+	if r.straddled[m.Topic] {
 		// The offset may count in either topic, so all of the new one is read again.
-		if _, ok := s.reached[p]; ok {
-			s.takenBack[p] = s.settled[p]
+		if _, ok := r.reached[p]; ok {
+			r.takenBack[p] = r.settled[p]
 		}
 		return
 	}
-	if earlier, ok := s.takenBack[p]; !ok || m.Offset < earlier.Offset {
-		s.takenBack[p] = Position{Offset: m.Offset, Epoch: cluster.NoEpoch}
+	if earlier, ok := r.takenBack[p]; !ok || m.Offset < earlier.Offset {
+		r.takenBack[p] = Position{Offset: m.Offset, Epoch: cluster.NoEpoch}
 	}
 }
 
-func (s *Source) progress() (*Claim, Offsets) {
-	s.notePosition()
-	moved := maps.Clone(s.reached)
-	maps.Copy(moved, s.takenBack)
-	maps.DeleteFunc(moved, func(p Partition, position Position) bool { return s.settled[p].Offset == position.Offset })
-	if s.claim != nil {
-		s.claim.dropOutdated(moved)
+func (r *Reader) progress() (*Claim, Offsets) {
+	r.notePosition()
+	moved := maps.Clone(r.reached)
+	maps.Copy(moved, r.takenBack)
+	maps.DeleteFunc(moved, func(p Partition, position Position) bool { return r.settled[p].Offset == position.Offset })
+	if r.claim != nil {
+		r.claim.dropOutdated(moved)
 	}
-	return s.claim, moved
+	return r.claim, moved
 }
 
-func (s *Source) settle(committed bool) {
-	if !committed && s.settings.Commit == commands.CommitAuto {
+func (r *Reader) settle(committed bool) {
+	if !committed && r.settings.Commit == commands.CommitAuto {
 		return // what was delivered counts, whatever became of the work
 	}
-	rewind := !committed || len(s.takenBack) > 0
-	s.holding, s.lastCommit, s.straddled = false, time.Now(), nil
+	rewind := !committed || len(r.takenBack) > 0
+	r.holding, r.lastCommit, r.straddled = false, time.Now(), nil
 	if rewind {
 		// The next claim starts from the stored offsets, which is right even after a commit in doubt.
-		s.stopReading()
-		clear(s.reached)
-		clear(s.takenBack)
+		r.stopReading()
+		clear(r.reached)
+		clear(r.takenBack)
 	} else {
-		maps.Copy(s.settled, s.reached)
+		maps.Copy(r.settled, r.reached)
 	}
-	if !s.inside {
-		s.park()
+	if !r.inside {
+		r.park()
 	}
 }
 
 // Close makes the last commit of -OCS auto, and leaves the group.
-func (s *Source) Close() error {
+func (r *Reader) Close() error {
 	var err error
-	if s.settings.Commit == commands.CommitAuto {
+	if r.settings.Commit == commands.CommitAuto {
 		ctx, cancel := context.WithTimeout(context.Background(), lastCommitTime)
 		defer cancel()
-		err = s.commitAlone(ctx)
+		err = r.commitAlone(ctx)
 	}
-	s.stopReading()
-	s.leavePark()
-	s.tick.Stop()
-	return cmp.Or(err, s.feed.Close())
+	r.stopReading()
+	r.leavePark()
+	r.tick.Stop()
+	return cmp.Or(err, r.feed.Close())
 }
 
-func (s *Source) commitAlone(ctx context.Context) error {
+func (r *Reader) commitAlone(ctx context.Context) error {
 	var unit Unit
-	unit.Enlist(s)
+	unit.Enlist(r)
 	return unit.Commit(ctx)
 }
