@@ -41,6 +41,11 @@ func New(kind Kind, format string, args ...any) error {
 	return &annotated{err: fmt.Errorf(format, args...), kind: kind}
 }
 
+// Refuse returns a Usage error for settings that cannot work. The fix may be empty.
+func Refuse(problem, fix string) error {
+	return &annotated{err: errors.New(problem), kind: Usage, hint: fix}
+}
+
 // Default gives err a kind unless it already has one. Nil stays nil.
 func Default(kind Kind, err error) error {
 	if err == nil || KindOf(err) != Unsorted {

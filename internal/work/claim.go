@@ -25,7 +25,7 @@ type Claim struct {
 	Fetcher *fetch.Fetcher
 
 	feed          *Feed
-	session       *group.Session // nil for direct partitions
+	session       *group.Assignment // nil for direct partitions
 	identity      group.Identity
 	ends          Offsets
 	revoked, lost context.Context
@@ -100,7 +100,7 @@ func (f *Feed) claimOnce(ctx context.Context, carried Offsets) (*Claim, error) {
 
 	// A leader answers for all the group's topics, as they stood when it shared them out.
 	if c.session != nil && c.session.Leader {
-		counts = c.session.Shared
+		counts = c.session.PartitionCounts
 	}
 	watch, stop := context.WithCancel(c.revoked)
 	c.stopWatching = stop

@@ -116,8 +116,8 @@ func (c *checker) noteAttempt(ctx context.Context, a attempt, spare bool) {
 		if user := c.config.Credentials.User(); user != "" {
 			detail += " as " + user
 		}
-		if progress.Session > 0 {
-			detail += fmt.Sprintf("; the session lasts %s and is renewed", progress.Session.Round(time.Second))
+		if progress.SessionLifetime > 0 {
+			detail += fmt.Sprintf("; the session lasts %s and is renewed", progress.SessionLifetime.Round(time.Second))
 		}
 		c.pass("sasl", a.addr, "%s", detail)
 	}

@@ -122,7 +122,8 @@ func decodeSnappy(dst, data []byte) ([]byte, error) {
 	total := 0
 	err := eachSnappyBlock(data, func(block []byte) error {
 		size, err := s2.DecodedLen(block)
-		switch total += size; {
+		total += size
+		switch {
 		case err != nil:
 			return err
 		case total > maxInflated:

@@ -1,5 +1,5 @@
-// Package batch reads and writes Kafka's record batches (message format 2) in
-// place, with no allocation for each message.
+// Package batch reads and writes Kafka's record batches (message format 2, KIP-98)
+// in place, with no allocation for each message.
 package batch
 
 import (

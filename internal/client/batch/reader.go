@@ -57,7 +57,8 @@ func (r *Reader) Next(m *header.Message) bool {
 		}
 		r.records = r.records[size:]
 		r.left--
-		if m.Offset += r.baseOffset; m.Offset < r.Offset {
+		m.Offset += r.baseOffset
+		if m.Offset < r.Offset {
 			continue
 		}
 		if m.Offset >= r.endOffset {
@@ -147,7 +148,8 @@ func (r *Reader) openRecords() error {
 	r.records, r.left, r.baseOffset = records, v.count(), v.baseOffset()
 	r.endOffset, r.batchEpoch = v.nextOffset(), v.leaderEpoch()
 	r.baseTime = int64(be.Uint64(v[atFirstTimestamp:]))
-	if r.appendTime = attributes&logAppendTimeBit != 0; r.appendTime {
+	r.appendTime = attributes&logAppendTimeBit != 0
+	if r.appendTime {
 		r.baseTime = int64(be.Uint64(v[atMaxTimestamp:]))
 	}
 	return nil

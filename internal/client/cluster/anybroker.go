@@ -70,15 +70,15 @@ func askAny[R any](ctx context.Context, c *Cluster, ask question[R]) (reply R, e
 }
 
 func askOne[R any](ctx context.Context, c *Cluster, addr string, ask question[R]) answer[R] {
-	got := answer[R]{addr: addr}
 	conn, err := c.connect(ctx, addr)
-	if got.err = err; err == nil {
-		got.err = c.use(ctx, conn, func(ctx context.Context, conn *wire.Conn) (err error) {
-			got.reply, err = ask(ctx, conn)
+	var reply R
+	if err == nil {
+		err = c.use(ctx, conn, func(ctx context.Context, conn *wire.Conn) (err error) {
+			reply, err = ask(ctx, conn)
 			return err
 		})
 	}
-	return got
+	return answer[R]{addr, reply, err}
 }
 
 // askEach puts a question to all the addresses at once, and waits a while for the silent ones.

@@ -98,7 +98,7 @@ func (c *Cluster) Discard(conn *wire.Conn) {
 }
 
 // use runs ask on a borrowed connection and hands that back.
-func (c *Cluster) use(ctx context.Context, conn *wire.Conn, ask Request) error {
+func (c *Cluster) use(ctx context.Context, conn *wire.Conn, ask wire.Request) error {
 	err := ask(ctx, conn)
 	if conn.Closed() && ctx.Err() == nil {
 		c.Discard(conn)

@@ -9,10 +9,6 @@ import (
 	"kafka-adapter/internal/client/wire"
 )
 
-// Request is one exchange on a borrowed connection. It returns the reply's
-// error code as an error too, so that the caches learn from it.
-type Request func(ctx context.Context, conn *wire.Conn) error
-
 // Coordinator names the broker that is in charge of a group or a transactional id.
 type Coordinator struct {
 	keyType kafka.CoordinatorKeyType
@@ -41,12 +37,12 @@ func (who Coordinator) find(ctx context.Context, conn *wire.Conn) (*findcoordina
 }
 
 // Coordinate runs ask on the coordinator, following it when it moves.
-func (c *Cluster) Coordinate(ctx context.Context, who Coordinator, ask Request) error {
+func (c *Cluster) Coordinate(ctx context.Context, who Coordinator, ask wire.Request) error {
 	return c.Retry(ctx, func(ctx context.Context) error { return c.CoordinateOnce(ctx, who, ask) })
 }
 
 // CoordinateOnce is one attempt of Coordinate.
-func (c *Cluster) CoordinateOnce(ctx context.Context, who Coordinator, ask Request) error {
+func (c *Cluster) CoordinateOnce(ctx context.Context, who Coordinator, ask wire.Request) error {
 	conn, err := c.borrowCoordinator(ctx, who)
 	if err == nil {
 		err = c.use(ctx, conn, ask)
@@ -81,7 +77,7 @@ func (c *Cluster) borrowCoordinator(ctx context.Context, who Coordinator) (*wire
 }
 
 // OnAnyBroker runs ask once, on a broker that has answered lately.
-func (c *Cluster) OnAnyBroker(ctx context.Context, ask Request) error {
+func (c *Cluster) OnAnyBroker(ctx context.Context, ask wire.Request) error {
 	if _, err := c.ID(ctx); err != nil {
 		return err
 	}

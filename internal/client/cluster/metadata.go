@@ -181,7 +181,7 @@ func (c *Cluster) learnBrokers(reply *kmsg.MetadataResponse, topics []Topic) {
 	if slices.ContainsFunc(topics, func(told Topic) bool { return c.topics[told.Name].newerThan(told) }) {
 		return
 	}
-	c.id = cmp.Or(orEmpty(reply.ClusterID), strings.Join(c.config.Seeds, ","))
+	c.id = cmp.Or(wire.OrEmpty(reply.ClusterID), strings.Join(c.config.Seeds, ","))
 	c.brokers = make(map[int32]string, len(reply.Brokers))
 	for _, broker := range reply.Brokers {
 		c.brokers[broker.NodeID] = address(broker.Host, broker.Port)
@@ -196,7 +196,7 @@ func topicsOf(reply *kmsg.MetadataResponse, names []string) []Topic {
 		topics[name] = missingTopic(name)
 	}
 	for _, described := range reply.Topics {
-		name := orEmpty(described.Topic)
+		name := wire.OrEmpty(described.Topic)
 		if _, asked := topics[name]; asked || names == nil {
 			topics[name] = newTopic(described)
 		}
@@ -209,7 +209,7 @@ func missingTopic(name string) Topic {
 }
 
 func newTopic(described kmsg.MetadataResponseTopic) Topic {
-	name := orEmpty(described.Topic)
+	name := wire.OrEmpty(described.Topic)
 	topic := Topic{Name: name, ID: described.TopicID, Internal: described.IsInternal, Err: topicError(name, described.ErrorCode)}
 	if topic.Err == nil && len(described.Partitions) == 0 {
 		topic.Err = topicError(name, int16(kafka.LeaderNotAvailable))
@@ -224,13 +224,6 @@ func newTopic(described kmsg.MetadataResponseTopic) Topic {
 		}
 	}
 	return topic
-}
-
-func orEmpty(nullable *string) string {
-	if nullable == nil {
-		return ""
-	}
-	return *nullable
 }
 
 func address(host string, port int32) string {

@@ -17,9 +17,9 @@ const (
 	Earliest = -2
 )
 
-// leaderRequest asks one leader about its partitions, which come with their
-// leader epochs, and adds what it learns to found.
-type leaderRequest func(ctx context.Context, conn *wire.Conn, epochs map[Partition]int32, found Offsets) error
+// leaderRequest makes the request for one leader's partitions, which come with
+// their leader epochs (KIP-320). The request adds what it learns to found.
+type leaderRequest func(epochs map[Partition]int32, found Offsets) wire.Request
 
 // ListOffsets returns each partition's first offset at or after a time in
 // milliseconds, or its end if it has none so late. With committed, the end is
@@ -40,7 +40,7 @@ func (c *Cluster) ListOffsets(ctx context.Context, partitions []Partition, at in
 }
 
 func (c *Cluster) listOffsets(ctx context.Context, partitions []Partition, at int64, committed bool) (Offsets, error) {
-	return c.askLeaders(ctx, partitions, func(ctx context.Context, conn *wire.Conn, epochs map[Partition]int32, found Offsets) error {
+	return c.askLeaders(ctx, partitions, func(epochs map[Partition]int32, found Offsets) wire.Request {
 		request := kmsg.NewPtrListOffsetsRequest()
 		if committed {
 			request.IsolationLevel = 1
@@ -54,28 +54,26 @@ func (c *Cluster) listOffsets(ctx context.Context, partitions []Partition, at in
 			}
 			request.Topics = append(request.Topics, topic)
 		}
-		reply, err := wire.Do[*kmsg.ListOffsetsResponse](ctx, conn, request, 0)
-		if err != nil {
-			return err
-		}
-		for _, topic := range reply.Topics {
-			for _, listed := range topic.Partitions {
-				p := Partition{topic.Topic, listed.Partition}
-				if listed.ErrorCode == 0 {
-					found[p] = Position{Offset: listed.Offset, Epoch: NoEpoch}
+		return wire.Doing(request, 0, func(reply *kmsg.ListOffsetsResponse) (err error) {
+			for _, topic := range reply.Topics {
+				for _, listed := range topic.Partitions {
+					p := Partition{topic.Topic, listed.Partition}
+					if listed.ErrorCode == 0 {
+						found[p] = Position{Offset: listed.Offset, Epoch: NoEpoch}
+					}
+					err = Worse(err, PartitionError(p, listed.ErrorCode))
 				}
-				err = Worse(err, PartitionError(p, listed.ErrorCode))
 			}
-		}
-		return err
+			return err
+		})
 	})
 }
 
 // Truncated returns, for each position that lies in a part of the log which a
-// change of leader has discarded, the place where the old and new logs part.
+// change of leader has discarded, the place where the old and new logs diverge (KIP-320).
 func (c *Cluster) Truncated(ctx context.Context, positions Offsets) (Offsets, error) {
 	dated := slices.DeleteFunc(Sorted(positions), func(p Partition) bool { return positions[p].Epoch == NoEpoch })
-	ends, err := c.askLeaders(ctx, dated, func(ctx context.Context, conn *wire.Conn, epochs map[Partition]int32, found Offsets) error {
+	ends, err := c.askLeaders(ctx, dated, func(epochs map[Partition]int32, found Offsets) wire.Request {
 		request := kmsg.NewPtrOffsetForLeaderEpochRequest()
 		request.ReplicaID = -1
 		for name, indexes := range ByTopic(Sorted(epochs)) {
@@ -88,20 +86,18 @@ func (c *Cluster) Truncated(ctx context.Context, positions Offsets) (Offsets, er
 			}
 			request.Topics = append(request.Topics, topic)
 		}
-		reply, err := wire.Do[*kmsg.OffsetForLeaderEpochResponse](ctx, conn, request, 0)
-		if err != nil {
-			return err
-		}
-		for _, topic := range reply.Topics {
-			for _, end := range topic.Partitions {
-				p := Partition{topic.Topic, end.Partition}
-				if end.ErrorCode == 0 {
-					found[p] = Position{Offset: end.EndOffset, Epoch: end.LeaderEpoch}
+		return wire.Doing(request, 0, func(reply *kmsg.OffsetForLeaderEpochResponse) (err error) {
+			for _, topic := range reply.Topics {
+				for _, end := range topic.Partitions {
+					p := Partition{topic.Topic, end.Partition}
+					if end.ErrorCode == 0 {
+						found[p] = Position{Offset: end.EndOffset, Epoch: end.LeaderEpoch}
+					}
+					err = Worse(err, PartitionError(p, end.ErrorCode))
 				}
-				err = Worse(err, PartitionError(p, end.ErrorCode))
 			}
-		}
-		return err
+			return err
+		})
 	})
 	maps.DeleteFunc(ends, func(p Partition, end Position) bool {
 		// An epoch that has not ended cannot have been cut: the position is simply past the end.
@@ -143,7 +139,8 @@ func (c *Cluster) askLeadersOnce(ctx context.Context, partitions []Partition, as
 	led := map[int32]map[Partition]int32{}
 	for _, p := range partitions {
 		info, err := topics[p.Topic].Leader(p.Index)
-		if failure = Worse(failure, err); err != nil {
+		if err != nil {
+			failure = Worse(failure, err)
 			continue
 		}
 		if led[info.Leader] == nil {
@@ -156,7 +153,7 @@ func (c *Cluster) askLeadersOnce(ctx context.Context, partitions []Partition, as
 		ctx, cancel := context.WithTimeout(ctx, c.config.ConnectTimeout+hedgeWindow)
 		conn, err := c.BorrowBroker(ctx, leader)
 		if err == nil {
-			err = c.use(ctx, conn, func(ctx context.Context, conn *wire.Conn) error { return ask(ctx, conn, epochs, found) })
+			err = c.use(ctx, conn, ask(epochs, found))
 		}
 		cancel()
 		failure = Worse(failure, err)

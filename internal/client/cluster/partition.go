@@ -29,7 +29,7 @@ type Position struct {
 	// Offset is the next offset to read.
 	Offset int64
 	// Epoch is the leader epoch of the record before it, or NoEpoch. It lets a
-	// later leader tell whether that record is still in the log.
+	// later leader tell whether that record is still in the log (KIP-320).
 	Epoch int32
 }
 

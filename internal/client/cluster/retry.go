@@ -12,6 +12,7 @@ import (
 )
 
 // Backoff returns the pause after the given number of failures in a row.
+// It doubles up to a limit, give or take a fifth (KIP-580).
 func (c *Cluster) Backoff(failures int, cause error) time.Duration {
 	first, limit := c.config.RetryBackoff, c.config.RetryBackoffMax
 	// These are ordinary on a new broker and right after an EndTxn, and pass within milliseconds.

@@ -6,16 +6,7 @@ import (
 )
 
 // Sleep pauses, and reports false if ctx ended first.
-func Sleep(ctx context.Context, pause time.Duration) bool {
-	timer := time.NewTimer(pause)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return ctx.Err() == nil
-	case <-ctx.Done():
-		return false
-	}
-}
+func Sleep(ctx context.Context, pause time.Duration) bool { return Signal(nil).Wait(ctx, pause) }
 
 // Signal wakes one waiter. Signals that nobody has taken yet count as one.
 type Signal chan struct{}

@@ -59,10 +59,12 @@ func (c *Chunk) Release() {
 func (c *Chunk) releaseLocked() {
 	c.reader.Release()
 	reply := c.reply
-	if c.reply = nil; reply == nil {
+	if reply == nil {
 		return
 	}
-	if reply.chunks--; reply.chunks == 0 {
+	c.reply = nil
+	reply.chunks--
+	if reply.chunks == 0 {
 		c.fetcher.held -= cap(reply.buffer.Bytes)
 		reply.buffer.Release()
 		c.fetcher.wakeLoops()

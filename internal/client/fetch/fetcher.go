@@ -33,7 +33,7 @@ type Config struct {
 type Displacement struct {
 	Partition cluster.Partition
 	Position  cluster.Position
-	// Truncated says that a new leader's log parts from what was read, at Divergence.
+	// Truncated says that a new leader's log diverges from what was read, at Divergence.
 	Truncated  bool
 	Divergence cluster.Position
 	// Successor is the topic that has taken the name of the one being read, or nil.
@@ -67,11 +67,11 @@ type Fetcher struct {
 
 // cursor is the state of one partition.
 type cursor struct {
-	id     cluster.Partition
-	next   cluster.Position
-	end    int64
-	served uint64
-	paused bool
+	id         cluster.Partition
+	next       cluster.Position
+	end        int64
+	lastServed uint64
+	paused     bool
 	// version changes whenever a reply on its way must no longer count.
 	version uint64
 
@@ -79,7 +79,7 @@ type cursor struct {
 	leader     cluster.PartitionInfo
 	outOfRange bool
 	parked     bool
-	withheld   bool // the last reply was emptied by a quota, so end may be out of date
+	throttled  bool // the last reply was emptied by a quota, so end may be out of date
 	trouble    error
 	replica    replicaState
 }
@@ -146,7 +146,7 @@ func (f *Fetcher) Behind() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, c := range f.cursors {
-		if !c.paused && !c.parked && (c.next.Offset < c.end || c.trouble != nil || c.withheld) {
+		if !c.paused && !c.parked && (c.next.Offset < c.end || c.trouble != nil || c.throttled) {
 			return true
 		}
 	}

@@ -11,17 +11,17 @@ import (
 // stopped replicating answers as if the partition were idle, so it is trusted
 // only for a lease, as in Java, and its word never lowers a partition's end.
 
-// shunTime is how long we read from the leader after a follower has failed us.
+// avoidFollowersFor is how long we read from the leader after a follower has failed us.
 // It is the default of replica.lag.time.max.ms, after which a leader no longer
 // offers a follower that is stuck.
-const shunTime = 30 * time.Second
+const avoidFollowersFor = 30 * time.Second
 
 // replicaState is what a cursor knows of the follower that it was last sent to.
 type replicaState struct {
 	since        time.Time // the start of the lease
 	answered     bool      // within this lease
 	lastUseful   time.Time // when it last had all that we lacked, or some of it
-	shunnedUntil time.Time
+	avoidedUntil time.Time
 }
 
 func (c *cursor) onFollower() bool {
@@ -34,9 +34,9 @@ func (c *cursor) follow(replica int32) {
 	c.moveTo(replica)
 }
 
-func (c *cursor) shunFollowers() { c.replica.shunnedUntil = time.Now().Add(shunTime) }
+func (c *cursor) avoidFollowers() { c.replica.avoidedUntil = time.Now().Add(avoidFollowersFor) }
 
-func (c *cursor) shunsFollowers() bool { return time.Now().Before(c.replica.shunnedUntil) }
+func (c *cursor) avoidsFollowers() bool { return time.Now().Before(c.replica.avoidedUntil) }
 
 // acceptFollower notes the end that a follower reports. If that has stayed short of
 // messages which the leader has, it sends the cursor back there and returns false.
@@ -56,7 +56,7 @@ func (l *loop) acceptFollower(c *cursor, end int64) bool {
 
 func (f *Fetcher) leaveFollower(c *cursor, reason string) {
 	f.cluster.Trace().Warn("reading from the leader in place of a follower", "partition", c.id, "follower", c.broker, "reason", reason)
-	c.shunFollowers()
+	c.avoidFollowers()
 	c.moveTo(c.leader.Leader)
 }
 

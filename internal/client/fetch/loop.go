@@ -33,8 +33,8 @@ type loop struct {
 	size   int
 }
 
-// asked remembers, for each partition in a request, the version of its cursor.
-type asked map[cluster.Partition]uint64
+// cursorVersions remembers, for each partition in a request, the version of its cursor.
+type cursorVersions map[cluster.Partition]uint64
 
 func (l *loop) run(ctx context.Context) {
 	for ctx.Err() == nil {
@@ -54,7 +54,7 @@ func (l *loop) run(ctx context.Context) {
 }
 
 // plan returns the next request, or nil if there is nothing to ask or no room for more.
-func (l *loop) plan() (*kmsg.FetchRequest, asked) {
+func (l *loop) plan() (*kmsg.FetchRequest, cursorVersions) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.held >= l.config.ReadAhead {
@@ -77,19 +77,19 @@ func (l *loop) plan() (*kmsg.FetchRequest, asked) {
 		return nil, nil
 	}
 	// The broker fills a reply in the order asked, so those served longest ago go first.
-	slices.SortFunc(cursors, func(a, b *cursor) int { return cmp.Or(cmp.Compare(a.served, b.served), a.id.Compare(b.id)) })
+	slices.SortFunc(cursors, func(a, b *cursor) int { return cmp.Or(cmp.Compare(a.lastServed, b.lastServed), a.id.Compare(b.id)) })
 	return l.newRequest(cursors, wait)
 }
 
-func (l *loop) newRequest(cursors []*cursor, wait time.Duration) (*kmsg.FetchRequest, asked) {
+func (l *loop) newRequest(cursors []*cursor, wait time.Duration) (*kmsg.FetchRequest, cursorVersions) {
 	request := kmsg.NewPtrFetchRequest()
 	request.MaxWaitMillis, request.MinBytes, request.Rack = int32(wait.Milliseconds()), l.config.MinBytes, l.config.Rack
 	request.MaxBytes = min(l.config.MaxBytes, max(int32(l.size-replyMargin), l.config.MinBytes))
-	request.SessionEpoch = -1
+	request.SessionEpoch = -1 // a full fetch, without a fetch session (KIP-227)
 	if l.config.Committed {
 		request.IsolationLevel = 1
 	}
-	versions := make(asked, len(cursors))
+	versions := make(cursorVersions, len(cursors))
 	for _, c := range cursors {
 		if n := len(request.Topics); n == 0 || request.Topics[n-1].Topic != c.id.Topic {
 			request.Topics = append(request.Topics, kmsg.FetchRequestTopic{Topic: c.id.Topic, TopicID: l.config.TopicIDs[c.id.Topic]})
@@ -100,7 +100,7 @@ func (l *loop) newRequest(cursors []*cursor, wait time.Duration) (*kmsg.FetchReq
 		topic := &request.Topics[len(request.Topics)-1]
 		topic.Partitions = append(topic.Partitions, partition)
 		versions[c.id] = c.version
-		if c.shunsFollowers() {
+		if c.avoidsFollowers() {
 			request.Rack = "" // or the leader would send us back
 		}
 		if c.trouble != nil {
@@ -122,7 +122,8 @@ func (l *loop) exchange(ctx context.Context, request *kmsg.FetchRequest) (_ *kms
 		reply, memory, err = l.conn.Receive(ctx, call, l.config.MaxWait)
 	}
 	if err != nil {
-		if l.conn.Close(); ctx.Err() == nil {
+		l.conn.Close()
+		if ctx.Err() == nil {
 			l.cluster.Discard(l.conn)
 		}
 		l.conn = nil
@@ -134,22 +135,22 @@ func (l *loop) exchange(ctx context.Context, request *kmsg.FetchRequest) (_ *kms
 }
 
 // accept queues what a reply holds for cursors that have not moved since the request.
-func (l *loop) accept(versions asked, response *kmsg.FetchResponse, memory *buffer.Buffer, err error) {
+func (l *loop) accept(versions cursorVersions, response *kmsg.FetchResponse, memory *buffer.Buffer, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if err != nil {
 		for id, version := range versions {
 			if c := l.cursors[id]; c.version == version {
-				l.stumble(c, err)
+				l.handleError(c, err)
 			}
 		}
 		return
 	}
 	// A throttled fetch is answered with no partitions at all (KIP-219).
-	withheld := response.ThrottleMillis > 0 && len(response.Topics) == 0
+	throttled := response.ThrottleMillis > 0 && len(response.Topics) == 0
 	for id := range versions {
-		if c := l.cursors[id]; c.withheld != withheld {
-			c.withheld = withheld
+		if c := l.cursors[id]; c.throttled != throttled {
+			c.throttled = throttled
 			l.changed.Raise()
 		}
 	}
@@ -184,7 +185,7 @@ func (l *loop) largestFetch() int {
 
 func (l *loop) acceptPartition(c *cursor, fetched *kmsg.FetchResponseTopicPartition, reply *sharedReply) {
 	if err := cluster.PartitionError(c.id, fetched.ErrorCode); err != nil {
-		l.stumble(c, err)
+		l.handleError(c, err)
 		return
 	}
 	end := fetched.HighWatermark
@@ -224,12 +225,12 @@ func (l *loop) acceptPartition(c *cursor, fetched *kmsg.FetchResponseTopicPartit
 	l.queue = append(l.queue, &Chunk{Partition: c.id, fetcher: l.Fetcher, reply: reply, reader: reader, size: span.Size})
 	reply.chunks++
 	l.turn++
-	c.next, c.served = cluster.Position{Offset: span.NextOffset, Epoch: span.Epoch}, l.turn
+	c.next, c.lastServed = cluster.Position{Offset: span.NextOffset, Epoch: span.Epoch}, l.turn
 	l.changed.Raise()
 }
 
-// stumble hands a partition back to the router, or ends the fetcher.
-func (l *loop) stumble(c *cursor, err error) {
+// handleError has the router look up the partition's leader again, or ends the fetcher if no retry can help.
+func (l *loop) handleError(c *cursor, err error) {
 	outOfRange := wire.Is(err, kafka.OffsetOutOfRange)
 	if !outOfRange && !wire.Retriable(err) {
 		l.fail(err)
@@ -241,7 +242,7 @@ func (l *loop) stumble(c *cursor, err error) {
 	// Only the leader's word counts: a follower may simply be behind.
 	c.outOfRange = outOfRange && l.broker == c.leader.Leader
 	if c.onFollower() {
-		c.shunFollowers()
+		c.avoidFollowers()
 	}
 	c.trouble = err
 	c.moveTo(cluster.NoLeader)

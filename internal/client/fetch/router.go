@@ -31,7 +31,8 @@ func (f *Fetcher) route(ctx context.Context) {
 		}
 		cause := f.unrouted()
 		// Failures are in a row as long as one follows closely on the last.
-		if failures++; cause == nil || time.Since(started) > 2*f.cluster.Config().RetryBackoffMax {
+		failures++
+		if cause == nil || time.Since(started) > 2*f.cluster.Config().RetryBackoffMax {
 			failures = 0
 		}
 		if failures > 0 {
@@ -61,7 +62,7 @@ func (f *Fetcher) routeOnce(ctx context.Context) {
 	placements := f.findMoves(topics, err)
 
 	// A new leader may lack records that we have read. Its log then goes on with
-	// other records at those offsets, which we would step over unless we ask.
+	// other records at those offsets, which we would step over unless we ask (KIP-320).
 	suspect := cluster.Offsets{}
 	for _, p := range placements {
 		if epoch := p.cursor.next.Epoch; p.successor == nil && epoch != cluster.NoEpoch && epoch < p.leader.Epoch {

@@ -14,7 +14,7 @@ import (
 // Description is what the coordinator says of a group, whichever protocol its members speak.
 type Description struct {
 	Members int
-	// Operations has a bit for each ACL operation that this user may perform on the group.
+	// Operations has a bit for each ACL operation that this user may perform on the group (KIP-430).
 	Operations int32
 }
 

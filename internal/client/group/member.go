@@ -49,9 +49,9 @@ type Member struct {
 	cluster *cluster.Cluster
 	config  Config
 
-	mu       sync.Mutex
-	identity Identity
-	session  *Session
+	mu         sync.Mutex
+	identity   Identity
+	assignment *Assignment
 }
 
 // NewMember returns a member that has not joined yet.
@@ -63,26 +63,26 @@ func NewMember(c *cluster.Cluster, config Config) *Member {
 	return m
 }
 
-// Join returns the current session, or takes part in a rebalance if that was revoked.
-func (m *Member) Join(ctx context.Context) (*Session, error) {
+// Join returns the current assignment, or takes part in a rebalance if that was revoked.
+func (m *Member) Join(ctx context.Context) (*Assignment, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.session != nil && m.session.Revoked.Err() == nil {
-		return m.session, nil
+	if m.assignment != nil && m.assignment.Revoked.Err() == nil {
+		return m.assignment, nil
 	}
-	m.endSession()
+	m.endAssignment()
 	var failingSince time.Time
 	for failures := 1; ; failures++ {
-		session, err := m.joinOnce(ctx)
+		assignment, err := m.joinOnce(ctx)
 		switch {
 		case err == nil:
-			m.cluster.Trace().Info("joined", "group", m.config.Group, "generation", session.Generation, "partitions", session.Partitions)
-			m.session = session
-			session.start(m.cluster, m.config)
-			return session, nil
+			m.cluster.Trace().Info("joined", "group", m.config.Group, "generation", assignment.Generation, "partitions", assignment.Partitions)
+			m.assignment = assignment
+			assignment.start(m.cluster, m.config)
+			return assignment, nil
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
-		case wire.Is(err, kafka.MemberIDRequired), errors.Is(err, errOutdated):
+		case wire.Is(err, kafka.MemberIDRequired), errors.Is(err, errOutdated): // the first comes with an id to join with (KIP-394)
 			continue
 		case wire.Is(err, kafka.UnknownMemberId):
 			m.identity.MemberID = ""
@@ -108,13 +108,11 @@ func explainJoin(err error) error {
 		return fault.Hint(err, "the group's other members must offer the range or the round-robin assignor too; or use another -GID")
 	case wire.Is(err, kafka.InvalidSessionTimeout):
 		return fault.Hint(err, "set session.timeout.ms within the broker's group.min.session.timeout.ms and group.max.session.timeout.ms")
-	case wire.Is(err, kafka.FencedInstanceID):
-		return fault.Hint(err, fencedHint)
 	}
-	return err
+	return ExplainFenced(err)
 }
 
-func (m *Member) joinOnce(ctx context.Context) (*Session, error) {
+func (m *Member) joinOnce(ctx context.Context) (*Assignment, error) {
 	returning := m.identity.InstanceID != nil && m.identity.MemberID == ""
 	var joined *kmsg.JoinGroupResponse
 	who := cluster.GroupCoordinator(m.config.Group)
@@ -131,34 +129,30 @@ func (m *Member) joinOnce(ctx context.Context) (*Session, error) {
 		return nil, err
 	}
 	m.identity.Generation = joined.Generation
-	session := &Session{Identity: m.identity, Leader: joined.LeaderID == joined.MemberID}
+	assignment := &Assignment{Identity: m.identity, Leader: joined.LeaderID == joined.MemberID}
 
 	request := kmsg.NewPtrSyncGroupRequest()
 	request.Group, request.Generation = m.config.Group, joined.Generation
 	request.MemberID, request.InstanceID = m.identity.MemberID, m.identity.InstanceID
 	request.ProtocolType, request.Protocol = kmsg.StringPtr(protocolType), joined.Protocol
-	if session.Leader {
-		if request.GroupAssignment, session.Shared, err = m.lead(ctx, joined); err != nil {
+	if assignment.Leader {
+		if request.GroupAssignment, assignment.PartitionCounts, err = m.lead(ctx, joined); err != nil {
 			return nil, err
 		}
 	}
-	err = m.cluster.CoordinateOnce(ctx, who, func(ctx context.Context, conn *wire.Conn) error {
-		synced, err := wire.Do[*kmsg.SyncGroupResponse](ctx, conn, request, m.config.SessionTimeout)
-		if err != nil {
-			return err
-		}
+	err = m.cluster.CoordinateOnce(ctx, who, wire.Doing(request, m.config.SessionTimeout, func(synced *kmsg.SyncGroupResponse) (err error) {
 		if err := wire.Code(synced.ErrorCode); err != nil {
 			return err
 		}
-		session.Partitions, err = decodeAssignment(synced.MemberAssignment)
+		assignment.Partitions, err = decodeAssignment(synced.MemberAssignment)
 		return err
-	})
-	if assignedHere := session.Leader && !joined.SkipAssignment; err == nil && returning && !assignedHere {
-		err = m.checkInherited(ctx, session)
+	}))
+	if assignedHere := assignment.Leader && !joined.SkipAssignment; err == nil && returning && !assignedHere {
+		err = m.checkInherited(ctx, assignment)
 	}
 	// Where the broker assigns (KIP-848), it takes back a former topic only at a later heartbeat.
-	session.Partitions = slices.DeleteFunc(session.Partitions, func(p cluster.Partition) bool { return !slices.Contains(m.config.Topics, p.Topic) })
-	return session, err
+	assignment.Partitions = slices.DeleteFunc(assignment.Partitions, func(p cluster.Partition) bool { return !slices.Contains(m.config.Topics, p.Topic) })
+	return assignment, err
 }
 
 func (m *Member) joinRequest() *kmsg.JoinGroupRequest {
@@ -176,47 +170,42 @@ func (m *Member) joinRequest() *kmsg.JoinGroupRequest {
 }
 
 // Leave gives up the partitions at once, so that no successor waits for the
-// session to time out. A static member keeps its place instead, as in Java.
+// assignment to time out. A static member keeps its place instead, as in Java.
 func (m *Member) Leave() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.leave()
 }
 
-// LeaveIfCurrent is Leave, unless the member has moved on from session.
-func (m *Member) LeaveIfCurrent(session *Session) {
+// LeaveIfCurrent is Leave, unless the member has moved on from assignment.
+func (m *Member) LeaveIfCurrent(assignment *Assignment) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.session == session {
+	if m.assignment == assignment {
 		m.leave()
 	}
 }
 
 func (m *Member) leave() {
-	m.endSession()
+	m.endAssignment()
 	if m.identity.MemberID == "" || m.identity.InstanceID != nil {
 		return
 	}
 	request := kmsg.NewPtrLeaveGroupRequest()
 	request.Group, request.Members = m.config.Group, []kmsg.LeaveGroupRequestMember{{MemberID: m.identity.MemberID}}
 	m.identity.MemberID = ""
+	leave := wire.Doing(request, 0, func(reply *kmsg.LeaveGroupResponse) error { return wire.Code(reply.ErrorCode) })
 	err := m.cluster.RetryFor(context.Background(), leaveTimeout, func(ctx context.Context) error {
-		return m.cluster.CoordinateOnce(ctx, cluster.GroupCoordinator(m.config.Group), func(ctx context.Context, conn *wire.Conn) error {
-			left, err := wire.Do[*kmsg.LeaveGroupResponse](ctx, conn, request, 0)
-			if err != nil {
-				return err
-			}
-			return wire.Code(left.ErrorCode)
-		})
+		return m.cluster.CoordinateOnce(ctx, cluster.GroupCoordinator(m.config.Group), leave)
 	})
 	if err != nil { // the session's timeout will do it
 		m.cluster.Trace().Warn("cannot leave the group", "error", err)
 	}
 }
 
-func (m *Member) endSession() {
-	if m.session != nil {
-		m.session.end()
-		m.session = nil
+func (m *Member) endAssignment() {
+	if m.assignment != nil {
+		m.assignment.end()
+		m.assignment = nil
 	}
 }

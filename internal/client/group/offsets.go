@@ -22,7 +22,7 @@ type Entry struct {
 type Entries = map[cluster.Partition]Entry
 
 // Load returns what a group has stored for partitions, or for all when that is nil.
-// With stable, it first waits for transactions that hold offsets of theirs to end.
+// With stable, it first waits for transactions that hold offsets of theirs to end (KIP-447).
 func Load(ctx context.Context, c *cluster.Cluster, group string, partitions []cluster.Partition, stable bool) (Entries, error) {
 	entries := Entries{}
 	if partitions != nil && len(partitions) == 0 {
@@ -33,12 +33,9 @@ func Load(ctx context.Context, c *cluster.Cluster, group string, partitions []cl
 	for topic, indexes := range cluster.ByTopic(partitions) {
 		request.Topics = append(request.Topics, kmsg.OffsetFetchRequestTopic{Topic: topic, Partitions: indexes})
 	}
-	err := c.Coordinate(ctx, cluster.GroupCoordinator(group), func(ctx context.Context, conn *wire.Conn) error {
-		reply, err := wire.Do[*kmsg.OffsetFetchResponse](ctx, conn, request, 0)
-		if err != nil {
-			return err
-		}
-		if err = wire.Code(reply.ErrorCode); wire.Is(err, kafka.GroupIdNotFound) {
+	err := c.Coordinate(ctx, cluster.GroupCoordinator(group), wire.Doing(request, 0, func(reply *kmsg.OffsetFetchResponse) error {
+		err := wire.Code(reply.ErrorCode)
+		if wire.Is(err, kafka.GroupIdNotFound) {
 			return nil
 		}
 		for _, topic := range reply.Topics {
@@ -48,15 +45,11 @@ func Load(ctx context.Context, c *cluster.Cluster, group string, partitions []cl
 				if stored.ErrorCode != 0 || stored.Offset < 0 {
 					continue
 				}
-				entry := Entry{Position: cluster.Position{Offset: stored.Offset, Epoch: stored.LeaderEpoch}}
-				if stored.Metadata != nil {
-					entry.Note = *stored.Metadata
-				}
-				entries[p] = entry
+				entries[p] = Entry{Position: cluster.Position{Offset: stored.Offset, Epoch: stored.LeaderEpoch}, Note: wire.OrEmpty(stored.Metadata)}
 			}
 		}
 		return err
-	})
+	}))
 	if wire.Is(err, kafka.UnstableOffsetCommit) {
 		err = fault.Hint(err, "an open transaction holds these offsets; run again with its -TID, or wait for it to time out")
 	}
@@ -81,7 +74,7 @@ func StoredWithIDs(ctx context.Context, c *cluster.Cluster, group string, partit
 // Store moves the offsets of a group that has no live member. Ids says which topic each counts in, if that is known.
 func Store(ctx context.Context, c *cluster.Cluster, group string, offsets cluster.Offsets, ids map[cluster.Partition]cluster.TopicID) error {
 	entries, err := Load(ctx, c, group, cluster.Sorted(offsets), false) // for their notes
-	if err != nil {
+	if err != nil || len(offsets) == 0 {
 		return err
 	}
 	if len(offsets) == 0 {
@@ -152,5 +145,5 @@ func CommitError(who Identity, err error) error {
 		"these messages will be read again; if the work takes longer than max.poll.interval.ms, raise that")
 }
 
-// staleMemberEpoch is what a group on the newer consumer protocol answers instead of ILLEGAL_GENERATION.
+// staleMemberEpoch is what a group on the newer consumer protocol (KIP-848) answers instead of ILLEGAL_GENERATION.
 const staleMemberEpoch = 113

@@ -18,12 +18,10 @@ import (
 // member now names other topics or they have grown. So the member checks what it
 // has inherited, and joins a second time, which does rebalance, only if it must.
 
-const fencedHint = "another process has joined with the same group.instance.id; give each process its own"
-
 var errOutdated = errors.New("the assignment of a static member is out of date")
 
 // checkInherited returns errOutdated unless the group's assignment suits the topics as they are now.
-func (m *Member) checkInherited(ctx context.Context, session *Session) error {
+func (m *Member) checkInherited(ctx context.Context, assignment *Assignment) error {
 	var group kmsg.DescribeGroupsResponseGroup
 	err := m.cluster.CoordinateOnce(ctx, cluster.GroupCoordinator(m.config.Group), func(ctx context.Context, conn *wire.Conn) (err error) {
 		group, err = describeClassic(ctx, conn, m.config.Group)
@@ -32,29 +30,29 @@ func (m *Member) checkInherited(ctx context.Context, session *Session) error {
 	if err != nil || group.State != "Stable" { // a rebalance is right whatever the answer would have been
 		return errOutdated
 	}
-	var shares [][]cluster.Partition
+	var assignments [][]cluster.Partition
 	for _, member := range group.Members {
-		share, err := decodeAssignment(member.MemberAssignment)
+		partitions, err := decodeAssignment(member.MemberAssignment)
 		if err != nil {
 			return errOutdated
 		}
-		shares = append(shares, share)
+		assignments = append(assignments, partitions)
 	}
-	counts := session.Shared // a leader answers for the topics of all members
-	if !session.Leader {
+	counts := assignment.PartitionCounts // a leader answers for the topics of all members
+	if !assignment.Leader {
 		if counts, err = m.countPartitions(ctx, m.config.Topics); err != nil {
 			return err
 		}
 	}
-	if outdated(m.config.Topics, session.Partitions, shares, counts) {
+	if outdated(m.config.Topics, assignment.Partitions, assignments, counts) {
 		return errOutdated
 	}
 	return nil
 }
 
-// outdated reports whether no assignor would give a member that reads topics its
-// share, own, and the group its shares, for topics with these counts of partitions.
-func outdated(topics []string, own []cluster.Partition, shares [][]cluster.Partition, counts map[string]int) bool {
+// outdated reports whether no assignor would give a member that reads topics the
+// partitions in own, and all members those in assignments, for topics with these counts of partitions.
+func outdated(topics []string, own []cluster.Partition, assignments [][]cluster.Partition, counts map[string]int) bool {
 	ours := cluster.ByTopic(own)
 	for topic := range ours {
 		if !slices.Contains(topics, topic) {
@@ -62,8 +60,8 @@ func outdated(topics []string, own []cluster.Partition, shares [][]cluster.Parti
 		}
 	}
 	assigned := map[string]int{}
-	for _, share := range shares {
-		for topic, indexes := range cluster.ByTopic(share) {
+	for _, partitions := range assignments {
+		for topic, indexes := range cluster.ByTopic(partitions) {
 			assigned[topic] += len(indexes)
 			// Both assignors give every reader of a topic one partition before any gets two.
 			if len(indexes) > 1 && len(ours[topic]) == 0 && slices.Contains(topics, topic) {
@@ -80,7 +78,7 @@ func outdated(topics []string, own []cluster.Partition, shares [][]cluster.Parti
 }
 
 // CheckFenced returns an error if the coordinator says that another process has taken
-// this member's group.instance.id. Any other answer, or none, is left to the session.
+// this member's group.instance.id. Any other answer, or none, is left to the heartbeats.
 func (m *Member) CheckFenced(ctx context.Context) error {
 	if m.config.InstanceID == "" {
 		return nil
@@ -100,7 +98,7 @@ func (m *Member) CheckFenced(ctx context.Context) error {
 // ExplainFenced gives the fix if err says that another process has this member's group.instance.id.
 func ExplainFenced(err error) error {
 	if wire.Is(err, kafka.FencedInstanceID) {
-		return fault.Hint(err, fencedHint)
+		return fault.Hint(err, "another process has joined with the same group.instance.id; give each process its own")
 	}
 	return err
 }

@@ -22,26 +22,26 @@ func TestAnAssignmentIsOutdatedOnlyOnceSomethingHasChanged(t *testing.T) {
 			}
 		}
 		assign(rapid.Bool().Draw(t, "round robin"), members, counts)
-		var shares [][]cluster.Partition
+		var assignments [][]cluster.Partition
 		for _, member := range members {
-			shares = append(shares, member.share)
+			assignments = append(assignments, member.partitions)
 		}
 		m := rapid.SampledFrom(members).Draw(t, "member")
-		if outdated(m.topics, m.share, shares, counts) {
+		if outdated(m.topics, m.partitions, assignments, counts) {
 			t.Fatal("a fresh assignment is outdated")
 		}
-		for _, p := range m.share {
-			if fewer := slices.DeleteFunc(slices.Clone(m.topics), func(topic string) bool { return topic == p.Topic }); !outdated(fewer, m.share, shares, counts) {
+		for _, p := range m.partitions {
+			if fewer := slices.DeleteFunc(slices.Clone(m.topics), func(topic string) bool { return topic == p.Topic }); !outdated(fewer, m.partitions, assignments, counts) {
 				t.Fatalf("the member keeps %s of a topic that it has dropped", p)
 			}
 		}
 		for topic, count := range counts {
-			if count > len(members) && !slices.Contains(m.topics, topic) && !outdated(append(slices.Clone(m.topics), topic), m.share, shares, counts) {
+			if count > len(members) && !slices.Contains(m.topics, topic) && !outdated(append(slices.Clone(m.topics), topic), m.partitions, assignments, counts) {
 				t.Fatalf("the member gets no share of %s, which it has added", topic)
 			}
 		}
 		counts[m.topics[0]]++
-		if !outdated(m.topics, m.share, shares, counts) {
+		if !outdated(m.topics, m.partitions, assignments, counts) {
 			t.Fatal("an added partition has no reader")
 		}
 	})

@@ -19,12 +19,12 @@ import (
 // ErrFenced means that another producer has taken over the transactional id.
 var ErrFenced = fault.Sentinel(fault.NeedsPerson, "another producer has taken over the transactional id")
 
-// identity is the producer's id and epoch, and what is known of their standing.
+// identity is the producer's id and epoch, and whether brokers still accept them.
 type identity struct {
 	id    int64 // -1 before the first Init
 	epoch int16
-	// stale asks for a new epoch before the next use. That makes the brokers
-	// refuse any request of the old one that is still on its way, and has the
+	// stale asks for a new epoch before the next round. That makes the brokers
+	// refuse any request of the old one that is still in flight, and has the
 	// coordinator end a transaction that is still open.
 	stale    bool
 	fenced   bool          // a broker has refused the epoch
@@ -39,7 +39,7 @@ func (p *Producer) coordinator() cluster.Coordinator {
 	return cluster.TransactionCoordinator(p.config.TransactionalID)
 }
 
-// AllowTime sets the transaction timeout for the uses that follow. If the
+// AllowTime sets the transaction timeout for the rounds that follow. If the
 // broker refuses one that was raised, they get as much of it as can be had.
 func (p *Producer) AllowTime(timeout time.Duration) {
 	p.coordinating.Lock()
@@ -95,8 +95,8 @@ func (p *Producer) currentIdentity() identity {
 	return p.identity
 }
 
-// renew gets a new epoch. It shows the coordinator the current one, so that a
-// producer which has been fenced cannot fence its successor in turn.
+// renew gets a new epoch. It shows the coordinator the current one (KIP-360), so that
+// a producer which has been fenced cannot fence its successor in turn.
 func (p *Producer) renew(ctx context.Context, current identity) error {
 	fresh := identity{id: -1, epoch: -1}
 	if !p.transactional() {
@@ -130,7 +130,7 @@ func (p *Producer) renew(ctx context.Context, current identity) error {
 	p.identity, p.grantedTimeout = next, p.config.TransactionTimeout
 	for _, t := range p.topics {
 		for _, part := range t.partitions {
-			part.sequence, part.bump, part.enlisted, part.provenAt = 0, 0, false, time.Time{}
+			part.sequence, part.epochBump, part.inTransaction, part.acknowledgedAt = 0, 0, false, time.Time{}
 		}
 	}
 	return nil
@@ -141,14 +141,10 @@ func (p *Producer) requestIdentity(ctx context.Context, current identity) (next 
 		TransactionalID: p.config.TransactionalID, TransactionTimeoutMs: int32(p.config.TransactionTimeout.Milliseconds()),
 		ProducerID: current.id, ProducerEpoch: current.epoch,
 	}
-	ask := func(ctx context.Context, conn *wire.Conn) error {
-		reply, err := wire.Ask[*initproducerid.Response](ctx, conn, request)
-		if err != nil {
-			return err
-		}
+	ask := wire.Asking(request, func(reply *initproducerid.Response) error {
 		next = identity{id: reply.ProducerID, epoch: reply.ProducerEpoch}
 		return wire.Code(reply.ErrorCode)
-	}
+	})
 	err = p.cluster.RetryFor(ctx, p.config.MaxBlock, func(ctx context.Context) error {
 		if p.transactional() {
 			return p.cluster.CoordinateOnce(ctx, p.coordinator(), ask)
@@ -169,15 +165,11 @@ var errTimedOut = errors.New("the coordinator aborted the transaction")
 // checkSuccessor tells the two causes of a fencing apart, and returns
 // errTimedOut if there is no successor. A coordinator that aborts our open
 // transaction raises the epoch by one. A successor's Init raises it once more,
-// and leaves the state Empty.
+// and leaves the state Empty. DescribeTransactions (KIP-664) shows both.
 func (p *Producer) checkSuccessor(ctx context.Context, ours identity, fenced error) error {
 	verdict := fenced
 	request := &kmsg.DescribeTransactionsRequest{TransactionalIDs: []string{p.config.TransactionalID}}
-	err := p.cluster.Coordinate(ctx, p.coordinator(), func(ctx context.Context, conn *wire.Conn) error {
-		reply, err := wire.Do[*kmsg.DescribeTransactionsResponse](ctx, conn, request, 0)
-		if err != nil {
-			return err
-		}
+	err := p.cluster.Coordinate(ctx, p.coordinator(), wire.Doing(request, 0, func(reply *kmsg.DescribeTransactionsResponse) (err error) {
 		for _, txn := range reply.TransactionStates {
 			err = wire.Code(txn.ErrorCode)
 			if txn.ProducerID == ours.id && txn.ProducerEpoch == ours.epoch+1 && (txn.State == "CompleteAbort" || txn.State == "PrepareAbort") {
@@ -185,7 +177,7 @@ func (p *Producer) checkSuccessor(ctx context.Context, ours identity, fenced err
 			}
 		}
 		return err
-	})
+	}))
 	if fault.Classify(err) == fault.Wait || ctx.Err() != nil {
 		return cmp.Or(err, ctx.Err())
 	}

@@ -13,8 +13,8 @@ import (
 
 const (
 	managerTick = 50 * time.Millisecond
-	// landingGrace is how long requests on their way may take once the use has failed.
-	landingGrace = 2 * time.Second
+	// responseGrace is how long requests in flight may take once the round has failed.
+	responseGrace = 2 * time.Second
 )
 
 // runManager does for the senders what needs another broker than theirs:
@@ -24,8 +24,9 @@ func (p *Producer) runManager() {
 		p.mu.Lock()
 		busy := p.unsettled > 0
 		p.mu.Unlock()
-		if wait = time.Hour; busy {
-			p.enlistPartitions()
+		wait = time.Hour
+		if busy {
+			p.addWaitingPartitions()
 			wait = p.findLeaders()
 		}
 	}
@@ -37,7 +38,7 @@ func (p *Producer) findLeaders() time.Duration {
 	var names []string
 	p.mu.Lock()
 	for _, t := range p.topics {
-		due := time.Since(t.learnt) > p.cluster.Config().MetadataMaxAge && !t.idle()
+		due := time.Since(t.refreshedAt) > p.cluster.Config().MetadataMaxAge && !t.idle()
 		for _, part := range t.partitions {
 			if part.leader == cluster.NoLeader && len(part.queue) > 0 {
 				left := time.Until(part.notBefore)
@@ -62,8 +63,9 @@ func (p *Producer) findLeaders() time.Duration {
 	defer p.mu.Unlock()
 	for _, name := range names {
 		t := p.topics[name]
-		if t.learnt = time.Now(); err == nil && described[name].Err == nil {
-			p.learn(described[name])
+		t.refreshedAt = time.Now()
+		if err == nil && described[name].Err == nil {
+			p.updateTopic(described[name])
 		}
 		for _, part := range t.partitions {
 			if part.leader != cluster.NoLeader || len(part.queue) == 0 {
@@ -84,11 +86,12 @@ func (p *Producer) findLeaders() time.Duration {
 func (p *Producer) checkDeadlines() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.watching = p.unsettled > 0; !p.watching {
+	p.watching = p.unsettled > 0
+	if !p.watching {
 		return
 	}
 	p.watchdog.Reset(managerTick)
-	expired := p.failure != nil && time.Since(p.failedAt) > landingGrace
+	expired := p.failure != nil && time.Since(p.failedAt) > responseGrace
 	for part := range p.busyPartitions {
 		if p.overdue(part) {
 			p.fail(p.timeoutError(part))
@@ -103,7 +106,7 @@ func (p *Producer) checkDeadlines() {
 }
 
 func (p *Producer) timeoutError(part *partition) error {
-	cause := part.trouble
+	cause := part.lastErr
 	if cause == nil {
 		cause = &wire.LinkError{Addr: "partition " + part.id.String(), Err: errors.New("the broker did not answer")}
 	}

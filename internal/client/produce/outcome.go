@@ -13,8 +13,8 @@ import (
 	"kafka-adapter/internal/fault"
 )
 
-// land deals with the reply to a request, or with its absence.
-func (p *Producer) land(f *flight, response *kmsg.ProduceResponse) {
+// handleResponse deals with the reply to a request, or with its absence.
+func (p *Producer) handleResponse(r *produceRequest, response *kmsg.ProduceResponse) {
 	answers := map[cluster.Partition]*kmsg.ProduceResponseTopicPartition{}
 	if response != nil {
 		for _, topic := range response.Topics {
@@ -23,14 +23,14 @@ func (p *Producer) land(f *flight, response *kmsg.ProduceResponse) {
 			}
 		}
 	}
-	for _, b := range f.batches {
-		b.flying = false
-		b.part.flying--
-		offset, err := int64(-1), f.err
+	for _, b := range r.batches {
+		b.inFlight = false
+		b.part.inFlight--
+		offset, err := int64(-1), r.err
 		if answer := answers[b.part.id]; answer != nil {
 			offset, err = answer.BaseOffset, wire.DetailedCode(answer.ErrorCode, answer.ErrorMessage)
 		} else if response != nil {
-			err = &wire.LinkError{Addr: f.conn.Addr(), Err: errors.New("the reply leaves out a partition")}
+			err = &wire.LinkError{Addr: r.conn.Addr(), Err: errors.New("the reply leaves out a partition")}
 		}
 		switch {
 		case err == nil:
@@ -38,21 +38,21 @@ func (p *Producer) land(f *flight, response *kmsg.ProduceResponse) {
 		case wire.Is(err, kafka.DuplicateSequenceNumber):
 			p.stored(b, -1)
 		default:
-			p.failed(b, cluster.Explain("partition "+b.part.id.String(), err))
+			p.handleError(b, cluster.Explain("partition "+b.part.id.String(), err))
 		}
 	}
 }
 
-func (p *Producer) stored(b *pending, offset int64) {
+func (p *Producer) stored(b *producerBatch, offset int64) {
 	part := b.part
 	if part.queue[0] == b {
-		part.provenAt, part.trouble, part.delays = time.Now(), nil, 0
+		part.acknowledgedAt, part.lastErr, part.delays = time.Now(), nil, 0
 	}
-	part.storedIn = p.use
+	part.storedInRound = p.round
 	p.settle(b, Stored, offset)
 }
 
-func (p *Producer) settle(b *pending, outcome Outcome, offset int64) {
+func (p *Producer) settle(b *producerBatch, outcome Outcome, offset int64) {
 	p.report(Result{Outcome: outcome, Partition: b.part.id, Offset: offset, Tags: b.tags})
 	p.discard(b)
 }
@@ -78,23 +78,24 @@ func isSequenceError(err error) bool {
 	return wire.Is(err, kafka.OutOfOrderSequenceNumber, kafka.UnknownProducerId)
 }
 
-// failed decides what follows an attempt that was not acknowledged.
-func (p *Producer) failed(b *pending, err error) {
+// handleError decides what follows an attempt that was not acknowledged.
+func (p *Producer) handleError(b *producerBatch, err error) {
 	part := b.part
 	p.cluster.Trace().Warn("batch not acknowledged", "messages", b.Count(), "error", err)
-	b.doubtful = b.doubtful || !surelyUnstored(err)
-	part.provenAt = time.Time{}
+	b.maybeStored = b.maybeStored || !surelyUnstored(err)
+	part.acknowledgedAt = time.Time{}
 	switch {
 	case p.failure != nil:
 		p.giveUp(b)
 	case isTooLarge(err) || isInvalid(err):
-		p.refuse(b, err)
+		p.splitOrReject(b, err)
 	case isSequenceError(err):
-		p.resequence(b, err)
+		p.handleSequenceError(b, err)
 	case !wire.Retriable(err):
 		p.fail(p.blameTimeout(err))
 	default:
-		if b.failures++; p.config.Retries >= 0 && b.failures > p.config.Retries {
+		b.failures++
+		if p.config.Retries >= 0 && b.failures > p.config.Retries {
 			p.fail(fault.Hint(err, "-RET %d allows no further attempt", p.config.Retries))
 			return
 		}
@@ -102,8 +103,8 @@ func (p *Producer) failed(b *pending, err error) {
 	}
 }
 
-// refuse halves a batch until the broker takes it or the guilty message stands alone.
-func (p *Producer) refuse(b *pending, err error) {
+// splitOrReject halves a batch until the broker takes it or the refused message stands alone.
+func (p *Producer) splitOrReject(b *producerBatch, err error) {
 	switch {
 	case b.Count() > 1:
 		if t := b.part.topic; isTooLarge(err) {
@@ -119,23 +120,23 @@ func (p *Producer) refuse(b *pending, err error) {
 	}
 }
 
-// resequence answers a broker that expected another sequence number.
-func (p *Producer) resequence(b *pending, err error) {
+// handleSequenceError answers a broker that expected another sequence number.
+func (p *Producer) handleSequenceError(b *producerBatch, err error) {
 	part := b.part
-	lost := wire.Is(err, kafka.OutOfOrderSequenceNumber) && part.storedIn == p.use && part.topic.replacedIn != p.use
+	lost := wire.Is(err, kafka.OutOfOrderSequenceNumber) && part.storedInRound == p.round && part.topic.replacedInRound != p.round
 	switch {
 	case part.queue[0] != b: // a batch ahead of it failed, and both go again in order
-	case lost && part.lossIn != p.use:
+	case lost && part.lossInRound != p.round:
 		// A new topic under the old name answers alike, so its id is looked up first.
-		part.lossIn = p.use
+		part.lossInRound = p.round
 		p.delay(part, err)
 	case lost:
 		p.fail(fault.Hint(fmt.Errorf("the broker has lost messages that it had acknowledged: %w", err),
 			"check the partition's end; unclean leader election and a replication factor of 1 allow such a loss"))
-	case part.flying > 0:
-		// Those behind it must land first. It then goes again, alone, and fails again.
-	case p.renumber(part):
-	case part.topic.replacedIn == p.use:
+	case part.inFlight > 0:
+		// Those behind it must be answered first. It then goes again, alone, and fails again.
+	case p.bumpEpoch(part):
+	case part.topic.replacedInRound == p.round:
 		p.fail(part.topic.recreatedError())
 	default:
 		p.fail(err)
@@ -154,22 +155,22 @@ func (p *Producer) unreachable(part *partition, err error) {
 // delay holds a partition back until its leader has been looked up again.
 func (p *Producer) delay(part *partition, err error) {
 	part.delays++
-	part.trouble, part.leader = err, cluster.NoLeader
+	part.lastErr, part.leader = err, cluster.NoLeader
 	part.notBefore = time.Now().Add(p.cluster.Backoff(part.delays, err))
 	p.manage.Raise()
 }
 
-// fail ends the use. Batches on their way still get their own outcomes.
+// fail ends the round. Batches in flight still get their own outcomes.
 func (p *Producer) fail(cause error) {
 	if p.failure == nil {
 		p.failure, p.failedAt = cause, time.Now()
 	}
-	if p.stopEnlisting != nil {
-		p.stopEnlisting()
+	if p.stopAddingPartitions != nil {
+		p.stopAddingPartitions()
 	}
 	for part := range p.busyPartitions {
 		for i := len(part.queue) - 1; i >= 0; i-- {
-			if !part.queue[i].flying {
+			if !part.queue[i].inFlight {
 				p.giveUp(part.queue[i])
 			}
 		}
@@ -177,8 +178,8 @@ func (p *Producer) fail(cause error) {
 	p.settled.Raise()
 }
 
-func (p *Producer) giveUp(b *pending) {
-	if b.doubtful {
+func (p *Producer) giveUp(b *producerBatch) {
+	if b.maybeStored {
 		p.settle(b, Unknown, -1)
 	} else {
 		p.settle(b, NotStored, -1)

@@ -10,14 +10,14 @@ import (
 )
 
 const (
-	// dedupWindow is how many of a producer's batches a broker remembers for each partition.
+	// dedupWindow is how many of a producer's batches a broker remembers for each partition (KIP-98).
 	dedupWindow = 5
 	// trustTime is how long after an acknowledgement the broker surely still knows us.
 	trustTime = time.Second
 )
 
-// pending is a batch that has no outcome yet.
-type pending struct {
+// producerBatch is a batch that has no outcome yet.
+type producerBatch struct {
 	batch.Builder
 	part    *partition
 	tags    []int64
@@ -25,11 +25,11 @@ type pending struct {
 	charged int // bytes counted against the memory bound
 	created time.Time
 
-	producer batch.Producer
-	numbered bool // producer is set, and must stay as it is for every retry
-	flying   bool
-	failures int64
-	doubtful bool // an attempt may have stored it
+	producer    batch.Producer
+	hasSequence bool // producer is set, and must stay as it is for every retry
+	inFlight    bool
+	failures    int64
+	maybeStored bool // an attempt may have stored it
 }
 
 // partition is the queue of one partition's unsettled batches, oldest first.
@@ -38,40 +38,40 @@ type partition struct {
 	topic    *topic
 	leader   int32 // cluster.NoLeader while it must be looked up
 	offline  bool
-	queue    []*pending
-	open     *pending // the last of queue, while it takes messages
+	queue    []*producerBatch
+	open     *producerBatch // the last of queue, while it takes messages
 	lastSize int
 
-	flying       int
-	carrier      *sender // of the flying batches
-	notBefore    time.Time
-	trouble      error
-	delays       int       // in a row
-	provenAt     time.Time // when the oldest batch was last acknowledged
-	storedIn     uint64    // the last use in which something was stored
-	excusedUntil time.Time // delivery.timeout.ms counts from here at the earliest; see throttle
-	lossIn       uint64    // the last use in which the broker seemed to have lost messages
+	inFlight       int
+	sentBy         *sender // of the batches in flight
+	notBefore      time.Time
+	lastErr        error
+	delays         int       // in a row
+	acknowledgedAt time.Time // when the oldest batch was last acknowledged
+	storedInRound  uint64    // the last round in which something was stored
+	throttledUntil time.Time // delivery.timeout.ms counts from here at the earliest; see throttle
+	lossInRound    uint64    // the last round in which the broker seemed to have lost messages
 
-	sequence int32
-	bump     int16 // added to the producer's epoch; see renumber
-	enlisted bool  // in the current transaction
+	sequence      int32
+	epochBump     int16 // added to the producer's epoch; see bumpEpoch
+	inTransaction bool  // in the current transaction
 }
 
-func (p *Producer) newPending(part *partition, builder batch.Builder, created time.Time) *pending {
-	b := &pending{}
+func (p *Producer) newBatch(part *partition, builder batch.Builder, created time.Time) *producerBatch {
+	b := &producerBatch{}
 	if n := len(p.spare); n > 0 {
 		b, p.spare = p.spare[n-1], p.spare[:n-1]
 	}
-	*b = pending{Builder: builder, part: part, tags: b.tags[:0], charged: builder.Capacity(), created: created}
+	*b = producerBatch{Builder: builder, part: part, tags: b.tags[:0], charged: builder.Capacity(), created: created}
 	p.memory += b.charged
 	p.unsettled++
 	return b
 }
 
 // discard takes a batch out of its queue, and frees it.
-func (p *Producer) discard(b *pending) {
+func (p *Producer) discard(b *producerBatch) {
 	part := b.part
-	part.queue = slices.DeleteFunc(part.queue, func(other *pending) bool { return other == b })
+	part.queue = slices.DeleteFunc(part.queue, func(other *producerBatch) bool { return other == b })
 	if part.open == b {
 		part.open = nil
 	}
@@ -87,7 +87,7 @@ func (p *Producer) discard(b *pending) {
 	p.settled.Raise()
 }
 
-// window is how many of the partition's batches may be on their way at once.
+// window is how many of the partition's batches may be in flight at once.
 //
 // A broker that has no state for a producer takes any sequence number. If it
 // refused our first batch, it would store the second ahead of it. So batches
@@ -96,25 +96,25 @@ func (p *Producer) window(part *partition, now time.Time) int {
 	switch {
 	case p.config.Acks == 0:
 		return p.config.MaxInFlight
-	case !p.config.Idempotent || now.Sub(part.provenAt) > trustTime:
+	case !p.config.Idempotent || now.Sub(part.acknowledgedAt) > trustTime:
 		return 1
 	}
 	return min(p.config.MaxInFlight, dedupWindow)
 }
 
 // nextBatch returns the batch that s may send now, or else when to ask again (zero: when woken).
-func (p *Producer) nextBatch(part *partition, s *sender, now time.Time) (*pending, time.Time) {
+func (p *Producer) nextBatch(part *partition, s *sender, now time.Time) (*producerBatch, time.Time) {
 	switch {
-	case part.leader != s.broker, part.flying == len(part.queue), part.flying >= p.window(part, now),
-		part.flying > 0 && part.carrier != s, p.transactional() && !part.enlisted:
+	case part.leader != s.broker, part.inFlight == len(part.queue), part.inFlight >= p.window(part, now),
+		part.inFlight > 0 && part.sentBy != s, p.transactional() && !part.inTransaction:
 		return nil, time.Time{}
 	case now.Before(part.notBefore):
 		return nil, part.notBefore
 	}
-	b := part.queue[slices.IndexFunc(part.queue, func(b *pending) bool { return !b.flying })]
+	b := part.queue[slices.IndexFunc(part.queue, func(b *producerBatch) bool { return !b.inFlight })]
 	if b == part.open && !p.urgent {
 		// While a request is out, a part-filled batch loses little by filling further.
-		if s.flying > 0 {
+		if s.inFlight > 0 {
 			return nil, time.Time{}
 		}
 		if due := b.created.Add(p.config.Linger); now.Before(due) {
@@ -124,38 +124,38 @@ func (p *Producer) nextBatch(part *partition, s *sender, now time.Time) (*pendin
 	return b, time.Time{}
 }
 
-// launch marks a batch as on its way, and numbers it if this is its first attempt.
-func (p *Producer) launch(b *pending, s *sender) {
+// markInFlight marks a batch as in flight, and gives it its sequence number if this is its first attempt.
+func (p *Producer) markInFlight(b *producerBatch, s *sender) {
 	part := b.part
 	if b == part.open {
 		part.lastSize, part.open = b.Size(), nil
 	}
-	b.flying, part.carrier = true, s
-	part.flying++
+	b.inFlight, part.sentBy = true, s
+	part.inFlight++
 	switch {
-	case b.numbered:
+	case b.hasSequence:
 	case p.config.Idempotent:
-		b.producer = batch.Producer{ID: p.identity.id, Epoch: p.identity.epoch + part.bump, Sequence: part.sequence, Transactional: p.transactional()}
+		b.producer = batch.Producer{ID: p.identity.id, Epoch: p.identity.epoch + part.epochBump, Sequence: part.sequence, Transactional: p.transactional()}
 		part.sequence = addSequence(part.sequence, b.Count())
 	default:
 		b.producer = batch.Producer{ID: -1, Epoch: -1, Sequence: -1}
 	}
-	b.numbered = true
+	b.hasSequence = true
 }
 
 func addSequence(sequence int32, count int) int32 {
 	return int32((int64(sequence) + int64(count)) & math.MaxInt32)
 }
 
-// split replaces a refused batch by its halves. They keep its sequence
+// split replaces a refused batch by its halves (KIP-126). They keep its sequence
 // numbers, so the batches behind it keep theirs.
-func (p *Producer) split(b *pending) {
+func (p *Producer) split(b *producerBatch) {
 	part := b.part
 	frontBuilder, backBuilder := b.Halves()
-	front, back := p.newPending(part, frontBuilder, b.created), p.newPending(part, backBuilder, b.created)
+	front, back := p.newBatch(part, frontBuilder, b.created), p.newBatch(part, backBuilder, b.created)
 	front.tags, back.tags = append(front.tags, b.tags[:front.Count()]...), append(back.tags, b.tags[front.Count():]...)
-	for _, half := range []*pending{front, back} {
-		half.producer, half.numbered, half.doubtful = b.producer, true, b.doubtful
+	for _, half := range []*producerBatch{front, back} {
+		half.producer, half.hasSequence, half.maybeStored = b.producer, true, b.maybeStored
 	}
 	if p.config.Idempotent {
 		back.producer.Sequence = addSequence(b.producer.Sequence, front.Count())
@@ -164,18 +164,18 @@ func (p *Producer) split(b *pending) {
 	p.discard(b)
 }
 
-// renumber starts the partition's sequence again under a higher epoch, for a
-// broker that has forgotten us. That is safe only if no batch in the queue can
+// bumpEpoch starts the partition's sequence again under a higher epoch, for a
+// broker that has forgotten us (KIP-360). That is safe only if no batch in the queue can
 // already be stored under its old number.
-func (p *Producer) renumber(part *partition) bool {
-	if p.transactional() || part.flying > 0 || int(p.identity.epoch)+int(part.bump) >= math.MaxInt16-1 ||
-		slices.ContainsFunc(part.queue, func(b *pending) bool { return b.doubtful }) {
+func (p *Producer) bumpEpoch(part *partition) bool {
+	if p.transactional() || part.inFlight > 0 || int(p.identity.epoch)+int(part.epochBump) >= math.MaxInt16-1 ||
+		slices.ContainsFunc(part.queue, func(b *producerBatch) bool { return b.maybeStored }) {
 		return false
 	}
-	part.bump++
+	part.epochBump++
 	part.sequence = 0
 	for _, b := range part.queue {
-		b.numbered = false
+		b.hasSequence = false
 	}
 	return true
 }

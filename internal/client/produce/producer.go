@@ -53,7 +53,7 @@ type Result struct {
 	Tags []int64
 }
 
-// Producer serves one goroutine at a time. Each use runs from Begin through
+// Producer serves one goroutine at a time. Each round runs from Begin through
 // any number of Sends to Flush; in a transaction, on to Commit or Abort.
 type Producer struct {
 	cluster  *cluster.Cluster
@@ -69,25 +69,25 @@ type Producer struct {
 	// coordinating is held across requests to the transaction coordinator, and taken before mu.
 	coordinating sync.Mutex
 
-	mu             sync.Mutex
-	report         func(Result)
-	use            uint64 // counts Begins
-	topics         map[string]*topic
-	lastTopic      *topic
-	senders        map[int32]*sender
-	spare          []*pending
-	now            int64 // milliseconds, or 0 when the clock must be read again
-	memory         int   // capacity of the unsettled batches
-	unsettled      int
-	watching       bool // the watchdog is set
-	urgent         bool // the caller waits, so part-filled batches go at once
-	failure        error
-	failedAt       time.Time
-	identity       identity
-	refusedTimeout time.Duration // the shortest transaction timeout that was too long for the broker, or 0
-	grantedTimeout time.Duration // the transaction timeout of the latest identity
-	survey         survey
-	stopEnlisting  context.CancelFunc // ends the manager's request, if it has one out
+	mu                   sync.Mutex
+	report               func(Result)
+	round                uint64 // counts Begins
+	topics               map[string]*topic
+	lastTopic            *topic
+	senders              map[int32]*sender
+	spare                []*producerBatch
+	now                  int64 // milliseconds, or 0 when the clock must be read again
+	memory               int   // capacity of the unsettled batches
+	unsettled            int
+	watching             bool // the watchdog is set
+	urgent               bool // the caller waits, so part-filled batches go at once
+	failure              error
+	failedAt             time.Time
+	identity             identity
+	refusedTimeout       time.Duration // the shortest transaction timeout that was too long for the broker, or 0
+	grantedTimeout       time.Duration // the transaction timeout of the latest identity
+	survey               survey
+	stopAddingPartitions context.CancelFunc // ends the manager's request, if it has one out
 }
 
 // New returns a producer that connects when it is first used.
@@ -109,7 +109,7 @@ func New(c *cluster.Cluster, config Config) *Producer {
 	return p
 }
 
-// Begin starts a use. Report hears every outcome, from other goroutines but
+// Begin starts a round. Report hears every outcome, from other goroutines but
 // never two at once, and must not call the producer.
 func (p *Producer) Begin(ctx context.Context, report func(Result)) error {
 	if p.transactional() {
@@ -124,13 +124,13 @@ func (p *Producer) Begin(ctx context.Context, report func(Result)) error {
 	defer p.mu.Unlock()
 	p.report, p.failure, p.lastTopic, p.now = report, nil, nil, 0
 	p.survey = survey{}
-	p.use++
+	p.round++
 	return nil
 }
 
 // Flush waits until every accepted message has its outcome, and returns the
 // reason if some were not stored. When ctx ends, nothing more is sent and the
-// requests on their way get a moment to be answered. After a success, more
+// requests in flight get a moment to be answered. After a success, more
 // Sends may follow.
 func (p *Producer) Flush(ctx context.Context) error {
 	p.mu.Lock()
@@ -167,7 +167,8 @@ func (p *Producer) await(ctx context.Context, urgent bool, done func() bool) {
 			p.mu.Lock()
 		case <-cancelled:
 			p.mu.Lock()
-			if cancelled = nil; p.unsettled > 0 {
+			cancelled = nil
+			if p.unsettled > 0 {
 				p.fail(p.blameQuota(ctx.Err()))
 			}
 		}
@@ -197,7 +198,7 @@ func (p *Producer) wakeSenders() {
 	}
 }
 
-// Close stops the producer, which must be between uses.
+// Close stops the producer, which must be between rounds.
 func (p *Producer) Close() {
 	p.stop()
 	p.clock.Stop()

@@ -14,7 +14,7 @@ import (
 // new topic of that name, in a partition that was picked by the old count.
 // Topic ids come with Produce v13, which would opt in to transactions V2
 // (KIP-890). So the producer looks at the id itself (KIP-516): after an error,
-// and before it writes to a topic that has nothing on its way.
+// and before it writes to a topic that has nothing in flight.
 const (
 	// recheckInterval is the least time between two such looks.
 	recheckInterval = time.Second
@@ -22,7 +22,7 @@ const (
 	recheckTimeout = 2 * time.Second
 )
 
-// ErrRecreated ends a use whose messages were meant for a topic that has been replaced.
+// ErrRecreated ends a round whose messages were meant for a topic that has been replaced.
 var ErrRecreated = fault.Sentinel(fault.Wait, "was deleted and created again while it was being written")
 
 // recheck makes one attempt to learn of topics afresh. If that fails, what is
@@ -35,8 +35,9 @@ func (p *Producer) recheck(ctx context.Context, names ...string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, name := range names {
-		if p.topics[name].learnt = time.Now(); err == nil && described[name].Err == nil {
-			p.learn(described[name])
+		p.topics[name].refreshedAt = time.Now()
+		if err == nil && described[name].Err == nil {
+			p.updateTopic(described[name])
 		}
 	}
 }
@@ -52,22 +53,22 @@ func (t *topic) replacedBy(described cluster.Topic) bool {
 
 // replace goes over to a new topic of the same name, with count partitions.
 //
-// Sequence numbers run on until the next use, which gets a new epoch. Kafka
+// Sequence numbers run on until the next round, which gets a new epoch. Kafka
 // takes any from a producer that it does not know; for brokers that do not, see
-// resequence. Starting again from 0 under this epoch would be unsafe: if the
+// handleSequenceError. Starting again from 0 under this epoch would be unsafe: if the
 // news came from a broker that lags, the leader would drop batches as repeats.
 func (p *Producer) replace(t *topic, count int) {
 	p.cluster.Trace().Warn("the topic was created again", "topic", t.name, "partitions", count)
 	misplaced := count != t.count() && !t.idle()
 	// What a transaction wrote to the old topic is gone, so the rest must not commit.
-	torn := slices.ContainsFunc(t.partitions, func(part *partition) bool { return part.enlisted })
+	torn := slices.ContainsFunc(t.partitions, func(part *partition) bool { return part.inTransaction })
 	if misplaced || torn {
 		p.fail(t.recreatedError())
 	}
 	p.identity.stale = true
-	t.indexes, t.batchSize, t.replacedIn = t.indexes[:0], p.batchSize(), p.use
+	t.indexes, t.batchSize, t.replacedInRound = t.indexes[:0], p.batchSize(), p.round
 	for _, part := range t.partitions {
-		part.provenAt = time.Time{}
+		part.acknowledgedAt = time.Time{}
 	}
 }
 

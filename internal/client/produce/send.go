@@ -75,7 +75,7 @@ func (p *Producer) readClock() int64 {
 }
 
 // makeRoom returns the partition's open batch, grown or new, with size bytes free.
-func (p *Producer) makeRoom(ctx context.Context, part *partition, size int, tag int64) (*pending, error) {
+func (p *Producer) makeRoom(ctx context.Context, part *partition, size int, tag int64) (*producerBatch, error) {
 	if err := p.checkSize(batch.HeaderSize+size, tag); err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func (p *Producer) makeRoom(ctx context.Context, part *partition, size int, tag 
 		}
 		b := part.open
 		if b != nil && b.Size()+size > part.topic.batchSize {
-			p.seal(part)
+			p.closeBatch(part)
 			b = nil
 		}
 		held, need := 0, max(batch.HeaderSize+size, min(part.lastSize, part.topic.batchSize, p.config.Memory/2/part.topic.count()))
@@ -99,7 +99,7 @@ func (p *Producer) makeRoom(ctx context.Context, part *partition, size int, tag 
 			continue
 		}
 		if b == nil {
-			b = p.newPending(part, batch.NewBuilder(need), time.Now())
+			b = p.newBatch(part, batch.NewBuilder(need), time.Now())
 			part.open, part.queue = b, append(part.queue, b)
 			p.announce(part)
 		} else if need > held {
@@ -142,8 +142,8 @@ func (p *Producer) batchSize() int {
 	return min(size, p.config.Memory/2)
 }
 
-// seal closes the partition's open batch to further messages.
-func (p *Producer) seal(part *partition) {
+// closeBatch closes the partition's open batch to further messages.
+func (p *Producer) closeBatch(part *partition) {
 	part.lastSize, part.open = part.open.Size(), nil
 	if s := p.senders[part.leader]; s != nil {
 		s.wake.Raise()
@@ -160,7 +160,7 @@ func (p *Producer) announce(part *partition) {
 	if s != nil {
 		s.wake.Raise()
 	}
-	if s == nil || p.unsettled == 1 || p.transactional() && !part.enlisted {
+	if s == nil || p.unsettled == 1 || p.transactional() && !part.inTransaction {
 		p.manage.Raise()
 	}
 }

@@ -16,18 +16,18 @@ import (
 const requestSize = 4<<20 - 4096
 
 // sender writes to one broker. One goroutine puts requests together, one writes
-// them and one reads their replies, so that several are on their way at once.
+// them and one reads their replies, so that several are in flight at once.
 type sender struct {
 	*Producer
-	broker  int32
-	wake    cluster.Signal
-	sealing chan *flight // on their way to the connection
-	flights chan *flight // on their way to a reply
-	lastUse time.Time
+	broker        int32
+	wake          cluster.Signal
+	awaitingWrite chan *produceRequest // on their way to the connection
+	awaitingReply chan *produceRequest // on their way to a reply
+	lastUse       time.Time
 
 	// Guarded by the producer's lock:
 	conn        *wire.Conn
-	flying      int
+	inFlight    int
 	mutedUntil  time.Time // the end of the broker's latest throttle
 	unconfirmed bool      // under acks 0: something was sent since the last confirmation
 	confirm     bool      // Flush waits for one
@@ -35,7 +35,7 @@ type sender struct {
 
 func (p *Producer) startSender(broker int32) *sender {
 	s := &sender{Producer: p, broker: broker, wake: cluster.NewSignal()}
-	s.sealing, s.flights = make(chan *flight, p.config.MaxInFlight), make(chan *flight, p.config.MaxInFlight)
+	s.awaitingWrite, s.awaitingReply = make(chan *produceRequest, p.config.MaxInFlight), make(chan *produceRequest, p.config.MaxInFlight)
 	p.running.Go(s.planRequests)
 	p.running.Go(s.writeRequests)
 	p.running.Go(s.readReplies)
@@ -43,29 +43,29 @@ func (p *Producer) startSender(broker int32) *sender {
 }
 
 func (s *sender) planRequests() {
-	defer close(s.sealing)
+	defer close(s.awaitingWrite)
 	for s.life.Err() == nil {
 		s.mu.Lock()
 		batches, wait := s.due()
 		conn := s.conn
-		usable := conn != nil && !conn.Closed() && (s.flying > 0 || time.Since(s.lastUse) < s.trustIdle())
-		var f *flight
+		usable := conn != nil && !conn.Closed() && (s.inFlight > 0 || time.Since(s.lastUse) < s.trustIdle())
+		var r *produceRequest
 		if len(batches) > 0 && usable {
-			f = &flight{batches: batches, conn: conn}
-			s.flying++
+			r = &produceRequest{batches: batches, conn: conn}
+			s.inFlight++
 			s.unconfirmed = s.config.Acks == 0
 			for _, b := range batches {
-				s.launch(b, s)
+				s.markInFlight(b, s)
 			}
 		}
-		draining, confirm := s.flying > 0 && !usable, s.confirm
+		draining, confirm := s.inFlight > 0 && !usable, s.confirm
 		s.mu.Unlock()
 
 		switch {
-		case f != nil:
-			f.sealed.Go(func() { f.err = s.build(f) }) // several compress at once
+		case r != nil:
+			r.sealed.Go(func() { r.err = s.build(r) }) // several compress at once
 			s.lastUse = time.Now()
-			s.sealing <- f
+			s.awaitingWrite <- r
 		case len(batches) > 0 && !draining:
 			s.connect(conn)
 		case confirm:
@@ -90,9 +90,9 @@ func (s *sender) trustIdle() time.Duration {
 }
 
 // due picks the batches for the next request, the oldest first, or says how long to wait for some.
-func (s *sender) due() (batches []*pending, wait time.Duration) {
+func (s *sender) due() (batches []*producerBatch, wait time.Duration) {
 	wait = time.Hour
-	if s.flying >= s.config.MaxInFlight {
+	if s.inFlight >= s.config.MaxInFlight {
 		return nil, wait
 	}
 	now := time.Now()
@@ -106,10 +106,11 @@ func (s *sender) due() (batches []*pending, wait time.Duration) {
 			wait = min(wait, later.Sub(now))
 		}
 	}
-	slices.SortFunc(batches, func(a, b *pending) int { return a.created.Compare(b.created) })
+	slices.SortFunc(batches, func(a, b *producerBatch) int { return a.created.Compare(b.created) })
 	room := min(requestSize, cmp.Or(s.config.MaxRequestSize, requestSize))
 	for i, b := range batches {
-		if room -= b.Size(); room < 0 && i > 0 {
+		room -= b.Size()
+		if room < 0 && i > 0 {
 			return batches[:i], 0
 		}
 	}
@@ -126,7 +127,8 @@ func (s *sender) connect(conn *wire.Conn) {
 		if conn != nil {
 			s.cluster.Discard(conn)
 		}
-		if conn, err = s.cluster.BorrowBroker(s.life, s.broker); borrowed {
+		conn, err = s.cluster.BorrowBroker(s.life, s.broker)
+		if borrowed {
 			break // the idle ones are gone, so this one is new
 		}
 	}
@@ -149,7 +151,7 @@ func (s *sender) ping(conn *wire.Conn) error {
 	return conn.Ping(ctx)
 }
 
-// confirmSent fails the use if the broker hung up, its only way to refuse a request under acks 0.
+// confirmSent fails the round if the broker hung up, its only way to refuse a request under acks 0.
 func (s *sender) confirmSent(conn *wire.Conn) {
 	var err error
 	if conn != nil {
@@ -164,9 +166,9 @@ func (s *sender) confirmSent(conn *wire.Conn) {
 	s.settled.Raise()
 }
 
-// hangUp fails the requests on their way. The producer's lock is held.
+// hangUp fails the requests in flight. The producer's lock is held.
 func (s *sender) hangUp() {
-	if s.conn != nil && s.flying > 0 {
+	if s.conn != nil && s.inFlight > 0 {
 		s.conn.Close()
 	}
 }

@@ -12,10 +12,10 @@ type survey struct {
 	refusals []*RefusedError
 }
 
-// Survey has this use go on past refused messages, and Refusals list them.
+// Survey has this round go on past refused messages, and Refusals list them.
 //
 // Stopping at the first would cost an aborted copy of the whole transaction for
-// each. Going on leaves holes, so a use with refusals must be aborted. Outside
+// each. Going on leaves holes, so a round with refusals must be aborted. Outside
 // a transaction nothing can be aborted, and Survey has no effect.
 func (p *Producer) Survey() {
 	p.mu.Lock()
@@ -32,7 +32,7 @@ func (p *Producer) Refusals() []*RefusedError {
 }
 
 // reject deals with the message that stands alone in b, first in its queue, and cannot be stored.
-func (p *Producer) reject(b *pending, cause error) {
+func (p *Producer) reject(b *producerBatch, cause error) {
 	part, refusal := b.part, refused(b.tags[0], cause)
 	if p.survey.began.IsZero() {
 		p.survey.began = time.Now()
@@ -40,14 +40,14 @@ func (p *Producer) reject(b *pending, cause error) {
 	switch {
 	case !p.survey.wanted || time.Since(p.survey.began) > surveyTime:
 		p.fail(refusal)
-	case part.flying > 0:
+	case part.inFlight > 0:
 		// Those behind it must be answered first. It then goes again, alone.
 	default:
 		p.survey.refusals = append(p.survey.refusals, refusal)
 		part.sequence = b.producer.Sequence // the next batch takes its numbers
 		p.settle(b, NotStored, -1)
 		for _, behind := range part.queue {
-			behind.numbered = false
+			behind.hasSequence = false
 		}
 	}
 }

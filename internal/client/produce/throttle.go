@@ -21,8 +21,8 @@ func (s *sender) throttle(pause time.Duration) {
 	s.mutedUntil = time.Now().Add(pause)
 	for _, t := range s.topics {
 		for _, part := range t.partitions {
-			if part.leader == s.broker && part.trouble == nil {
-				part.excusedUntil = s.mutedUntil
+			if part.leader == s.broker && part.lastErr == nil {
+				part.throttledUntil = s.mutedUntil
 			}
 		}
 	}
@@ -30,10 +30,10 @@ func (s *sender) throttle(pause time.Duration) {
 
 // overdue reports whether the partition's oldest batch has used up delivery.timeout.ms.
 func (p *Producer) overdue(part *partition) bool {
-	return min(time.Since(part.queue[0].created), time.Since(part.excusedUntil)) > p.config.Timeout
+	return min(time.Since(part.queue[0].created), time.Since(part.throttledUntil)) > p.config.Timeout
 }
 
-// awaitUnmuted sits out the pauses that earlier uses have earned, so that they
+// awaitUnmuted sits out the pauses that earlier rounds have earned, so that they
 // do not count against the next transaction's timeout.
 func (p *Producer) awaitUnmuted(ctx context.Context) error {
 	var pause time.Duration

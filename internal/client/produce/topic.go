@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/segmentio/kafka-go"
@@ -22,12 +23,12 @@ type topic struct {
 	name string
 	id   cluster.TopicID
 	// partitions never shrinks, so that no sequence number is used twice; see replace.
-	partitions []*partition
-	indexes    []int  // of those that exist: 0, 1, ... as the balancer wants them
-	replacedIn uint64 // the last use in which the topic was found to be a new one
-	turn       int
-	batchSize  int
-	learnt     time.Time
+	partitions      []*partition
+	indexes         []int  // of those that exist: 0, 1, ... as the balancer wants them
+	replacedInRound uint64 // the last round in which the topic was found to be a new one
+	turn            int
+	batchSize       int
+	refreshedAt     time.Time
 }
 
 func (t *topic) count() int { return len(t.indexes) }
@@ -43,7 +44,8 @@ func (t *topic) place(m *header.Message, roundRobin bool) *partition {
 		return t.partitions[kafka.Murmur2Balancer{}.Balance(kafka.Message{Key: m.Key}, t.indexes...)]
 	}
 	for range t.count() {
-		if t.turn++; t.turn >= t.count() {
+		t.turn++
+		if t.turn >= t.count() {
 			t.turn = 0
 		}
 		if !t.partitions[t.turn].offline {
@@ -56,7 +58,7 @@ func (t *topic) place(m *header.Message, roundRobin bool) *partition {
 // openTopic returns m's topic, with m's partition in it. It may let go of the lock.
 func (p *Producer) openTopic(ctx context.Context, m *header.Message, tag int64) (*topic, error) {
 	t := p.topics[m.Topic]
-	if t != nil && time.Since(t.learnt) > min(recheckInterval, p.cluster.Config().MetadataMaxAge) && t.idle() {
+	if t != nil && time.Since(t.refreshedAt) > min(recheckInterval, p.cluster.Config().MetadataMaxAge) && t.idle() {
 		p.mu.Unlock()
 		p.recheck(ctx, t.name)
 		p.mu.Lock()
@@ -72,7 +74,7 @@ func (p *Producer) openTopic(ctx context.Context, m *header.Message, tag int64) 
 		case err != nil:
 			return nil, err
 		}
-		t = p.learn(described)
+		t = p.updateTopic(described)
 	}
 	if p.failure != nil {
 		return nil, p.failure
@@ -89,12 +91,7 @@ func (p *Producer) openTopic(ctx context.Context, m *header.Message, tag int64) 
 }
 
 func (t *topic) idle() bool {
-	for _, part := range t.partitions {
-		if len(part.queue) > 0 {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(t.partitions, func(part *partition) bool { return len(part.queue) > 0 })
 }
 
 // CheckPartition fails if a producer with this config would not find the partition. Like Send, it may create the topic.
@@ -117,7 +114,8 @@ func describe(ctx context.Context, c *cluster.Cluster, config *Config, name stri
 		if err != nil {
 			return err
 		}
-		if described = topics[name]; described.Missing() && (!config.CreateTopics || time.Since(started) > creationWait) {
+		described = topics[name]
+		if described.Missing() && (!config.CreateTopics || time.Since(started) > creationWait) {
 			return wire.Final(fault.Hint(fmt.Errorf("topic %s does not exist", name), "check its name, or create it with `kafka-adapter topics create`"))
 		}
 		return described.Err
@@ -125,8 +123,8 @@ func describe(ctx context.Context, c *cluster.Cluster, config *Config, name stri
 	return described, err
 }
 
-// learn takes in fresh metadata of a topic.
-func (p *Producer) learn(described cluster.Topic) *topic {
+// updateTopic takes in fresh metadata of a topic.
+func (p *Producer) updateTopic(described cluster.Topic) *topic {
 	t := p.topics[described.Name]
 	if t == nil {
 		t = &topic{name: described.Name, batchSize: p.batchSize(), turn: rand.IntN(len(described.Partitions))}
@@ -135,7 +133,7 @@ func (p *Producer) learn(described cluster.Topic) *topic {
 	if t.replacedBy(described) {
 		p.replace(t, len(described.Partitions))
 	}
-	t.id, t.learnt = described.ID, time.Now()
+	t.id, t.refreshedAt = described.ID, time.Now()
 	for index, info := range described.Partitions {
 		if index == len(t.partitions) {
 			id := cluster.Partition{Topic: t.name, Index: int32(index)}
@@ -146,11 +144,12 @@ func (p *Producer) learn(described cluster.Topic) *topic {
 		}
 		part := t.partitions[index]
 		part.offline = info.Leader == cluster.NoLeader
-		if part.flying > 0 && !part.offline && part.carrier.broker != info.Leader {
+		if part.inFlight > 0 && !part.offline && part.sentBy.broker != info.Leader {
 			// The old leader may be frozen. Waiting out its timeout would gain nothing.
-			part.carrier.hangUp()
+			part.sentBy.hangUp()
 		}
-		if part.leader = info.Leader; !part.offline && p.senders[info.Leader] == nil {
+		part.leader = info.Leader
+		if !part.offline && p.senders[info.Leader] == nil {
 			p.senders[info.Leader] = p.startSender(info.Leader)
 		}
 	}

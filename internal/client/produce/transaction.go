@@ -1,6 +1,7 @@
 package produce
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -28,7 +29,7 @@ import (
 //   - Let the broker raise the epoch at every EndTxn (KIP-890, transactions V2).
 //     That needs Kafka 4.0, so older brokers would need a second path.
 //   - Raise the epoch ourselves after every failure and every unanswered request
-//     (KIP-360, Kafka 2.5), so that brokers refuse whatever is still on its way.
+//     (KIP-360, Kafka 2.5), so that brokers refuse whatever is still in flight.
 //
 // We take the third. It costs a round trip only after trouble. InitProducerId
 // shows the old epoch, so a producer that was fenced cannot fence its successor.
@@ -73,7 +74,7 @@ var ErrInDoubt = fault.Sentinel(fault.InDoubt, "it is unknown whether the transa
 // transact runs a request that changes the transaction, and reports whether
 // some attempt went unanswered. Such an attempt may still arrive, during the
 // next transaction, so the epoch is then raised before that begins.
-func (p *Producer) transact(ctx context.Context, who cluster.Coordinator, ask cluster.Request) (unanswered bool, err error) {
+func (p *Producer) transact(ctx context.Context, who cluster.Coordinator, ask wire.Request) (unanswered bool, err error) {
 	started := time.Now()
 	err = p.cluster.RetryFor(ctx, p.config.MaxBlock, func(ctx context.Context) error {
 		return p.cluster.CoordinateOnce(ctx, who, func(ctx context.Context, conn *wire.Conn) error {
@@ -95,8 +96,8 @@ func (p *Producer) transact(ctx context.Context, who cluster.Coordinator, ask cl
 	return unanswered, p.blameTimeout(err)
 }
 
-// enlistPartitions adds to the transaction the partitions whose batches wait for that.
-func (p *Producer) enlistPartitions() {
+// addWaitingPartitions adds to the transaction the partitions whose batches wait for that.
+func (p *Producer) addWaitingPartitions() {
 	if !p.transactional() {
 		return
 	}
@@ -108,17 +109,17 @@ func (p *Producer) enlistPartitions() {
 	var waiting []*partition
 	p.mu.Lock()
 	for part := range p.busyPartitions {
-		if !part.enlisted {
+		if !part.inTransaction {
 			waiting = append(waiting, part)
 		}
 	}
-	p.stopEnlisting = cancel
+	p.stopAddingPartitions = cancel
 	p.mu.Unlock()
 	if len(waiting) == 0 {
 		return
 	}
 
-	err := p.opening(ctx, func(who identity) error { return p.addPartitions(ctx, who, waiting) })
+	err := p.renewIfExpired(ctx, func(who identity) error { return p.addPartitions(ctx, who, waiting) })
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if err != nil {
@@ -126,14 +127,14 @@ func (p *Producer) enlistPartitions() {
 		return
 	}
 	for _, part := range waiting {
-		part.enlisted = true
+		part.inTransaction = true
 	}
 	p.wakeSenders()
 }
 
-// opening runs a request that may be the transaction's first. If it is, and
+// renewIfExpired runs a request that may be the transaction's first. If it is, and
 // the coordinator has forgotten an id that was idle for long, a new one serves as well.
-func (p *Producer) opening(ctx context.Context, request func(identity) error) error {
+func (p *Producer) renewIfExpired(ctx context.Context, request func(identity) error) error {
 	who := p.currentIdentity()
 	err := request(who)
 	if wire.Is(err, kafka.InvalidProducerIDMapping) && !who.open {
@@ -172,49 +173,37 @@ func (p *Producer) addPartitions(ctx context.Context, who identity, partitions [
 			}
 		}
 		if wire.Is(err, kafka.UnknownTopicOrPartition) {
-			// If the partition went with its topic, this ends the use, and so the retries.
+			// If the partition went with its topic, this ends the round, and so the retries.
 			p.recheck(ctx, cluster.TopicNames(ids)...)
 		}
-		if err == nil {
-			return skipped
-		}
-		return err
+		return cmp.Or(err, skipped)
 	})
 	return err
 }
 
 // AddOffsets makes a group's offsets part of the transaction. The group's
-// coordinator refuses them if the member belongs to an older generation.
+// coordinator refuses them if the member belongs to an older generation (KIP-447).
 func (p *Producer) AddOffsets(ctx context.Context, member group.Identity, entries group.Entries) error {
 	p.coordinating.Lock()
 	defer p.coordinating.Unlock()
-	err := p.opening(ctx, func(who identity) error {
+	err := p.renewIfExpired(ctx, func(who identity) error {
 		request := &addoffsetstotxn.Request{TransactionalID: p.config.TransactionalID, ProducerID: who.id, ProducerEpoch: who.epoch, GroupID: member.Group}
-		_, err := p.transact(ctx, p.coordinator(), func(ctx context.Context, conn *wire.Conn) error {
-			reply, err := wire.Ask[*addoffsetstotxn.Response](ctx, conn, request)
-			if err != nil {
-				return err
-			}
-			return wire.Code(reply.ErrorCode)
-		})
+		add := wire.Asking(request, func(reply *addoffsetstotxn.Response) error { return wire.Code(reply.ErrorCode) })
+		_, err := p.transact(ctx, p.coordinator(), add)
 		return err
 	})
 	if err != nil {
 		return err
 	}
 	request := p.offsetsRequest(member, entries)
-	_, err = p.transact(ctx, cluster.GroupCoordinator(member.Group), func(ctx context.Context, conn *wire.Conn) error {
-		reply, err := wire.Do[*kmsg.TxnOffsetCommitResponse](ctx, conn, request, 0)
-		if err != nil {
-			return err
-		}
+	_, err = p.transact(ctx, cluster.GroupCoordinator(member.Group), wire.Doing(request, 0, func(reply *kmsg.TxnOffsetCommitResponse) (err error) {
 		for _, topic := range reply.Topics {
 			for _, result := range topic.Partitions {
 				err = cluster.Worse(err, cluster.PartitionError(cluster.Partition{Topic: topic.Topic, Index: result.Partition}, result.ErrorCode))
 			}
 		}
 		return err
-	})
+	}))
 	return group.CommitError(member, err)
 }
 
@@ -272,13 +261,8 @@ func (p *Producer) end(ctx context.Context, commit bool) (unanswered bool, err e
 		return false, nil
 	}
 	request := &endtxn.Request{TransactionalID: p.config.TransactionalID, ProducerID: who.id, ProducerEpoch: who.epoch, Committed: commit}
-	unanswered, err = p.transact(ctx, p.coordinator(), func(ctx context.Context, conn *wire.Conn) error {
-		reply, err := wire.Ask[*endtxn.Response](ctx, conn, request)
-		if err != nil {
-			return err
-		}
-		return wire.Code(reply.ErrorCode)
-	})
+	end := wire.Asking(request, func(reply *endtxn.Response) error { return wire.Code(reply.ErrorCode) })
+	unanswered, err = p.transact(ctx, p.coordinator(), end)
 	if err != nil {
 		return unanswered, err
 	}
@@ -288,7 +272,7 @@ func (p *Producer) end(ctx context.Context, commit bool) (unanswered bool, err e
 	p.identity.open = false
 	for _, t := range p.topics {
 		for _, part := range t.partitions {
-			part.enlisted = false
+			part.inTransaction = false
 		}
 	}
 	return unanswered, nil

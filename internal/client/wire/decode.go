@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 
 	"github.com/segmentio/kafka-go/protocol"
@@ -60,3 +61,6 @@ func skipTags(data []byte) []byte {
 	}
 	return data
 }
+
+// OrEmpty returns a nullable string of the protocol, with "" for null.
+func OrEmpty(nullable *string) string { return *cmp.Or(nullable, new(string)) }

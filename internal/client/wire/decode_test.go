@@ -22,8 +22,8 @@ type replyKind struct {
 
 // replyKinds lists every reply that the client decodes.
 func replyKinds() (kinds []replyKind) {
-	for _, key := range slices.Sorted(maps.Keys(spoken)) {
-		for version := spoken[key].oldest; version <= spoken[key].newest; version++ {
+	for _, key := range slices.Sorted(maps.Keys(ourVersions)) {
+		for version := ourVersions[key].oldest; version <= ourVersions[key].newest; version++ {
 			kinds = append(kinds, replyKind{key: key, version: version})
 		}
 	}

@@ -29,7 +29,7 @@ func DialNoting(ctx context.Context, config *Config, addr string, progress *Prog
 		return nil, err
 	}
 	if err == nil {
-		progress.Session, err = c.authenticate(ctx)
+		progress.SessionLifetime, err = c.authenticate(ctx)
 	}
 	if err := c.noteOutdated(err); err != nil {
 		c.Close()

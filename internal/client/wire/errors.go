@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 
 	"github.com/segmentio/kafka-go"
 
@@ -46,10 +47,7 @@ func linkError(ctx context.Context, addr string, err error) error {
 }
 
 // IsLink reports whether err comes from a connection rather than from a reply.
-func IsLink(err error) bool {
-	var link *LinkError
-	return errors.As(err, &link)
-}
+func IsLink(err error) bool { return errors.As(err, new(*LinkError)) }
 
 // brokerError shortens kafka-go's text, which spends a sentence on each code.
 type brokerError struct {
@@ -92,21 +90,12 @@ func DetailedCode(code int16, detail *string) error {
 	if code == 0 {
 		return nil
 	}
-	err := &brokerError{code: kafka.Error(code)}
-	if detail != nil {
-		err.detail = *detail
-	}
-	return err
+	return &brokerError{code: kafka.Error(code), detail: OrEmpty(detail)}
 }
 
 // Is reports whether err is one of the given broker errors.
 func Is(err error, codes ...kafka.Error) bool {
-	for _, code := range codes {
-		if errors.Is(err, code) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(codes, func(code kafka.Error) bool { return errors.Is(err, code) })
 }
 
 // finalError ends the retries of one request. Its class stays as it is: a watch may still wait for it.

@@ -17,7 +17,7 @@ type Progress struct {
 	CertificateAsked bool
 	Presented        *x509.Certificate
 	Greeted          bool          // the broker has answered a Kafka request
-	Session          time.Duration // how long the login lasts; 0 for ever
+	SessionLifetime  time.Duration // how long the login lasts (KIP-368); 0 for ever
 
 	keyStore []tls.Certificate
 }

@@ -32,7 +32,7 @@ func (c *Conn) Send(ctx context.Context, request kmsg.Request, size int) (Call, 
 	if err := c.renewSession(ctx); err != nil {
 		return Call{}, err
 	}
-	version, err := c.pickVersion(request.Key(), spoken[kmsg.Key(request.Key())])
+	version, err := c.pickVersion(request.Key(), ourVersions[kmsg.Key(request.Key())])
 	if err != nil {
 		return Call{}, err
 	}
@@ -99,6 +99,32 @@ func Ask[R protocol.Message](ctx context.Context, c *Conn, request protocol.Mess
 		return response, err
 	}
 	return exchange[R](ctx, c, request)
+}
+
+// Request is one exchange on a connection. It returns the reply's error code as
+// an error too, so that its caller can retry, and update its caches.
+type Request func(ctx context.Context, conn *Conn) error
+
+// Doing returns the Request that calls Do, and hands the reply to read.
+func Doing[R kmsg.Response](request kmsg.Request, wait time.Duration, read func(reply R) error) Request {
+	return func(ctx context.Context, conn *Conn) error {
+		reply, err := Do[R](ctx, conn, request, wait)
+		if err != nil {
+			return err
+		}
+		return read(reply)
+	}
+}
+
+// Asking is Doing for a request of kafka-go's.
+func Asking[R protocol.Message](request protocol.Message, read func(reply R) error) Request {
+	return func(ctx context.Context, conn *Conn) error {
+		reply, err := Ask[R](ctx, conn, request)
+		if err != nil {
+			return err
+		}
+		return read(reply)
+	}
 }
 
 // exchange is Ask without re-authentication, which is itself built on it.

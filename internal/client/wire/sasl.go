@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,8 +34,8 @@ func (c *Config) Mechanism() string {
 	return ""
 }
 
-// renewSession logs in again before the broker's session runs out. The broker
-// expects nothing else during the exchange, so replies are awaited first.
+// renewSession logs in again before the broker's session runs out (KIP-368). The
+// broker expects nothing else during the exchange, so replies are awaited first.
 func (c *Conn) renewSession(ctx context.Context) error {
 	if c.reauthAt.IsZero() || time.Now().Before(c.reauthAt) {
 		return nil
@@ -52,11 +53,11 @@ func (c *Conn) renewSession(ctx context.Context) error {
 	}
 	// A broker also refuses a change of user, or two logins within a second.
 	// A new connection has neither fault, and its verdict is final.
-	return c.passing(err)
+	return c.asLinkError(err)
 }
 
-// passing makes an error worth another try, and keeps its text and its hint.
-func (c *Conn) passing(err error) error {
+// asLinkError makes an error worth another try, and keeps its text and its hint.
+func (c *Conn) asLinkError(err error) error {
 	link := &LinkError{Addr: c.addr, Err: errors.New(strings.TrimPrefix(err.Error(), c.addr+": "))}
 	if hint := fault.HintOf(err); hint != "" {
 		return fault.Hint(link, "%s", hint)
@@ -74,10 +75,10 @@ func (c *Conn) authenticate(ctx context.Context) (time.Duration, error) {
 		return 0, nil
 	}
 	started := time.Now()
-	if err := c.propose(ctx, mechanism.Name()); err != nil {
+	if err := c.saslHandshake(ctx, mechanism.Name()); err != nil {
 		return 0, err
 	}
-	lifetime, err := c.converse(ctx, mechanism)
+	lifetime, err := c.saslAuthenticate(ctx, mechanism)
 	if err != nil {
 		return 0, err
 	}
@@ -89,7 +90,7 @@ func (c *Conn) authenticate(ctx context.Context) (time.Duration, error) {
 	return lifetime, nil
 }
 
-func (c *Conn) propose(ctx context.Context, mechanism string) error {
+func (c *Conn) saslHandshake(ctx context.Context, mechanism string) error {
 	offer, err := exchange[*saslhandshake.Response](ctx, c, &saslhandshake.Request{Mechanism: mechanism})
 	if err != nil {
 		return err
@@ -99,21 +100,21 @@ func (c *Conn) propose(ctx context.Context, mechanism string) error {
 		return nil
 	case kafka.UnsupportedSASLMechanism:
 		slices.Sort(offer.Mechanisms)
-		return fault.Hint(c.refusal("the broker lacks %s; it has %s", mechanism, strings.Join(offer.Mechanisms, ", ")),
+		return fault.Hint(c.loginError("the broker lacks %s; it has %s", mechanism, strings.Join(offer.Mechanisms, ", ")),
 			"choose one of those with -SM (sasl.mechanism)")
 	case kafka.IllegalSASLState:
-		return fault.Hint(c.refusal("this listener does not use SASL"), "use the SASL listener's port, or give -SP SSL or PLAINTEXT")
+		return fault.Hint(c.loginError("this listener does not use SASL"), "use the SASL listener's port, or give -SP SSL or PLAINTEXT")
 	default:
-		return c.refusal("%w", Code(offer.ErrorCode))
+		return c.loginError("%w", Code(offer.ErrorCode))
 	}
 }
 
-func (c *Conn) refusal(format string, args ...any) error {
+func (c *Conn) loginError(format string, args ...any) error {
 	return fmt.Errorf("%s: %w: %w", c.addr, ErrLogin, fmt.Errorf(format, args...))
 }
 
-// converse runs the mechanism to its end and returns the session's lifetime.
-func (c *Conn) converse(ctx context.Context, mechanism sasl.Mechanism) (time.Duration, error) {
+// saslAuthenticate runs the mechanism to its end and returns the session's lifetime.
+func (c *Conn) saslAuthenticate(ctx context.Context, mechanism sasl.Mechanism) (time.Duration, error) {
 	host, portText, _ := net.SplitHostPort(c.addr) // it was just dialled
 	port, _ := strconv.Atoi(portText)
 	ctx = sasl.WithMetadata(ctx, &sasl.Metadata{Host: host, Port: port})
@@ -128,7 +129,7 @@ func (c *Conn) converse(ctx context.Context, mechanism sasl.Mechanism) (time.Dur
 			return 0, err
 		}
 		if reply.ErrorCode != 0 {
-			return 0, c.explainRefusal(mechanism.Name(), reply)
+			return 0, c.explainLogin(mechanism.Name(), reply)
 		}
 		var done bool
 		if done, token, err = state.Next(ctx, reply.AuthBytes); done && err == nil {
@@ -146,22 +147,19 @@ func (c *Conn) explainMechanism(ctx context.Context, err error) error {
 	case errors.Is(ctx.Err(), context.Canceled):
 		return c.fail(ctx, err)
 	case fault.Classify(err) == fault.Wait:
-		return c.passing(err)
+		return c.asLinkError(err)
 	default:
-		return c.refusal("%w", err)
+		return c.loginError("%w", err)
 	}
 }
 
-func (c *Conn) explainRefusal(mechanism string, reply *saslauthenticate.Response) error {
+func (c *Conn) explainLogin(mechanism string, reply *saslauthenticate.Response) error {
 	who := mechanism
 	if user := c.config.Credentials.User(); user != "" {
 		who += fmt.Sprintf(" as %q", user)
 	}
-	reason := reply.ErrorMessage
-	if reason == "" {
-		reason = Code(reply.ErrorCode).Error()
-	}
-	return fault.Hint(c.refusal("%s: %s", who, reason), "%s", loginFix(mechanism))
+	reason := cmp.Or(reply.ErrorMessage, Code(reply.ErrorCode).Error())
+	return fault.Hint(c.loginError("%s: %s", who, reason), "%s", loginFix(mechanism))
 }
 
 func loginFix(mechanism string) string {

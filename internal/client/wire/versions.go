@@ -11,14 +11,14 @@ import (
 
 type versionRange struct{ oldest, newest int16 }
 
-// spoken lists the versions that our use of each kmsg request is right for.
-var spoken = map[kmsg.Key]versionRange{
-	kmsg.Produce:               {7, 11},  // 12 would opt in to transactions V2
-	kmsg.Fetch:                 {10, 13}, // 13 names topics by id (KIP-516)
+// ourVersions lists the versions that our use of each kmsg request is right for.
+var ourVersions = map[kmsg.Key]versionRange{
+	kmsg.Produce:               {7, 11},  // 12 would opt in to transactions V2 (KIP-890)
+	kmsg.Fetch:                 {10, 13}, // 13 names topics by id (KIP-516) (KIP-516)
 	kmsg.ListOffsets:           {4, 7},
 	kmsg.Metadata:              {4, 12}, // 10 brings topic ids (KIP-516)
 	kmsg.OffsetCommit:          {7, 9},
-	kmsg.OffsetFetch:           {7, 7}, // 7 brings require_stable; 8 has another shape
+	kmsg.OffsetFetch:           {7, 7}, // 7 brings require_stable (KIP-447); 8 has another shape
 	kmsg.JoinGroup:             {5, 9},
 	kmsg.Heartbeat:             {3, 4},
 	kmsg.LeaveGroup:            {3, 5},
@@ -27,7 +27,7 @@ var spoken = map[kmsg.Key]versionRange{
 	kmsg.ConsumerGroupDescribe: {0, 0},
 	kmsg.StreamsGroupDescribe:  {0, 0},
 	kmsg.OffsetForLeaderEpoch:  {3, 4},
-	kmsg.TxnOffsetCommit:       {3, 4}, // 3 brings the generation; 5 would opt in to transactions V2
+	kmsg.TxnOffsetCommit:       {3, 4}, // 3 brings the generation (KIP-447); 5 would opt in to transactions V2
 	kmsg.DescribeTransactions:  {0, 0},
 }
 
@@ -56,6 +56,13 @@ func (c *Conn) learnVersions(ctx context.Context) error {
 		c.versions[api.ApiKey] = versionRange{api.MinVersion, api.MaxVersion}
 	}
 	return nil
+}
+
+// Serves reports whether the broker knows a request that older ones lack.
+// One that ourVersions does not list is sent in version 0.
+func (c *Conn) Serves(key kmsg.Key) bool {
+	_, err := c.pickVersion(int16(key), ourVersions[key])
+	return err == nil
 }
 
 func (c *Conn) pickVersion(key int16, ours versionRange) (int16, error) {

@@ -11,15 +11,15 @@ import (
 	"kafka-adapter/internal/client/wire"
 )
 
-// Session is a member's share in one generation of the group. It sends
+// Assignment is a member's partitions in one generation of the group. It sends
 // heartbeats until the next Join or Leave, also while the group rebalances,
 // so that running work can still commit.
-type Session struct {
+type Assignment struct {
 	Identity
 	Partitions []cluster.Partition
 	Leader     bool
-	// Shared is, on the leader, how many partitions of each topic it shared out.
-	Shared map[string]int
+	// PartitionCounts is, on the leader, how many partitions of each topic it assigned.
+	PartitionCounts map[string]int
 
 	// Revoked ends when the member should commit and join again.
 	Revoked context.Context
@@ -32,38 +32,38 @@ type Session struct {
 	stopped chan struct{}
 }
 
-func (s *Session) start(c *cluster.Cluster, config Config) {
-	s.Lost, s.lose = context.WithCancel(context.Background())
-	s.Revoked, s.Revoke = context.WithCancel(s.Lost)
-	s.stopped = make(chan struct{})
+func (a *Assignment) start(c *cluster.Cluster, config Config) {
+	a.Lost, a.lose = context.WithCancel(context.Background())
+	a.Revoked, a.Revoke = context.WithCancel(a.Lost)
+	a.stopped = make(chan struct{})
 	go func() {
-		defer close(s.stopped)
-		defer s.lose()
-		s.keepAlive(c, config)
+		defer close(a.stopped)
+		defer a.lose()
+		a.keepAlive(c, config)
 	}()
 }
 
-// Abandon marks the session as lost, when a commit shows that before a heartbeat does.
-func (s *Session) Abandon() { s.lose() }
+// Abandon marks the assignment as lost, when a commit shows that before a heartbeat does.
+func (a *Assignment) Abandon() { a.lose() }
 
-func (s *Session) end() {
-	s.lose()
-	<-s.stopped
+func (a *Assignment) end() {
+	a.lose()
+	<-a.stopped
 }
 
-func (s *Session) keepAlive(c *cluster.Cluster, config Config) {
+func (a *Assignment) keepAlive(c *cluster.Cluster, config Config) {
 	lastHeard := time.Now()
-	for pause := config.Heartbeat; cluster.Sleep(s.Lost, pause); {
+	for pause := config.Heartbeat; cluster.Sleep(a.Lost, pause); {
 		sent := time.Now()
-		err := heartbeat(s.Lost, c, s.Identity, config)
+		err := heartbeat(a.Lost, c, a.Identity, config)
 		pause = config.Heartbeat
 		switch {
 		case err == nil:
 			lastHeard = sent
 		case wire.Is(err, kafka.RebalanceInProgress):
 			lastHeard = sent
-			s.Revoke()
-		case s.Lost.Err() != nil:
+			a.Revoke()
+		case a.Lost.Err() != nil:
 			return
 		case !wire.Retriable(err) || time.Since(lastHeard) > config.SessionTimeout:
 			c.Trace().Warn("membership lost", "error", err)
@@ -80,11 +80,6 @@ func heartbeat(ctx context.Context, c *cluster.Cluster, who Identity, config Con
 	defer cancel()
 	request := kmsg.NewPtrHeartbeatRequest()
 	request.Group, request.Generation, request.MemberID, request.InstanceID = who.Group, who.Generation, who.MemberID, who.InstanceID
-	return c.CoordinateOnce(ctx, cluster.GroupCoordinator(who.Group), func(ctx context.Context, conn *wire.Conn) error {
-		reply, err := wire.Do[*kmsg.HeartbeatResponse](ctx, conn, request, 0)
-		if err != nil {
-			return err
-		}
-		return wire.Code(reply.ErrorCode)
-	})
+	beat := wire.Doing(request, 0, func(reply *kmsg.HeartbeatResponse) error { return wire.Code(reply.ErrorCode) })
+	return c.CoordinateOnce(ctx, cluster.GroupCoordinator(who.Group), beat)
 }

@@ -42,11 +42,11 @@ func TestPartitionsAreSharedAsJavaSharesThem(t *testing.T) {
 		assign(test.roundRobin, test.members, test.counts)
 		got := map[string]string{}
 		for _, member := range test.members {
-			share, err := decodeAssignment(encodeAssignment(member.share))
+			partitions, err := decodeAssignment(encodeAssignment(member.partitions))
 			if err != nil {
 				t.Fatal(err)
 			}
-			got[member.memberID] = fmt.Sprint(share)
+			got[member.memberID] = fmt.Sprint(partitions)
 		}
 		if diff := cmp.Diff(test.want, got); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)

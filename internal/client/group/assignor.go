@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/client/wire"
 )
 
 // subscriber is a member as the leader sees it.
@@ -17,10 +18,10 @@ type subscriber struct {
 	memberID   string
 	instanceID string
 	topics     []string
-	share      []cluster.Partition
+	partitions []cluster.Partition
 }
 
-// lead shares out the partitions, and returns how many of each topic there were.
+// lead assigns the partitions, and returns how many of each topic there were.
 func (m *Member) lead(ctx context.Context, joined *kmsg.JoinGroupResponse) ([]kmsg.SyncGroupRequestGroupAssignment, map[string]int, error) {
 	var topics []string
 	var members []*subscriber
@@ -29,10 +30,7 @@ func (m *Member) lead(ctx context.Context, joined *kmsg.JoinGroupResponse) ([]km
 		if err := subscription.ReadFrom(member.ProtocolMetadata); err != nil {
 			return nil, nil, fmt.Errorf("group %s: the subscription of member %s is unreadable: %w", m.config.Group, member.MemberID, err)
 		}
-		s := &subscriber{memberID: member.MemberID, topics: subscription.Topics}
-		if member.InstanceID != nil {
-			s.instanceID = *member.InstanceID
-		}
+		s := &subscriber{memberID: member.MemberID, instanceID: wire.OrEmpty(member.InstanceID), topics: subscription.Topics}
 		members = append(members, s)
 		topics = append(topics, s.topics...)
 	}
@@ -40,13 +38,13 @@ func (m *Member) lead(ctx context.Context, joined *kmsg.JoinGroupResponse) ([]km
 	if err != nil {
 		return nil, nil, err
 	}
-	if joined.SkipAssignment { // a static leader came back to a stable group
+	if joined.SkipAssignment { // a static leader came back to a stable group (KIP-814)
 		return nil, counts, nil
 	}
-	assign(joined.Protocol != nil && *joined.Protocol == "roundrobin", members, counts)
+	assign(wire.OrEmpty(joined.Protocol) == "roundrobin", members, counts)
 	assignments := make([]kmsg.SyncGroupRequestGroupAssignment, len(members))
 	for i, member := range members {
-		assignments[i] = kmsg.SyncGroupRequestGroupAssignment{MemberID: member.memberID, MemberAssignment: encodeAssignment(member.share)}
+		assignments[i] = kmsg.SyncGroupRequestGroupAssignment{MemberID: member.memberID, MemberAssignment: encodeAssignment(member.partitions)}
 	}
 	return assignments, counts, nil
 }
@@ -64,7 +62,7 @@ func (m *Member) countPartitions(ctx context.Context, names []string) (map[strin
 	return counts, err
 }
 
-// assign fills in the members' shares as Java's assignors of the same names do.
+// assign fills in the members' partitions as Java's assignors of the same names do.
 func assign(roundRobin bool, members []*subscriber, counts map[string]int) {
 	// Static members come first, by instance id, so that they keep their partitions.
 	slices.SortFunc(members, func(a, b *subscriber) int {
@@ -85,7 +83,7 @@ func assign(roundRobin bool, members []*subscriber, counts map[string]int) {
 				taker = members[turn%len(members)]
 				turn++
 			}
-			taker.share = append(taker.share, cluster.Partition{Topic: topic, Index: int32(index)})
+			taker.partitions = append(taker.partitions, cluster.Partition{Topic: topic, Index: int32(index)})
 		}
 	}
 }

@@ -12,10 +12,10 @@ import (
 	"kafka-adapter/internal/client/wire"
 )
 
-// flight is one produce request.
-type flight struct {
-	batches []*pending
-	request *kmsg.ProduceRequest
+// produceRequest is one produce request, from when its batches are picked until its response.
+type produceRequest struct {
+	batches []*producerBatch
+	body    *kmsg.ProduceRequest
 	size    int
 	scratch []*buffer.Buffer // of compressed batches
 	sealed  sync.WaitGroup
@@ -24,65 +24,66 @@ type flight struct {
 	err     error // of sealing or sending
 }
 
-func (s *sender) build(f *flight) error {
-	request := kmsg.NewPtrProduceRequest()
+func (s *sender) build(r *produceRequest) error {
+	body := kmsg.NewPtrProduceRequest()
 	// The broker should give up before we do, so that we hear why.
-	request.Acks, request.TimeoutMillis = s.config.Acks, int32(s.cluster.Config().RequestTimeout.Milliseconds()*9/10)
+	body.Acks, body.TimeoutMillis = s.config.Acks, int32(s.cluster.Config().RequestTimeout.Milliseconds()*9/10)
 	if s.transactional() {
-		request.TransactionID = &s.config.TransactionalID
+		body.TransactionID = &s.config.TransactionalID
 	}
-	slices.SortFunc(f.batches, func(a, b *pending) int { return a.part.id.Compare(b.part.id) })
+	slices.SortFunc(r.batches, func(a, b *producerBatch) int { return a.part.id.Compare(b.part.id) })
 	size := 512
-	for i, b := range f.batches {
+	for i, b := range r.batches {
 		var scratch *buffer.Buffer
 		if s.config.Codec != batch.None {
 			scratch = buffer.Get(b.Size())
-			f.scratch = append(f.scratch, scratch)
+			r.scratch = append(r.scratch, scratch)
 		}
 		records, err := b.Seal(b.producer, s.config.Codec, scratch)
 		if err != nil {
 			return err
 		}
 		id := b.part.id
-		if i == 0 || f.batches[i-1].part.id.Topic != id.Topic {
-			request.Topics = append(request.Topics, kmsg.ProduceRequestTopic{Topic: id.Topic})
+		if i == 0 || r.batches[i-1].part.id.Topic != id.Topic {
+			body.Topics = append(body.Topics, kmsg.ProduceRequestTopic{Topic: id.Topic})
 			size += len(id.Topic)
 		}
-		topic := &request.Topics[len(request.Topics)-1]
+		topic := &body.Topics[len(body.Topics)-1]
 		topic.Partitions = append(topic.Partitions, kmsg.ProduceRequestTopicPartition{Partition: id.Index, Records: records})
 		size += len(records) + 16
 	}
-	f.request, f.size = request, size
+	r.body, r.size = body, size
 	return nil
 }
 
 func (s *sender) writeRequests() {
-	defer close(s.flights)
-	for f := range s.sealing {
-		if f.sealed.Wait(); f.err == nil {
-			f.call, f.err = f.conn.Send(s.life, f.request, f.size)
+	defer close(s.awaitingReply)
+	for r := range s.awaitingWrite {
+		r.sealed.Wait()
+		if r.err == nil {
+			r.call, r.err = r.conn.Send(s.life, r.body, r.size)
 		}
-		for _, scratch := range f.scratch {
+		for _, scratch := range r.scratch {
 			scratch.Release()
 		}
-		s.flights <- f
+		s.awaitingReply <- r
 	}
 }
 
 func (s *sender) readReplies() {
-	for f := range s.flights {
+	for r := range s.awaitingReply {
 		var response *kmsg.ProduceResponse
-		if f.err == nil && s.config.Acks != 0 {
+		if r.err == nil && s.config.Acks != 0 {
 			var reply kmsg.Response
 			var memory *buffer.Buffer
-			if reply, memory, f.err = f.conn.Receive(s.life, f.call, 0); f.err == nil {
+			if reply, memory, r.err = r.conn.Receive(s.life, r.call, 0); r.err == nil {
 				response = reply.(*kmsg.ProduceResponse)
 				memory.Release() // this reply's strings are copies
 			}
 		}
 		s.mu.Lock()
-		s.flying--
-		s.land(f, response)
+		s.inFlight--
+		s.handleResponse(r, response)
 		if response != nil && response.ThrottleMillis > 0 {
 			s.throttle(time.Duration(response.ThrottleMillis) * time.Millisecond)
 		}
