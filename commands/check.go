@@ -43,13 +43,13 @@ func (d *draft) checkSecurity() error {
 		return fault.Default(fault.Usage, err)
 	}
 	if d.prefixTLS && !d.security.Protocol.UsesTLS() || d.prefixSASL && !d.security.Protocol.UsesSASL() {
-		return usage(fmt.Sprintf("%v has the prefix of a secured listener, but the protocol is %s", d.entry("-SRV"), d.security.Protocol),
+		return fault.Refuse(fmt.Sprintf("%v has the prefix of a secured listener, but the protocol is %s", d.entry("-SRV"), d.security.Protocol),
 			"a prefix sets nothing: name the protocol with -SP")
 	}
 	// Properties such as ssl.protocol leave no mark on the settings, yet show that security was meant.
 	for _, e := range d.entries {
 		if e != nil && d.security.Protocol == security.Plaintext && !d.given("-SP") && isSecurityKey(e.name) {
-			return usage(e.String()+" would go unused, since the protocol is PLAINTEXT", "name the protocol with -SP or security.protocol")
+			return fault.Refuse(e.String()+" would go unused, since the protocol is PLAINTEXT", "name the protocol with -SP or security.protocol")
 		}
 	}
 	return nil
@@ -57,7 +57,7 @@ func (d *draft) checkSecurity() error {
 
 func (d *draft) checkConnection() error {
 	if len(d.servers) == 0 {
-		return usage("no broker is named", "add -SRV host:port, or bootstrap.servers in an -APF file")
+		return fault.Refuse("no broker is named", "add -SRV host:port, or bootstrap.servers in an -APF file")
 	}
 	c := &d.connection
 	switch {
@@ -73,10 +73,10 @@ func inMillis(duration time.Duration) string { return strconv.FormatInt(duration
 
 func (d *draft) checkReadTopics() error {
 	if len(d.topics) == 0 && !d.noTopic {
-		return usage("no topic is named", "add -TP topic")
+		return fault.Refuse("no topic is named", "add -TP topic")
 	}
 	if slices.ContainsFunc(d.topics, func(t Topic) bool { return t.Name == d.consumer.ErrorTopic }) {
-		return usage(d.entry("-ETP").String()+" is also read by -TP, so failed messages would go round for ever", "give errors a topic of their own")
+		return fault.Refuse(d.entry("-ETP").String()+" is also read by -TP, so failed messages would go round for ever", "give errors a topic of their own")
 	}
 	return nil
 }
@@ -84,16 +84,16 @@ func (d *draft) checkReadTopics() error {
 func (d *draft) checkWrittenTopics() error {
 	switch {
 	case len(d.topics) == 0 && d.layout.Version == 1 && !d.noTopic:
-		return usage("no topic is named, and a version 1 header holds none", "add -TP topic, or use -HDR 2 or 3")
+		return fault.Refuse("no topic is named, and a version 1 header holds none", "add -TP topic, or use -HDR 2 or 3")
 	case len(d.topics) == 0 && d.layout.Version == 0 && !d.noTopic:
-		return usage("no topic is named", "add -TP topic, or -HDR 2 or 3 to take it from each message")
+		return fault.Refuse("no topic is named", "add -TP topic, or -HDR 2 or 3 to take it from each message")
 	case len(d.topics) > 1 && d.catchUp == "":
-		return usage(d.entry("-TP").String()+" names several topics or partitions, and a producer takes one",
+		return fault.Refuse(d.entry("-TP").String()+" names several topics or partitions, and a producer takes one",
 			"name one, or leave -TP out and let -HDR 2 or 3 carry each message's own")
 	}
 	for _, topic := range d.topics {
 		if topic.Offset != Unnamed || topic.Partition == EveryPartition {
-			return usage(d.entry("-TP").String()+" has a form that only a consumer takes", "write topic or topic:partition")
+			return fault.Refuse(d.entry("-TP").String()+" has a form that only a consumer takes", "write topic or topic:partition")
 		}
 	}
 	return nil
@@ -104,9 +104,9 @@ func (d *draft) checkCatchUp() error {
 	case d.catchUp == "" || len(d.topics) == 0 && d.noTopic:
 		return nil
 	case slices.ContainsFunc(d.topics, func(t Topic) bool { return t.Partition >= 0 }):
-		return usage("-CU switches between whole topics, but "+d.entry("-TP").String()+" names a partition", "name the topics only")
+		return fault.Refuse("-CU switches between whole topics, but "+d.entry("-TP").String()+" names a partition", "name the topics only")
 	case len(d.topics) < 2:
-		return usage(d.entry("-CU").String()+" needs two topics or more to switch between", "name them all, as in -TP metrics-a metrics-b")
+		return fault.Refuse(d.entry("-CU").String()+" needs two topics or more to switch between", "name them all, as in -TP metrics-a metrics-b")
 	}
 	return nil
 }
@@ -131,7 +131,7 @@ func (d *draft) settleHeartbeat() error {
 	c := &d.consumer
 	switch both := d.given(heartbeat) && d.given(session); {
 	case both && c.Heartbeat >= c.SessionTimeout:
-		return usage(fmt.Sprintf("%v is not below %v", d.entry(heartbeat), d.entry(session)), "make it a third of the session or less")
+		return fault.Refuse(fmt.Sprintf("%v is not below %v", d.entry(heartbeat), d.entry(session)), "make it a third of the session or less")
 	case both || beats*c.Heartbeat <= c.SessionTimeout:
 		return nil
 	case d.given(session):
@@ -147,7 +147,7 @@ func (d *draft) settleIdempotence() error {
 	asked := d.entry("-TID")
 	switch {
 	case asked != nil && !delivery.Idempotent:
-		return usage(fmt.Sprintf("%v needs idempotence, which %v turns off", asked, d.entry("-EI")), "remove one of them")
+		return fault.Refuse(fmt.Sprintf("%v needs idempotence, which %v turns off", asked, d.entry("-EI")), "remove one of them")
 	case !delivery.Idempotent:
 		return nil
 	case asked == nil && d.given("-EI"):
@@ -167,7 +167,7 @@ func (d *draft) settleIdempotence() error {
 	}
 	switch {
 	case asked != nil:
-		return usage(fmt.Sprintf("%v needs %s, which %v rules out", asked, need, obstacle), "remove one of them")
+		return fault.Refuse(fmt.Sprintf("%v needs %s, which %v rules out", asked, need, obstacle), "remove one of them")
 	case obstacle.setting.property == inFlightKey:
 		d.warn("%v is lowered to 5, so that a retry cannot double a message; -EI false lifts the limit", obstacle)
 		return d.derive(inFlightKey, strconv.Itoa(mostInFlight), "lowered for idempotence")
@@ -178,10 +178,10 @@ func (d *draft) settleIdempotence() error {
 func (d *draft) checkDelivery() error {
 	delivery := &d.producer.Delivery
 	if d.producer.AckFile != "" && delivery.Acks == 0 {
-		return usage(fmt.Sprintf("-ACKFILE would stay empty, since under %v brokers report no offsets", d.entry("-ACK")), "use -ACK 1 or all")
+		return fault.Refuse(fmt.Sprintf("-ACKFILE would stay empty, since under %v brokers report no offsets", d.entry("-ACK")), "use -ACK 1 or all")
 	}
 	if delivery.Linger >= delivery.Timeout {
-		return usage(d.entry("-LM").String()+" is not below delivery.timeout.ms, so messages would expire unsent", "lower it, or raise the timeout")
+		return fault.Refuse(d.entry("-LM").String()+" is not below delivery.timeout.ms, so messages would expire unsent", "lower it, or raise the timeout")
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/security"
 )
 
@@ -135,7 +136,7 @@ func invalidValue(e *entry, w word, cause error) error {
 	if e.origin == fromFile && strings.IndexAny(w.text, `"'`) == 0 {
 		fix = "remove the quotes, which in a properties file are part of the value"
 	}
-	return usage(fmt.Sprintf("%v: %v", &single, cause), fix)
+	return fault.Refuse(fmt.Sprintf("%v: %v", &single, cause), fix)
 }
 
 func (d *draft) finishedConnection() Connection {

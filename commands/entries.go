@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"kafka-adapter/internal/fault"
 )
 
 // origin is where an entry came from.
@@ -99,7 +101,7 @@ func (r *reader) command(name string, w word) error {
 	case s == nil:
 		return unknownCommand(name, w, r.current)
 	case plus && !s.trace:
-		return usage(s.name+" "+w.where()+" takes no +", "only -T, -TE and -TV do")
+		return fault.Refuse(s.name+" "+w.where()+" takes no +", "only -T, -TE and -TV do")
 	}
 	if err := r.closeCommand(); err != nil {
 		return err
@@ -139,7 +141,7 @@ func (r *reader) closeCommand() error {
 	if e == nil || len(e.values) > 0 || !e.setting.needsValue() {
 		return nil
 	}
-	return usage(e.String()+" has no value", "write "+e.name+" "+e.setting.value)
+	return fault.Refuse(e.String()+" has no value", "write "+e.name+" "+e.setting.value)
 }
 
 // mergeRepeats joins the commands that add up, and refuses other repeats.
@@ -153,7 +155,7 @@ func mergeRepeats(entries []*entry) ([]*entry, error) {
 		case e.setting.addsUp:
 			merged[i].values = append(merged[i].values, e.values...)
 		default:
-			return nil, usage(fmt.Sprintf("%s %s repeats %s %s", e.name, e.where(), merged[i].name, merged[i].where()), "keep one of them")
+			return nil, fault.Refuse(fmt.Sprintf("%s %s repeats %s %s", e.name, e.where(), merged[i].name, merged[i].where()), "keep one of them")
 		}
 	}
 	return merged, nil

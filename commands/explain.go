@@ -2,6 +2,7 @@ package commands
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
@@ -89,10 +90,7 @@ func (d *draft) showsDefault(s *setting) bool {
 
 func (d *draft) explainValue(e *entry) string {
 	value := e.shown()
-	external := false
-	for _, w := range e.values {
-		external = external || w.text != w.shown
-	}
+	external := slices.ContainsFunc(e.values, func(w word) bool { return w.text != w.shown })
 	switch {
 	case e.setting.secret, external:
 	case e.setting.name == "-SRV":

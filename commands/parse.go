@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"kafka-adapter/internal/fault"
 )
 
 // Options holds what a command string is read with. The zero value will do.
@@ -41,7 +43,7 @@ func ParseProducer(text string, o Options) (*Producer, error) {
 	return d.finishedProducer(), nil
 }
 
-var errNUL = usage("the commands hold a NUL character", "if they came from a file, pass it as @file, which reads UTF-16 too")
+var errNUL = fault.Refuse("the commands hold a NUL character", "if they came from a file, pass it as @file, which reads UTF-16 too")
 
 func parse(text string, side Side, o Options) (*draft, error) {
 	if strings.Contains(text, hole) {
@@ -145,7 +147,7 @@ func (d *draft) reportChange(command, winner *entry) error {
 		return err
 	case winner.origin == fromFile && (command.name == "-GID" || command.name == "-TID"):
 		// Either would silently take over another application's offsets or transactions.
-		return usage(fmt.Sprintf("%v contradicts %v", winner, command),
+		return fault.Refuse(fmt.Sprintf("%v contradicts %v", winner, command),
 			"remove one of them, or override the file with -AP "+winner.name+"=VALUE")
 	}
 	d.warn("%v overrides %v", winner, command)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"kafka-adapter/internal/config/suggest"
+	"kafka-adapter/internal/fault"
 )
 
 // A property is a key and a value from -APF or -AP.
@@ -34,11 +35,11 @@ func inlineProperties(e *entry) ([]property, error) {
 		case strings.Contains(key, hole):
 			return nil, notComputable("-AP", w)
 		case !found || key == "":
-			return nil, usage("-AP expects key=value "+w.where(), "leave no space around =, and put quotes around a pair that holds a space")
+			return nil, fault.Refuse("-AP expects key=value "+w.where(), "leave no space around =, and put quotes around a pair that holds a space")
 		}
 		for _, match := range nextPair.FindAllStringSubmatch(text, -1) {
 			if findProperty(match[1]) != nil {
-				return nil, usage("two pairs of -AP are joined "+w.where(), "separate them with a space alone")
+				return nil, fault.Refuse("two pairs of -AP are joined "+w.where(), "separate them with a space alone")
 			}
 		}
 		w.text, w.shown = text, strings.TrimPrefix(w.shown, key+"=")
@@ -141,7 +142,7 @@ func (d *draft) passOver(p property, keys map[string]int) error {
 	case matchesAny(harmlessSecurityKeys, p.key):
 		d.warn("%s has no effect", subject)
 	case isSecurityKey(p.key) || isSecurityKey(meant) && !present:
-		return usage(subject+" is a security property that cannot be honoured", cmp.Or(fix, "remove it if the connection can do without"))
+		return fault.Refuse(subject+" is a security property that cannot be honoured", cmp.Or(fix, "remove it if the connection can do without"))
 	case fix == "" && !dottedKey().MatchString(p.key):
 		d.warn("%s is no Kafka property, and is passed over; a value that goes on needs quotes in -AP, or a \\ at the end of the line before in a file", subject)
 	default:

@@ -13,6 +13,7 @@ import (
 	"github.com/magiconair/properties"
 
 	"kafka-adapter/internal/config/textfile"
+	"kafka-adapter/internal/fault"
 )
 
 // maxProperties keeps a data file, named by mistake, from drawing a warning for every line.
@@ -32,21 +33,21 @@ func (d *draft) fileProperties(e *entry) ([]property, error) {
 		return nil, unreadable(e, path, err)
 	}
 	if strings.Contains(text, hole) || strings.HasPrefix(text, "-----BEGIN") {
-		return nil, usage(e.String()+" is not a properties file", "stores and certificates follow -TSL or -KSL")
+		return nil, fault.Refuse(e.String()+" is not a properties file", "stores and certificates follow -TSL or -KSL")
 	}
 	lines := logicalLines(text)
 	if len(lines) > maxProperties {
-		return nil, usage(fmt.Sprintf("%v holds more than the limit of %d properties", e, maxProperties), "check that it is the right file")
+		return nil, fault.Refuse(fmt.Sprintf("%v holds more than the limit of %d properties", e, maxProperties), "check that it is the right file")
 	}
 	var all []property
 	for _, line := range lines {
 		where := placeInFile(e.shown(), line.number)
 		key, value, err := parseLine(line.text)
 		if err != nil {
-			return nil, usage(fmt.Sprintf("%v %s", err, where()), `write key=value, and double each \ that stands for itself`)
+			return nil, fault.Refuse(fmt.Sprintf("%v %s", err, where()), `write key=value, and double each \ that stands for itself`)
 		}
 		if wrapped := wrappedKey(key, value); wrapped != "" {
-			return nil, usage("expected key=value "+where(), "did you mean "+wrapped+"? Write it alone at the start of the line")
+			return nil, fault.Refuse("expected key=value "+where(), "did you mean "+wrapped+"? Write it alone at the start of the line")
 		}
 		// Java looks for a relative path in the working directory, and people often mean the file's own.
 		all = append(all, property{key, word{text: value, shown: value, where: where}, fromFile, []string{e.dir, filepath.Dir(path)}})
@@ -74,7 +75,7 @@ func unreadable(e *entry, path string, err error) error {
 	if w := e.values[0]; w.text != w.shown {
 		reason = strings.ReplaceAll(reason, path, w.shown)
 	}
-	return usage("cannot read the file of -APF "+e.where()+": "+reason, "")
+	return fault.Refuse("cannot read the file of -APF "+e.where()+": "+reason, "")
 }
 
 type logicalLine struct {
@@ -92,7 +93,8 @@ func logicalLines(text string) []logicalLine {
 		number++
 		line = strings.TrimLeftFunc(line, textfile.IsSpace)
 		if joined.Len() == 0 {
-			if first = number; isComment(line) {
+			first = number
+			if isComment(line) {
 				continue
 			}
 		}
@@ -102,7 +104,8 @@ func logicalLines(text string) []logicalLine {
 			joined.WriteString(content[:len(content)-1])
 			continue
 		}
-		if joined.WriteString(line); joined.Len() > 0 {
+		joined.WriteString(line)
+		if joined.Len() > 0 {
 			lines = append(lines, logicalLine{first, joined.String()})
 		}
 		joined.Reset()

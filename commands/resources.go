@@ -47,7 +47,7 @@ func external(form string) (kind, name string, ok bool) {
 	return kind, name, found && (kind == "env" || kind == "file")
 }
 
-var errTooLong = usage(fmt.Sprintf("the commands are longer than the limit of %d KiB", maxText>>10),
+var errTooLong = fault.Refuse(fmt.Sprintf("the commands are longer than the limit of %d KiB", maxText>>10),
 	"move long properties into an -APF file")
 
 // substitute fills in the resources that are defined. The rest is left to
@@ -72,7 +72,8 @@ type substitution struct {
 }
 
 func (sub *substitution) copy(text string, within []string) error {
-	if sub.size += len(text); sub.size > 2*maxText {
+	sub.size += len(text)
+	if sub.size > 2*maxText {
 		return errTooLong
 	}
 	for rest := text; ; {
@@ -110,9 +111,9 @@ func (sub *substitution) percent(after string, within []string) (rest string, er
 		sub.out.WriteString("%%")
 		return after, nil
 	case slices.Contains(within, name):
-		return "", usage("the resource %"+name+"% refers to itself", "write %% for a percent sign")
+		return "", fault.Refuse("the resource %"+name+"% refers to itself", "write %% for a percent sign")
 	case strings.Contains(value, hole):
-		return "", usage("the resource %"+name+"% holds a NUL character", "")
+		return "", fault.Refuse("the resource %"+name+"% holds a NUL character", "")
 	}
 	if within == nil {
 		sub.spans = append(sub.spans, span{start: sub.out.Len(), resource: "%" + name + "%"})
@@ -122,7 +123,8 @@ func (sub *substitution) percent(after string, within []string) (rest string, er
 
 // reveal replaces %%, %env:NAME% and %file:PATH% in one word.
 func (r Resources) reveal(w word, dir string, secret bool) (word, error) {
-	if w.shown = w.text; !strings.Contains(w.text, "%") {
+	w.shown = w.text
+	if !strings.Contains(w.text, "%") {
 		return w, nil
 	}
 	var text, shown strings.Builder
@@ -137,7 +139,7 @@ func (r Resources) reveal(w word, dir string, secret bool) (word, error) {
 		kind, name, isExternal := external(form)
 		switch {
 		case !closed:
-			return word{}, usage("the %env: or %file: "+w.where()+" has no closing %",
+			return word{}, fault.Refuse("the %env: or %file: "+w.where()+" has no closing %",
 				"add it, and put quotes around a path with spaces")
 		case form == "":
 			text.WriteString("%")
@@ -167,7 +169,7 @@ func setOff(before, after string) bool {
 
 func (r Resources) undefined(name string, w word, secret bool) error {
 	if secret {
-		return usage("an undefined resource is named "+w.where(), "write %% for each percent sign in a password")
+		return fault.Refuse("an undefined resource is named "+w.where(), "write %% for each percent sign in a password")
 	}
 	fix := "define it with --set " + name + "=VALUE, or write %% for a percent sign"
 	if near := suggest.Nearest(name, slices.Sorted(maps.Keys(r))); len(near) > 0 {
@@ -175,7 +177,7 @@ func (r Resources) undefined(name string, w word, secret bool) error {
 	} else if _, set := os.LookupEnv(name); set {
 		fix = "for the environment variable, write %env:" + name + "%"
 	}
-	return usage("the resource %"+name+"% "+w.where()+" is not defined", fix)
+	return fault.Refuse("the resource %"+name+"% "+w.where()+" is not defined", fix)
 }
 
 func readExternal(kind, name, dir string) (string, error) {

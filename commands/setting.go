@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -94,12 +95,7 @@ type setting struct {
 	slot int // its place in draft.entries; rivals share one
 }
 
-func (s *setting) defaultText() string {
-	if s.absent != "" {
-		return s.absent
-	}
-	return s.initial
-}
+func (s *setting) defaultText() string { return cmp.Or(s.absent, s.initial) }
 
 func (s *setting) serves(side Side) bool { return s.side == EitherSide || s.side == side }
 

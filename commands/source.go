@@ -15,7 +15,7 @@ type source struct {
 	spans   []span
 }
 
-// A span is a stretch of source.text, and where it was written.
+// A span is a part of source.text, and where it was written.
 type span struct {
 	start, written int
 	resource       string // the %name% that it came from, if any

@@ -27,7 +27,7 @@ type Template struct {
 // message content must not steer, such as -APF or a security command.
 func ParseTemplate(literals []string, side Side, o Options) (*Template, error) {
 	if side != ConsumerSide && side != ProducerSide {
-		return nil, usage("a template is for a consumer or for a producer", "")
+		return nil, fault.Refuse("a template is for a consumer or for a producer", "")
 	}
 	if slices.ContainsFunc(literals, func(literal string) bool { return strings.Contains(literal, hole) }) {
 		return nil, errNUL
@@ -137,7 +137,8 @@ func (w word) filled(pattern string, values []string) string {
 	var out strings.Builder
 	for next := w.firstHole; ; next++ {
 		literal, rest, found := strings.Cut(pattern, hole)
-		if out.WriteString(literal); !found {
+		out.WriteString(literal)
+		if !found {
 			return out.String()
 		}
 		out.WriteString(values[next])
@@ -151,7 +152,7 @@ func (t *Template) rehearse() error {
 	d := t.base.clone()
 	for _, e := range t.computed {
 		if e.setting.name == "-SRV" && d.security.Protocol.UsesSASL() {
-			return usage("-SRV cannot be computed under SASL, since a message could then send the login to any host", "write the brokers out")
+			return fault.Refuse("-SRV cannot be computed under SASL, since a message could then send the login to any host", "write the brokers out")
 		}
 		if err := t.standIn(d, e); err != nil {
 			return err

@@ -6,21 +6,11 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
-
-	"kafka-adapter/internal/fault"
 )
 
 const hidden = "[hidden]"
 
 // usage returns an error of the user's, with its fix if there is one.
-func usage(problem, fix string) error {
-	err := fault.New(fault.Usage, "%s", problem)
-	if fix == "" {
-		return err
-	}
-	return fault.Hint(err, "%s", fix)
-}
-
 // login matches the user and password in an address, and query a URL's query.
 var (
 	login = regexp.MustCompile(`(^|//|,)[^/,]*:[^/]*@`)

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"kafka-adapter/internal/config/textfile"
+	"kafka-adapter/internal/fault"
 )
 
 // maxText is the limit on a command string, in bytes.
@@ -120,12 +121,12 @@ func (sp *splitter) quoted() (string, error) {
 				return content.String(), nil
 			}
 			if next != r {
-				return "", usage("a space must follow the closing quote "+sp.source.where(sp.at-size),
+				return "", fault.Refuse("a space must follow the closing quote "+sp.source.where(sp.at-size),
 					"to keep a quote in a value, double it or enclose the value in the other kind")
 			}
 			sp.at += size
 		}
 		content.WriteString(sp.text[sp.at-size : sp.at])
 	}
-	return "", usage("the quote "+sp.source.where(start)+" is never closed", "add the closing quote")
+	return "", fault.Refuse("the quote "+sp.source.where(start)+" is never closed", "add the closing quote")
 }

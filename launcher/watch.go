@@ -91,10 +91,10 @@ func validName(name string) bool {
 
 func (w Watch) check() error {
 	if !validName(w.Name) {
-		return refusal(fmt.Sprintf("%q is not a name for a watch", w.Name), "use up to 100 letters, digits, dots, dashes and underscores")
+		return fault.Refuse(fmt.Sprintf("%q is not a name for a watch", w.Name), "use up to 100 letters, digits, dots, dashes and underscores")
 	}
 	if w.Map == nil || w.Map.input == nil {
-		return refusal("watch "+w.Name+" has no Kafka input to listen on", "give input 1 of its map a command string")
+		return fault.Refuse("watch "+w.Name+" has no Kafka input to listen on", "give input 1 of its map a command string")
 	}
 	w = w.withDefaults()
 	if err := cmp.Or(w.checkWork(), w.checkOffsets(), w.checkErrorTopic()); err != nil {
@@ -107,15 +107,15 @@ func (w Watch) checkWork() error {
 	_, known := engineOrders[w.Order]
 	switch {
 	case !known:
-		return refusal(fmt.Sprintf("unknown order %q", w.Order), "use partition, key or none")
+		return fault.Refuse(fmt.Sprintf("unknown order %q", w.Order), "use partition, key or none")
 	case w.Workers < 0 || w.Retry.Attempts < 0 || min(w.Retry.Backoff, w.CommitInterval, w.ShutdownTimeout) < 0:
-		return refusal("a count or a time is negative", "leave it out to get the default")
+		return fault.Refuse("a count or a time is negative", "leave it out to get the default")
 	case w.CatchUp.Checks < 0 || min(w.CatchUp.Lag, w.CatchUp.Interval) < 0:
-		return refusal("a count or a time of catch-up is negative", "leave it out to get the default")
+		return fault.Refuse("a count or a time of catch-up is negative", "leave it out to get the default")
 	case w.CatchUp != CatchUp{} && w.Map.input.CatchUp == "":
-		return refusal("catch-up is set, but the input has no -CU", "add -CU NAME and a second topic, here and on the producers")
+		return fault.Refuse("catch-up is set, but the input has no -CU", "add -CU NAME and a second topic, here and on the producers")
 	case w.Order == ByKey && w.Map.input.Layout.Logical:
-		return refusal("a logical message (-LMM) holds many keys, so it cannot be ordered by key", "use order partition or none")
+		return fault.Refuse("a logical message (-LMM) holds many keys, so it cannot be ordered by key", "use order partition or none")
 	}
 	return nil
 }
@@ -125,15 +125,15 @@ func (w Watch) checkOffsets() error {
 	ownStore := w.Offsets != nil || w.OffsetFile != ""
 	switch {
 	case input.Commit == commands.CommitAuto:
-		return refusal("-OCS auto would commit messages that are not processed yet", "leave -OCS out")
+		return fault.Refuse("-OCS auto would commit messages that are not processed yet", "leave -OCS out")
 	case w.Offsets != nil && w.OffsetFile != "":
-		return refusal("both an offset store and an offset file are given", "keep one")
+		return fault.Refuse("both an offset store and an offset file are given", "keep one")
 	case ownStore && input.Commit == commands.CommitNever:
-		return refusal("-OCS never would keep its offsets from being saved, so each start would repeat everything", "leave -OCS out, or keep no offsets")
+		return fault.Refuse("-OCS never would keep its offsets from being saved, so each start would repeat everything", "leave -OCS out, or keep no offsets")
 	case ownStore && w.Map.transactional():
-		return refusal("offsets kept outside Kafka cannot be part of a transaction (-TID)", "keep them in Kafka with -GID, or leave -TID out")
+		return fault.Refuse("offsets kept outside Kafka cannot be part of a transaction (-TID)", "keep them in Kafka with -GID, or leave -TID out")
 	case !ownStore && input.Group == "" && input.Commit != commands.CommitNever:
-		return refusal("there is nowhere to keep offsets, so a restart would lose its place", "add -GID NAME, or -OCS never to keep none")
+		return fault.Refuse("there is nowhere to keep offsets, so a restart would lose its place", "add -GID NAME, or -OCS never to keep none")
 	}
 	return nil
 }
@@ -141,7 +141,7 @@ func (w Watch) checkOffsets() error {
 func (w Watch) checkErrorTopic() error {
 	for _, topic := range w.Map.input.Topics {
 		if topic.Name == w.Map.input.ErrorTopic {
-			return refusal("it reads its own error topic "+topic.Name+", so a bad message would go round for ever", "give -ETP another topic")
+			return fault.Refuse("it reads its own error topic "+topic.Name+", so a bad message would go round for ever", "give -ETP another topic")
 		}
 	}
 	return nil
@@ -150,7 +150,7 @@ func (w Watch) checkErrorTopic() error {
 // checkAll checks watches that are to run side by side.
 func checkAll(watches []Watch) error {
 	if len(watches) == 0 {
-		return refusal("there are no watches", "add one")
+		return fault.Refuse("there are no watches", "add one")
 	}
 	for i, w := range watches {
 		if err := w.check(); err != nil {
@@ -169,13 +169,13 @@ func checkPair(a, b Watch) error {
 	both := "watches " + a.Name + " and " + b.Name
 	switch {
 	case a.Name == b.Name:
-		return refusal("two watches are named "+a.Name, "rename one")
+		return fault.Refuse("two watches are named "+a.Name, "rename one")
 	case a.Map == b.Map:
-		return refusal(both+" share one Map", "make one for each")
+		return fault.Refuse(both+" share one Map", "make one for each")
 	case a.OffsetFile != "" && sameFile(a.OffsetFile, b.OffsetFile):
-		return refusal(both+" keep their offsets in one file", "give each its own")
+		return fault.Refuse(both+" keep their offsets in one file", "give each its own")
 	case a.usesGroup() && b.usesGroup() && overlap(a.Map.input, b.Map.input):
-		return refusal(both+" read one topic with -GID "+a.Map.input.Group+", so neither would get all of its messages",
+		return fault.Refuse(both+" read one topic with -GID "+a.Map.input.Group+", so neither would get all of its messages",
 			"give each its own -GID, or keep one watch and give it more workers")
 	}
 	return nil
@@ -201,10 +201,6 @@ func overlap(a, b *commands.Consumer) bool {
 		}
 	}
 	return false
-}
-
-func refusal(problem, fix string) error {
-	return fault.Hint(fault.New(fault.Usage, "%s", problem), "%s", fix)
 }
 
 // same reports whether a reload may leave w running in place of other.

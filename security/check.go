@@ -1,6 +1,8 @@
 package security
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -26,14 +28,7 @@ func (p Protocol) UsesSASL() bool { return p == SASLPlaintext || p == SASLSSL }
 
 // Check reports settings that contradict each other or that the protocol would
 // not use. It opens no file and no connection.
-func (s Settings) Check() error {
-	for _, check := range []func() error{s.checkProtocol, s.checkTLS, s.checkSASL} {
-		if err := check(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func (s Settings) Check() error { return cmp.Or(s.checkProtocol(), s.checkTLS(), s.checkSASL()) }
 
 func (s Settings) checkProtocol() error {
 	protocol := s.Protocol
@@ -42,21 +37,21 @@ func (s Settings) checkProtocol() error {
 		protocol = Plaintext
 	case Plaintext, SSL, SASLPlaintext, SASLSSL:
 	default:
-		return usage("use PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL", "unknown security protocol %q", protocol)
+		return fault.Refuse(fmt.Sprintf("unknown security protocol %q", protocol), "use PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL")
 	}
 	forTLS, forSASL := s.firstTLSSetting(), s.firstSASLSetting()
 	wanted := protocolWith(protocol.UsesTLS() || forTLS != "", protocol.UsesSASL() || forSASL != "")
 	switch {
 	case forTLS != "" && !protocol.UsesTLS():
-		return usage("give -SP "+string(wanted)+", or remove the TLS settings",
-			"%s is set, but the protocol %s does not use TLS", forTLS, protocol)
+		return fault.Refuse(fmt.Sprintf("%s is set, but the protocol %s does not use TLS", forTLS, protocol),
+			"give -SP "+string(wanted)+", or remove the TLS settings")
 	case forSASL != "" && !protocol.UsesSASL():
 		hint := "give -SP " + string(wanted)
 		if wanted == SASLPlaintext {
 			hint = "give -SP SASL_SSL (or SASL_PLAINTEXT, which is not encrypted)"
 		}
-		return usage(hint+", or remove the SASL settings",
-			"%s is set, but the protocol %s does not use SASL", forSASL, protocol)
+		return fault.Refuse(fmt.Sprintf("%s is set, but the protocol %s does not use SASL", forSASL, protocol),
+			hint+", or remove the SASL settings")
 	}
 	return nil
 }
@@ -77,20 +72,20 @@ func (s Settings) checkTLS() error {
 	hasKey := s.KeyFile != "" || s.Key != ""
 	switch {
 	case s.KeyStore != "" && (hasCertificate || hasKey):
-		return usage("keep one of them", "both a key store (-KSL) and a separate certificate or key are set")
+		return fault.Refuse("both a key store (-KSL) and a separate certificate or key are set", "keep one of them")
 	case s.CertificateFile != "" && s.CertificateChain != "":
-		return usage("keep one of them", "the client certificate is set both as a file and inline")
+		return fault.Refuse("the client certificate is set both as a file and inline", "keep one of them")
 	case s.KeyFile != "" && s.Key != "":
-		return usage("keep one of them", "the client key is set both as a file and inline")
+		return fault.Refuse("the client key is set both as a file and inline", "keep one of them")
 	case hasKey && !hasCertificate:
-		return usage("add ssl.certificate.location or ssl.keystore.certificate.chain",
-			"a client key is set without its certificate")
+		return fault.Refuse("a client key is set without its certificate",
+			"add ssl.certificate.location or ssl.keystore.certificate.chain")
 	case s.CertificateChain != "" && !hasKey:
-		return usage("add ssl.key.location or ssl.keystore.key", "a client certificate is set without its key")
+		return fault.Refuse("a client certificate is set without its key", "add ssl.key.location or ssl.keystore.key")
 	case s.TrustStorePassword != "" && s.TrustStore == "" && s.TrustCertificates == "":
-		return usage("add -TSL FILE", "a trust store password (-TSP) is set without a trust store")
+		return fault.Refuse("a trust store password (-TSP) is set without a trust store", "add -TSL FILE")
 	case (s.KeyStorePassword != "" || s.KeyPassword != "") && s.KeyStore == "" && !hasCertificate:
-		return usage("add -KSL FILE", "a key or key store password (-KP, -KSP) is set without a key store")
+		return fault.Refuse("a key or key store password (-KP, -KSP) is set without a key store", "add -KSL FILE")
 	}
 	_, err := s.tlsOptions()
 	return err
@@ -98,7 +93,7 @@ func (s Settings) checkTLS() error {
 
 func (s Settings) checkSASL() error {
 	if s.Mechanism != "" && !slices.Contains(mechanisms, s.Mechanism) {
-		return usage("use "+strings.Join(mechanisms, ", "), "unknown SASL mechanism %q", s.Mechanism)
+		return fault.Refuse(fmt.Sprintf("unknown SASL mechanism %q", s.Mechanism), "use "+strings.Join(mechanisms, ", "))
 	}
 	return nil
 }
@@ -168,9 +163,4 @@ func (s Settings) firstOAuthSetting() string {
 		setting{"sasl.oauthbearer.scope", s.OAuthScope != ""},
 		setting{"sasl.oauthbearer.extensions", s.OAuthExtensions != ""},
 	)
-}
-
-// usage returns an error in the user's settings, with its fix.
-func usage(hint, format string, args ...any) error {
-	return fault.Hint(fault.New(fault.Usage, format, args...), "%s", hint)
 }

@@ -2,11 +2,13 @@ package security
 
 import (
 	"cmp"
+	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/security/internal/jaas"
 	"kafka-adapter/security/internal/kerberos"
 )
@@ -16,8 +18,8 @@ import (
 func (s Settings) kerberosLogin(module jaas.Module) (*login, error) {
 	service := module.Option("serviceName")
 	if service != "" && s.KerberosService != "" && service != s.KerberosService {
-		return nil, usage("keep one of them", "%s has serviceName %q, but sasl.kerberos.service.name is %q",
-			s.jaasOrigin(), service, s.KerberosService)
+		return nil, fault.Refuse(fmt.Sprintf("%s has serviceName %q, but sasl.kerberos.service.name is %q", s.jaasOrigin(), service, s.KerberosService),
+			"keep one of them")
 	}
 	keytab := module.Option("keyTab")
 	switch use := module.Option("useKeyTab"); strings.ToLower(use) {
@@ -29,7 +31,7 @@ func (s Settings) kerberosLogin(module jaas.Module) (*login, error) {
 		keytab = ""
 	case "true":
 		if keytab == "" && s.KerberosKeytab == "" && !module.Enabled("useTicketCache") {
-			return nil, usage(`add keyTab="PATH"`, "%s has useKeyTab=true but names no keytab", s.jaasOrigin())
+			return nil, fault.Refuse(fmt.Sprintf("%s has useKeyTab=true but names no keytab", s.jaasOrigin()), `add keyTab="PATH"`)
 		}
 	default:
 		keytab = use

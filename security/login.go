@@ -67,7 +67,7 @@ func (s Settings) readJAAS() ([][]byte, error) {
 		return [][]byte{[]byte(s.JAAS)}, nil
 	}
 	if strings.Contains(s.JAASFile, "LoginModule ") { // an error would show it
-		return nil, usage("put the text in a file, or in the property sasl.jaas.config", "-LCFL holds JAAS text instead of a path")
+		return nil, fault.Refuse("-LCFL holds JAAS text instead of a path", "put the text in a file, or in the property sasl.jaas.config")
 	}
 	data, err := textfile.ReadBytes(s.JAASFile)
 	if err != nil {
@@ -99,7 +99,7 @@ func (s Settings) newLogin(text []byte, roots *files.Followed[[]*x509.Certificat
 	}
 	switch mechanism {
 	case "":
-		return nil, usage("give a JAAS file with -LCFL, or set sasl.jaas.config", "the protocol %s needs a login, and none is set", s.Protocol)
+		return nil, fault.Refuse(fmt.Sprintf("the protocol %s needs a login, and none is set", s.Protocol), "give a JAAS file with -LCFL, or set sasl.jaas.config")
 	case mechanismKerberos:
 		return s.kerberosLogin(module)
 	case mechanismOAuth:
@@ -129,7 +129,7 @@ func (s Settings) checkLeftovers(mechanism string) error {
 	if unused == "" {
 		return nil
 	}
-	return usage("remove it, or change -SM (sasl.mechanism)", "%s is set, but the mechanism %s does not use it", unused, mechanism)
+	return fault.Refuse(fmt.Sprintf("%s is set, but the mechanism %s does not use it", unused, mechanism), "remove it, or change -SM (sasl.mechanism)")
 }
 
 func (s Settings) chooseModule(text string) (jaas.Module, error) {
@@ -142,13 +142,13 @@ func (s Settings) chooseModule(text string) (jaas.Module, error) {
 	}
 	known := slices.DeleteFunc(slices.Clone(modules), func(m jaas.Module) bool { return mechanismsOf(m) == nil })
 	if len(known) == 0 {
-		return jaas.Module{}, usage("use PlainLoginModule, ScramLoginModule, Krb5LoginModule or OAuthBearerLoginModule",
-			"line %d: the login module %s is not supported", modules[0].Line, modules[0].Class)
+		return jaas.Module{}, fault.Refuse(fmt.Sprintf("line %d: the login module %s is not supported", modules[0].Line, modules[0].Class),
+			"use PlainLoginModule, ScramLoginModule, Krb5LoginModule or OAuthBearerLoginModule")
 	}
 	module, found := bestModule(known, s.Mechanism)
 	if !found {
-		return jaas.Module{}, usage("give -SM "+mechanismsOf(known[0])[0]+", or change the module",
-			"line %d: %s does not serve the mechanism %s", known[0].Line, known[0].Class, s.Mechanism)
+		return jaas.Module{}, fault.Refuse(fmt.Sprintf("line %d: %s does not serve the mechanism %s", known[0].Line, known[0].Class, s.Mechanism),
+			"give -SM "+mechanismsOf(known[0])[0]+", or change the module")
 	}
 	if s.JAAS == "" {
 		err = module.Expand()

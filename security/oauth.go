@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/security/internal/files"
 	"kafka-adapter/security/internal/jaas"
 	"kafka-adapter/security/internal/oauth"
@@ -46,7 +47,7 @@ func (s Settings) tokenSource(module jaas.Module, client oauth.Client, roots *fi
 	location := cmp.Or(s.TokenEndpoint, module.Option("oauth.token.endpoint.uri"))
 	if location == "" {
 		if client.ID != "" || len(module.Prefixed("unsecuredLoginStringClaim_")) == 0 {
-			return nil, usage(hint, "OAUTHBEARER has nowhere to get a token from")
+			return nil, fault.Refuse("OAUTHBEARER has nowhere to get a token from", hint)
 		}
 		return unsignedSource(module)
 	}
@@ -55,11 +56,11 @@ func (s Settings) tokenSource(module jaas.Module, client oauth.Client, roots *fi
 	}
 	address, err := url.Parse(location)
 	if err != nil || address.Host == "" || address.Scheme != "https" && address.Scheme != "http" {
-		return nil, usage(hint, "the token endpoint is not an https, http or file URL")
+		return nil, fault.Refuse("the token endpoint is not an https, http or file URL", hint)
 	}
 	if client.ID == "" || client.Secret == "" {
-		return nil, usage(`set clientId="..." and clientSecret="..." in the JAAS text, or sasl.oauthbearer.client.id and sasl.oauthbearer.client.secret`,
-			"the token endpoint needs a client id and a client secret")
+		return nil, fault.Refuse("the token endpoint needs a client id and a client secret",
+			`set clientId="..." and clientSecret="..." in the JAAS text, or sasl.oauthbearer.client.id and sasl.oauthbearer.client.secret`)
 	}
 	if client.TLS, err = s.endpointTLS(module, roots); err != nil {
 		return nil, err
@@ -101,7 +102,7 @@ func (s Settings) endpointTLS(module jaas.Module, roots *files.Followed[[]*x509.
 func unsignedSource(module jaas.Module) (oauth.Source, error) {
 	seconds, err := strconv.Atoi(cmp.Or(module.Option("unsecuredLoginLifetimeSeconds"), "3600"))
 	if err != nil {
-		return nil, usage("give whole seconds", "unsecuredLoginLifetimeSeconds is not a number")
+		return nil, fault.Refuse("unsecuredLoginLifetimeSeconds is not a number", "give whole seconds")
 	}
 	claims := map[string]json.RawMessage{}
 	for name, value := range module.Prefixed("unsecuredLoginStringClaim_") {

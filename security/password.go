@@ -11,6 +11,7 @@ import (
 	"github.com/segmentio/kafka-go/sasl/plain"
 	"github.com/xdg-go/scram"
 
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/security/internal/jaas"
 )
 
@@ -19,12 +20,12 @@ func (s Settings) passwordLogin(mechanism string, module jaas.Module) (*login, e
 	password := cmp.Or(string(s.Password), module.Option("password"))
 	switch {
 	case user == "" || password == "":
-		return nil, usage(`set username="..." and password="..." in the JAAS text (-LCFL, sasl.jaas.config), or sasl.username and sasl.password`,
-			"%s needs a user name and a password", mechanism)
+		return nil, fault.Refuse(fmt.Sprintf("%s needs a user name and a password", mechanism),
+			`set username="..." and password="..." in the JAAS text (-LCFL, sasl.jaas.config), or sasl.username and sasl.password`)
 	case strings.ContainsRune(user+password, 0):
-		return nil, usage(`in JAAS text, write a backslash as \\`, "the user name or the password holds a NUL character")
+		return nil, fault.Refuse("the user name or the password holds a NUL character", `in JAAS text, write a backslash as \\`)
 	case module.Enabled("tokenauth"):
-		return nil, usage("log in with a SCRAM user's own password", "%s: delegation tokens (tokenauth) are not supported", s.jaasOrigin())
+		return nil, fault.Refuse(fmt.Sprintf("%s: delegation tokens (tokenauth) are not supported", s.jaasOrigin()), "log in with a SCRAM user's own password")
 	case mechanism == mechanismPlain:
 		return &login{plain.Mechanism{Username: user, Password: password}, user}, nil
 	}

@@ -45,8 +45,8 @@ func (all origins) read() ([][]byte, error) {
 		case o.path == "":
 			contents[i] = []byte(o.inline)
 		case strings.Contains(o.path, "-----BEGIN"): // an error would show it
-			return nil, usage("use ssl.truststore.certificates, ssl.keystore.certificate.chain or ssl.keystore.key for inline PEM",
-				"the location of the %s holds PEM text instead of a path", o.role)
+			return nil, fault.Refuse(fmt.Sprintf("the location of the %s holds PEM text instead of a path", o.role),
+				"use ssl.truststore.certificates, ssl.keystore.certificate.chain or ssl.keystore.key for inline PEM")
 		default:
 			if contents[i], err = files.ReadCertificates(o.path); err != nil {
 				return nil, fmt.Errorf("%s: %w", o.role, err)
@@ -62,9 +62,9 @@ func (all origins) parse(contents [][]byte, password Secret, passwordName string
 		err := parsed.Add(contents[i], string(password))
 		switch {
 		case errors.Is(err, store.ErrStorePassword) && password == "":
-			return nil, usage("give it with "+passwordName, "%s needs a password", o)
+			return nil, fault.Refuse(fmt.Sprintf("%s needs a password", o), "give it with "+passwordName)
 		case errors.Is(err, store.ErrStorePassword):
-			return nil, usage("check "+passwordName, "%s: %w", o, err)
+			return nil, fault.Refuse(fmt.Sprintf("%s: %w", o, err), "check "+passwordName)
 		case err != nil:
 			return nil, fmt.Errorf("%s: %w", o, err)
 		}
@@ -84,7 +84,7 @@ func (s Settings) followRoots() (*files.Followed[[]*x509.Certificate], error) {
 			return nil, err
 		}
 		if len(parsed.Certificates) == 0 {
-			return nil, usage("it must hold the authority that signed the brokers' certificates", "%s holds no usable certificate", all)
+			return nil, fault.Refuse(fmt.Sprintf("%s holds no usable certificate", all), "it must hold the authority that signed the brokers' certificates")
 		}
 		return parsed.Certificates, nil
 	})
@@ -121,8 +121,8 @@ func (s Settings) explainKey(err error, all origins) error {
 	case s.KeyPassword != "":
 		return fault.Hint(err, "check -KP (ssl.key.password)")
 	case s.KeyStorePassword != "":
-		return usage("give it with -KP (ssl.key.password)", "%s: the key has a password other than the store's", all)
+		return fault.Refuse(fmt.Sprintf("%s: the key has a password other than the store's", all), "give it with -KP (ssl.key.password)")
 	default:
-		return usage("give it with -KSP (ssl.keystore.password) or -KP (ssl.key.password)", "%s: the key needs a password", all)
+		return fault.Refuse(fmt.Sprintf("%s: the key needs a password", all), "give it with -KSP (ssl.keystore.password) or -KP (ssl.key.password)")
 	}
 }

@@ -2,9 +2,12 @@ package security
 
 import (
 	"crypto/tls"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
+
+	"kafka-adapter/internal/fault"
 )
 
 // tlsOptions returns a configuration that holds the allowed versions and cipher suites.
@@ -38,11 +41,11 @@ func parseVersions(list string) ([]uint16, error) {
 			versions = append(versions, tls.VersionTLS12)
 		case "TLSV1.1", "TLSV1", "SSLV3", "SSLV2HELLO":
 		default:
-			return nil, usage(hint, "ssl.enabled.protocols: unknown version %q", name)
+			return nil, fault.Refuse(fmt.Sprintf("ssl.enabled.protocols: unknown version %q", name), hint)
 		}
 	}
 	if len(versions) == 0 {
-		return nil, usage(hint, "ssl.enabled.protocols allows only versions that are no longer safe")
+		return nil, fault.Refuse("ssl.enabled.protocols allows only versions that are no longer safe", hint)
 	}
 	return versions, nil
 }
@@ -59,8 +62,8 @@ func restrictSuites(config *tls.Config, versions []uint16, list string) ([]uint1
 	}
 	versions = slices.DeleteFunc(versions, func(v uint16) bool { return !slices.Contains(usable, v) })
 	if len(versions) == 0 {
-		return nil, usage("use Java's names, such as TLS_AES_256_GCM_SHA384 or TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384",
-			"ssl.cipher.suites names no supported suite for the enabled TLS versions")
+		return nil, fault.Refuse("ssl.cipher.suites names no supported suite for the enabled TLS versions",
+			"use Java's names, such as TLS_AES_256_GCM_SHA384 or TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384")
 	}
 	config.CipherSuites = allowed
 	// Go does not let a client choose among TLS 1.3 suites, so look at the outcome.
@@ -69,7 +72,7 @@ func restrictSuites(config *tls.Config, versions []uint16, list string) ([]uint1
 			return nil
 		}
 		name := tls.CipherSuiteName(state.CipherSuite)
-		return usage("add it to the list", "the broker chose %s, which ssl.cipher.suites does not allow", name)
+		return fault.Refuse(fmt.Sprintf("the broker chose %s, which ssl.cipher.suites does not allow", name), "add it to the list")
 	}
 	return versions, nil
 }

@@ -24,7 +24,8 @@ func ListenAddress(listen, token string) (string, error) {
 
 // HostAndPort puts a port alone on 127.0.0.1, and reports whether the result is an address.
 func HostAndPort(text string) (string, bool) {
-	if text = strings.TrimSpace(text); !strings.Contains(text, ":") {
+	text = strings.TrimSpace(text)
+	if !strings.Contains(text, ":") {
 		text = "127.0.0.1:" + text
 	}
 	host, port, err := net.SplitHostPort(text)
@@ -47,7 +48,7 @@ func IsLoopback(address string) bool {
 // CheckToken refuses a token that cannot be sent. Its error does not quote the token.
 func CheckToken(token string) error {
 	if strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return fault.Hint(fault.New(fault.Usage, "the token has a space or a character that an HTTP header cannot carry"),
+		return fault.Refuse("the token has a space or a character that an HTTP header cannot carry",
 			"use ASCII letters, digits and punctuation; openssl rand -hex 32 makes a good one")
 	}
 	return nil

@@ -17,11 +17,6 @@ import (
 	"kafka-adapter/internal/work"
 )
 
-// refusal is an error for settings that cannot work together.
-func refusal(problem, hint string) error {
-	return fault.Hint(fault.New(fault.Usage, "%s", problem), "%s", hint)
-}
-
 // checkCards refuses cards that would lose data or never finish, however the map is run.
 func (m *Map) checkCards() error {
 	for i, in := range m.inputs {
@@ -40,23 +35,23 @@ func (m *Map) checkCards() error {
 func (m *Map) checkInput(in *input, earlier []*input) error {
 	switch {
 	case in.medium == onStream && slices.ContainsFunc(earlier, func(other *input) bool { return other.medium == onStream }):
-		return refusal("an earlier card reads standard input already", "give one of them a file")
+		return fault.Refuse("an earlier card reads standard input already", "give one of them a file")
 	case in.medium == onStream && in.refresh > 0:
-		return refusal("standard input cannot be read again", "remove refresh, or name a file")
+		return fault.Refuse("standard input cannot be read again", "remove refresh, or name a file")
 	case in.consumer == nil && in.index == keyIndex:
-		return refusal("a file's records have no key for index: $key", "name a field as the index")
+		return fault.Refuse("a file's records have no key for index: $key", "name a field as the index")
 	case in.consumer == nil:
 		return nil
 	case in.consumer.Commit == commands.CommitAuto && slices.ContainsFunc(m.Outputs(), transactional):
-		return refusal("-OCS auto commits outside the transaction of -TID", "remove -OCS auto")
+		return fault.Refuse("-OCS auto commits outside the transaction of -TID", "remove -OCS auto")
 	case in.number == 1:
 		return nil
 	case endless(in.consumer):
-		return refusal("it is read whole, and -QTY S -LSN S never ends", "give -LSN a number of seconds")
+		return fault.Refuse("it is read whole, and -QTY S -LSN S never ends", "give -LSN a number of seconds")
 	case in.consumer.ErrorTopic != "":
-		return refusal("only input 1 can set messages aside", "move -ETP there")
+		return fault.Refuse("only input 1 can set messages aside", "move -ETP there")
 	case in.refresh > 0 && work.Commits(in.consumer):
-		return refusal("a refresh would miss the messages that were committed", "use -OCS never")
+		return fault.Refuse("a refresh would miss the messages that were committed", "use -OCS never")
 	}
 	return nil
 }
@@ -64,15 +59,15 @@ func (m *Map) checkInput(in *input, earlier []*input) error {
 func (m *Map) checkOutput(out *output, earlier []*output) error {
 	switch {
 	case out.medium == inFile && slices.ContainsFunc(earlier, func(other *output) bool { return sameFile(&out.card, &other.card) }):
-		return refusal("an earlier card writes "+out.path+" too", "give each card a file of its own")
+		return fault.Refuse("an earlier card writes "+out.path+" too", "give each card a file of its own")
 	case out.medium == inFile && out.appends && m.scope == overrides.BurstScope && len(m.inputs) > 0 && sameFile(&out.card, &m.inputs[0].card):
-		return refusal("it appends to the file that input 1 reads, which would never end", "write to another file")
+		return fault.Refuse("it appends to the file that input 1 reads, which would never end", "write to another file")
 	case out.medium == nowhere && (m.logic == byProgram || out.format != record.Bytes || out.key != nil || out.appends || !m.needs(out)):
 		m.warn(out, "it has neither kafka nor file, so its result is written nowhere")
 	case m.logic != byRules || out.producer == nil:
 		return nil
 	case len(out.producer.Topics) == 0:
-		return refusal("rules give a value and no frame, so -TP is needed", "name the topic, or route with PUT")
+		return fault.Refuse("rules give a value and no frame, so -TP is needed", "name the topic, or route with PUT")
 	case out.producer.Layout.Version != 0:
 		m.warn(out, "-HDR has no effect on a rule's result; the card's key and headers fill those fields")
 	}
@@ -120,11 +115,11 @@ func (m *Map) checkFilePuts() error {
 		if slices.ContainsFunc(earlier, func(other *pathTemplate) bool {
 			return other.appends != c.path.appends && samePath(other.pattern(), path)
 		}) {
-			return fmt.Errorf("%s: %w", m.path, refusal("one PUT replaces "+path+" and another appends to it", "give both -APPEND, or join their data in one PUT"))
+			return fmt.Errorf("%s: %w", m.path, fault.Refuse("one PUT replaces "+path+" and another appends to it", "give both -APPEND, or join their data in one PUT"))
 		}
 		for _, out := range m.outputs {
 			if out.medium == inFile && samePath(out.path, path) {
-				return fmt.Errorf("%s: %s: %w", out.fields.Place(), out, refusal("a PUT writes "+path+" too", "give each a file of its own"))
+				return fmt.Errorf("%s: %s: %w", out.fields.Place(), out, fault.Refuse("a PUT writes "+path+" too", "give each a file of its own"))
 			}
 		}
 		earlier = append(earlier, c.path)
@@ -162,9 +157,9 @@ func (m *Map) checkRun() error {
 	case !endless(m.Input()):
 		return nil
 	case m.inputs[0].integral:
-		return refusal("fetch: integral needs an end, and -QTY S -LSN S has none", "give -LSN a number of seconds, or batch with -LMM")
+		return fault.Refuse("fetch: integral needs an end, and -QTY S -LSN S has none", "give -LSN a number of seconds, or batch with -LMM")
 	case m.scope == overrides.MapScope:
-		return refusal("input 1 has -QTY S -LSN S and never ends, so under map scope nothing would ever commit",
+		return fault.Refuse("input 1 has -QTY S -LSN S and never ends, so under map scope nothing would ever commit",
 			"add scope: burst to the map or PB to the override, or give -LSN a number of seconds")
 	}
 	return nil
@@ -173,16 +168,16 @@ func (m *Map) checkRun() error {
 // checkWatch refuses what has no meaning for one event after another.
 func (m *Map) checkWatch() error {
 	if len(m.inputs) > 0 && m.inputs[0].integral {
-		return refusal("a watch has no end for fetch: integral to wait for", "remove it; -LMM gives rules a list too")
+		return fault.Refuse("a watch has no end for fetch: integral to wait for", "remove it; -LMM gives rules a list too")
 	}
 	for _, in := range m.lookups() {
 		if in.consumer != nil && work.Commits(in.consumer) {
-			return about(in, refusal("a look-up table in a watch cannot commit", "use -OCS never"))
+			return about(in, fault.Refuse("a look-up table in a watch cannot commit", "use -OCS never"))
 		}
 	}
 	for _, c := range m.calls {
 		if c.producer != nil && transactional(c.producer) {
-			return refusal("a PUT in a watch cannot have a -TID of its own", "put -TID on an output card: each PUT on that cluster joins its transaction")
+			return fault.Refuse("a PUT in a watch cannot have a -TID of its own", "put -TID on an output card: each PUT on that cluster joins its transaction")
 		}
 		if c.consumer != nil {
 			if err := m.checkWatchedGet(c.consumer); err != nil {

@@ -30,17 +30,17 @@ func groupOf(c *commands.Consumer) groupName { return groupName{c.Connection.Ser
 func (m *Map) checkGet(settings *commands.Consumer) error {
 	switch {
 	case endless(settings):
-		return refusal("a rule needs the whole result, and -QTY S -LSN S never ends", "give -QTY or -LSN a number")
+		return fault.Refuse("a rule needs the whole result, and -QTY S -LSN S never ends", "give -QTY or -LSN a number")
 	case settings.ErrorTopic != "":
-		return refusal("only input 1 can set messages aside", "move -ETP there")
+		return fault.Refuse("only input 1 can set messages aside", "move -ETP there")
 	case !work.Commits(settings):
 		return nil
 	case settings.Commit == commands.CommitAuto && slices.ContainsFunc(m.Outputs(), transactional):
-		return refusal("-OCS auto commits outside the transaction of -TID", "remove -OCS auto")
+		return fault.Refuse("-OCS auto commits outside the transaction of -TID", "remove -OCS auto")
 	}
 	for _, in := range m.inputs {
 		if in.consumer != nil && work.Commits(in.consumer) && groupOf(in.consumer) == groupOf(settings) {
-			return refusal("the GET commits for the group of "+in.String(), "give it a -GID of its own, or -OCS never")
+			return fault.Refuse("the GET commits for the group of "+in.String(), "give it a -GID of its own, or -OCS never")
 		}
 	}
 	return nil
@@ -52,9 +52,9 @@ func (m *Map) checkWatchedGet(settings *commands.Consumer) error {
 	case !work.Commits(settings):
 		return nil
 	case settings.Commit == commands.CommitAuto:
-		return refusal("a watch commits only finished work, so -OCS auto is refused", "remove it")
+		return fault.Refuse("a watch commits only finished work, so -OCS auto is refused", "remove it")
 	case m.Input() == nil || !m.Input().Sync:
-		return refusal("a GET that commits needs the watch to run one event at a time", "add -SYNC to input 1, or -OCS never to the GET")
+		return fault.Refuse("a GET that commits needs the watch to run one event at a time", "add -SYNC to input 1, or -OCS never to the GET")
 	}
 	return nil
 }
@@ -117,7 +117,7 @@ func (r *Runner) cursorFor(settings *commands.Consumer) (_ *work.Reader, err err
 			return nil, err
 		}
 	} else if !reader.Continue(settings) {
-		return nil, refusal("another GET reads something else for the group "+settings.Group, "give each a -GID of its own")
+		return nil, fault.Refuse("another GET reads something else for the group "+settings.Group, "give each a -GID of its own")
 	}
 	r.cursors.readers.Use(reader)
 	return reader, nil

@@ -33,7 +33,7 @@ type Move struct {
 // Plan works out the moves to a goal, and changes nothing.
 func Plan(ctx context.Context, c *cluster.Cluster, s *commands.Consumer, goal Goal) (moves []Move, err error) {
 	defer func() { err = fault.Default(fault.SourceDown, err) }()
-	aim, err := goal.resolve(s)
+	target, err := goal.resolve(s)
 	if err != nil {
 		return nil, err
 	}
@@ -44,11 +44,11 @@ func Plan(ctx context.Context, c *cluster.Cluster, s *commands.Consumer, goal Go
 		return nil, fault.Hint(fault.New(fault.Usage, "group %s has no offsets to move", s.Group),
 			"check its name, or give it some by naming topics with -TP")
 	}
-	if err := aim.lookUp(ctx, c, rows, !s.ReadUncommitted); err != nil {
+	if err := target.lookUp(ctx, c, rows, !s.ReadUncommitted); err != nil {
 		return nil, err
 	}
 	for _, row := range rows {
-		to, err := aim.offsetFor(row)
+		to, err := target.offsetFor(row)
 		if err != nil {
 			return nil, err
 		}
@@ -59,7 +59,7 @@ func Plan(ctx context.Context, c *cluster.Cluster, s *commands.Consumer, goal Go
 
 // CheckIdle returns why Execute would refuse the group, or nil.
 func CheckIdle(ctx context.Context, c *cluster.Cluster, name string) error {
-	return refusal(group.CheckNoMembers(ctx, c, name))
+	return explainStore(group.CheckNoMembers(ctx, c, name))
 }
 
 // Execute stores the moves, unless the group has live members.
@@ -70,24 +70,24 @@ func Execute(ctx context.Context, c *cluster.Cluster, name string, moves []Move)
 	}
 	topicIDs, err := c.TopicIDs(ctx, cluster.Sorted(offsets))
 	if err != nil {
-		return refusal(err)
+		return explainStore(err)
 	}
 	ids := map[cluster.Partition]cluster.TopicID{}
 	for p := range offsets {
 		ids[p] = topicIDs[p.Topic]
 	}
-	return refusal(group.Store(ctx, c, name, offsets, ids))
+	return explainStore(group.Store(ctx, c, name, offsets, ids))
 }
 
-func refusal(err error) error {
+func explainStore(err error) error {
 	if errors.Is(err, group.ErrLive) {
 		err = fault.Hint(err, "stop every launcher and consumer of the group first; one that was killed, or has a group.instance.id, stays until its session.timeout.ms is over")
 	}
 	return fault.Default(fault.TargetDown, err)
 }
 
-// aim is a Goal made precise. One of its first four fields is set.
-type aim struct {
+// target is a Goal made precise. One of its first four fields is set.
+type target struct {
 	offset *int64
 	by     *int64
 	items  []commands.Topic // each with its offset
@@ -95,40 +95,40 @@ type aim struct {
 	listed cluster.Offsets  // what that gave
 }
 
-func (g Goal) resolve(s *commands.Consumer) (*aim, error) {
-	var aims []*aim
+func (g Goal) resolve(s *commands.Consumer) (*target, error) {
+	var targets []*target
 	if g.By != nil {
-		aims = append(aims, &aim{by: g.By})
+		targets = append(targets, &target{by: g.By})
 	}
 	if at := startTime(s); at != nil {
-		aims = append(aims, &aim{at: at})
+		targets = append(targets, &target{at: at})
 	}
 	if slices.ContainsFunc(s.Topics, func(item commands.Topic) bool { return item.Offset != commands.Unnamed }) {
-		aims = append(aims, &aim{items: s.Topics})
+		targets = append(targets, &target{items: s.Topics})
 	}
 	if g.To != "" {
 		to, err := parseTo(g.To)
 		if err != nil {
 			return nil, err
 		}
-		aims = append(aims, to)
+		targets = append(targets, to)
 	}
-	if len(aims) != 1 {
-		return nil, fault.Hint(fault.New(fault.Usage, "say in exactly one way where the offsets go"),
+	if len(targets) != 1 {
+		return nil, fault.Refuse("say in exactly one way where the offsets go",
 			"use --to, or --by, or -FROM, or offsets in -TP such as orders:2-41")
 	}
-	return aims[0], nil
+	return targets[0], nil
 }
 
-func parseTo(to string) (*aim, error) {
+func parseTo(to string) (*target, error) {
 	if offset, err := strconv.ParseInt(to, 10, 64); err == nil {
-		return &aim{offset: &offset}, nil
+		return &target{offset: &offset}, nil
 	}
 	switch strings.ToLower(to) {
 	case "earliest":
-		return &aim{at: new(int64(cluster.Earliest))}, nil
+		return &target{at: new(int64(cluster.Earliest))}, nil
 	case "latest":
-		return &aim{at: new(int64(cluster.Latest))}, nil
+		return &target{at: new(int64(cluster.Latest))}, nil
 	}
 	// Times are written as for -FROM, so its parser reads them.
 	from, err := commands.ParseTemplate([]string{"-SRV localhost -FROM ", ""}, commands.ConsumerSide, commands.Options{NoTopic: true})
@@ -136,7 +136,7 @@ func parseTo(to string) (*aim, error) {
 		return nil, err
 	}
 	if s, err := from.Consumer([]string{to}); err == nil {
-		return &aim{at: startTime(s)}, nil
+		return &target{at: startTime(s)}, nil
 	}
 	return nil, fault.Hint(fault.New(fault.Usage, "--to cannot be %q", to),
 		"give earliest, latest, an offset, a time with its zone such as 2026-03-01T08:00:00Z, or an age such as 2h")
@@ -152,7 +152,7 @@ func startTime(s *commands.Consumer) *int64 {
 	return nil
 }
 
-func (a *aim) lookUp(ctx context.Context, c *cluster.Cluster, rows []Standing, committed bool) (err error) {
+func (t *target) lookUp(ctx context.Context, c *cluster.Cluster, rows []Standing, committed bool) (err error) {
 	var partitions []cluster.Partition
 	for _, row := range rows {
 		if row.End == nil {
@@ -160,28 +160,29 @@ func (a *aim) lookUp(ctx context.Context, c *cluster.Cluster, rows []Standing, c
 		}
 		partitions = append(partitions, row.name())
 	}
-	if a.at != nil {
-		a.listed, err = c.ListOffsets(ctx, partitions, *a.at, committed)
+	if t.at != nil {
+		t.listed, err = c.ListOffsets(ctx, partitions, *t.at, committed)
 	}
 	return err
 }
 
 // offsetFor refuses an offset outside the log. Stored, it would leave the next
 // reader's start to -AOR, which may skip everything.
-func (a *aim) offsetFor(row Standing) (offset int64, err error) {
+func (t *target) offsetFor(row Standing) (offset int64, err error) {
 	switch {
-	case a.at != nil:
-		return a.listed[row.name()].Offset, nil
-	case a.offset != nil:
-		offset = *a.offset
-	case a.by != nil && row.Stored == nil:
+	case t.at != nil:
+		return t.listed[row.name()].Offset, nil
+	case t.offset != nil:
+		offset = *t.offset
+	case t.by != nil && row.Stored == nil:
 		return 0, fault.Hint(fault.New(fault.Usage, "the group has no offset in %s to move from", row.name()),
 			"use --to, or name other partitions with -TP")
-	case a.by != nil:
-		offset = *row.Stored + *a.by
+	case t.by != nil:
+		offset = *row.Stored + *t.by
 	default:
-		i := slices.IndexFunc(a.items, Partition{Topic: row.Topic, Partition: row.Partition}.namedBy)
-		if offset = a.items[i].Offset; offset == commands.Unnamed {
+		i := slices.IndexFunc(t.items, Partition{Topic: row.Topic, Partition: row.Partition}.namedBy)
+		offset = t.items[i].Offset
+		if offset == commands.Unnamed {
 			return 0, fault.New(fault.Usage, "-TP gives offsets, but none for %s", row.name())
 		}
 	}

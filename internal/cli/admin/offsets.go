@@ -32,7 +32,7 @@ func (s Standing) name() cluster.Partition {
 func Standings(ctx context.Context, c *cluster.Cluster, s *commands.Consumer) (rows []Standing, err error) {
 	defer func() { err = fault.Default(fault.SourceDown, err) }()
 	if s.Group == "" {
-		return nil, fault.Hint(fault.New(fault.Usage, "offsets belong to a group"), "name it with -GID")
+		return nil, fault.Refuse("offsets belong to a group", "name it with -GID")
 	}
 	// Stored offsets come before the ends, so that none is seen past its end.
 	stored, err := group.Stored(ctx, c, s.Group, nil)
@@ -41,9 +41,10 @@ func Standings(ctx context.Context, c *cluster.Cluster, s *commands.Consumer) (r
 	}
 	selection := *s
 	if len(s.Topics) == 0 {
-		if selection.Topics = topicsOf(stored); len(stored) == 0 {
+		if len(stored) == 0 {
 			return []Standing{}, nil
 		}
+		selection.Topics = topicsOf(stored)
 	}
 	partitions, err := Partitions(ctx, c, &selection)
 	for _, p := range partitions {

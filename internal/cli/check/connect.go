@@ -65,7 +65,8 @@ func (c *checker) checkSeeds(ctx context.Context) *wire.Conn {
 	for i, seed := range open {
 		a := dialAll(ctx, c.config, []string{seed})[0]
 		spare := i < len(open)-1 && !errors.Is(a.err, wire.ErrLogin)
-		if c.noteAttempt(ctx, a, spare); a.err == nil || !spare {
+		c.noteAttempt(ctx, a, spare)
+		if a.err == nil || !spare {
 			return a.conn
 		}
 	}

@@ -30,7 +30,8 @@ func (c *checker) probePorts(ctx context.Context, addrs []string) []error {
 	for i, addr := range addrs {
 		probes.Go(func() {
 			conn, err := new(net.Dialer).DialContext(ctx, "tcp", addr)
-			if closed[i] = err; err == nil {
+			closed[i] = err
+			if err == nil {
 				_ = conn.Close() // nothing was sent
 			}
 		})

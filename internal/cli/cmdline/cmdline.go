@@ -81,7 +81,8 @@ func (l *line) forKong() []string {
 func (l *line) sort(args []string) (err error) {
 	for len(args) > 0 && err == nil {
 		word := args[0]
-		switch args = args[1:]; {
+		args = args[1:]
+		switch {
 		case word == "--" && programOf(l.verb) != nil:
 			l.program, args = args, nil
 		case word == "--":
@@ -192,7 +193,7 @@ func (l *line) unknownOption(name string, flags []*kong.Flag) error {
 	mayBeValue := len(l.arguments) > 0 && isCommandName(l.arguments[len(l.arguments)-1])
 	if mayBeValue || !plainWord.MatchString(name) {
 		return suggesting(
-			fault.Hint(fault.New(fault.Usage, "a word with two dashes is not one of this verb's options"),
+			fault.Refuse("a word with two dashes is not one of this verb's options",
 				"adapter commands have one dash; if it is a value, put all the commands in one string and quote it there"),
 			"--", name, names)
 	}

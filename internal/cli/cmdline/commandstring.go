@@ -48,11 +48,10 @@ func unwrapped(text string) string {
 // commandOf returns the command that a word names, or the zero Command.
 func commandOf(word string) commands.Command {
 	name, dashed := textfile.CutDash(word)
-	if name = "-" + strings.TrimSuffix(name, "+"); dashed {
-		for _, command := range commandTable() {
-			if isNamed(command, name) {
-				return command
-			}
+	name = "-" + strings.TrimSuffix(name, "+")
+	for _, command := range commandTable() {
+		if dashed && isNamed(command, name) {
+			return command
 		}
 	}
 	return commands.Command{}

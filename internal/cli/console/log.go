@@ -64,7 +64,8 @@ func formatAttr(group string, attr slog.Attr) (text string) {
 	if attr.Key == "" {
 		return ""
 	}
-	if text = value.String(); text == "" || strings.ContainsAny(text, " =\"") {
+	text = value.String()
+	if text == "" || strings.ContainsAny(text, " =\"") {
 		text = strconv.Quote(text)
 	}
 	return " " + group + attr.Key + "=" + text

@@ -91,7 +91,8 @@ type stage struct {
 }
 
 func (s *stage) print(format string, args ...any) {
-	if s.err = cmp.Or(s.err, s.ctx.Err()); s.err == nil {
+	s.err = cmp.Or(s.err, s.ctx.Err())
+	if s.err == nil {
 		_, s.err = fmt.Fprintf(s.out, format, args...)
 	}
 }
@@ -114,7 +115,8 @@ func (s *stage) appendLine(name, line string) {
 	s.print("$ echo '%s' >> %s\n", line, name)
 	path := filepath.Join(s.dir, name)
 	text, err := os.ReadFile(path)
-	if s.err = cmp.Or(s.err, err); s.err == nil {
+	s.err = cmp.Or(s.err, err)
+	if s.err == nil {
 		s.err = os.WriteFile(path, append(text, line+"\n"...), 0o600)
 	}
 }
@@ -122,11 +124,13 @@ func (s *stage) appendLine(name, line string) {
 func (s *stage) run(args ...string) {
 	shown := make([]string, len(args))
 	for i, arg := range args {
-		if shown[i] = arg; strings.Contains(arg, " ") {
+		shown[i] = arg
+		if strings.Contains(arg, " ") {
 			shown[i] = "'" + arg + "'"
 		}
 	}
-	if s.print("$ kafka-adapter %s\n", strings.Join(shown, " ")); s.err != nil {
+	s.print("$ kafka-adapter %s\n", strings.Join(shown, " "))
+	if s.err != nil {
 		return
 	}
 	cmd := exec.CommandContext(s.ctx, s.program, args...)

@@ -12,14 +12,16 @@ import (
 func (r *reader) control(listen, token yamlfile.Value) control.Settings {
 	settings := control.Settings{Listen: r.options.Listen, Token: r.options.Token}
 	if token.Present() {
-		if settings.Token = r.expand(token); settings.Token == "" {
+		settings.Token = r.expand(token)
+		if settings.Token == "" {
 			token.Fail("the token is empty; give it a value, or leave the key out")
 		}
 	}
 	if settings.Listen != "" {
 		return settings // not the file's, so a mistake in it has no place here
 	}
-	switch settings.Listen = r.expand(listen); {
+	settings.Listen = r.expand(listen)
+	switch {
 	case settings.Listen != "":
 		_, err := controlapi.ListenAddress(settings.Listen, settings.Token)
 		listen.Check(err)

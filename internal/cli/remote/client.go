@@ -38,7 +38,7 @@ func NewClient(address, tokenFile string) (*Client, error) {
 	}
 	base, ok := baseURL(address)
 	if !ok { // not quoted, since a URL may hold a password
-		return nil, fault.Hint(fault.New(fault.Usage, "the launcher's address is not valid"),
+		return nil, fault.Refuse("the launcher's address is not valid",
 			"write HOST:PORT, such as 127.0.0.1:5015, or an http or https URL without a user or a query")
 	}
 	// The token goes to this address alone: through no proxy, and after no redirect.
@@ -81,8 +81,9 @@ func (c *Client) Apply(ctx context.Context, change Change, watch *string) ([]str
 	var chosen string
 	if watch != nil {
 		// A shell variable that was never set must not come to mean every watch.
-		if chosen = *watch; chosen == "" {
-			return nil, fault.Hint(fault.New(fault.Usage, "the watch's name is empty"), "leave it out to mean every watch")
+		chosen = *watch
+		if chosen == "" {
+			return nil, fault.Refuse("the watch's name is empty", "leave it out to mean every watch")
 		}
 	}
 	report, err := c.call(ctx, http.MethodPost, string(change), chosen)
@@ -133,7 +134,7 @@ func (c *Client) read(response *http.Response) (*control.Report, error) {
 		return nil, fault.Hint(fault.New(fault.SourceDown, "the launcher at %s refuses: the token is missing or wrong", c.base.Host),
 			"put its token in %s, or name a file that holds it with --token-file", tokenVariable)
 	case code == http.StatusNotFound && body.Hint != "":
-		return nil, fault.Hint(fault.New(fault.Usage, "%s", body.Error), "%s", body.Hint)
+		return nil, fault.Refuse(body.Error, body.Hint)
 	case code != http.StatusOK && body.Error != "":
 		return nil, fault.New(fault.SourceDown, "the launcher at %s refuses: %s", c.base.Host, body.Error)
 	case code != http.StatusOK || err != nil || body.Version == 0 || body.Watches == nil:

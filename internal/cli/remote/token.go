@@ -27,7 +27,8 @@ func readToken(path string) (string, error) {
 	if err != nil {
 		return "", fault.New(fault.Usage, "--token-file: %w", err)
 	}
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return "", fault.New(fault.Usage, "--token-file: %s is empty", path)
 	}
 	return text, nil

@@ -82,7 +82,8 @@ func parse(options Options) (*commands.Consumer, *commands.Producer, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if output.Topics = nil; options.To != "" {
+	output.Topics = nil
+	if options.To != "" {
 		output.Topics = []commands.Topic{{Name: options.To, Partition: commands.Unnamed, Offset: commands.Unnamed}}
 	}
 	if !work.Commits(input) {
@@ -100,13 +101,11 @@ func parse(options Options) (*commands.Consumer, *commands.Producer, error) {
 func check(input *commands.Consumer, to string) error {
 	switch {
 	case input.Group == "":
-		err := fault.New(fault.Usage, "replay needs a group to remember how far it has come, or it would send everything again each time")
-		return fault.Hint(err, "add -GID NAME")
+		return fault.Refuse("replay needs a group to remember how far it has come, or it would send everything again each time", "add -GID NAME")
 	case input.Commit == commands.CommitAuto:
-		return fault.Hint(fault.New(fault.Usage, "-OCS auto could pass over messages that were not sent"), "leave -OCS out")
+		return fault.Refuse("-OCS auto could pass over messages that were not sent", "leave -OCS out")
 	case input.Listen != 0:
-		err := fault.New(fault.Usage, "with -LSN, a message that fails again would be replayed again and again")
-		return fault.Hint(err, "leave -LSN out")
+		return fault.Refuse("with -LSN, a message that fails again would be replayed again and again", "leave -LSN out")
 	case to != "" && !isTopicName(to):
 		return fault.Hint(fault.New(fault.Usage, "--to %q is not the name of a topic", to), "name one topic, without a partition")
 	case slices.ContainsFunc(input.Topics, func(t commands.Topic) bool { return t.Name == to }):

@@ -171,7 +171,8 @@ func (c *compiler) put(n ast.Node, args []ast.Node) node {
 		if err != nil {
 			return value{}, at.wrap(hinted("wrap it in toJSON", "PUT: %w", err))
 		}
-		if s.keep(data); len(data) == 0 {
+		s.keep(data)
+		if len(data) == 0 {
 			return value{}, nil
 		}
 		if err := s.Host.Put(cmd.id, holes, data); err != nil {
@@ -203,7 +204,8 @@ func (c *compiler) valid(n ast.Node, args []ast.Node) node {
 				return value{}, fault.Default(fault.TargetDown, err)
 			}
 		}
-		if s.last = err; !fault.IsData(err) {
+		s.last = err
+		if !fault.IsData(err) {
 			s.outage = err
 		}
 		s.keepOnly(mark, value{})

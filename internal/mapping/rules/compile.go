@@ -46,7 +46,8 @@ func Compile(source string, scope Scope) (*Rule, error) {
 	if err != nil {
 		return nil, c.syntaxError(err)
 	}
-	if c.rule.root = c.compile(tree.Node); c.err != nil {
+	c.rule.root = c.compile(tree.Node)
+	if c.err != nil {
 		return nil, c.err
 	}
 	return &c.rule, nil
@@ -88,7 +89,8 @@ func (c *compiler) refuse(n ast.Node, err error) node {
 }
 
 func (c *compiler) compile(n ast.Node) node {
-	if c.parts++; c.parts > maxParts || c.err != nil {
+	c.parts++
+	if c.parts > maxParts || c.err != nil {
 		return c.refuse(n, fmt.Errorf("the rule has more than %d parts", maxParts))
 	}
 	switch n := n.(type) {

@@ -13,7 +13,8 @@ func toNumber(v value) (value, error) {
 	if v.Kind() == record.Number {
 		return v, nil
 	}
-	if v = v.Content(); v.Kind() != record.Text {
+	v = v.Content()
+	if v.Kind() != record.Text {
 		return v, mismatch("a number", v)
 	}
 	number, ok := record.ParseNumber(v.Text())
@@ -48,7 +49,8 @@ func toInt(v value) (int, error) {
 	whole, scale, ok := number.Scaled()
 	if !ok || scale != 0 {
 		d, fits := number.Decimal()
-		if ok = fits && d.IsInteger() && d.BigInt().IsInt64(); ok {
+		ok = fits && d.IsInteger() && d.BigInt().IsInt64()
+		if ok {
 			whole = d.IntPart()
 		}
 	}
@@ -60,7 +62,8 @@ func toInt(v value) (int, error) {
 }
 
 func toText(v value) (string, error) {
-	switch v = v.Content(); v.Kind() {
+	v = v.Content()
+	switch v.Kind() {
 	case record.Text:
 		return v.Text(), nil
 	case record.Nil:
@@ -71,7 +74,8 @@ func toText(v value) (string, error) {
 }
 
 func toBool(v value) (bool, error) {
-	if v = v.Content(); v.Kind() == record.Bool {
+	v = v.Content()
+	if v.Kind() == record.Bool {
 		return v.Bool(), nil
 	}
 	if word := strings.TrimSpace(v.Text()); v.Untyped() {
@@ -113,7 +117,8 @@ func keySize(key value, name string) int {
 
 // plainText spells any single value but nil.
 func plainText(v value) (string, error) {
-	if v = v.Content(); v.Kind() == record.Text {
+	v = v.Content()
+	if v.Kind() == record.Text {
 		return v.Text(), nil
 	}
 	text, err := record.AppendText(nil, v)

@@ -90,7 +90,8 @@ func didYouMean(err error, word string, names []string, otherwise string) error 
 
 // describe names a value in an error message.
 func describe(v value) string {
-	switch v = v.Content(); v.Kind() {
+	v = v.Content()
+	switch v.Kind() {
 	case record.Text:
 		return "the text " + record.Excerpt(v.Text())
 	case record.Number:

@@ -118,11 +118,13 @@ func uniq(c *call) value {
 	var key []byte
 	seen, size := map[string]bool{}, 0
 	for _, item := range c.list(0) {
-		if key = c.fingerprint(key[:0], item, 0); c.err != nil {
+		key = c.fingerprint(key[:0], item, 0)
+		if c.err != nil {
 			return value{}
 		}
 		if !seen[string(key)] {
-			if size += len(key) + record.FieldSize; !c.succeeds(c.state.afford(size)) {
+			size += len(key) + record.FieldSize
+			if !c.succeeds(c.state.afford(size)) {
 				return value{}
 			}
 			seen[string(key)] = true

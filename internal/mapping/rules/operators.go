@@ -149,7 +149,8 @@ func plus(s *State, a, b value) (value, error) {
 	if a.Kind() == record.Number && b.Kind() == record.Number {
 		return add(a, b)
 	}
-	switch a, b = a.Content(), b.Content(); {
+	a, b = a.Content(), b.Content()
+	switch {
 	case a.Untyped() && b.Untyped():
 		return value{}, hinted("write number(a) + number(b) to add, or string(a) + b to join",
 			"+ could add or join %s and %s", record.Excerpt(a.Text()), record.Excerpt(b.Text()))

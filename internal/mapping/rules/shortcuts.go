@@ -46,7 +46,8 @@ func recall[T any](s *shortcuts, r *recent[T], key value) (note *T, known bool) 
 	}
 	entry := r[i]
 	copy(r[1:], r[:i])
-	if known = entry.key == key; !known {
+	known = entry.key == key
+	if !known {
 		var zero T
 		entry.key, entry.note = key, zero
 	}
@@ -104,7 +105,8 @@ func (c *characters) offset(text string, position int) int {
 	if position == c.count {
 		return len(text)
 	}
-	if c.walks++; c.walks < oftenUsed {
+	c.walks++
+	if c.walks < oftenUsed {
 		return byteOffset(text, position)
 	}
 	if c.offsets == nil {
@@ -134,7 +136,8 @@ func (s *shortcuts) find(object value, name string) (found value, matches int) {
 	if !known {
 		index.Fields = object.Fields()
 	}
-	if index.searches++; index.searches < oftenUsed {
+	index.searches++
+	if index.searches < oftenUsed {
 		return object.Find(name)
 	}
 	return index.Find(object, name)

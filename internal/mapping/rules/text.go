@@ -106,7 +106,8 @@ func join(c *call) value {
 	var joined strings.Builder
 	for i, item := range items {
 		text, err := plainText(item)
-		if c.fail(err); !c.fits(joined.Len(), 1, len(glue)+len(text)) {
+		c.fail(err)
+		if !c.fits(joined.Len(), 1, len(glue)+len(text)) {
 			break
 		}
 		if i > 0 {

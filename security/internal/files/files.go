@@ -60,7 +60,8 @@ func (f *Followed[T]) Current() T {
 		return f.value
 	}
 	value, err := f.parse(contents)
-	if f.contents, f.trouble = contents, err; err == nil {
+	f.contents, f.trouble = contents, err
+	if err == nil {
 		f.value = value
 	}
 	return f.value

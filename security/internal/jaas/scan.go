@@ -65,7 +65,8 @@ func scan(text string) ([]token, error) {
 		if t.kind == end && len(tokens) > 0 {
 			t.line = tokens[len(tokens)-1].line
 		}
-		if tokens = append(tokens, t); t.kind == end {
+		tokens = append(tokens, t)
+		if t.kind == end {
 			return tokens, nil
 		}
 	}

@@ -1,4 +1,4 @@
-// Package oauth logs in with SASL OAUTHBEARER (RFC 7628).
+// Package oauth logs in with SASL OAUTHBEARER (RFC 7628, KIP-255).
 package oauth
 
 import (

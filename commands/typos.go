@@ -7,6 +7,7 @@ import (
 
 	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/config/textfile"
+	"kafka-adapter/internal/fault"
 )
 
 // This file explains words that do not fit. What follows a secret's command
@@ -21,20 +22,20 @@ func unknownCommand(name string, w word, previous *entry) error {
 	typo := letters != "" && letters == name && oneCase && len(near) > 0
 	switch {
 	case w.hasHoles():
-		return usage("the name of the command "+w.where()+" is computed", "write the name out, with a space before the computed value")
+		return fault.Refuse("the name of the command "+w.where()+" is computed", "write the name out, with a space before the computed value")
 	case previous != nil && previous.setting.mayHoldSecret() && (!typo || len(previous.values) == 0):
-		return usage("unknown command "+w.where()+", after "+previous.name, "check its spelling and spaces, and "+quoteSecret)
+		return fault.Refuse("unknown command "+w.where()+", after "+previous.name, "check its spelling and spaces, and "+quoteSecret)
 	case strings.HasPrefix(name, "-"):
 		return doubleDash(name[1:], w)
 	case letters == "":
-		return usage("the dash "+w.where()+" begins no command", "remove any space after it, or put quotes around a value that begins with a dash")
+		return fault.Refuse("the dash "+w.where()+" begins no command", "remove any space after it, or put quotes around a value that begins with a dash")
 	}
 	if s, value := gluedValue(name); s != nil && !typo {
 		shown := display(value)
 		if s.mayHoldSecret() {
 			shown = hidden
 		}
-		return usage("a space is missing after "+s.name+" "+w.where(), "write "+s.name+" "+shown)
+		return fault.Refuse("a space is missing after "+s.name+" "+w.where(), "write "+s.name+" "+shown)
 	}
 	fix := "put quotes around a value that begins with a dash, or see the list in kafka-adapter explain --help"
 	switch {
@@ -45,15 +46,15 @@ func unknownCommand(name string, w word, previous *entry) error {
 	case name == strings.ToLower(name):
 		fix = "the program's own options have two dashes; kafka-adapter explain --help lists the commands"
 	}
-	return usage(fmt.Sprintf("unknown command -%.40s %s", letters, w.where()), fix)
+	return fault.Refuse(fmt.Sprintf("unknown command -%.40s %s", letters, w.where()), fix)
 }
 
 func doubleDash(option string, w word) error {
 	option, _, _ = strings.Cut(option, "=")
 	if s := findCommand(option); s != nil {
-		return usage(s.name+" "+w.where()+" has two dashes", "write "+s.name)
+		return fault.Refuse(s.name+" "+w.where()+" has two dashes", "write "+s.name)
 	}
-	return usage(quote("--"+option)+" "+w.where()+" is not an adapter command", "the program's own options go outside the command string")
+	return fault.Refuse(quote("--"+option)+" "+w.where()+" is not an adapter command", "the program's own options go outside the command string")
 }
 
 // gluedValue splits -ILread_committed or -IL=read_committed.
@@ -96,7 +97,7 @@ func missingSpace(e *entry, w word) error {
 	if e.setting.mayHoldSecret() {
 		value = hidden
 	}
-	return usage(fmt.Sprintf("a space is missing before %s in the value of %s %s", s.name, e.name, w.where()),
+	return fault.Refuse(fmt.Sprintf("a space is missing before %s in the value of %s %s", s.name, e.name, w.where()),
 		fmt.Sprintf("write %s %s, or put quotes around the value if it is meant as it is", display(value), s.name))
 }
 
@@ -117,11 +118,11 @@ func swallowedCommand(e *entry, w word) error {
 // strayValue explains a value that no command takes. e is the command before it, if any.
 func strayValue(w word, e *entry) error {
 	if w.hasHoles() {
-		return usage("the computed text "+w.where()+" is not the value of a command",
+		return fault.Refuse("the computed text "+w.where()+" is not the value of a command",
 			`write the commands out and compute only values, as in "-TP orders-" + region`)
 	}
 	if e != nil && e.setting.secret {
-		return usage(e.String()+" takes one value, and more follow", quoteSecret)
+		return fault.Refuse(e.String()+" takes one value, and more follow", quoteSecret)
 	}
 	if e != nil && len(e.values) > 0 {
 		if err := missingSpace(e, e.values[0]); err != nil {
@@ -143,13 +144,13 @@ func strayValue(w word, e *entry) error {
 	}
 	switch {
 	case e == nil:
-		return usage(quote(shown)+" "+w.where()+" is not a command", fix)
+		return fault.Refuse(quote(shown)+" "+w.where()+" is not a command", fix)
 	case e.setting.arity == noValue:
-		return usage(fmt.Sprintf("%s takes no value, but %s follows %s", e.name, quote(shown), w.where()), fix)
+		return fault.Refuse(fmt.Sprintf("%s takes no value, but %s follows %s", e.name, quote(shown), w.where()), fix)
 	}
-	return usage(fmt.Sprintf("%s takes one value, but %s follows %s", e.name, quote(shown), w.where()), fix)
+	return fault.Refuse(fmt.Sprintf("%s takes one value, but %s follows %s", e.name, quote(shown), w.where()), fix)
 }
 
 func notComputable(name string, w word) error {
-	return usage("the value of "+name+" "+w.where()+" cannot be computed", "write it out, or take it from a %resource%")
+	return fault.Refuse("the value of "+name+" "+w.where()+" cannot be computed", "write it out, or take it from a %resource%")
 }
