@@ -14,10 +14,10 @@ import (
 )
 
 const (
-	// maxInflated bounds a decompressed batch.
-	maxInflated = 256 << 20
-	// usualInflated is how far a batch may grow before its size is known. Producers' batches are far smaller.
-	usualInflated = 16 << 20
+	// maxDecompressed bounds a decompressed batch.
+	maxDecompressed = 256 << 20
+	// usualDecompressed is how far a batch may grow before its size is known. Producers' batches are far smaller.
+	usualDecompressed = 16 << 20
 )
 
 var (
@@ -26,7 +26,7 @@ var (
 )
 
 var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
-	return zstd.NewReader(nil, zstd.WithDecoderMaxMemory(usualInflated))
+	return zstd.NewReader(nil, zstd.WithDecoderMaxMemory(usualDecompressed))
 })
 
 // decompress appends the decompressed form of data to the empty dst.
@@ -55,11 +55,11 @@ func (c Codec) decompress(dst, data []byte) (out []byte, err error) {
 func (c Codec) decompressLarge(data []byte) (out []byte, err error) {
 	var size int64
 	err = c.stream(data, func(reader io.Reader) (err error) {
-		size, err = io.Copy(io.Discard, io.LimitReader(reader, maxInflated+1))
+		size, err = io.Copy(io.Discard, io.LimitReader(reader, maxDecompressed+1))
 		return err
 	})
 	switch {
-	case size > maxInflated || overZstdLimit(err):
+	case size > maxDecompressed || overZstdLimit(err):
 		return nil, errTooLarge
 	case err != nil:
 		return nil, err
@@ -77,7 +77,7 @@ func (c Codec) stream(data []byte, read func(io.Reader) error) error {
 		reader := compress.Compression(c).Codec().NewReader(bytes.NewReader(data))
 		return errors.Join(read(reader), reader.Close())
 	}
-	reader, err := zstd.NewReader(bytes.NewReader(data), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxInflated))
+	reader, err := zstd.NewReader(bytes.NewReader(data), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxDecompressed))
 	if err != nil {
 		return err
 	}
@@ -87,8 +87,8 @@ func (c Codec) stream(data []byte, read func(io.Reader) error) error {
 
 func readUsual(dst []byte, reader io.Reader) ([]byte, error) {
 	out := bytes.NewBuffer(dst)
-	size, err := out.ReadFrom(io.LimitReader(reader, usualInflated))
-	if size == usualInflated {
+	size, err := out.ReadFrom(io.LimitReader(reader, usualDecompressed))
+	if size == usualDecompressed {
 		return nil, errUnusual
 	}
 	return out.Bytes(), err
@@ -96,7 +96,7 @@ func readUsual(dst []byte, reader io.Reader) ([]byte, error) {
 
 func decodeUsualZstd(dst, data []byte) ([]byte, error) {
 	var frame zstd.Header
-	if frame.Decode(data) == nil && frame.FrameContentSize > maxInflated {
+	if frame.Decode(data) == nil && frame.FrameContentSize > maxDecompressed {
 		return dst, errTooLarge
 	}
 	decoder, err := zstdDecoder()
@@ -126,7 +126,7 @@ func decodeSnappy(dst, data []byte) ([]byte, error) {
 		switch {
 		case err != nil:
 			return err
-		case total > maxInflated:
+		case total > maxDecompressed:
 			return errTooLarge
 		case size > maxExpansion*len(block):
 			return s2.ErrCorrupt

@@ -28,17 +28,17 @@ type Reader struct {
 	aborting map[int64]bool // producers whose current transaction is aborted
 	err      error
 
-	batch      view
-	endOffset  int64 // of batch
-	batchEpoch int32
-	records    []byte
-	left       int32
-	baseOffset int64
-	baseTime   int64
-	appendTime bool
-	inflated   *buffer.Buffer
-	ahead      []*inflation // of the batches at the start of data
-	fields     []header.Field
+	batch        view
+	endOffset    int64 // of batch
+	batchEpoch   int32
+	records      []byte
+	left         int32
+	baseOffset   int64
+	baseTime     int64
+	appendTime   bool
+	decompressed *buffer.Buffer
+	ahead        []*decompression // of the batches at the start of data
+	fields       []header.Field
 }
 
 // NewReader reads data, which was fetched from offset. It sorts aborted.
@@ -141,7 +141,7 @@ func (r *Reader) classify() (control, aborted bool) {
 
 func (r *Reader) openRecords() error {
 	v, attributes := r.batch, r.batch.attributes()
-	records, err := r.inflate()
+	records, err := r.decompress()
 	if err != nil {
 		return err
 	}

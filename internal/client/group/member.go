@@ -170,7 +170,7 @@ func (m *Member) joinRequest() *kmsg.JoinGroupRequest {
 }
 
 // Leave gives up the partitions at once, so that no successor waits for the
-// assignment to time out. A static member keeps its place instead, as in Java.
+// session to time out. A static member keeps its place instead, as in Java.
 func (m *Member) Leave() {
 	m.mu.Lock()
 	defer m.mu.Unlock()

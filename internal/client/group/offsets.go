@@ -77,9 +77,6 @@ func Store(ctx context.Context, c *cluster.Cluster, group string, offsets cluste
 	if err != nil || len(offsets) == 0 {
 		return err
 	}
-	if len(offsets) == 0 {
-		return nil
-	}
 	clusterID, err := c.ID(ctx)
 	if err != nil {
 		return err
