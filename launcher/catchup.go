@@ -51,27 +51,27 @@ type catchUpState struct {
 	peak    int64
 }
 
-// catchUp has a session serve the active topic first and, on the leader,
+// catchUp has an engine serve the active topic first and, on the leader,
 // switches that when it is time. It returns a function that ends both.
-func (r *runner) catchUp(p *parts, claim *work.Claim, session *engine.Session) (stop func()) {
+func (r *runner) catchUp(p *parts, claim *work.Claim, en *engine.Engine) (stop func()) {
 	if p.set == nil {
 		return func() {}
 	}
 	ctx, cancel := context.WithCancel(r.wanted)
 	var running sync.WaitGroup
-	r.prefer(p.set, session)
+	r.prefer(p.set, en)
 	running.Go(func() {
 		for {
 			select {
 			case <-ctx.Done():
 				return
 			case <-p.set.Changed():
-				r.prefer(p.set, session)
+				r.prefer(p.set, en)
 			}
 		}
 	})
 	if claim.Leader {
-		running.Go(func() { r.judge(ctx, p, session) })
+		running.Go(func() { r.judge(ctx, p, en) })
 	}
 	return func() {
 		cancel()
@@ -80,25 +80,25 @@ func (r *runner) catchUp(p *parts, claim *work.Claim, session *engine.Session) (
 	}
 }
 
-func (r *runner) prefer(set *catchup.Set, session *engine.Session) {
+func (r *runner) prefer(set *catchup.Set, en *engine.Engine) {
 	record := set.Current()
-	session.Prefer(record.Active)
+	en.Prefer(record.Active)
 	r.update(func() {
 		if record.Active != r.catching.record.Active {
 			r.log.Info("catch-up: serving the active topic first", "topic", record.Active)
 			r.catching.peak = 0
 		}
 		r.catching.record = record
-		r.catchUpStatus(partitionStatuses(session)) // notes the backlog's peak
+		r.catchUpStatus(partitionStatuses(en)) // notes the backlog's peak
 	})
 }
 
-func (r *runner) judge(ctx context.Context, p *parts, session *engine.Session) {
+func (r *runner) judge(ctx context.Context, p *parts, en *engine.Engine) {
 	settings := r.watch.CatchUp.withDefaults()
 	judge := catchup.Judge{
 		Set: p.set, Lag: settings.Lag, Checks: settings.Checks, Committed: !p.config.Input.ReadUncommitted,
 		Stored: func(ctx context.Context, partitions []work.Partition) (work.Offsets, error) {
-			return p.groupOffsets(ctx, session, partitions)
+			return p.groupOffsets(ctx, en, partitions)
 		},
 	}
 	ticker := time.NewTicker(settings.Interval)
@@ -132,7 +132,7 @@ func checkAndSwitch(ctx context.Context, judge *catchup.Judge) error {
 }
 
 // groupOffsets returns how far the whole group has come. Without one, this launcher has every partition.
-func (p *parts) groupOffsets(ctx context.Context, session *engine.Session, partitions []work.Partition) (work.Offsets, error) {
+func (p *parts) groupOffsets(ctx context.Context, en *engine.Engine, partitions []work.Partition) (work.Offsets, error) {
 	offsets := work.Offsets{}
 	if p.feed.Grouped() {
 		brokers, err := p.pool.Cluster(p.config.Input.Connection)
@@ -145,7 +145,7 @@ func (p *parts) groupOffsets(ctx context.Context, session *engine.Session, parti
 		}
 		maps.Copy(offsets, stored)
 	}
-	for _, progress := range session.Progress() {
+	for _, progress := range en.Progress() {
 		offsets[progress.Partition] = work.Position{Offset: progress.Committed}
 	}
 	return offsets, nil

@@ -14,6 +14,7 @@ import (
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
 	"kafka-adapter/internal/config/textfile"
+	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping"
 	"kafka-adapter/internal/work"
@@ -45,7 +46,7 @@ func (env environment) options() mapping.OpenOptions {
 
 // burster is a map that is open.
 type burster interface {
-	Burst(context.Context, *work.Unit, []header.Message) error
+	engine.Map
 	Close() error
 }
 

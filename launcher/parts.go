@@ -41,7 +41,7 @@ func (r *runner) open(p *parts) error {
 	w := r.watch
 	p.pool = work.NewPool(r.log)
 	p.config = engine.Config{
-		Watch: w.Name, Input: w.Map.input, Ends: p.ends, Pace: &r.pace, Tally: r.tally,
+		Input: w.Map.input, Pace: &r.pace, Tally: r.tally,
 		Workers: w.Workers, Computes: w.Map.computes, Order: engineOrders[w.Order],
 		Attempts: w.Retry.Attempts, Backoff: w.Retry.Backoff, CommitInterval: w.CommitInterval,
 	}
@@ -61,7 +61,7 @@ func (r *runner) open(p *parts) error {
 		env := environment{pool: p.pool, targets: p.config.Targets, log: r.log, stdout: r.options.Stdout, stderr: r.options.Stderr}
 		opened, err := w.Map.open(r.wanted, env)
 		if err == nil {
-			p.runner, p.config.Run = opened, opened.Burst
+			p.runner, p.config.Map = opened, opened
 		}
 		return err
 	})
@@ -114,7 +114,7 @@ func (p *parts) openTargets(w Watch) (err error) {
 		p.config.Targets = append(p.config.Targets, target)
 	}
 	if input.ErrorTopic != "" {
-		p.config.ErrorTarget, err = p.pool.ErrorTarget(input)
+		p.config.Errors, err = p.pool.ErrorTopic(input, w.Name)
 	}
 	return err
 }
@@ -129,15 +129,6 @@ func (p *parts) connect(ctx context.Context) error {
 		return fault.Default(fault.SourceDown, p.set.Follow(ctx))
 	}
 	return nil
-}
-
-func (p *parts) ends(ctx context.Context, partitions []work.Partition) (work.Offsets, error) {
-	input := p.config.Input
-	brokers, err := p.pool.Cluster(input.Connection)
-	if err != nil {
-		return nil, err
-	}
-	return brokers.ListOffsets(ctx, partitions, cluster.Latest, !input.ReadUncommitted)
 }
 
 func (p *parts) close() error {

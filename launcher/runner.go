@@ -33,11 +33,12 @@ type runner struct {
 	done          chan struct{}
 
 	mu       sync.Mutex
-	session  *engine.Session // nil between claims
-	claimed  bool            // there has been a claim
-	outage   error           // why there is no session
-	missing  error           // a topic or partition that is not there yet
-	err      error           // why it ended
+	engine   *engine.Engine // nil between claims
+	pool     *work.Pool     // of the engine
+	claimed  bool           // there has been a claim
+	outage   error          // why there is no engine
+	missing  error          // a topic or partition that is not there yet
+	err      error          // why it ended
 	over     bool
 	paused   bool
 	logged   logState
@@ -58,7 +59,7 @@ func (l *Launcher) newRunner(w Watch) *runner {
 func (r *runner) succeed(old *runner) {
 	old.mu.Lock()
 	defer old.mu.Unlock()
-	r.tally, r.paused, r.logged.letters = old.tally, old.paused, old.logged.letters
+	r.tally, r.paused, r.logged.setAside = old.tally, old.paused, old.logged.setAside
 }
 
 func (r *runner) start() {
@@ -181,29 +182,30 @@ func (r *runner) persist(step func() error) error {
 	}
 }
 
-// process runs one claim's session to its end.
+// process runs one claim's engine to its end.
 func (r *runner) process(parts *parts, claim *work.Claim) error {
 	missing := parts.missing(r.wanted, claim)
-	session := engine.New(r.alive, parts.config, claim)
+	en := engine.New(r.alive, parts.config, claim.Source())
 	if r.claimed {
 		r.tally.AddRebalance()
 	}
 	r.log.Info("assigned", "partitions", describePartitions(claim.Starts))
 	r.update(func() {
-		session.SetPaused(r.paused)
-		r.session, r.claimed, r.outage, r.missing = session, true, nil, missing
+		en.SetPaused(r.paused)
+		r.pool = parts.pool
+		r.engine, r.claimed, r.outage, r.missing = en, true, nil, missing
 	})
-	stopCatchingUp := r.catchUp(parts, claim, session)
-	err := session.Run(r.wanted.Done())
+	stopCatchingUp := r.catchUp(parts, claim, en)
+	err := en.Run(r.wanted.Done())
 	stopCatchingUp()
-	r.update(func() { r.session, r.outage = nil, session.Outage() })
+	r.update(func() { r.engine, r.outage = nil, en.Outage() })
 	claim.Release()
 
 	// The next claim waits for cancelled events, or a key could run twice at once.
 	closed := make(chan struct{})
 	go func() {
 		defer close(closed)
-		session.Close()
+		en.Close()
 	}()
 	select {
 	case <-closed:
@@ -221,8 +223,8 @@ func (r *runner) process(parts *parts, claim *work.Claim) error {
 
 func (r *runner) setPaused(paused bool) {
 	r.update(func() {
-		if r.paused = paused; r.session != nil {
-			r.session.SetPaused(paused)
+		if r.paused = paused; r.engine != nil {
+			r.engine.SetPaused(paused)
 		}
 	})
 }
@@ -238,11 +240,11 @@ func (r *runner) update(change func()) {
 func (r *runner) idleFor() time.Duration {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.session == nil {
+	if r.engine == nil {
 		return 0
 	}
-	return r.session.IdleFor()
+	return r.engine.IdleFor()
 }
 
-// report logs what has changed within the session, which does not say so itself.
+// report logs what has changed within the engine, which does not say so itself.
 func (r *runner) report() { r.update(func() {}) }

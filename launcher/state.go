@@ -13,23 +13,23 @@ import (
 	"kafka-adapter/internal/work"
 )
 
-// letterLogInterval spaces out the lines about the error topic, so that a flood
+// setAsideLogInterval spaces out the lines about the error topic, so that a flood
 // of bad messages does not become a flood of lines.
-const letterLogInterval = 10 * time.Second
+const setAsideLogInterval = 10 * time.Second
 
 // logState is what the log has been told.
 type logState struct {
-	state     State
-	since     time.Time
-	letters   uint64
-	lettersAt time.Time
+	state      State
+	since      time.Time
+	setAside   uint64
+	setAsideAt time.Time
 }
 
 // state works out the watch's state and the reason for it. It needs r.mu.
 func (r *runner) state() (State, string) {
 	outage, troubles, throttled := r.outage, []engine.Trouble(nil), ""
-	if r.session != nil {
-		outage, troubles, throttled = r.session.Outage(), r.session.Troubles(), r.session.Throttled()
+	if r.engine != nil {
+		outage, troubles, throttled = r.engine.Outage(), r.engine.Troubles(), r.pool.Throttled()
 	}
 	waiting := slices.IndexFunc(troubles, func(t engine.Trouble) bool { return t.Outage })
 	switch {
@@ -59,7 +59,7 @@ func (r *runner) state() (State, string) {
 
 // logChanges logs what is new since it was last called, and returns the state. It needs r.mu.
 func (r *runner) logChanges() (State, string) {
-	r.logLetters()
+	r.logSetAside()
 	state, reason := r.state()
 	if state == r.logged.state {
 		return state, reason
@@ -76,19 +76,19 @@ func (r *runner) logChanges() (State, string) {
 	return state, reason
 }
 
-func (r *runner) logLetters() {
-	letters := r.tally.Counts().ErrorTopicWrites
-	if letters == r.logged.letters || (!r.over && time.Since(r.logged.lettersAt) < letterLogInterval) {
+func (r *runner) logSetAside() {
+	setAside := r.tally.Counts().ErrorTopicWrites
+	if setAside == r.logged.setAside || (!r.over && time.Since(r.logged.setAsideAt) < setAsideLogInterval) {
 		return
 	}
-	attrs := []slog.Attr{slog.String("topic", r.watch.Map.input.ErrorTopic), slog.Uint64("count", letters-r.logged.letters)}
+	attrs := []slog.Attr{slog.String("topic", r.watch.Map.input.ErrorTopic), slog.Uint64("count", setAside-r.logged.setAside)}
 	_, failures := r.tally.Details()
 	if i := slices.IndexFunc(failures, func(f engine.Failure) bool { return f.Outcome == engine.SetAside }); i >= 0 {
 		f := failures[i]
 		attrs = append(attrs, slog.String("latest", describeAt(f.Topic, f.Partition, f.Offset, f.Reason)))
 	}
 	r.log.LogAttrs(context.Background(), slog.LevelWarn, "sent messages to the error topic", attrs...)
-	r.logged.letters, r.logged.lettersAt = letters, time.Now()
+	r.logged.setAside, r.logged.setAsideAt = setAside, time.Now()
 }
 
 func (r *runner) logDropped(err error) {

@@ -138,8 +138,8 @@ func (r *runner) status() WatchStatus {
 		Ready:      slices.Contains([]State{StateRunning, StatePaused, StateBlocked}, state),
 		Partitions: []PartitionStatus{}, Failures: []Failure{},
 	}
-	if r.session != nil {
-		status.Partitions = partitionStatuses(r.session)
+	if r.engine != nil {
+		status.Partitions = partitionStatuses(r.engine)
 	}
 	status.CatchUp = r.catchUpStatus(status.Partitions)
 	// Read after the positions, the counters cover all that those show.
@@ -161,13 +161,13 @@ func histogram(times engine.RunTimes) Histogram {
 	return h
 }
 
-func partitionStatuses(session *engine.Session) []PartitionStatus {
+func partitionStatuses(en *engine.Engine) []PartitionStatus {
 	blockages := map[work.Partition]*Blockage{}
-	for _, t := range session.Troubles() {
+	for _, t := range en.Troubles() {
 		blockages[t.Partition] = &Blockage{Offset: t.Offset, Reason: t.Reason, Outage: t.Outage, Since: t.Since}
 	}
 	statuses := []PartitionStatus{}
-	for _, p := range session.Progress() {
+	for _, p := range en.Progress() {
 		status := PartitionStatus{
 			Topic: p.Partition.Topic, Partition: p.Partition.Index, Worker: p.Worker,
 			Position: p.Committed, End: p.End, Lag: p.End - p.Committed, Blocked: blockages[p.Partition],

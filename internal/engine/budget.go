@@ -16,9 +16,7 @@ type budget struct {
 	used  int64
 }
 
-func newBudget(size int64, partitions int) budget {
-	return budget{size: size, share: max(size/int64(max(partitions, 1)), 1)}
-}
+func (b *budget) shareAmong(partitions int) { b.share = max(b.size/int64(max(partitions, 1)), 1) }
 
 // allows reports whether a partition that holds so many bytes may take more.
 func (b *budget) allows(held int64) bool {

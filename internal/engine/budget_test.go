@@ -16,7 +16,8 @@ func TestStuckPartitionsCannotTakeTheWholeBudget(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		const size = 1000
 		held := make([]int64, rapid.IntRange(1, 20).Draw(t, "others"))
-		b := newBudget(size, len(held)+1)
+		b := budget{size: size}
+		b.shareAmong(len(held) + 1)
 		for _, p := range rapid.SliceOfN(rapid.IntRange(0, len(held)-1), 1, 100).Draw(t, "turns") {
 			if rapid.IntRange(0, 9).Draw(t, "luck") == 0 {
 				b.used, held[p] = b.used-held[p], 0

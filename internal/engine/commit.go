@@ -4,247 +4,231 @@ import (
 	"errors"
 	"time"
 
+	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
 )
 
+// resumeInterval is how often full partitions are looked at when no commit frees room.
+const resumeInterval = time.Second
+
 // batch is one gathered commit.
 type batch struct {
-	stretches []stretch
-	units     []*work.Unit // in offset order within each partition
-	size      int64
+	prefixes []prefix
+	units    []*work.Unit // in offset order within each partition
+	size     int64
 }
 
-// stretch is a partition's unbroken run of finished events, from its head on.
-type stretch struct {
+// prefix is a partition's finished events, from its head up to the first unfinished one.
+type prefix struct {
 	partition *partition
 	count     int
 	end       work.Position
 }
 
-func (s *Session) markDirty(p *partition) {
+func (f prefix) events(yield func(*event) bool) {
+	e := f.partition.head
+	for range f.count {
+		next := e.next // yield may recycle e
+		if !yield(e) {
+			return
+		}
+		e = next
+	}
+}
+
+func (en *Engine) markDirty(p *partition) {
 	if !p.dirty {
 		p.dirty = true
-		s.dirty = append(s.dirty, p)
-		s.due.Raise()
+		en.dirty = append(en.dirty, p)
+		en.due.Raise()
 	}
 }
 
-func (s *Session) commitNow() {
-	s.due.Raise()
-	s.hurry.Raise()
+func (en *Engine) commitNow() {
+	en.due.Raise()
+	en.hurry.Raise()
 }
 
-// commitUntilDrained commits while the workers go on, until the session has
-// stopped and all that finished is committed, or until it is cancelled.
-func (s *Session) commitUntilDrained() {
+// commitUntilCancelled commits while the workers go on.
+func (en *Engine) commitUntilCancelled() {
 	var b batch
 	var previous time.Time
-	for s.awaitTurn(previous) {
-		drained := s.gather(&b)
-		if len(b.stretches) > 0 {
+	// It waits for something to commit, and then for the rest of the interval.
+	for en.due.Wait(en.ctx, resumeInterval) && en.hurry.Wait(en.ctx, en.CommitInterval-time.Since(previous)) {
+		if en.gather(&b); len(b.prefixes) > 0 {
 			previous = time.Now()
-			s.commit(&b)
+			en.commit(&b)
 		}
-		if drained {
-			if len(b.stretches) == 0 {
-				return
-			}
-			s.commitNow()
+		en.mu.Lock()
+		if en.ctx.Err() == nil {
+			en.removeDrained()
+			en.resumeFull()
 		}
+		en.mu.Unlock()
 	}
 }
 
-// awaitTurn waits for something to commit, and then for the rest of the interval.
-func (s *Session) awaitTurn(previous time.Time) bool {
-	select {
-	case <-s.due:
-	case <-s.ctx.Done():
-		return false
-	}
-	select {
-	case <-s.hurry:
-	case <-time.After(s.CommitInterval - time.Since(previous)):
-	case <-s.ctx.Done():
-	}
-	return s.ctx.Err() == nil
-}
-
-// gather fills b, and reports whether no further event can finish.
-func (s *Session) gather(b *batch) (drained bool) {
+// gather fills b with what can commit.
+func (en *Engine) gather(b *batch) {
 	clear(b.units)
-	*b = batch{stretches: b.stretches[:0], units: b.units[:0]}
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	*b = batch{prefixes: b.prefixes[:0], units: b.units[:0]}
+	en.mu.Lock()
+	defer en.mu.Unlock()
 	// A partition that the limit cuts short goes behind those that it kept out.
-	for len(s.dirty) > 0 && !s.Pace.reached(b.size) {
-		p := s.dirty[0]
-		s.dirty, p.dirty = s.dirty[1:], false
-		s.gatherFrom(p, b)
+	for left := len(en.dirty); left > 0 && !en.Pace.reached(b.size); left-- {
+		p := en.dirty[0]
+		en.dirty, p.dirty = en.dirty[1:], false
+		en.gatherFrom(p, b)
 	}
-	if s.finished = 0; len(s.dirty) > 0 {
-		s.commitNow()
+	en.finished = 0
+	if len(en.dirty) > 0 {
+		en.commitNow()
 	}
-	if len(b.stretches) == 0 {
-		s.commitErr, s.outages = nil, 0
+	if len(b.prefixes) == 0 {
+		en.commitErr, en.outages = nil, 0
 	}
-	return s.stopping && s.busy == 0
 }
 
-func (s *Session) gatherFrom(p *partition, b *batch) {
-	st := stretch{partition: p, end: p.committed}
+func (en *Engine) gatherFrom(p *partition, b *batch) {
+	f := prefix{partition: p, end: p.committed}
 	e := p.head
 	for ; e != nil && e.done && e != p.stopAt; e = e.next {
 		if e.span > 0 { // never between the messages of a logical message
-			if s.Pace.reached(b.size) {
-				s.markDirty(p)
+			// An event that is past the limit by itself goes alone, so that its failure is not that of others.
+			if en.Pace.reached(b.size) || b.size > 0 && en.Pace.reached(e.output) {
+				en.markDirty(p)
 				break
 			}
 			b.units = append(b.units, e.unit)
 		}
 		b.size += e.size + e.output
-		st.count++
-		st.end = e.end
+		f.count++
+		f.end = e.end
 	}
 	if e == nil {
-		st.end = p.read
+		f.end = p.read
 	}
-	if st.count > 0 || st.end.Offset != p.committed.Offset {
-		b.stretches = append(b.stretches, st)
+	if f.count > 0 || f.end.Offset != p.committed.Offset {
+		b.prefixes = append(b.prefixes, f)
 	}
 }
 
 // commit tries a batch once. What fails stays in place to be gathered again.
-func (s *Session) commit(b *batch) {
-	offsets := make(work.Offsets, len(b.stretches))
-	for _, st := range b.stretches {
-		offsets[st.partition.name] = st.end
+func (en *Engine) commit(b *batch) {
+	offsets := make(work.Offsets, len(b.prefixes))
+	for _, f := range b.prefixes {
+		offsets[f.partition.name] = f.end
 	}
 	progress := new(work.Unit)
-	for _, target := range s.Targets {
+	for _, target := range en.Targets {
 		progress.Use(target)
 	}
-	progress.Enlist(s.claim.Done(offsets))
+	progress.Enlist(en.source.Done(offsets))
 	b.units = append(b.units, progress)
 
 	began := time.Now()
-	err := work.Commit(s.ctx, b.units...)
+	err := work.Commit(en.ctx, b.units...)
 	switch {
 	case err == nil:
-		s.Pace.succeeded(b.size, time.Since(began))
-		s.forget(b)
+		en.Pace.succeeded(b.size, time.Since(began))
+		en.forget(b)
 	case errors.Is(err, work.ErrAckFile):
-		s.forget(b)
-		s.cancel(err)
+		en.forget(b)
+		en.cancel(err)
 	case fault.Classify(err) == fault.InDoubt, errors.Is(err, work.ErrInDoubt), errors.Is(err, work.ErrFenced):
-		s.Pace.failed(b.size)
-		// Only the stored offsets can tell what counts now.
-		s.cancel(err)
-	case s.ctx.Err() == nil:
-		select {
-		case <-time.After(s.recoverFrom(b, err)):
-			s.commitNow()
-		case <-s.ctx.Done():
+		en.Pace.failed(b.size)
+		en.cancel(err)
+	case en.ctx.Err() == nil:
+		if en.blameRefused(b, err) || cluster.Sleep(en.ctx, en.recoverFrom(b, err)) {
+			en.commitNow()
 		}
 	}
 }
 
-// recoverFrom finds whom a failed commit is to be blamed on, and returns how
-// long to wait before the next.
-func (s *Session) recoverFrom(b *batch, err error) time.Duration {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, st := range b.stretches {
-		s.markDirty(st.partition)
+// blameRefused reports whether a commit failed because the broker refused some
+// events' outputs, and deals with those. Either way the batch will be gathered again.
+func (en *Engine) blameRefused(b *batch, err error) bool {
+	en.mu.Lock()
+	defer en.mu.Unlock()
+	for _, f := range b.prefixes {
+		en.markDirty(f.partition)
 	}
-	if failed, ok := errors.AsType[*work.WriteError](err); ok && len(failed.Refused) > 0 {
-		for _, st := range b.stretches {
-			p := st.partition
-			for e, left := p.head, st.count; left > 0 && p.stopAt == nil; e, left = e.next, left-1 {
-				if reason := failed.Refused[e.unit]; reason != nil {
-					s.refuse(p, e, reason)
-				}
+	failure, ok := errors.AsType[*work.WriteError](err)
+	if !ok || len(failure.Refused) == 0 {
+		return false
+	}
+	for _, f := range b.prefixes {
+		for e := range f.events {
+			if reason := failure.Refused[e.unit]; reason != nil {
+				en.refuse(f.partition, e, en.locate(e, reason))
+			}
+			if f.partition.stopAt == e {
+				break
 			}
 		}
-		if len(failed.Refused) > 1 && !failed.Surveyed {
-			s.Pace.failed(b.size) // or each further search would write all of it again
-		}
-		return 0
 	}
-	s.Pace.failed(b.size)
+	if len(failure.Refused) > 1 && !failure.Surveyed {
+		en.Pace.failed(b.size) // or each further search would write all of it again
+	}
+	return true
+}
+
+// recoverFrom deals with a commit that failed through no event's fault, and
+// returns how long to wait before the next.
+func (en *Engine) recoverFrom(b *batch, err error) time.Duration {
+	en.mu.Lock()
+	defer en.mu.Unlock()
+	en.Pace.failed(b.size)
+	needsPerson := fault.Classify(err) == fault.NeedsPerson
 	// The fault may lie with the error topic alone, which must not stop the
 	// partitions that do not need it. The next commit goes without it, and tells.
 	suspected := false
-	for _, st := range b.stretches {
-		if e := st.find(func(e *event) bool { return e.letter }); e != nil {
-			if fault.Classify(err) == fault.NeedsPerson {
-				s.hold(st.partition, e, s.block(st.partition, e, refusedLetter(err)))
+	for _, f := range b.prefixes {
+		for e := range f.events {
+			if !e.setAside {
+				continue
+			}
+			if needsPerson {
+				en.hold(f.partition, e, en.block(f.partition, e, en.notSetAside(err)))
 			} else {
-				s.hold(st.partition, e, s.waitOut(st.partition, e, err))
+				en.hold(f.partition, e, en.waitOut(f.partition, e, err))
 			}
 			suspected = true
+			break
 		}
 	}
-	if suspected {
+	switch {
+	case suspected:
+		return 0
+	case needsPerson:
+		en.cancel(err)
 		return 0
 	}
-	if fault.Classify(err) == fault.NeedsPerson {
-		s.cancel(err)
-		return 0
-	}
-	s.commitErr = err
-	s.outages++
-	return OutageBackoff(s.outages)
-}
-
-func (st stretch) find(match func(*event) bool) *event {
-	for e, left := st.partition.head, st.count; left > 0; e, left = e.next, left-1 {
-		if match(e) {
-			return e
-		}
-	}
-	return nil
+	en.commitErr = err
+	en.outages++
+	return OutageBackoff(en.outages)
 }
 
 // forget drops the events of a batch that is committed, and uses the room.
-func (s *Session) forget(b *batch) {
+func (en *Engine) forget(b *batch) {
 	var counts Counts
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, st := range b.stretches {
-		p := st.partition
-		for range st.count {
-			e := p.head
+	en.mu.Lock()
+	defer en.mu.Unlock()
+	for _, f := range b.prefixes {
+		p := f.partition
+		for e := range f.events {
+			counts.add(e)
 			p.head = e.next
-			s.release(p, e, &counts)
+			en.release(p, e)
+			e.recycle()
 		}
 		if p.head == nil {
 			p.tail = nil
 		}
-		p.committed = st.end
+		p.committed = f.end
 	}
-	s.Tally.addCommitted(counts)
-	s.commitErr, s.outages, s.active = nil, 0, time.Now()
-	s.openGates()
-	s.resumeFull()
-	s.room.Raise()
-}
-
-func (s *Session) release(p *partition, e *event, counts *Counts) {
-	p.inputs -= e.size
-	s.inputs.used -= e.size
-	p.results -= e.output
-	s.results.used -= e.output
-	s.unsettled--
-	counts.Messages++
-	if e.span > 0 {
-		counts.Events++
-	}
-	if e.letter {
-		counts.ErrorTopicWrites++
-	}
-	if e.setbacks > 0 {
-		s.clearTrouble(p, e)
-	}
-	e.recycle()
+	en.Tally.addCommitted(counts)
+	en.commitErr, en.outages, en.active = nil, 0, time.Now()
+	en.useRoom()
 }

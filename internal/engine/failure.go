@@ -1,12 +1,13 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
-	"kafka-adapter/internal/work/errtopic"
 )
 
 const (
@@ -14,6 +15,8 @@ const (
 	maxBackoff = 30 * time.Second
 	// maxOutageBackoff is short, as it delays the return to work after every outage.
 	maxOutageBackoff = 5 * time.Second
+	// forever is the wait of an event that has halted a Serial.
+	forever time.Duration = math.MaxInt64
 )
 
 // OutageBackoff is the wait after an outage has been met so many times in a row.
@@ -27,110 +30,123 @@ func grow(base time.Duration, times int, limit time.Duration) time.Duration {
 }
 
 // judge decides what follows a failed run, and returns how long the lane waits.
-func (s *Session) judge(p *partition, e *event, err error) time.Duration {
+func (en *Engine) judge(p *partition, e *event, err error) time.Duration {
 	switch class := fault.Classify(err); {
+	case en.serial != nil && (class != fault.BadData || en.Errors == nil):
+		return en.block(p, e, err)
 	case class == fault.NeedsPerson:
-		s.cancel(err)
+		en.cancel(err)
 		return 0
 	case class != fault.BadData:
-		return s.waitOut(p, e, err)
-	}
-	if e.outage {
-		s.clearTrouble(p, e)
+		return en.waitOut(p, e, err)
+	case e.outage:
+		en.clearTrouble(p, e)
 	}
 	e.attempts++
 	switch {
-	case e.span > 1 && (e.halved || e.attempts >= s.Attempts):
-		s.Tally.addFailure(e, err, Split)
-		e.halve()
+	case e.span > 1 && (e.split || e.attempts >= en.Attempts):
+		en.Tally.addFailure(e, err, Split)
+		en.splitLogical(e)
 		return 0
-	case e.attempts < s.Attempts:
-		s.Tally.addFailure(e, err, Retried)
-		return s.Backoff
-	case s.ErrorTarget != nil:
-		if err = s.writeLetter(e, err); err == nil {
-			s.finish(p, e)
+	case e.attempts < en.Attempts:
+		en.Tally.addFailure(e, err, Retried)
+		return en.Backoff
+	case en.Errors != nil:
+		if err = en.setAside(p, e, err); err == nil {
+			en.finish(p, e)
 			return 0
 		}
 	}
-	return s.block(p, e, err)
+	return en.block(p, e, err)
 }
 
-// writeLetter replaces an event's outputs with its message for the error topic.
-func (s *Session) writeLetter(e *event, cause error) error {
-	failure := errtopic.Failure{Watch: s.Watch, Code: fault.ExitCode(cause), Reason: cause.Error(), Attempts: e.attempts}
-	letter := errtopic.Message(&e.message[0], failure)
+// setAside replaces an event's outputs with its messages for the error topic.
+func (en *Engine) setAside(p *partition, e *event, cause error) error {
 	unit := new(work.Unit)
-	if err := unit.Put(s.ErrorTarget, &letter); err != nil {
-		return refusedLetter(err)
+	if err := en.Errors.SetAside(unit, e.messages(), cause, e.attempts); err != nil {
+		unit.Rollback()
+		return en.notSetAside(err)
 	}
-	s.Tally.addFailure(e, cause, SetAside)
+	en.Tally.addFailure(e, cause, SetAside)
+	if e.done {
+		en.chargeResults(p, unit.Size()-e.output)
+	}
 	e.unit.Rollback()
-	e.unit, e.output, e.letter = unit, unit.Size(), true
+	e.unit, e.output, e.setAside = unit, unit.Size(), true
 	return nil
 }
 
-func refusedLetter(err error) error {
+func (en *Engine) notSetAside(err error) error {
+	if en.serial != nil {
+		return err
+	}
 	return fmt.Errorf("the error topic did not take the message: %w", err)
 }
 
 // waitOut shows an event as having met an outage, and returns the wait before its next try.
-func (s *Session) waitOut(p *partition, e *event, err error) time.Duration {
-	s.Tally.addFailure(e, err, Waiting)
-	s.setTrouble(p, e, err, true)
+func (en *Engine) waitOut(p *partition, e *event, err error) time.Duration {
+	en.Tally.addFailure(e, err, Waiting)
+	en.setTrouble(p, e, err, true)
 	return OutageBackoff(e.setbacks)
 }
 
 // block shows an event as blocking its partition, and returns the wait before its next try.
-func (s *Session) block(p *partition, e *event, err error) time.Duration {
-	if s.ErrorTarget == nil && fault.HintOf(err) == "" {
+func (en *Engine) block(p *partition, e *event, err error) time.Duration {
+	if en.serial != nil {
+		en.halted = err
+		return forever
+	}
+	if en.Errors == nil && fault.HintOf(err) == "" {
 		err = fault.Hint(err, "fix the cause, or add -ETP TOPIC to set such messages aside")
 	}
-	s.Tally.addFailure(e, err, Blocked)
-	s.setTrouble(p, e, err, false)
-	return grow(max(s.Backoff, minBackoff), e.setbacks, max(s.Backoff, maxBackoff))
+	en.Tally.addFailure(e, err, Blocked)
+	en.setTrouble(p, e, err, false)
+	return grow(max(en.Backoff, minBackoff), e.setbacks, max(en.Backoff, maxBackoff))
 }
 
 // refuse deals with a finished event whose output the broker would not take.
 // The same output would be refused again, so the map is not retried.
-func (s *Session) refuse(p *partition, e *event, err error) {
+func (en *Engine) refuse(p *partition, e *event, err error) {
+	// Without a transaction, the run verb would rather set all of it aside than send an output twice.
+	whole := en.serial != nil && (en.Errors == nil || partlyStored(err))
 	switch {
-	case e.letter:
-		err = refusedLetter(err)
-	case e.span > 1:
-		s.Tally.addFailure(e, err, Split)
-		s.reopen(p, e)
+	case e.setAside:
+		err = en.notSetAside(err)
+	case e.span > 1 && !whole:
+		en.Tally.addFailure(e, err, Split)
+		en.reopen(p, e)
 		return
-	case s.ErrorTarget != nil:
+	case en.Errors != nil:
 		e.attempts++
-		before := e.output
-		if err = s.writeLetter(e, fault.Default(fault.BadOutput, err)); err == nil {
-			p.results += e.output - before
-			s.results.used += e.output - before
+		if err = en.setAside(p, e, fault.Default(fault.BadOutput, err)); err == nil {
 			return
 		}
 	}
-	s.hold(p, e, s.block(p, e, err))
+	en.hold(p, e, en.block(p, e, err))
+}
+
+func partlyStored(err error) bool {
+	failure, ok := errors.AsType[*work.WriteError](err)
+	return ok && failure.Stored+failure.Unknown > 0
 }
 
 // hold leaves a partition out of commits for a while. The event keeps its
 // unit, so that what the broker has acknowledged of it is not sent again.
-func (s *Session) hold(p *partition, e *event, wait time.Duration) {
+func (en *Engine) hold(p *partition, e *event, wait time.Duration) {
 	p.stopAt = e
-	s.after(wait, func() {
+	en.after(p, wait, func() {
 		if p.stopAt == e {
 			p.stopAt = nil
-			s.markDirty(p)
+			en.markDirty(p)
 		}
 	})
 }
 
-// reopen has a finished logical message run again, as two halves. They get a
+// reopen has a finished logical message run again, in parts. They get a
 // lane of their own, since later events of the old one may be running.
-func (s *Session) reopen(p *partition, leader *event) {
-	p.results -= leader.output
-	s.results.used -= leader.output
-	s.unsettled -= leader.span
+func (en *Engine) reopen(p *partition, leader *event) {
+	en.chargeResults(p, -leader.output)
+	en.unsettled -= leader.span
 	leader.unit.Rollback()
 	leader.output = 0
 	l := &lane{partition: p}
@@ -138,30 +154,30 @@ func (s *Session) reopen(p *partition, leader *event) {
 		e.done, e.behind = false, nil
 		l.append(e)
 	}
-	leader.halve()
-	s.offer(l)
+	en.splitLogical(leader)
+	en.offer(l)
 }
 
-func (s *Session) setTrouble(p *partition, e *event, err error, outage bool) {
+func (en *Engine) setTrouble(p *partition, e *event, err error, outage bool) {
 	if outage && !e.outage {
 		e.outage = true
 		p.outages++
 	}
 	e.setbacks++
 	since := time.Now()
-	if earlier, ok := s.troubles[e]; ok {
+	if earlier, ok := en.troubles[e]; ok {
 		since = earlier.Since
 	}
-	s.troubles[e] = Trouble{Partition: p.name, Offset: e.message[0].Offset, Reason: e.reason(err), Outage: outage, Since: since}
+	en.troubles[e] = Trouble{Partition: p.name, Offset: e.message[0].Offset, Reason: e.reason(err), Outage: outage, Since: since}
 }
 
-func (s *Session) clearTrouble(p *partition, e *event) {
-	delete(s.troubles, e)
+func (en *Engine) clearTrouble(p *partition, e *event) {
+	delete(en.troubles, e)
 	e.setbacks = 0
 	if e.outage {
 		e.outage = false
 		if p.outages--; p.outages == 0 {
-			s.openGates()
+			en.openGates()
 		}
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"kafka-adapter/header"
-	"kafka-adapter/internal/client/fetch"
+	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/work"
 )
 
@@ -16,81 +16,70 @@ const (
 	// patience is how long one chunk may keep the other partitions waiting.
 	// A quick map frees room within it, and so never has anything fetched twice.
 	patience = 300 * time.Millisecond
-	// tendInterval is how often full partitions are looked after.
-	tendInterval = time.Second
 )
 
-// read takes in chunks until ctx ends or the fetcher fails for good.
-func (s *Session) read(ctx context.Context) error {
-	var scratch header.Message
-	wait := patience
-	for {
-		chunk, err := s.claim.Fetcher.Poll(ctx)
-		if err != nil {
-			return err
-		}
-		whole := s.takeIn(ctx, chunk, &scratch, wait)
-		err = chunk.Err()
-		chunk.Release()
-		if err != nil {
-			return err
-		}
-		// Many slow partitions in a row must not each be waited for.
-		if wait = 0; whole {
-			wait = patience
-		}
+// Deliver implements work.Receiver.
+func (en *Engine) Deliver(ctx context.Context, name work.Partition, chunk work.Chunk) {
+	deadline := en.clock()
+	if !en.impatient { // many slow partitions in a row must not each be waited for
+		deadline += patience
 	}
-}
-
-// takeIn turns a chunk into events, and reports whether there was room for all.
-func (s *Session) takeIn(ctx context.Context, chunk *fetch.Chunk, m *header.Message, wait time.Duration) bool {
-	p := s.byName[chunk.Partition]
-	memory := slab{size: min(chunk.Size(), slabSize)}
-	deadline := s.clock() + wait
+	// A copier serves a single chunk, so that a stuck partition pins no memory but its own.
+	copier := work.Copier{BlockSize: min(chunk.Size(), blockSize)}
+	m := &en.scratch
 	for more := chunk.Next(m); more; {
-		if !s.awaitRoom(ctx, p, deadline) {
-			s.giveBack(p, m)
-			return false
+		p, room := en.awaitRoom(ctx, name, deadline)
+		if en.impatient = room == 0; room == 0 {
+			en.giveBack(name, m)
+			return
 		}
 		var first, last *event
 		link := &first
-		for size := int64(0); more && size < min(pieceSize, s.inputs.share); more = chunk.Next(m) {
-			last = memory.newEvent(m)
+		for size := int64(0); more && size < room; more = chunk.Next(m) {
+			last = newEvent(&copier, m)
 			last.end = chunk.Position()
 			size += last.size
 			*link, link = last, &last.next
 		}
-		s.publish(p, first, last, more)
+		en.enqueue(p, first, last, more)
 	}
 	if chunk.Err() == nil {
-		s.passMarkers(p, chunk.Position())
+		en.passMarkers(name, chunk.Position())
 	}
-	return true
 }
 
-func (s *Session) awaitRoom(ctx context.Context, p *partition, deadline time.Duration) bool {
+// awaitRoom returns how many bytes the partition may take in now, which is 0 past the deadline.
+func (en *Engine) awaitRoom(ctx context.Context, name work.Partition, deadline time.Duration) (*partition, int64) {
 	for {
-		s.mu.Lock()
-		allowed := s.inputs.allows(p.inputs)
-		s.mu.Unlock()
+		en.mu.Lock()
+		p := en.reading(name)
+		allowed, room := p != nil && en.inputs.allows(p.inputs), min(pieceSize, en.inputs.share)
+		en.mu.Unlock()
 		if allowed {
-			return true
+			return p, room
 		}
-		select {
-		case <-s.room:
-		case <-time.After(deadline - s.clock()):
-			return false
-		case <-ctx.Done():
-			return false
+		if p == nil || en.clock() >= deadline || !en.room.Wait(ctx, deadline-en.clock()) {
+			return nil, 0
 		}
 	}
 }
 
-// publish appends events to their partition and their lanes.
-func (s *Session) publish(p *partition, first, last *event, more bool) {
-	now := s.clock()
-	s.mu.Lock()
-	defer s.mu.Unlock()
+// reading returns the named partition, or nil if it takes no more messages.
+func (en *Engine) reading(name work.Partition) *partition {
+	if p := en.partitions[name]; p != nil && !p.revoked {
+		return p
+	}
+	return nil
+}
+
+// enqueue appends events to their partition and their lanes.
+func (en *Engine) enqueue(p *partition, first, last *event, more bool) {
+	now := en.clock()
+	en.mu.Lock()
+	defer en.mu.Unlock()
+	if p.revoked {
+		return
+	}
 	if p.tail == nil {
 		p.head = first
 	} else {
@@ -101,11 +90,11 @@ func (s *Session) publish(p *partition, first, last *event, more bool) {
 	for e := first; e != nil; e = e.next {
 		e.arrived = now
 		p.inputs += e.size
-		s.inputs.used += e.size
-		if l == nil || s.Order == ByKey {
-			l = s.laneOf(p, e)
+		en.inputs.used += e.size
+		if l == nil || en.Order == ByKey {
+			l = en.laneOf(p, e)
 			l.append(e)
-			s.wake(l)
+			en.wake(l)
 		} else {
 			l.append(e)
 		}
@@ -114,90 +103,56 @@ func (s *Session) publish(p *partition, first, last *event, more bool) {
 
 // passMarkers notes the end of a chunk, which may lie past transaction markers
 // and aborted records. Committing it is what lets the lag reach 0.
-func (s *Session) passMarkers(p *partition, end work.Position) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.active = time.Now()
+func (en *Engine) passMarkers(name work.Partition, end work.Position) {
+	en.mu.Lock()
+	defer en.mu.Unlock()
+	p := en.reading(name)
+	if p == nil {
+		return
+	}
+	en.active = time.Now()
 	if p.more {
 		p.more = false
-		s.openGates()
+		en.openGates()
 	}
 	if end.Offset != p.read.Offset {
 		p.read = end
-		s.markDirty(p)
+		en.markDirty(p)
 	}
 }
 
-// giveBack stops fetching a partition that has no room, and has the fetcher
-// drop everything from the message m on, so that the others can use the memory.
-func (s *Session) giveBack(p *partition, m *header.Message) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.claim.Fetcher.Pause(p.name)
-	s.claim.Fetcher.Seek(p.name, p.read)
+// giveBack has the source pause a partition that has no room, from the message m on.
+func (en *Engine) giveBack(name work.Partition, m *header.Message) {
+	en.mu.Lock()
+	defer en.mu.Unlock()
+	p := en.reading(name)
+	if p == nil {
+		en.source.Pause(name, work.Position{Offset: m.Offset, Epoch: cluster.NoEpoch})
+		return
+	}
+	en.source.Pause(name, p.read)
 	p.more, p.stamp, p.wanted = true, m.Timestamp, weigh(m)
 	if !p.full {
 		p.full = true
-		s.full = append(s.full, p)
+		en.full = append(en.full, p)
 	}
-	if l := p.lanes[0]; l != nil && s.Input.Layout.Logical {
-		s.wake(l)
+	if l := p.lanes[0]; l != nil && en.Input.Layout.Logical {
+		en.wake(l)
 	}
 }
 
-// resumeFull fetches again for partitions that have used up half of what they
+// resumeFull reads on in partitions that have used up half of what they
 // may hold. Each counts as served, so that one free megabyte does not set a
 // thousand of them fetching.
-func (s *Session) resumeFull() {
-	planned := s.inputs
-	s.full = slices.DeleteFunc(s.full, func(p *partition) bool {
-		if !planned.allows(2 * p.inputs) {
+func (en *Engine) resumeFull() {
+	planned := en.inputs
+	en.full = slices.DeleteFunc(en.full, func(p *partition) bool {
+		if p.revoked || !planned.allows(2*p.inputs) {
 			return false
 		}
 		planned.used += max(p.wanted, planned.share/2)
 		p.full = false
-		s.claim.Fetcher.Resume(p.name)
+		en.source.Resume(p.name)
 		return true
 	})
-}
-
-// tendFull keeps the ends of full partitions current. No fetch reports them,
-// and a blocked partition is just the one whose lag an operator watches.
-func (s *Session) tendFull(ctx context.Context) {
-	ticker := time.NewTicker(tendInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-		var ends work.Offsets
-		var err error
-		if names := s.stillFull(); len(names) > 0 {
-			asking, cancel := context.WithTimeout(ctx, 10*tendInterval)
-			ends, err = s.Ends(asking, names)
-			cancel()
-		}
-		if ctx.Err() != nil {
-			return
-		}
-		s.mu.Lock()
-		s.endsErr = err
-		for name, end := range ends {
-			s.byName[name].end = end.Offset
-		}
-		s.mu.Unlock()
-	}
-}
-
-func (s *Session) stillFull() []work.Partition {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.resumeFull()
-	names := make([]work.Partition, len(s.full))
-	for i, p := range s.full {
-		names[i] = p.name
-	}
-	return names
 }

@@ -4,7 +4,7 @@ import "time"
 
 // Pace limits the size of commits once one has failed. A commit that is too
 // large for its transaction's timeout, on a slow link or under a quota, would
-// otherwise be tried again for ever, larger each time. It outlasts a session,
+// otherwise be tried again for ever, larger each time. It outlasts an engine,
 // which such a failure may end.
 type Pace struct {
 	// Timeout is the time that a commit has, or 0 outside transactions.
@@ -30,6 +30,3 @@ func (p *Pace) succeeded(size int64, took time.Duration) {
 		p.limit = size + size/8
 	}
 }
-
-// Throttled says which quota slows the session just now, or returns "".
-func (s *Session) Throttled() string { return s.claim.Throttled() }

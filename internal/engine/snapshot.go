@@ -2,15 +2,17 @@ package engine
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
+	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/work"
 )
 
-// stumbleTime is how long fetching may fail before that is an outage. It fails
+// outageDelay is how long reading may fail before that is an outage. It fails
 // briefly whenever a leader moves, which should not make a launcher unready.
-const stumbleTime = time.Second
+const outageDelay = time.Second
 
 // Trouble is an event that keeps its partition's offset from moving.
 type Trouble struct {
@@ -30,30 +32,27 @@ type Progress struct {
 	Oldest    int64 // the timestamp of the oldest message that is not committed, or 0
 }
 
-// Outage returns why the session cannot fetch or commit just now, or nil.
-func (s *Session) Outage() error {
-	fetchErr := s.claim.Fetcher.Trouble()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if fetchErr == nil {
-		s.stumbled = time.Time{}
-	} else if s.stumbled.IsZero() {
-		s.stumbled = time.Now()
+// Outage returns why the engine cannot read or commit just now, or nil.
+func (en *Engine) Outage() error {
+	readErr := en.source.Outage()
+	en.mu.Lock()
+	defer en.mu.Unlock()
+	if readErr == nil {
+		en.failingSince = time.Time{}
+	} else if en.failingSince.IsZero() {
+		en.failingSince = time.Now()
 	}
-	if time.Since(s.stumbled) < stumbleTime {
-		fetchErr = nil
+	if time.Since(en.failingSince) < outageDelay {
+		readErr = nil
 	}
-	return cmp.Or(fetchErr, s.commitErr, s.endsErr)
+	return cmp.Or(readErr, en.commitErr)
 }
 
 // Troubles returns the oldest troubled event of each partition, in order.
-func (s *Session) Troubles() []Trouble {
-	s.mu.Lock()
-	troubles := make([]Trouble, 0, len(s.troubles))
-	for _, trouble := range s.troubles {
-		troubles = append(troubles, trouble)
-	}
-	s.mu.Unlock()
+func (en *Engine) Troubles() []Trouble {
+	en.mu.Lock()
+	troubles := slices.Collect(maps.Values(en.troubles))
+	en.mu.Unlock()
 	slices.SortFunc(troubles, func(a, b Trouble) int {
 		return cmp.Or(a.Partition.Compare(b.Partition), cmp.Compare(a.Offset, b.Offset))
 	})
@@ -61,38 +60,39 @@ func (s *Session) Troubles() []Trouble {
 }
 
 // Progress describes every partition, in order.
-func (s *Session) Progress() []Progress {
-	ends := s.claim.Fetcher.Ends()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	all := make([]Progress, len(s.sorted))
-	for i, p := range s.sorted {
-		progress := Progress{Partition: p.name, Worker: -1, Committed: p.committed.Offset, End: max(ends[p.name], p.end, p.read.Offset)}
-		if s.Order == ByPartition {
-			progress.Worker = p.crew.number
+func (en *Engine) Progress() []Progress {
+	ends := en.source.Ends()
+	en.mu.Lock()
+	defer en.mu.Unlock()
+	all := make([]Progress, 0, len(en.partitions))
+	for _, name := range cluster.Sorted(en.partitions) {
+		p := en.partitions[name]
+		progress := Progress{Partition: name, Worker: -1, Committed: p.committed.Offset, End: max(ends[name], p.read.Offset)}
+		if en.Order == ByPartition {
+			progress.Worker = p.pool.number
 		}
 		if p.head != nil {
 			progress.Oldest = p.head.message[0].Timestamp
 		} else if p.more {
 			progress.Oldest = p.stamp
 		}
-		all[i] = progress
+		all = append(all, progress)
 	}
 	return all
 }
 
 // IdleFor returns for how long everything there is has been committed.
-func (s *Session) IdleFor() time.Duration {
-	if s.claim.Fetcher.Trouble() != nil {
-		return 0
-	}
-	ends := s.claim.Fetcher.Ends()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, p := range s.sorted {
-		if end, known := ends[p.name]; !known || p.head != nil || p.committed.Offset < end {
+func (en *Engine) IdleFor() time.Duration {
+	outage, ends := en.source.Outage(), en.source.Ends()
+	en.mu.Lock()
+	defer en.mu.Unlock()
+	for name, end := range ends {
+		if p := en.partitions[name]; p == nil || p.head != nil || p.committed.Offset < end {
 			return 0
 		}
 	}
-	return time.Since(s.active)
+	if outage != nil {
+		return 0
+	}
+	return time.Since(en.active)
 }

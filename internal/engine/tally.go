@@ -37,6 +37,16 @@ type Counts struct {
 	Events, Messages, Failures, Retries, ErrorTopicWrites, Rebalances uint64
 }
 
+func (c *Counts) add(committed *event) {
+	c.Messages++
+	if committed.span > 0 {
+		c.Events++
+	}
+	if committed.setAside {
+		c.ErrorTopicWrites++
+	}
+}
+
 // Outcome is what followed a failure.
 type Outcome = string
 
@@ -61,7 +71,7 @@ type Failure struct {
 	Outcome   Outcome
 }
 
-// Tally adds up what a watch has done, across its sessions.
+// Tally adds up what a watch has done, across its engines.
 type Tally struct {
 	mu       sync.Mutex
 	counts   Counts
@@ -90,7 +100,7 @@ func (t *Tally) AddRebalance() {
 	t.counts.Rebalances++
 }
 
-func (t *Tally) addRun(r *run) {
+func (t *Tally) addTurn(r *turn) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.counts.Retries += r.retries

@@ -1,20 +1,16 @@
 package engine
 
-import (
-	"time"
+import "time"
 
-	"kafka-adapter/header"
-)
-
-// A run ends after this much time or output, so that its events can be
-// committed and other lanes get their turn. The lock is taken once a run.
+// A turn ends after this much time or output, so that its events can be
+// committed and other lanes are served. The lock is taken once a turn.
 const (
-	runTime   = time.Millisecond
-	runOutput = 256 << 10
+	turnTime   = time.Millisecond
+	turnOutput = 256 << 10
 )
 
-// run is a stretch of one lane in a worker's hands.
-type run struct {
+// turn is the first events of one lane, in a worker's hands.
+type turn struct {
 	lane        *lane
 	first, last *event
 	rest        *event // the first that has not finished
@@ -23,127 +19,108 @@ type run struct {
 	times       RunTimes
 }
 
-// serve is one worker. It ends when its crew has nothing to do.
-func (s *Session) serve(c *crew) {
-	var r run
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for s.take(c, &r) {
-		s.mu.Unlock()
-		s.perform(&r)
-		s.Tally.addRun(&r)
-		s.mu.Lock()
-		s.settle(&r)
-	}
-	c.busy--
-	if s.busy--; s.busy == 0 && s.stopping {
-		s.commitNow()
+// serve is one worker. It is called under the lock, and returns when its pool has nothing to do.
+func (en *Engine) serve(pool *workerPool, t *turn) {
+	for en.take(pool, t) {
+		en.mu.Unlock()
+		en.perform(t)
+		en.Tally.addTurn(t)
+		en.mu.Lock()
+		en.settle(t)
 	}
 }
 
-// take fills r with the crew's next run, if there is one.
-func (s *Session) take(c *crew, r *run) bool {
-	for !s.stopping && s.ctx.Err() == nil {
-		l := c.next()
+// take fills t with the pool's next turn, if there is one.
+func (en *Engine) take(pool *workerPool, t *turn) bool {
+	for en.ctx.Err() == nil {
+		l := pool.next()
 		if l == nil {
 			break
 		}
-		if !s.mayStart(l) || (s.Input.Layout.Logical && !s.closeLogical(l)) {
+		if !en.mayStart(l) || (en.Input.Layout.Logical && !en.closeLogical(l)) {
 			l.state = laneGated
-			s.gated[l] = struct{}{}
+			en.gated[l] = struct{}{}
 			continue
 		}
-		*r = run{lane: l, first: l.first, rest: l.first, last: l.last}
-		if s.Input.Layout.Logical || s.Input.Sync || s.Order == Unordered {
-			r.last = r.first.member(r.first.span - 1)
+		*t = turn{lane: l, first: l.first, rest: l.first, last: l.last}
+		if en.Input.Layout.Logical || en.Input.Sync || en.Order == Unordered {
+			t.last = t.first.last()
 		}
-		l.cut(r.last)
-		if s.Order == Unordered {
+		l.cut(t.last)
+		if en.Order == Unordered {
 			// The event leaves for a lane of its own, and the others go on without it.
-			r.lane = &lane{partition: l.partition}
-			s.offer(l)
+			t.lane = &lane{partition: l.partition}
+			en.offer(l)
 		}
-		r.lane.state = laneRunning
+		t.lane.state = laneRunning
+		l.partition.running++
 		return true
 	}
 	return false
 }
 
-// perform runs the map on a run's events, without the lock.
-func (s *Session) perform(r *run) {
-	if s.cores != nil {
-		s.cores <- struct{}{}
-		defer func() { <-s.cores }()
+// perform runs the map on a turn's events, without the lock.
+func (en *Engine) perform(t *turn) {
+	if en.cores != nil {
+		en.cores <- struct{}{}
+		defer func() { <-en.cores }()
 	}
-	began := s.clock()
-	for at, output := began, int64(0); r.rest != nil && at-began < runTime && output < runOutput; {
-		e := r.rest
-		messages, behind := e.messages()
+	began := en.clock()
+	for at, output := began, int64(0); t.rest != nil && at-began < turnTime && output < turnOutput; {
+		e := t.rest
 		if e.attempts > 0 || e.outage {
-			r.retries++
+			t.retries++
 		}
-		r.err = s.Config.Run(s.ctx, e.unit, messages)
-		now := s.clock()
-		r.times.add(now - at)
-		if r.err != nil {
+		t.err = en.Map.Burst(en.ctx, e.unit, e.messages())
+		now := en.clock()
+		t.times.add(now - at)
+		if t.err != nil {
 			e.unit.Rollback()
 			return
 		}
 		e.output = e.unit.Size()
-		at, output, r.rest = now, output+e.output, behind
+		at, output, t.rest = now, output+e.output, e.last().behind
 	}
 }
 
-// messages returns what the map gets for e, and the event that comes after.
-func (e *event) messages() ([]header.Message, *event) {
-	if e.span <= 1 {
-		e.span = 1
-		return e.message[:], e.behind
-	}
-	messages := make([]header.Message, e.span)
-	for i := range messages {
-		messages[i], e = e.message[0], e.behind
-	}
-	return messages, e
-}
-
-// settle records what a run did, and hands its lane back.
-func (s *Session) settle(r *run) {
-	p := r.lane.partition
-	for e := r.first; e != r.rest; e = e.behind {
-		s.finish(p, e)
+// settle records what a turn did, and hands its lane back.
+func (en *Engine) settle(t *turn) {
+	l, p := t.lane, t.lane.partition
+	for e := t.first; e != t.rest; e = e.behind {
+		en.finish(p, e)
 	}
 	var wait time.Duration
-	if failed := r.rest; r.err != nil && s.ctx.Err() == nil {
-		if wait = s.judge(p, failed, r.err); failed.done {
-			r.rest = failed.behind
+	if failed := t.rest; t.err != nil && (en.ctx.Err() == nil || en.serial != nil) {
+		if wait = en.judge(p, failed, t.err); failed.done {
+			t.rest = failed.behind
 		}
 	}
-	if r.rest != nil {
-		r.lane.restore(r.rest, r.last)
+	if t.rest != nil {
+		l.restore(t.rest, t.last)
+	}
+	if p.running--; p.revoked {
+		en.commitNow()
 	}
 	if wait == 0 {
-		s.offer(r.lane)
+		en.offer(l)
 		return
 	}
-	l := r.lane
 	l.state = laneAsleep
-	s.after(wait, func() { s.offer(l) })
+	en.after(p, wait, func() { en.offer(l) })
 }
 
 // finish marks an event as ready to commit.
-func (s *Session) finish(p *partition, e *event) {
+func (en *Engine) finish(p *partition, e *event) {
 	e.done = true
-	p.results += e.output
-	s.results.used += e.output
-	s.unsettled++
+	en.chargeResults(p, e.output)
+	en.unsettled++
 	if e.setbacks > 0 {
-		s.clearTrouble(p, e)
+		en.clearTrouble(p, e)
 	}
-	s.markDirty(p)
+	en.markDirty(p)
 	// Waiting out the interval with this much finished would stall the intake.
-	if s.finished += e.size; s.finished >= inputBudget/3 || s.Input.Sync {
-		s.finished = 0
-		s.hurry.Raise()
+	if en.finished += e.size; en.finished >= inputBudget/3 || en.Input.Sync {
+		en.finished = 0
+		en.hurry.Raise()
 	}
 }

@@ -30,7 +30,7 @@ func (d *destination) preamble() []byte {
 func (r *Runner) openOutputs(ctx context.Context) error {
 	r.destinations = make([]destination, len(r.outputs))
 	for i, out := range r.outputs {
-		err := r.retrying(ctx, out.retry, func() error { return r.openOutput(ctx, out, &r.destinations[i]) })
+		err := r.retrying(ctx, out.ownRetry, func() error { return r.openOutput(ctx, out, &r.destinations[i]) })
 		if err != nil {
 			return about(out, err)
 		}

@@ -63,9 +63,9 @@ func (m *Map) run(ctx context.Context, pool *work.Pool, o RunOptions, summary *r
 	for i := range r.tables {
 		summary.Inputs[1+i].traffic = r.tables[i].Load().tally
 	}
-	s := newSession(r, o, summary)
-	err = s.run(ctx)
-	if closeErr := cmp.Or(s.close(), r.Close()); err == nil {
+	j := newJob(r, o, summary)
+	err = j.run(ctx)
+	if closeErr := cmp.Or(j.close(), r.Close()); err == nil {
 		err = closeErr
 	}
 	if fromCommit(err) || !errors.Is(err, context.Canceled) {

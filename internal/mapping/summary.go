@@ -8,6 +8,7 @@ import (
 
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping/overrides"
+	"kafka-adapter/internal/work"
 )
 
 const summaryVersion = 1
@@ -46,6 +47,42 @@ func (t *traffic) add(bytes int) { t.merge(traffic{Messages: 1, Bytes: int64(byt
 func (t *traffic) merge(other traffic) {
 	t.Messages += other.Messages
 	t.Bytes += other.Bytes
+}
+
+// A unit counts its bursts, the messages that it sets aside, and then the messages
+// and the bytes of each output and of the PUT calls. They count once it has committed.
+const (
+	burstCounter = iota
+	setAsideCounter
+	trafficCounters
+)
+
+func countBurst(u *work.Unit, tally []traffic) {
+	u.Count(burstCounter, 1)
+	for i, t := range tally {
+		u.Count(trafficCounters+2*i, t.Messages)
+		u.Count(trafficCounters+2*i+1, t.Bytes)
+	}
+}
+
+func (s *runSummary) sumCounters(units []*work.Unit) []int64 {
+	sums := make([]int64, trafficCounters+2*(len(s.Outputs)+1))
+	for _, u := range units {
+		for i, n := range u.Counters() {
+			sums[i] += n
+		}
+	}
+	return sums
+}
+
+func (s *runSummary) add(sums []int64) {
+	s.Bursts += sums[burstCounter]
+	s.SetAside += sums[setAsideCounter]
+	of := func(i int) traffic { return traffic{sums[trafficCounters+2*i], sums[trafficCounters+2*i+1]} }
+	for i := range s.Outputs {
+		s.Outputs[i].merge(of(i))
+	}
+	s.Puts.merge(of(len(s.Outputs)))
 }
 
 func (m *Map) newSummary(dryRun bool) *runSummary {

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/work"
@@ -30,7 +31,7 @@ func (r *Runner) openTables(ctx context.Context) error {
 	refreshCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	r.stopRefreshing = cancel
 	for i, in := range r.lookups() {
-		if err := r.retrying(ctx, in.retry, func() error { return r.loadTable(ctx, in, &r.tables[i]) }); err != nil {
+		if err := r.retrying(ctx, in.ownRetry, func() error { return r.loadTable(ctx, in, &r.tables[i]) }); err != nil {
 			return about(in, err)
 		}
 		if in.refresh > 0 {
@@ -41,7 +42,7 @@ func (r *Runner) openTables(ctx context.Context) error {
 }
 
 func (r *Runner) refreshTable(ctx context.Context, in *input, slot *atomic.Pointer[table]) {
-	for failing := false; sleep(ctx, in.refresh) == nil; {
+	for failing := false; cluster.Sleep(ctx, in.refresh); {
 		err := r.loadTable(ctx, in, slot)
 		switch {
 		case ctx.Err() != nil:

@@ -175,12 +175,6 @@ func (c *Claim) watchPartitions(ctx context.Context, counts map[string]int) {
 	}
 }
 
-// Revoked is closed when the holder should finish, commit and Release.
-func (c *Claim) Revoked() <-chan struct{} { return c.revoked.Done() }
-
-// Lost is closed when the partitions may be another member's, so that unfinished work must be dropped.
-func (c *Claim) Lost() <-chan struct{} { return c.lost.Done() }
-
 // Release stops reading. The next claim starts from what was committed.
 func (c *Claim) Release() {
 	c.stopWatching()

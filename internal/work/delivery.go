@@ -93,7 +93,7 @@ func (d *delivery) report(result produce.Result) {
 // commit ends the transaction.
 func (d *delivery) commit(ctx context.Context) error {
 	// Stopping between the request and its answer would leave the outcome in doubt for no reason.
-	ctx, cancel := withGrace(ctx, abortTime)
+	ctx, cancel := WithGrace(ctx, abortTime)
 	defer cancel()
 	err := d.producer.Commit(ctx)
 	d.committed, d.inDoubt = err == nil, errors.Is(err, ErrInDoubt)
@@ -138,8 +138,8 @@ func (d *delivery) outcomes() (stored, unknown int64) {
 	return 0, 0
 }
 
-// withGrace returns a context that ends grace after ctx does.
-func withGrace(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+// WithGrace returns a context that ends grace after ctx does.
+func WithGrace(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
 	extended, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
 	return extended, func() {

@@ -44,7 +44,7 @@ func (p *Pool) Get(ctx context.Context, settings *commands.Consumer, out Message
 	}
 	if !g.broken {
 		// What was delivered is committed however the reading ended, or it would be delivered twice.
-		last, cancel := withGrace(ctx, lastCommitTime)
+		last, cancel := WithGrace(ctx, lastCommitTime)
 		if err != nil {
 			cancel()
 			last, cancel = context.WithTimeout(context.WithoutCancel(ctx), lastCommitTime)

@@ -137,11 +137,11 @@ func (f *Feed) report(ctx context.Context, offsets Offsets, failure errtopic.Fai
 	defer cancel()
 	var unit Unit
 	defer unit.Rollback()
-	target, err := f.pool.ErrorTarget(f.settings)
+	topic, err := f.pool.ErrorTopic(f.settings, f.options.Name)
 	for _, p := range cluster.Sorted(offsets) {
 		if err == nil {
 			m := errtopic.CommitReport(p.Topic, p.Index, offsets[p].Offset, time.Now().UnixMilli(), failure)
-			err = unit.Put(target, &m)
+			err = unit.Put(topic.target, &m)
 		}
 	}
 	if err == nil {

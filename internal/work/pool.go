@@ -3,7 +3,7 @@
 // repeats work and never loses it. Under -TID both happen in one transaction.
 //
 // Outputs are Targets (Kafka) and Files. Inputs are a Reader, which follows
-// GET's rules, or a watch's Claim; both read from a Feed.
+// GET's rules, or an engine's Source. On Kafka, both read the Claims of a Feed.
 package work
 
 import (

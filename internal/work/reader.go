@@ -53,8 +53,9 @@ type Reader struct {
 	chunk      *fetch.Chunk
 	end        int64 // the offset at which chunk stops counting
 	one        [1]header.Message
-	peeked     bool // one holds a message that has not been delivered
-	logical    logical
+	peeked     bool             // one holds a message that has not been delivered
+	logical    []header.Message // copies of those in a logical message
+	copier     Copier
 	idled      bool
 
 	reached   Offsets // the positions after what was delivered, but for chunk's

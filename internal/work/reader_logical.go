@@ -2,19 +2,15 @@ package work
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
 )
 
-// logical holds copies of the messages in a logical message, in reused memory.
-type logical struct {
-	messages []header.Message
-	fields   []header.Field
-	bytes    []byte
-	size     int64
-}
+// logicalBlock is the memory that the small messages of a logical message share.
+const logicalBlock = 1 << 20
 
 // gather builds a logical message that starts with the peeked message.
 //
@@ -22,15 +18,18 @@ type logical struct {
 // Whatever would stop the reading closes the logical message instead, and
 // comes up again in the next Next.
 func (r *Reader) gather(ctx context.Context) []header.Message {
-	l := &r.logical
-	*l = logical{messages: l.messages[:0], fields: l.fields[:0], bytes: l.bytes[:0]}
-	for {
-		l.add(&r.one[0])
+	r.copier.BlockSize = logicalBlock
+	r.copier.Reset()
+	logical := Logical{Limits: r.settings}
+	for logical.Add(&r.one[0]) {
+		r.logical = slices.Grow(r.logical[:logical.Count-1], 1)[:logical.Count]
+		r.copier.Copy(&r.logical[logical.Count-1], &r.one[0])
 		r.deliver()
-		if int64(len(l.messages)) == r.settings.LogicalCount || !r.awaitMore(ctx) || l.size+int64(r.one[0].Size()) > r.settings.LogicalSize {
-			return l.messages
+		if logical.Full() || !r.awaitMore(ctx) {
+			break
 		}
 	}
+	return r.logical
 }
 
 func (r *Reader) awaitMore(ctx context.Context) bool {
@@ -50,31 +49,4 @@ func (r *Reader) awaitMore(ctx context.Context) bool {
 			return false
 		}
 	}
-}
-
-func (l *logical) add(m *header.Message) {
-	kept := *m
-	kept.Key, kept.Value, kept.Headers = l.keep(m.Key), l.keep(m.Value), nil
-	if len(m.Headers) > 0 {
-		start := len(l.fields)
-		for _, field := range m.Headers {
-			l.fields = append(l.fields, header.Field{Key: l.keep(field.Key), Value: l.keep(field.Value)})
-		}
-		kept.Headers = l.fields[start:len(l.fields):len(l.fields)]
-	}
-	l.messages = append(l.messages, kept)
-	l.size += int64(m.Size())
-}
-
-// keep copies data. When bytes grows, earlier copies stay valid in the old array.
-func (l *logical) keep(data []byte) []byte {
-	if len(data) == 0 {
-		if data == nil {
-			return nil
-		}
-		return []byte{}
-	}
-	start := len(l.bytes)
-	l.bytes = append(l.bytes, data...)
-	return l.bytes[start:len(l.bytes):len(l.bytes)]
 }

@@ -64,7 +64,7 @@ func (r *Reader) rest() {
 		return // it could not read on through a rebalance without its fetcher
 	}
 	r.stopReading()
-	r.one[0], r.logical = header.Message{}, logical{}
+	r.one[0], r.logical, r.copier = header.Message{}, nil, Copier{}
 }
 
 // closeIfStored closes a reader if a new one would go on from the same place,

@@ -79,7 +79,7 @@ func (c *Claim) refresh(ctx context.Context, age time.Duration) error {
 		return nil
 	}
 	// A request that is abandoned may still arrive, so a stop gives it a moment to finish.
-	ctx, release := withGrace(ctx, time.Second)
+	ctx, release := WithGrace(ctx, time.Second)
 	defer release()
 	ctx, cancel := context.WithTimeout(ctx, refreshTimeout)
 	defer cancel()

@@ -81,18 +81,6 @@ func (t *Target) Release() { t.route.release() }
 
 func (r *route) release() { r.lane.pool.release(&r.lease) }
 
-// ErrorTarget returns the output for a consumer's -ETP.
-func (p *Pool) ErrorTarget(settings *commands.Consumer) (*Target, error) {
-	defaults, err := commands.ParseProducer("-SRV localhost -TP errors", commands.Options{})
-	if err != nil {
-		return nil, err
-	}
-	// Whatever could be read must fit, so that no message blocks its partition here.
-	defaults.Delivery.BufferMemory = 2 * header.MaxMessageSize
-	defaults.Connection, defaults.Topics[0].Name = settings.Connection, settings.ErrorTopic
-	return p.Target(defaults)
-}
-
 // Connect reaches the cluster and takes over the target's -TID. That ends what
 // a predecessor left open, which would otherwise hold up reading its offsets.
 // It includes CheckPartition.

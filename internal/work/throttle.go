@@ -29,9 +29,9 @@ func (p *Pool) noteThrottle(throttle *wire.Throttle) {
 	}
 }
 
-// Throttled says which quota slows the reading or writing of the claim's pool just now, or returns "".
-func (c *Claim) Throttled() string {
-	if throttle := c.feed.pool.throttles.latest.Load(); throttle.Recent() {
+// Throttled says which quota slows the reading or writing of the pool just now, or returns "".
+func (p *Pool) Throttled() string {
+	if throttle := p.throttles.latest.Load(); throttle.Recent() {
 		return throttle.String()
 	}
 	return ""

@@ -25,6 +25,7 @@ type Unit struct {
 	inputs       []Input
 	// sent holds the messages that a failed commit stored all the same.
 	sent, newlySent recordSet
+	counters        []int64
 }
 
 // destination is a topic on a route, or a file. A route with no topic is only declared.
@@ -140,6 +141,17 @@ func (u *Unit) Undo(mark Mark) error {
 	return err
 }
 
+// Count adds to one of the caller's counters, which are dropped with the outputs.
+func (u *Unit) Count(counter int, n int64) {
+	for len(u.counters) <= counter {
+		u.counters = append(u.counters, 0)
+	}
+	u.counters[counter] += n
+}
+
+// Counters returns what Count has added up, as far as the highest counter used.
+func (u *Unit) Counters() []int64 { return u.counters }
+
 // Size returns the number of bytes pending.
 func (u *Unit) Size() int64 { return u.spool.size() }
 
@@ -192,5 +204,6 @@ func (u *Unit) reset() {
 	}
 	clear(u.destinations)
 	clear(u.inputs)
+	u.counters = u.counters[:0]
 	u.records, u.destinations, u.inputs, u.sent = 0, u.destinations[:0], u.inputs[:0], u.sent[:0]
 }

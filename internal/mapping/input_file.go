@@ -13,46 +13,11 @@ import (
 	"kafka-adapter/header"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format/record"
-	"kafka-adapter/internal/work"
 )
 
-// feed gives a run the events of input 1, and then io.EOF. An event is valid
-// until the next call, and its values until the arena is reset.
-type feed interface {
-	next(ctx context.Context, arena *record.Arena) (event, error)
-}
-
-// singleFeed runs a map that has no input once.
-type singleFeed struct{ done bool }
-
-func (f *singleFeed) next(context.Context, *record.Arena) (event, error) {
-	if f.done {
-		return event{}, io.EOF
-	}
-	f.done = true
-	return event{}, nil
-}
-
-type kafkaFeed struct {
-	*Runner
-	source *work.Reader
-	tally  *traffic
-}
-
-func (f *kafkaFeed) next(ctx context.Context, _ *record.Arena) (e event, err error) {
-	err = f.retrying(ctx, f.inputs[0].retry, func() error {
-		e.messages, err = f.source.Next(ctx)
-		return err
-	})
-	for i := range e.messages {
-		f.tally.add(len(e.messages[i].Value))
-	}
-	return e, err
-}
-
-// fileFeed gives a file's records the shape of messages: the topic is the
+// fileInput gives a file's records the shape of messages: the topic is the
 // file's name, the offset counts from 0, and the timestamp is the run's start.
-type fileFeed struct {
+type fileInput struct {
 	in      *input
 	reader  *record.Reader
 	rules   bool
@@ -60,7 +25,7 @@ type fileFeed struct {
 	tally   *traffic
 }
 
-func (r *Runner) newFileFeed(file io.Reader, tally *traffic) (_ *fileFeed, err error) {
+func (r *Runner) newFileInput(file io.Reader, tally *traffic) (_ *fileInput, err error) {
 	in := r.inputs[0]
 	codec := in.codec
 	if r.logic == byProgram && in.verbatim() {
@@ -68,7 +33,7 @@ func (r *Runner) newFileFeed(file io.Reader, tally *traffic) (_ *fileFeed, err e
 			return nil, err
 		}
 	}
-	f := &fileFeed{in: in, reader: r.newReader(in, codec, file), rules: r.logic == byRules, tally: tally}
+	f := &fileInput{in: in, reader: r.newReader(in, codec, file), rules: r.logic == byRules, tally: tally}
 	f.message[0] = header.Message{Offset: -1, Timestamp: time.Now().UnixMilli()}
 	if in.medium == inFile {
 		f.message[0].Topic = filepath.Base(in.path)
@@ -76,7 +41,7 @@ func (r *Runner) newFileFeed(file io.Reader, tally *traffic) (_ *fileFeed, err e
 	return f, nil
 }
 
-func (f *fileFeed) next(_ context.Context, arena *record.Arena) (event, error) {
+func (f *fileInput) next(_ context.Context, arena *record.Arena) (event, error) {
 	value, err := f.reader.Read(arena)
 	if err != nil {
 		return event{}, f.in.readError(err)
@@ -112,34 +77,6 @@ func (in *input) readError(err error) error {
 		return err
 	}
 	return fault.Default(fault.SourceDown, fmt.Errorf("%s: %w", in.location(), err))
-}
-
-// integralFeed makes one event of all that another feed gives.
-type integralFeed struct {
-	feed
-	done bool
-}
-
-func (f *integralFeed) next(ctx context.Context, _ *record.Arena) (event, error) {
-	var whole event
-	var values []record.Value
-	for !f.done {
-		e, err := f.feed.next(ctx, nil)
-		if f.done = errors.Is(err, io.EOF); err != nil && !f.done {
-			return event{}, err
-		}
-		for i := range e.messages {
-			whole.messages = append(whole.messages, e.messages[i].Clone())
-		}
-		if !e.value.IsNil() {
-			values = append(values, e.value)
-		}
-	}
-	if len(whole.messages)+len(values) == 0 {
-		return event{}, io.EOF
-	}
-	whole.value = record.NewList(values)
-	return whole, nil
 }
 
 // openFile opens an input that is not on Kafka. If reading it can block, idle

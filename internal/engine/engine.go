@@ -1,0 +1,204 @@
+// Package engine runs a map on events, in their order, and commits the results.
+// Start with Engine.Run, which serves a watch. Serial serves the run verb.
+//
+// Three stages share an Engine, under one lock:
+//
+//   - intake copies messages from the source, onto their partition's list (in
+//     offset order) and onto a lane (what must run one after another);
+//   - workers take events from lanes, and have the Map build each event's outputs
+//     into a unit of work of its own, where nothing is visible yet;
+//   - the committer sends each partition's unbroken prefix of finished events,
+//     with the offsets after them, and only then forgets those events.
+//
+// Since only the committer has an effect, an engine can end at any moment by
+// dropping what it holds: the next one reads on from the stored offsets.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"hash/maphash"
+	"maps"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/header"
+	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/work"
+)
+
+// Map builds the outputs of one event into a unit. It is called from many goroutines.
+type Map interface {
+	Burst(ctx context.Context, u *work.Unit, messages []header.Message) error
+}
+
+// ErrorSink takes the messages that are bad data, such as a work.ErrorTopic does.
+type ErrorSink interface {
+	// SetAside queues in u whatever saves the messages, in place of their outputs.
+	SetAside(u *work.Unit, messages []header.Message, cause error, attempts int) error
+}
+
+// Order says which events must run one after another.
+type Order int
+
+// The orders.
+const (
+	ByPartition Order = iota
+	ByKey
+	Unordered
+)
+
+// Config is what stays the same from one source to the next.
+type Config struct {
+	// Input has the settings that shape events: -LMM, -LSN and -SYNC.
+	Input *commands.Consumer
+	Map   Map
+	// Computes says that the map waits for nothing. More runs at once than the cores
+	// can serve would then gain no time, and each holds what it has built so far.
+	Computes bool
+	// Targets are the output cards, whose transaction carries the offsets.
+	Targets []*work.Target
+	// Errors is nil if bad data blocks its partition.
+	Errors ErrorSink
+
+	Workers        int // 0 for one per partition
+	Order          Order
+	Attempts       int
+	Backoff        time.Duration
+	CommitInterval time.Duration
+	Pace           *Pace
+	Tally          *Tally
+}
+
+// Engine processes the events of one source. It is that source's work.Receiver.
+type Engine struct {
+	Config
+	source  work.Source
+	serial  *Serial         // its owner, unless Run drives it
+	ctx     context.Context // ends when running events must be dropped
+	cancel  context.CancelCauseFunc
+	began   time.Time
+	keySeed maphash.Seed
+	// Only Deliver uses these. It is impatient while chunks do not fit.
+	scratch   header.Message
+	impatient bool
+
+	due     cluster.Signal // there may be something to commit
+	hurry   cluster.Signal // commit without waiting for the interval
+	room    cluster.Signal // a commit has freed memory
+	workers sync.WaitGroup
+	cores   chan struct{} // holds a token for each turn in progress, if the map only computes
+
+	mu           sync.Mutex
+	partitions   map[work.Partition]*partition
+	pools        []*workerPool
+	preferred    string // the topic that is served first, if any
+	inputs       budget // messages read and not committed
+	results      budget // outputs built and not committed
+	gated        map[*lane]struct{}
+	troubles     map[*event]Trouble
+	dirty        []*partition // those that may have something to commit
+	full         []*partition // those paused in the source, longest first
+	leaving      []*partition // those being revoked
+	unsettled    int          // messages finished and not committed
+	finished     int64        // input bytes finished since the last gathering
+	active       time.Time    // when something was last read or committed
+	paused       bool
+	stopping     bool
+	outages      int       // commits that have failed in a row
+	commitErr    error     // why commits fail just now
+	failingSince time.Time // since when reading has been seen to fail, or zero
+	halted       error     // why a Serial can go no further
+}
+
+// New prepares an engine. When ctx ends, running events are cancelled and
+// nothing more is committed.
+func New(ctx context.Context, config Config, source work.Source) *Engine {
+	en := newEngine(ctx, config)
+	en.source = source
+	en.Assign(source.Starts())
+	return en
+}
+
+func newEngine(ctx context.Context, config Config) *Engine {
+	en := &Engine{
+		Config: config,
+		began:  time.Now(), active: time.Now(), keySeed: maphash.MakeSeed(),
+		due: cluster.NewSignal(), hurry: cluster.NewSignal(), room: cluster.NewSignal(),
+		partitions: map[work.Partition]*partition{}, gated: map[*lane]struct{}{}, troubles: map[*event]Trouble{},
+		inputs: budget{size: inputBudget}, results: budget{size: resultBudget},
+	}
+	if config.Computes {
+		en.cores = make(chan struct{}, 2*runtime.GOMAXPROCS(0))
+	}
+	en.ctx, en.cancel = context.WithCancelCause(ctx)
+	return en
+}
+
+// Run works until stop is closed or the source ends, then lets running events
+// finish, commits them and returns nil. An error means that it ended early.
+// Call Close afterwards.
+func (en *Engine) Run(stop <-chan struct{}) error {
+	var stages sync.WaitGroup
+	var readErr error
+	read := make(chan struct{})
+	stages.Go(func() {
+		defer close(read)
+		if readErr = en.source.Read(en.ctx, en); fault.Classify(readErr) == fault.InDoubt {
+			en.cancel(readErr)
+		}
+	})
+	stages.Go(en.commitUntilCancelled)
+
+	select {
+	case <-stop:
+	case <-read:
+	}
+	en.mu.Lock()
+	en.stopping = true
+	all := slices.Collect(maps.Keys(en.partitions))
+	en.mu.Unlock()
+	err := cmp.Or(en.Revoke(en.ctx, all), context.Cause(en.ctx))
+	en.cancel(nil)
+	stages.Wait()
+	return cmp.Or(err, readErr)
+}
+
+// Close waits for cancelled events to return, and discards what was not committed.
+func (en *Engine) Close() {
+	en.workers.Wait()
+	en.mu.Lock()
+	defer en.mu.Unlock()
+	for _, p := range en.partitions {
+		en.remove(p)
+	}
+}
+
+// SetPaused stops or resumes the starting of events. Running ones finish and commit.
+func (en *Engine) SetPaused(paused bool) {
+	en.mu.Lock()
+	defer en.mu.Unlock()
+	en.paused = paused
+	en.openGates()
+}
+
+// clock is cheaper than time.Now, which reads the wall clock as well.
+func (en *Engine) clock() time.Duration { return time.Since(en.began) }
+
+// after calls act under the lock once the delay has passed, unless p is being revoked by then.
+func (en *Engine) after(p *partition, delay time.Duration, act func()) {
+	if delay == forever {
+		return
+	}
+	time.AfterFunc(delay, func() {
+		en.mu.Lock()
+		defer en.mu.Unlock()
+		if !p.revoked {
+			act()
+		}
+	})
+}
