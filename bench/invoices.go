@@ -46,7 +46,9 @@ func (r *rig) invoices() {
 			invoices := r.topic(orderPartitions)
 			defer r.drop(invoices)
 			spent, rate := run(r.name(), invoices)
-			rates[name] = append(rates[name], rate)
+			if !r.asRelease {
+				rates[name] = append(rates[name], rate)
+			}
 			r.checkInvoices(invoices)
 			return spent
 		}}

@@ -9,9 +9,14 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"kafka-adapter/internal/test/kafkatest/release"
 )
 
-const us = "kafka-adapter"
+const (
+	us       = "kafka-adapter"
+	released = "the release"
+)
 
 // cost is what one run took.
 type cost struct {
@@ -35,6 +40,9 @@ type process struct {
 }
 
 func (r *rig) launch(stdout *os.File, args ...string) *process {
+	if r.asRelease && args[0] == r.path("kafka-adapter") {
+		args = append([]string{must(release.Binary())}, args[1:]...)
+	}
 	p := &process{report: r.path("time")}
 	p.cmd = exec.CommandContext(r.ctx, "time", append([]string{"-q", "-f", "%M", "-o", p.report}, args...)...)
 	p.cmd.Stderr = &p.stderr
@@ -80,30 +88,25 @@ func (r *rig) capture(size int, args ...string) (cost, []byte) {
 	return spent, out.Bytes()
 }
 
-// compare runs the tools in turn, ours first, and prints a row of medians for each.
+// compare runs the tools in turn, ours first and then as the release, and prints a row of medians for each.
 func (r *rig) compare(work string, runs int, tools ...tool) {
+	ours := tools[0]
+	tools = slices.Insert(tools, 1, tool{released, func() cost {
+		r.asRelease = true
+		defer func() { r.asRelease = false }()
+		return ours.run()
+	}})
 	tools = slices.DeleteFunc(tools, func(t tool) bool { return t.name != us && !r.peers.MatchString(t.name) })
 	costs := make([][]cost, len(tools))
-	for round := range runs {
+	for range runs {
 		for i, t := range tools {
-			if round == 0 || i == 0 || !farBehind(costs[i][0], costs[1:]) {
-				costs[i] = append(costs[i], t.run())
-			}
+			costs[i] = append(costs[i], t.run())
 		}
 	}
-	ours := medianCost(costs[0])
 	for i, t := range tools {
-		if len(costs[i]) < runs {
-			t.name += " (one run)"
-		}
-		printRow(work, t.name, medianCost(costs[i]), ours)
+		printRow(work, t.name, medianCost(costs[i]), medianCost(costs[0]))
 		work = ""
 	}
-}
-
-// farBehind reports whether a peer's first run rules it out as the fastest, so that it need not be repeated.
-func farBehind(first cost, peers [][]cost) bool {
-	return slices.ContainsFunc(peers, func(other []cost) bool { return first.wall > other[0].wall*3/2 })
 }
 
 func printRow(work, name string, c, ours cost) {

@@ -17,14 +17,15 @@ import (
 // rig is the broker, the built programs and a scratch folder.
 type rig struct {
 	options
-	ctx    context.Context
-	dir    string
-	node   *apache.Node
-	client *kgo.Client
-	admin  *kadm.Client
-	names  int
-	output []byte   // reused to hold what a tool prints
-	notes  []string // results that do not fit the table
+	ctx       context.Context
+	dir       string
+	node      *apache.Node
+	client    *kgo.Client
+	admin     *kadm.Client
+	names     int
+	asRelease bool     // launch runs the release in place of this version
+	output    []byte   // reused to hold what a tool prints
+	notes     []string // results that do not fit the table
 }
 
 func (r *rig) start() {
