@@ -64,7 +64,7 @@ func (all origins) parse(contents [][]byte, password Secret, passwordName string
 		case errors.Is(err, store.ErrStorePassword) && password == "":
 			return nil, fault.Refuse(fmt.Sprintf("%s needs a password", o), "give it with "+passwordName)
 		case errors.Is(err, store.ErrStorePassword):
-			return nil, fault.Refuse(fmt.Sprintf("%s: %w", o, err), "check "+passwordName)
+			return nil, fault.Hint(fault.New(fault.Usage, "%s: %w", o, err), "check %s", passwordName)
 		case err != nil:
 			return nil, fmt.Errorf("%s: %w", o, err)
 		}
