@@ -63,7 +63,7 @@ func (d *draft) addProperties(properties []property) error {
 				d.warn("%s is set %s and again %s, which counts", p.key, p.value.where(), final.value.where())
 			}
 		case s == nil:
-			if err := d.passOver(p, last); err != nil {
+			if err := d.ignoreProperty(p, last); err != nil {
 				return err
 			}
 		case p.value.hasHoles() && p.origin == fromProperty && s.computed == nil:
@@ -118,8 +118,8 @@ func matchesAny(patterns []string, key string) bool {
 // piece of a secret, such as a line of JAAS whose backslash is missing.
 var dottedKey = lazyPattern(`^[a-z][a-z0-9]{0,19}([._-][a-z][a-z0-9]{0,19}){1,9}$`)
 
-// passOver deals with a key that is not honoured. keys holds those beside it.
-func (d *draft) passOver(p property, keys map[string]int) error {
+// ignoreProperty deals with a key that is not honoured. keys holds those beside it.
+func (d *draft) ignoreProperty(p property, keys map[string]int) error {
 	if matchesAny(quietKeys, p.key) {
 		return nil
 	}

@@ -55,7 +55,7 @@ func (d *draft) fileProperties(e *entry) ([]property, error) {
 	return all, nil
 }
 
-// wrappedKey finds a property in another language's clothes, such as
+// wrappedKey finds a property written in another language's syntax, such as
 // "export acks=1" or `"acks": 1,`. Passing over such a file could drop its security.
 func wrappedKey(key, value string) string {
 	if key == "export" || key == "set" || key == "-" {

@@ -145,7 +145,7 @@ func (r Resources) reveal(w word, dir string, secret bool) (word, error) {
 			text.WriteString("%")
 			shown.WriteString("%")
 		case !isExternal:
-			return word{}, r.undefined(form, w, secret && !setOff(plain, next))
+			return word{}, r.undefined(form, w, secret && !betweenSeparators(plain, next))
 		default:
 			value, err := readExternal(kind, name, dir)
 			if err != nil {
@@ -160,9 +160,9 @@ func (r Resources) reveal(w word, dir string, secret bool) (word, error) {
 	return w, nil
 }
 
-// setOff tells a resource, which stands between separators, from the middle of
+// betweenSeparators tells a resource, which stands between separators, from the middle of
 // a password that has two percent signs in it.
-func setOff(before, after string) bool {
+func betweenSeparators(before, after string) bool {
 	const separators = `/\.-_=:,`
 	return strings.Trim(before[max(len(before)-1, 0):]+after[:min(len(after), 1)], separators) == ""
 }

@@ -2,6 +2,7 @@ package commands
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"kafka-adapter/security"
@@ -191,10 +192,6 @@ func checkLoginHandler(_ *draft, class string) error {
 
 // isSecurityKey reports whether a lower-case property key bears on security.
 func isSecurityKey(key string) bool {
-	for _, prefix := range []string{"ssl.", "sasl.", "security.", "enable.ssl.", "enable.sasl."} {
-		if strings.HasPrefix(key, prefix) {
-			return true
-		}
-	}
-	return false
+	prefixes := []string{"ssl.", "sasl.", "security.", "enable.ssl.", "enable.sasl."}
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 }

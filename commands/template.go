@@ -42,7 +42,7 @@ func ParseTemplate(literals []string, side Side, o Options) (*Template, error) {
 			t.computed = append(t.computed, e)
 		}
 	}
-	if err := t.rehearse(); err != nil {
+	if err := t.checkLiterals(); err != nil {
 		return nil, err
 	}
 	return t, nil
@@ -146,9 +146,9 @@ func (w word) filled(pattern string, values []string) string {
 	}
 }
 
-// rehearse fills the holes with stand-ins, so that a fault of the literal
+// checkLiterals fills the holes with stand-ins, so that a fault of the literal
 // text is found now and not blamed on every message later.
-func (t *Template) rehearse() error {
+func (t *Template) checkLiterals() error {
 	d := t.base.clone()
 	for _, e := range t.computed {
 		if e.setting.name == "-SRV" && d.security.Protocol.UsesSASL() {

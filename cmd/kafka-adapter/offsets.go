@@ -31,7 +31,7 @@ type offsetsShowVerb struct {
 
 func (v *offsetsShowVerb) Run(ctx context.Context, con *console.Console) error {
 	return v.withCluster(con, topicOptional, func(c *cluster.Cluster, s *commands.Consumer) error {
-		rows, err := admin.Standings(ctx, c, s)
+		rows, err := admin.GroupOffsets(ctx, c, s)
 		if err != nil {
 			return err
 		}

@@ -37,7 +37,7 @@ func Plan(ctx context.Context, c *cluster.Cluster, s *commands.Consumer, goal Go
 	if err != nil {
 		return nil, err
 	}
-	rows, err := Standings(ctx, c, s)
+	rows, err := GroupOffsets(ctx, c, s)
 	if err != nil {
 		return nil, err
 	} else if len(rows) == 0 {
@@ -152,7 +152,7 @@ func startTime(s *commands.Consumer) *int64 {
 	return nil
 }
 
-func (t *target) lookUp(ctx context.Context, c *cluster.Cluster, rows []Standing, committed bool) (err error) {
+func (t *target) lookUp(ctx context.Context, c *cluster.Cluster, rows []GroupOffset, committed bool) (err error) {
 	var partitions []cluster.Partition
 	for _, row := range rows {
 		if row.End == nil {
@@ -168,7 +168,7 @@ func (t *target) lookUp(ctx context.Context, c *cluster.Cluster, rows []Standing
 
 // offsetFor refuses an offset outside the log. Stored, it would leave the next
 // reader's start to -AOR, which may skip everything.
-func (t *target) offsetFor(row Standing) (offset int64, err error) {
+func (t *target) offsetFor(row GroupOffset) (offset int64, err error) {
 	switch {
 	case t.at != nil:
 		return t.listed[row.name()].Offset, nil

@@ -11,8 +11,8 @@ import (
 	"kafka-adapter/internal/fault"
 )
 
-// Standing is how far a group has come in one partition.
-type Standing struct {
+// GroupOffset is how far a group has come in one partition.
+type GroupOffset struct {
 	Topic     string `json:"topic"`
 	Partition int32  `json:"partition"`
 	Earliest  *int64 `json:"earliest"`
@@ -23,13 +23,13 @@ type Standing struct {
 	Lag *int64 `json:"lag"`
 }
 
-func (s Standing) name() cluster.Partition {
-	return cluster.Partition{Topic: s.Topic, Index: s.Partition}
+func (o GroupOffset) name() cluster.Partition {
+	return cluster.Partition{Topic: o.Topic, Index: o.Partition}
 }
 
-// Standings returns the group's offsets in the partitions of -TP; without
+// GroupOffsets returns the group's offsets in the partitions of -TP; without
 // -TP, in every topic that it has stored an offset for.
-func Standings(ctx context.Context, c *cluster.Cluster, s *commands.Consumer) (rows []Standing, err error) {
+func GroupOffsets(ctx context.Context, c *cluster.Cluster, s *commands.Consumer) (rows []GroupOffset, err error) {
 	defer func() { err = fault.Default(fault.SourceDown, err) }()
 	if s.Group == "" {
 		return nil, fault.Refuse("offsets belong to a group", "name it with -GID")
@@ -42,13 +42,13 @@ func Standings(ctx context.Context, c *cluster.Cluster, s *commands.Consumer) (r
 	selection := *s
 	if len(s.Topics) == 0 {
 		if len(stored) == 0 {
-			return []Standing{}, nil
+			return []GroupOffset{}, nil
 		}
 		selection.Topics = topicsOf(stored)
 	}
 	partitions, err := Partitions(ctx, c, &selection)
 	for _, p := range partitions {
-		row := Standing{Topic: p.Topic, Partition: p.Partition, Earliest: p.Earliest, End: p.End, Stored: offsetOf(stored, p)}
+		row := GroupOffset{Topic: p.Topic, Partition: p.Partition, Earliest: p.Earliest, End: p.End, Stored: offsetOf(stored, p)}
 		if row.Stored != nil && row.End != nil {
 			row.Lag = new(max(*row.End-max(*row.Stored, *row.Earliest), 0))
 		}

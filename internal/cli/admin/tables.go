@@ -34,12 +34,12 @@ func (p Partition) cells() []string {
 	return []string{p.Topic, fmt.Sprint(p.Partition), cell(p.Leader), list(p.Replicas), list(p.InSync), cell(p.Earliest), cell(p.End)}
 }
 
-func (Standing) headings() []string {
+func (GroupOffset) headings() []string {
 	return []string{"TOPIC", "PARTITION", "EARLIEST", "STORED", "END", "LAG"}
 }
 
-func (s Standing) cells() []string {
-	return []string{s.Topic, fmt.Sprint(s.Partition), cell(s.Earliest), cell(s.Stored), cell(s.End), cell(s.Lag)}
+func (o GroupOffset) cells() []string {
+	return []string{o.Topic, fmt.Sprint(o.Partition), cell(o.Earliest), cell(o.Stored), cell(o.End), cell(o.Lag)}
 }
 
 func (Move) headings() []string { return []string{"TOPIC", "PARTITION", "FROM", "TO", "EFFECT"} }

@@ -41,12 +41,12 @@ func Run(ctx context.Context, program string, out io.Writer) error {
 		return err
 	}
 	defer broker.Close()
-	s := &stage{ctx: ctx, program: program, dir: dir, out: out}
+	s := &script{ctx: ctx, program: program, dir: dir, out: out}
 	tell(s, broker.Addr())
 	return s.err
 }
 
-func tell(s *stage, addr string) {
+func tell(s *script, addr string) {
 	server := "-SRV " + addr
 	launch := []string{"launch", "--set", "brokers=" + addr, "--until-idle", "300ms", "launcher.yaml"}
 	readInvoices := []string{"get", "--format", "json", server + " -TP invoices -GID accounts -QTY S -LSN 0"}
@@ -80,8 +80,8 @@ func tell(s *stage, addr string) {
 	s.say("Four orders, four invoices. To try this yourself, start with: kafka-adapter broker")
 }
 
-// stage performs steps until one fails.
-type stage struct {
+// script performs steps until one fails.
+type script struct {
 	ctx     context.Context
 	program string
 	dir     string
@@ -90,14 +90,14 @@ type stage struct {
 	err     error
 }
 
-func (s *stage) print(format string, args ...any) {
+func (s *script) print(format string, args ...any) {
 	s.err = cmp.Or(s.err, s.ctx.Err())
 	if s.err == nil {
 		_, s.err = fmt.Fprintf(s.out, format, args...)
 	}
 }
 
-func (s *stage) say(text string) {
+func (s *script) say(text string) {
 	if s.begun {
 		s.print("\n")
 	}
@@ -105,13 +105,13 @@ func (s *stage) say(text string) {
 	s.print("# %s\n", text)
 }
 
-func (s *stage) show(name string) {
+func (s *script) show(name string) {
 	text, err := os.ReadFile(filepath.Join(s.dir, name))
 	s.err = cmp.Or(s.err, err)
 	s.print("$ cat %s\n%s", name, text)
 }
 
-func (s *stage) appendLine(name, line string) {
+func (s *script) appendLine(name, line string) {
 	s.print("$ echo '%s' >> %s\n", line, name)
 	path := filepath.Join(s.dir, name)
 	text, err := os.ReadFile(path)
@@ -121,7 +121,7 @@ func (s *stage) appendLine(name, line string) {
 	}
 }
 
-func (s *stage) run(args ...string) {
+func (s *script) run(args ...string) {
 	shown := make([]string, len(args))
 	for i, arg := range args {
 		shown[i] = arg

@@ -179,8 +179,8 @@ func durationIn(unit time.Duration) function {
 	}}
 }
 
-// later adds d to a date or a duration.
-func later(v value, d time.Duration) (value, error) {
+// addDuration adds d to a date or a duration.
+func addDuration(v value, d time.Duration) (value, error) {
 	if v.Kind() == record.Time {
 		return newTime(v.Time().Add(d))
 	}
@@ -199,7 +199,7 @@ func between(end, start time.Time) (value, error) {
 	return record.NewDuration(d), nil
 }
 
-func stretch(d time.Duration, factor value) (value, error) {
+func scaleDuration(d time.Duration, factor value) (value, error) {
 	factor, err := toNumber(factor)
 	if err != nil {
 		return value{}, err

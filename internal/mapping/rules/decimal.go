@@ -68,7 +68,7 @@ func decimals(a, b value) (x, y decimal.Decimal, err error) {
 	return x, y, nil
 }
 
-func slowly(a, b value, operation func(x, y decimal.Decimal) decimal.Decimal) (value, error) {
+func withDecimals(a, b value, operation func(x, y decimal.Decimal) decimal.Decimal) (value, error) {
 	x, y, err := decimals(a, b)
 	if err != nil {
 		return value{}, err
@@ -80,14 +80,14 @@ func add(a, b value) (value, error) {
 	if x, y, scale, ok := aligned(a, b); ok && (x+y > x) == (y > 0) {
 		return record.NewScaled(x+y, scale), nil
 	}
-	return slowly(a, b, decimal.Decimal.Add)
+	return withDecimals(a, b, decimal.Decimal.Add)
 }
 
 func subtract(a, b value) (value, error) {
 	if x, y, scale, ok := aligned(a, b); ok && (x-y < x) == (y > 0) {
 		return record.NewScaled(x-y, scale), nil
 	}
-	return slowly(a, b, decimal.Decimal.Sub)
+	return withDecimals(a, b, decimal.Decimal.Sub)
 }
 
 func multiply(a, b value) (value, error) {
@@ -96,7 +96,7 @@ func multiply(a, b value) (value, error) {
 	if z, fits := product(x, y); fits && xOK && yOK && xScale+yScale <= record.MaxScale {
 		return record.NewScaled(z, xScale+yScale), nil
 	}
-	return slowly(a, b, decimal.Decimal.Mul)
+	return withDecimals(a, b, decimal.Decimal.Mul)
 }
 
 // divide rounds half away from zero, and drops trailing zeros.
@@ -130,7 +130,7 @@ func remainder(a, b value) (value, error) {
 	if y, ok := b.Decimal(); ok && y.IsZero() {
 		return value{}, errZero
 	}
-	return slowly(a, b, decimal.Decimal.Mod)
+	return withDecimals(a, b, decimal.Decimal.Mod)
 }
 
 func power(base, exponent value) (value, error) {

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -159,9 +160,9 @@ func plus(s *State, a, b value) (value, error) {
 	case a.Untyped() && b.Kind() == record.Number, b.Untyped() && a.Kind() == record.Number:
 		return arithmetic(add)(s, a, b)
 	case b.Kind() == record.Duration && isTemporal(a):
-		return later(a, b.Duration())
+		return addDuration(a, b.Duration())
 	case a.Kind() == record.Duration && isTemporal(b):
-		return later(b, a.Duration())
+		return addDuration(b, a.Duration())
 	}
 	return value{}, cannot("add", a, b)
 }
@@ -188,7 +189,7 @@ func minus(s *State, a, b value) (value, error) {
 	case a.Kind() == record.Time && b.Kind() == record.Time:
 		return between(a.Time(), b.Time())
 	case isTemporal(a) && b.Kind() == record.Duration:
-		return later(a, -b.Duration())
+		return addDuration(a, -b.Duration())
 	}
 	return arithmetic(subtract)(s, a, b)
 }
@@ -198,9 +199,9 @@ func times(s *State, a, b value) (value, error) {
 	case a.Kind() == record.Number && b.Kind() == record.Number:
 		return multiply(a, b)
 	case a.Kind() == record.Duration:
-		return stretch(a.Duration(), b)
+		return scaleDuration(a.Duration(), b)
 	case b.Kind() == record.Duration:
-		return stretch(b.Duration(), a)
+		return scaleDuration(b.Duration(), a)
 	}
 	return arithmetic(multiply)(s, a, b)
 }
@@ -208,12 +209,10 @@ func times(s *State, a, b value) (value, error) {
 func numberRange(s *State, a, b value) (value, error) {
 	first, firstErr := toInt(a)
 	last, lastErr := toInt(b)
-	switch {
-	case firstErr != nil:
-		return value{}, firstErr
-	case lastErr != nil:
-		return value{}, lastErr
-	case last-first >= maxRange:
+	if err := cmp.Or(firstErr, lastErr); err != nil {
+		return value{}, err
+	}
+	if last-first >= maxRange {
 		return value{}, errors.New("the range is longer than the limit of 1,000,000 numbers")
 	}
 	items, err := s.newItems(max(last-first+1, 0))
@@ -243,12 +242,9 @@ func textRelation(test func(a, b string) (bool, error)) operator {
 		if a.IsNil() || b.IsNil() {
 			return false, nil
 		}
-		x, err := toText(a)
-		if err != nil {
-			return false, err
-		}
-		y, err := toText(b)
-		if err != nil {
+		x, xErr := toText(a)
+		y, yErr := toText(b)
+		if err := cmp.Or(xErr, yErr); err != nil {
 			return false, err
 		}
 		return test(x, y)
