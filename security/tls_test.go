@@ -57,6 +57,9 @@ func wantRefused(t *testing.T, s security.Settings, parts ...string) {
 	if fault.KindOf(err) != fault.Usage {
 		t.Errorf("%v has kind %d", err, fault.KindOf(err))
 	}
+	if strings.Contains(fault.Describe(err), "%!") {
+		t.Errorf("%v was formatted with a wrong verb", err)
+	}
 }
 
 // shake connects to a server that answers with the client's name and the TLS version.
