@@ -73,4 +73,4 @@ linters:
           deny: [{pkg: kafka-adapter/launcher}, {pkg: kafka-adapter/internal/controlapi}]
         cli:
           files: ["!$test", "${base-path}/{header,security,commands,adapter,launcher,internal/{fault,growth,devbroker,config,client,format,schema,work,engine,mapping,controlapi}}/**"]
-          deny: [{pkg: kafka-adapter/internal/cli}]
+          deny: [{pkg: kafka-adapter/internal/cli/}] # the slash leaves out internal/client
