@@ -87,7 +87,8 @@ func (s *Session) consumer(text string) (*commands.Consumer, error) {
 }
 
 func (s *Session) reader(settings *commands.Consumer) (reader *work.Reader, err error) {
-	if reader = s.readers.Find(func(reader *work.Reader) bool { return reader.Continue(settings) }); reader == nil {
+	reader = s.readers.Find(func(reader *work.Reader) bool { return reader.Continue(settings) })
+	if reader == nil {
 		if reader, err = s.pool.Reader(settings, work.ReaderOptions{}); err != nil {
 			return nil, err
 		}

@@ -52,6 +52,17 @@ func (a *commandArgs) parseInputs() (text string, o commands.Options, err error)
 	return text, o, err
 }
 
+// chosenSide reads --get and --put.
+func chosenSide(get, put bool) commands.Side {
+	switch {
+	case get:
+		return commands.ConsumerSide
+	case put:
+		return commands.ProducerSide
+	}
+	return commands.EitherSide
+}
+
 // topicRule says whether a verb can do without -TP.
 type topicRule bool
 

@@ -34,14 +34,7 @@ func (v *checkVerb) Run(ctx context.Context, con *console.Console) error {
 	if err != nil {
 		return err
 	}
-	side := commands.EitherSide
-	switch {
-	case v.Get:
-		side = commands.ConsumerSide
-	case v.Put:
-		side = commands.ProducerSide
-	}
-	plan, err := check.NewPlan(text, side, options)
+	plan, err := check.NewPlan(text, chosenSide(v.Get, v.Put), options)
 	if err != nil {
 		return err
 	}

@@ -30,13 +30,7 @@ func (v *explainVerb) Run(con *console.Console) error {
 	if err != nil {
 		return err
 	}
-	side := commands.EitherSide
-	if v.Get {
-		side = commands.ConsumerSide
-	} else if v.Put {
-		side = commands.ProducerSide
-	}
-	explanation, err := commands.Explain(text, side, options)
+	explanation, err := commands.Explain(text, chosenSide(v.Get, v.Put), options)
 	if err != nil {
 		return err
 	}

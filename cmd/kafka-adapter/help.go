@@ -37,21 +37,6 @@ var ourTerms = strings.NewReplacer(
 // sided is a verb whose help lists the adapter commands of one side, or of both.
 type sided interface{ side() commands.Side }
 
-func helpOptions(con *console.Console) kong.Option {
-	return kong.OptionFunc(func(k *kong.Kong) error {
-		for _, option := range []kong.Option{
-			kong.Description(overview),
-			kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 100},
-			kong.Help(func(options kong.HelpOptions, ctx *kong.Context) error { return printHelp(con, options, ctx) }),
-		} {
-			if err := option.Apply(k); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
 func printHelp(con *console.Console, options kong.HelpOptions, ctx *kong.Context) error {
 	var text strings.Builder
 	ctx.Stdout = &text

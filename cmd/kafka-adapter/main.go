@@ -38,7 +38,9 @@ func dispatch(ctx context.Context, con *console.Console, args []string) error {
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(con),
 		cmdline.Exact,
-		helpOptions(con))
+		kong.Description(overview),
+		kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 100},
+		kong.Help(func(options kong.HelpOptions, ctx *kong.Context) error { return printHelp(con, options, ctx) }))
 	if err != nil {
 		return err
 	}

@@ -69,7 +69,8 @@ func (p *parser) takeSized(size int) (string, error) {
 
 // include puts the words of a file before those that are left.
 func (p *parser) include(path string) error {
-	if p.files++; p.files > maxFiles {
+	p.files++
+	if p.files > maxFiles {
 		return fault.New(fault.Usage, "@%s: more than %d argument files, so one of them probably names itself", path, maxFiles)
 	}
 	text, err := textfile.Read(textfile.UnderHome(path))
