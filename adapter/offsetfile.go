@@ -7,13 +7,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/config/textfile"
-	"kafka-adapter/internal/work"
+	"kafka-adapter/internal/safefile"
 )
 
 const offsetFileVersion = 1
@@ -102,19 +101,16 @@ func writeOffsetFile(path string, offsets filedOffsets) error {
 	if err != nil {
 		return err
 	}
-	// The lock makes one name enough, and a crash then leaves no litter to pile up.
-	draft, err := os.Create(path + ".new")
+	draft, err := safefile.ReplaceVia(path, path+".new")
 	if err != nil {
 		return err
 	}
 	_, err = draft.Write(append(data, '\n'))
-	if err = cmp.Or(err, draft.Sync(), draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), path)
+	if err = cmp.Or(err, draft.Sync()); err == nil {
+		err = draft.Publish()
 	}
 	if err != nil {
-		_ = os.Remove(draft.Name()) // err says more than this could
-		return err
+		draft.Abort()
 	}
-	work.SyncFolder(filepath.Dir(path))
-	return nil
+	return err
 }

@@ -41,7 +41,7 @@ func (v *getVerb) Run(ctx context.Context, con *console.Console) error {
 		return err
 	}
 	return withPool(con, func(pool *work.Pool) error {
-		return transfer.Get(ctx, con, pool, settings, format, transfer.Destination{Path: v.File, Append: v.Append, Overwrite: v.Overwrite})
+		return transfer.Get(ctx, con, pool, settings, format, transfer.OutputFlags{Path: v.File, Append: v.Append, Overwrite: v.Overwrite})
 	})
 }
 

@@ -15,13 +15,13 @@ import (
 type preview struct {
 	out       *bufio.Writer
 	messages  *header.Writer
-	preambles map[*work.File]func() []byte
+	preambles map[work.Output]func() []byte
 	heading   string
 	openLine  bool
 }
 
 func newPreview(r *Runner) *preview {
-	p := &preview{out: bufio.NewWriter(r.options.Stdout), preambles: map[*work.File]func() []byte{}}
+	p := &preview{out: bufio.NewWriter(r.options.Stdout), preambles: map[work.Output]func() []byte{}}
 	p.messages = header.NewWriter(p.out, header.Options{Format: header.JSON})
 	for i := range r.destinations {
 		if d := &r.destinations[i]; d.file != nil {
@@ -47,7 +47,7 @@ func (p *preview) message(m *header.Message) error {
 	return cmp.Or(p.messages.Write(m), p.messages.Flush())
 }
 
-func (p *preview) write(file *work.File, data []byte) error {
+func (p *preview) write(file work.Output, data []byte) error {
 	p.under(file.Name())
 	if preamble, first := p.preambles[file]; first {
 		delete(p.preambles, file)

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 
 	"kafka-adapter/internal/client/produce"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/safefile"
 )
 
 // A message's tag holds, above tagAckShift, the number of its -ACKFILE in the
@@ -21,7 +21,7 @@ const (
 
 // ackLog writes the -ACKFILE lines of one delivery.
 type ackLog struct {
-	files []*os.File
+	files []*safefile.File
 	runs  []ackRun
 	line  []byte
 	err   error
@@ -29,7 +29,7 @@ type ackLog struct {
 
 // ackRun is stored messages with consecutive offsets, which await their lines.
 type ackRun struct {
-	file      *os.File
+	file      *safefile.File
 	partition Partition
 	offset    int64 // -1 if the broker did not say
 	count     int64
@@ -41,12 +41,12 @@ func (a *ackLog) open(path string) (tagBits int64, err error) {
 	if path == "" {
 		return 0, nil
 	}
-	index := slices.IndexFunc(a.files, func(f *os.File) bool { return f.Name() == path })
+	index := slices.IndexFunc(a.files, func(f *safefile.File) bool { return f.Handle().Name() == path })
 	if index < 0 {
 		if index = len(a.files); index == maxAckFiles {
 			return 0, fault.New(fault.Usage, "one commit can write to at most %d files of -ACKFILE", maxAckFiles)
 		}
-		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+		file, err := safefile.Append(path)
 		if err != nil {
 			return 0, ackError(fmt.Errorf("cannot write -ACKFILE: %w", err))
 		}
@@ -100,7 +100,7 @@ func (a *ackLog) write() {
 func (a *ackLog) close() error {
 	err := a.err
 	for _, file := range a.files {
-		err = cmp.Or(err, errors.Join(syncFile(file), file.Close()))
+		err = cmp.Or(err, errors.Join(file.Sync(), file.Publish()))
 	}
 	*a = ackLog{}
 	if err == nil {

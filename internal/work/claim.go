@@ -182,23 +182,6 @@ func (c *Claim) Release() {
 	c.Fetcher.Close()
 }
 
-// Done returns progress under this claim, for a unit to commit.
-func (c *Claim) Done(offsets Offsets) Input { return &done{claim: c, offsets: offsets} }
-
-type done struct {
-	claim   *Claim
-	offsets Offsets
-}
-
-func (d *done) progress() (*Claim, Offsets) {
-	offsets := maps.Clone(d.offsets)
-	d.claim.dropOutdated(offsets)
-	return d.claim, offsets
-}
-
-// settle has nothing to do: a watch rewinds by releasing its claim.
-func (*done) settle(bool) {}
-
 // chosenOffset returns the offset that -TP gives for a partition.
 func (f *Feed) chosenOffset(p Partition) (int64, bool) {
 	i := slices.IndexFunc(f.settings.Topics, func(t commands.Topic) bool {

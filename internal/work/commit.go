@@ -3,19 +3,10 @@ package work
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
+	"maps"
 	"slices"
 
-	"kafka-adapter/header"
-	"kafka-adapter/internal/client/produce"
 	"kafka-adapter/internal/fault"
-)
-
-// Below a tag's -ACKFILE bits lie the number of the unit, and then of its record.
-const (
-	tagUnitShift = 32
-	maxUnits     = 1 << (tagAckShift - tagUnitShift)
 )
 
 // Commit makes the units' outputs visible, and then stores their inputs' offsets.
@@ -23,270 +14,239 @@ const (
 // On success the units are empty again. On failure they keep all that did not
 // become visible: commit some or all of them again, or roll them back. After
 // ErrInDoubt only the rollback is safe. ErrAckFile follows a commit that is complete.
+//
+// Kafka and a disk cannot commit as one, so a crash between them must either
+// lose work or repeat it. Offsets that go first would lose it. They go last,
+// and the steps before them run from what can be taken back to what cannot:
+//
+//  1. Open every sink. A wrong path or a lost partition shows here.
+//  2. Prepare the hidden files. A full disk shows here, and no reader has seen anything.
+//  3. Prepare Kafka: send the messages, and add the offsets to the transaction
+//     if there is one (KIP-98). That stops a member which has lost its partitions (KIP-447).
+//  4. Prepare the appended files and the streams, which readers see at once.
+//  5. Publish the hidden files, the others, and then the transactions. The one
+//     with the offsets is last, or a later one's failure would lose its messages.
+//  6. Store the offsets that no transaction carried.
+//
+// So messages in the transaction that carries the offsets are written exactly
+// once. The risk that is left is for all other outputs: they are written again
+// after a crash before the offsets are stored, and a kill in step 4 can leave
+// part of a record at the end of a file.
 func Commit(ctx context.Context, units ...*Unit) error {
 	if len(units) > maxUnits {
 		return fault.New(fault.Usage, "one commit can gather at most %d units", maxUnits)
 	}
-	c := &commit{units: units}
-	err := c.attempt(ctx)
-	for c.mendsItself(err) && ctx.Err() == nil {
-		c = &commit{units: units}
-		err = c.attempt(ctx)
-	}
-	if err != nil {
-		return err
-	}
-	for i, r := range c.reads {
-		if r.inTransaction {
-			continue
+	for {
+		c := &commit{units: units, kafka: &kafkaSink{units: units}, opened: map[Output]*openSink{}}
+		err := c.writeOutputs(ctx)
+		if err == nil {
+			return c.storeProgress(ctx)
 		}
-		if err := r.claim.save(ctx, r.offsets); err != nil {
-			return c.counted(err)
+		c.settleSinks(false)
+		if !c.kafka.worthRepeating(err) || ctx.Err() != nil {
+			return err
 		}
-		spareDescriptors(i, r.claim.feed.cluster)
 	}
-	for _, in := range c.inputs {
-		in.settle(true)
-	}
-	for _, u := range units {
-		u.reset()
-	}
-	return c.counted(c.ackErr)
 }
 
-func (c *commit) attempt(ctx context.Context) error {
-	err := c.prepare(ctx)
-	if err == nil {
-		err = c.writeOutputs(ctx)
-	}
-	return c.finish(ctx, err)
+// commit is one attempt to commit some units.
+type commit struct {
+	units    []*Unit
+	inputs   []Input
+	progress []*Progress
+	kafka    *kafkaSink
+	opened   map[Output]*openSink
+	sinks    []*openSink // in the order of publishing
 }
 
-// writeOutputs goes from what can still be taken back to what cannot.
+// stage is a sink's turn to prepare: step 2, 3 or 4 of Commit.
+type stage int
+
+const (
+	hiddenStage stage = iota
+	kafkaStage
+	visibleStage
+)
+
+type openSink struct {
+	Sink
+	bytes     ByteSink // the same sink, unless it is Kafka
+	stage     stage
+	published bool
+}
+
 func (c *commit) writeOutputs(ctx context.Context) error {
-	if err := c.writeFiles(true); err != nil {
-		return err
-	}
-	if err := c.sendMessages(ctx); err != nil {
-		return err
-	}
-	// Before any file shows, so that a member which has lost its partitions is stopped here.
-	for _, r := range c.reads {
-		if r.inTransaction {
-			if err := r.claim.addTo(ctx, c.deliveries[len(c.deliveries)-1].producer, r.offsets); err != nil {
-				return err
-			}
-		}
-	}
-	if err := c.writeFiles(false); err != nil {
-		return err
+	err := c.open(ctx)
+	// Replacements are published first, so that an append never counts as done without its own.
+	slices.SortStableFunc(c.sinks, func(a, b *openSink) int { return cmp.Compare(a.stage, b.stage) })
+	c.sinks = append(c.sinks, &openSink{Sink: c.kafka, stage: kafkaStage})
+	for stage := hiddenStage; stage <= visibleStage && err == nil; stage++ {
+		err = c.prepare(ctx, stage)
 	}
 	for _, s := range c.sinks {
-		if err := s.publish(); err != nil {
-			return err
+		if err == nil {
+			err = s.Publish(ctx)
+			s.published = err == nil
 		}
-		c.markDone(func(d *destination) bool { return d.file == s.File })
-	}
-	return c.commitTransactions(ctx)
-}
-
-func (c *commit) commitTransactions(ctx context.Context) error {
-	for _, d := range c.deliveries {
-		if !d.lane.transactional() {
-			continue
-		}
-		if err := d.commit(ctx); err != nil {
-			return err
-		}
-		c.markDone(func(dest *destination) bool { return dest.route != nil && c.via(dest.route).delivery == d })
-	}
-	for _, r := range c.reads {
-		if r.inTransaction {
-			r.claim.feed.saved(r.offsets)
+		if !s.published {
+			err = s.Abort(ctx, err)
 		}
 	}
-	return nil
-}
-
-// writeFiles writes and syncs either the temporary files or the others.
-func (c *commit) writeFiles(hidden bool) error {
-	chosen := map[*File]*sink{}
-	for _, s := range c.sinks {
-		if s.hidden() == hidden {
-			chosen[s.File] = s
-		}
-	}
-	if len(chosen) == 0 {
-		return nil
-	}
-	replacements := map[string]*sink{} // the latest for each path
-	write := func(_ int, d *destination, body []byte) error {
-		if d.file == nil {
-			return nil
-		}
-		s := chosen[d.file]
-		if s == nil {
-			// What is appended after a replacement belongs in it: the old file is about to go.
-			s = replacements[d.file.name]
-		} else if hidden {
-			replacements[s.name] = s
-		}
-		if s == nil {
-			return nil
-		}
-		return s.write(body)
-	}
-	for _, u := range c.units {
-		if err := u.eachPending(write); err != nil {
-			return err
-		}
-	}
-	for _, s := range c.sinks {
-		if s.hidden() != hidden {
-			continue
-		}
-		if err := s.sync(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// sendMessages returns when every message that went out has its outcome.
-func (c *commit) sendMessages(ctx context.Context) (err error) {
-	if len(c.deliveries) == 0 {
-		return nil
-	}
-	err = c.sendWave(ctx, 0)
-	for wave := 1; wave <= c.lastWave && err == nil; wave++ {
-		if err = c.beginWave(ctx, wave); err == nil {
-			err = c.sendWave(ctx, wave)
-		}
-		c.endWave(ctx, wave)
-	}
-	if refusal, ok := errors.AsType[*produce.RefusedError](err); ok {
-		c.refusals = append(c.refusals, refusal)
-	} else if err == nil && len(c.refusals) > 0 {
-		err, c.surveyed = c.refusals[0], true
-	}
-	for _, u := range c.units {
-		u.sent.absorb(&u.newlySent)
-	}
+	c.markPublished()
 	return err
 }
 
-// sendWave sends the messages of one wave's deliveries, and awaits their outcomes.
-func (c *commit) sendWave(ctx context.Context, wave int) (err error) {
-	// With several units, the caller can commit the others without those that are refused.
-	surveying := len(c.units) > 1
-	for d := range c.inWave(wave) {
-		if surveying {
-			d.producer.Survey()
+// open takes hold of all that the commit needs, before anything is written.
+func (c *commit) open(ctx context.Context) error {
+	outputs := c.gather()
+	for _, p := range c.progress {
+		p.Writes = c.kafka.size > 0
+		if err := p.Committer.Check(p); err != nil {
+			return err
 		}
 	}
-	var m header.Message
-	var unitBits int64
-	send := func(record int, d *destination, body []byte) error {
-		if d.route == nil {
-			return nil
+	if err := c.kafka.planDeliveries(ctx); err != nil {
+		return err
+	}
+	// Every commit takes outputs and then transactional ids in one order, so none waits for another in a circle.
+	slices.SortStableFunc(outputs, func(a, b Output) int { return cmp.Compare(a.Name(), b.Name()) })
+	for _, output := range outputs {
+		sink, err := output.Open(ctx)
+		if err != nil {
+			return err
 		}
-		way := c.via(d.route)
-		if way.delivery.wave != wave {
-			return nil
+		s := &openSink{Sink: sink, bytes: sink, stage: visibleStage}
+		if sink.Hidden() {
+			s.stage = hiddenStage
 		}
-		readMessage(body, &m)
-		m.Topic = d.topic
-		d.route.aim(&m)
-		tag := way.tagBits | unitBits | int64(record)
-		err := way.delivery.send(ctx, &m, tag)
-		if err != nil && surveying && way.delivery.lane.transactional() {
-			if refusal, ok := errors.AsType[*produce.RefusedError](err); ok && refusal.Tag == tag {
-				c.refusals = append(c.refusals, refusal)
+		c.opened[output], c.sinks = s, append(c.sinks, s)
+	}
+	if err := c.kafka.beginWave(ctx, 0); err != nil {
+		return err
+	}
+	for _, p := range c.progress {
+		if err := p.Committer.Begin(ctx, p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// gather lists the units' inputs and messages, and returns the outputs that have bytes pending.
+func (c *commit) gather() (outputs []Output) {
+	listed := map[Output]bool{}
+	for _, u := range c.units {
+		c.kafka.count(u)
+		for _, q := range u.queues {
+			if q.output != nil && q.count > q.doneCount && !listed[q.output] {
+				listed[q.output], outputs = true, append(outputs, q.output)
+			}
+		}
+		for _, in := range u.inputs {
+			if !slices.Contains(c.inputs, in) {
+				c.inputs = append(c.inputs, in)
+				c.addProgress(in.Progress())
+			}
+		}
+	}
+	return outputs
+}
+
+func (c *commit) addProgress(committer Committer, offsets Offsets) {
+	if i := slices.IndexFunc(c.progress, func(p *Progress) bool { return p.Committer == committer }); i >= 0 {
+		maps.Copy(c.progress[i].Offsets, offsets)
+	} else if len(offsets) > 0 {
+		c.progress = append(c.progress, &Progress{Committer: committer, Offsets: maps.Clone(offsets), index: len(c.progress), kafka: c.kafka})
+	}
+}
+
+func (c *commit) prepare(ctx context.Context, stage stage) error {
+	if slices.ContainsFunc(c.sinks, func(s *openSink) bool { return s.stage == stage && s.bytes != nil }) {
+		if err := c.writeBytes(stage); err != nil {
+			return err
+		}
+	}
+	for _, s := range c.sinks {
+		if s.stage != stage {
+			continue
+		}
+		if err := s.Prepare(ctx, c.progress); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// writeBytes gives the sinks of one stage their bytes, in the units' order.
+func (c *commit) writeBytes(stage stage) error {
+	replacements := map[string]*openSink{} // the latest for each name
+	for _, u := range c.units {
+		err := u.eachPending(func(_ int, q *queue, body []byte) error {
+			if q.output == nil {
 				return nil
 			}
+			s := c.opened[q.output]
+			if s.stage != stage {
+				// What is appended after a replacement belongs in it: the old file is about to go.
+				s = replacements[q.output.Name()]
+			} else if stage == hiddenStage {
+				replacements[q.output.Name()] = s
+			}
+			if s == nil {
+				return nil
+			}
+			return s.bytes.Write(u.Origin, body)
+		})
+		if err != nil {
+			return err
 		}
-		return err
 	}
-	for i := 0; i < len(c.units) && err == nil; i++ {
-		unitBits = int64(i) << tagUnitShift
-		err = c.units[i].eachPending(send)
-	}
-	for d := range c.inWave(wave) {
-		if err != nil && d.lane.transactional() {
-			d.producer.Cancel(err)
-		}
-		err = cmp.Or(err, d.producer.Flush(ctx))
-		c.refusals = append(c.refusals, d.producer.Refusals()...)
-	}
-	return err
+	return nil
 }
 
-// acknowledge notes messages that are stored whatever becomes of the commit.
-// It writes to newlySent, since the units' own sets are being read meanwhile.
-func (c *commit) acknowledge(tags []int64) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, tag := range tags {
-		unit, record := c.untag(tag)
-		unit.newlySent.add(record)
-	}
-}
-
-func (c *commit) untag(tag int64) (*Unit, int) {
-	return c.units[tag>>tagUnitShift&(maxUnits-1)], int(uint32(tag))
-}
-
-func (c *commit) markDone(match func(*destination) bool) {
+// markPublished keeps what has become visible from being written again, should the units be committed again.
+func (c *commit) markPublished() {
 	for _, u := range c.units {
-		for i := range u.destinations {
-			if d := &u.destinations[i]; match(d) {
-				u.done(d)
+		for i := range u.queues {
+			q := &u.queues[i]
+			if s := c.opened[q.output]; s != nil && s.published || q.route != nil && c.kafka.committed(q.route) {
+				q.doneCount, q.doneBefore = q.count, u.records
 			}
 		}
 	}
 }
 
-// finish lets go of files and producers, and explains a failure.
-func (c *commit) finish(ctx context.Context, err error) error {
-	for _, s := range c.sinks {
-		s.close()
-	}
-	for _, d := range c.deliveries {
-		if fenced := d.finish(ctx); fenced != nil && d.inDoubt {
-			err = fmt.Errorf("%w; %w", err, fenced)
-		} else if fenced != nil {
-			err = fenced
+// storeProgress ends a commit whose outputs are all published.
+func (c *commit) storeProgress(ctx context.Context) error {
+	allStored := true
+	// What a transaction has stored is noted first, since the others can still fail.
+	for _, inTransaction := range []bool{true, false} {
+		for _, p := range c.progress {
+			if p.InTransaction() != inTransaction {
+				continue
+			}
+			stored, err := p.Committer.Commit(ctx, p)
+			if err != nil {
+				c.settleSinks(false)
+				return c.kafka.counted(err)
+			}
+			allStored = allStored && stored
 		}
-		c.ackErr = cmp.Or(c.ackErr, d.acks.close())
 	}
-	if err != nil && c.ackErr != nil {
-		err = fault.Mark(fault.NeedsPerson, fmt.Errorf("%w; %s", err, c.ackErr.Error()))
+	c.settleSinks(allStored)
+	for _, in := range c.inputs {
+		in.Settle(true)
 	}
-	if errors.Is(err, ErrInDoubt) {
-		err = fault.Hint(fault.New(fault.TargetDown, "%w", err), "a run that reads with -GID can simply be repeated; otherwise look at the topic first")
+	for _, u := range c.units {
+		u.reset()
 	}
-	if err = c.counted(fault.Default(fault.TargetDown, err)); err != nil && len(c.deliveries) > 0 {
-		return traced(c.deliveries[0].lane.cluster.Trace(), err)
-	}
-	return err
+	return c.kafka.counted(c.kafka.ackErr)
 }
 
-// counted adds to a failure what became of the messages, if there were any.
-func (c *commit) counted(err error) error {
-	if err == nil || c.messages == 0 {
-		return err
-	}
-	failure := &WriteError{Stored: c.storedBefore, Err: err}
-	for _, d := range c.deliveries {
-		stored, unknown := d.outcomes()
-		failure.Stored, failure.Unknown = failure.Stored+stored, failure.Unknown+unknown
-	}
-	failure.NotStored = c.messages - failure.Stored - failure.Unknown
-	failure.Refused, failure.Surveyed = map[*Unit]error{}, c.surveyed
-	for _, refusal := range slices.Backward(c.refusals) { // a unit's first refusal counts
-		if unit, _ := c.untag(refusal.Tag); fault.IsData(err) {
-			failure.Refused[unit] = &WriteError{Stored: failure.Stored, NotStored: failure.NotStored, Unknown: failure.Unknown, Err: refusal}
+func (c *commit) settleSinks(stored bool) {
+	for _, s := range c.sinks {
+		if s.published {
+			s.Settle(stored)
 		}
 	}
-	return failure
 }

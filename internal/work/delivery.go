@@ -16,12 +16,12 @@ const abortTime = 5 * time.Second
 
 // delivery is one commit's use of one producer.
 type delivery struct {
-	lane     *lane
-	producer *produce.Producer
-	trace    *slog.Logger // nil unless payloads are traced
-	acks     ackLog
-	oneByOne bool // -SYNC
-	wave     int  // see waveSize
+	producers *producerPool
+	producer  *produce.Producer
+	trace     *slog.Logger // nil unless payloads are traced
+	acks      ackLog
+	oneByOne  bool // -SYNC
+	wave      int  // see waveSize
 	// acknowledged hears of stored messages outside a transaction, if it is set.
 	acknowledged func(tags []int64)
 
@@ -38,19 +38,19 @@ type delivery struct {
 
 // begin takes a producer, for about size bytes. Unless it fails, call finish.
 func (d *delivery) begin(ctx context.Context, size int64) (err error) {
-	if d.producer, err = d.lane.acquire(ctx); err != nil {
+	if d.producer, err = d.producers.acquire(ctx); err != nil {
 		return err
 	}
 	d.size = size
 	if d.oneByOne {
 		size *= 100
 	}
-	if d.lane.fitsTimeout() {
-		d.producer.AllowTime(d.lane.fitter.fit(size))
+	if d.producers.fitsTimeout() {
+		d.producer.AllowTime(d.producers.fitter.fit(size))
 	}
-	d.trace = messageTrace(d.lane.cluster.Trace())
+	d.trace = messageTrace(d.producers.cluster.Trace())
 	if err := d.producer.Begin(ctx, d.report); err != nil {
-		d.lane.release(d.producer)
+		d.producers.release(d.producer)
 		d.producer = nil
 		return err
 	}
@@ -75,9 +75,9 @@ func (d *delivery) report(result produce.Result) {
 	switch result.Outcome {
 	case produce.Stored:
 		d.stored += int64(len(result.Tags))
-		d.lane.cluster.Trace().Info("stored", "partition", result.Partition, "offset", result.Offset, "messages", len(result.Tags))
+		d.producers.cluster.Trace().Info("stored", "partition", result.Partition, "offset", result.Offset, "messages", len(result.Tags))
 		d.acks.add(result)
-		if d.lane.transactional() {
+		if d.producers.transactional() {
 			return
 		}
 		d.acks.write()
@@ -109,14 +109,14 @@ func (d *delivery) finish(ctx context.Context) (fenced error) {
 	if d.producer == nil {
 		return nil
 	}
-	defer d.lane.release(d.producer)
+	defer d.producers.release(d.producer)
 	if d.committed {
-		d.lane.fitter.observe(time.Since(d.began))
+		d.producers.fitter.observe(time.Since(d.began))
 	}
-	if !d.lane.transactional() || d.committed {
+	if !d.producers.transactional() || d.committed {
 		return nil
 	}
-	if timedOut := d.producer.TimedOut(); timedOut != nil && d.lane.fitsTimeout() {
+	if timedOut := d.producer.TimedOut(); timedOut != nil && d.producers.fitsTimeout() {
 		d.observeTimeout(timedOut)
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abortTime)
@@ -127,10 +127,22 @@ func (d *delivery) finish(ctx context.Context) (fenced error) {
 	return nil
 }
 
+// observeTimeout prepares the next attempt of a transaction that timed out.
+func (d *delivery) observeTimeout(timedOut *produce.TimeoutError) {
+	needed := timedOut.Timeout
+	// Only under a quota does the part that was stored tell the pace of the rest.
+	if timedOut.Throttled && d.stored > 0 {
+		share := float64(d.stored) / float64(d.accepted) * float64(d.acceptedBytes) / float64(max(d.size, d.acceptedBytes, 1))
+		needed = time.Duration(min(float64(needed)/max(share, 0.001), float64(longestTransaction)))
+	}
+	d.producers.fitter.observe(needed)
+	d.outgrown = timedOut.Throttled && timedOut.Timeout < d.producer.LongestTimeout(longestTransaction)
+}
+
 // outcomes returns what readers can see of the messages, and what they may.
 func (d *delivery) outcomes() (stored, unknown int64) {
 	switch {
-	case !d.lane.transactional() || d.committed:
+	case !d.producers.transactional() || d.committed:
 		return d.stored, d.unknown
 	case d.inDoubt:
 		return 0, d.stored

@@ -3,20 +3,42 @@ package work
 import (
 	"cmp"
 	"context"
+	"errors"
 	"iter"
 
-	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/header"
+	"kafka-adapter/internal/client/produce"
 )
 
-// waveSize is how many producers of a commit send at once. A commit with more,
-// as under a computed -CID, sends in waves, and each wave after the first
-// closes its connections behind it. Transactions are all in the first, since
-// they must stay open until the commit's end.
-const waveSize = 32
+// Below a tag's -ACKFILE bits lie the number of the unit, and then of its record.
+const (
+	tagUnitShift = 32
+	maxUnits     = 1 << (tagAckShift - tagUnitShift)
+)
 
-func (c *commit) inWave(wave int) iter.Seq[*delivery] {
+// send sends wave after wave. The first has begun already.
+func (k *kafkaSink) send(ctx context.Context) error {
+	err := k.sendWave(ctx, 0)
+	for wave := 1; wave <= k.lastWave && err == nil; wave++ {
+		if err = k.beginWave(ctx, wave); err == nil {
+			err = k.sendWave(ctx, wave)
+		}
+		k.endWave(ctx, wave)
+	}
+	if refusal, ok := errors.AsType[*produce.RefusedError](err); ok {
+		k.refusals = append(k.refusals, refusal)
+	} else if err == nil && len(k.refusals) > 0 {
+		err, k.surveyed = k.refusals[0], true
+	}
+	for _, u := range k.units {
+		u.sent.absorb(&u.newlySent)
+	}
+	return err
+}
+
+func (k *kafkaSink) inWave(wave int) iter.Seq[*delivery] {
 	return func(yield func(*delivery) bool) {
-		for _, d := range c.deliveries {
+		for _, d := range k.deliveries {
 			if d.wave == wave && !yield(d) {
 				return
 			}
@@ -24,36 +46,90 @@ func (c *commit) inWave(wave int) iter.Seq[*delivery] {
 	}
 }
 
-// beginWave does for a later wave what prepare does for the first. Call endWave even if it fails.
-func (c *commit) beginWave(ctx context.Context, wave int) (err error) {
-	for i := range c.ways {
-		if w := &c.ways[i]; w.delivery != nil && w.delivery.wave == wave {
-			if w.tagBits, err = w.delivery.acks.open(w.route.ackFile); err != nil {
+// beginWave takes a wave's producers, and opens its files of -ACKFILE.
+func (k *kafkaSink) beginWave(ctx context.Context, wave int) (err error) {
+	for i := range k.plans {
+		if p := &k.plans[i]; p.delivery != nil && p.delivery.wave == wave {
+			if p.tagBits, err = p.delivery.acks.open(p.route.ackFile); err != nil {
 				return err
 			}
 		}
 	}
-	for d := range c.inWave(wave) {
-		if err := d.begin(ctx, c.size); err != nil {
+	for d := range k.inWave(wave) {
+		if err := d.begin(ctx, k.size); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *commit) endWave(ctx context.Context, wave int) {
-	for d := range c.inWave(wave) {
+// sendWave sends the messages of one wave's deliveries, and awaits their outcomes.
+func (k *kafkaSink) sendWave(ctx context.Context, wave int) (err error) {
+	// With several units, the caller can commit the others without those that are refused.
+	surveying := len(k.units) > 1
+	for d := range k.inWave(wave) {
+		if surveying {
+			d.producer.Survey()
+		}
+	}
+	var m header.Message
+	var unitBits int64
+	send := func(record int, q *queue, body []byte) error {
+		if q.route == nil {
+			return nil
+		}
+		plan := k.plan(q.route)
+		if plan.delivery.wave != wave {
+			return nil
+		}
+		readMessage(body, &m)
+		m.Topic = q.topic
+		q.route.aim(&m)
+		tag := plan.tagBits | unitBits | int64(record)
+		err := plan.delivery.send(ctx, &m, tag)
+		if err != nil && surveying && plan.delivery.producers.transactional() {
+			if refusal, ok := errors.AsType[*produce.RefusedError](err); ok && refusal.Tag == tag {
+				k.refusals = append(k.refusals, refusal)
+				return nil
+			}
+		}
+		return err
+	}
+	for i := 0; i < len(k.units) && err == nil; i++ {
+		unitBits = int64(i) << tagUnitShift
+		err = k.units[i].eachPending(send)
+	}
+	for d := range k.inWave(wave) {
+		if err != nil && d.producers.transactional() {
+			d.producer.Cancel(err)
+		}
+		err = cmp.Or(err, d.producer.Flush(ctx))
+		k.refusals = append(k.refusals, d.producer.Refusals()...)
+	}
+	return err
+}
+
+func (k *kafkaSink) endWave(ctx context.Context, wave int) {
+	for d := range k.inWave(wave) {
 		_ = d.finish(ctx) // only a transaction can be fenced
 		d.producer = nil
-		c.ackErr = cmp.Or(c.ackErr, d.acks.close())
-		d.lane.closeIdle()
-		d.lane.cluster.CloseIdle()
+		k.ackErr = cmp.Or(k.ackErr, d.acks.close())
+		d.producers.closeIdle()
+		d.producers.cluster.CloseIdle()
 	}
 }
 
-// spareDescriptors hangs up on the i-th cluster that a commit has asked something, once there are many.
-func spareDescriptors(i int, asked *cluster.Cluster) {
-	if i >= waveSize {
-		asked.CloseIdle()
+// acknowledge notes messages that are stored whatever becomes of the commit.
+// It writes to newlySent, since the units' own sets are being read meanwhile.
+func (k *kafkaSink) acknowledge(tags []int64) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, tag := range tags {
+		unit, record := k.untag(tag)
+		unit.newlySent.add(record)
 	}
+}
+
+func (k *kafkaSink) untag(tag int64) (*Unit, int) {
+	return k.units[tag>>tagUnitShift&(maxUnits-1)], int(uint32(tag))
 }

@@ -10,7 +10,7 @@ import (
 // using. Rules and programs can compute new settings for every message.
 const maxUnused = 32
 
-// lease counts the users of something in a pool: a cluster, a lane, a catch-up
+// lease counts the users of something in a pool: a cluster, a producerPool, a catch-up
 // set or a route. The pool's lock guards all but users.
 type lease struct {
 	users atomic.Int64

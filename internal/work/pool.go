@@ -2,8 +2,9 @@
 // them visible and only then stores the offsets of the inputs, so that a crash
 // repeats work and never loses it. Under -TID both happen in one transaction.
 //
-// Outputs are Targets (Kafka) and Files. Inputs are a Reader, which follows
-// GET's rules, or an engine's Source. On Kafka, both read the Claims of a Feed.
+// Start with Commit. It writes to each Sink: Kafka, for the messages of all
+// Targets, and one for each Output, such as a File. An Input is a Reader, which
+// follows GET's rules, or what a Source gives an engine; in Kafka both read from a Feed.
 package work
 
 import (
@@ -36,13 +37,13 @@ type Pool struct {
 	log       *slog.Logger
 	throttles throttleLog
 
-	mu       sync.Mutex
-	clusters map[commands.Connection]*pooledCluster
-	routes   map[routeKey]*route
-	lanes    map[laneKey]*lane
-	owners   map[ownerKey]*lane
-	sets     map[setKey]*pooledSet
-	warned   map[string]bool
+	mu            sync.Mutex
+	clusters      map[commands.Connection]*pooledCluster
+	routes        map[routeKey]*route
+	producerPools map[producerKey]*producerPool
+	owners        map[ownerKey]*producerPool
+	sets          map[setKey]*pooledSet
+	warned        map[string]bool
 	// Routes with a -TID queue apart, so that other outputs never push one out:
 	// its next use would take the id over again, even from a rightful successor.
 	unused, unusedTransactional list.List
@@ -59,13 +60,13 @@ func NewPool(log *slog.Logger) *Pool {
 		log = slog.New(slog.DiscardHandler)
 	}
 	return &Pool{
-		sets:     map[setKey]*pooledSet{},
-		log:      log,
-		warned:   map[string]bool{},
-		clusters: map[commands.Connection]*pooledCluster{},
-		routes:   map[routeKey]*route{},
-		lanes:    map[laneKey]*lane{},
-		owners:   map[ownerKey]*lane{},
+		sets:          map[setKey]*pooledSet{},
+		log:           log,
+		warned:        map[string]bool{},
+		clusters:      map[commands.Connection]*pooledCluster{},
+		routes:        map[routeKey]*route{},
+		producerPools: map[producerKey]*producerPool{},
+		owners:        map[ownerKey]*producerPool{},
 	}
 }
 

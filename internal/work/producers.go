@@ -15,12 +15,12 @@ import (
 	"kafka-adapter/internal/fault"
 )
 
-// lane holds the producers for one set of settings. A commit has its producer
+// producerPool holds the producers for one set of settings. A commit has its producer
 // to itself, so that one commit's failure never touches another's messages.
-type lane struct {
+type producerPool struct {
 	lease
 	pool    *Pool
-	key     laneKey
+	key     producerKey
 	cluster *cluster.Cluster
 	config  produce.Config
 	// turn lets one commit at a time use a transactional id.
@@ -32,7 +32,7 @@ type lane struct {
 	idle []*produce.Producer
 }
 
-type laneKey struct {
+type producerKey struct {
 	connection commands.Connection
 	delivery   commands.Delivery
 }
@@ -40,10 +40,10 @@ type laneKey struct {
 // ownerKey names a transactional id. A second producer for one would fence the first.
 type ownerKey struct{ clusterID, transactionalID string }
 
-// lane finds or makes a lane. The lock is held.
-func (p *Pool) lane(key laneKey) (*lane, error) {
-	if l := p.lanes[key]; l != nil {
-		return l, nil
+// producerPool finds or makes one. The lock is held.
+func (p *Pool) producerPool(key producerKey) (*producerPool, error) {
+	if pp := p.producerPools[key]; pp != nil {
+		return pp, nil
 	}
 	d := key.delivery
 	codec, err := batch.ParseCodec(cmp.Or(d.Compression, "none"))
@@ -60,98 +60,103 @@ func (p *Pool) lane(key laneKey) (*lane, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &lane{pool: p, key: key, cluster: c.Cluster, config: config, fitter: timeoutFitter{usual: config.TransactionTimeout}, turn: make(chan struct{}, 1)}
-	l.need(&c.lease)
-	l.close = func() error {
-		delete(p.lanes, key)
-		maps.DeleteFunc(p.owners, func(_ ownerKey, owner *lane) bool { return owner == l })
-		l.closeIdle()
+	pp := &producerPool{pool: p, key: key, cluster: c.Cluster, config: config, fitter: timeoutFitter{usual: config.TransactionTimeout}, turn: make(chan struct{}, 1)}
+	pp.need(&c.lease)
+	pp.close = func() error {
+		delete(p.producerPools, key)
+		maps.DeleteFunc(p.owners, func(_ ownerKey, owner *producerPool) bool { return owner == pp })
+		pp.closeIdle()
 		return nil
 	}
-	p.lanes[key] = l
-	return l, nil
+	p.producerPools[key] = pp
+	return pp, nil
 }
 
-func (l *lane) transactional() bool { return l.config.TransactionalID != "" }
+func (pp *producerPool) transactional() bool { return pp.config.TransactionalID != "" }
 
-// owner returns the lane that writes for l: itself, or the first with its -TID.
-func (l *lane) owner(ctx context.Context) (*lane, error) {
-	if !l.transactional() {
-		return l, nil
+// fitsTimeout reports whether the transaction timeout is ours to choose.
+func (pp *producerPool) fitsTimeout() bool {
+	return pp.transactional() && pp.key.delivery.TransactionTimeout == 0
+}
+
+// owner returns the pool that writes for pp: itself, or the first with its -TID.
+func (pp *producerPool) owner(ctx context.Context) (*producerPool, error) {
+	if !pp.transactional() {
+		return pp, nil
 	}
-	id, err := l.cluster.ID(ctx)
+	id, err := pp.cluster.ID(ctx)
 	if err != nil {
 		return nil, fault.UnlessOutage(err)
 	}
-	key := ownerKey{id, l.config.TransactionalID}
-	l.pool.mu.Lock()
-	defer l.pool.mu.Unlock()
-	if l.pool.owners[key] == nil {
-		l.pool.owners[key] = l
+	key := ownerKey{id, pp.config.TransactionalID}
+	pp.pool.mu.Lock()
+	defer pp.pool.mu.Unlock()
+	if pp.pool.owners[key] == nil {
+		pp.pool.owners[key] = pp
 	}
-	owner := l.pool.owners[key]
-	if owner != l && !slices.Contains(l.needs, &owner.lease) {
-		l.need(&owner.lease)
+	owner := pp.pool.owners[key]
+	if owner != pp && !slices.Contains(pp.needs, &owner.lease) {
+		pp.need(&owner.lease)
 	}
-	l.join(owner)
+	pp.join(owner)
 	return owner, nil
 }
 
-// join warns, once, if l loses settings of its own by writing through owner.
-func (l *lane) join(owner *lane) {
-	if l.key.connection.Security != owner.key.connection.Security || l.config.Codec != batch.None && l.config.Codec != owner.config.Codec {
-		l.warned.Do(func() {
-			l.pool.log.Warn("outputs in one transaction share one producer, so the -CT and the login of the first with this -TID apply to all",
+// join warns, once, if pp loses settings of its own by writing through owner.
+func (pp *producerPool) join(owner *producerPool) {
+	if pp.key.connection.Security != owner.key.connection.Security || pp.config.Codec != batch.None && pp.config.Codec != owner.config.Codec {
+		pp.warned.Do(func() {
+			pp.pool.log.Warn("outputs in one transaction share one producer, so the -CT and the login of the first with this -TID apply to all",
 				"transactional_id", owner.config.TransactionalID)
 		})
 	}
 }
 
-func (l *lane) connect(ctx context.Context) error {
-	if _, err := l.cluster.ID(ctx); err != nil || !l.transactional() {
+func (pp *producerPool) connect(ctx context.Context) error {
+	if _, err := pp.cluster.ID(ctx); err != nil || !pp.transactional() {
 		return fault.UnlessOutage(err)
 	}
-	producer, err := l.acquire(ctx)
+	producer, err := pp.acquire(ctx)
 	if err != nil {
 		return err
 	}
-	defer l.release(producer)
+	defer pp.release(producer)
 	return producer.Init(ctx)
 }
 
-func (l *lane) acquire(ctx context.Context) (*produce.Producer, error) {
-	if l.transactional() {
+func (pp *producerPool) acquire(ctx context.Context) (*produce.Producer, error) {
+	if pp.transactional() {
 		select {
-		case l.turn <- struct{}{}:
+		case pp.turn <- struct{}{}:
 		case <-ctx.Done():
-			return nil, fmt.Errorf("waiting for transactional id %s: %w", l.config.TransactionalID, ctx.Err())
+			return nil, fmt.Errorf("waiting for transactional id %s: %w", pp.config.TransactionalID, ctx.Err())
 		}
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if n := len(l.idle); n > 0 {
-		producer := l.idle[n-1]
-		l.idle = l.idle[:n-1]
+	pp.mu.Lock()
+	defer pp.mu.Unlock()
+	if n := len(pp.idle); n > 0 {
+		producer := pp.idle[n-1]
+		pp.idle = pp.idle[:n-1]
 		return producer, nil
 	}
-	return produce.New(l.cluster, l.config), nil
+	return produce.New(pp.cluster, pp.config), nil
 }
 
-func (l *lane) release(producer *produce.Producer) {
-	l.mu.Lock()
-	l.idle = append(l.idle, producer)
-	l.mu.Unlock()
-	if l.transactional() {
-		<-l.turn
+func (pp *producerPool) release(producer *produce.Producer) {
+	pp.mu.Lock()
+	pp.idle = append(pp.idle, producer)
+	pp.mu.Unlock()
+	if pp.transactional() {
+		<-pp.turn
 	}
 }
 
 // closeIdle ends the producers that no commit is using.
-func (l *lane) closeIdle() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, producer := range l.idle {
+func (pp *producerPool) closeIdle() {
+	pp.mu.Lock()
+	defer pp.mu.Unlock()
+	for _, producer := range pp.idle {
 		producer.Close()
 	}
-	l.idle = nil
+	pp.idle = nil
 }

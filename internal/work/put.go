@@ -29,11 +29,11 @@ func (p *Pool) Put(ctx context.Context, settings *commands.Producer, in MessageR
 	if err != nil {
 		return 0, err
 	}
-	if target.route.lane.transactional() {
+	if target.route.producers.transactional() {
 		stored, err = putAtomically(ctx, target, in)
 	} else {
 		stored, err = putAsRead(ctx, target, in)
-		err = traced(target.route.lane.cluster.Trace(), err)
+		err = traced(target.route.producers.cluster.Trace(), err)
 	}
 	var failure *WriteError
 	var refused *produce.RefusedError
@@ -47,12 +47,12 @@ func putAtomically(ctx context.Context, target *Target, in MessageReader) (int64
 	var unit Unit
 	defer unit.Rollback()
 	// A wrong address should show now, not after a long input. The -TID is not taken over yet.
-	if _, err := target.route.lane.owner(ctx); err != nil {
-		return 0, traced(target.route.lane.cluster.Trace(), fault.Default(fault.TargetDown, err))
+	if _, err := target.route.producers.owner(ctx); err != nil {
+		return 0, traced(target.route.producers.cluster.Trace(), fault.Default(fault.TargetDown, err))
 	}
 	count, err := eachMessage(ctx, in, func(m *header.Message, _ int64) error { return unit.Put(target, m) })
 	if err != nil {
-		return 0, traced(target.route.lane.cluster.Trace(), &WriteError{NotStored: count, Err: err})
+		return 0, traced(target.route.producers.cluster.Trace(), &WriteError{NotStored: count, Err: err})
 	}
 	var failure *WriteError
 	if err = unit.Commit(ctx); errors.As(err, &failure) {
@@ -64,7 +64,7 @@ func putAtomically(ctx context.Context, target *Target, in MessageReader) (int64
 // putAsRead is a commit with no spool: it has no offsets to wait for, and
 // promises nothing about the messages before a bad one.
 func putAsRead(ctx context.Context, target *Target, in MessageReader) (int64, error) {
-	d := &delivery{lane: target.route.lane, oneByOne: target.settings.Delivery.Sync}
+	d := &delivery{producers: target.route.producers, oneByOne: target.settings.Delivery.Sync}
 	tagBits, err := d.acks.open(target.route.ackFile)
 	if err == nil {
 		err = target.route.follow(ctx)

@@ -181,7 +181,8 @@ func (r *Reader) Unread(m *header.Message) {
 	}
 }
 
-func (r *Reader) progress() (*Claim, Offsets) {
+// Progress implements Input.
+func (r *Reader) Progress() (Committer, Offsets) {
 	r.notePosition()
 	moved := maps.Clone(r.reached)
 	maps.Copy(moved, r.takenBack)
@@ -189,10 +190,11 @@ func (r *Reader) progress() (*Claim, Offsets) {
 	if r.claim != nil {
 		r.claim.dropOutdated(moved)
 	}
-	return r.claim, moved
+	return claimCommitter{r.claim}, moved
 }
 
-func (r *Reader) settle(committed bool) {
+// Settle implements Input.
+func (r *Reader) Settle(committed bool) {
 	if !committed && r.settings.Commit == commands.CommitAuto {
 		return // what was delivered counts, whatever became of the work
 	}

@@ -103,7 +103,7 @@ func (r *Reader) commitIfDue(ctx context.Context, revoked bool) error {
 	}
 	r.lastCommit = time.Now()
 	r.tick.Reset(max(interval, time.Millisecond))
-	if _, moved := r.progress(); len(moved) == 0 && !r.holding {
+	if _, moved := r.Progress(); len(moved) == 0 && !r.holding {
 		return nil
 	}
 	return r.callHook(func() error { return commit(ctx) })

@@ -76,7 +76,7 @@ func (r *Reader) closeIfStored() bool {
 	if r.holding || !Commits(&unforced) || len(r.feed.unsaved) > 0 {
 		return false
 	}
-	if _, moved := r.progress(); len(moved) > 0 {
+	if _, moved := r.Progress(); len(moved) > 0 {
 		return false
 	}
 	_ = r.Close() // only a last commit can fail, and none is due

@@ -86,7 +86,7 @@ func (c *Claim) refresh(ctx context.Context, age time.Duration) error {
 	if f.options.Store != nil {
 		return c.refreshStore(ctx, age)
 	}
-	owner := f.pool.transactionalLane(c.clusterID)
+	owner := f.pool.transactionalProducers(c.clusterID)
 	if owner == nil || f.settings.Commit == commands.CommitAuto {
 		return c.refreshGroup(ctx, age, func(entries group.Entries) error {
 			_, err := group.Commit(ctx, f.cluster, c.identity, entries)
@@ -96,7 +96,7 @@ func (c *Claim) refresh(ctx context.Context, age time.Duration) error {
 	if err := group.CheckNoMembers(ctx, f.cluster, f.settings.Group); err != nil {
 		return err
 	}
-	d := &delivery{lane: owner}
+	d := &delivery{producers: owner}
 	if err := d.begin(ctx, 0); err != nil {
 		return err
 	}
@@ -158,8 +158,8 @@ func (c *Claim) aged(age time.Duration) Offsets {
 	return offsets
 }
 
-// transactionalLane returns the lane of a -TID that is in use on a cluster, or nil.
-func (p *Pool) transactionalLane(clusterID string) *lane {
+// transactionalProducers returns the producers of a -TID that is in use on a cluster, or nil.
+func (p *Pool) transactionalProducers(clusterID string) *producerPool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for key, owner := range p.owners {

@@ -23,7 +23,7 @@ var sharedSpoolUse atomic.Int64
 
 var native = binary.NativeEndian
 
-// spool holds a unit's records: a length, a destination's index, and a body.
+// spool holds a unit's records: a length, a queue's index, and a body.
 // The older ones are in a file that does not outlive the process.
 type spool struct {
 	memory  []byte
@@ -37,9 +37,9 @@ const recordPrefix = 8
 func (s *spool) size() int64 { return s.onDisk + int64(len(s.memory)) }
 
 // begin starts a record, and returns where. Append its body to memory, then call end.
-func (s *spool) begin(destination int) int {
+func (s *spool) begin(queue int) int {
 	start := len(s.memory)
-	s.memory = native.AppendUint32(native.AppendUint32(s.memory, 0), uint32(destination))
+	s.memory = native.AppendUint32(native.AppendUint32(s.memory, 0), uint32(queue))
 	return start
 }
 
@@ -95,7 +95,7 @@ func (s *spool) truncate(size int64) {
 }
 
 // eachFrom visits the records from a byte position on. A body is valid during its visit.
-func (s *spool) eachFrom(start int64, visit func(destination int, body []byte) error) error {
+func (s *spool) eachFrom(start int64, visit func(queue int, body []byte) error) error {
 	if s.onDisk > start {
 		if err := s.eachOnDisk(start, visit); err != nil {
 			return err
@@ -111,7 +111,7 @@ func (s *spool) eachFrom(start int64, visit func(destination int, body []byte) e
 	return nil
 }
 
-func (s *spool) eachOnDisk(start int64, visit func(destination int, body []byte) error) error {
+func (s *spool) eachOnDisk(start int64, visit func(queue int, body []byte) error) error {
 	in := bufio.NewReaderSize(io.NewSectionReader(s.file, start, s.onDisk-start), 256<<10)
 	var record []byte
 	for left := s.onDisk - start; left > 0; left -= int64(len(record)) {

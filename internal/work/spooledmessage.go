@@ -2,7 +2,7 @@ package work
 
 import "kafka-adapter/header"
 
-// appendMessage writes the body of a message's record. Its topic is in the destination.
+// appendMessage writes the body of a message's record. Its topic is in its queue.
 func appendMessage(dst []byte, m *header.Message) []byte {
 	dst = native.AppendUint32(dst, uint32(m.Partition))
 	dst = native.AppendUint64(dst, uint64(m.Timestamp))

@@ -20,13 +20,13 @@ type Target struct {
 // Targets that differ only in those share one.
 type route struct {
 	lease
-	lane    *lane
-	ackFile string
-	set     *catchup.Set // under -CU
+	producers *producerPool
+	ackFile   string
+	set       *catchup.Set // under -CU
 }
 
 type routeKey struct {
-	laneKey
+	producerKey
 	ackFile string
 	set     setKey
 }
@@ -34,7 +34,7 @@ type routeKey struct {
 // Target returns the output that settings describe, which stays open until
 // Release or the pool's Close. It does not connect.
 func (p *Pool) Target(settings *commands.Producer) (*Target, error) {
-	key := routeKey{laneKey: laneKey{settings.Connection, settings.Delivery}, ackFile: settings.AckFile}
+	key := routeKey{producerKey: producerKey{settings.Connection, settings.Delivery}, ackFile: settings.AckFile}
 	if settings.CatchUp != "" {
 		key.set = newSetKey(settings.Connection, settings.CatchUp, settings.Topics)
 	}
@@ -53,19 +53,19 @@ func (p *Pool) route(key routeKey) (*route, error) {
 	if r := p.routes[key]; r != nil {
 		return r, nil
 	}
-	l, err := p.lane(key.laneKey)
+	pp, err := p.producerPool(key.producerKey)
 	if err != nil {
 		return nil, err
 	}
-	r := &route{lane: l, ackFile: key.ackFile}
-	r.need(&l.lease)
+	r := &route{producers: pp, ackFile: key.ackFile}
+	r.need(&pp.lease)
 	if key.set.name != "" {
 		set := p.set(p.clusters[key.connection], key.set)
 		r.need(&set.lease)
 		r.set = set.Set
 	}
 	r.queue = &p.unused
-	if l.transactional() {
+	if pp.transactional() {
 		r.queue = &p.unusedTransactional
 	}
 	r.close = func() error {
@@ -79,18 +79,18 @@ func (p *Pool) route(key routeKey) (*route, error) {
 // Release ends the use of t. What a unit has queued for it still commits.
 func (t *Target) Release() { t.route.release() }
 
-func (r *route) release() { r.lane.pool.release(&r.lease) }
+func (r *route) release() { r.producers.pool.release(&r.lease) }
 
 // Connect reaches the cluster and takes over the target's -TID. That ends what
 // a predecessor left open, which would otherwise hold up reading its offsets.
 // It includes CheckPartition.
 func (t *Target) Connect(ctx context.Context) error {
-	l, err := t.route.lane.owner(ctx)
+	pp, err := t.route.producers.owner(ctx)
 	if err == nil {
-		err = l.connect(ctx)
+		err = pp.connect(ctx)
 	}
 	if err != nil {
-		return traced(t.route.lane.cluster.Trace(), fault.Default(fault.TargetDown, err))
+		return traced(t.route.producers.cluster.Trace(), fault.Default(fault.TargetDown, err))
 	}
 	return t.CheckPartition(ctx)
 }
@@ -101,9 +101,9 @@ func (t *Target) CheckPartition(ctx context.Context) error {
 	if len(t.settings.Topics) == 0 || t.settings.Topics[0].Partition <= 0 {
 		return nil
 	}
-	named, l := t.settings.Topics[0], t.route.lane
-	err := produce.CheckPartition(ctx, l.cluster, &l.config, Partition{Topic: named.Name, Index: named.Partition})
-	return traced(l.cluster.Trace(), fault.Default(fault.TargetDown, err))
+	named, pp := t.settings.Topics[0], t.route.producers
+	err := produce.CheckPartition(ctx, pp.cluster, &pp.config, Partition{Topic: named.Name, Index: named.Partition})
+	return traced(pp.cluster.Trace(), fault.Default(fault.TargetDown, err))
 }
 
 // address fills in out as m goes to this target.

@@ -8,31 +8,27 @@ import (
 	"kafka-adapter/internal/fault"
 )
 
-// Input is reading whose progress commits with a unit: a Reader, or Claim.Done.
-type Input interface {
-	// progress returns the positions to store, and the claim that they were read under.
-	progress() (*Claim, Offsets)
-	// settle hears whether they were stored or rolled back.
-	settle(committed bool)
-}
-
 // Unit is outputs and inputs that commit together. The zero Unit is empty, and
 // so is one that has been committed or rolled back. It serves one goroutine at a time.
 type Unit struct {
-	spool        spool
-	records      int
-	destinations []destination
-	inputs       []Input
+	// Origin is the partition whose messages led to the outputs, if it is a single
+	// one. A ByteSink is told it. A commit or a rollback clears it.
+	Origin Partition
+
+	spool   spool
+	records int
+	queues  []queue
+	inputs  []Input
 	// sent holds the messages that a failed commit stored all the same.
 	sent, newlySent recordSet
 	counters        []int64
 }
 
-// destination is a topic on a route, or a file. A route with no topic is only declared.
-type destination struct {
-	route *route
-	topic string
-	file  *File
+// queue counts a unit's records for a topic on a route, or for an Output. A route with no topic is only declared.
+type queue struct {
+	route  *route
+	topic  string
+	output Output
 	// count is how many of the unit's records go there.
 	count int
 	// doneCount of them, those numbered below doneBefore, are visible already.
@@ -54,15 +50,15 @@ func (u *Unit) Put(t *Target, m *header.Message) error {
 	if size := addressed.Size(); size > header.MaxMessageSize {
 		return fault.New(fault.BadOutput, "a message of %d bytes is over the limit of 128 MiB", size)
 	}
-	index := u.destination(destination{route: t.route, topic: addressed.Topic})
+	index := u.queue(queue{route: t.route, topic: addressed.Topic})
 	start := u.spool.begin(index)
 	u.spool.memory = appendMessage(u.spool.memory, &addressed)
 	return u.finishRecord(index, start)
 }
 
-// Write queues a copy of data. Even no data creates or replaces the file.
-func (u *Unit) Write(f *File, data []byte) error {
-	index := u.destination(destination{file: f})
+// Write queues a copy of data. Even no data creates or replaces a file.
+func (u *Unit) Write(to Output, data []byte) error {
+	index := u.queue(queue{output: to})
 	for piece := true; piece; piece = len(data) > 0 {
 		size := min(len(data), spoolMemory)
 		start := u.spool.begin(index)
@@ -80,34 +76,34 @@ func (u *Unit) finishRecord(index, start int) error {
 		return err
 	}
 	u.records++
-	u.destinations[index].count++
+	u.queues[index].count++
 	return nil
 }
 
 // Use declares an output that may get no message, so that its -TID still
 // carries the offsets and the other outputs on its cluster.
 func (u *Unit) Use(t *Target) {
-	for i := range u.destinations {
-		if u.destinations[i].route == t.route {
+	for i := range u.queues {
+		if u.queues[i].route == t.route {
 			return
 		}
 	}
 	t.route.share()
-	u.destinations = append(u.destinations, destination{route: t.route})
+	u.queues = append(u.queues, queue{route: t.route})
 }
 
-func (u *Unit) destination(want destination) int {
-	for i := len(u.destinations) - 1; i >= 0; i-- {
-		if d := &u.destinations[i]; d.route == want.route && d.file == want.file && (d.topic == want.topic || d.topic == "") {
-			d.topic = want.topic
+func (u *Unit) queue(want queue) int {
+	for i := len(u.queues) - 1; i >= 0; i-- {
+		if q := &u.queues[i]; q.route == want.route && q.output == want.output && (q.topic == want.topic || q.topic == "") {
+			q.topic = want.topic
 			return i
 		}
 	}
 	if want.route != nil {
 		want.route.share()
 	}
-	u.destinations = append(u.destinations, want)
-	return len(u.destinations) - 1
+	u.queues = append(u.queues, want)
+	return len(u.queues) - 1
 }
 
 // Enlist has in commit or roll back with the unit.
@@ -126,7 +122,7 @@ func (u *Unit) Undo(mark Mark) error {
 		return nil
 	}
 	err := u.spool.eachFrom(mark.size, func(index int, _ []byte) error {
-		u.destinations[index].count--
+		u.queues[index].count--
 		return nil
 	})
 	u.spool.truncate(mark.size)
@@ -134,9 +130,9 @@ func (u *Unit) Undo(mark Mark) error {
 		u.sent.remove(record)
 	}
 	u.records = mark.records
-	for i := range u.destinations {
-		d := &u.destinations[i]
-		d.doneCount, d.doneBefore = min(d.doneCount, d.count), min(d.doneBefore, u.records)
+	for i := range u.queues {
+		q := &u.queues[i]
+		q.doneCount, q.doneBefore = min(q.doneCount, q.count), min(q.doneBefore, u.records)
 	}
 	return err
 }
@@ -156,33 +152,30 @@ func (u *Unit) Counters() []int64 { return u.counters }
 func (u *Unit) Size() int64 { return u.spool.size() }
 
 // Each visits the pending outputs in order.
-func (u *Unit) Each(message func(*header.Message) error, write func(f *File, data []byte) error) error {
+func (u *Unit) Each(message func(*header.Message) error, write func(to Output, data []byte) error) error {
 	var m header.Message
-	return u.eachPending(func(_ int, d *destination, body []byte) error {
-		if d.file != nil {
-			return write(d.file, body)
+	return u.eachPending(func(_ int, q *queue, body []byte) error {
+		if q.output != nil {
+			return write(q.output, body)
 		}
 		readMessage(body, &m)
-		m.Topic = d.topic
+		m.Topic = q.topic
 		return message(&m)
 	})
 }
 
 // eachPending visits the records that no earlier attempt to commit has made visible.
-func (u *Unit) eachPending(visit func(record int, d *destination, body []byte) error) error {
+func (u *Unit) eachPending(visit func(record int, q *queue, body []byte) error) error {
 	record := -1
 	return u.spool.eachFrom(0, func(index int, body []byte) error {
 		record++
-		d := &u.destinations[index]
-		if record < d.doneBefore || u.sent.has(record) {
+		q := &u.queues[index]
+		if record < q.doneBefore || u.sent.has(record) {
 			return nil
 		}
-		return visit(record, d, body)
+		return visit(record, q, body)
 	})
 }
-
-// done notes that all that the unit holds for a destination is visible.
-func (u *Unit) done(d *destination) { d.doneCount, d.doneBefore = d.count, u.records }
 
 // Commit commits this unit alone.
 func (u *Unit) Commit(ctx context.Context) error { return Commit(ctx, u) }
@@ -190,20 +183,20 @@ func (u *Unit) Commit(ctx context.Context) error { return Commit(ctx, u) }
 // Rollback drops the outputs and rewinds the inputs.
 func (u *Unit) Rollback() {
 	for _, in := range u.inputs {
-		in.settle(false)
+		in.Settle(false)
 	}
 	u.reset()
 }
 
 func (u *Unit) reset() {
 	u.spool.reset()
-	for i := range u.destinations {
-		if r := u.destinations[i].route; r != nil {
+	for i := range u.queues {
+		if r := u.queues[i].route; r != nil {
 			r.release()
 		}
 	}
-	clear(u.destinations)
+	clear(u.queues)
 	clear(u.inputs)
-	u.counters = u.counters[:0]
-	u.records, u.destinations, u.inputs, u.sent = 0, u.destinations[:0], u.inputs[:0], u.sent[:0]
+	u.Origin, u.counters = Partition{}, u.counters[:0]
+	u.records, u.queues, u.inputs, u.sent = 0, u.queues[:0], u.inputs[:0], u.sent[:0]
 }

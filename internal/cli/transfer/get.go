@@ -14,7 +14,7 @@ import (
 )
 
 // Get is the verb get. The format is "" if the user chose none.
-func Get(ctx context.Context, con *console.Console, pool *work.Pool, s *commands.Consumer, format header.Format, to Destination) error {
+func Get(ctx context.Context, con *console.Console, pool *work.Pool, s *commands.Consumer, format header.Format, to OutputFlags) error {
 	shape := newShape(con, format, s.Layout)
 	out, err := to.open(ctx, con.Stdout, shape, work.Commits(s))
 	if err != nil {
@@ -31,9 +31,9 @@ func Get(ctx context.Context, con *console.Console, pool *work.Pool, s *commands
 			con.Warn("payloads will run together; choose --format lines, json or raw, or -HDR")
 		}
 		progress = con.Progress("reading", console.UnknownTotal)
-		sink := newSink(out, shape, progress)
-		sink.keepAtSync = work.Commits(s) && s.Commit == commands.CommitManual
-		messages, options.Sync = sink, sink.sync
+		writer := newMessageWriter(out, shape, progress)
+		writer.keepAtSync = work.Commits(s) && s.Commit == commands.CommitManual
+		messages, options.Sync = writer, writer.sync
 	}
 
 	count, err := pool.Get(ctx, s, messages, options)

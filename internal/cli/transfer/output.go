@@ -11,10 +11,11 @@ import (
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/safefile"
 )
 
-// Destination is where messages are written.
-type Destination struct {
+// OutputFlags say where get writes its messages.
+type OutputFlags struct {
 	Path      string // "" or "-" for standard output
 	Append    bool
 	Overwrite bool
@@ -22,7 +23,7 @@ type Destination struct {
 
 func isStandard(path string) bool { return path == "" || path == "-" }
 
-// output is an open Destination.
+// output is the open file or stream that OutputFlags name.
 type output interface {
 	io.Writer
 	// sync makes what was written safe, or fails if it is known to be lost.
@@ -33,48 +34,41 @@ type output interface {
 	finish(failed bool) error
 }
 
-// open prepares d without changing it. With commits, the messages will not be
-// read again, so an earlier run's must not be written over by accident.
-func (d Destination) open(ctx context.Context, stdout io.Writer, shape header.Options, commits bool) (output, error) {
+// open prepares the output without changing it. With commits, the messages will
+// not be read again, so an earlier run's must not be written over by accident.
+func (o OutputFlags) open(ctx context.Context, stdout io.Writer, shape header.Options, commits bool) (output, error) {
 	switch {
-	case d.Append && d.Overwrite:
+	case o.Append && o.Overwrite:
 		return nil, fault.New(fault.Usage, "--append and --overwrite contradict each other")
-	case isStandard(d.Path) && (d.Append || d.Overwrite):
+	case isStandard(o.Path) && (o.Append || o.Overwrite):
 		return nil, fault.New(fault.Usage, "--append and --overwrite need a --file")
-	case isStandard(d.Path):
+	case isStandard(o.Path):
 		return newStream(stdout, nil, commits), nil
 	}
-	_, statErr := os.Lstat(d.Path)
-	flags := os.O_WRONLY | os.O_CREATE
-	if d.Append {
-		flags |= os.O_APPEND
+	_, statErr := os.Lstat(o.Path)
+	open := safefile.Overwrite
+	if o.Append {
+		open = safefile.Append
 	}
-	handle, err := os.OpenFile(d.Path, flags, 0o666) // the umask decides, as with the shell's >
-	if err != nil {
-		return nil, fault.New(fault.TargetDown, "cannot write the output: %w", err)
-	}
-	info, err := handle.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		return newStream(handle, handle, commits), nil
-	}
+	out, err := open(o.Path)
 	switch {
-	case info.Size() == 0:
-	case d.Append:
-		err = checkEnd(ctx, d.Path, info.Size(), shape)
-	case commits && !d.Overwrite:
+	case err != nil:
+		return nil, writeError(err)
+	case !out.Regular():
+		return newStream(out.Handle(), out.Handle(), commits), nil
+	case out.Size() == 0:
+	case o.Append:
+		err = checkEnd(ctx, o.Path, out.Size(), shape)
+	case commits && !o.Overwrite:
 		err = fault.Hint(
-			fault.New(fault.Usage, "%s is not empty, and the group will not be given its messages again", d.Path),
+			fault.New(fault.Usage, "%s is not empty, and the group will not be given its messages again", o.Path),
 			"add --append to keep them, or --overwrite if they have been dealt with")
 	}
 	if err != nil {
-		handle.Close()
+		out.Abort()
 		return nil, err
 	}
-	f := &file{handle: handle, created: errors.Is(statErr, fs.ErrNotExist), stale: !d.Append}
-	if d.Append {
-		f.size, f.kept = info.Size(), info.Size()
-	}
-	return f, nil
+	return &file{out: out, created: errors.Is(statErr, fs.ErrNotExist)}, nil
 }
 
 func writeError(err error) error {

@@ -5,8 +5,8 @@ import (
 	"kafka-adapter/internal/cli/console"
 )
 
-// sink writes messages to an output, in a form that suits it.
-type sink struct {
+// messageWriter writes messages to an output, in a form that suits it.
+type messageWriter struct {
 	*header.Writer
 	out      output
 	progress *console.Progress
@@ -15,35 +15,35 @@ type sink struct {
 	keepAtSync bool
 }
 
-func newSink(out output, o header.Options, progress *console.Progress) *sink {
-	s := &sink{out: out, progress: progress}
-	s.Writer = header.NewWriter(writerFunc(s.writeBytes), o)
-	return s
+func newMessageWriter(out output, o header.Options, progress *console.Progress) *messageWriter {
+	w := &messageWriter{out: out, progress: progress}
+	w.Writer = header.NewWriter(writerFunc(w.writeBytes), o)
+	return w
 }
 
 type writerFunc func([]byte) (int, error)
 
 func (f writerFunc) Write(data []byte) (int, error) { return f(data) }
 
-func (s *sink) writeBytes(data []byte) (int, error) {
-	n, err := s.out.Write(data)
-	s.progress.Add(n)
+func (w *messageWriter) writeBytes(data []byte) (int, error) {
+	n, err := w.out.Write(data)
+	w.progress.Add(n)
 	return n, err
 }
 
-// Flush ends on a whole message, which the Writer's own writes need not.
-func (s *sink) Flush() error {
-	err := s.Writer.Flush()
-	if err == nil && !s.keepAtSync {
-		s.out.keep()
+// Flush ends on a whole message, which the Writer'w own writes need not.
+func (w *messageWriter) Flush() error {
+	err := w.Writer.Flush()
+	if err == nil && !w.keepAtSync {
+		w.out.keep()
 	}
 	return err
 }
 
-func (s *sink) sync() error {
-	err := s.out.sync()
+func (w *messageWriter) sync() error {
+	err := w.out.sync()
 	if err == nil {
-		s.out.keep()
+		w.out.keep()
 	}
 	return err
 }
