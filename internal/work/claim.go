@@ -25,7 +25,7 @@ type Claim struct {
 	Fetcher *fetch.Fetcher
 
 	feed          *Feed
-	session       *group.Assignment // nil for direct partitions
+	assignment    *group.Assignment // nil for direct partitions
 	identity      group.Identity
 	ends          Offsets
 	revoked, lost context.Context
@@ -76,7 +76,7 @@ func (f *Feed) claimOnce(ctx context.Context, carried Offsets) (*Claim, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.session != nil {
+	if c.assignment != nil {
 		if partitions, counts, err = c.recount(ctx, partitions); err != nil {
 			return nil, err
 		}
@@ -99,8 +99,8 @@ func (f *Feed) claimOnce(ctx context.Context, carried Offsets) (*Claim, error) {
 	c.Fetcher = fetch.Start(f.cluster, c.fetchConfig(), c.Starts, c.ends)
 
 	// A leader answers for all the group's topics, as they stood when it shared them out.
-	if c.session != nil && c.session.Leader {
-		counts = c.session.PartitionCounts
+	if c.assignment != nil && c.assignment.Leader {
+		counts = c.assignment.PartitionCounts
 	}
 	watch, stop := context.WithCancel(c.revoked)
 	c.stopWatching = stop
@@ -112,13 +112,13 @@ func (f *Feed) claimOnce(ctx context.Context, carried Offsets) (*Claim, error) {
 func (c *Claim) acquire(ctx context.Context, counts map[string]int) ([]Partition, error) {
 	f := c.feed
 	if f.grouped {
-		session, err := f.member.Join(ctx)
+		assignment, err := f.member.Join(ctx)
 		if err != nil {
 			return nil, err
 		}
-		c.session, c.identity, c.Leader = session, session.Identity, session.Leader
-		c.revoked, c.lost, c.revoke = session.Revoked, session.Lost, session.Revoke
-		return session.Partitions, nil
+		c.assignment, c.identity, c.Leader = assignment, assignment.Identity, assignment.Leader
+		c.revoked, c.lost, c.revoke = assignment.Revoked, assignment.Lost, assignment.Revoke
+		return assignment.Partitions, nil
 	}
 	partitions, err := f.namedPartitions(counts)
 	if err == nil && f.commits && f.options.Store == nil {

@@ -36,7 +36,7 @@ func (c *Claim) store(ctx context.Context, offsets Offsets) (err error) {
 	default:
 		var unanswered bool
 		unanswered, err = group.Commit(ctx, f.cluster, c.identity, c.entries(offsets))
-		if err = c.noticeRebalance(err); unanswered && c.session != nil {
+		if err = c.noticeRebalance(err); unanswered && c.assignment != nil {
 			c.revoke() // in a new generation the coordinator refuses the late copy
 		}
 	}
@@ -67,8 +67,8 @@ func (c *Claim) addTo(ctx context.Context, producer *produce.Producer, offsets O
 }
 
 func (c *Claim) noticeRebalance(err error) error {
-	if c.session != nil && errors.Is(err, ErrRebalanced) {
-		c.session.Abandon()
+	if c.assignment != nil && errors.Is(err, ErrRebalanced) {
+		c.assignment.Abandon()
 	}
 	return group.ExplainFenced(err)
 }

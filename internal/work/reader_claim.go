@@ -126,7 +126,7 @@ func (r *Reader) reclaim(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if r.holding && claim.session != r.claim.session {
+	if r.holding && claim.assignment != r.claim.assignment {
 		claim.Release()
 		return fmt.Errorf("group %s: %w before the messages that were read could be committed", r.settings.Group, ErrRebalanced)
 	}
@@ -205,14 +205,14 @@ func (r *Reader) stopReading() {
 // park has a reader that holds nothing leave the group if a rebalance finds it
 // unused. It would otherwise keep the others waiting until its next Next.
 func (r *Reader) park() {
-	if r.unpark != nil || r.claim == nil || r.claim.session == nil {
+	if r.unpark != nil || r.claim == nil || r.claim.assignment == nil {
 		return
 	}
-	session := r.claim.session
+	assignment := r.claim.assignment
 	parked, cancel := context.WithCancel(context.Background())
-	stop := context.AfterFunc(session.Revoked, func() {
+	stop := context.AfterFunc(assignment.Revoked, func() {
 		if cluster.Sleep(parked, parkGrace) {
-			r.feed.member.LeaveIfCurrent(session)
+			r.feed.member.LeaveIfCurrent(assignment)
 		}
 	})
 	r.unpark = func() {
