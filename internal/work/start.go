@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/client/cluster"
@@ -51,10 +50,15 @@ func (c *Claim) findStarts(ctx context.Context, partitions []Partition, counts m
 		_, relocated := moved[p]
 		_, reset := first[p]
 		_, ahead := carried[p]
-		if !ahead && (reset || relocated && known || f.options.Watch && !known || !f.commits || slices.Contains(c.unidentified, p)) {
+		if !ahead && (reset || relocated && known || f.options.Watch && !known || !f.commits) {
 			first[p] = start
 		}
 	}
+	unidentified := Offsets{}
+	for _, p := range c.unidentified {
+		unidentified[p] = stored[p]
+	}
+	_ = c.storeStarts(ctx, unidentified) // it only adds the topics' ids, which the next commit does too
 	return starts, ends, c.storeStarts(ctx, first)
 }
 
