@@ -61,7 +61,7 @@ func EncodeFrames(ctx context.Context, con *console.Console, path string, layout
 
 func convert(con *console.Console, in io.Reader, from, to header.Options) error {
 	to.Warn = warnOn(con)
-	out := newMessageWriter(newStream(con.Stdout, nil, false), to, nil)
+	out := header.NewWriter(newOutput(con.Stdout, nil, false), to)
 	// Flushing before each read keeps up with a slow pipe, at no cost to a fast one.
 	messages := header.NewReader(readerFunc(func(buf []byte) (int, error) {
 		if err := out.Flush(); err != nil {

@@ -23,21 +23,19 @@ func Get(ctx context.Context, con *console.Console, pool *work.Pool, s *commands
 	options := work.GetOptions{Waiting: func() { con.Note("%s", waitingNote(s)) }}
 
 	var messages work.MessageWriter
-	var progress *console.Progress
 	if isStandard(to.Path) && console.IsTerminal(con.Stdout) {
 		messages = newScreen(con, shape)
 	} else {
 		if format == "" && !isFramed(shape) && s.Quantity != 1 {
 			con.Warn("payloads will run together; choose --format lines, json or raw, or -HDR")
 		}
-		progress = con.Progress("reading", console.UnknownTotal)
-		writer := newMessageWriter(out, shape, progress)
-		writer.keepAtSync = work.Commits(s) && s.Commit == commands.CommitManual
-		messages, options.Sync = writer, writer.sync
+		out.progress = con.Progress("reading", console.UnknownTotal)
+		out.keepAtSync = work.Commits(s) && s.Commit == commands.CommitManual
+		messages, options.Sync = messageWriter{header.NewWriter(out, shape), out}, out.sync
 	}
 
 	count, err := pool.Get(ctx, s, messages, options)
-	progress.Stop()
+	out.progress.Stop()
 	if errors.Is(err, context.Canceled) {
 		err = fault.New(fault.Interrupted, "interrupted after %s", console.Count(count, "message"))
 	}

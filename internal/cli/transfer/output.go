@@ -1,74 +1,108 @@
-// Package transfer is the local end of get and put: the files, pipes and
-// terminals that messages pass through on their way from and to Kafka.
 package transfer
 
 import (
-	"context"
-	"errors"
 	"io"
 	"io/fs"
 	"os"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/safefile"
 )
 
-// OutputFlags say where get writes its messages.
-type OutputFlags struct {
-	Path      string // "" or "-" for standard output
-	Append    bool
-	Overwrite bool
+// output is standard output, or what --file names. In a regular file of
+// --file, a failed write leaves no part of a message at the end.
+type output struct {
+	to       io.Writer
+	file     *safefile.File // nil for standard output
+	handle   *os.File       // nil if to is not a file of any kind
+	mode     fs.FileMode
+	created  bool // by us
+	broken   bool // a write or a sync failed
+	progress *console.Progress
+	// keepAtSync is set when a failure should leave only the committed
+	// messages in a file, since the others will be delivered again.
+	keepAtSync bool
 }
 
-func isStandard(path string) bool { return path == "" || path == "-" }
-
-// output is the open file or stream that OutputFlags name.
-type output interface {
-	io.Writer
-	// sync makes what was written safe, or fails if it is known to be lost.
-	sync() error
-	// keep says that what was written so far is whole, and must stay.
-	keep()
-	// finish closes the output; failed says whether the work did.
-	finish(failed bool) error
+func newOutput(to io.Writer, file *safefile.File, commits bool) *output {
+	o := &output{to: to, file: file, mode: fs.ModeIrregular}
+	if handle, ok := to.(*os.File); ok {
+		if info, err := handle.Stat(); err == nil {
+			o.handle, o.mode = handle, info.Mode().Type()
+		}
+	}
+	if file != nil {
+		o.to = file
+	}
+	// What lies in a pipe counts as delivered, so a larger one would put more
+	// committed messages at the mercy of its reader.
+	if o.mode == fs.ModeNamedPipe && !commits {
+		enlargePipe(o.handle)
+	}
+	return o
 }
 
-// open prepares the output without changing it. With commits, the messages will
-// not be read again, so an earlier run's must not be written over by accident.
-func (o OutputFlags) open(ctx context.Context, stdout io.Writer, shape header.Options, commits bool) (output, error) {
+func (o *output) Write(data []byte) (int, error) {
+	n, err := o.to.Write(data)
+	o.progress.Add(n)
+	o.broken = o.broken || err != nil
+	return n, writeError(err)
+}
+
+// sync makes what was written safe, or fails if it is known to be lost.
+func (o *output) sync() (err error) {
 	switch {
-	case o.Append && o.Overwrite:
-		return nil, fault.New(fault.Usage, "--append and --overwrite contradict each other")
-	case isStandard(o.Path) && (o.Append || o.Overwrite):
-		return nil, fault.New(fault.Usage, "--append and --overwrite need a --file")
-	case isStandard(o.Path):
-		return newStream(stdout, nil, commits), nil
+	case o.mode == fs.ModeNamedPipe:
+		err = checkPipe(o.handle)
+	case o.file != nil:
+		err = o.file.Sync()
+	case o.mode.IsRegular():
+		err = o.handle.Sync()
 	}
-	_, statErr := os.Lstat(o.Path)
-	open := safefile.Overwrite
-	if o.Append {
-		open = safefile.Append
+	o.broken = o.broken || err != nil
+	o.keep()
+	return writeError(err)
+}
+
+// keep says that what was written so far is whole, and must stay.
+func (o *output) keep() {
+	if o.file != nil && !o.broken {
+		o.file.Keep()
 	}
-	out, err := open(o.Path)
-	switch {
-	case err != nil:
-		return nil, writeError(err)
-	case !out.Regular():
-		return newStream(out.Handle(), out.Handle(), commits), nil
-	case out.Size() == 0:
-	case o.Append:
-		err = checkEnd(ctx, o.Path, out.Size(), shape)
-	case commits && !o.Overwrite:
-		err = fault.Hint(
-			fault.New(fault.Usage, "%s is not empty, and the group will not be given its messages again", o.Path),
-			"add --append to keep them, or --overwrite if they have been dealt with")
+}
+
+// finish closes the output; failed says whether the work did.
+func (o *output) finish(failed bool) error {
+	if o.file == nil {
+		return nil
 	}
-	if err != nil {
-		out.Abort()
-		return nil, err
+	if !failed {
+		return writeError(o.file.Publish())
 	}
-	return &file{out: out, created: errors.Is(statErr, fs.ErrNotExist)}, nil
+	o.keep() // when the failure is not the file's, its messages stay
+	o.file.Abort()
+	name := o.file.Handle().Name()
+	if info, err := os.Stat(name); err == nil && o.created && info.Size() == 0 {
+		_ = os.Remove(name) // an empty file that stays does no harm
+	}
+	return nil
+}
+
+// messageWriter writes messages to an output.
+type messageWriter struct {
+	*header.Writer
+	out *output
+}
+
+// Flush ends on a whole message, which the Writer's own writes need not.
+func (w messageWriter) Flush() error {
+	err := w.Writer.Flush()
+	if err == nil && !w.out.keepAtSync {
+		w.out.keep()
+	}
+	return err
 }
 
 func writeError(err error) error {

@@ -24,7 +24,7 @@ func pipe(t *testing.T) (r, w *os.File) {
 func TestBytesThatAReaderLeftBehindAreNotSafe(t *testing.T) {
 	for read, want := range map[int]error{2: unix.EPIPE, 3: nil} {
 		r, w := pipe(t)
-		out := newStream(w, nil, true)
+		out := newOutput(w, nil, true)
 		_, writeErr := out.Write([]byte("abc"))
 		_, readErr := r.Read(make([]byte, read))
 		if err := errors.Join(writeErr, readErr, out.sync(), r.Close()); err != nil {
@@ -39,7 +39,7 @@ func TestBytesThatAReaderLeftBehindAreNotSafe(t *testing.T) {
 func TestAPipeStaysSmallWhenItsContentIsCommitted(t *testing.T) {
 	_, w := pipe(t)
 	before, _ := unix.FcntlInt(w.Fd(), unix.F_GETPIPE_SZ, 0)
-	newStream(w, nil, true)
+	newOutput(w, nil, true)
 	if after, err := unix.FcntlInt(w.Fd(), unix.F_GETPIPE_SZ, 0); err != nil || after != before {
 		t.Errorf("the pipe went from %d to %d bytes: %v", before, after, err)
 	}
