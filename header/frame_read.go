@@ -15,7 +15,7 @@ import (
 // the window holds, they run again on a larger one.
 func (r *Reader) readBinary(m *Message) error {
 	for {
-		window := r.in.window()
+		window := r.in.Data
 		var size int
 		var err error
 		if r.shape == frameShape {
@@ -27,16 +27,16 @@ func (r *Reader) readBinary(m *Message) error {
 			return r.badBinary(err)
 		}
 		if size <= len(window) {
-			r.in.skip(size)
+			r.in.Data = r.in.Data[size:]
 			return nil
 		}
-		if r.in.need(size) {
+		if r.in.Need(size) {
 			continue
 		}
-		if len(r.in.window()) > 0 && r.in.atEOF() {
-			return r.badBinary(cutShort(r.in.window(), size))
+		if len(r.in.Data) > 0 && r.in.Failure() == nil {
+			return r.badBinary(cutShort(r.in.Data, size))
 		}
-		return r.in.err
+		return r.in.Err
 	}
 }
 
@@ -50,7 +50,7 @@ func cutShort(rest []byte, size int) error {
 
 func (r *Reader) badBinary(err error) error {
 	err = fault.New(fault.BadInput, "%s: %w", r.Position(), err)
-	switch window := r.in.window(); {
+	switch window := r.in.Data; {
 	case r.littleEndian(window):
 		return fault.Hint(err, "it would parse as little-endian; write every integer big-endian")
 	case r.number == 1 && len(window) > 0 && window[0] >= ' ' && window[0] < utf8.RuneSelf:

@@ -3,12 +3,13 @@ package header
 import (
 	"bytes"
 	"encoding/base64"
-	"errors"
 	"math"
 	"strconv"
 	"unicode/utf8"
 
+	"kafka-adapter/internal/config/textfile"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format/jsonscan"
 )
 
 const shapeHint = `a message looks like {"key":"k","value":"v"}; to send each line as it stands, use the lines format`
@@ -29,47 +30,41 @@ const (
 	messageMembers = headersMember<<1 - 1
 )
 
-// jsonReader reads message objects. They are normally one to a line, but may
-// be spread over lines or be the items of an array, as jq and editors leave them.
-type jsonReader struct {
-	scanner
-	inArray bool
-}
-
 func (r *Reader) readJSON(m *Message) error {
 	j := &r.json
-	j.store = j.store[:0]
+	j.Store = j.Store[:0]
 	j.seekMessage()
 	r.lineAt = r.lines.number
-	if j.err == nil {
+	if j.Err == nil {
 		r.messageObject(m)
 	}
-	if j.err == nil {
+	if j.Err == nil {
 		return nil
 	}
-	if _, ok := errors.AsType[*syntaxError](j.err); !ok {
-		return j.err
+	err := j.syntaxError()
+	if err == nil {
+		return j.Err
 	}
-	column := utf8.RuneCount(j.line[:j.at]) + 1
+	column := utf8.RuneCountInString(j.Text) + 1
 	if r.lineAt != r.lines.number {
-		return fault.New(fault.BadInput, "line %d, column %d, in message %d from line %d: %w", r.lines.number, column, r.number, r.lineAt, j.err)
+		return fault.New(fault.BadInput, "line %d, column %d, in message %d from line %d: %w", r.lines.number, column, r.number, r.lineAt, err)
 	}
-	return fault.New(fault.BadInput, "line %d, column %d, in message %d: %w", r.lineAt, column, r.number, j.err)
+	return fault.New(fault.BadInput, "line %d, column %d, in message %d: %w", r.lineAt, column, r.number, err)
 }
 
 // seekMessage moves to the start of the next message, or sets io.EOF.
 func (j *jsonReader) seekMessage() {
-	for first := false; j.err == nil; first = true {
+	for first := false; j.Err == nil; first = true {
 		if j.inArray {
-			if j.inArray = j.more(first, ']'); j.inArray {
-				if j.peek(); j.err != nil {
-					j.unexpected("a message")
+			if j.inArray = j.More(first, ']'); j.inArray {
+				if j.Peek(); j.Err != nil {
+					j.Fail(jsonscan.Expected("a message"))
 				}
 				return
 			}
 		}
-		j.word(byteOrderMark) // files that were joined have one each
-		if j.inArray = j.accept('['); !j.inArray {
+		j.Word(textfile.UTF8Mark) // files that were joined have one each
+		if j.inArray = j.Accept('['); !j.inArray {
 			return
 		}
 	}
@@ -77,19 +72,19 @@ func (j *jsonReader) seekMessage() {
 
 func (r *Reader) messageObject(m *Message) {
 	j := &r.json
-	if !j.accept('{') {
-		found, _ := utf8.DecodeRune(j.line[j.at:])
-		j.failHint(shapeHint, "found %q where a message's { should be", found)
+	if !j.Accept('{') {
+		found, _ := utf8.DecodeRuneInString(j.Text[j.At:])
+		j.failShape("found %q where a message's { should be", found)
 	}
 	var seen member
-	for first := true; j.more(first, '}'); first = false {
+	for first := true; j.More(first, '}'); first = false {
 		switch which, encoded := j.member(messageMembers, &seen); which {
 		case keyMember:
 			m.Key = j.data(encoded)
 		case valueMember:
 			m.Value = j.data(encoded)
 		case topicMember:
-			if !j.word("null") {
+			if !j.Word("null") {
 				m.Topic = r.topics.get(j.text())
 			}
 		case partitionMember:
@@ -105,7 +100,7 @@ func (r *Reader) messageObject(m *Message) {
 		}
 	}
 	if seen&valueMember == 0 {
-		j.failHint(shapeHint, `the message has no "value"`)
+		j.failShape(`the message has no "value"`)
 	}
 	if m.Size() > MaxMessageSize {
 		j.fail("the message is over the limit of %s", limitText)
@@ -115,16 +110,16 @@ func (r *Reader) messageObject(m *Message) {
 // member takes a name. An unknown or repeated one is refused, since passing
 // over a misspelt "key" would send the message to the wrong partition.
 func (j *jsonReader) member(allowed member, seen *member) (which member, encoded bool) {
-	start := len(j.store)
+	start := len(j.Store)
 	name := j.name()
-	j.store = j.store[:start]
+	j.Store = j.Store[:start]
 	if which, encoded = memberNamed(name); which == 0 {
 		which, encoded = memberNamed(bytes.ToLower(name))
 	}
 	switch {
-	case j.err != nil:
+	case j.Err != nil:
 	case which&allowed == 0:
-		j.failHint(shapeHint, "unknown member %.40q", name)
+		j.failShape("unknown member %.40q", name)
 	case which&*seen != 0:
 		j.fail("%q gives a member for the second time", name)
 	default:
@@ -157,30 +152,30 @@ func memberNamed(name []byte) (which member, encoded bool) {
 // data takes a key or a value.
 func (j *jsonReader) data(encoded bool) []byte {
 	switch {
-	case j.word("null"):
+	case j.Word("null"):
 		return nil
 	case encoded:
 		text := j.text()
-		start := len(j.store)
+		start := len(j.Store)
 		var err error
-		if j.store, err = base64.StdEncoding.AppendDecode(j.store, text); err != nil {
+		if j.Store, err = base64.StdEncoding.AppendDecode(j.Store, text); err != nil {
 			j.fail("%.40q is not base64", text)
 		}
 		return j.stored(start)
-	case j.peek() == '"':
+	case j.Peek() == '"':
 		return j.text()
 	}
 	return j.source()
 }
 
 func (j *jsonReader) integer(what string, ifNull, least, most int64) int64 {
-	if j.word("null") {
+	if j.Word("null") {
 		return ifNull
 	}
 	// JavaScript quotes a 64-bit number to keep it exact, and pandas adds ".0".
 	text := j.data(false)
 	n, err := strconv.ParseInt(string(bytes.TrimSuffix(text, []byte(".0"))), 10, 64)
-	if j.err == nil && (err != nil || n < least || n > most) {
+	if j.Err == nil && (err != nil || n < least || n > most) {
 		j.fail("the %s must be a whole number from %d to %d, not %.40q", what, max(least, AnyPartition), most, text)
 	}
 	return n
@@ -189,17 +184,17 @@ func (j *jsonReader) integer(what string, ifNull, least, most int64) int64 {
 // headers takes a list of key and value objects, or one object of names and values.
 func (j *jsonReader) headers(fields []Field) []Field {
 	switch {
-	case j.word("null"):
-	case j.accept('{'):
-		for first := true; j.more(first, '}') && j.roomFor(fields); first = false {
+	case j.Word("null"):
+	case j.Accept('{'):
+		for first := true; j.More(first, '}') && j.roomFor(fields); first = false {
 			fields = append(fields, Field{Key: j.name(), Value: j.data(false)})
 		}
-	case j.accept('['):
-		for first := true; j.more(first, ']') && j.roomFor(fields); first = false {
+	case j.Accept('['):
+		for first := true; j.More(first, ']') && j.roomFor(fields); first = false {
 			fields = append(fields, j.field())
 		}
 	default:
-		j.unexpected("a list of headers")
+		j.Fail(jsonscan.Expected("a list of headers"))
 	}
 	return fields
 }
@@ -209,20 +204,20 @@ func (j *jsonReader) roomFor(fields []Field) bool {
 	if len(fields) >= MaxMessageSize/(2*lengthSize) {
 		j.fail("the headers take the message over the limit of %s", limitText)
 	}
-	return j.err == nil
+	return j.Err == nil
 }
 
 func (j *jsonReader) field() (field Field) {
-	j.expect('{', `a header such as {"key":"k","value":"v"}`)
+	j.Expect('{', `a header such as {"key":"k","value":"v"}`)
 	var seen member
-	for first := true; j.more(first, '}'); first = false {
+	for first := true; j.More(first, '}'); first = false {
 		if which, encoded := j.member(fieldMembers, &seen); which == keyMember {
 			field.Key = j.data(encoded)
 		} else if which == valueMember {
 			field.Value = j.data(encoded)
 		}
 	}
-	if j.err == nil && field.Key == nil {
+	if j.Err == nil && field.Key == nil {
 		j.fail(`a header has no "key"`)
 	}
 	return field

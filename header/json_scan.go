@@ -5,214 +5,149 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"unicode/utf8"
 
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format/jsonscan"
 )
 
 const (
-	maxNesting = 200
 	// maxJSONLine leaves room for the largest message in base64.
 	maxJSONLine = 2 * MaxMessageSize
+
+	aString = "a string in double quotes"
 )
 
-// scanner takes JSON tokens from lines. It is our own because a payload must
-// keep its source text, and a string that cannot be decoded exactly must be
-// refused rather than patched. After the first error it does nothing.
-type scanner struct {
-	lines *lineReader
-	line  []byte
-	at    int
-	// store holds everything decoded for one message, which may span lines.
-	store []byte
-	// capturing is set while source text is being copied to store, from line[captured:].
+// jsonReader reads message objects. They are normally one to a line, but may
+// be spread over lines or be the items of an array, as jq and editors leave them.
+// Its Store holds everything decoded for one message.
+type jsonReader struct {
+	jsonscan.Scanner
+	lines   *lineReader
+	inArray bool
+	// capturing is set while source text is being copied to Store, from Text[captured:].
 	capturing bool
 	captured  int
-	err       error
 }
 
-// syntaxError is a fault in the text; the Reader adds its place.
-type syntaxError struct{ text string }
+// badJSON is a fault in the text; the Reader adds its place.
+type badJSON string
 
-func (e *syntaxError) Error() string { return e.text }
+func (e badJSON) Error() string { return string(e) }
 
-func (s *scanner) fail(format string, args ...any) {
-	if s.err == nil || errors.Is(s.err, io.EOF) {
-		s.err = &syntaxError{fmt.Sprintf(format, args...)}
-	}
+func (j *jsonReader) fail(format string, args ...any) { j.Fail(badJSON(fmt.Sprintf(format, args...))) }
+
+func (j *jsonReader) failShape(format string, args ...any) {
+	j.Fail(fault.Hint(badJSON(fmt.Sprintf(format, args...)), "%s", shapeHint))
 }
 
-func (s *scanner) failHint(hint, format string, args ...any) {
-	if s.err == nil {
-		s.fail(format, args...)
-		s.err = fault.Hint(s.err, "%s", hint)
+// syntaxError words the scanner's error. It is nil if the text is not at fault.
+func (j *jsonReader) syntaxError() error {
+	want, expected := errors.AsType[jsonscan.Expected](j.Err)
+	found, _ := utf8.DecodeRuneInString(j.Rest)
+	switch _, own := errors.AsType[badJSON](j.Err); {
+	case own:
+		return j.Err
+	case expected && j.Rest == "":
+		return fmt.Errorf("the input ends where %s should be", string(want))
+	case expected:
+		return fmt.Errorf("found %q where %s should be", found, string(want))
+	case errors.Is(j.Err, jsonscan.ErrUnclosed):
+		return errors.New("a string is not closed on its line")
+	case errors.Is(j.Err, jsonscan.ErrControl):
+		return fmt.Errorf("a string holds the control character %q, which must be escaped", found)
+	case errors.Is(j.Err, jsonscan.ErrEscape):
+		return fault.Hint(j.Err, `write a backslash as \\`)
+	case errors.Is(j.Err, jsonscan.ErrSurrogate):
+		return fmt.Errorf("%s is half of a surrogate pair, which UTF-8 cannot hold", j.Rest[:jsonscan.UnitSize])
+	case errors.Is(j.Err, jsonscan.ErrNotUTF8):
+		return fault.Hint(j.Err, "save the input as UTF-8; binary data goes in key_base64 or value_base64")
 	}
+	return nil
 }
 
-func (s *scanner) unexpected(want string) {
-	if s.at >= len(s.line) {
-		s.fail("the input ends where %s should be", want)
-		return
+// NextLine feeds the scanner.
+func (j *jsonReader) NextLine() (string, error) {
+	if j.capturing {
+		j.Store = append(j.Store, j.Text[j.captured:]...)
+		j.captured = 0
 	}
-	found, _ := utf8.DecodeRune(s.line[s.at:])
-	s.fail("found %q where %s should be", found, want)
+	if len(j.Store) > maxJSONLine {
+		return "", badJSON("the message is over the limit of " + limitText)
+	}
+	line, err := j.lines.next(maxJSONLine)
+	return jsonscan.View(line), err
 }
 
-// peek returns the next byte that is not white space, reading further lines
-// as needed. It returns 0 after an error, which at the end is io.EOF.
-func (s *scanner) peek() byte {
-	for s.err == nil {
-		for ; s.at < len(s.line); s.at++ {
-			if c := s.line[s.at]; c != ' ' && c != '\t' && c != '\r' {
-				return c
-			}
-		}
-		s.nextLine()
-	}
-	return 0
-}
-
-func (s *scanner) nextLine() {
-	if s.capturing {
-		s.store = append(s.store, s.line[s.captured:]...)
-	}
-	if len(s.store) > maxJSONLine {
-		s.fail("the message is over the limit of %s", limitText)
-		return
-	}
-	line, err := s.lines.next(maxJSONLine)
-	if s.err = err; err == nil {
-		s.line, s.at = line, 0
-	}
-	s.captured = s.at
-}
-
-// accept takes c if it comes next.
-func (s *scanner) accept(c byte) bool {
-	if s.peek() != c {
-		return false
-	}
-	s.at++
-	return true
-}
-
-func (s *scanner) expect(c byte, want string) {
-	if !s.accept(c) {
-		s.unexpected(want)
-	}
-}
-
-// more moves to the next item of an open object or array, or past its closer.
-func (s *scanner) more(first bool, closer byte) bool {
-	if s.accept(closer) {
-		return false
-	}
-	if s.err != nil {
-		s.unexpected(string(closer))
-	} else if !first && !s.accept(',') {
-		s.unexpected("a comma or " + string(closer))
-	}
-	return s.err == nil
-}
-
-// word takes a literal such as null, if it comes next.
-func (s *scanner) word(word string) bool {
-	if s.peek() != word[0] || !bytes.HasPrefix(s.line[s.at:], []byte(word)) {
-		return false
-	}
-	s.at += len(word)
-	return true
+// text takes a string and returns it decoded.
+func (j *jsonReader) text() []byte {
+	size := len(j.String(aString))
+	return j.stored(len(j.Store) - size)
 }
 
 // name takes a member's name and its colon.
-func (s *scanner) name() []byte {
-	name := s.text()
-	s.expect(':', "a colon")
+func (j *jsonReader) name() []byte {
+	name := j.text()
+	j.Expect(':', "a colon")
 	return name
 }
 
 // source takes any value and returns its text. A value that spans lines was
 // laid out for reading, and is compacted.
-func (s *scanner) source() []byte {
-	s.peek()
-	start, line := len(s.store), s.lines.number
-	s.capturing, s.captured = true, s.at
-	s.skipValue(0)
-	s.capturing = false
-	if s.err != nil {
+func (j *jsonReader) source() []byte {
+	j.Peek()
+	start, line := len(j.Store), j.lines.number
+	j.capturing, j.captured = true, j.At
+	j.skipValue(0)
+	j.capturing = false
+	if j.Err != nil {
 		return nil
 	}
-	s.store = append(s.store, s.line[s.captured:s.at]...)
-	if s.lines.number != line {
+	j.Store = append(j.Store, j.Text[j.captured:j.At]...)
+	if j.lines.number != line {
 		var compact bytes.Buffer
-		s.err = json.Compact(&compact, s.store[start:])
-		s.store = append(s.store[:start], compact.Bytes()...)
+		j.Err = json.Compact(&compact, j.Store[start:])
+		j.Store = append(j.Store[:start], compact.Bytes()...)
 	}
-	return s.stored(start)
+	return j.stored(start)
 }
 
-// stored returns what was added to the store from start on. It is never nil.
-func (s *scanner) stored(start int) []byte {
-	if start == len(s.store) {
+// stored returns what was added to Store from start on. It is never nil.
+func (j *jsonReader) stored(start int) []byte {
+	if start == len(j.Store) {
 		return []byte{}
 	}
-	return s.store[start:len(s.store):len(s.store)]
+	return j.Store[start:len(j.Store):len(j.Store)]
 }
 
-func (s *scanner) skipValue(depth int) {
-	switch c := s.peek(); {
+func (j *jsonReader) skipValue(depth int) {
+	switch c := j.Peek(); {
 	case c == '"':
-		s.skipText()
-	case (c == '{' || c == '[') && depth >= maxNesting:
-		s.fail("the value is nested deeper than the limit of %d", maxNesting)
-	case s.accept('{'):
-		for first := true; s.more(first, '}'); first = false {
-			s.skipText()
-			s.expect(':', "a colon")
-			s.skipValue(depth + 1)
+		j.skipText()
+	case (c == '{' || c == '[') && depth >= jsonscan.MaxDepth:
+		j.fail("the value is nested deeper than the limit of %d", jsonscan.MaxDepth)
+	case j.Accept('{'):
+		for first := true; j.More(first, '}'); first = false {
+			j.skipText()
+			j.Expect(':', "a colon")
+			j.skipValue(depth + 1)
 		}
-	case s.accept('['):
-		for first := true; s.more(first, ']'); first = false {
-			s.skipValue(depth + 1)
+	case j.Accept('['):
+		for first := true; j.More(first, ']'); first = false {
+			j.skipValue(depth + 1)
 		}
-	case c == '-' || isDigit(c):
-		s.skipNumber()
-	case !s.word("true") && !s.word("false") && !s.word("null"):
-		s.unexpected("a value")
+	case c == '-' || '0' <= c && c <= '9':
+		var whole bool
+		if j.At, whole = jsonscan.NumberEnd(j.Text, j.At); !whole {
+			j.fail("a number lacks a digit")
+		}
+	case !j.Word("true") && !j.Word("false") && !j.Word("null"):
+		j.Fail(jsonscan.Expected("a value"))
 	}
 }
 
-func (s *scanner) skipNumber() {
-	s.skipOneOf("-")
-	if !s.skipOneOf("0") {
-		s.skipDigits()
-	}
-	if s.skipOneOf(".") {
-		s.skipDigits()
-	}
-	if s.skipOneOf("eE") {
-		s.skipOneOf("+-")
-		s.skipDigits()
-	}
+// skipText checks a string and keeps nothing of it.
+func (j *jsonReader) skipText() {
+	size := len(j.String(aString))
+	j.Store = j.Store[:len(j.Store)-size]
 }
-
-func (s *scanner) skipOneOf(set string) bool {
-	if s.at == len(s.line) || s.line[s.at] != set[0] && s.line[s.at] != set[len(set)-1] {
-		return false
-	}
-	s.at++
-	return true
-}
-
-func (s *scanner) skipDigits() {
-	start := s.at
-	for s.at < len(s.line) && isDigit(s.line[s.at]) {
-		s.at++
-	}
-	if s.at == start {
-		s.fail("a number lacks a digit")
-	}
-}
-
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }

@@ -1,11 +1,14 @@
 package header
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format/jsonscan"
+	"kafka-adapter/internal/format/window"
 )
 
 const (
@@ -18,7 +21,7 @@ const (
 // the next message needs, so it can follow a pipe. Once it has failed, every
 // Read returns that error until Reset.
 type Reader struct {
-	in       input
+	in       window.Window
 	shape    shape
 	layout   Layout
 	warnings warner
@@ -46,10 +49,10 @@ func NewReader(r io.Reader, o Options) *Reader {
 // Reset drops what was read ahead, and starts on another stream. Warnings
 // that were given are not given again.
 func (r *Reader) Reset(source io.Reader) {
-	r.in.reset(source)
+	r.in.Reset(source)
 	r.err, r.number, r.byteAt, r.lineAt = r.invalid, 0, 0, 0
 	r.lines = lineReader{in: &r.in}
-	r.json = jsonReader{scanner: scanner{lines: &r.lines, store: r.json.store}}
+	r.json = jsonReader{Scanner: jsonscan.Scanner{Lines: &r.json, Store: r.json.Store}, lines: &r.lines}
 }
 
 // Read stores the next message in m, or returns io.EOF at the end of the
@@ -61,7 +64,7 @@ func (r *Reader) Read(m *Message) error {
 	}
 	*m = Message{Partition: AnyPartition}
 	r.number++
-	r.byteAt = r.in.offset()
+	r.byteAt = r.in.Offset()
 	switch r.shape {
 	case bareShape:
 		r.err = r.readWhole(m)
@@ -71,6 +74,9 @@ func (r *Reader) Read(m *Message) error {
 		r.err = r.readLine(m)
 	case jsonShape:
 		r.err = r.readJSON(m)
+	}
+	if r.err != nil && !errors.Is(r.err, io.EOF) {
+		r.err = fault.Default(fault.SourceDown, r.err)
 	}
 	return r.err
 }
@@ -90,17 +96,17 @@ func (r *Reader) Position() string {
 
 // readWhole makes one message of the whole stream.
 func (r *Reader) readWhole(m *Message) error {
-	if bytesLeft(r.in.source) > MaxMessageSize || r.in.need(MaxMessageSize+1) {
+	if bytesLeft(r.in.Source) > MaxMessageSize || r.in.Need(MaxMessageSize+1) {
 		return fault.Hint(
 			fault.New(fault.BadInput, "the input is one message, and is over the limit of %s", limitText),
 			"if it holds a message on each line, read it in the lines format")
 	}
-	window := r.in.window()
-	if len(window) == 0 || !r.in.atEOF() {
-		return r.in.err
+	data := r.in.Data
+	if len(data) == 0 || r.in.Failure() != nil {
+		return r.in.Err
 	}
-	m.Value = window[:len(window):len(window)]
-	r.in.skip(len(window))
+	m.Value = data[:len(data):len(data)]
+	r.in.Data = r.in.Data[len(data):]
 	return nil
 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// blockSize is how much is gathered for one write, and read ahead: enough
+	// blockSize is how much is gathered for one write: enough
 	// to make system calls rare, little enough to stay in the processor's cache.
 	blockSize = 256 << 10
 	// directSize is the size from which copying a payload costs more than

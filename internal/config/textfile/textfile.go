@@ -3,18 +3,14 @@
 package textfile
 
 import (
-	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 )
 
 // MaxSize is the largest file that is read, in bytes.
@@ -61,45 +57,12 @@ var lineEnds = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n")
 // mark or a closing Ctrl-Z. It reads UTF-8, UTF-16 with or without a mark and
 // UTF-32 with one. Anything else is taken for Windows-1252.
 func Decode(data []byte) string {
-	if from := encodingOf(data); from != nil {
-		// These decoders replace what they cannot read, and never fail.
-		data, _ = from.NewDecoder().Bytes(data)
+	from := Marked(data)
+	if from == nil {
+		from = guessFile(data)
 	}
-	text := strings.TrimLeft(string(data), "\ufeff")
+	// These decoders replace what they cannot read, and never fail.
+	data, _ = cmp.Or(from.Encoding, unicode.UTF8).NewDecoder().Bytes(data)
+	text := strings.TrimLeft(string(data), UTF8Mark)
 	return lineEnds.Replace(strings.TrimRight(text, "\x1a"))
-}
-
-// encodingOf returns nil for valid UTF-8.
-func encodingOf(data []byte) encoding.Encoding {
-	marked := func(mark string) bool { return bytes.HasPrefix(data, []byte(mark)) }
-	even, odd := countZeros(data)
-	switch {
-	case marked("\xff\xfe\x00\x00"), marked("\x00\x00\xfe\xff"):
-		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)
-	case marked("\xff\xfe"), marked("\xfe\xff"):
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case marked("\xef\xbb\xbf"):
-		return unicode.UTF8BOM
-	// Settings are largely ASCII, whose high bytes in UTF-16 are zero.
-	case len(data)%2 == 0 && odd > even && odd > len(data)/8:
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case len(data)%2 == 0 && even > odd && even > len(data)/8:
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	case utf8.Valid(data):
-		return nil
-	}
-	return charmap.Windows1252
-}
-
-func countZeros(data []byte) (even, odd int) {
-	for i, b := range data {
-		switch {
-		case b != 0:
-		case i%2 == 0:
-			even++
-		default:
-			odd++
-		}
-	}
-	return even, odd
 }
