@@ -35,42 +35,42 @@ linters:
         # The layers of docs/architecture.md, lowest first. Each rule names the
         # folders below a layer, and keeps them from importing it.
         config:
-          files: ["!$test", "${base-path}/internal/{fault,growth,safefile,devbroker}/**"]
+          files: ["!$test", "${base-path}/internal/{fault,safefile,devbroker}/**"]
           deny: [{pkg: kafka-adapter/internal/config}]
         header:
-          files: ["!$test", "${base-path}/internal/{fault,growth,safefile,devbroker,config}/**"]
+          files: ["!$test", "${base-path}/internal/{fault,safefile,devbroker,config}/**"]
           deny: [{pkg: kafka-adapter/header}]
         security:
-          files: ["!$test", "${base-path}/{header,internal/{fault,growth,safefile,devbroker,config}}/**"]
+          files: ["!$test", "${base-path}/{header,internal/{fault,safefile,devbroker,config}}/**"]
           deny: [{pkg: kafka-adapter/security}]
         commands:
-          files: ["!$test", "${base-path}/{header,security,internal/{fault,growth,safefile,devbroker,config}}/**"]
+          files: ["!$test", "${base-path}/{header,security,internal/{fault,safefile,devbroker,config}}/**"]
           deny: [{pkg: kafka-adapter/commands}]
         client:
-          files: ["!$test", "${base-path}/{header,security,commands,internal/{fault,growth,safefile,devbroker,config}}/**"]
+          files: ["!$test", "${base-path}/{header,security,commands,internal/{fault,safefile,devbroker,config}}/**"]
           deny: [{pkg: kafka-adapter/internal/client}]
         # header shares the leaves of internal/format. The rest imports header, so Go itself refuses that.
         format:
-          files: ["!$test", "${base-path}/{security,commands,internal/{fault,growth,safefile,devbroker,config,client}}/**"]
+          files: ["!$test", "${base-path}/{security,commands,internal/{fault,safefile,devbroker,config,client}}/**"]
           deny: [{pkg: kafka-adapter/internal/format}]
         schema:
-          files: ["!$test", "${base-path}/{header,security,commands,internal/{fault,growth,safefile,devbroker,config,client,format}}/**"]
+          files: ["!$test", "${base-path}/{header,security,commands,internal/{fault,safefile,devbroker,config,client,format}}/**"]
           deny: [{pkg: kafka-adapter/internal/schema}]
         work:
-          files: ["!$test", "${base-path}/{header,security,commands,internal/{fault,growth,safefile,devbroker,config,client,format,schema}}/**"]
+          files: ["!$test", "${base-path}/{header,security,commands,internal/{fault,safefile,devbroker,config,client,format,schema}}/**"]
           deny: [{pkg: kafka-adapter/internal/work}]
         adapter:
-          files: ["!$test", "${base-path}/{header,security,commands,internal/{fault,growth,safefile,devbroker,config,client,format,schema,work}}/**"]
+          files: ["!$test", "${base-path}/{header,security,commands,internal/{fault,safefile,devbroker,config,client,format,schema,work}}/**"]
           deny: [{pkg: kafka-adapter/adapter}]
         engine:
-          files: ["!$test", "${base-path}/{header,security,commands,adapter,internal/{fault,growth,safefile,devbroker,config,client,format,schema,work}}/**"]
+          files: ["!$test", "${base-path}/{header,security,commands,adapter,internal/{fault,safefile,devbroker,config,client,format,schema,work}}/**"]
           deny: [{pkg: kafka-adapter/internal/engine}]
         mapping:
-          files: ["!$test", "${base-path}/{header,security,commands,adapter,internal/{fault,growth,safefile,devbroker,config,client,format,schema,work,engine}}/**"]
+          files: ["!$test", "${base-path}/{header,security,commands,adapter,internal/{fault,safefile,devbroker,config,client,format,schema,work,engine}}/**"]
           deny: [{pkg: kafka-adapter/internal/mapping}]
         launcher:
-          files: ["!$test", "${base-path}/{header,security,commands,adapter,internal/{fault,growth,safefile,devbroker,config,client,format,schema,work,engine,mapping}}/**"]
+          files: ["!$test", "${base-path}/{header,security,commands,adapter,internal/{fault,safefile,devbroker,config,client,format,schema,work,engine,mapping}}/**"]
           deny: [{pkg: kafka-adapter/launcher}, {pkg: kafka-adapter/internal/controlapi}]
         cli:
-          files: ["!$test", "${base-path}/{header,security,commands,adapter,launcher,internal/{fault,growth,safefile,devbroker,config,client,format,schema,work,engine,mapping,controlapi}}/**"]
+          files: ["!$test", "${base-path}/{header,security,commands,adapter,launcher,internal/{fault,safefile,devbroker,config,client,format,schema,work,engine,mapping,controlapi}}/**"]
           deny: [{pkg: kafka-adapter/internal/cli/}] # the slash leaves out internal/client

@@ -10,7 +10,6 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/mapping/overrides"
 	"kafka-adapter/internal/mapping/program"
 	"kafka-adapter/internal/mapping/rules"
@@ -62,7 +61,7 @@ func (m *Map) checkOutput(out *output, earlier []*output) error {
 		return fault.Refuse("an earlier card writes "+out.path+" too", "give each card a file of its own")
 	case out.medium == inFile && out.appends && m.scope == overrides.BurstScope && len(m.inputs) > 0 && sameFile(&out.card, &m.inputs[0].card):
 		return fault.Refuse("it appends to the file that input 1 reads, which would never end", "write to another file")
-	case out.medium == nowhere && (m.logic == byProgram || out.format != record.Bytes || out.key != nil || out.appends || !m.needs(out)):
+	case out.medium == nowhere && (m.logic == byProgram || !out.format.Opaque || out.key != nil || out.appends || !m.needs(out)):
 		m.warn(out, "it has neither kafka nor file, so its result is written nowhere")
 	case m.logic != byRules || out.producer == nil:
 		return nil

@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format"
+	"kafka-adapter/internal/format/plain"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/work"
 )
@@ -16,8 +18,8 @@ import (
 type destination struct {
 	target  *work.Target
 	file    *work.File
-	records *record.Writer // encodes a rule's results for file
-	filled  atomic.Bool    // file has an XML document already
+	records format.Writer // encodes a rule's results for file
+	filled  atomic.Bool   // file has an XML document already
 }
 
 func (d *destination) preamble() []byte {
@@ -78,7 +80,7 @@ func checkWritable(path string) error {
 // continueFile makes appended records fit what the file holds already.
 func (r *Runner) continueFile(out *output, d *destination) error {
 	info, err := os.Stat(out.path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 || out.format == record.Bytes {
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 || out.format.Opaque {
 		return nil // there is nothing to fit, and any real trouble shows at commit
 	}
 	existing, err := os.OpenFile(out.path, os.O_RDWR|os.O_APPEND, 0)
@@ -95,7 +97,7 @@ func (r *Runner) continueFile(out *output, d *destination) error {
 
 // endLastLine keeps the first new record from running into the last old one.
 func endLastLine(file *os.File, size int64, encoding string) error {
-	lines, err := record.NewCodec(record.Options{Format: record.Lines, Encoding: encoding})
+	lines, err := plain.Text.New(format.Options{Encoding: encoding})
 	if err != nil {
 		return err
 	}

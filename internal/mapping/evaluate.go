@@ -5,6 +5,7 @@ import (
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/record"
 )
 
@@ -49,7 +50,7 @@ func (b *burst) firstInput() (record.Value, error) {
 }
 
 func (b *burst) decode(m *header.Message) (record.Value, error) {
-	value, err := b.inputs[0].codec.Decode(&b.state.Arena, m.Value)
+	value, err := format.Decode(b.ctx, b.inputs[0].codec, &b.state.Arena, m.Value)
 	if err != nil {
 		return record.Value{}, err
 	}
@@ -89,7 +90,7 @@ func (b *burst) build(i int, variable *record.Value) error {
 func (b *burst) emit(i int, v record.Value) error {
 	out, to := b.outputs[i], &b.destinations[i]
 	switch {
-	case out.format == record.CSV && v.Kind() == record.List && len(v.Items()) == 0:
+	case out.format.Rows && v.Kind() == record.List && len(v.Items()) == 0:
 		// No rows make no message: an empty one would not be CSV.
 	case to.target != nil && (out.tombstone || !v.IsNil()):
 		if err := b.compose(out, v); err != nil {
@@ -101,7 +102,7 @@ func (b *burst) emit(i int, v record.Value) error {
 		if err != nil {
 			return err
 		}
-		if out.format == record.XML && out.medium == inFile && to.filled.Swap(true) {
+		if out.format.Document && !out.format.Opaque && out.medium == inFile && to.filled.Swap(true) {
 			b.warnOnce(out.String() + ": " + out.path + " gets a document on each line, so it is not one XML document; fetch: integral lets a rule build one")
 		}
 		b.value = data
@@ -131,7 +132,7 @@ func (b *burst) compose(out *output, v record.Value) (err error) {
 	if v.IsNil() {
 		return nil
 	}
-	if b.out.Value, err = out.codec.Append(b.value[:0], v); err == nil {
+	if b.out.Value, err = out.codec.Encode(b.ctx, b.value[:0], v); err == nil {
 		b.value = b.out.Value
 	}
 	return err

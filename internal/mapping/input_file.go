@@ -12,6 +12,8 @@ import (
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format"
+	"kafka-adapter/internal/format/plain"
 	"kafka-adapter/internal/format/record"
 )
 
@@ -19,7 +21,7 @@ import (
 // file's name, the offset counts from 0, and the timestamp is the run's start.
 type fileInput struct {
 	in      *input
-	reader  *record.Reader
+	reader  format.Reader
 	rules   bool
 	message [1]header.Message
 	tally   *traffic
@@ -29,7 +31,7 @@ func (r *Runner) newFileInput(file io.Reader, tally *traffic) (_ *fileInput, err
 	in := r.inputs[0]
 	codec := in.codec
 	if r.logic == byProgram && in.verbatim() {
-		if codec, err = record.NewCodec(record.Options{Format: record.Bytes}); err != nil {
+		if codec, err = plain.Bytes.New(format.Options{}); err != nil {
 			return nil, err
 		}
 	}
@@ -41,30 +43,28 @@ func (r *Runner) newFileInput(file io.Reader, tally *traffic) (_ *fileInput, err
 	return f, nil
 }
 
-func (f *fileInput) next(_ context.Context, arena *record.Arena) (event, error) {
-	value, err := f.reader.Read(arena)
+func (f *fileInput) next(ctx context.Context, arena *record.Arena) (event, error) {
+	read, err := f.reader.Read(ctx, arena)
 	if err != nil {
 		return event{}, f.in.readError(err)
 	}
 	m := &f.message[0]
-	m.Offset, m.Value = m.Offset+1, f.reader.Raw()
+	m.Offset, m.Value = m.Offset+1, read.Raw
 	f.tally.add(len(m.Value))
 	var e event
-	if format := f.in.format; format != record.Bytes && format != record.XML && (f.rules || !f.in.verbatim()) {
-		e.line = f.reader.Line()
+	if !f.in.format.Document && (f.rules || !f.in.verbatim()) {
+		e.line = read.Line
 	}
 	if f.rules {
-		e.value = record.Message(arena, m, value)
+		e.value = record.Message(arena, m, read.Value)
 	} else {
 		e.messages = f.message[:]
 	}
 	return e, nil
 }
 
-func (r *Runner) newReader(in *input, codec *record.Codec, file io.Reader) *record.Reader {
-	reader := codec.NewReader(file)
-	reader.Warn = func(text string) { r.warnAboutFile(in, text) }
-	return reader
+func (r *Runner) newReader(in *input, codec format.Codec, file io.Reader) format.Reader {
+	return codec.NewReader(file, func(text string) { r.warnAboutFile(in, text) })
 }
 
 func (r *Runner) warnAboutFile(in *input, text string) {

@@ -13,7 +13,7 @@ import (
 	"kafka-adapter/header"
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/format/formats"
 	"kafka-adapter/internal/mapping/overrides"
 	"kafka-adapter/internal/mapping/program"
 )
@@ -23,11 +23,10 @@ var (
 	programKeys = []string{"timeout", "persistent", "success_codes", "outage_codes", "env"}
 	mapKeys     = slices.Concat([]string{"version", "resources", "scope", "inputs", "outputs", "exec"}, programKeys)
 
-	formatKeys = []string{"format", "delimiter", "encoding", "columns"}
-	cardKeys   = slices.Concat([]string{"name", "kafka", "file", "stream"}, formatKeys)
-	inputKeys  = slices.Concat(cardKeys, []string{"skip", "lists", "fetch", "index", "refresh"})
-	ruleKeys   = []string{"rule", "when", "key", "headers", "split", "tombstone", "formulas"}
-	outputKeys = slices.Concat(cardKeys, []string{"append"}, ruleKeys)
+	cardKeys   = []string{"name", "kafka", "file", "stream"}
+	inputKeys  = slices.Concat(cardKeys, formats.Keys("input"), []string{"fetch", "index", "refresh"})
+	ruleKeys   = []string{"rule", "when", "key", "headers", "split", "tombstone"}
+	outputKeys = slices.Concat(cardKeys, formats.Keys("output"), []string{"append"}, ruleKeys)
 )
 
 // LoadOptions are what a map gets from outside its file.
@@ -115,7 +114,7 @@ func readScope(value yamlfile.Value) overrides.Scope {
 func (m *Map) readProgram(top yamlfile.Fields) program.Spec {
 	exec := top.Get("exec")
 	spec := program.Spec{
-		Args:         readTexts(exec),
+		Args:         exec.Texts(),
 		Dir:          m.dir,
 		Timeout:      top.Get("timeout").Duration(program.DefaultTimeout),
 		Persistent:   top.Get("persistent").Bool(false),
@@ -142,9 +141,8 @@ func (m *Map) readProgram(top yamlfile.Fields) program.Spec {
 }
 
 func (m *Map) readInput(number int, f yamlfile.Fields) *input {
-	options := record.Options{Skip: f.Get("skip").Int(0, 0, math.MaxInt32), Lists: readTexts(f.Get("lists"))}
 	in := &input{
-		card:     m.readCard("input", number, f, options),
+		card:     m.readCard("input", number, f),
 		integral: f.Get("fetch").Choice("burst", "integral") == "integral",
 		index:    f.Get("index").Text(),
 		refresh:  f.Get("refresh").Duration(0),
@@ -157,7 +155,7 @@ func (m *Map) readInput(number int, f yamlfile.Fields) *input {
 	if m.logic == byProgram {
 		refuse(f, "belongs to a map with rules", "index", "lists")
 		if number > 1 || in.integral {
-			refuse(f, "has no effect, as the program gets this input whole", append([]string{"skip"}, formatKeys...)...)
+			refuse(f, "has no effect, as the program gets this input whole", formats.Keys("input")...)
 		}
 	}
 	return in
@@ -165,17 +163,17 @@ func (m *Map) readInput(number int, f yamlfile.Fields) *input {
 
 func (m *Map) readOutput(number int, f yamlfile.Fields) *output {
 	if m.logic == byProgram {
-		refuse(f, "belongs to a map with rules; stream says how a program's output is read", slices.Concat(ruleKeys, formatKeys)...)
+		refuse(f, "belongs to a map with rules; stream says how a program's output is read", slices.Concat(ruleKeys, formats.Keys("output"))...)
 	}
 	return &output{
-		card:      m.readCard("output", number, f, record.Options{Formulas: f.Get("formulas").Bool(false)}),
+		card:      m.readCard("output", number, f),
 		appends:   f.Get("append").Bool(false),
 		split:     f.Get("split").Bool(false),
 		tombstone: f.Get("tombstone").Bool(false),
 	}
 }
 
-func (m *Map) readCard(side string, number int, f yamlfile.Fields, options record.Options) card {
+func (m *Map) readCard(side string, number int, f yamlfile.Fields) card {
 	c := card{side: side, number: number, name: f.Get("name").Text(), fields: f}
 	if f.Get("kafka").Text() != "" && f.Get("file").Text() != "" {
 		f.Get("file").Fail("a card has kafka or file, not both")
@@ -184,14 +182,7 @@ func (m *Map) readCard(side string, number int, f yamlfile.Fields, options recor
 		refuse(f, "belongs to a map with exec; rules use format", "stream")
 	}
 	c.stream = header.Format(f.Get("stream").Choice(string(header.Raw), string(header.Lines), string(header.JSON)))
-
-	var err error
-	c.format, err = record.ParseFormat(cmp.Or(f.Get("format").Choice("bytes", "text", "json", "xml", "csv"), "bytes"))
-	f.Get("format").Check(err)
-	options.Format, options.Columns = c.format, readTexts(f.Get("columns"))
-	options.Delimiter, options.Encoding = f.Get("delimiter").Text(), f.Get("encoding").Text()
-	c.codec, err = record.NewCodec(options)
-	f.Check(err)
+	c.format, c.codec = formats.Read(f, side)
 	return c
 }
 
@@ -202,14 +193,6 @@ func refuse(f yamlfile.Fields, why string, keys ...string) {
 			value.Fail("%s %s", key, why)
 		}
 	}
-}
-
-func readTexts(list yamlfile.Value) []string {
-	var texts []string
-	for _, item := range list.List() {
-		texts = append(texts, item.Required().Text())
-	}
-	return texts
 }
 
 func readCodes(list yamlfile.Value) []int {

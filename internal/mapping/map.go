@@ -13,7 +13,7 @@ import (
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
 	"kafka-adapter/internal/config/yamlfile"
-	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/mapping/overrides"
 	"kafka-adapter/internal/mapping/program"
 	"kafka-adapter/internal/mapping/rules"
@@ -62,8 +62,8 @@ type card struct {
 
 	medium medium
 	path   string
-	format record.Format
-	codec  *record.Codec
+	format *format.Format
+	codec  format.Codec
 	stream header.Format // the shape in which a program reads or writes it
 
 	retry         overrides.Retry

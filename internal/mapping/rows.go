@@ -1,11 +1,13 @@
 package mapping
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/record"
 )
 
@@ -28,8 +30,8 @@ func newRows(in *input) *rows {
 	return &rows{in: in, indexed: map[string]record.Value{}, undecodable: map[string]error{}}
 }
 
-func (r *rows) addMessage(m *header.Message) error {
-	value, err := r.in.codec.Decode(nil, m.Value)
+func (r *rows) addMessage(ctx context.Context, m *header.Message) error {
+	value, err := format.Decode(ctx, r.in.codec, nil, m.Value)
 	if err == nil && r.in.index != keyIndex && m.Value != nil {
 		err = r.add(value)
 	}

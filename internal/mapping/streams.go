@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"kafka-adapter/header"
-	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/work"
 )
 
@@ -25,7 +24,7 @@ func (in *input) streamOptions(warn func(string)) header.Options {
 
 // verbatim reports whether a program gets the card's file as it is, not record by record.
 func (in *input) verbatim() bool {
-	return in.medium != onKafka && (in.format == record.Bytes || in.integral || in.number > 1)
+	return in.medium != onKafka && (in.format.Opaque || in.integral || in.number > 1)
 }
 
 // Input implements program.Burst.

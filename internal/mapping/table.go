@@ -99,7 +99,7 @@ func (r *Runner) readKafkaTable(ctx context.Context, in *input, t *table, progre
 		return err
 	}
 	rows := newRows(in)
-	if err := each(rows.addMessage); err != nil {
+	if err := each(func(m *header.Message) error { return rows.addMessage(ctx, m) }); err != nil {
 		return err
 	}
 	t.value, err = rows.finish()
@@ -120,16 +120,16 @@ func (r *Runner) readFileTable(ctx context.Context, in *input, t *table, progres
 	}
 	rows, reader := newRows(in), r.newReader(in, in.codec, file)
 	for {
-		value, err := reader.Read(nil)
+		row, err := reader.Read(ctx, nil)
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return in.readError(err)
 		}
 		progress()
-		t.tally.add(len(reader.Raw()))
-		if err := rows.add(value); err != nil {
-			return fmt.Errorf("%s: line %d: %w", in.location(), reader.Line(), err)
+		t.tally.add(len(row.Raw))
+		if err := rows.add(row.Value); err != nil {
+			return fmt.Errorf("%s: line %d: %w", in.location(), row.Line, err)
 		}
 	}
 	if rows.repeated != "" {

@@ -218,3 +218,11 @@ func withChoices(err error, word string, choices []string) error {
 	}
 	return fault.Hint(err, "use one of %s", strings.Join(choices, ", "))
 }
+
+// Texts returns the items of a list, each of which must have a value.
+func (v Value) Texts() (texts []string) {
+	for _, item := range v.List() {
+		texts = append(texts, item.Required().Text())
+	}
+	return texts
+}

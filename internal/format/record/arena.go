@@ -1,5 +1,9 @@
 package record
 
+import (
+	"kafka-adapter/internal/format/jsonscan"
+)
+
 // Arena is memory that one goroutine reuses from message to message. Values
 // made with it point into it and into the bytes that they were decoded from:
 // they are valid until Reset, and while those bytes are unchanged.
@@ -9,7 +13,9 @@ type Arena struct {
 	values slab[Value]
 	fields slab[Field]
 	bytes  slab[byte]
-	stack  []Field // the members of JSON containers that are still open
+	// Stack and Scratch are for a decoder to reuse while it reads one value.
+	Stack   []Field
+	Scratch []byte
 }
 
 // Reset ends the life of every value made with a.
@@ -37,28 +43,28 @@ func (a *Arena) Fields(n int) []Field {
 }
 
 // Copy returns a copy of data.
-func (a *Arena) Copy(data []byte) string { return a.Join(view(data), "") }
+func (a *Arena) Copy(data []byte) string { return a.Join(jsonscan.View(data), "") }
 
 // Join returns first followed by second.
 func (a *Arena) Join(first, second string) string {
-	joined := a.room(len(first) + len(second))
-	return view(append(append(joined, first...), second...))
+	joined := a.Room(len(first) + len(second))
+	return jsonscan.View(append(append(joined, first...), second...))
 }
 
-// room returns an empty slice that can take n bytes.
-func (a *Arena) room(n int) []byte {
+// Room returns an empty slice that can take n bytes.
+func (a *Arena) Room(n int) []byte {
 	if a == nil {
 		return make([]byte, 0, n)
 	}
 	return a.bytes.take(n)[:0]
 }
 
-// borrow returns data as a string that lives as long as a's values do.
-func (a *Arena) borrow(data []byte) string {
+// Borrow returns data as a string that lives as long as a's values do.
+func (a *Arena) Borrow(data []byte) string {
 	if a == nil {
 		return string(data)
 	}
-	return view(data)
+	return jsonscan.View(data)
 }
 
 // A slab hands out pieces of one block. When that is full it starts a larger

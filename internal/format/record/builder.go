@@ -30,8 +30,8 @@ func (b *Builder) Position(name string) (position int, exists bool) {
 	return 0, false
 }
 
-// search is Position for an object that is used once, where an index pays only if it is very wide.
-func (b *Builder) search(name string) (position int, exists bool) {
+// Search is Position for an object that is used once, where an index pays only if it is very wide.
+func (b *Builder) Search(name string) (position int, exists bool) {
 	const wide = 128
 	if len(b.Fields) > wide {
 		return b.Position(name)
@@ -52,8 +52,8 @@ func (b *Builder) Slot(name string) (position int, existed bool) {
 	return len(b.Fields) - 1, false
 }
 
-// truncate drops all but the first n fields.
-func (b *Builder) truncate(n int) {
+// Truncate drops all but the first n fields.
+func (b *Builder) Truncate(n int) {
 	for _, field := range b.Fields[n:] {
 		delete(b.index, field.Name)
 	}

@@ -3,9 +3,13 @@ package record
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 )
+
+// TextField names the text of an XML element that also has attributes or children.
+const TextField = "#text"
 
 // Get returns a field of an object or an entry of a table. See Find.
 func (v Value) Get(name string) (Value, bool) {
@@ -32,7 +36,7 @@ func (v Value) Find(name string) (found Value, matches int) {
 			return entry, 1
 		}
 		return Value{}, 0
-	case v.IsElement() && v.kind == Text && name == textField:
+	case v.IsElement() && v.kind == Text && name == TextField:
 		return v.Derive(v.Text()), 1
 	case !v.IsRow() && !v.IsElement():
 		return Value{}, 0
@@ -76,7 +80,7 @@ func (v Value) Content() Value {
 	}
 	content := NewUntyped("")
 	for _, field := range v.Fields() {
-		if field.Name == textField {
+		if field.Name == TextField {
 			content = field.Value
 		} else if !strings.HasPrefix(field.Name, "@") {
 			return v
@@ -94,7 +98,7 @@ func (v Value) Key() (string, bool) {
 	case Number:
 		return v.canonical(), true
 	case Bool:
-		return string(appendBool(nil, v)), true
+		return strconv.FormatBool(v.Bool()), true
 	default:
 		return "", false
 	}

@@ -7,7 +7,7 @@ import "kafka-adapter/header"
 func Message(a *Arena, m *header.Message, value Value) Value {
 	headers := Builder{Fields: a.Fields(len(m.Headers))[:0]}
 	for _, field := range m.Headers {
-		headers.Set(a.borrow(field.Key), nullable(a, field.Value))
+		headers.Set(a.Borrow(field.Key), nullable(a, field.Value))
 	}
 	fields := a.Fields(7)
 	fields[0].Set("value", value)
@@ -24,5 +24,5 @@ func nullable(a *Arena, data []byte) Value {
 	if data == nil {
 		return Value{}
 	}
-	return NewUntyped(a.borrow(data))
+	return NewUntyped(a.Borrow(data))
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/shopspring/decimal"
+
+	"kafka-adapter/internal/format/jsonscan"
 )
 
 // A number has one of two forms. With a pointer it is text in JSON's syntax:
@@ -28,10 +30,11 @@ func NewScaled(coefficient int64, scale int32) Value {
 
 // NewDecimal returns d with all of its decimal places.
 func NewDecimal(d decimal.Decimal) Value {
-	return spelled(d.StringFixed(max(-d.Exponent(), 0)))
+	return NewSpelled(d.StringFixed(max(-d.Exponent(), 0)))
 }
 
-func spelled(digits string) Value {
+// NewSpelled returns the number that digits spell in JSON's syntax.
+func NewSpelled(digits string) Value {
 	v := NewText(digits)
 	v.kind = Number
 	return v
@@ -42,8 +45,8 @@ func spelled(digits string) Value {
 // point with digits on one side only.
 func ParseNumber(s string) (Value, bool) {
 	s = strings.TrimSpace(s)
-	if s != "" && numberEnd(s, 0) == len(s) {
-		return spelled(s), true
+	if isJSONNumber(s) {
+		return NewSpelled(s), true
 	}
 	sign := ""
 	if rest, ok := strings.CutPrefix(s, "-"); ok {
@@ -51,10 +54,10 @@ func ParseNumber(s string) (Value, bool) {
 	} else {
 		s = strings.TrimPrefix(s, "+")
 	}
-	point := digitsEnd(s, 0)
+	point := jsonscan.DigitsEnd(s, 0)
 	whole, fraction, exponent := s[:point], "", s[point:]
 	if strings.HasPrefix(exponent, ".") {
-		end := digitsEnd(s, point+1)
+		end := jsonscan.DigitsEnd(s, point+1)
 		fraction, exponent = strings.TrimSuffix(s[point:end], "."), s[end:]
 	}
 	if whole == "" && fraction == "" || exponent != "" && exponent[0]|0x20 != 'e' {
@@ -63,43 +66,15 @@ func ParseNumber(s string) (Value, bool) {
 	if whole = strings.TrimLeft(whole, "0"); whole == "" {
 		whole = "0"
 	}
-	if s = sign + whole + fraction + exponent; numberEnd(s, 0) != len(s) {
+	if s = sign + whole + fraction + exponent; !isJSONNumber(s) {
 		return Value{}, false
 	}
-	return spelled(s), true
+	return NewSpelled(s), true
 }
 
-// numberEnd returns the end of the JSON number that starts at i, or -1.
-func numberEnd(s string, i int) int {
-	if i < len(s) && s[i] == '-' {
-		i++
-	}
-	end := digitsEnd(s, i)
-	if end == i || s[i] == '0' && end > i+1 {
-		return -1
-	}
-	if end < len(s) && s[end] == '.' {
-		i = end + 1
-		if end = digitsEnd(s, i); end == i {
-			return -1
-		}
-	}
-	if end < len(s) && s[end]|0x20 == 'e' {
-		if i = end + 1; i < len(s) && (s[i] == '+' || s[i] == '-') {
-			i++
-		}
-		if end = digitsEnd(s, i); end == i {
-			return -1
-		}
-	}
-	return end
-}
-
-func digitsEnd(s string, i int) int {
-	for i < len(s) && s[i]-'0' <= 9 {
-		i++
-	}
-	return i
+func isJSONNumber(s string) bool {
+	end, whole := jsonscan.NumberEnd(s, 0)
+	return whole && end == len(s)
 }
 
 // Scaled returns a number as coefficient / 10^scale. It fails for other kinds
@@ -152,7 +127,7 @@ func (v Value) canonical() string {
 		for scale > 0 && coefficient%10 == 0 {
 			coefficient, scale = coefficient/10, scale-1
 		}
-		return string(appendNumber(nil, NewScaled(coefficient, scale)))
+		return string(AppendNumber(nil, NewScaled(coefficient, scale)))
 	}
 	if d, ok := v.Decimal(); ok {
 		return d.String()
@@ -160,7 +135,8 @@ func (v Value) canonical() string {
 	return v.chars()
 }
 
-func appendNumber(dst []byte, v Value) []byte {
+// AppendNumber appends a number with all its digits.
+func AppendNumber(dst []byte, v Value) []byte {
 	if v.ptr != nil {
 		return append(dst, v.chars()...)
 	}

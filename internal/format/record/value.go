@@ -1,19 +1,18 @@
-// Package record holds the values that maps work on, and reads and writes them
-// as bytes, text, JSON, XML and CSV. Numbers keep their digits and objects the
-// order of their fields, so what a rule only copies comes out as it went in.
-//
-// Start with NewCodec.
+// Package record holds the values that maps work on. Numbers keep their digits
+// and objects the order of their fields, so what a rule only copies comes out as it went in.
 package record
 
 import (
 	"time"
 	"unsafe"
+
+	"kafka-adapter/internal/format/jsonscan"
 )
 
 // The limits on one message or record.
 const (
 	MaxSize  = 128 << 20
-	MaxDepth = 200
+	MaxDepth = jsonscan.MaxDepth
 )
 
 // Kind is the type of a Value.
@@ -84,7 +83,7 @@ func NewText(s string) Value {
 }
 
 // ViewText returns text that shares data, which must not change from then on.
-func ViewText(data []byte) Value { return NewText(view(data)) }
+func ViewText(data []byte) Value { return NewText(jsonscan.View(data)) }
 
 // NewUntyped returns text that may stand for a number. See Untyped.
 func NewUntyped(s string) Value { return NewText(s).marked(markUntyped) }
@@ -101,6 +100,18 @@ func NewList(items []Value) Value {
 func NewObject(fields []Field) Value {
 	return Value{kind: Object, ptr: unsafe.Pointer(unsafe.SliceData(fields)), n: int64(len(fields))}
 }
+
+// NewRow returns a CSV row. See IsRow.
+func NewRow(fields []Field) Value { return NewObject(fields).marked(markRow) }
+
+// NewDoubtful returns a cell whose point may group thousands. See Doubtful.
+func NewDoubtful(s string) Value { return NewText(s).marked(markUntyped | markDoubtful) }
+
+// AsElement returns text or an object as an XML element.
+func (v Value) AsElement() Value { return v.marked(markXML) }
+
+// AsLone returns an XML element as the only one of its name. See IsLone.
+func (v Value) AsLone() Value { return v.marked(markLone) }
 
 // NewTable returns a look-up table. Its keys are those that Value.Key gives.
 func NewTable(entries map[string]Value) Value {
@@ -218,6 +229,3 @@ func (v Value) marked(marks int32) Value {
 }
 
 func (v Value) chars() string { return unsafe.String((*byte)(v.ptr), v.n) }
-
-// view returns data as a string without copying it.
-func view(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }

@@ -1,9 +1,13 @@
 package rules_test
 
 import (
+	"context"
 	"testing"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/format"
+	"kafka-adapter/internal/format/csv"
+	"kafka-adapter/internal/format/json"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/mapping/rules"
 )
@@ -22,16 +26,16 @@ func invoicer(t testing.TB) func() []byte {
 	if err != nil {
 		t.Fatal(err)
 	}
-	codec, err := record.NewCodec(record.Options{Format: record.JSON})
+	codec, err := json.Format.New(format.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	customers := record.NewTable(map[string]record.Value{"C-1007": decode(t, record.CSV, "id,name\nC-1007,Acme Tools")})
+	customers := record.NewTable(map[string]record.Value{"C-1007": decode(t, csv.Format, "id,name\nC-1007,Acme Tools")})
 	state := &rules.State{Vars: []record.Value{{}, customers}}
 	var out []byte
 	return func() []byte {
 		state.Reset()
-		order, err := codec.Decode(&state.Arena, invoiceOrder.Value)
+		order, err := codec.Decode(context.Background(), &state.Arena, invoiceOrder.Value)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -40,7 +44,7 @@ func invoicer(t testing.TB) func() []byte {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if out, err = codec.Append(out[:0], invoice); err != nil {
+		if out, err = codec.Encode(context.Background(), out[:0], invoice); err != nil {
 			t.Fatal(err)
 		}
 		return out

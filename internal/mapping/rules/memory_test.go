@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format/json"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/mapping/rules"
 )
@@ -27,7 +28,7 @@ func evaluateWithin(limit int, source string, vars record.Value) (string, error)
 	if err != nil {
 		return "", err
 	}
-	text, err := record.AppendJSON(nil, result)
+	text, err := json.Append(nil, result)
 	return string(text), err
 }
 

@@ -1,7 +1,9 @@
 package rules_test
 
 import (
-	"encoding/json"
+	"kafka-adapter/internal/format/json"
+
+	stdjson "encoding/json"
 	"fmt"
 	"math/big"
 	"strings"
@@ -13,7 +15,6 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
-	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/test/testkit"
 )
 
@@ -90,7 +91,7 @@ func plainValues(t *rapid.T) map[string]any {
 }
 
 func marshal(t testkit.T, v any) string {
-	text, err := json.Marshal(v)
+	text, err := stdjson.Marshal(v)
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
@@ -99,7 +100,7 @@ func marshal(t testkit.T, v any) string {
 
 func unmarshal(t testkit.T, text string) (v any) {
 	// expr gives an empty list as nil now and then.
-	if err := json.Unmarshal([]byte(strings.ReplaceAll(text, "[]", "null")), &v); err != nil {
+	if err := stdjson.Unmarshal([]byte(strings.ReplaceAll(text, "[]", "null")), &v); err != nil {
 		t.Fatalf("%s: %v", text, err)
 	}
 	return v
@@ -108,7 +109,7 @@ func unmarshal(t testkit.T, text string) (v any) {
 // agree reports whether the rule succeeded.
 func agree(t *rapid.T, source string, values map[string]any) bool {
 	want, wantErr := expr.Eval(source, values)
-	got, err := evaluate(source, decode(t, record.JSON, marshal(t, values)), nil)
+	got, err := evaluate(source, decode(t, json.Format, marshal(t, values)), nil)
 	if (err == nil) != (wantErr == nil) {
 		t.Fatalf("%s\nwe: %s, %v\nexpr: %v, %v", source, got, err, want, wantErr)
 	}
@@ -205,7 +206,7 @@ func checkArithmetic(t *rapid.T, first, second string) {
 		whole := new(big.Rat).SetInt(new(big.Int).Quo(quotient.Num(), quotient.Denom()))
 		want["a / b"], want["a % b"] = rat(quotient.FloatString(16)), new(big.Rat).Sub(a, whole.Mul(whole, b))
 	}
-	vars := decode(t, record.JSON, fmt.Sprintf(`{"a":%s,"b":%s}`, first, second))
+	vars := decode(t, json.Format, fmt.Sprintf(`{"a":%s,"b":%s}`, first, second))
 	for source, exact := range want {
 		if got, err := evaluate(source, vars, nil); err != nil || rat(got).Cmp(exact) != 0 {
 			t.Fatalf("%s with %s and %s: got %s, %v; want %s", source, first, second, got, err, exact.FloatString(45))

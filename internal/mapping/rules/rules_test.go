@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format/json"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/mapping/rules"
 )
@@ -231,7 +232,7 @@ func FuzzRule(f *testing.F) {
 		}
 		result, err := evaluate(source, vars, new(fakeHost))
 		if err == nil {
-			decode(t, record.JSON, result)
+			decode(t, json.Format, result)
 		} else if fault.KindOf(err) == fault.Unsorted {
 			t.Errorf("an error without a kind: %v", err)
 		}

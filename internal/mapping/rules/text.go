@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"kafka-adapter/internal/format/json"
 	"kafka-adapter/internal/format/record"
 )
 
@@ -156,7 +157,7 @@ func padding(c *call) (text, fill string) {
 
 func toJSON(c *call) value {
 	s := c.state
-	text, err := record.AppendJSON(s.scratch[:0], c.args[0])
+	text, err := json.Append(s.scratch[:0], c.args[0])
 	if err != nil {
 		return c.fail(err)
 	}
@@ -171,7 +172,7 @@ func fromJSON(c *call) value {
 	if !c.succeeds(s.afford(2*size)) || !c.succeeds(s.charge(size+len(text))) {
 		return value{}
 	}
-	return c.existing(c.result(record.ParseJSON(s.arena, text)))
+	return c.existing(c.result(json.Parse(s.arena, text)))
 }
 
 func toBase64(c *call) value {

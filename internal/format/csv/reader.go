@@ -1,19 +1,26 @@
-package record
+package csv
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"slices"
 	"strings"
 
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format"
+	"kafka-adapter/internal/format/jsonscan"
+	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/format/text"
 )
 
-// A csvReader turns rows into objects. It is not encoding/csv, which has no
+// A reader turns rows into objects. It is not encoding/csv, which has no
 // limit on a row, does not end lines at a CR, and refuses a quote within a cell.
-type csvReader struct {
-	codec     *Codec
-	in        *input
+type reader struct {
+	codec     *codec
+	in        *text.Input
 	delimiter string
+	warn      func(string) // nil once it has been told of a total
 
 	columns    []string // "" where the header has no name
 	named      int
@@ -28,31 +35,41 @@ type csvReader struct {
 	cells  []cell
 }
 
-func (r *csvReader) read(a *Arena) (Value, error) {
+func (r *reader) Read(_ context.Context, a *record.Arena) (format.Record, error) {
+	v, err := r.read(a)
+	// A total only draws a warning, since a customer may be called Total.
+	if label, is := totalLabel(r.cells); is && err == nil && r.warn != nil {
+		r.warn(fmt.Sprintf("line %d starts with %s and is read as data; if it sums up other rows, remove it or have the rules pass over it", r.line, record.Excerpt(label)))
+		r.warn = nil
+	}
+	return format.Record{Value: v, Raw: r.raw, Line: r.line}, err
+}
+
+func (r *reader) read(a *record.Arena) (record.Value, error) {
 	if r.columns == nil {
 		if err := r.readHeader(); err != nil {
-			return Value{}, err
+			return record.Value{}, err
 		}
 	}
 	for {
 		if err := r.readCells(a); err != nil {
-			return Value{}, err
+			return record.Value{}, err
 		}
 		// Exports that were joined together repeat the header.
-		if r.named < 2 || view(r.raw) != r.header {
+		if r.named < 2 || jsonscan.View(r.raw) != r.header {
 			return r.object(a)
 		}
 	}
 }
 
-func (r *csvReader) readHeader() error {
+func (r *reader) readHeader() error {
 	r.delimiter = r.codec.delimiter
 	for range r.codec.options.Skip {
-		line, err := r.in.readLine()
+		line, err := r.in.ReadLine()
 		if err != nil {
 			return err
 		}
-		r.takeSepLine(view(line))
+		r.takeSepLine(jsonscan.View(line))
 	}
 	if columns := r.codec.options.Columns; len(columns) > 0 {
 		r.columns, r.named = columns, len(columns)
@@ -63,10 +80,10 @@ func (r *csvReader) readHeader() error {
 	}
 	r.header, r.headerLine = string(r.raw), r.line
 	if strings.ContainsRune(r.header, 0) {
-		return fault.Hint(badLine(r.line, "the header holds binary data"),
+		return fault.Hint(record.BadLine(r.line, "the header holds binary data"),
 			"save a workbook as CSV first, unpack an archive, or set encoding: on the card")
 	}
-	var names Builder
+	var names record.Builder
 	for i, cell := range r.cells {
 		name := strings.TrimSpace(cell.text)
 		r.columns = append(r.columns, name)
@@ -74,7 +91,7 @@ func (r *csvReader) readHeader() error {
 			continue
 		}
 		if _, existed := names.Slot(name); existed {
-			return fault.Hint(badLine(r.line, "the header has the column %s twice", Excerpt(name)),
+			return fault.Hint(record.BadLine(r.line, "the header has the column %s twice", record.Excerpt(name)),
 				"rename one, or name all of them with columns: and pass over the header with skip: %d", r.line)
 		}
 		r.padded = r.padded || i > 0 && !cell.quoted && cell.text[0] == ' '
@@ -84,7 +101,7 @@ func (r *csvReader) readHeader() error {
 }
 
 // takeSepLine obeys the line by which a file tells Excel its delimiter.
-func (r *csvReader) takeSepLine(line string) bool {
+func (r *reader) takeSepLine(line string) bool {
 	line = strings.TrimPrefix(line, `"`)
 	if len(line) < len("sep=;") || !strings.EqualFold(line[:4], "sep=") {
 		return false
@@ -98,23 +115,23 @@ func (r *csvReader) takeSepLine(line string) bool {
 }
 
 // readCells reads the next row that is not blank.
-func (r *csvReader) readCells(a *Arena) error {
+func (r *reader) readCells(a *record.Arena) error {
 	for {
 		if err := r.readRow(); err != nil {
 			return err
 		}
-		if r.width == 0 && r.headerLine == 0 && r.takeSepLine(view(r.raw)) {
+		if r.width == 0 && r.headerLine == 0 && r.takeSepLine(jsonscan.View(r.raw)) {
 			continue
 		}
 		row, delimiter := a.Copy(r.raw), r.delimiter
 		var err error
 		if delimiter == "" {
 			if delimiter, err = detectDelimiter(row); err != nil {
-				return fault.Hint(badLine(r.line, "%v", err), "set delimiter: on the card")
+				return fault.Hint(record.BadLine(r.line, "%v", err), "set delimiter: on the card")
 			}
 		}
 		if r.cells, err = splitCells(r.cells[:0], a, row, delimiter); err != nil {
-			return fault.Hint(badLine(r.line, "%v", err), `a quote within a quoted cell is written twice: "5"" nails"`)
+			return fault.Hint(record.BadLine(r.line, "%v", err), `a quote within a quoted cell is written twice: "5"" nails"`)
 		}
 		filled := slices.ContainsFunc(r.cells, func(c cell) bool { return strings.TrimSpace(c.text) != "" })
 		if filled || len(r.columns) == 1 && r.cells[0].quoted {
@@ -125,35 +142,35 @@ func (r *csvReader) readCells(a *Arena) error {
 }
 
 // readRow reads as many lines as the row's quoted cells span.
-func (r *csvReader) readRow() (err error) {
-	r.line = r.in.line
+func (r *reader) readRow() (err error) {
+	r.line = r.in.Line
 	delimiters := cmp.Or(r.delimiter, usualDelimiters)
-	if r.raw, err = r.in.readLine(); err != nil || !endsQuoted(view(r.raw), false, delimiters) {
+	if r.raw, err = r.in.ReadLine(); err != nil || !endsQuoted(jsonscan.View(r.raw), false, delimiters) {
 		return err
 	}
 	r.joined = append(r.joined[:0], r.raw...)
 	for quoted := true; quoted; {
-		line, err := r.in.readLine()
-		if fault.KindOf(err) != fault.Unsorted || err != nil && r.in.failure() != nil {
+		line, err := r.in.ReadLine()
+		if fault.KindOf(err) != fault.Unsorted || err != nil && r.in.Failure() != nil {
 			return err
 		}
 		if err != nil {
-			return fault.Hint(badLine(r.line, "a quoted cell has no closing quote"),
+			return fault.Hint(record.BadLine(r.line, "a quoted cell has no closing quote"),
 				"close it, or check whether the file was cut short")
 		}
-		if len(r.joined)+len(line) >= MaxSize {
-			return fault.Hint(badLine(r.line, "the row is %s", overLimit), "look for a quote that is never closed")
+		if len(r.joined)+len(line) >= record.MaxSize {
+			return fault.Hint(record.BadLine(r.line, "the row is %s", record.OverLimit), "look for a quote that is never closed")
 		}
 		r.joined = append(append(r.joined, '\n'), line...)
-		quoted = endsQuoted(view(line), true, delimiters)
+		quoted = endsQuoted(jsonscan.View(line), true, delimiters)
 	}
 	r.raw = r.joined
 	return nil
 }
 
-func (r *csvReader) object(a *Arena) (Value, error) {
+func (r *reader) object(a *record.Arena) (record.Value, error) {
 	if err := r.checkShape(); err != nil {
-		return Value{}, err
+		return record.Value{}, err
 	}
 	r.width = cmp.Or(r.width, len(r.cells))
 	fields := a.Fields(r.named)[:0]
@@ -164,17 +181,17 @@ func (r *csvReader) object(a *Arena) (Value, error) {
 		if r.padded && !cell.quoted {
 			cell.text = strings.Trim(cell.text, " ")
 		}
-		value := NewUntyped(cell.text)
+		value := record.NewUntyped(cell.text)
 		if r.delimiter != "," && mayGroupThousands(cell.text) {
-			value = value.marked(markDoubtful)
+			value = record.NewDoubtful(cell.text)
 		}
-		fields = append(fields, Field{r.columns[i], value})
+		fields = append(fields, record.Field{Name: r.columns[i], Value: value})
 	}
-	return NewObject(fields).marked(markRow), nil
+	return record.NewRow(fields), nil
 }
 
 // checkShape refuses a row whose cells cannot be matched to columns for certain.
-func (r *csvReader) checkShape() error {
+func (r *reader) checkShape() error {
 	first := r.width == 0
 	if first && r.named > 1 && r.columns[0] == "" && strings.TrimSpace(r.cells[0].text) != "" {
 		// Data frames are saved with their row labels under an empty name.
@@ -183,7 +200,7 @@ func (r *csvReader) checkShape() error {
 		}
 	}
 	if first && r.headerLine > 0 && len(r.columns) == 1 && r.codec.delimiter == "" {
-		if other, err := detectDelimiter(view(r.raw)); err != nil || other != r.delimiter {
+		if other, err := detectDelimiter(jsonscan.View(r.raw)); err != nil || other != r.delimiter {
 			return r.misfit("the row has several cells, but the header has one")
 		}
 	}
@@ -202,13 +219,13 @@ func (r *csvReader) checkShape() error {
 		case i >= len(r.columns):
 			return r.ragged()
 		default:
-			return r.misfit("the cell %s is in a column that has no name", Excerpt(r.cells[i].text))
+			return r.misfit("the cell %s is in a column that has no name", record.Excerpt(r.cells[i].text))
 		}
 	}
 	return nil
 }
 
-func (r *csvReader) ragged() error {
+func (r *reader) ragged() error {
 	cells := "cells"
 	if len(r.cells) == 1 {
 		cells = "cell"
@@ -219,12 +236,12 @@ func (r *csvReader) ragged() error {
 	return r.misfit("the row has %d %s, but the header has %d", len(r.cells), cells, len(r.columns))
 }
 
-func (r *csvReader) misfit(format string, args ...any) error {
+func (r *reader) misfit(problem string, args ...any) error {
 	const mend = "give each row a cell for each column, and quote cells that contain %q"
-	err := badLine(r.line, format, args...)
+	err := record.BadLine(r.line, problem, args...)
 	if r.width == 0 && r.headerLine > 0 {
 		return fault.Hint(err, "if line %d (%s) is a title, set skip: on the card to the number of lines above the header; if not, "+mend,
-			r.headerLine, Excerpt(r.header), r.delimiter)
+			r.headerLine, record.Excerpt(r.header), r.delimiter)
 	}
 	return fault.Hint(err, mend, r.delimiter)
 }

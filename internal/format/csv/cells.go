@@ -1,4 +1,4 @@
-package record
+package csv
 
 import (
 	"errors"
@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format/jsonscan"
+	"kafka-adapter/internal/format/record"
 )
 
 // usualDelimiters are the ones that are detected.
@@ -88,7 +90,7 @@ type cell struct {
 
 // splitCells appends the cells of a row. A quote opens a cell only at its
 // start, so 5" nails needs no quoting.
-func splitCells(cells []cell, a *Arena, row, delimiter string) ([]cell, error) {
+func splitCells(cells []cell, a *record.Arena, row, delimiter string) ([]cell, error) {
 	padding := " "
 	if delimiter == padding {
 		padding = ""
@@ -106,14 +108,14 @@ func splitCells(cells []cell, a *Arena, row, delimiter string) ([]cell, error) {
 		}
 		cells = append(cells, cell{text: content, quoted: true})
 		if row, more = strings.CutPrefix(strings.TrimLeft(rest, padding), delimiter); !more && row != "" {
-			return nil, fmt.Errorf("%s follows the closing quote of cell %d", Excerpt(row), len(cells))
+			return nil, fmt.Errorf("%s follows the closing quote of cell %d", record.Excerpt(row), len(cells))
 		}
 	}
 	return cells, nil
 }
 
 // unquote cuts s at the quote that closes it.
-func unquote(a *Arena, s string) (content, rest string, closed bool) {
+func unquote(a *record.Arena, s string) (content, rest string, closed bool) {
 	end, doubled := 0, false
 	for {
 		i := strings.IndexByte(s[end:], '"')
@@ -128,13 +130,13 @@ func unquote(a *Arena, s string) (content, rest string, closed bool) {
 	if !doubled {
 		return s[:end], s[end+1:], true
 	}
-	out := a.room(end)
+	out := a.Room(end)
 	for i := 0; i < end; i++ {
 		if out = append(out, s[i]); s[i] == '"' {
 			i++
 		}
 	}
-	return view(out), s[end+1:], true
+	return jsonscan.View(out), s[end+1:], true
 }
 
 // mayGroupThousands reports whether s, such as 1.234, is a whole number where
@@ -143,7 +145,7 @@ func mayGroupThousands(s string) bool {
 	s = strings.TrimLeft(strings.TrimSpace(s), "+-")
 	point := len(s) - len(".234")
 	return point >= 1 && point <= 3 && s[point] == '.' && s[0] != '0' &&
-		digitsEnd(s, 0) == point && digitsEnd(s, point+1) == len(s)
+		jsonscan.DigitsEnd(s, 0) == point && jsonscan.DigitsEnd(s, point+1) == len(s)
 }
 
 var totalLabels = []string{"total", "totals", "subtotal", "grand total", "sum", "summe", "gesamt", "totaal", "totale"}

@@ -1,4 +1,4 @@
-package record
+package csv
 
 import (
 	"cmp"
@@ -9,18 +9,21 @@ import (
 	"unicode/utf8"
 
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format/jsonscan"
+	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/format/text"
 )
 
-// A csvWriter turns objects into rows. The first row fixes the columns.
-type csvWriter struct {
+// A writer turns objects into rows. The first row fixes the columns.
+type writer struct {
 	delimiter string
 	columns   []string
 	headless  bool
 	formulas  bool
 }
 
-func (c *Codec) newCSVWriter() *csvWriter {
-	return &csvWriter{
+func (c *codec) newWriter() *writer {
+	return &writer{
 		delimiter: cmp.Or(c.delimiter, ","),
 		columns:   c.options.Columns,
 		headless:  len(c.options.Columns) > 0,
@@ -29,7 +32,7 @@ func (c *Codec) newCSVWriter() *csvWriter {
 }
 
 // appendMessage appends the header and the rows, with no line end after the last.
-func (w *csvWriter) appendMessage(dst []byte, v Value) ([]byte, error) {
+func (w *writer) appendMessage(dst []byte, v record.Value) ([]byte, error) {
 	rows, err := w.appendRows(nil, v)
 	if err != nil || len(rows) == 0 {
 		return dst, err
@@ -37,7 +40,7 @@ func (w *csvWriter) appendMessage(dst []byte, v Value) ([]byte, error) {
 	return append(w.appendHeader(dst), rows[:len(rows)-1]...), nil
 }
 
-func (w *csvWriter) appendHeader(dst []byte) []byte {
+func (w *writer) appendHeader(dst []byte) []byte {
 	if w.headless || w.columns == nil {
 		return dst
 	}
@@ -50,26 +53,26 @@ func (w *csvWriter) appendHeader(dst []byte) []byte {
 	return append(dst, '\n')
 }
 
-func (w *csvWriter) appendRows(dst []byte, v Value) (_ []byte, err error) {
-	if v.kind != List {
+func (w *writer) appendRows(dst []byte, v record.Value) (_ []byte, err error) {
+	if v.Kind() != record.List {
 		return w.appendRow(dst, v)
 	}
-	limit := len(dst) + MaxSize
+	limit := len(dst) + record.MaxSize
 	for _, row := range v.Items() {
 		if dst, err = w.appendRow(dst, row); err != nil {
 			return nil, err
 		}
 		if len(dst) > limit {
-			return nil, fault.New(fault.BadOutput, "the output is %s", overLimit)
+			return nil, record.ErrOutputTooLarge
 		}
 	}
 	return dst, nil
 }
 
-func (w *csvWriter) appendRow(dst []byte, row Value) (_ []byte, err error) {
+func (w *writer) appendRow(dst []byte, row record.Value) (_ []byte, err error) {
 	fields := row.Fields()
 	if len(fields) == 0 {
-		return nil, fault.Hint(fault.New(fault.BadOutput, "a CSV row must be an object with fields, and this is %s without any", row.kind),
+		return nil, fault.Hint(fault.New(fault.BadOutput, "a CSV row must be an object with fields, and this is %s without any", row.Kind()),
 			"write the rule as {id: ..., name: ...}, or as a list of such objects")
 	}
 	if w.columns == nil {
@@ -77,14 +80,14 @@ func (w *csvWriter) appendRow(dst []byte, row Value) (_ []byte, err error) {
 		for _, field := range fields {
 			size += len(field.Name)
 		}
-		if size > MaxSize {
-			return nil, fault.New(fault.BadOutput, "the output is %s", overLimit)
+		if size > record.MaxSize {
+			return nil, record.ErrOutputTooLarge
 		}
 		for _, field := range fields {
 			w.columns = append(w.columns, strings.Clone(field.Name))
 		}
 	}
-	start, used, byName := len(dst), 0, Builder{Fields: fields}
+	start, used, byName := len(dst), 0, record.Builder{Fields: fields}
 	for i, name := range w.columns {
 		if i > 0 {
 			dst = append(dst, w.delimiter...)
@@ -92,16 +95,16 @@ func (w *csvWriter) appendRow(dst []byte, row Value) (_ []byte, err error) {
 		at := i
 		if at >= len(fields) || fields[at].Name != name {
 			var exists bool
-			if at, exists = byName.search(name); !exists {
+			if at, exists = byName.Search(name); !exists {
 				continue
 			}
 		}
 		used++
 		if dst, err = w.appendCell(dst, fields[at].Value); err != nil {
-			return nil, fmt.Errorf("column %s: %w", Excerpt(name), err)
+			return nil, fmt.Errorf("column %s: %w", record.Excerpt(name), err)
 		}
-		if len(dst)-start > MaxSize {
-			return nil, fault.New(fault.BadOutput, "the output is %s", overLimit)
+		if len(dst)-start > record.MaxSize {
+			return nil, record.ErrOutputTooLarge
 		}
 	}
 	if used < len(fields) {
@@ -113,32 +116,32 @@ func (w *csvWriter) appendRow(dst []byte, row Value) (_ []byte, err error) {
 	return append(dst, '\n'), nil
 }
 
-func (w *csvWriter) strayField(fields []Field) error {
-	var columns Builder
+func (w *writer) strayField(fields []record.Field) error {
+	var columns record.Builder
 	for _, name := range w.columns {
 		columns.Slot(name)
 	}
-	stray := max(0, slices.IndexFunc(fields, func(f Field) bool { _, known := columns.Position(f.Name); return !known }))
+	stray := max(0, slices.IndexFunc(fields, func(f record.Field) bool { _, known := columns.Position(f.Name); return !known }))
 	return fault.Hint(fault.New(fault.BadOutput, "the field %s is not among the columns (%s)",
-		Excerpt(fields[stray].Name), strings.Join(w.columns, ", ")),
+		record.Excerpt(fields[stray].Name), strings.Join(w.columns, ", ")),
 		"give every row the same fields, with nil for an empty cell")
 }
 
-func (w *csvWriter) appendCell(dst []byte, v Value) ([]byte, error) {
+func (w *writer) appendCell(dst []byte, v record.Value) ([]byte, error) {
 	start := len(dst)
-	dst, err := AppendText(dst, v)
+	dst, err := record.AppendText(dst, v)
 	if err != nil {
 		return nil, fault.Hint(err, "pick a field of it, or wrap it in toJSON or join")
 	}
 	if !utf8.Valid(dst[start:]) {
-		return nil, notText("CSV")
+		return nil, text.NotText("CSV")
 	}
 	return w.protect(dst, start), nil
 }
 
 // protect quotes the cell at the end of dst if need be, and defuses a formula.
-func (w *csvWriter) protect(dst []byte, start int) []byte {
-	text := view(dst[start:])
+func (w *writer) protect(dst []byte, start int) []byte {
+	text := jsonscan.View(dst[start:])
 	defuse := !w.formulas && isFormula(text)
 	// A spreadsheet may split at any usual delimiter, and so start a cell mid-text.
 	if !defuse && !strings.ContainsAny(text, usualDelimiters+"\"\r\n") &&
@@ -162,7 +165,7 @@ func isFormula(text string) bool {
 	case '=', '@', '＝', '＠', '＋', '－':
 		return true
 	case '+', '-':
-		_, number := ParseNumber(visible)
+		_, number := record.ParseNumber(visible)
 		return !number && strings.Trim(visible[1:], "0123456789.,") != ""
 	}
 	return strings.HasPrefix(text, "\t") || strings.HasPrefix(text, "\r")

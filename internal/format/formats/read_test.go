@@ -1,9 +1,11 @@
-package record_test
+package formats_test
 
 import (
+	"context"
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -14,19 +16,24 @@ import (
 	"golang.org/x/text/encoding/unicode/utf32"
 
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format"
+	"kafka-adapter/internal/format/csv"
+	"kafka-adapter/internal/format/formats"
+	"kafka-adapter/internal/format/plain"
 	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/format/xml"
 )
 
 type fileCase struct {
-	options    record.Options
+	options    format.Options
 	file, want string
 }
 
 var goodFiles = []fileCase{
-	{record.Options{}, "a\r\nb", `1:"a\r\nb"`},
+	{format.Options{}, "a\r\nb", `1:"a\r\nb"`},
 	{textFormat, "a\n\nb\r\nc\rd\x1a", `1:"a" 2:"" 3:"b" 4:"c" 5:"d"`},
 	{textFormat, "", ``},
-	{record.Options{Format: record.Lines, Encoding: "ibm037"}, "\xc1\xc2\x25\xf1", `1:"AB" 2:"1"`},
+	{format.Options{Format: plain.Text, Encoding: "ibm037"}, "\xc1\xc2\x25\xf1", `1:"AB" 2:"1"`},
 
 	{jsonFormat, "{\"b\":1.50,\"a\":-0e+1}\n\n\"x\\\"]\" 7\n{\n \"c\": [null]\n}{}true", `1:{"b":1.50,"a":-0e+1} 3:"x\"]" 3:7 4:{"c":[null]} 6:{} 6:true`},
 	{jsonFormat, "[\n {\"a\":1},\n 2,[3]\n]\n", `2:{"a":1} 3:2 3:[3]`},
@@ -47,15 +54,15 @@ var goodFiles = []fileCase{
 	{csvFormat, ",a,b\n0,1,2\n", `2:{"column1":"0","a":"1","b":"2"}`},
 	{csvFormat, "a\na\n\n\"\"\n", `2:{"a":"a"} 4:{"a":""}`},
 	{csvFormat, "a,b\n", ``},
-	{record.Options{Format: record.CSV, Skip: 2}, "5\" Report\n\na;b\n1;2\n", `4:{"a":"1","b":"2"}`},
-	{record.Options{Format: record.CSV, Columns: []string{"a", "b"}}, "1;2\n3;4", `1:{"a":"1","b":"2"} 2:{"a":"3","b":"4"}`},
-	{record.Options{Format: record.CSV, Delimiter: "¦"}, "a¦b\n\"1¦\"¦2,3", `2:{"a":"1¦","b":"2,3"}`},
+	{format.Options{Format: csv.Format, Skip: 2}, "5\" Report\n\na;b\n1;2\n", `4:{"a":"1","b":"2"}`},
+	{format.Options{Format: csv.Format, Columns: []string{"a", "b"}}, "1;2\n3;4", `1:{"a":"1","b":"2"} 2:{"a":"3","b":"4"}`},
+	{format.Options{Format: csv.Format, Delimiter: "¦"}, "a¦b\n\"1¦\"¦2,3", `2:{"a":"1¦","b":"2,3"}`},
 
 	{xmlFormat, `<!DOCTYPE o><!-- c --><o:a xmlns:o="u" id="7"> <i k="1">x</i> <n> &lt;&#233;<![CDATA[&]]></n><i/> tail </o:a>`,
 		`1:{"o:a":{"@xmlns:o":"u","@id":"7","i":[{"@k":"1","#text":"x"},""],"n":" <é&","#text":"tail"}}`},
 	{xmlFormat, "\n<?xml version='1.1' encoding='ISO-8859-15'?><a>\xa4</a>", `1:{"a":"€"}`},
 	{xmlFormat, `<?xml version="1.0" encoding="utf-16"?><a>é</a>`, `1:{"a":"é"}`},
-	{record.Options{Format: record.XML, Lists: []string{"i"}}, `<a><x:i>1</x:i><j>2</j></a>`, `1:{"a":{"x:i":["1"],"j":"2"}}`},
+	{format.Options{Format: xml.Format, Lists: []string{"i"}}, `<a><x:i>1</x:i><j>2</j></a>`, `1:{"a":{"x:i":["1"],"j":"2"}}`},
 }
 
 func TestFiles(t *testing.T) {
@@ -72,7 +79,7 @@ var badFiles = []fileCase{
 	{textFormat, "é\n\xe9\n", "line 2: the input mixes UTF-8"},
 	{textFormat, "a\n\x81\n", "line 2: the encoding is not UTF-8 or Windows-1252"},
 	{textFormat, "\xff\xfea\x00\n\x00\x00\xd8", "line 2: the encoding is not UTF-16"},
-	{record.Options{Format: record.Lines, Encoding: "utf-8"}, "\xe9", "line 1: the encoding is not UTF-8"},
+	{format.Options{Format: plain.Text, Encoding: "utf-8"}, "\xe9", "line 1: the encoding is not UTF-8"},
 
 	{jsonFormat, "{}\n{\"a\":1.2.3}", "line 2: invalid JSON at column 9"},
 	{jsonFormat, "{\"a\":NaN}", `expected a value, found "NaN}"`},
@@ -164,15 +171,15 @@ func (s stalled) Read([]byte) (int, error) {
 
 func TestARecordFromAPipeDoesNotWaitForTheNext(t *testing.T) {
 	for _, test := range []fileCase{{textFormat, "a\n", "a"}, {jsonFormat, "{}\n", "{}"}, {csvFormat, "a,b\n1,2\r\n", "1,2"}} {
-		reader := newCodec(t, test.options).NewReader(io.MultiReader(strings.NewReader(test.file), stalled{t}))
-		if _, err := reader.Read(nil); err != nil || string(reader.Raw()) != test.want {
-			t.Errorf("%q: got %q, %v", test.file, reader.Raw(), err)
+		reader := newCodec(t, test.options).NewReader(io.MultiReader(strings.NewReader(test.file), stalled{t}), nil)
+		if got, err := reader.Read(context.Background(), nil); err != nil || string(got.Raw) != test.want {
+			t.Errorf("%q: got %q, %v", test.file, got.Raw, err)
 		}
 	}
 }
 
 var streams = []struct {
-	options       record.Options
+	options       format.Options
 	start, record string
 }{
 	{textFormat, "", "an ordinary line of text\n"},
@@ -183,17 +190,17 @@ var streams = []struct {
 func TestStreamingAllocatesNothing(t *testing.T) {
 	for _, stream := range streams {
 		var arena record.Arena
-		reader := newCodec(t, stream.options).NewReader(io.MultiReader(strings.NewReader(stream.start), &endless{text: stream.record}))
+		reader := newCodec(t, stream.options).NewReader(io.MultiReader(strings.NewReader(stream.start), &endless{text: stream.record}), nil)
 		allocations := testing.AllocsPerRun(2, func() {
 			for range 10_000 {
 				arena.Reset()
-				if _, err := reader.Read(&arena); err != nil {
+				if _, err := reader.Read(context.Background(), &arena); err != nil {
 					t.Fatal(err)
 				}
 			}
 		})
 		if allocations > 0 {
-			t.Errorf("%s: %v allocations for 10,000 records", stream.options.Format, allocations)
+			t.Errorf("%s: %v allocations for 10,000 records", stream.options.Format.Name, allocations)
 		}
 	}
 }
@@ -207,15 +214,15 @@ func TestARecordWithoutEndMeetsTheLimit(t *testing.T) {
 
 func BenchmarkRead(b *testing.B) {
 	for _, stream := range streams {
-		b.Run(stream.options.Format.String(), func(b *testing.B) {
+		b.Run(stream.options.Format.Name, func(b *testing.B) {
 			var arena record.Arena
 			from := &endless{text: strings.Repeat(stream.record, 1000)}
-			reader := newCodec(b, stream.options).NewReader(io.MultiReader(strings.NewReader(stream.start), from))
+			reader := newCodec(b, stream.options).NewReader(io.MultiReader(strings.NewReader(stream.start), from), nil)
 			b.SetBytes(int64(len(stream.record)))
 			b.ReportAllocs()
 			for b.Loop() {
 				arena.Reset()
-				if _, err := reader.Read(&arena); err != nil {
+				if _, err := reader.Read(context.Background(), &arena); err != nil {
 					b.Fatal(err)
 				}
 			}
@@ -225,11 +232,11 @@ func BenchmarkRead(b *testing.B) {
 
 func FuzzReader(f *testing.F) {
 	for _, test := range append(goodFiles, badFiles...) {
-		f.Add(uint8(test.options.Format), test.file)
+		f.Add(uint8(max(slices.Index(formats.All, test.options.Format), 0)), test.file)
 	}
-	f.Fuzz(func(t *testing.T, format uint8, file string) {
-		options := record.Options{Format: record.Format(format % 5)}
-		if options.Format == record.Bytes || options.Format == record.XML {
+	f.Fuzz(func(t *testing.T, row uint8, file string) {
+		options := format.Options{Format: formats.All[int(row)%len(formats.All)]}
+		if options.Format.Document {
 			t.Skip("read whole")
 		}
 		whole, err := readAll(t, options, strings.NewReader(file))

@@ -1,28 +1,35 @@
-package record_test
+package formats_test
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 	"testing"
 
+	"kafka-adapter/internal/format"
+	"kafka-adapter/internal/format/csv"
+	"kafka-adapter/internal/format/json"
+	"kafka-adapter/internal/format/plain"
 	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/format/xml"
 	"kafka-adapter/internal/test/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }
 
 var (
-	textFormat = record.Options{Format: record.Lines}
-	jsonFormat = record.Options{Format: record.JSON}
-	xmlFormat  = record.Options{Format: record.XML}
-	csvFormat  = record.Options{Format: record.CSV}
+	textFormat = format.Options{Format: plain.Text}
+	jsonFormat = format.Options{Format: json.Format}
+	xmlFormat  = format.Options{Format: xml.Format}
+	csvFormat  = format.Options{Format: csv.Format}
 )
 
-func newCodec(t testkit.T, o record.Options) *record.Codec {
+func newCodec(t testkit.T, o format.Options) format.Codec {
 	t.Helper()
-	codec, err := record.NewCodec(o)
+	codec, err := cmp.Or(o.Format, plain.Bytes).New(o)
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
@@ -31,7 +38,7 @@ func newCodec(t testkit.T, o record.Options) *record.Codec {
 
 func parse(t testkit.T, text string) record.Value {
 	t.Helper()
-	v, err := record.ParseJSON(nil, text)
+	v, err := json.Parse(nil, text)
 	if err != nil {
 		t.Fatalf("%s: %v", text, err)
 	}
@@ -40,7 +47,7 @@ func parse(t testkit.T, text string) record.Value {
 
 func show(t testkit.T, v record.Value) string {
 	t.Helper()
-	text, err := record.AppendJSON(nil, v)
+	text, err := json.Append(nil, v)
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
@@ -49,20 +56,20 @@ func show(t testkit.T, v record.Value) string {
 
 // readAll returns each record as LINE:JSON. It shows them only at the end, to
 // prove that later reads leave earlier values alone.
-func readAll(t testkit.T, o record.Options, from io.Reader) (string, error) {
+func readAll(t testkit.T, o format.Options, from io.Reader) (string, error) {
 	var arena record.Arena
 	var values []record.Value
 	var shown []string
-	reader := newCodec(t, o).NewReader(from)
+	reader := newCodec(t, o).NewReader(from, nil)
 	for {
-		v, err := reader.Read(&arena)
+		v, err := reader.Read(context.Background(), &arena)
 		if errors.Is(err, io.EOF) {
 			break
 		}
 		if err != nil {
 			return "", err
 		}
-		values, shown = append(values, v), append(shown, fmt.Sprint(reader.Line(), ":"))
+		values, shown = append(values, v.Value), append(shown, fmt.Sprint(v.Line, ":"))
 	}
 	for i, v := range values {
 		shown[i] += show(t, v)

@@ -1,14 +1,19 @@
-package record_test
+package formats_test
 
 import (
+	"context"
 	"strings"
 	"testing"
 
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format"
+	"kafka-adapter/internal/format/csv"
+	"kafka-adapter/internal/format/plain"
 	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/format/xml"
 )
 
-func writeAll(t *testing.T, w *record.Writer, values string) (string, error) {
+func writeAll(t *testing.T, w format.Writer, values string) (string, error) {
 	var body []byte
 	for _, v := range parse(t, values).Items() {
 		var err error
@@ -22,18 +27,18 @@ func writeAll(t *testing.T, w *record.Writer, values string) (string, error) {
 func TestWritingFiles(t *testing.T) {
 	const declaration = `<?xml version="1.0" encoding="UTF-8"?>`
 	for _, test := range []fileCase{
-		{record.Options{}, `["a", 1.50]`, "a1.50"},
+		{format.Options{}, `["a", 1.50]`, "a1.50"},
 		{textFormat, `["a", true]`, "a\ntrue\n"},
-		{record.Options{Format: record.Lines, Encoding: "UTF-16"}, `["a", "é"]`, "\xff\xfea\x00\n\x00\xe9\x00\n\x00"},
+		{format.Options{Format: plain.Text, Encoding: "UTF-16"}, `["a", "é"]`, "\xff\xfea\x00\n\x00\xe9\x00\n\x00"},
 		{jsonFormat, `[{"b": 1.50, "a": "\u0001\n"}, []]`, "{\"b\":1.50,\"a\":\"\\u0001\\n\"}\n[]\n"},
 		{csvFormat, `[{"b": "007", "a": "x,\"y\""}, [{"a": 1.50, "b": null}, {"b": "x;=1"}]]`, "b,a\n007,\"x,\"\"y\"\"\"\n,1.50\n\"x;=1\",\n"},
 		{csvFormat, `[{"=h": "=A1", "a": "@x", "b": " +1+cmd", "c": "-2-3", "d": "\tx"}]`, "\"'=h\",a,b,c,d\n\"'=A1\",\"'@x\",\"' +1+cmd\",\"'-2-3\",\"'\tx\"\n"},
 		{csvFormat, `[{"a": -12.50, "b": "-1e3", "c": "+49", "d": "-1,5"}]`, "a,b,c,d\n-12.50,-1e3,+49,\"-1,5\"\n"},
-		{record.Options{Format: record.CSV, Formulas: true, Delimiter: "tab", Encoding: "utf-8-bom"}, `[{"a": "=A1", "b": 2}]`, "\ufeffa\tb\n=A1\t2\n"},
-		{record.Options{Format: record.CSV, Columns: []string{"b", "a"}, Encoding: "cp1252"}, `[{"a": "€", "b": 2}]`, "2,\x80\n"},
+		{format.Options{Format: csv.Format, Formulas: true, Delimiter: "tab", Encoding: "utf-8-bom"}, `[{"a": "=A1", "b": 2}]`, "\ufeffa\tb\n=A1\t2\n"},
+		{format.Options{Format: csv.Format, Columns: []string{"b", "a"}, Encoding: "cp1252"}, `[{"a": "€", "b": 2}]`, "2,\x80\n"},
 		{xmlFormat, `[{"o:a": {"i": [1, null], "@xmlns:o": "u", "@q": "\"<\n", "@no": null, "t": {"@k": 1, "#text": "]]>&"}}}]`,
 			declaration + `<o:a xmlns:o="u" q="&quot;&lt;&#10;"><i>1</i><i/><t k="1">]]&gt;&amp;</t></o:a>` + "\n"},
-		{record.Options{Format: record.XML, Encoding: "latin1"}, `[{"a": "é"}]`, "<?xml version=\"1.0\" encoding=\"ISO-8859-1\"?><a>\xe9</a>\n"},
+		{format.Options{Format: xml.Format, Encoding: "latin1"}, `[{"a": "é"}]`, "<?xml version=\"1.0\" encoding=\"ISO-8859-1\"?><a>\xe9</a>\n"},
 	} {
 		if got, err := writeAll(t, newCodec(t, test.options).NewWriter(), test.file); err != nil || got != test.want {
 			t.Errorf("%s\n got %q, %v\nwant %q", test.file, got, err, test.want)
@@ -44,7 +49,7 @@ func TestWritingFiles(t *testing.T) {
 func TestWhatAFormatCannotHoldIsRefused(t *testing.T) {
 	for _, test := range []fileCase{
 		{textFormat, `[{"a": 1}]`, "set format"},
-		{record.Options{Format: record.Lines, Encoding: "windows-1252"}, `["Łódź"]`, "no character 'Ł'"},
+		{format.Options{Format: plain.Text, Encoding: "windows-1252"}, `["Łódź"]`, "no character 'Ł'"},
 		{csvFormat, `["a,b"]`, "must be an object"},
 		{csvFormat, `[{"a": [1]}]`, `column "a"`},
 		{csvFormat, `[{"a": 1}, {"a": 1, "b": 2}]`, `"b" is not among the columns`},
@@ -68,10 +73,10 @@ func TestDeepOrBinaryValuesAreRefused(t *testing.T) {
 	for range record.MaxDepth + 1 {
 		deep = nest(deep)
 	}
-	for _, options := range []record.Options{jsonFormat, xmlFormat, csvFormat} {
+	for _, options := range []format.Options{jsonFormat, xmlFormat, csvFormat} {
 		for _, v := range []record.Value{deep, nest(record.NewBinary("\xff"))} {
-			if out, err := newCodec(t, options).Append(nil, v); fault.KindOf(err) != fault.BadOutput {
-				t.Errorf("%s: got %q, %v", options.Format, out, err)
+			if out, err := newCodec(t, options).Encode(context.Background(), nil, v); fault.KindOf(err) != fault.BadOutput {
+				t.Errorf("%s: got %q, %v", options.Format.Name, out, err)
 			}
 		}
 	}

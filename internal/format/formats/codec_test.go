@@ -1,9 +1,20 @@
-package record_test
+package formats_test
 
 import (
 	"bytes"
-	"encoding/csv"
-	"encoding/json"
+	"context"
+	"os"
+	"path/filepath"
+
+	"kafka-adapter/internal/config/yamlfile"
+	"kafka-adapter/internal/format"
+	"kafka-adapter/internal/format/csv"
+	"kafka-adapter/internal/format/formats"
+	"kafka-adapter/internal/format/json"
+
+	stdcsv "encoding/csv"
+
+	stdjson "encoding/json"
 	"reflect"
 	"strings"
 	"testing"
@@ -17,21 +28,27 @@ import (
 )
 
 func TestOptionsAreChecked(t *testing.T) {
-	for want, options := range map[string]record.Options{
-		"delimiter needs format csv": {Format: record.JSON, Delimiter: ";"},
-		"lists needs format xml":     {Format: record.CSV, Lists: []string{"a"}},
-		"bytes have no encoding":     {Encoding: "utf-8"},
-		"unknown encoding":           {Format: record.CSV, Encoding: "ansi-ish"},
-		"cannot be a delimiter":      {Format: record.CSV, Delimiter: ";;"},
-		"a name of its own":          {Format: record.CSV, Columns: []string{"a", "a"}},
-		"cannot be negative":         {Format: record.CSV, Skip: -1},
+	for want, card := range map[string]string{
+		"delimiter needs format csv": "{format: json, delimiter: ;}",
+		"lists needs format xml":     "{format: csv, lists: [a]}",
+		"bytes have no encoding":     "{encoding: utf-8}",
+		"unknown encoding":           "{format: csv, encoding: ansi-ish}",
+		"cannot be a delimiter":      "{format: CSV, delimiter: ;;}",
+		"a name of its own":          "{format: csv, columns: [a, a]}",
+		"skip":                       "{format: csv, skip: -1}",
 	} {
-		if _, err := record.NewCodec(options); err == nil || !strings.Contains(err.Error(), want) {
+		path := filepath.Join(t.TempDir(), "card.yaml")
+		if err := os.WriteFile(path, []byte(card), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		file, err := yamlfile.Read(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		formats.Read(file.Root().Fields(formats.Keys("input")...), "input")
+		if err := file.Err(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", want, err)
 		}
-	}
-	if format, err := record.ParseFormat("Text"); err != nil || format != record.Lines {
-		t.Errorf("got %v, %v", format, err)
 	}
 }
 
@@ -45,15 +62,15 @@ func TestMessages(t *testing.T) {
 		{csvFormat, "a;b\n1;2", `{"a":"1","b":"2"}`},
 		{csvFormat, "a\n1\n2\n", `[{"a":"1"},{"a":"2"}]`},
 		{csvFormat, "1,2", ``},
-		{record.Options{Format: record.CSV, Columns: []string{"a", "b"}}, "1,2", `{"a":"1","b":"2"}`},
+		{format.Options{Format: csv.Format, Columns: []string{"a", "b"}}, "1,2", `{"a":"1","b":"2"}`},
 	} {
 		codec := newCodec(t, test.options)
-		v, err := codec.Decode(new(record.Arena), []byte(test.file))
+		v, err := codec.Decode(context.Background(), new(record.Arena), []byte(test.file))
 		if test.want == "" && fault.KindOf(err) != fault.BadInput || test.want != "" && (err != nil || show(t, v) != test.want) {
 			t.Errorf("%q: got %s, %v", test.file, show(t, v), err)
 		}
-		if v, err := codec.Decode(nil, nil); err != nil || !v.IsNil() {
-			t.Errorf("a tombstone in %s: %v", test.options.Format, err)
+		if v, err := format.Decode(t.Context(), codec, nil, nil); err != nil || !v.IsNil() {
+			t.Errorf("a tombstone in %s: %v", test.options.Format.Name, err)
 		}
 	}
 }
@@ -61,7 +78,7 @@ func TestMessages(t *testing.T) {
 func TestValuesWithoutAnArenaOwnTheirMemory(t *testing.T) {
 	const want = `{"a":["b\n",1.50]}`
 	data := []byte(want)
-	owned, err := newCodec(t, jsonFormat).Decode(nil, data)
+	owned, err := newCodec(t, jsonFormat).Decode(context.Background(), nil, data)
 	copy(data, `{"x":["y\t",2.75]}`)
 	if err != nil || show(t, owned) != want {
 		t.Errorf("got %s, %v", show(t, owned), err)
@@ -83,8 +100,8 @@ func TestNumbersAsKeysAndFromText(t *testing.T) {
 
 // checkJSON holds the parser and the encoder to encoding/json.
 func checkJSON(t testkit.T, text string) {
-	v, err := record.ParseJSON(new(record.Arena), text)
-	if valid := json.Valid([]byte(text)) && utf8.ValidString(text); valid != (err == nil) {
+	v, err := json.Parse(new(record.Arena), text)
+	if valid := stdjson.Valid([]byte(text)) && utf8.ValidString(text); valid != (err == nil) {
 		for _, stricter := range []string{"twice", "whole character", "200 levels"} {
 			if valid && strings.Contains(err.Error(), stricter) {
 				return
@@ -93,7 +110,7 @@ func checkJSON(t testkit.T, text string) {
 		t.Fatalf("%q: valid is %v, but we say %v", text, valid, err)
 	}
 	exact := func(text string) (v any) {
-		decoder := json.NewDecoder(strings.NewReader(text))
+		decoder := stdjson.NewDecoder(strings.NewReader(text))
 		decoder.UseNumber()
 		if err := decoder.Decode(&v); err != nil {
 			t.Fatalf("%q: %v", text, err)
@@ -119,11 +136,11 @@ func anyJSON(depth int) *rapid.Generator[any] {
 func TestJSONAgreesWithTheStandardLibrary(t *testing.T) {
 	values := anyJSON(3)
 	rapid.Check(t, func(t *rapid.T) {
-		text, err := json.MarshalIndent(values.Draw(t, "value"), "", " ")
+		text, err := stdjson.MarshalIndent(values.Draw(t, "value"), "", " ")
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := record.ParseJSON(nil, string(text)); err != nil {
+		if _, err := json.Parse(nil, string(text)); err != nil {
 			t.Fatal(err)
 		}
 		checkJSON(t, string(text))
@@ -148,20 +165,20 @@ func TestCSVAgreesWithTheStandardLibrary(t *testing.T) {
 			table = append(table, []string{"7", cell.Draw(t, "x"), cell.Draw(t, "y")})
 		}
 		var file bytes.Buffer
-		theirWriter := csv.NewWriter(&file)
+		theirWriter := stdcsv.NewWriter(&file)
 		theirWriter.Comma, theirWriter.UseCRLF = delimiter, rapid.Bool().Draw(t, "crlf")
 		if err := theirWriter.WriteAll(table); err != nil {
 			t.Fatal(err)
 		}
-		rows, err := newCodec(t, csvFormat).Decode(nil, file.Bytes())
+		rows, err := newCodec(t, csvFormat).Decode(context.Background(), nil, file.Bytes())
 		if err != nil {
 			t.Fatal(err)
 		}
-		ours, err := newCodec(t, record.Options{Format: record.CSV, Formulas: true}).Append(nil, rows)
+		ours, err := newCodec(t, format.Options{Format: csv.Format, Formulas: true}).Encode(context.Background(), nil, rows)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := csv.NewReader(bytes.NewReader(ours)).ReadAll(); err != nil || !reflect.DeepEqual(got, table) {
+		if got, err := stdcsv.NewReader(bytes.NewReader(ours)).ReadAll(); err != nil || !reflect.DeepEqual(got, table) {
 			t.Fatalf("%q became %q, %v", table, got, err)
 		}
 	})
@@ -173,9 +190,9 @@ func FuzzXML(f *testing.F) {
 	}
 	codec := newCodec(f, xmlFormat)
 	f.Fuzz(func(t *testing.T, document []byte) {
-		v, err := codec.Decode(nil, document)
+		v, err := codec.Decode(context.Background(), nil, document)
 		if err == nil {
-			document, err = codec.Append(nil, v)
+			document, err = codec.Encode(context.Background(), nil, v)
 		}
 		if err != nil {
 			if !fault.IsData(err) {
@@ -183,7 +200,7 @@ func FuzzXML(f *testing.F) {
 			}
 			return
 		}
-		if again, err := codec.Decode(nil, document); err != nil || show(t, again) != show(t, v) {
+		if again, err := codec.Decode(context.Background(), nil, document); err != nil || show(t, again) != show(t, v) {
 			t.Fatalf("%s became %s by way of %s, %v", show(t, v), show(t, again), document, err)
 		}
 	})

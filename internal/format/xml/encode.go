@@ -1,4 +1,4 @@
-package record
+package xml
 
 import (
 	"fmt"
@@ -8,54 +8,56 @@ import (
 	"unicode/utf8"
 
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format/jsonscan"
+	"kafka-adapter/internal/format/record"
 )
 
-// An xmlWriter keeps the first error, after which its output means nothing.
-type xmlWriter struct {
+// A writer keeps the first error, after which its output means nothing.
+type writer struct {
 	out      []byte
 	limit    int
-	prefixes Builder // the namespace prefixes in scope
+	prefixes record.Builder // the namespace prefixes in scope
 	err      error
 }
 
-// appendXML appends the document whose root element is v's one field.
-func appendXML(dst []byte, v Value, in *charset) ([]byte, error) {
+// appendDocument appends the document whose root element is v's one field.
+func (c *codec) appendDocument(dst []byte, v record.Value) ([]byte, error) {
 	root := v.Fields()
-	if len(root) != 1 || root[0].Value.kind == List {
+	if len(root) != 1 || root[0].Value.Kind() == record.List {
 		return nil, fault.Hint(fault.New(fault.BadOutput, "an XML document needs exactly one root element"),
 			"give the rule one outer field that is not a list, as in {invoice: {id: 7}}")
 	}
 	encoding := "UTF-8"
-	if in != nil {
-		encoding = in.name
+	if c.Charset != nil {
+		encoding = c.Name
 	}
-	w := xmlWriter{out: dst, limit: len(dst) + MaxSize}
+	w := writer{out: dst, limit: len(dst) + record.MaxSize}
 	w.write(`<?xml version="1.0" encoding="`, encoding, `"?>`)
 	w.element(root[0].Name, root[0].Value, 1)
 	return w.out, w.err
 }
 
-func (w *xmlWriter) write(pieces ...string) {
+func (w *writer) write(pieces ...string) {
 	for _, piece := range pieces {
 		if len(w.out)+len(piece) > w.limit {
-			w.fail("split it into several messages", "the output is %s", overLimit)
+			w.fail("split it into several messages", "the output is %s", record.OverLimit)
 			return
 		}
 		w.out = append(w.out, piece...)
 	}
 }
 
-func (w *xmlWriter) fail(hint, format string, args ...any) {
+func (w *writer) fail(hint, format string, args ...any) {
 	if w.err == nil {
 		w.err = fault.Hint(fault.New(fault.BadOutput, format, args...), "%s", hint)
 	}
 }
 
-func (w *xmlWriter) element(name string, v Value, depth int) {
+func (w *writer) element(name string, v record.Value, depth int) {
 	switch {
-	case depth > MaxDepth:
-		w.fail("flatten it", "the output is %s", tooDeep)
-	case v.kind == List:
+	case depth > record.MaxDepth:
+		w.fail("flatten it", "the output is %s", record.TooDeep)
+	case v.Kind() == record.List:
 		w.fail("wrap each inner list in an object, as in {item: ...}", "<%s> holds a list within a list", name)
 	}
 	if w.err != nil {
@@ -64,15 +66,15 @@ func (w *xmlWriter) element(name string, v Value, depth int) {
 	fields, outer := v.Members(), len(w.prefixes.Fields)
 	w.startTag(name, fields)
 	content := len(w.out)
-	if v.kind != Object && v.kind != Table {
+	if v.Kind() != record.Object && v.Kind() != record.Table {
 		w.text(name, v, false)
 	}
 	for _, field := range fields {
 		switch {
 		case strings.HasPrefix(field.Name, "@"):
-		case field.Name == textField:
+		case field.Name == record.TextField:
 			w.text(name, field.Value, false)
-		case field.Value.kind == List:
+		case field.Value.Kind() == record.List:
 			for _, item := range field.Value.Items() {
 				w.element(field.Name, item, depth+1)
 			}
@@ -80,14 +82,14 @@ func (w *xmlWriter) element(name string, v Value, depth int) {
 			w.element(field.Name, field.Value, depth+1)
 		}
 	}
-	if w.prefixes.truncate(outer); len(w.out) == content {
+	if w.prefixes.Truncate(outer); len(w.out) == content {
 		w.out = append(w.out[:content-1], "/>"...)
 	} else {
 		w.write("</", name, ">")
 	}
 }
 
-func (w *xmlWriter) startTag(name string, fields []Field) {
+func (w *writer) startTag(name string, fields []record.Field) {
 	for _, field := range fields {
 		if prefix, ok := strings.CutPrefix(field.Name, "@xmlns:"); ok && !field.Value.IsNil() {
 			w.prefixes.Slot(prefix)
@@ -107,18 +109,18 @@ func (w *xmlWriter) startTag(name string, fields []Field) {
 }
 
 // checkName keeps a name that came from a message from becoming markup.
-func (w *xmlWriter) checkName(name string) {
+func (w *writer) checkName(name string) {
 	prefix, local, prefixed := strings.Cut(name, ":")
 	switch {
 	case !isXMLName(prefix) || prefixed && !isXMLName(local):
-		w.fail("a name starts with a letter or _, and has no spaces", "%s cannot be a name in XML", Excerpt(name))
+		w.fail("a name starts with a letter or _, and has no spaces", "%s cannot be a name in XML", record.Excerpt(name))
 	case prefixed && !w.declared(prefix):
 		w.fail(fmt.Sprintf(`add the field "@xmlns:%s" to it or to an element around it`, prefix),
 			"the namespace prefix of %s is not declared", name)
 	}
 }
 
-func (w *xmlWriter) declared(prefix string) bool {
+func (w *writer) declared(prefix string) bool {
 	_, inScope := w.prefixes.Position(prefix)
 	return inScope || prefix == "xml" || prefix == "xmlns"
 }
@@ -141,21 +143,21 @@ var (
 	attributeEscaper = strings.NewReplacer(slices.Concat(textEscapes, []string{`"`, "&quot;", "\t", "&#9;"})...)
 )
 
-func (w *xmlWriter) text(owner string, v Value, attribute bool) {
+func (w *writer) text(owner string, v record.Value, attribute bool) {
 	if w.err != nil {
 		return
 	}
 	var buffer [64]byte
-	plain, err := AppendText(buffer[:0], v)
+	plain, err := record.AppendText(buffer[:0], v)
 	if err != nil {
 		w.fail("pick a field of it, or wrap it in toJSON or join", "%s: %w", owner, err)
 		return
 	}
-	text := view(plain)
-	forbidden := func(r rune) bool { return r < ' ' && !isSpace(byte(r)) || r == 0xfffe || r == 0xffff }
+	text := jsonscan.View(plain)
+	forbidden := func(r rune) bool { return r < ' ' && !jsonscan.IsSpace(byte(r)) || r == 0xfffe || r == 0xffff }
 	switch {
 	case !utf8.ValidString(text) || strings.ContainsFunc(text, forbidden):
-		w.fail("wrap binary data in toBase64", "%s: XML cannot hold the characters of %s", owner, Excerpt(text))
+		w.fail("wrap binary data in toBase64", "%s: XML cannot hold the characters of %s", owner, record.Excerpt(text))
 	case attribute:
 		w.escape(text, attributeEscaper)
 	default:
@@ -164,7 +166,7 @@ func (w *xmlWriter) text(owner string, v Value, attribute bool) {
 }
 
 // escape goes piece by piece, since escapes can make a text six times as long.
-func (w *xmlWriter) escape(text string, escaper *strings.Replacer) {
+func (w *writer) escape(text string, escaper *strings.Replacer) {
 	for text != "" && w.err == nil {
 		n := min(len(text), 1<<20)
 		w.write(escaper.Replace(text[:n]))

@@ -1,0 +1,86 @@
+package formats_test
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+	"testing/iotest"
+
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format"
+	"kafka-adapter/internal/format/formats"
+	"kafka-adapter/internal/format/record"
+)
+
+// samples holds, for each format, two values that it keeps as they are. A format without a row here fails the suite.
+var samples = map[string][2]string{
+	"bytes": {`"Köln"`, `"€"`},
+	"text":  {`"Köln"`, `"€"`},
+	"json":  {`{"id":1.50,"city":"Köln"}`, `{"id":2,"city":"€"}`},
+	"xml":   {`{"order":{"id":"1","city":"Köln"}}`, `{"order":"€"}`},
+	"csv":   {`{"id":"1","city":"Köln"}`, `{"id":"2","city":"€"}`},
+}
+
+// TestConformance holds every format to what package format promises.
+func TestConformance(t *testing.T) {
+	for _, f := range formats.All {
+		t.Run(f.Name, func(t *testing.T) {
+			options, sample := format.Options{Format: f}, samples[f.Name]
+			codec, first, second := newCodec(t, options), parse(t, sample[0]), parse(t, sample[1])
+			expect := func(what, got, want string, err error) {
+				t.Helper()
+				if err != nil || got != want {
+					t.Errorf("%s: got %s, %v; want %s", what, got, err, want)
+				}
+			}
+
+			var workers sync.WaitGroup
+			for range 4 {
+				workers.Go(func() {
+					message, err := codec.Encode(t.Context(), []byte("kept"), first)
+					message, kept := bytes.CutPrefix(message, []byte("kept"))
+					if err != nil || !kept {
+						t.Errorf("Encode must append: got %q, %v", message, err)
+					}
+					v, err := format.Decode(t.Context(), codec, nil, message)
+					clear(message) // without an arena, the value owns its memory
+					expect("a message", show(t, v), sample[0], err)
+				})
+			}
+			workers.Wait()
+			tombstone, err := format.Decode(t.Context(), codec, nil, nil)
+			expect("a tombstone", show(t, tombstone), "null", err)
+
+			got, err := readAll(t, options, strings.NewReader(""))
+			expect("an empty file", got, "", err)
+			file, err := writeAll(t, codec.NewWriter(), "["+sample[0]+"]")
+			expect("writing a file", "", "", err)
+			records := sample[0]
+			if !f.Document {
+				writer := codec.NewWriter()
+				expect("continuing a file", "", "", writer.Continue(strings.NewReader(file)))
+				more, err := writer.Append(nil, second)
+				expect("appending", "", "", err)
+				file, records = file+string(more), records+" "+sample[1]
+			}
+			got, err = readAll(t, options, iotest.OneByteReader(strings.NewReader(file)))
+			expect("a file", regexp.MustCompile(`(^| )\d+:`).ReplaceAllString(got, "$1"), records, err)
+
+			broken := errors.New("the disk is gone")
+			if _, err := readAll(t, options, io.MultiReader(strings.NewReader(file[:2]), iotest.ErrReader(broken))); !errors.Is(err, broken) || fault.IsData(err) {
+				t.Errorf("a failed read is neither the end nor bad data: %v", err)
+			}
+			deep := first
+			for range record.MaxDepth + 1 {
+				deep = record.NewObject([]record.Field{{Name: "a", Value: deep}})
+			}
+			if _, err := codec.Encode(t.Context(), nil, deep); !fault.IsData(err) {
+				t.Errorf("what the format cannot hold is bad data: %v", err)
+			}
+		})
+	}
+}

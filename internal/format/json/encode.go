@@ -1,0 +1,88 @@
+package json
+
+import (
+	"errors"
+	"strconv"
+
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format/jsonscan"
+	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/format/text"
+)
+
+// Append appends v as JSON on one line. Errors are fault.BadOutput.
+func Append(dst []byte, v record.Value) ([]byte, error) {
+	return appendValue(dst, v, 0, len(dst)+record.MaxSize)
+}
+
+// appendValue stops once dst passes limit: a small value can name a large one many times.
+func appendValue(dst []byte, v record.Value, depth, limit int) ([]byte, error) {
+	switch v.Kind() {
+	case record.Text:
+		return appendString(dst, v.Text())
+	case record.Number:
+		return record.AppendNumber(dst, v), nil
+	case record.Bool:
+		return strconv.AppendBool(dst, v.Bool()), nil
+	case record.Nil:
+		return append(dst, "null"...), nil
+	case record.Time, record.Duration:
+		dst, err := record.AppendText(append(dst, '"'), v)
+		return append(dst, '"'), err
+	default:
+	}
+	switch {
+	case depth == record.MaxDepth:
+		return nil, fault.New(fault.BadOutput, "the output is %s", record.TooDeep)
+	case v.Kind() == record.List:
+		return appendList(dst, v.Items(), depth+1, limit)
+	default:
+		return appendObject(dst, v.Members(), depth+1, limit)
+	}
+}
+
+func appendList(dst []byte, items []record.Value, depth, limit int) (_ []byte, err error) {
+	dst = append(dst, '[')
+	for i, item := range items {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		if dst, err = appendValue(dst, item, depth, limit); err != nil {
+			return nil, err
+		}
+		if len(dst) > limit {
+			return nil, record.ErrOutputTooLarge
+		}
+	}
+	return append(dst, ']'), nil
+}
+
+func appendObject(dst []byte, fields []record.Field, depth, limit int) (_ []byte, err error) {
+	dst = append(dst, '{')
+	for i := range fields {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		if dst, err = appendString(dst, fields[i].Name); err != nil {
+			return nil, err
+		}
+		if dst, err = appendValue(append(dst, ':'), fields[i].Value, depth, limit); err != nil {
+			return nil, err
+		}
+		if len(dst) > limit {
+			return nil, record.ErrOutputTooLarge
+		}
+	}
+	return append(dst, '}'), nil
+}
+
+func appendString(dst []byte, s string) ([]byte, error) {
+	dst, err := jsonscan.AppendString(dst, s, len(dst)+record.MaxSize)
+	switch {
+	case err == nil:
+		return dst, nil
+	case errors.Is(err, jsonscan.ErrNotUTF8):
+		return nil, text.NotText("JSON")
+	}
+	return nil, record.ErrOutputTooLarge
+}

@@ -1,0 +1,68 @@
+// Package plain has the formats without structure: bytes, and text.
+package plain
+
+import (
+	"context"
+	"io"
+
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format"
+	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/format/text"
+)
+
+var (
+	// Bytes passes data as it is.
+	Bytes = &format.Format{Name: "bytes", Opaque: true, Document: true, New: func(format.Options) (format.Codec, error) { return raw{}, nil }}
+	// Text has a record on each line of a file.
+	Text = &format.Format{Name: "text", Keys: []format.Key{text.EncodingKey}, New: func(o format.Options) (format.Codec, error) {
+		encoding, err := text.Named(o.Encoding)
+		return lines{text.Writer{Encoding: encoding, AppendValue: appendText, AnyBytes: true}}, err
+	}}
+)
+
+func appendText(dst []byte, v record.Value) ([]byte, error) {
+	out, err := record.AppendText(dst, v)
+	return out, fault.Hint(err, "set format to json, xml or csv on the card, or use toJSON")
+}
+
+// raw is its own writer.
+type raw struct{}
+
+func (raw) Decode(_ context.Context, a *record.Arena, data []byte) (record.Value, error) {
+	return record.NewBinary(a.Borrow(data)), nil
+}
+
+func (raw) Append(dst []byte, v record.Value) ([]byte, error) {
+	return text.Writer{AppendValue: appendText}.Encode(context.Background(), dst, v)
+}
+
+func (r raw) Encode(_ context.Context, dst []byte, v record.Value) ([]byte, error) {
+	return r.Append(dst, v)
+}
+func (r raw) NewReader(file io.Reader, _ func(string)) format.Reader {
+	return &text.Whole{Codec: r, File: file}
+}
+func (r raw) NewWriter() format.Writer { return r }
+func (raw) Continue(io.Reader) error   { return nil }
+func (raw) Preamble() []byte           { return nil }
+
+type lines struct{ text.Writer }
+
+func (l lines) Decode(_ context.Context, a *record.Arena, data []byte) (record.Value, error) {
+	data, err := l.Writer.Decode(data)
+	return record.NewUntyped(a.Borrow(data)), err
+}
+
+func (l lines) NewReader(file io.Reader, _ func(string)) format.Reader {
+	return lineReader{l.NewInput(file)}
+}
+func (l lines) NewWriter() format.Writer { return l.Writer }
+
+type lineReader struct{ in *text.Input }
+
+func (r lineReader) Read(_ context.Context, a *record.Arena) (format.Record, error) {
+	line := r.in.Line
+	raw, err := r.in.ReadLine()
+	return format.Record{Value: record.NewUntyped(a.Copy(raw)), Raw: raw, Line: line}, err
+}

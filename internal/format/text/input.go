@@ -1,0 +1,132 @@
+package text
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"strings"
+
+	"kafka-adapter/internal/config/textfile"
+	"kafka-adapter/internal/format"
+	"kafka-adapter/internal/format/jsonscan"
+	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/format/window"
+)
+
+// Input is a window on a text. It grows to hold one record and no more.
+type Input struct {
+	window.Window
+	Script
+	Line    int  // that of Data[0]
+	afterCR bool // the last line ended in a CR whose LF may yet arrive
+	begun   bool
+}
+
+// NewInput returns the text of a file.
+func (e Encoding) NewInput(file io.Reader) *Input {
+	return &Input{Window: window.Window{Source: file}, Script: Script{known: e.Charset}, Line: 1}
+}
+
+// InputOf returns the text of a message that has been through Transcode.
+func InputOf(data []byte, script Script) *Input {
+	return &Input{Window: window.Window{Data: data, Err: io.EOF}, Script: script, Line: 1, begun: true}
+}
+
+// Has reports whether there is a byte at i, reading up to it if need be.
+func (in *Input) Has(i int) bool { return i < len(in.Data) || in.readTo(i) }
+
+func (in *Input) readTo(i int) bool {
+	// The slack lets a record of exactly the limit be followed by its line end.
+	const most = record.MaxSize + len("\r\n")
+	if !in.begun {
+		in.detectEncoding()
+	}
+	for i >= len(in.Data) {
+		if in.Err == nil && len(in.Data) > most {
+			in.Err = record.BadLine(in.Line, "the record is %s", record.OverLimit)
+		}
+		if !in.Fill(most + 1) {
+			return false
+		}
+	}
+	return true
+}
+
+// detectEncoding drops a byte order mark, and arranges to transcode what follows.
+func (in *Input) detectEncoding() {
+	in.begun = true
+	// Wait for four bytes only if they can matter: a pipe may hold one short line.
+	if in.Need(2) && textfile.MayBeWide(in.Data) {
+		in.Need(4)
+	}
+	found, skip := textfile.Sniff(in.Data, in.known)
+	if in.Data, in.known = in.Data[skip:], found; found != nil {
+		in.Decode(found.Encoding)
+	}
+}
+
+// ReadLine returns the next line as UTF-8, valid until the next call. A line
+// ends in LF, CRLF, CR, or the CR CR LF that a second conversion leaves.
+func (in *Input) ReadLine() ([]byte, error) {
+	if in.afterCR && in.Has(0) {
+		if in.Data[0] == '\n' {
+			in.Data = in.Data[1:]
+		} else if in.Data[0] == '\r' && in.Has(1) && in.Data[1] == '\n' {
+			in.Data = in.Data[2:]
+		}
+	}
+	end := 0
+	for in.Has(end) {
+		data := in.Data
+		for end < len(data) && (data[end] > '\r' || data[end] != '\n' && data[end] != '\r') {
+			end++
+		}
+		if end < len(data) {
+			in.Data, in.afterCR = data[end+1:], data[end] == '\r'
+			return in.finishLine(data[:end])
+		}
+	}
+	if err := in.Failure(); err != nil {
+		return nil, err
+	}
+	last := bytes.TrimRight(in.Data, "\x1a") // the end-of-file mark of DOS
+	if in.Data = nil; len(last) == 0 {
+		return nil, io.EOF
+	}
+	return in.finishLine(last)
+}
+
+func (in *Input) finishLine(line []byte) ([]byte, error) {
+	in.Line++
+	if len(line) > record.MaxSize {
+		return nil, record.BadLine(in.Line-1, "the record is %s", record.OverLimit)
+	}
+	// Files that were joined together have a mark at each seam.
+	if strings.HasPrefix(jsonscan.View(line), textfile.UTF8Mark) {
+		line = line[len(textfile.UTF8Mark):]
+	}
+	return in.ToUTF8(line, in.Line-1)
+}
+
+// Whole is the format.Reader of a file that is one record.
+type Whole struct {
+	Codec format.Codec
+	File  io.Reader
+}
+
+func (w *Whole) Read(ctx context.Context, a *record.Arena) (format.Record, error) {
+	if w.File == nil {
+		return format.Record{}, io.EOF
+	}
+	in := window.Window{Source: w.File}
+	w.File = nil
+	if in.Need(record.MaxSize + 1) {
+		return format.Record{}, record.BadLine(1, "the file is one record, and %s", record.OverLimit)
+	}
+	if in.Failure() != nil || len(in.Data) == 0 {
+		return format.Record{}, in.Err
+	}
+	// The buffer is never written again, so the value may point into it.
+	v, err := w.Codec.Decode(ctx, a, in.Data)
+	return format.Record{Value: v, Raw: in.Data, Line: 1}, err
+}

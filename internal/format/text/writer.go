@@ -1,0 +1,123 @@
+package text
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"unicode/utf8"
+
+	"kafka-adapter/internal/config/textfile"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format/jsonscan"
+	"kafka-adapter/internal/format/record"
+)
+
+// sampleSize is how much of a file is searched for bytes of another encoding.
+const sampleSize = 1 << 20
+
+// Writer is the format.Writer that writes a record on each line.
+type Writer struct {
+	Encoding
+	AppendValue func(dst []byte, v record.Value) ([]byte, error)
+	// AnyBytes says that lines may hold bytes that are not UTF-8.
+	AnyBytes bool
+}
+
+// Encode implements format.Codec.
+func (w Writer) Encode(_ context.Context, dst []byte, v record.Value) ([]byte, error) {
+	out, err := w.AppendValue(dst, v)
+	if err != nil {
+		return nil, err
+	}
+	return w.Finish(out, len(dst), true)
+}
+
+// Append implements format.Writer.
+func (w Writer) Append(dst []byte, v record.Value) ([]byte, error) {
+	out, err := w.AppendValue(dst, v)
+	if err != nil {
+		return nil, err
+	}
+	return w.Finish(append(out, '\n'), len(dst), false)
+}
+
+// Preamble implements format.Writer.
+func (w Writer) Preamble() []byte {
+	mark, _ := w.Finish(nil, 0, true) // no text, no failure
+	return mark
+}
+
+// Continue implements format.Writer.
+func (w Writer) Continue(existing io.Reader) error {
+	_, err := w.Reopen(existing)
+	return err
+}
+
+// Reopen refuses a file that is in another encoding, and returns its text.
+func (w Writer) Reopen(existing io.Reader) (*Input, error) {
+	sample, err := io.ReadAll(io.LimitReader(existing, sampleSize))
+	if err != nil {
+		return nil, err
+	}
+	in := w.NewInput(io.MultiReader(bytes.NewReader(sample), existing))
+	own := cmp.Or(w.Charset, plainUTF8)
+	if found, _ := textfile.Sniff(sample, own); found.Encoding != own.Encoding {
+		return nil, fault.Hint(errors.New("the file is "+found.Name+", and the card writes another encoding"),
+			"set encoding: on the card to the file's own, such as utf-16 or utf-16be, or write to a new file")
+	}
+	if len(sample) == sampleSize {
+		sample = sample[:bytes.LastIndexByte(sample, '\n')+1] // the cut may fall inside a character
+	}
+	if own.Encoding == nil && !w.AnyBytes && !utf8.Valid(sample) {
+		return nil, fault.Hint(errors.New("the file is not UTF-8, which the card writes"), NameEncoding)
+	}
+	return in, nil
+}
+
+// Finish puts what follows start into the encoding, if asked behind its byte order mark.
+func (e Encoding) Finish(dst []byte, start int, marked bool) ([]byte, error) {
+	if e.Charset != nil {
+		encoded, err := e.encode(dst[start:])
+		if err != nil {
+			return nil, err
+		}
+		if dst = dst[:start]; marked {
+			dst = append(dst, e.Mark...)
+		}
+		dst = append(dst, encoded...)
+	}
+	if len(dst)-start > record.MaxSize {
+		return nil, record.ErrOutputTooLarge
+	}
+	return dst, nil
+}
+
+// encode returns a copy of text in the charset. It never substitutes a character.
+func (e Encoding) encode(text []byte) ([]byte, error) {
+	if !utf8.Valid(text) {
+		return nil, NotText(e.Name)
+	}
+	if e.Encoding == nil {
+		return bytes.Clone(text), nil
+	}
+	encoder := e.Encoding.NewEncoder()
+	encoded, err := encoder.Bytes(text)
+	if err == nil {
+		return encoded, nil
+	}
+	for _, r := range jsonscan.View(text) {
+		if _, err := encoder.String(string(r)); err != nil {
+			return nil, fault.Hint(fault.New(fault.BadOutput, "%s has no character %q", e.Name, r),
+				"use encoding: utf-8, or replace the character in the rule")
+		}
+	}
+	return nil, fault.New(fault.BadOutput, "cannot write %s: %w", e.Name, err)
+}
+
+// NotText is the error for bytes that target cannot hold.
+func NotText(target string) error {
+	return fault.Hint(fault.New(fault.BadOutput, "bytes that are not UTF-8 text cannot be written as %s", target),
+		"wrap binary data in toBase64, or give the input card a format and an encoding")
+}
