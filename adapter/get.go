@@ -3,7 +3,6 @@ package adapter
 import (
 	"bytes"
 	"context"
-	"io"
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
@@ -53,21 +52,17 @@ func (s *Session) read(ctx context.Context, text string) (*commands.Consumer, []
 	}
 	s.unit.Enlist(reader)
 	var messages []header.Message
-	for {
-		next, err := reader.Next(ctx)
-		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
-			return settings, messages, nil
-		}
-		if err != nil {
-			if len(messages) > 0 { // the caller will never see these
-				s.unusable = fault.Hint(err, "roll back, since this GET had read messages that it could not return")
-			}
-			return nil, nil, err
-		}
-		for i := range next {
-			messages = append(messages, next[i].Clone())
-		}
+	err = reader.Each(ctx, func(m *header.Message) error {
+		messages = append(messages, m.Clone())
+		return nil
+	})
+	if err == nil {
+		return settings, messages, nil
 	}
+	if len(messages) > 0 { // the caller will never see these
+		s.unusable = fault.Hint(err, "roll back, since this GET had read messages that it could not return")
+	}
+	return nil, nil, err
 }
 
 func (s *Session) consumer(text string) (*commands.Consumer, error) {
@@ -78,7 +73,7 @@ func (s *Session) consumer(text string) (*commands.Consumer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if settings.Quantity == commands.Unlimited && settings.Listen == commands.Forever {
+	if work.Endless(settings) {
 		return nil, fault.Hint(fault.New(fault.Usage, "a GET with -QTY S and -LSN S would never return"), "give -LSN a number of seconds, or 0")
 	}
 	s.warn(settings.Warnings)

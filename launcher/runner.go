@@ -184,7 +184,7 @@ func (r *runner) persist(step func() error) error {
 
 // process runs one claim's engine to its end.
 func (r *runner) process(parts *parts, claim *work.Claim) error {
-	missing := parts.missing(r.wanted, claim)
+	missing := claim.Missing(r.wanted)
 	en := engine.New(r.alive, parts.config, claim.Source())
 	if r.claimed {
 		r.tally.AddRebalance()

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/work"
 )
@@ -106,10 +107,7 @@ func describeAt(topic string, partition int32, offset int64, reason string) stri
 
 // describePartitions words a claim as "orders:0..3,7 refunds:0".
 func describePartitions(starts work.Offsets) string {
-	byTopic := map[string][]int32{}
-	for p := range starts {
-		byTopic[p.Topic] = append(byTopic[p.Topic], p.Index)
-	}
+	byTopic := cluster.ByTopic(cluster.Sorted(starts))
 	if len(byTopic) == 0 {
 		return "none"
 	}
@@ -121,7 +119,6 @@ func describePartitions(starts work.Offsets) string {
 }
 
 func describeRanges(numbers []int32) string {
-	slices.Sort(numbers)
 	var ranges []string
 	for len(numbers) > 0 {
 		n := 1

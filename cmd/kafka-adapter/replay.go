@@ -8,6 +8,7 @@ import (
 
 	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/cli/replay"
+	"kafka-adapter/internal/config/suggest"
 )
 
 type replayVerb struct {
@@ -44,10 +45,10 @@ func (v *replayVerb) print(con *console.Console, result replay.Result) error {
 		verb = "sent"
 	}
 	for _, topic := range slices.Sorted(maps.Keys(result.Messages)) {
-		text += verb + " " + console.Count(result.Messages[topic], "message") + " to " + console.Printable(topic) + "\n"
+		text += verb + " " + suggest.Count(result.Messages[topic], "message") + " to " + console.Printable(topic) + "\n"
 	}
 	if result.Reports > 0 {
-		text += "passed over " + console.Count(result.Reports, "report") + " of failed commits\n"
+		text += "passed over " + suggest.Count(result.Reports, "report") + " of failed commits\n"
 	}
 	if len(result.Messages) == 0 {
 		return con.Printf("%snothing to replay\n", text)

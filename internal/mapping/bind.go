@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping/overrides"
 )
@@ -23,7 +24,7 @@ func (m *Map) bindCards(given []overrides.Card) error {
 		}
 		if override.Number < 1 || override.Number > len(slots) {
 			return fault.Hint(fault.New(fault.NoCard, "%s: %s has no %s %d", override.Option, m.path, side, override.Number),
-				"it has %s, and cards count from 1", count(len(slots), side))
+				"it has %s, and cards count from 1", suggest.Count(len(slots), side))
 		}
 		slots[override.Number-1] = override
 	}
@@ -143,11 +144,4 @@ func (c *card) commandError(override overrides.Card, err error) error {
 	default:
 		return fmt.Errorf("%s: %s: %w", own.Place(), c, err)
 	}
-}
-
-func count[N int | int64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping/overrides"
 	"kafka-adapter/internal/mapping/program"
@@ -45,7 +46,7 @@ func (m *Map) checkInput(in *input, earlier []*input) error {
 		return fault.Refuse("-OCS auto commits outside the transaction of -TID", "remove -OCS auto")
 	case in.number == 1:
 		return nil
-	case endless(in.consumer):
+	case work.Endless(in.consumer):
 		return fault.Refuse("it is read whole, and -QTY S -LSN S never ends", "give -LSN a number of seconds")
 	case in.consumer.ErrorTopic != "":
 		return fault.Refuse("only input 1 can set messages aside", "move -ETP there")
@@ -139,7 +140,7 @@ func (m *Map) checkPlaceholders() error {
 func checkReach(side string, named []int, cards int) error {
 	for _, number := range named {
 		if number < 1 || number > cards {
-			return fmt.Errorf("{%s%d} names no card: there is a total of %s, counted from 1", side, number, count(cards, side+"put"))
+			return fmt.Errorf("{%s%d} names no card: there is a total of %s, counted from 1", side, number, suggest.Count(cards, side+"put"))
 		}
 	}
 	for number := 2; number <= cards; number++ {
@@ -153,7 +154,7 @@ func checkReach(side string, named []int, cards int) error {
 // checkRun refuses what the run verb cannot finish.
 func (m *Map) checkRun() error {
 	switch {
-	case !endless(m.Input()):
+	case !work.Endless(m.Input()):
 		return nil
 	case m.inputs[0].integral:
 		return fault.Refuse("fetch: integral needs an end, and -QTY S -LSN S has none", "give -LSN a number of seconds, or batch with -LMM")

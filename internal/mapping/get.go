@@ -2,9 +2,7 @@ package mapping
 
 import (
 	"bytes"
-	"context"
 	"errors"
-	"io"
 	"slices"
 	"sync"
 
@@ -29,7 +27,7 @@ func groupOf(c *commands.Consumer) groupName { return groupName{c.Connection.Ser
 // checkGet refuses a GET that could not end, or whose commits would disturb an input's.
 func (m *Map) checkGet(settings *commands.Consumer) error {
 	switch {
-	case endless(settings):
+	case work.Endless(settings):
 		return fault.Refuse("a rule needs the whole result, and -QTY S -LSN S never ends", "give -QTY or -LSN a number")
 	case settings.ErrorTopic != "":
 		return fault.Refuse("only input 1 can set messages aside", "move -ETP there")
@@ -127,7 +125,7 @@ func (r *Runner) cursorFor(settings *commands.Consumer) (_ *work.Reader, err err
 func (b *burst) collect(reader *work.Reader, settings *commands.Consumer) (data []byte, messages int, err error) {
 	result := bytes.NewBuffer([]byte{})
 	writer := header.NewWriter(result, header.Options{Layout: settings.Layout, Warn: b.warnText})
-	err = eachMessage(b.ctx, reader, func(m *header.Message) error {
+	err = reader.Each(b.ctx, func(m *header.Message) error {
 		if messages++; result.Len()+len(m.Value) > header.MaxMessageSize {
 			return fault.Hint(fault.New(fault.SourceDown, "the result is larger than the limit of 128 MiB"), "lower -QTY")
 		}
@@ -138,21 +136,4 @@ func (b *burst) collect(reader *work.Reader, settings *commands.Consumer) (data 
 	}
 	err = writer.Flush()
 	return result.Bytes(), messages, err
-}
-
-// eachMessage reads one GET to its end.
-func eachMessage(ctx context.Context, reader *work.Reader, visit func(*header.Message) error) error {
-	for {
-		messages, err := reader.Next(ctx)
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		for i := range messages {
-			if err := visit(&messages[i]); err != nil {
-				return err
-			}
-		}
-	}
 }

@@ -15,6 +15,7 @@ import (
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/plain"
 	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/format/window"
 )
 
 // fileInput gives a file's records the shape of messages: the topic is the
@@ -88,14 +89,14 @@ func (r *Runner) openFile(ctx context.Context, in *input, idle func() error) (io
 	case in.medium == onStream && r.options.Stdin == nil:
 		return nil, fault.Hint(fault.New(fault.Usage, "there is no standard input here"), "name a file")
 	case in.medium == onStream:
-		return newPipe(ctx, io.NopCloser(r.options.Stdin), idle), nil
+		return window.Pipe{ReadCloser: io.NopCloser(r.options.Stdin), Context: ctx, Idle: idle}, nil
 	}
 	file, err := os.Open(in.path)
 	if err != nil {
 		return nil, fault.Default(fault.SourceDown, err)
 	}
 	if info, err := file.Stat(); err == nil && !info.Mode().IsRegular() {
-		return newPipe(ctx, file, idle), nil
+		return window.Pipe{ReadCloser: file, Context: ctx, Idle: idle}, nil
 	}
 	return file, nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping/overrides"
 	"kafka-adapter/internal/work"
@@ -61,9 +62,9 @@ func (j *job) run(ctx context.Context) (err error) {
 		err = (&mapScope{job: j}).run(ctx)
 	}
 	if err == nil && j.summary.SetAside > 0 {
-		j.options.Log.Warn(count(j.summary.SetAside, "message") + " went to the error topic " + j.Input().ErrorTopic)
+		j.options.Log.Warn(suggest.Count(j.summary.SetAside, "message") + " went to the error topic " + j.Input().ErrorTopic)
 	}
-	if j.scoped != nil && !fromCommit(err) && ctx.Err() != nil && errors.Is(err, context.Canceled) && endless(j.Input()) {
+	if j.scoped != nil && !fromCommit(err) && ctx.Err() != nil && errors.Is(err, context.Canceled) && work.Endless(j.Input()) {
 		return nil // that is how an endless input ends
 	}
 	return err

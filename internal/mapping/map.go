@@ -119,11 +119,6 @@ func (in *input) listed() bool {
 	return in.integral || in.consumer != nil && in.consumer.Layout.Logical
 }
 
-// endless reports whether reading with c goes on until it is interrupted.
-func endless(c *commands.Consumer) bool {
-	return c != nil && c.Quantity == commands.Unlimited && c.Listen == commands.Forever
-}
-
 // Watch returns the map of the watch verb. With no put the output goes to
 // standard output, and with no program the input passes straight through.
 func Watch(consumer *commands.Consumer, put *commands.Producer, args []string, format header.Format) (*Map, error) {

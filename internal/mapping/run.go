@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping/overrides"
 	"kafka-adapter/internal/work"
@@ -74,5 +75,5 @@ func (m *Map) run(ctx context.Context, pool *work.Pool, o RunOptions, summary *r
 	if summary.Bursts+summary.SetAside == 0 {
 		return fault.New(fault.Interrupted, "interrupted: nothing was committed")
 	}
-	return fault.New(fault.Interrupted, "interrupted, with %s committed", count(summary.Bursts, "burst"))
+	return fault.New(fault.Interrupted, "interrupted, with %s committed", suggest.Count(summary.Bursts, "burst"))
 }

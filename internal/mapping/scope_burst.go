@@ -106,7 +106,7 @@ func (s *burstScope) Commit(ctx context.Context, units []*work.Unit, messages in
 		}
 	}
 	err := s.commit(ctx, units, s.ended && len(unfinished) == 0)
-	if errors.Is(err, work.ErrRebalanced) && endless(s.Input()) && fault.Classify(err) == fault.InDoubt {
+	if errors.Is(err, work.ErrRebalanced) && work.Endless(s.Input()) && fault.Classify(err) == fault.InDoubt {
 		s.options.Log.Warn("the group has moved partitions to another member, which will repeat the uncommitted bursts")
 		rewind := new(work.Unit)
 		rewind.Enlist(s.reader)

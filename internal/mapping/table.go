@@ -85,7 +85,7 @@ func (r *Runner) readKafkaTable(ctx context.Context, in *input, t *table, progre
 		return err
 	}
 	each := func(visit func(*header.Message) error) error {
-		return eachMessage(ctx, t.reader, func(m *header.Message) error {
+		return t.reader.Each(ctx, func(m *header.Message) error {
 			progress()
 			t.tally.add(len(m.Value))
 			return visit(m)

@@ -35,6 +35,7 @@ type Claim struct {
 
 	clusterID string
 	ids       map[string]cluster.TopicID // of the topics that it reads
+	counts    map[string]int             // of their partitions; 0 for a topic that does not exist
 	// successors holds the partition count of each topic that has replaced one of those. The feed's mu guards it.
 	successors map[string]int
 	// expires says that its offsets are deleted unless they are stored again.
@@ -84,7 +85,7 @@ func (f *Feed) claimOnce(ctx context.Context, carried Offsets) (*Claim, error) {
 	if c.clusterID, err = f.cluster.ID(ctx); err != nil {
 		return nil, err
 	}
-	c.ids = maps.Clone(f.ids)
+	c.ids, c.counts = maps.Clone(f.ids), counts
 	if carried = maps.Clone(carried); carried != nil {
 		maps.DeleteFunc(carried, func(p Partition, _ Position) bool { return f.deleted[f.current.ids[p.Topic]] })
 	}
@@ -191,4 +192,21 @@ func (f *Feed) chosenOffset(p Partition) (int64, bool) {
 		return 0, false
 	}
 	return f.settings.Topics[i].Offset, true
+}
+
+// Missing names a topic or a partition of -TP that the claim cannot have, as it
+// does not exist. A watch waits for it, which is wrong if the name is mistyped.
+func (c *Claim) Missing(ctx context.Context) error {
+	for _, wanted := range c.feed.settings.Topics {
+		switch count := c.counts[wanted.Name]; {
+		case count == 0:
+			// The search for similar names must not delay work on the other topics for long.
+			ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+			defer cancel()
+			return c.feed.cluster.MissingTopic(ctx, wanted.Name)
+		case int(wanted.Partition) >= count:
+			return cluster.MissingPartition(Partition{Topic: wanted.Name, Index: wanted.Partition}, count)
+		}
+	}
+	return nil
 }

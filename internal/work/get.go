@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"time"
 
 	"kafka-adapter/commands"
@@ -32,13 +31,19 @@ type GetOptions struct {
 // Get writes messages to out and commits them once they are written. It
 // returns their number. Cancelling ctx is the ordinary end of an endless GET.
 func (p *Pool) Get(ctx context.Context, settings *commands.Consumer, out MessageWriter, options GetOptions) (count int64, err error) {
-	endless := settings.Quantity == commands.Unlimited && settings.Listen == commands.Forever
+	endless := Endless(settings)
 	g := &get{out: out, options: options}
 	g.reader, err = p.Reader(settings, ReaderOptions{Checkpoint: g.commit, Idle: g.flush, waiting: options.Waiting, rebalanceOnly: !endless})
 	if err != nil {
 		return 0, err
 	}
-	count, err = g.copy(ctx)
+	err = g.reader.Each(ctx, func(m *header.Message) error {
+		if err := out.Write(m); err != nil {
+			return g.outputError(err)
+		}
+		count++
+		return nil
+	})
 	if endless && errors.Is(err, context.Canceled) {
 		err = nil
 	}
@@ -61,24 +66,6 @@ type get struct {
 	out     MessageWriter
 	options GetOptions
 	broken  bool // writing or committing has failed, so nothing more may be committed
-}
-
-func (g *get) copy(ctx context.Context) (count int64, err error) {
-	for {
-		messages, err := g.reader.Next(ctx)
-		if err != nil {
-			if err == io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
-				err = nil
-			}
-			return count, err
-		}
-		for i := range messages {
-			if err := g.out.Write(&messages[i]); err != nil {
-				return count, g.outputError(err)
-			}
-			count++
-		}
-	}
 }
 
 func (g *get) flush() error { return g.outputError(g.out.Flush()) }

@@ -147,6 +147,27 @@ func (r *Reader) Next(ctx context.Context) ([]header.Message, error) {
 	return r.one[:], nil
 }
 
+// Each visits the messages of the GET, to its end or the first error.
+func (r *Reader) Each(ctx context.Context, visit func(*header.Message) error) error {
+	for {
+		messages, err := r.Next(ctx)
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
+			return nil
+		}
+		for i := 0; i < len(messages) && err == nil; i++ {
+			err = visit(&messages[i])
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// Endless reports whether reading with these settings, which may be nil, goes on until it is interrupted.
+func Endless(s *commands.Consumer) bool {
+	return s != nil && s.Quantity == commands.Unlimited && s.Listen == commands.Forever
+}
+
 func (r *Reader) deliver() {
 	r.peeked, r.holding = false, true
 	if r.trace != nil {

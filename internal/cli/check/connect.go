@@ -15,8 +15,8 @@ import (
 
 	"github.com/segmentio/kafka-go/protocol/metadata"
 
-	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/fault"
 )
 
@@ -153,7 +153,7 @@ func (c *checker) noteCertificate(addr, whose string, certificate *x509.Certific
 // checkBrokers dials the addresses that the cluster advertises, which are the
 // ones that messages go through. It reports whether all of them answer.
 func (c *checker) checkBrokers(ctx context.Context, seed string, described *metadata.Response) bool {
-	c.pass("cluster", "", "%s, with %s", described.ClusterID, console.Count(len(described.Brokers), "broker"))
+	c.pass("cluster", "", "%s, with %s", described.ClusterID, suggest.Count(len(described.Brokers), "broker"))
 	var addrs []string
 	for _, broker := range described.Brokers {
 		addrs = append(addrs, net.JoinHostPort(broker.Host, strconv.Itoa(int(broker.Port))))

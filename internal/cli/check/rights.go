@@ -11,7 +11,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafka-adapter/commands"
-	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/group"
 	"kafka-adapter/internal/client/wire"
@@ -47,7 +46,7 @@ func (c *checker) checkTopic(ctx context.Context, use topicUse, described *metad
 	if i := slices.IndexFunc(described.Topics, func(t metadata.ResponseTopic) bool { return t.Name == use.Name }); i >= 0 {
 		topic = described.Topics[i]
 	}
-	count := console.Count(len(topic.Partitions), "partition")
+	count := suggest.Count(len(topic.Partitions), "partition")
 	leaderless := slices.IndexFunc(topic.Partitions, func(p metadata.ResponsePartition) bool {
 		return p.LeaderID == cluster.NoLeader && (use.Partition < 0 || use.Partition == p.PartitionIndex)
 	})
@@ -120,7 +119,7 @@ func (c *checker) checkGroup(ctx context.Context) {
 	case c.plan.commits && held.known() && !held.has(kmsg.ACLOperationRead):
 		c.fail("group", name, problem("this user may not join or commit for group "+name, grant("Read on the group")))
 	default:
-		c.pass("group", name, "%s now", console.Count(described.Members, "member"))
+		c.pass("group", name, "%s now", suggest.Count(described.Members, "member"))
 	}
 }
 

@@ -89,14 +89,6 @@ func (c *Console) print(text string) {
 	_, _ = io.WriteString(c.Stderr, text) // there is nowhere left to report a failure
 }
 
-// Count returns a number with its noun: "1 message", "2 messages".
-func Count[N int | int32 | int64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // Printable escapes control characters and bytes that are not UTF-8, so that
 // text stays on one line and cannot steer a terminal.
 func Printable(text string) string { return escape(text, "") }

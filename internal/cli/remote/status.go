@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"kafka-adapter/internal/cli/console"
+	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/controlapi"
 	"kafka-adapter/launcher"
 	"kafka-adapter/launcher/control"
@@ -60,7 +61,7 @@ func statusNotes(w *launcher.WatchStatus) (notes []string) {
 	}
 	if c := w.CatchUp; c != nil {
 		notes = append(notes, fmt.Sprintf("catch-up set %s writes to %s, which is %s behind; the backlog is %s",
-			c.Set, c.Active, wholeSeconds(c.FreshLagSeconds), console.Count(c.Backlog, "message")))
+			c.Set, c.Active, wholeSeconds(c.FreshLagSeconds), suggest.Count(c.Backlog, "message")))
 	}
 	return notes
 }

@@ -4,8 +4,6 @@ package replay
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io"
 	"log/slog"
 	"slices"
 
@@ -129,22 +127,18 @@ type replayer struct {
 }
 
 func (r *replayer) copyAll(ctx context.Context) error {
-	for {
-		messages, err := r.reader.Next(ctx)
-		if errors.Is(err, io.EOF) {
-			return r.commit(ctx)
+	var refused error
+	err := r.reader.Each(ctx, func(m *header.Message) error {
+		if refused = r.add(m); refused != nil {
+			// Those before it are sent, so that stepping over it steps over nothing else.
+			r.reader.Unread(m)
 		}
-		if err != nil {
-			return err
-		}
-		for i := range messages {
-			if err := r.add(&messages[i]); err != nil {
-				// Those before it are sent, so that stepping over it steps over nothing else.
-				r.reader.Unread(&messages[i])
-				return cmp.Or(r.commit(ctx), err)
-			}
-		}
+		return refused
+	})
+	if err != nil && refused == nil {
+		return err
 	}
+	return cmp.Or(r.commit(ctx), refused)
 }
 
 func (r *replayer) add(m *header.Message) error {

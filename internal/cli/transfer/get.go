@@ -9,6 +9,7 @@ import (
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
 	"kafka-adapter/internal/cli/console"
+	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
 )
@@ -37,7 +38,7 @@ func Get(ctx context.Context, con *console.Console, pool *work.Pool, s *commands
 	count, err := pool.Get(ctx, s, messages, options)
 	out.progress.Stop()
 	if errors.Is(err, context.Canceled) {
-		err = fault.New(fault.Interrupted, "interrupted after %s", console.Count(count, "message"))
+		err = fault.New(fault.Interrupted, "interrupted after %s", suggest.Count(count, "message"))
 	}
 	err = cmp.Or(err, messages.Flush())
 	if err = cmp.Or(err, out.finish(err != nil)); err == nil && count == 0 {

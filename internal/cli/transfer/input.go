@@ -8,6 +8,7 @@ import (
 
 	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format/window"
 )
 
 // input is an open file or standard input, whose reads end with the context.
@@ -69,33 +70,10 @@ func (in *input) Read(buf []byte) (n int, err error) {
 	case in.ctx.Err() != nil:
 		return 0, in.ctx.Err()
 	case in.size == console.UnknownTotal:
-		n, err = in.readOrGiveUp(buf)
+		n, err = window.Pipe{ReadCloser: io.NopCloser(in.source), Context: in.ctx}.Read(buf)
 	default:
 		n, err = in.source.Read(buf)
 	}
 	in.progress.Add(n)
 	return n, err
-}
-
-// readOrGiveUp reads a pipe or a terminal, where a read cannot be called off.
-// One that is given up on ends with the process; its buffer is not used again,
-// since a header.Reader stops at the first error.
-func (in *input) readOrGiveUp(buf []byte) (int, error) {
-	var n int
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		n, err = in.source.Read(buf)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		// Ctrl-C also kills the writer, and the end that this causes is not a real one.
-		if err != nil && in.ctx.Err() != nil {
-			err = in.ctx.Err()
-		}
-		return n, err
-	case <-in.ctx.Done():
-		return 0, in.ctx.Err()
-	}
 }

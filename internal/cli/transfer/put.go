@@ -7,6 +7,7 @@ import (
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
 	"kafka-adapter/internal/cli/console"
+	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/work"
 )
 
@@ -35,9 +36,9 @@ func Put(ctx context.Context, con *console.Console, pool *work.Pool, s *commands
 	case count == 0:
 		con.Warn("the input holds no message, so nothing was sent")
 	case s.Delivery.Acks == 0:
-		con.Note("sent %s", console.Count(count, "message"))
+		con.Note("sent %s", suggest.Count(count, "message"))
 	default:
-		con.Note("stored %s", console.Count(count, "message"))
+		con.Note("stored %s", suggest.Count(count, "message"))
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-// Package suggest finds the names that a mistyped word may have meant.
+// Package suggest helps to word a message: it finds the names that a mistyped word may have meant, and counts things.
 package suggest
 
 import (
