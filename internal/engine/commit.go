@@ -100,6 +100,7 @@ func (en *Engine) gatherFrom(p *partition, b *batch) {
 				en.markDirty(p)
 				break
 			}
+			e.unit.Origin = p.name
 			b.units = append(b.units, e.unit)
 		}
 		b.size += e.size + e.output

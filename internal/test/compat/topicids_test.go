@@ -1,0 +1,52 @@
+package compat
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+
+	"kafka-adapter/adapter"
+	"kafka-adapter/internal/test/kafkatest"
+)
+
+// The golden files name a topic that no broker has, so the topic of that name is a new one.
+func TestANoteWithATopicIDIsRead(t *testing.T) {
+	broker := kafkatest.Shared(t)
+	topic, group, admin := broker.Topic(t, 1), broker.Name(t), broker.Admin(t)
+	broker.Produce(t, kafkatest.Records(topic, "first", "second")...)
+	metadata, err := admin.BrokerMetadata(t.Context())
+	must(t, err)
+	note := string(read(t, testdata, "offsets", "note1-topic.txt")) + metadata.Cluster
+	kafkatest.Retry(t, "the stored offset", func() error {
+		return admin.CommitAllOffsets(t.Context(), group, kadm.Offsets{topic: {0: {Topic: topic, At: 1, LeaderEpoch: -1, Metadata: note}}})
+	})
+	session := adapter.New()
+	defer session.Close()
+	if got, err := session.Get(kafkatest.Context(t), "-SRV "+broker.Addr()+" -TP "+topic+" -GID "+group+" -AOR latest -LSN 0"); string(got) != "first" {
+		t.Errorf("got %q, %v", got, err)
+	}
+	var count int // as the release reads a note
+	if _, err := fmt.Sscanf(note, "kafka-adapter/1 partitions=%d", &count); err != nil || count != 1 {
+		t.Errorf("the release would read %d, %v", count, err)
+	}
+}
+
+func TestAnOffsetFileKeepsItsTopicIDs(t *testing.T) {
+	golden, path := read(t, testdata, "offsets", "version1-topic.json"), filepath.Join(t.TempDir(), "offsets.json")
+	must(t, os.WriteFile(path, golden, 0o600))
+	store, err := adapter.OpenFileStore(path)
+	must(t, err)
+	defer store.Close()
+	must(t, store.Save(t.Context(), adapter.Offsets{}))
+	var before, after bytes.Buffer
+	must(t, json.Compact(&before, golden))
+	must(t, json.Compact(&after, read(t, path)))
+	if after.String() != before.String() {
+		t.Errorf("saved\n%s\nin place of\n%s", &after, &before)
+	}
+}

@@ -1,0 +1,43 @@
+package work_test
+
+import (
+	"slices"
+	"testing"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/internal/test/kafkatest"
+	"kafka-adapter/internal/work"
+	"kafka-adapter/internal/work/sourcetest"
+)
+
+func TestTheSourceInMemoryConforms(t *testing.T) {
+	var log sourcetest.Log
+	for range sourcetest.Messages {
+		log.Append(work.Partition{Topic: "orders"}, nil, []byte("order"))
+	}
+	sourcetest.Run(t, func() work.Source { return log.Open() })
+}
+
+func TestAClaimConformsAsASource(t *testing.T) {
+	broker := kafkatest.Shared(t)
+	topic := broker.Topic(t, 1)
+	broker.Produce(t, kafkatest.Records(topic, slices.Repeat([]string{"order"}, sourcetest.Messages)...)...)
+	settings, err := commands.ParseConsumer("-SRV "+broker.Addr()+" -TP "+topic+" -GID "+broker.Name(t)+" -AOR earliest", commands.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	pool := work.NewPool(nil)
+	defer pool.Close()
+	feed, err := pool.Feed(settings, work.FeedOptions{Watch: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer feed.Close()
+	sourcetest.Run(t, func() work.Source {
+		claim, err := feed.Claim(kafkatest.Context(t))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return claim.Source()
+	})
+}

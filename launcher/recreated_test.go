@@ -1,0 +1,147 @@
+package launcher_test
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafka-adapter/adapter"
+	"kafka-adapter/internal/test/kafkatest"
+	"kafka-adapter/internal/test/kafkatest/faultproxy"
+	"kafka-adapter/launcher"
+)
+
+// recreate deletes the input topic, and makes a new one of that name.
+func (r *rig) recreate(partitions int) {
+	_, err := r.Admin(r.t).DeleteTopic(kafkatest.Context(r.t), r.in)
+	must(r.t, err)
+	kafkatest.Eventually(r.t, "the topic to go", func() bool {
+		topics, err := r.Admin(r.t).ListTopics(kafkatest.Context(r.t))
+		return err == nil && !topics.Has(r.in)
+	})
+	r.CreateTopic(r.t, r.in, partitions)
+}
+
+// plainStore is a user's own store, which knows nothing of topic ids.
+type plainStore struct {
+	sync.Mutex
+	offsets adapter.Offsets
+}
+
+func (s *plainStore) Load(context.Context, []adapter.Partition) (adapter.Offsets, error) {
+	s.Lock()
+	defer s.Unlock()
+	return maps.Clone(s.offsets), nil
+}
+
+func (s *plainStore) Save(_ context.Context, offsets adapter.Offsets) error {
+	s.Lock()
+	defer s.Unlock()
+	maps.Copy(s.offsets, offsets)
+	return nil
+}
+
+func TestATopicThatIsCreatedAgainIsReadFromItsBeginning(t *testing.T) {
+	for _, offsets := range []string{"group", "transaction", "named", "file", "file, between runs", "own store"} {
+		t.Run(offsets, func(t *testing.T) {
+			r := newRig(t, 2)
+			path := filepath.Join(t.TempDir(), "offsets.json")
+			watch := func() launcher.Watch {
+				w := r.watch(map[string]string{"named": "-TP $IN:0 $IN:1"}[offsets]+" -AOR latest", map[string]string{"transaction": "-TID $GROUP"}[offsets], copyEvent)
+				if strings.HasPrefix(offsets, "file") {
+					w.OffsetFile = path
+				} else if offsets == "own store" {
+					w.Offsets = &plainStore{offsets: adapter.Offsets{}}
+				}
+				return w
+			}
+			l := start(t, watch())
+			l.awaitPartitions(2)
+			r.fill(0, 20, 2, 2)
+			l.awaitMessages(20)
+			earlier := 20
+			if offsets == "file, between runs" {
+				l.stop()
+			}
+			r.recreate(1)
+			r.fill(20, 30, 1, 2)
+			if offsets == "file, between runs" {
+				l, earlier = start(t, watch()), 0
+			}
+			l.awaitMessages(earlier + 30)
+			r.checkExactlyOnce(50)
+			contains(t, l.log.String(), "deleted and created again")
+		})
+	}
+}
+
+func TestATopicThatIsCreatedAgainStopsAWatchUnderAORNone(t *testing.T) {
+	r := newRig(t, 1)
+	r.fill(0, 5, 1, 1)
+	first := start(t, r.watch("", "", copyEvent))
+	first.awaitMessages(5)
+	first.stop()
+	l := start(t, r.watch("-AOR none", "", copyEvent))
+	l.awaitPartitions(1)
+	r.recreate(1)
+	r.fill(5, 10, 1, 1)
+	contains(t, l.wait().Error(), "deleted and created again, and -AOR is none")
+	r.checkExactlyOnce(5)
+}
+
+func TestASessionNoticesATopicThatIsCreatedAgain(t *testing.T) {
+	r := newRig(t, 1)
+	session := adapter.New()
+	defer session.Close()
+	get := func() int {
+		messages, err := session.GetMessages(kafkatest.Context(t), r.expand("-SRV $SRV -TP $IN:* -GID $GROUP -QTY S -LSN 0"))
+		must(t, errors.Join(err, session.Commit(kafkatest.Context(t))))
+		return len(messages)
+	}
+	r.fill(0, 10, 1, 1)
+	equal(t, "the old topic's messages", get(), 10)
+	r.recreate(1)
+	r.fill(0, 15, 1, 1)
+	equal(t, "the new topic's messages", get(), 15)
+}
+
+// A broker expires an offset by the time of its last commit, so the commits are what these tests count.
+func commitsOf(proxy *kafkatest.Proxy) *faultproxy.Fault {
+	return proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.OffsetCommit, kmsg.TxnOffsetCommit), Times: faultproxy.Always})
+}
+
+func TestAQuietWatchStoresTheOffsetsOfNamedPartitionsAgain(t *testing.T) {
+	eachDelivery(t, func(t *testing.T, output string) {
+		r, proxy := newProxiedRig(t, 1)
+		r.fill(0, 3, 1, 1)
+		l := start(t, r.watch("-TP $IN:0 -AP metadata.max.age.ms=1000", output, copyEvent))
+		l.awaitMessages(3)
+		commits := commitsOf(proxy)
+		kafkatest.Eventually(t, "two more commits", func() bool { return commits.Hits() >= 2 })
+		r.awaitCommitted(0, 3)
+		r.fill(3, 3, 1, 1)
+		l.awaitMessages(6)
+		l.stop()
+		r.awaitCommitted(0, 6)
+		r.checkExactlyOnce(6)
+	})
+}
+
+func TestAGetThatFindsNothingStoresItsOffsetsAgain(t *testing.T) {
+	r, proxy := newProxiedRig(t, 1)
+	r.fill(0, 3, 1, 1)
+	poll := func() {
+		kafkatest.Output(t, kafkatest.Command(t, kafkatest.Binary(t), "get", "--format", "lines", r.expand("-SRV $SRV -TP $IN:* -GID $GROUP -QTY S -LSN 0")))
+	}
+	poll()
+	commits := commitsOf(proxy)
+	poll()
+	equal(t, "commits", commits.Hits(), 1)
+	r.awaitCommitted(0, 3)
+}
