@@ -30,7 +30,7 @@ func emptyFetch(request *kmsg.FetchRequest, edit func(*kmsg.FetchResponseTopicPa
 	partition := kmsg.NewFetchResponseTopicPartition()
 	edit(&partition)
 	reply := request.ResponseKind().(*kmsg.FetchResponse)
-	reply.Topics = []kmsg.FetchResponseTopic{{Topic: request.Topics[0].Topic, Partitions: []kmsg.FetchResponseTopicPartition{partition}}}
+	reply.Topics = []kmsg.FetchResponseTopic{{Topic: request.Topics[0].Topic, TopicID: request.Topics[0].TopicID, Partitions: []kmsg.FetchResponseTopicPartition{partition}}}
 	return reply
 }
 
