@@ -92,6 +92,9 @@ func (f *Feed) claimOnce(ctx context.Context, carried Offsets) (*Claim, error) {
 	if c.Starts, c.ends, err = c.findStarts(ctx, partitions, counts, carried); err != nil {
 		return nil, err
 	}
+	if err := c.takeOver(ctx); err != nil {
+		return nil, err
+	}
 	f.mu.Lock()
 	clear(f.recreated)
 	f.mu.Unlock()

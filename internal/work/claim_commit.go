@@ -34,6 +34,7 @@ func (c claimCommitter) Check(p *Progress) error {
 	if c.lost.Err() != nil && c.feed.grouped && p.Writes {
 		return fault.New(fault.SourceDown, "group %s: %w", c.feed.settings.Group, ErrRebalanced)
 	}
+	c.describe(p)
 	return nil
 }
 

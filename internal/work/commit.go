@@ -29,9 +29,9 @@ import (
 //  6. Store the offsets that no transaction carried.
 //
 // So messages in the transaction that carries the offsets are written exactly
-// once. The risk that is left is for all other outputs: they are written again
-// after a crash before the offsets are stored, and a kill in step 4 can leave
-// part of a record at the end of a file.
+// once, and so is a Recoverer. The risk that is left is for all other outputs: they
+// are written again after a crash before the offsets are stored, and a kill in
+// step 4 can leave part of a record at the end of a File.
 func Commit(ctx context.Context, units ...*Unit) error {
 	if len(units) > maxUnits {
 		return fault.New(fault.Usage, "one commit can gather at most %d units", maxUnits)
@@ -195,7 +195,7 @@ func (c *commit) writeBytes(stage stage) error {
 			if s == nil {
 				return nil
 			}
-			return s.bytes.Write(u.Origin, body)
+			return s.bytes.Write(cmp.Or(q.origin, u.Origin), body)
 		})
 		if err != nil {
 			return err

@@ -38,6 +38,8 @@ type Feed struct {
 	grouped  bool
 	member   *group.Member
 
+	recoverers []Recoverer
+
 	// storing lets one call at a time write offsets, or use the Store.
 	storing        sync.Mutex
 	refreshed      time.Time // when a claim last began with a refresh

@@ -118,7 +118,10 @@ func (s *fileSink) Abort(_ context.Context, cause error) error {
 
 func (*fileSink) Settle(bool) {}
 
-func (f *File) failure(err error) error {
+func (f *File) failure(err error) error { return FileError(f.name, err) }
+
+// FileError says that an output file cannot be written. Nil stays nil.
+func FileError(name string, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -128,5 +131,5 @@ func (f *File) failure(err error) error {
 	if errors.Is(err, syscall.EPIPE) { // its reader will not come back
 		err = fault.Mark(fault.NeedsPerson, err)
 	}
-	return fault.Hint(fault.New(fault.TargetDown, "cannot write %s: %w", f.name, err), "check that it can be written, and the free space")
+	return fault.Hint(fault.New(fault.TargetDown, "cannot write %s: %w", name, err), "check that it can be written, and the free space")
 }

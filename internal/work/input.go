@@ -38,6 +38,10 @@ type Progress struct {
 	Offsets   Offsets
 	// Writes says that the commit has outputs too.
 	Writes bool
+	// Reader is as in a Takeover, and From holds the offsets that were last known
+	// to be stored. A claim sets them in Check, if its feed has a Recoverer.
+	Reader string
+	From   Offsets
 
 	index int // among the commit's
 	kafka *kafkaSink

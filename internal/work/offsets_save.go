@@ -78,6 +78,9 @@ func (f *Feed) saved(offsets Offsets) {
 	if f.commits {
 		f.cluster.Trace().Info("committed", "group", f.settings.Group, "offsets", tracedOffsets(offsets))
 	}
+	for _, r := range f.recoverers {
+		r.Stored(offsets)
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.failures = 0

@@ -29,6 +29,8 @@ type ReaderOptions struct {
 	Idle func() error
 	// ListenPerBurst renews -LSN for each Next.
 	ListenPerBurst bool
+	// Recoverers are the outputs that the messages are written to.
+	Recoverers []Recoverer
 
 	rebalanceOnly bool   // Checkpoint is not called at intervals
 	waiting       func() // called once, before the first wait for new messages
@@ -83,6 +85,7 @@ func (p *Pool) Reader(settings *commands.Consumer, options ReaderOptions) (*Read
 	if err != nil {
 		return nil, err
 	}
+	feed.SetRecoverers(options.Recoverers)
 	s := &Reader{feed: feed, settings: settings, options: options, trace: messageTrace(feed.cluster.Trace()), wake: cluster.NewSignal()}
 	s.reached, s.settled, s.takenBack = Offsets{}, Offsets{}, Offsets{}
 	s.tick = time.AfterFunc(time.Hour, s.nudge)

@@ -15,7 +15,7 @@ type Sink interface {
 	// Prepare does all that is likely to fail, and makes what was written
 	// durable. It is told the offsets that the commit is about to store.
 	Prepare(ctx context.Context, progress []*Progress) error
-	// Publish makes it final, and lets other commits at the place.
+	// Publish makes it final. Other commits may have the place after it, or at the latest after Settle.
 	Publish(ctx context.Context) error
 	// Abort takes back what it can, and lets other commits at the place, even if
 	// ctx has ended. It returns the cause, with whatever it can add to it.

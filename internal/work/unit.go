@@ -29,6 +29,7 @@ type queue struct {
 	route  *route
 	topic  string
 	output Output
+	origin Partition // of WriteFrom
 	// count is how many of the unit's records go there.
 	count int
 	// doneCount of them, those numbered below doneBefore, are visible already.
@@ -57,8 +58,11 @@ func (u *Unit) Put(t *Target, m *header.Message) error {
 }
 
 // Write queues a copy of data. Even no data creates or replaces a file.
-func (u *Unit) Write(to Output, data []byte) error {
-	index := u.queue(queue{output: to})
+func (u *Unit) Write(to Output, data []byte) error { return u.WriteFrom(Partition{}, to, data) }
+
+// WriteFrom is Write with an Origin of its own, for a unit that holds the work of several partitions.
+func (u *Unit) WriteFrom(origin Partition, to Output, data []byte) error {
+	index := u.queue(queue{output: to, origin: origin})
 	for piece := true; piece; piece = len(data) > 0 {
 		size := min(len(data), spoolMemory)
 		start := u.spool.begin(index)
@@ -94,7 +98,7 @@ func (u *Unit) Use(t *Target) {
 
 func (u *Unit) queue(want queue) int {
 	for i := len(u.queues) - 1; i >= 0; i-- {
-		if q := &u.queues[i]; q.route == want.route && q.output == want.output && (q.topic == want.topic || q.topic == "") {
+		if q := &u.queues[i]; q.route == want.route && q.output == want.output && q.origin == want.origin && (q.topic == want.topic || q.topic == "") {
 			q.topic = want.topic
 			return i
 		}

@@ -1,0 +1,144 @@
+package ledger
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/safefile"
+	"kafka-adapter/internal/work"
+)
+
+const noteVersion = 1
+
+// storedMark is added to a note when its last commit's offsets are stored. It
+// needs no sync: without it the stored offsets tell the same.
+const storedMark = "stored\n"
+
+// note is what all writers of one output know about it. It is read and written under the lock.
+type note struct {
+	Version int `json:"version"`
+	// Commits numbers the commits.
+	Commits int64 `json:"commits"`
+	// Owners says, for each reader and each of its partitions, which Output may write that partition's rows.
+	Owners map[string]map[string]string `json:"owners,omitempty"`
+	// Doubts are the commits whose offsets may not have been stored, oldest first.
+	Doubts []doubt `json:"doubts,omitempty"`
+	// Files holds the appended file, or the rolled files that are still hidden, oldest first.
+	Files []*file `json:"files,omitempty"`
+	// Sequence and Stamp are those of the latest rolled file.
+	Sequence int       `json:"sequence,omitempty"`
+	Stamp    time.Time `json:"stamp,omitzero"`
+	// Before is the note that holds as long as the draft of a rewritten file exists.
+	Before *note `json:"before,omitempty"`
+}
+
+type doubt struct {
+	Commit int64     `json:"commit"`
+	Time   time.Time `json:"time"`
+	Reader string    `json:"reader"`
+	Writer string    `json:"writer"`
+	Moves  []move    `json:"moves"`
+}
+
+// move is what a commit does to one partition's offset.
+type move struct {
+	Topic string `json:"topic"`
+	Index int32  `json:"partition"`
+	From  int64  `json:"from"`
+	To    int64  `json:"to"`
+}
+
+func (m move) partition() work.Partition { return work.Partition{Topic: m.Topic, Index: m.Index} }
+
+type file struct {
+	Size    int64  `json:"size"`
+	Records int64  `json:"records,omitempty"`
+	Spans   []span `json:"spans,omitempty"`
+
+	// The rest is for a rolled file.
+	Sequence int       `json:"sequence,omitempty"`
+	Stamp    time.Time `json:"stamp,omitzero"`
+	Until    time.Time `json:"until,omitzero"`
+	Preamble []byte    `json:"preamble,omitempty"`
+	Epilogue []byte    `json:"epilogue,omitempty"`
+	// Sealed says that it takes no more records.
+	Sealed bool `json:"sealed,omitempty"`
+}
+
+// span is consecutive rows of a commit in doubt. They come from one partition, or with no Topic from several.
+type span struct {
+	Commit  int64  `json:"commit"`
+	Topic   string `json:"topic,omitempty"`
+	Index   int32  `json:"partition"`
+	Start   int64  `json:"start"`
+	End     int64  `json:"end"`
+	Records int64  `json:"records,omitempty"`
+	CRC     uint32 `json:"crc"`
+	// Void says that its messages will be read again, so it must be cut out.
+	Void bool `json:"void,omitempty"`
+}
+
+func (s span) partition() work.Partition { return work.Partition{Topic: s.Topic, Index: s.Index} }
+
+// readNote returns nil if there is no note.
+func readNote(path string) (*note, error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	body, mark, _ := bytes.Cut(data, []byte("\n"))
+	n := new(note)
+	switch err = json.Unmarshal(body, n); {
+	case n.Version > noteVersion:
+		err = fault.Hint(fmt.Errorf("%s has version %d, and this program reads version %d", path, n.Version, noteVersion), "use the newer program")
+	case err != nil, n.Version != noteVersion, slices.Contains(n.Files, nil):
+		err = fault.Hint(fmt.Errorf("%s is damaged", path), "restore it, or remove it and accept that the last commit's rows may be written again")
+	case string(mark) == storedMark:
+		n.keep(n.Commits)
+	}
+	return n, fault.Mark(fault.NeedsPerson, err)
+}
+
+// draft writes the note under another name. Publishing the draft puts it in force.
+func (n *note) draft(path string) (*safefile.File, error) {
+	data, err := json.Marshal(n)
+	if err != nil {
+		return nil, err
+	}
+	draft, err := safefile.ReplaceVia(path, path+".new")
+	if err != nil {
+		return nil, err
+	}
+	_, err = draft.Write(append(data, '\n'))
+	if err = cmp.Or(err, draft.Sync()); err != nil {
+		draft.Abort()
+		return nil, err
+	}
+	return draft, nil
+}
+
+// keep ends the doubt about a commit. Its rows stay, but for those that are void.
+func (n *note) keep(commit int64) {
+	n.Doubts = slices.DeleteFunc(n.Doubts, func(d doubt) bool { return d.Commit == commit })
+	for _, f := range n.Files {
+		f.Spans = slices.DeleteFunc(f.Spans, func(s span) bool { return s.Commit == commit && !s.Void })
+	}
+}
+
+// open returns the file that takes records, or nil.
+func (n *note) open() *file {
+	if len(n.Files) == 0 || n.Files[len(n.Files)-1].Sealed {
+		return nil
+	}
+	return n.Files[len(n.Files)-1]
+}
