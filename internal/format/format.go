@@ -41,6 +41,11 @@ type Options struct {
 	Skip      int      // lines above a CSV header
 	Formulas  bool     // write CSV cells such as =A1 as they are
 	Lists     []string // XML elements that are lists even when there is one
+
+	Unquoted     bool   // quotes in CSV input are ordinary characters
+	Escape       string // makes the quote or delimiter after it ordinary, in CSV input
+	Comment      string // starts the lines of CSV input that are passed over
+	RecordLength int    // in bytes, for input with nothing between its records
 }
 
 // Codec reads and writes one card's data. It is safe for concurrent use, and its

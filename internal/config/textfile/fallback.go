@@ -1,6 +1,7 @@
 package textfile
 
 import (
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
@@ -12,6 +13,24 @@ import (
 
 // Windows1252 is what text is taken for when it is not UTF-8.
 var Windows1252 = &Charset{Name: "Windows-1252", Encoding: charmap.Windows1252}
+
+// HoldsUTF8 reports whether data has a character that is plainly UTF-8. Windows-1252 forms
+// such bytes by chance where an accented letter ends a word before punctuation, as in „Fuß“.
+func HoldsUTF8(data []byte) bool {
+	const closers = "\x85\x8b\x91\x92\x93\x94\x96\x97\x99\x9b\xa0\xa9\xab\xae\xb0\xb2\xb3\xb4\xbb"
+	for i := 0; i < len(data); {
+		_, size := utf8.DecodeRune(data[i:])
+		// Every letter of Latin-1 starts with C2 or C3 in UTF-8.
+		chance := data[i] > 0xc3 && i > 0 && (data[i-1] >= 0xc0 || data[i-1]|0x20 >= 'a' && data[i-1]|0x20 <= 'z')
+		for _, b := range data[i+1 : i+size] {
+			if !chance || strings.IndexByte(closers, b) < 0 {
+				return true
+			}
+		}
+		i += size
+	}
+	return false
+}
 
 // guessFile judges a whole settings file.
 func guessFile(data []byte) *Charset {

@@ -17,8 +17,12 @@ import (
 const MaxSize = 4 << 20
 
 // Read returns the text of a file as Decode does, with the errors of ReadBytes.
+// It refuses UTF-8 with a bad byte, all of which Decode would take for Windows-1252.
 func Read(path string) (string, error) {
 	data, err := ReadBytes(path)
+	if Marked(data) == nil && guessFile(data) == Windows1252 && HoldsUTF8(data) {
+		return "", fmt.Errorf("%s mixes UTF-8 with another encoding; save all of it as UTF-8", path)
+	}
 	return Decode(data), err
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"kafka-adapter/internal/fault"
@@ -14,6 +15,16 @@ import (
 
 // usualDelimiters are the ones that are detected.
 const usualDelimiters = ",;\t|"
+
+var usualList = strings.Split(usualDelimiters, "")
+
+// delimitersFor returns what may end a cell: the delimiter, or any usual one while that is not known.
+func delimitersFor(delimiter string) []string {
+	if delimiter == "" {
+		return usualList
+	}
+	return []string{delimiter}
+}
 
 func parseDelimiter(name string) (string, error) {
 	switch strings.ToLower(name) {
@@ -26,9 +37,10 @@ func parseDelimiter(name string) (string, error) {
 	case "pipe":
 		return "|", nil
 	}
-	if utf8.RuneCountInString(name) > 1 || strings.ContainsAny(name, "\"\r\n\ufffd") {
+	// A word is more likely a name that we lack.
+	if utf8.RuneCountInString(name) > 1 && strings.ContainsFunc(name, unicode.IsLetter) || strings.ContainsAny(name, "\"\r\n\ufffd") {
 		return "", fault.Hint(fmt.Errorf("%q cannot be a delimiter", name),
-			"give one character, or comma, semicolon, tab or pipe")
+			"give one character, several that are no letters, or comma, semicolon, tab or pipe")
 	}
 	return name, nil
 }
@@ -37,7 +49,7 @@ func parseDelimiter(name string) (string, error) {
 // cells, and a comma if none does.
 func detectDelimiter(row string) (string, error) {
 	best, rival, most := ",", "", 1
-	for _, candidate := range strings.Split(usualDelimiters, "") {
+	for _, candidate := range usualList {
 		cells, err := splitCells(nil, nil, row, candidate)
 		switch {
 		case err != nil:
@@ -53,9 +65,26 @@ func detectDelimiter(row string) (string, error) {
 	return best, nil
 }
 
+// fittingDelimiters returns the usual delimiters that cut a row into so many cells, the earliest in the row first.
+func fittingDelimiters(row string, width int) (fitting []string) {
+	for _, candidate := range usualList {
+		if cells, err := splitCells(nil, nil, row, candidate); err == nil && len(cells) == width {
+			fitting = append(fitting, candidate)
+		}
+	}
+	slices.SortFunc(fitting, func(a, b string) int { return strings.Index(row, a) - strings.Index(row, b) })
+	return fitting
+}
+
+// mayBeDecimal reports whether the first comma of a row stands between digits.
+func mayBeDecimal(row string) bool {
+	i := strings.IndexByte(row, ',')
+	return i > 0 && jsonscan.DigitsEnd(row, i-1) == i && jsonscan.DigitsEnd(row, i+1) > i+1
+}
+
 // endsQuoted reports whether a line ends inside a quoted cell, given whether it
-// starts in one. Any of the delimiters' characters may end a cell.
-func endsQuoted(line string, quoted bool, delimiters string) bool {
+// starts in one. The delimiter is empty while it is not known.
+func endsQuoted(line string, quoted bool, delimiter string) bool {
 	for from := 0; ; {
 		i := strings.IndexByte(line[from:], '"')
 		if i < 0 {
@@ -65,7 +94,7 @@ func endsQuoted(line string, quoted bool, delimiters string) bool {
 		from = i + 1
 		switch {
 		case !quoted:
-			quoted = startsCell(line[:i], delimiters)
+			quoted = startsCell(line[:i], delimiter)
 		case strings.HasPrefix(line[from:], `"`):
 			from++
 		default:
@@ -75,12 +104,20 @@ func endsQuoted(line string, quoted bool, delimiters string) bool {
 }
 
 // startsCell reports whether only padding has come since the last delimiter.
-func startsCell(before, delimiters string) bool {
-	if delimiters != " " {
-		before = strings.TrimRight(before, " ")
+func startsCell(before, delimiter string) bool {
+	before = strings.TrimRight(before, paddingFor(delimiter))
+	if delimiter == "" && before != "" {
+		return strings.IndexByte(usualDelimiters, before[len(before)-1]) >= 0
 	}
-	last, size := utf8.DecodeLastRuneInString(before)
-	return size == 0 || strings.ContainsRune(delimiters, last)
+	return before == "" || strings.HasSuffix(before, delimiter)
+}
+
+// paddingFor returns what may stand between a delimiter and a quote.
+func paddingFor(delimiter string) string {
+	if strings.Contains(delimiter, " ") {
+		return ""
+	}
+	return " "
 }
 
 type cell struct {
@@ -91,10 +128,7 @@ type cell struct {
 // splitCells appends the cells of a row. A quote opens a cell only at its
 // start, so 5" nails needs no quoting.
 func splitCells(cells []cell, a *record.Arena, row, delimiter string) ([]cell, error) {
-	padding := " "
-	if delimiter == padding {
-		padding = ""
-	}
+	padding := paddingFor(delimiter)
 	for more := true; more; {
 		content, quoted := strings.CutPrefix(strings.TrimLeft(row, padding), `"`)
 		if !quoted {

@@ -22,6 +22,13 @@ var Format = &format.Format{Name: "csv", Rows: true, New: newCodec, Keys: []form
 	{Name: "delimiter", Read: func(o *format.Options, v yamlfile.Value) { o.Delimiter = v.Text() }},
 	{Name: "columns", Read: func(o *format.Options, v yamlfile.Value) { o.Columns = v.Texts() }},
 	{Name: "skip", Side: "input", Read: func(o *format.Options, v yamlfile.Value) { o.Skip = v.Int(0, 0, math.MaxInt32) }},
+	{Name: "quote", Side: "input", Read: func(o *format.Options, v yamlfile.Value) { o.Unquoted = v.Choice("none") != "" }},
+	{Name: "escape", Side: "input", Read: func(o *format.Options, v yamlfile.Value) { o.Escape = v.Text() }},
+	{Name: "comment", Side: "input", Read: func(o *format.Options, v yamlfile.Value) {
+		if o.Comment = v.Text(); v.Blank() {
+			v.Fail(`comment is empty; write "#" in quotes, or YAML takes it for a comment of its own`)
+		}
+	}},
 	{Name: "formulas", Side: "output", Read: func(o *format.Options, v yamlfile.Value) { o.Formulas = v.Bool(false) }},
 }}
 
@@ -29,6 +36,7 @@ type codec struct {
 	text.Encoding
 	options   format.Options
 	delimiter string
+	dialect   *dialect
 }
 
 func newCodec(o format.Options) (_ format.Codec, err error) {
@@ -39,14 +47,18 @@ func newCodec(o format.Options) (_ format.Codec, err error) {
 	}
 	c := &codec{options: o}
 	if c.delimiter, err = parseDelimiter(o.Delimiter); err == nil {
+		c.dialect, err = newDialect(o, c.delimiter)
+	}
+	if err == nil {
 		c.Encoding, err = text.Named(o.Encoding)
 	}
 	return c, err
 }
 
 // Decode gives a row, or a list if there are several.
-func (c *codec) Decode(_ context.Context, a *record.Arena, data []byte) (record.Value, error) {
+func (c *codec) Decode(ctx context.Context, a *record.Arena, data []byte) (record.Value, error) {
 	data, script, err := c.Transcode(data)
+	script.Warn = format.Warner(ctx)
 	rows := reader{codec: c, in: text.InputOf(data, script)}
 	var items []record.Value
 	for err == nil {
@@ -77,7 +89,9 @@ func (c *codec) Encode(_ context.Context, dst []byte, v record.Value) ([]byte, e
 }
 
 func (c *codec) NewReader(file io.Reader, warn func(string)) format.Reader {
-	return &reader{codec: c, in: c.NewInput(file), warn: warn}
+	in := c.NewInput(file)
+	in.Warn = warn
+	return &reader{codec: c, in: in}
 }
 
 func (c *codec) NewWriter() format.Writer { return &fileWriter{codec: c, rows: c.newWriter()} }

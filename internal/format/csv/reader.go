@@ -20,10 +20,11 @@ type reader struct {
 	codec     *codec
 	in        *text.Input
 	delimiter string
-	warn      func(string) // nil once it has been told of a total
+	warned    doubt
 
 	columns    []string // "" where the header has no name
 	named      int
+	names      []string // as the header has them
 	header     string
 	headerLine int
 	padded     bool // the header has spaces around its names, so the cells have too
@@ -38,9 +39,8 @@ type reader struct {
 func (r *reader) Read(_ context.Context, a *record.Arena) (format.Record, error) {
 	v, err := r.read(a)
 	// A total only draws a warning, since a customer may be called Total.
-	if label, is := totalLabel(r.cells); is && err == nil && r.warn != nil {
-		r.warn(fmt.Sprintf("line %d starts with %s and is read as data; if it sums up other rows, remove it or have the rules pass over it", r.line, record.Excerpt(label)))
-		r.warn = nil
+	if label, is := totalLabel(r.cells); is && err == nil {
+		r.warnOnce(aboutTotal, "line %d starts with %s and is read as data; if it sums up other rows, remove it or have the rules pass over it", r.line, record.Excerpt(label))
 	}
 	return format.Record{Value: v, Raw: r.raw, Line: r.line}, err
 }
@@ -55,8 +55,10 @@ func (r *reader) read(a *record.Arena) (record.Value, error) {
 		if err := r.readCells(a); err != nil {
 			return record.Value{}, err
 		}
-		// Exports that were joined together repeat the header.
-		if r.named < 2 || jsonscan.View(r.raw) != r.header {
+		if again, err := r.repeatsHeader(); err != nil {
+			return record.Value{}, err
+		} else if !again {
+			r.doubtRow(false)
 			return r.object(a)
 		}
 	}
@@ -96,7 +98,9 @@ func (r *reader) readHeader() error {
 		}
 		r.padded = r.padded || i > 0 && !cell.quoted && cell.text[0] == ' '
 	}
-	r.named = len(names.Fields)
+	r.named, r.names = len(names.Fields), slices.Clone(r.columns)
+	r.doubtRow(true)
+	r.doubtDelimiter()
 	return nil
 }
 
@@ -123,16 +127,17 @@ func (r *reader) readCells(a *record.Arena) error {
 		if r.width == 0 && r.headerLine == 0 && r.takeSepLine(jsonscan.View(r.raw)) {
 			continue
 		}
-		row, delimiter := a.Copy(r.raw), r.delimiter
+		row, delimiter := r.codec.dialect.hide(a.Copy(r.raw)), r.delimiter
 		var err error
 		if delimiter == "" {
-			if delimiter, err = detectDelimiter(row); err != nil {
+			if delimiter, err = r.chooseDelimiter(row); err != nil {
 				return fault.Hint(record.BadLine(r.line, "%v", err), "set delimiter: on the card")
 			}
 		}
 		if r.cells, err = splitCells(r.cells[:0], a, row, delimiter); err != nil {
-			return fault.Hint(record.BadLine(r.line, "%v", err), `a quote within a quoted cell is written twice: "5"" nails"`)
+			return fault.Hint(record.BadLine(r.line, "%v", err), "%s", quoteHint(r.raw, `a quote within a quoted cell is written twice: "5"" nails"`))
 		}
+		r.codec.dialect.reveal(r.cells)
 		filled := slices.ContainsFunc(r.cells, func(c cell) bool { return strings.TrimSpace(c.text) != "" })
 		if filled || len(r.columns) == 1 && r.cells[0].quoted {
 			r.delimiter = delimiter
@@ -141,28 +146,64 @@ func (r *reader) readCells(a *record.Arena) error {
 	}
 }
 
-// readRow reads as many lines as the row's quoted cells span.
+// chooseDelimiter prefers one that gives a cell for each of the card's columns.
+func (r *reader) chooseDelimiter(row string) (string, error) {
+	if len(r.columns) < 2 {
+		return detectDelimiter(row)
+	}
+	switch fitting := fittingDelimiters(row, len(r.columns)); {
+	case len(fitting) == 0:
+		return detectDelimiter(row)
+	case len(fitting) == 1:
+		return fitting[0], nil
+	case fitting[0] == "," && mayBeDecimal(row):
+		return "", fmt.Errorf("the delimiter could be %q or %q", fitting[0], fitting[1])
+	default:
+		r.warnOnce(aboutDelimiter, "the delimiter is taken to be %q, which comes before %q; set delimiter: on the card to be sure", fitting[0], fitting[1])
+		return fitting[0], nil
+	}
+}
+
+// goesOn reports whether the row goes on after a line, and whether it does so within quotes.
+func (r *reader) goesOn(line []byte, wasQuoted bool) (more, quoted bool) {
+	text := r.codec.dialect.hide(jsonscan.View(line))
+	quoted = endsQuoted(text, wasQuoted, r.delimiter)
+	return quoted || r.codec.dialect.escapesEnd(text), quoted
+}
+
+// readRow passes over comments, and reads as many lines as the row's cells span.
 func (r *reader) readRow() (err error) {
-	r.line = r.in.Line
-	delimiters := cmp.Or(r.delimiter, usualDelimiters)
-	if r.raw, err = r.in.ReadLine(); err != nil || !endsQuoted(jsonscan.View(r.raw), false, delimiters) {
-		return err
+	for comment := r.codec.options.Comment; ; {
+		r.line = r.in.Line
+		if r.raw, err = r.in.ReadLine(); err != nil {
+			return err
+		}
+		if comment == "" || !strings.HasPrefix(jsonscan.View(r.raw), comment) {
+			break
+		}
+	}
+	more, quoted := r.goesOn(r.raw, false)
+	if !more {
+		return nil
 	}
 	r.joined = append(r.joined[:0], r.raw...)
-	for quoted := true; quoted; {
+	for more {
 		line, err := r.in.ReadLine()
 		if fault.KindOf(err) != fault.Unsorted || err != nil && r.in.Failure() != nil {
 			return err
 		}
+		if err != nil && !quoted {
+			return fault.Hint(record.BadLine(r.line, "the data ends with the escape character"), "write it twice, or check whether the file was cut short")
+		}
 		if err != nil {
 			return fault.Hint(record.BadLine(r.line, "a quoted cell has no closing quote"),
-				"close it, or check whether the file was cut short")
+				"%s", quoteHint(r.joined, "close it, or check whether the file was cut short"))
 		}
 		if len(r.joined)+len(line) >= record.MaxSize {
 			return fault.Hint(record.BadLine(r.line, "the row is %s", record.OverLimit), "look for a quote that is never closed")
 		}
 		r.joined = append(append(r.joined, '\n'), line...)
-		quoted = endsQuoted(jsonscan.View(line), true, delimiters)
+		more, quoted = r.goesOn(line, quoted)
 	}
 	r.raw = r.joined
 	return nil
@@ -200,7 +241,7 @@ func (r *reader) checkShape() error {
 		}
 	}
 	if first && r.headerLine > 0 && len(r.columns) == 1 && r.codec.delimiter == "" {
-		if other, err := detectDelimiter(jsonscan.View(r.raw)); err != nil || other != r.delimiter {
+		if other, err := detectDelimiter(r.codec.dialect.hide(jsonscan.View(r.raw))); err != nil || other != r.delimiter {
 			return r.misfit("the row has several cells, but the header has one")
 		}
 	}

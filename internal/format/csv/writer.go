@@ -145,7 +145,7 @@ func (w *writer) protect(dst []byte, start int) []byte {
 	defuse := !w.formulas && isFormula(text)
 	// A spreadsheet may split at any usual delimiter, and so start a cell mid-text.
 	if !defuse && !strings.ContainsAny(text, usualDelimiters+"\"\r\n") &&
-		!strings.Contains(text, w.delimiter) && !strings.HasPrefix(text, " ") {
+		!strings.ContainsAny(text, w.delimiter) && !strings.HasPrefix(text, " ") {
 		return dst
 	}
 	text = strings.Clone(text)

@@ -33,7 +33,10 @@ func TestOptionsAreChecked(t *testing.T) {
 		"lists needs format xml":     "{format: csv, lists: [a]}",
 		"bytes have no encoding":     "{encoding: utf-8}",
 		"unknown encoding":           "{format: csv, encoding: ansi-ish}",
-		"cannot be a delimiter":      "{format: CSV, delimiter: ;;}",
+		"cannot be a delimiter":      "{format: CSV, delimiter: colon}",
+		"record_length needs format": "{format: json, record_length: 8}",
+		"escape must be one":         "{format: csv, escape: ','}",
+		"comment is empty":           "format: csv\ncomment: #",
 		"a name of its own":          "{format: csv, columns: [a, a]}",
 		"skip":                       "{format: csv, skip: -1}",
 	} {
@@ -102,7 +105,7 @@ func TestNumbersAsKeysAndFromText(t *testing.T) {
 func checkJSON(t testkit.T, text string) {
 	v, err := json.Parse(new(record.Arena), text)
 	if valid := stdjson.Valid([]byte(text)) && utf8.ValidString(text); valid != (err == nil) {
-		for _, stricter := range []string{"twice", "whole character", "200 levels"} {
+		for _, stricter := range []string{"twice", "stands alone", "200 levels"} {
 			if valid && strings.Contains(err.Error(), stricter) {
 				return
 			}

@@ -57,10 +57,14 @@ func show(t testkit.T, v record.Value) string {
 // readAll returns each record as LINE:JSON. It shows them only at the end, to
 // prove that later reads leave earlier values alone.
 func readAll(t testkit.T, o format.Options, from io.Reader) (string, error) {
+	return readWarned(t, o, from, nil)
+}
+
+func readWarned(t testkit.T, o format.Options, from io.Reader, warn func(string)) (string, error) {
 	var arena record.Arena
 	var values []record.Value
 	var shown []string
-	reader := newCodec(t, o).NewReader(from, nil)
+	reader := newCodec(t, o).NewReader(from, warn)
 	for {
 		v, err := reader.Read(context.Background(), &arena)
 		if errors.Is(err, io.EOF) {

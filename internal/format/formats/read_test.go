@@ -87,7 +87,7 @@ var badFiles = []fileCase{
 	{jsonFormat, "{\"a\":1,\"\\u0061\":2}", `the field "a" twice`},
 	{jsonFormat, "{\"a\":\"b\n{}\n", "line 1: .* no closing quote"},
 	{jsonFormat, "{\"a\":1\n{}\n", "line 2: .* expected a comma or }"},
-	{jsonFormat, `"\ud800"`, "a whole character"},
+	{jsonFormat, `"\ud800"`, "stands alone"},
 	{jsonFormat, "[1,\n2", "line 2: .* no closing ]"},
 	{jsonFormat, "[1,]", "expected a value"},
 	{jsonFormat, "[1 2]", "expected a comma or ]"},
@@ -128,7 +128,7 @@ func TestEveryWayOfSavingReadsTheSame(t *testing.T) {
 		{textFormat, "id\nKöln €\n", `1:"id" 2:"Köln €"`},
 		{jsonFormat, "1\n\"Köln €\"\n", `1:1 2:"Köln €"`},
 		{csvFormat, "id,city\n1,\"Köln\n€\"\n2,b\n", `2:{"id":"1","city":"Köln\n€"} 4:{"id":"2","city":"b"}`},
-		{xmlFormat, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<a>Köln €</a>\n", `1:{"a":"Köln €"}`},
+		{xmlFormat, "<?xml version=\"1.0\"?>\n<a>Köln €</a>\n", `1:{"a":"Köln €"}`},
 	}
 	for _, saved := range []encoding.Encoding{
 		unicode.UTF8, unicode.UTF8BOM, charmap.Windows1252,

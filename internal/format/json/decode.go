@@ -45,8 +45,8 @@ func parse(a *record.Arena, source string, line int) (record.Value, error) {
 // explain words the scanner's error, with its place.
 func (p *parser) explain(line int) error {
 	problem, hint, before := p.Err.Error(), "", p.Text
-	if errors.Is(p.Err, jsonscan.ErrEscape) || errors.Is(p.Err, jsonscan.ErrSurrogate) {
-		p.Err = jsonscan.Expected(`an escape such as \\, \n or \u00e9 for a whole character`)
+	if errors.Is(p.Err, jsonscan.ErrEscape) {
+		p.Err = jsonscan.Expected(`an escape such as \\, \n or \u00e9`)
 	}
 	found, _, _ := strings.Cut(p.Rest, "\n")
 	switch _, expected := errors.AsType[jsonscan.Expected](p.Err); {
@@ -54,6 +54,9 @@ func (p *parser) explain(line int) error {
 		problem = p.Err.Error() + ", but the data ends"
 	case expected:
 		problem = p.Err.Error() + ", found " + record.Excerpt(found)
+	case errors.Is(p.Err, jsonscan.ErrSurrogate):
+		problem = fmt.Sprintf("half of a surrogate pair, %.*s, stands alone", jsonscan.UnitSize, p.Rest)
+		hint = "the sender has probably cut a text in the middle of a character such as an emoji"
 	case errors.Is(p.Err, jsonscan.ErrNotUTF8):
 		problem, hint = "the encoding is not UTF-8", text.NameEncoding
 		before += p.Rest[:strings.IndexRune(p.Rest, utf8.RuneError)]

@@ -31,8 +31,10 @@ func (c *codec) Decode(_ context.Context, a *record.Arena, data []byte) (record.
 	return Parse(a, a.Borrow(data))
 }
 
-func (c *codec) NewReader(file io.Reader, _ func(string)) format.Reader {
-	return &reader{in: c.NewInput(file)}
+func (c *codec) NewReader(file io.Reader, warn func(string)) format.Reader {
+	in := c.NewInput(file)
+	in.Warn = warn
+	return &reader{in: in}
 }
 func (c *codec) NewWriter() format.Writer { return c }
 

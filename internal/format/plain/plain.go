@@ -2,7 +2,9 @@
 package plain
 
 import (
+	"bytes"
 	"context"
+	"fmt"
 	"io"
 
 	"kafka-adapter/internal/fault"
@@ -13,11 +15,20 @@ import (
 
 var (
 	// Bytes passes data as it is.
-	Bytes = &format.Format{Name: "bytes", Opaque: true, Document: true, New: func(format.Options) (format.Codec, error) { return raw{}, nil }}
+	Bytes = &format.Format{Name: "bytes", Opaque: true, Document: true, Keys: []format.Key{recordLengthKey}, New: func(o format.Options) (format.Codec, error) {
+		if o.RecordLength > 0 {
+			return fixed{Codec: raw{}, length: o.RecordLength, binary: true}, nil
+		}
+		return raw{}, nil
+	}}
 	// Text has a record on each line of a file.
-	Text = &format.Format{Name: "text", Keys: []format.Key{text.EncodingKey}, New: func(o format.Options) (format.Codec, error) {
+	Text = &format.Format{Name: "text", Keys: []format.Key{text.EncodingKey, recordLengthKey}, New: func(o format.Options) (format.Codec, error) {
 		encoding, err := text.Named(o.Encoding)
-		return lines{text.Writer{Encoding: encoding, AppendValue: appendText, AnyBytes: true}}, err
+		codec := lines{Writer: text.Writer{Encoding: encoding, AppendValue: appendText, AnyBytes: true}, whole: encoding.KeepingNEL()}
+		if o.RecordLength > 0 {
+			return fixed{Codec: codec, length: o.RecordLength, encoding: codec.whole}, err
+		}
+		return codec, err
 	}}
 )
 
@@ -47,22 +58,34 @@ func (r raw) NewWriter() format.Writer { return r }
 func (raw) Continue(io.Reader) error   { return nil }
 func (raw) Preamble() []byte           { return nil }
 
-type lines struct{ text.Writer }
+type lines struct {
+	text.Writer
+	whole text.Encoding // for a message, which is not cut into lines
+}
 
-func (l lines) Decode(_ context.Context, a *record.Arena, data []byte) (record.Value, error) {
-	data, err := l.Writer.Decode(data)
+func (l lines) Decode(ctx context.Context, a *record.Arena, data []byte) (record.Value, error) {
+	data, err := l.whole.Decode(ctx, data)
 	return record.NewUntyped(a.Borrow(data)), err
 }
 
-func (l lines) NewReader(file io.Reader, _ func(string)) format.Reader {
-	return lineReader{l.NewInput(file)}
+func (l lines) NewReader(file io.Reader, warn func(string)) format.Reader {
+	in := l.NewInput(file)
+	in.Warn = warn
+	return &lineReader{in: in, warn: warn}
 }
 func (l lines) NewWriter() format.Writer { return l.Writer }
 
-type lineReader struct{ in *text.Input }
+type lineReader struct {
+	in   *text.Input
+	warn func(string) // nil once it has been told of a NUL
+}
 
-func (r lineReader) Read(_ context.Context, a *record.Arena) (format.Record, error) {
+func (r *lineReader) Read(_ context.Context, a *record.Arena) (format.Record, error) {
 	line := r.in.Line
 	raw, err := r.in.ReadLine()
+	if r.warn != nil && bytes.IndexByte(raw, 0) >= 0 {
+		r.warn(fmt.Sprintf("line %d holds NUL bytes, and binary data is cut wherever it looks like a line end; if the records have one length, set record_length: on the card", line))
+		r.warn = nil
+	}
 	return format.Record{Value: record.NewUntyped(a.Copy(raw)), Raw: raw, Line: line}, err
 }

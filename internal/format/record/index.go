@@ -29,6 +29,9 @@ func (x *Index) Find(object Value, name string) (found Value, matches int) {
 			matches++
 		}
 	}
+	if matches == 0 {
+		return object.findRespelt(name)
+	}
 	return found, matches
 }
 

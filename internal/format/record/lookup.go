@@ -47,7 +47,24 @@ func (v Value) Find(name string) (found Value, matches int) {
 			matches++
 		}
 	}
+	if matches == 0 {
+		return v.findRespelt(name)
+	}
 	return found, matches
+}
+
+// findRespelt finds XML elements that were gathered under another prefix for their namespace.
+func (v Value) findRespelt(name string) (found Value, matches int) {
+	if !strings.Contains(name, ":") {
+		return Value{}, 0
+	}
+	for _, entry := range v.Order() {
+		if entry.Name == name {
+			position, _, _ := entry.Value.Scaled()
+			return v.Fields()[position].Value, 1
+		}
+	}
+	return Value{}, 0
 }
 
 func sameColumn(have, want string) bool {

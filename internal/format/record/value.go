@@ -67,6 +67,7 @@ const (
 	markRow                  // a CSV row
 	markXML                  // an XML element
 	markLone                 // an XML element with no sibling of its name
+	markOrdered              // an XML element whose fields are followed by a hidden one; see Order
 )
 
 // NewBool returns true or false.
@@ -109,6 +110,22 @@ func NewDoubtful(s string) Value { return NewText(s).marked(markUntyped | markDo
 
 // AsElement returns text or an object as an XML element.
 func (v Value) AsElement() Value { return v.marked(markXML) }
+
+// NewOrdered returns an XML element that remembers the order of its content. It appends to fields.
+func NewOrdered(fields, order []Field) Value {
+	v := NewObject(append(fields, Field{Value: NewObject(order)})).marked(markXML | markOrdered)
+	v.n--
+	return v
+}
+
+// Order returns an XML element's content as the document had it, or nil if its fields say as much.
+// An entry is a piece of text, named TextField, or a child's name and the position of the field that holds it.
+func (v Value) Order() []Field {
+	if v.kind != Object || v.aux&markOrdered == 0 {
+		return nil
+	}
+	return unsafe.Slice((*Field)(v.ptr), v.n+1)[v.n].Value.Fields()
+}
 
 // AsLone returns an XML element as the only one of its name. See IsLone.
 func (v Value) AsLone() Value { return v.marked(markLone) }

@@ -3,6 +3,7 @@ package text
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -40,6 +41,9 @@ func Named(name string) (Encoding, error) {
 	}[strings.ToLower(strings.NewReplacer("-", "", "_", "").Replace(name))]; known != nil {
 		return Encoding{known}, nil
 	}
+	if page := ebcdicNamed(name); page != nil {
+		return Encoding{page}, nil
+	}
 	found, err := ianaindex.IANA.Encoding(name)
 	if err != nil || found == nil {
 		if found, err = htmlindex.Get(name); err != nil || found == encoding.Replacement {
@@ -69,11 +73,12 @@ func (e Encoding) Transcode(data []byte) ([]byte, Script, error) {
 }
 
 // Decode returns a whole message as valid UTF-8.
-func (e Encoding) Decode(data []byte) ([]byte, error) {
+func (e Encoding) Decode(ctx context.Context, data []byte) ([]byte, error) {
 	data, script, err := e.Transcode(data)
 	if err != nil {
 		return nil, err
 	}
+	script.Warn = format.Warner(ctx)
 	return script.ToUTF8(data, 1)
 }
 
@@ -81,9 +86,13 @@ func (e Encoding) Decode(data []byte) ([]byte, error) {
 // is not known, the first piece that is not ASCII decides between UTF-8 and
 // Windows-1252, and later pieces must agree.
 type Script struct {
+	Warn             func(text string) // may be nil
 	known            *textfile.Charset
 	sawUTF8, sawANSI bool
 }
+
+// NewScript returns the Script of an input that has no byte order mark.
+func (e Encoding) NewScript(warn func(string)) Script { return Script{Warn: warn, known: e.Charset} }
 
 // ToUTF8 returns a piece of input, which starts at the given line, as valid UTF-8.
 func (s *Script) ToUTF8(piece []byte, line int) ([]byte, error) {
@@ -95,14 +104,16 @@ func (s *Script) ToUTF8(piece []byte, line int) ([]byte, error) {
 	case s.known != nil && s.known.Encoding != nil:
 		// The decoder has put U+FFFD for what it could not read.
 		return piece, unreadable(piece, line, s.known.Name)
-	case s.known != nil && !valid:
-		return nil, unreadable(piece, line, s.known.Name)
-	case valid && s.sawANSI, !valid && s.sawUTF8:
-		return nil, fault.Hint(record.BadLine(line, "the input mixes UTF-8 with another encoding"),
-			"save all of it as UTF-8, or set encoding: on the card")
-	case valid:
+	case valid && !s.sawANSI:
 		s.sawUTF8 = true
 		return piece, nil
+	case s.sawUTF8 || textfile.HoldsUTF8(piece):
+		return nil, fault.Hint(record.BadLine(line+CountLines(piece[:invalidAt(piece)]), "the input mixes UTF-8 with another encoding"),
+			"look for a character that was cut in two, and save all of it as UTF-8; or set encoding: on the card")
+	case s.known != nil:
+		return nil, unreadable(piece, line, s.known.Name)
+	case !s.sawANSI && s.Warn != nil:
+		s.Warn("the text is not UTF-8, and is read as Windows-1252; set encoding: on the card to confirm that, or to name another")
 	}
 	s.sawANSI = true
 	piece, err := textfile.Windows1252.Encoding.NewDecoder().Bytes(piece)
@@ -119,6 +130,18 @@ func unreadable(piece []byte, line int, name string) error {
 		return nil
 	}
 	return fault.Hint(record.BadLine(line+CountLines(piece[:at]), "the encoding is not %s", name), NameEncoding)
+}
+
+// invalidAt returns where the first byte that is not UTF-8 is, and 0 if there is none.
+func invalidAt(data []byte) int {
+	for i := 0; i < len(data); {
+		r, size := utf8.DecodeRune(data[i:])
+		if r == utf8.RuneError && size == 1 {
+			return i
+		}
+		i += size
+	}
+	return 0
 }
 
 func isASCII(data []byte) bool {

@@ -112,6 +112,7 @@ func (in *Input) finishLine(line []byte) ([]byte, error) {
 type Whole struct {
 	Codec format.Codec
 	File  io.Reader
+	Warn  func(text string) // may be nil
 }
 
 func (w *Whole) Read(ctx context.Context, a *record.Arena) (format.Record, error) {
@@ -127,6 +128,6 @@ func (w *Whole) Read(ctx context.Context, a *record.Arena) (format.Record, error
 		return format.Record{}, in.Err
 	}
 	// The buffer is never written again, so the value may point into it.
-	v, err := w.Codec.Decode(ctx, a, in.Data)
+	v, err := w.Codec.Decode(format.WithWarner(ctx, w.Warn), a, in.Data)
 	return format.Record{Value: v, Raw: in.Data, Line: 1}, err
 }

@@ -6,13 +6,13 @@ import (
 	"encoding/xml"
 	"errors"
 	"io"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/format/jsonscan"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/format/text"
 )
@@ -23,44 +23,50 @@ var (
 )
 
 // toUTF8 follows a byte order mark, the card, and then the declaration.
-func (c *codec) toUTF8(data []byte) ([]byte, error) {
+func (c *codec) toUTF8(ctx context.Context, data []byte) ([]byte, error) {
 	given := c.Encoding
 	declared := declaredEncoding.FindSubmatch(xmlDeclaration.Find(data))
 	// Editors change the encoding and leave the declaration. Text in another
 	// encoding is next to never valid UTF-8, so valid UTF-8 is taken as such.
 	if given.Charset == nil && declared != nil && (!utf8.Valid(data) || bytes.IndexByte(data, 0x1b) >= 0) {
-		if name := string(declared[1]); !strings.HasPrefix(strings.ToLower(name), "utf") {
+		// A declaration of UTF-16 that can be read as single bytes is wrong.
+		if name := strings.ToLower(string(declared[1])); !strings.HasPrefix(name, "utf") || strings.HasSuffix(name, "8") {
 			var err error
 			if given, err = text.Named(name); err != nil {
 				return nil, fault.Hint(record.BadLine(1, "%v", err), text.NameEncoding)
 			}
 		}
 	}
-	return given.Decode(data)
+	return given.Decode(ctx, data)
 }
 
 // A parser builds an object whose one field is the root element.
 // encoding/xml expands no entity that a document declares, and opens no file.
 type parser struct {
-	decoder *xml.Decoder
-	lists   []string
-	skipped int // lines before the decoder's first
+	data       []byte
+	decoder    *xml.Decoder
+	lists      []string
+	namespaces map[string]string // by the prefixes in scope; "" has the default
+	skipped    int               // lines before the decoder's first
 }
 
-func (c *codec) Decode(_ context.Context, _ *record.Arena, data []byte) (record.Value, error) {
-	data, err := c.toUTF8(data)
+func (c *codec) Decode(ctx context.Context, _ *record.Arena, data []byte) (record.Value, error) {
+	data, err := c.toUTF8(ctx, data)
 	if err != nil {
 		return record.Value{}, err
 	}
 	declaration := xmlDeclaration.Find(data)
+	data = bytes.TrimRight(data[len(declaration):], "\x1a")
 	p := parser{
-		decoder: xml.NewDecoder(bytes.NewReader(bytes.TrimRight(data[len(declaration):], "\x1a"))),
-		lists:   c.lists,
-		skipped: text.CountLines(declaration),
+		data:       data,
+		decoder:    xml.NewDecoder(bytes.NewReader(data)),
+		namespaces: map[string]string{},
+		lists:      c.lists,
+		skipped:    text.CountLines(declaration),
 	}
 	var root []record.Field
 	for {
-		token, err := p.decoder.RawToken()
+		token, err := p.token()
 		if errors.Is(err, io.EOF) && root != nil {
 			return record.NewObject(root).AsElement(), nil
 		}
@@ -73,11 +79,11 @@ func (c *codec) Decode(_ context.Context, _ *record.Arena, data []byte) (record.
 				return record.Value{}, fault.Hint(p.invalid("a second root element, <"+fullName(token.Name)+">"),
 					"wrap the elements in one, or give each a file or message of its own")
 			}
-			value, err := p.element(token, 1)
-			if err != nil {
+			var e element
+			if err := p.element(&e, token, 1); err != nil {
 				return record.Value{}, err
 			}
-			root = []record.Field{{Name: fullName(token.Name), Value: value}}
+			root = []record.Field{{Name: fullName(token.Name), Value: e.value()}}
 		case xml.EndElement:
 			return record.Value{}, p.invalid("</" + fullName(token.Name) + "> closes nothing")
 		case xml.CharData:
@@ -88,78 +94,80 @@ func (c *codec) Decode(_ context.Context, _ *record.Arena, data []byte) (record.
 	}
 }
 
-func (p *parser) element(start xml.StartElement, depth int) (record.Value, error) {
-	if depth > record.MaxDepth {
-		return record.Value{}, p.invalid(record.TooDeep)
+var attributeSpaces = strings.NewReplacer("\r\n", " ", "\r", " ", "\n", " ", "\t", " ")
+
+// token is RawToken, with tabs and line ends in attributes as spaces (XML 1.0, section 3.3.3).
+// Only the source tells them from references such as &#10;, which stay.
+func (p *parser) token() (xml.Token, error) {
+	from := p.decoder.InputOffset()
+	token, err := p.decoder.RawToken()
+	start, _ := token.(xml.StartElement)
+	if !slices.ContainsFunc(start.Attr, func(a xml.Attr) bool { return strings.ContainsAny(a.Value, "\n\t") }) {
+		return token, err
 	}
-	var e element
+	tag := attributeSpaces.Replace(string(p.data[from:p.decoder.InputOffset()]))
+	return xml.NewDecoder(strings.NewReader(tag)).RawToken()
+}
+
+// declare brings an element's namespaces into scope. Undo is nil if it has none.
+func (p *parser) declare(attributes []xml.Attr) (undo func()) {
+	var outer map[string]string
+	for _, a := range attributes {
+		prefix := a.Name.Local
+		if a.Name == (xml.Name{Local: "xmlns"}) {
+			prefix = ""
+		} else if a.Name.Space != "xmlns" {
+			continue
+		}
+		if outer == nil {
+			outer = map[string]string{}
+		}
+		outer[prefix], p.namespaces[prefix] = p.namespaces[prefix], a.Value
+	}
+	if outer == nil {
+		return nil
+	}
+	return func() { maps.Copy(p.namespaces, outer) }
+}
+
+func (p *parser) element(e *element, start xml.StartElement, depth int) error {
+	if depth > record.MaxDepth {
+		return p.invalid(record.TooDeep)
+	}
 	for _, attribute := range start.Attr {
 		i, existed := e.Slot("@" + fullName(attribute.Name))
 		if existed {
-			return record.Value{}, p.invalid("the attribute " + fullName(attribute.Name) + " is given twice")
+			return p.invalid("the attribute " + fullName(attribute.Name) + " is given twice")
 		}
 		e.Fields[i].Value = record.NewUntyped(attribute.Value)
 	}
+	if undo := p.declare(start.Attr); undo != nil {
+		defer undo()
+	}
+	e.namespace = p.namespaces[start.Name.Space]
 	for {
-		token, err := p.decoder.RawToken()
+		token, err := p.token()
 		if err != nil {
-			return record.Value{}, p.syntaxError(err, "the data ends inside <"+fullName(start.Name)+">")
+			return p.syntaxError(err, "the data ends inside <"+fullName(start.Name)+">")
 		}
 		switch token := token.(type) {
 		case xml.CharData:
 			e.text = append(e.text, token...)
 		case xml.StartElement:
-			child, err := p.element(token, depth+1)
-			if err != nil {
-				return record.Value{}, err
+			var inner element
+			if err := p.element(&inner, token, depth+1); err != nil {
+				return err
 			}
 			name := fullName(token.Name)
-			e.add(name, child, slices.Contains(p.lists, name) || slices.Contains(p.lists, token.Name.Local))
+			e.add(name, xml.Name{Space: inner.namespace, Local: token.Name.Local}, inner.value(),
+				slices.Contains(p.lists, name) || slices.Contains(p.lists, token.Name.Local))
 		case xml.EndElement:
 			if token.Name != start.Name {
-				return record.Value{}, p.invalid("<" + fullName(start.Name) + "> is closed by </" + fullName(token.Name) + ">")
+				return p.invalid("<" + fullName(start.Name) + "> is closed by </" + fullName(token.Name) + ">")
 			}
-			return e.value(), nil
+			return nil
 		}
 	}
-}
-
-type element struct {
-	record.Builder
-	repeated map[int][]record.Value // by the position of their field
-	text     []byte
-	parent   bool
-}
-
-func (e *element) add(name string, child record.Value, alwaysList bool) {
-	e.parent = true
-	i, existed := e.Slot(name)
-	if !existed && !alwaysList {
-		e.Fields[i].Value = child.AsLone()
-		return
-	}
-	if e.repeated == nil {
-		e.repeated = map[int][]record.Value{}
-	}
-	if existed && e.repeated[i] == nil {
-		e.repeated[i] = []record.Value{e.Fields[i].Value.AsItem()}
-	}
-	e.repeated[i] = append(e.repeated[i], child)
-	e.Fields[i].Value = record.NewList(e.repeated[i])
-}
-
-func (e *element) value() record.Value {
-	if e.parent {
-		e.text = bytes.Trim(e.text, " \t\r\n")
-	}
-	text := record.NewUntyped(jsonscan.View(e.text))
-	if len(e.Fields) == 0 {
-		return text.AsElement()
-	}
-	if len(e.text) > 0 {
-		e.Set(record.TextField, text)
-	}
-	return record.NewObject(e.Fields).AsElement()
 }
 
 func fullName(name xml.Name) string {

@@ -69,6 +69,9 @@ func (w *writer) element(name string, v record.Value, depth int) {
 	if v.Kind() != record.Object && v.Kind() != record.Table {
 		w.text(name, v, false)
 	}
+	if order := v.Order(); order != nil {
+		fields = inOrder(fields, order)
+	}
 	for _, field := range fields {
 		switch {
 		case strings.HasPrefix(field.Name, "@"):
@@ -87,6 +90,22 @@ func (w *writer) element(name string, v record.Value, depth int) {
 	} else {
 		w.write("</", name, ">")
 	}
+}
+
+// inOrder returns a field for each child and each piece of text of an element that was only copied.
+func inOrder(fields, order []record.Field) []record.Field {
+	content, used := slices.Clone(order), make([]int, len(fields))
+	for i, entry := range order {
+		if entry.Name == record.TextField {
+			continue
+		}
+		position, _, _ := entry.Value.Scaled()
+		if content[i].Value = fields[position].Value; content[i].Value.Kind() == record.List {
+			content[i].Value = content[i].Value.Items()[used[position]]
+			used[position]++
+		}
+	}
+	return content
 }
 
 func (w *writer) startTag(name string, fields []record.Field) {

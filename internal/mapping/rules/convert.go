@@ -79,9 +79,11 @@ func toBool(v value) (bool, error) {
 		return v.Bool(), nil
 	}
 	if word := strings.TrimSpace(v.Text()); v.Untyped() {
-		if yes := strings.EqualFold(word, "true"); yes || strings.EqualFold(word, "false") {
+		// 1 and 0 are XML Schema's other spellings, and those of most databases' exports.
+		if yes := word == "1" || strings.EqualFold(word, "true"); yes || word == "0" || strings.EqualFold(word, "false") {
 			return yes, nil
 		}
+		return false, hinted(`only true, false, 1 and 0 convert; compare other text in quotes, as in x == "Y"`, "%w", mismatch("true or false", v))
 	}
 	return false, hinted("write a comparison, such as x != nil", "%w", mismatch("true or false", v))
 }

@@ -28,6 +28,8 @@ var results = [][2]string{
 	{`map([nil, true, 1.5, "", [], {}, now(), duration("1s")], type(#))`, `["nil","bool","number","string","array","map","date","duration"]`},
 	{`[toJSON({b: "<é>\n", a: 1.50}), fromJSON("[1.50]"), fromBase64("Pz8_\nPw")]`, `["{\"b\":\"<é>\\n\",\"a\":1.50}",[1.50],"????"]`},
 	{`[padLeft(7, 3, "0"), padRight("é", 3), padLeft("long", 2), join([1, "a", true], "-")]`, `["007","é  ","long","1-a-true"]`},
+	{`[padLeft(-12.50, 9, "0"), padLeft("-12,5", 6, "0"), padLeft("+7", 3, "0"), padLeft(-7, 3), padLeft("-a", 3, "0")]`, `["-00012.50","-012,5","+07"," -7","0-a"]`},
+	{`[doc.order.two[0] == true, doc.order["a:ref"] ? 1 : 2, not row.qty[1:], row.qty[1:] == false]`, `[true,1,true,true]`},
 	{`[row.name[1:3], indexOf(row.name, "l"), len(row.name), len(raw), raw[4:], toBase64(raw[:2])]`, `["öl",2,4,6,"ab","AMM="]`},
 
 	{`omit(order, "value")`, `{"key":"7","topic":"orders","partition":2,"offset":40,"timestamp":1706693400000,"headers":{"h":"new","none":null}}`},

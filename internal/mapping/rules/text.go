@@ -26,7 +26,7 @@ var textFunctions = map[string]function{
 	"join":        {1, 2, join},
 	"replace":     {3, 4, replace},
 	"repeat":      {2, 2, repeat},
-	"padLeft":     {2, 3, func(c *call) value { text, fill := padding(c); return record.NewText(fill + text) }},
+	"padLeft":     {2, 3, padLeft},
 	"padRight":    {2, 3, func(c *call) value { text, fill := padding(c); return record.NewText(text + fill) }},
 	"toJSON":      {1, 1, toJSON},
 	"fromJSON":    {1, 1, fromJSON},
@@ -140,6 +140,15 @@ func repeat(c *call) value {
 		return value{}
 	}
 	return record.NewText(strings.Repeat(text, count))
+}
+
+// padLeft puts zeros after a number's sign.
+func padLeft(c *call) value {
+	text, fill := padding(c)
+	if strings.HasPrefix(fill, "0") && text != "" && (text[0] == '-' || text[0] == '+') && numeric(text) {
+		return record.NewText(text[:1] + fill + text[1:])
+	}
+	return record.NewText(fill + text)
 }
 
 // padding returns the first argument as text, and what it lacks of the width.

@@ -1,0 +1,148 @@
+package formats_test
+
+import (
+	"context"
+	"io"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format"
+	"kafka-adapter/internal/format/csv"
+	"kafka-adapter/internal/format/json"
+	"kafka-adapter/internal/format/plain"
+	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/format/xml"
+)
+
+const strayQuotes = "id\tname\tnote\n2\t\"nut\ty\n3\tclip\tz\n4\tpipe 12\"\tv\n"
+
+// trickyFiles are those that are easily misread. A result is the records, or a part of the error.
+var trickyFiles = []struct {
+	options             format.Options
+	file, want, warning string
+}{
+	{textFormat, "Möbel K\xc3\n", "line 1: the input mixes UTF-8", ""},
+	{jsonFormat, "{\n\"a\":\"日本\",\n\"b\":\"\xe6\x97\"}", "line 3: the input mixes UTF-8", ""},
+	{csvFormat, "a,b\nŁódź,\xc5\n", "line 2: the input mixes UTF-8", ""},
+	{xmlFormat, "<a>\n<b>Möbel</b>\n<c>K\xc3</c></a>", "line 3: the input mixes UTF-8", ""},
+	{xmlFormat, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<c>K\xc3</c>", "line 2: the encoding is not UTF-8", ""},
+	{textFormat, "K\xe4se \x84Fu\xdf\x93\nFu\xdf\x93\n\xabcaf\xe9\xa0\xbb", "1:\"Käse „Fuß“\" 2:\"Fuß“\" 3:\"«café\u00a0»\"", "Windows-1252"},
+	{xmlFormat, "<a>K\xe4se</a>", `1:{"a":"Käse"}`, "Windows-1252"},
+	{jsonFormat, "\"K\xe4se\"", `1:"Käse"`, "Windows-1252"},
+	{csvFormat, "a\nK\xe4se", `2:{"a":"Käse"}`, "Windows-1252"},
+	{format.Options{Format: plain.Text, Encoding: "windows-1252"}, "K\xe4se", `1:"Käse"`, ""},
+
+	{format.Options{Format: plain.Text, Encoding: "ibm1047"}, "\xc1\xc2\x15\xc3\xc4\x15", `1:"AB" 2:"CD"`, ""},
+	{format.Options{Format: json.Format, Encoding: "ebcdic-cp-us"}, "\xf1\x15\xf2\x15", `1:1 2:2`, ""},
+	{format.Options{Format: csv.Format, Encoding: "cp500"}, "\xc1\x15\xf2\x15", `2:{"A":"2"}`, ""},
+	{format.Options{Format: plain.Text, Encoding: "IBM-273"}, "\xc1\x4a\xa1\x9f\x25", `1:"AÄß¤"`, ""},
+	{format.Options{Format: plain.Text, Encoding: "IBM01142"}, "\x5a\x5b", `1:"€Å"`, ""},
+
+	{format.Options{Format: plain.Text, Encoding: "ibm037", RecordLength: 3}, "\xc1\x00\x25\xc2\x00\x15", "1:\"A\\u0000\\n\" 2:\"B\\u0000\u0085\"", ""},
+	{format.Options{Format: plain.Text, RecordLength: 2}, "\ufeffabé", `1:"ab" 2:"é"`, ""},
+	{format.Options{RecordLength: 2}, "a\nbc", `1:"a\n" 2:"bc"`, ""},
+	{format.Options{RecordLength: 2}, "abc", "record 2 has only 1 of its 2 bytes", ""},
+	{textFormat, "a\x00\nb\x00", `1:"a\u0000" 2:"b\u0000"`, "record_length:"},
+
+	{csvFormat, strayQuotes, `2:{"id":"2","name":"nut\ty\n3\tclip\tz\n4\tpipe 12","note":"v"}`, "quote: none"},
+	{format.Options{Format: csv.Format, Unquoted: true}, strayQuotes,
+		`2:{"id":"2","name":"\"nut","note":"y"} 3:{"id":"3","name":"clip","note":"z"} 4:{"id":"4","name":"pipe 12\"","note":"v"}`, ""},
+	{csvFormat, "a\tb\n1\t\"Best\" crate\n", "quote: none", ""},
+	{format.Options{Format: csv.Format, Unquoted: true}, "a\tb\n\"\"\t\"Best\" crate\n", `2:{"a":"\"\"","b":"\"Best\" crate"}`, ""},
+	{csvFormat, "id,name\n1,Ann\nname,id\nBob,2\n", "line 3: this is a second header", ""},
+	{csvFormat, "id,name\n1,Ann\nID,Name\n2,Bob\n", "line 3: this is a second header", ""},
+	{csvFormat, "id,name\n\"id\",\"name\"\nname,Bob\n", `3:{"id":"name","name":"Bob"}`, ""},
+	{csvFormat, "# stock, March\nsku,qty\n", `2:{"# stock":"sku","March":"qty"}`, `comment: "#"`},
+	{csvFormat, "#,qty\n#1,4\n", `2:{"#":"#1","qty":"4"}`, ""},
+	{format.Options{Format: csv.Format, Comment: "#"}, "# \"stock, March\nsku,qty\n#,\"\nA1,\"4\n#5\"\n", `4:{"sku":"A1","qty":"4\n#5"}`, ""},
+	{csvFormat, "a~|~b\n1~|~2\n", `2:{"a~":"1~","~b":"~2"}`, `if it is "~|~"`},
+	{format.Options{Format: csv.Format, Delimiter: "~|~"}, "a~|~b\n1|\"~|~\"2~|~\n\"\n", `2:{"a":"1|\"","b":"2~|~\n"}`, ""},
+	{csvFormat, "id,note\n\"102\",\"call \\\"Pat\\\" today\"\n", `escape: '\'`, ""},
+	{format.Options{Format: csv.Format, Escape: `\`}, `a,b` + "\n" + `"say \"hi\\","C:\temp"` + "\n" + `x\,y,z\` + "\nz\n",
+		`2:{"a":"say \"hi\\","b":"C:\\temp"} 3:{"a":"x,y","b":"z\nz"}`, ""},
+	{format.Options{Format: csv.Format, Columns: []string{"id", "note"}}, "2,a;b;c", `1:{"id":"2","note":"a;b;c"}`, ""},
+	{format.Options{Format: csv.Format, Columns: []string{"id", "note"}}, "3,x|y", `1:{"id":"3","note":"x|y"}`, "set delimiter:"},
+	{format.Options{Format: csv.Format, Columns: []string{"id", "note"}}, "A;12,50", `1:{"id":"A","note":"12,50"}`, "set delimiter:"},
+	{format.Options{Format: csv.Format, Columns: []string{"id", "note"}}, "12,50;A", `could be "," or ";"`, ""},
+
+	{xmlFormat, "<r a=\"1\r\n 2\t3\" b='4&#10;5&#9;'\n/>", `1:{"r":{"@a":"1  2 3","@b":"4\n5\t"}}`, ""},
+	{xmlFormat, `<f xmlns="m" xmlns:b="m"><l>1</l><b:l>2</b:l><b:l xmlns:b="n">3</b:l></f>`,
+		`1:{"f":{"@xmlns":"m","@xmlns:b":"m","l":["1","2"],"b:l":{"@xmlns:b":"n","#text":"3"}}}`, ""},
+	{jsonFormat, `{"t":"cut \ud83d"}`, `half of a surrogate pair, \ud83d, stands alone`, ""},
+}
+
+func TestFilesThatAreEasilyMisread(t *testing.T) {
+	for _, test := range trickyFiles {
+		for _, from := range []io.Reader{strings.NewReader(test.file), iotest.OneByteReader(strings.NewReader(test.file))} {
+			var warnings []string
+			got, err := readWarned(t, test.options, from, func(text string) { warnings = append(warnings, text) })
+			if err == nil && got != test.want || err != nil && (fault.KindOf(err) != fault.BadInput || !strings.Contains(fault.Describe(err), test.want)) {
+				t.Errorf("%q\n got %s, %v (%s)\nwant %s", test.file, got, err, fault.HintOf(err), test.want)
+			}
+			if len(warnings) != min(len(test.warning), 1) || !strings.Contains(strings.Join(warnings, ""), test.warning) {
+				t.Errorf("%q: the warnings are %q, want %q", test.file, warnings, test.warning)
+			}
+		}
+	}
+}
+
+func TestMessagesThatAreEasilyMisread(t *testing.T) {
+	for _, test := range []struct {
+		options                format.Options
+		message, want, warning string
+	}{
+		{textFormat, "Möbel\nK\xc3", "line 2: the input mixes UTF-8 with another encoding", ""},
+		{textFormat, "K\xe4se", `"Käse"`, "Windows-1252"},
+		{csvFormat, "a\nK\xe4se", `{"a":"Käse"}`, "Windows-1252"},
+		{format.Options{Format: plain.Text, Encoding: "ibm037"}, "\xc1\x15", "\"A\u0085\"", ""},
+		{format.Options{RecordLength: 2}, "ab", `"ab"`, ""},
+		{format.Options{RecordLength: 2}, "abcd", `["ab","cd"]`, ""},
+		{format.Options{RecordLength: 2}, "a", "record 1 has only 1 of its 2 bytes", ""},
+		{format.Options{Format: csv.Format, Columns: []string{"id", "note"}}, "2,a;b;c", `{"id":"2","note":"a;b;c"}`, ""},
+	} {
+		var warnings string
+		ctx := format.WithWarner(t.Context(), func(text string) { warnings += text })
+		v, err := newCodec(t, test.options).Decode(ctx, new(record.Arena), []byte(test.message))
+		got := show(t, v)
+		if err != nil {
+			got = err.Error()
+		}
+		if got != test.want || !strings.Contains(warnings, test.warning) || (warnings == "") != (test.warning == "") {
+			t.Errorf("%q: got %s with the warnings %q", test.message, got, warnings)
+		}
+	}
+}
+
+func TestCopiedXMLKeepsItsOrderAndItsText(t *testing.T) {
+	for _, document := range []string{
+		`<r><head>1</head><line>a</line><head>2</head><line>b</line></r>`,
+		`<p id="1"> Call <b>Pat</b> <i>or</i> <b>Kim<br/>!</b> today. </p>`,
+		`<f><a:l xmlns:a="m">1</a:l><b:l xmlns:b="m">2</b:l></f>`,
+	} {
+		codec := newCodec(t, format.Options{Format: xml.Format, Lists: []string{"i"}})
+		v, err := codec.Decode(context.Background(), nil, []byte(document))
+		if err != nil {
+			t.Fatal(err)
+		}
+		detached, _, _ := v.Detach(record.MaxSize)
+		for _, v := range []record.Value{v, detached} {
+			if got, err := codec.Encode(context.Background(), nil, v); err != nil || string(got) != `<?xml version="1.0" encoding="UTF-8"?>`+document {
+				t.Errorf("%s became %s, %v", document, got, err)
+			}
+		}
+	}
+}
+
+func TestCellsSurviveADelimiterOfSeveralCharacters(t *testing.T) {
+	const row = `{"a":"x:","b":":y::z"}`
+	codec := newCodec(t, format.Options{Format: csv.Format, Delimiter: "::"})
+	message, err := codec.Encode(t.Context(), nil, parse(t, row))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, err := codec.Decode(t.Context(), nil, message); err != nil || show(t, got) != row {
+		t.Errorf("%q became %s, %v", message, show(t, got), err)
+	}
+}
