@@ -18,12 +18,14 @@ import (
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping"
 	"kafka-adapter/internal/work"
+	"kafka-adapter/internal/work/folder"
 )
 
 // Map is what a watch runs, with its input and outputs. Func, Program and
 // LoadMap make one.
 type Map struct {
-	input    *commands.Consumer
+	input    *commands.Consumer // the zero settings for a folder
+	folder   *folder.Settings
 	outputs  []commands.Producer // as the user wrote them
 	source   []string            // all that a map file's behaviour depends on
 	computes bool                // it waits for nothing
@@ -113,6 +115,9 @@ func Program(input *commands.Consumer, output *commands.Producer, format header.
 
 func fromCards(loaded *mapping.Map) *Map {
 	m := newMap(loaded.Input(), loaded.Outputs())
+	if m.folder = loaded.Folder(); m.folder != nil {
+		m.input = new(commands.Consumer)
+	}
 	m.computes = loaded.Computes()
 	m.open = func(ctx context.Context, env environment) (burster, error) {
 		return loaded.Open(ctx, env.pool, env.options())

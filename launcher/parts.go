@@ -16,6 +16,7 @@ import (
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
 	"kafka-adapter/internal/work/catchup"
+	"kafka-adapter/internal/work/folder"
 )
 
 // transactionTimeout is how long a dead member's open transaction can hold up readers.
@@ -30,7 +31,8 @@ const readAhead = 8 << 20
 type parts struct {
 	pool   *work.Pool
 	file   *adapter.FileStore
-	feed   *work.Feed
+	feed   *work.Feed // unless the input is a folder
+	folder *folder.Folder
 	set    *catchup.Set // under -CU
 	runner burster
 	config engine.Config
@@ -45,14 +47,8 @@ func (r *runner) open(p *parts) error {
 		Workers: w.Workers, Computes: w.Map.computes, Order: engineOrders[w.Order],
 		Attempts: w.Retry.Attempts, Backoff: w.Retry.Backoff, CommitInterval: w.CommitInterval,
 	}
-	if err := p.openFeed(w); err != nil {
+	if err := r.openInput(p); err != nil {
 		return err
-	}
-	if !p.feed.Grouped() && w.usesGroup() {
-		r.log.Warn("named partitions are not shared with other launchers; give -TP topics alone to join the group")
-	}
-	if p.file != nil {
-		r.warnOfStrays(p.file)
 	}
 	if err := p.openTargets(w); err != nil {
 		return err
@@ -65,6 +61,23 @@ func (r *runner) open(p *parts) error {
 		}
 		return err
 	})
+}
+
+func (r *runner) openInput(p *parts) error {
+	w := r.watch
+	if w.Map.folder != nil {
+		return r.lockFolder(p)
+	}
+	if err := p.openFeed(w); err != nil {
+		return err
+	}
+	if !p.feed.Grouped() && w.usesGroup() {
+		r.log.Warn("named partitions are not shared with other launchers; give -TP topics alone to join the group")
+	}
+	if p.file != nil {
+		r.warnOfStrays(p.file)
+	}
+	return nil
 }
 
 // warnOfStrays catches another watch's offset file, or a name mistyped in it,
@@ -101,7 +114,7 @@ func (p *parts) openTargets(w Watch) (err error) {
 	for _, output := range w.Map.outputs {
 		if given := output.Delivery; given.TransactionalID != "" {
 			p.config.Pace.Timeout = cmp.Or(given.TransactionTimeout, transactionTimeout)
-			if p.feed.Grouped() {
+			if p.feed != nil && p.feed.Grouped() {
 				// The group's generation fences a stale member, so each can have an id of its own.
 				output.Delivery.TransactionalID = given.TransactionalID + "-" + w.Name + "-" + instance
 			}
@@ -142,5 +155,9 @@ func (p *parts) close() error {
 	if p.file != nil {
 		errs = append(errs, p.file.Close())
 	}
-	return errors.Join(append(errs, p.pool.Close())...)
+	errs = append(errs, p.pool.Close())
+	if p.folder != nil {
+		errs = append(errs, p.folder.Unlock())
+	}
+	return errors.Join(errs...)
 }

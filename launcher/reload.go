@@ -10,6 +10,7 @@ import (
 	"kafka-adapter/adapter"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
+	"kafka-adapter/internal/work/folder"
 )
 
 // trialPatience is how long a reload waits for a broker that does not answer.
@@ -112,7 +113,11 @@ func tryOffsetFile(path string) error {
 func (l *Launcher) tryMap(w Watch) error {
 	env := environment{pool: work.NewPool(nil)}
 	defer env.pool.Close()
-	if _, err := env.pool.Cluster(w.Map.input.Connection); err != nil {
+	if w.Map.folder != nil {
+		if err := folder.New(*w.Map.folder, nil, nil).Check(); fault.Classify(err) == fault.NeedsPerson {
+			return err
+		}
+	} else if _, err := env.pool.Cluster(w.Map.input.Connection); err != nil {
 		return err
 	}
 	for _, output := range w.Map.outputs {

@@ -8,9 +8,11 @@ import (
 	"sync"
 	"time"
 
+	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
+	"kafka-adapter/internal/work/folder"
 )
 
 // cancelGrace is how long a stopping watch waits for a map that has been
@@ -43,6 +45,7 @@ type runner struct {
 	paused   bool
 	logged   logState
 	catching catchUpState
+	files    folderState
 }
 
 func (l *Launcher) newRunner(w Watch) *runner {
@@ -50,6 +53,7 @@ func (l *Launcher) newRunner(w Watch) *runner {
 		watch: w.withDefaults(), options: l.options, log: l.options.Log.With("watch", w.Name),
 		tally: new(engine.Tally), ended: l.ended, done: make(chan struct{}),
 	}
+	r.files.tally = new(folder.Tally)
 	r.alive, r.kill = context.WithCancelCause(l.alive)
 	r.wanted, r.stop = context.WithCancel(r.alive)
 	return r
@@ -60,6 +64,7 @@ func (r *runner) succeed(old *runner) {
 	old.mu.Lock()
 	defer old.mu.Unlock()
 	r.tally, r.paused, r.logged.setAside = old.tally, old.paused, old.logged.setAside
+	r.files.tally = old.files.tally
 }
 
 func (r *runner) start() {
@@ -113,8 +118,9 @@ func (r *runner) run() error {
 		// A member's transactional id is its own, so it is fenced only when it has stalled
 		// for longer than a transaction lasts, and then it starts afresh. But the id follows
 		// group.instance.id: if a second launcher has that, to start afresh would fence it in turn.
-		again := errors.Is(err, work.ErrFenced) && parts.feed.Grouped() && r.wanted.Err() == nil
-		if again {
+		// A folder's lock tells who is to go on, so there it is always right to start afresh.
+		again := errors.Is(err, work.ErrFenced) && (parts.folder != nil || parts.feed.Grouped()) && r.wanted.Err() == nil
+		if again && parts.feed != nil {
 			if replaced := parts.feed.CheckFenced(r.wanted); replaced != nil {
 				err, again = replaced, false
 			}
@@ -129,27 +135,23 @@ func (r *runner) run() error {
 			return err
 		}
 		r.logDropped(err)
+		if parts.folder != nil && !cluster.Sleep(r.wanted, 2*standbyInterval) { // a launcher that stands by goes first
+			return nil
+		}
 	}
 }
 
 // errStopped says that the watch was stopped while it had no work in hand.
 var errStopped = errors.New("stopped")
 
-// follow processes one claim after another.
+// follow runs one engine after another.
 func (r *runner) follow(parts *parts) error {
+	process := r.takeClaim
+	if parts.folder != nil {
+		process = r.takeFiles
+	}
 	for r.wanted.Err() == nil {
-		var claim *work.Claim
-		err := r.persist(func() (err error) {
-			// Connecting settles a transaction left in doubt, so it comes before reading offsets.
-			if err = parts.connect(r.wanted); err == nil {
-				claim, err = parts.feed.Claim(r.wanted)
-			}
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		switch err = r.process(parts, claim); {
+		switch err := process(parts); {
 		case fault.Classify(err) == fault.InDoubt:
 			r.logDropped(err)
 		case err != nil:
@@ -182,30 +184,51 @@ func (r *runner) persist(step func() error) error {
 	}
 }
 
-// process runs one claim's engine to its end.
-func (r *runner) process(parts *parts, claim *work.Claim) error {
+// takeClaim waits for a claim, and runs its engine to the end.
+func (r *runner) takeClaim(parts *parts) error {
+	var claim *work.Claim
+	err := r.persist(func() (err error) {
+		// Connecting settles a transaction left in doubt, so it comes before reading offsets.
+		if err = parts.connect(r.wanted); err == nil {
+			claim, err = parts.feed.Claim(r.wanted)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
 	missing := claim.Missing(r.wanted)
 	en := engine.New(r.alive, parts.config, claim.Source())
 	if r.claimed {
 		r.tally.AddRebalance()
 	}
 	r.log.Info("assigned", "partitions", describePartitions(claim.Starts))
-	r.update(func() {
-		en.SetPaused(r.paused)
-		r.pool = parts.pool
-		r.engine, r.claimed, r.outage, r.missing = en, true, nil, missing
-	})
+	r.attach(parts, en, func() { r.missing = missing })
 	stopCatchingUp := r.catchUp(parts, claim, en)
-	err := en.Run(r.wanted.Done())
+	err = en.Run(r.wanted.Done())
 	stopCatchingUp()
 	r.update(func() { r.engine, r.outage = nil, en.Outage() })
 	claim.Release()
+	return r.closeEngine(en, func() {}, err)
+}
 
+// attach makes en the runner's engine, along with a change of the caller's.
+func (r *runner) attach(parts *parts, en *engine.Engine, change func()) {
+	r.update(func() {
+		en.SetPaused(r.paused)
+		r.engine, r.pool, r.claimed, r.outage = en, parts.pool, true, nil
+		change()
+	})
+}
+
+// closeEngine follows a Run that ended with err. It calls after once no event is running.
+func (r *runner) closeEngine(en *engine.Engine, after func(), err error) error {
 	// The next claim waits for cancelled events, or a key could run twice at once.
 	closed := make(chan struct{})
 	go func() {
 		defer close(closed)
 		en.Close()
+		after()
 	}()
 	select {
 	case <-closed:
@@ -240,6 +263,9 @@ func (r *runner) update(change func()) {
 func (r *runner) idleFor() time.Duration {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if !r.files.standby.IsZero() {
+		return time.Since(r.files.standby)
+	}
 	if r.engine == nil {
 		return 0
 	}

@@ -12,6 +12,7 @@ import (
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/work"
+	"kafka-adapter/internal/work/folder"
 )
 
 // setAsideLogInterval spaces out the lines about the error topic, so that a flood
@@ -33,6 +34,7 @@ func (r *runner) state() (State, string) {
 		outage, troubles, throttled = r.engine.Outage(), r.engine.Troubles(), r.pool.Throttled()
 	}
 	waiting := slices.IndexFunc(troubles, func(t engine.Trouble) bool { return t.Outage })
+	standby := !r.files.standby.IsZero()
 	switch {
 	case r.over && r.err != nil:
 		return StateStopped, engine.Reason(r.err)
@@ -41,17 +43,19 @@ func (r *runner) state() (State, string) {
 	case r.wanted.Err() != nil:
 		return StateStopping, ""
 	case outage != nil:
-		return StateOutage, engine.Reason(outage)
+		return StateOutage, engine.Reason(r.explain(outage))
 	case waiting >= 0 && !r.paused: // while paused, nothing would notice its end
-		return StateOutage, describeTrouble(troubles[waiting])
-	case !r.claimed:
+		return StateOutage, r.describeTrouble(troubles[waiting])
+	case !r.claimed && !standby:
 		return StateStarting, ""
 	case r.paused:
 		return StatePaused, ""
 	case len(troubles) > 1:
-		return StateBlocked, fmt.Sprintf("%d partitions, such as %s", len(troubles), describeTrouble(troubles[0]))
+		return StateBlocked, fmt.Sprintf("%d partitions, such as %s", len(troubles), r.describeTrouble(troubles[0]))
 	case len(troubles) == 1:
-		return StateBlocked, describeTrouble(troubles[0])
+		return StateBlocked, r.describeTrouble(troubles[0])
+	case standby:
+		return StateRunning, "standing by: " + folder.ErrBusy.Error()
 	case r.missing != nil:
 		return StateRunning, "waiting for its input: " + engine.Reason(r.missing)
 	}
@@ -79,7 +83,8 @@ func (r *runner) logChanges() (State, string) {
 
 func (r *runner) logSetAside() {
 	setAside := r.tally.Counts().ErrorTopicWrites
-	if setAside == r.logged.setAside || (!r.over && time.Since(r.logged.setAsideAt) < setAsideLogInterval) {
+	// A folder logs each file that it rejects.
+	if r.watch.Map.folder != nil || setAside == r.logged.setAside || (!r.over && time.Since(r.logged.setAsideAt) < setAsideLogInterval) {
 		return
 	}
 	attrs := []slog.Attr{slog.String("topic", r.watch.Map.input.ErrorTopic), slog.Uint64("count", setAside-r.logged.setAside)}
@@ -93,10 +98,24 @@ func (r *runner) logSetAside() {
 }
 
 func (r *runner) logDropped(err error) {
-	r.log.Warn("reading on from the stored offsets", "reason", engine.Reason(err))
+	next := "reading on from the stored offsets"
+	if r.watch.Map.folder != nil {
+		next = "starting again on the files that are not committed"
+	}
+	r.log.Warn(next, "reason", engine.Reason(r.explain(err)))
 }
 
-func describeTrouble(t engine.Trouble) string {
+func (r *runner) explain(err error) error {
+	if r.watch.Map.folder != nil {
+		return folder.Explain(err)
+	}
+	return err
+}
+
+func (r *runner) describeTrouble(t engine.Trouble) string {
+	if r.watch.Map.folder != nil {
+		return t.Reason // it names the file
+	}
 	return describeAt(t.Partition.Topic, t.Partition.Index, t.Offset, t.Reason)
 }
 

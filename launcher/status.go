@@ -35,7 +35,7 @@ type WatchStatus struct {
 	State State  `json:"state"`
 	// Reason says why the watch is blocked, has an outage or has stopped.
 	// For one that is running, it names a topic or partition that does not exist yet,
-	// or starts with "throttled" while a quota slows it.
+	// or starts with "throttled" while a quota slows it, or with "standing by" while another process has its folder.
 	Reason string    `json:"reason,omitempty"`
 	Since  time.Time `json:"since"`
 	// Ready is true when the watch is running, paused or blocked, even with no partitions.
@@ -51,6 +51,8 @@ type WatchStatus struct {
 	Failures []Failure `json:"failures"`
 	// CatchUp is nil without -CU.
 	CatchUp *CatchUpStatus `json:"catch_up,omitempty"`
+	// Folder is nil unless the input is a folder, which has no Partitions.
+	Folder *FolderStatus `json:"folder,omitempty"`
 }
 
 // Counters only grow, through reloads too.
@@ -115,6 +117,7 @@ type Failure struct {
 	Code   int    `json:"code"`
 	Reason string `json:"reason"`
 	// Outcome is what followed: retry, split, error-topic, blocked or outage.
+	// For a file, whose name is the Topic, rejected takes the place of error-topic.
 	Outcome string `json:"outcome"`
 }
 
@@ -147,6 +150,9 @@ func (r *runner) status() WatchStatus {
 	status.Counters, status.RunTimes = Counters(r.tally.Counts()), histogram(times)
 	for _, failure := range failures {
 		status.Failures = append(status.Failures, Failure(failure))
+	}
+	if r.watch.Map.folder != nil {
+		r.describeFolder(&status)
 	}
 	return status
 }

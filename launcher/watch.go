@@ -45,8 +45,8 @@ type Retry struct {
 	Backoff time.Duration
 }
 
-// Watch runs a map for each event of the map's input: a message, or a logical
-// message under -LMM. Only Name and Map are required.
+// Watch runs a map for each event of the map's input: a message, a logical
+// message under -LMM, or a file of a folder. Only Name and Map are required.
 type Watch struct {
 	// Name is made of letters, digits, dots, dashes and underscores.
 	Name string
@@ -94,10 +94,14 @@ func (w Watch) check() error {
 		return fault.Refuse(fmt.Sprintf("%q is not a name for a watch", w.Name), "use up to 100 letters, digits, dots, dashes and underscores")
 	}
 	if w.Map == nil || w.Map.input == nil {
-		return fault.Refuse("watch "+w.Name+" has no Kafka input to listen on", "give input 1 of its map a command string")
+		return fault.Refuse("watch "+w.Name+" has no Kafka input to listen on", "give input 1 of its map a command string, or a pattern such as file: inbox/*.csv")
 	}
 	w = w.withDefaults()
-	if err := cmp.Or(w.checkWork(), w.checkOffsets(), w.checkErrorTopic()); err != nil {
+	checkInput := w.checkOffsets
+	if w.Map.folder != nil {
+		checkInput = w.checkFolder
+	}
+	if err := cmp.Or(w.checkWork(), checkInput(), w.checkErrorTopic()); err != nil {
 		return fmt.Errorf("watch %s: %w", w.Name, err)
 	}
 	return nil
@@ -178,7 +182,7 @@ func checkPair(a, b Watch) error {
 		return fault.Refuse(both+" read one topic with -GID "+a.Map.input.Group+", so neither would get all of its messages",
 			"give each its own -GID, or keep one watch and give it more workers")
 	}
-	return nil
+	return checkFolderPair(a, b, both)
 }
 
 func sameFile(a, b string) bool { return filepath.Clean(a) == filepath.Clean(b) }

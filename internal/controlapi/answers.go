@@ -21,7 +21,11 @@ type Lag struct {
 }
 
 // LagOf returns nil for a watch that is cut off from its partitions, whose lag is unknown rather than 0.
+// A folder's lag is the files that wait.
 func LagOf(w *launcher.WatchStatus) *Lag {
+	if f := w.Folder; f != nil && (w.Ready || f.Waiting > 0) {
+		return &Lag{Messages: int64(f.Waiting), Seconds: f.WaitingSeconds}
+	}
 	if !w.Ready && len(w.Partitions) == 0 {
 		return nil
 	}

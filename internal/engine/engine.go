@@ -39,6 +39,7 @@ type Map interface {
 // ErrorSink takes the messages that are bad data, such as a work.ErrorTopic does.
 type ErrorSink interface {
 	// SetAside queues in u whatever saves the messages, in place of their outputs.
+	// It declines them, which blocks their partition, with an error that wraps cause.
 	SetAside(u *work.Unit, messages []header.Message, cause error, attempts int) error
 }
 

@@ -64,7 +64,9 @@ func (en *Engine) judge(p *partition, e *event, err error) time.Duration {
 func (en *Engine) setAside(p *partition, e *event, cause error) error {
 	unit := new(work.Unit)
 	if err := en.Errors.SetAside(unit, e.messages(), cause, e.attempts); err != nil {
-		unit.Rollback()
+		if unit.Rollback(); errors.Is(err, cause) {
+			return err
+		}
 		return en.notSetAside(err)
 	}
 	en.Tally.addFailure(e, cause, SetAside)

@@ -61,7 +61,7 @@ func (m *Map) bindInput(in *input, override overrides.Card) (err error) {
 		}
 		m.warn(in, in.consumer.Warnings...)
 	}
-	return nil
+	return m.bindFolder(in, override)
 }
 
 func (m *Map) bindOutput(out *output, override overrides.Card) (err error) {

@@ -2,6 +2,7 @@ package mapping
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,8 @@ type event struct {
 	value record.Value
 	// line is where a file's record begins, or 0 for a whole file.
 	line int
+	// file is the path of its file, if input 1 is a folder.
+	file string
 }
 
 // burst is the scratch space of one burst at a time. It is reused, so that a
@@ -95,9 +98,9 @@ func (m *Map) locate(e event, err error) error {
 	case len(m.inputs) == 0:
 		return err
 	case m.inputs[0].medium != onKafka && e.line == 0:
-		return fmt.Errorf("%s: %w", m.inputs[0].location(), err)
+		return fmt.Errorf("%s: %w", cmp.Or(e.file, m.inputs[0].location()), err)
 	case m.inputs[0].medium != onKafka:
-		return fmt.Errorf("%s: line %d: %w", m.inputs[0].location(), e.line, err)
+		return fmt.Errorf("%s: line %d: %w", cmp.Or(e.file, m.inputs[0].location()), e.line, err)
 	case len(e.messages) == 0:
 		return err
 	case len(e.messages) == 1:

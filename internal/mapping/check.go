@@ -29,7 +29,7 @@ func (m *Map) checkCards() error {
 			return fmt.Errorf("%s: %s: %w", out.fields.Place(), out, err)
 		}
 	}
-	return m.checkFilePuts()
+	return cmp.Or(m.checkFolder(), m.checkFilePuts())
 }
 
 func (m *Map) checkInput(in *input, earlier []*input) error {
@@ -167,7 +167,7 @@ func (m *Map) checkRun() error {
 
 // checkWatch refuses what has no meaning for one event after another.
 func (m *Map) checkWatch() error {
-	if len(m.inputs) > 0 && m.inputs[0].integral {
+	if len(m.inputs) > 0 && m.inputs[0].integral && m.Folder() == nil {
 		return fault.Refuse("a watch has no end for fetch: integral to wait for", "remove it; -LMM gives rules a list too")
 	}
 	for _, in := range m.lookups() {

@@ -28,8 +28,12 @@ type fileInput struct {
 	tally   *traffic
 }
 
-func (r *Runner) newFileInput(file io.Reader, tally *traffic) (_ *fileInput, err error) {
-	in := r.inputs[0]
+func (r *Runner) newFileInput(file io.Reader, tally *traffic) (*fileInput, error) {
+	return r.recordsOf(r.inputs[0], file, tally)
+}
+
+// recordsOf reads input 1 as in describes it, which for a folder has the path of one file.
+func (r *Runner) recordsOf(in *input, file io.Reader, tally *traffic) (_ *fileInput, err error) {
 	codec := in.codec
 	if r.logic == byProgram && in.verbatim() {
 		if codec, err = plain.Bytes.New(format.Options{}); err != nil {
@@ -69,7 +73,12 @@ func (r *Runner) newReader(in *input, codec format.Codec, file io.Reader) format
 }
 
 func (r *Runner) warnAboutFile(in *input, text string) {
-	r.warnOnce(fmt.Sprintf("%s: %s: %s", in, in.location(), text))
+	text = fmt.Sprintf("%s: %s: %s", in, in.location(), text)
+	if in.folder != nil {
+		r.options.Log.Warn(text) // a watch must not remember every file's name
+		return
+	}
+	r.warnOnce(text)
 }
 
 // readError names the file, unless err is its end or came from a commit on the way.

@@ -24,7 +24,7 @@ var (
 	mapKeys     = slices.Concat([]string{"version", "resources", "scope", "inputs", "outputs", "exec"}, programKeys)
 
 	cardKeys   = []string{"name", "kafka", "file", "stream"}
-	inputKeys  = slices.Concat(cardKeys, formats.Keys("input"), []string{"fetch", "index", "refresh"})
+	inputKeys  = slices.Concat(cardKeys, formats.Keys("input"), []string{"fetch", "index", "refresh"}, folderKeys)
 	ruleKeys   = []string{"rule", "when", "key", "headers", "split", "tombstone"}
 	outputKeys = slices.Concat(cardKeys, formats.Keys("output"), []string{"append"}, ruleKeys)
 )

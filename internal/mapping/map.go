@@ -17,6 +17,7 @@ import (
 	"kafka-adapter/internal/mapping/overrides"
 	"kafka-adapter/internal/mapping/program"
 	"kafka-adapter/internal/mapping/rules"
+	"kafka-adapter/internal/work/folder"
 )
 
 // Map is a loaded map, with its overrides applied and its rules compiled.
@@ -73,7 +74,8 @@ type card struct {
 type input struct {
 	card
 	consumer *commands.Consumer
-	data     string // what -IE gave
+	folder   *folder.Settings // nil unless its path is a pattern
+	data     string           // what -IE gave
 	integral bool
 	index    string
 	refresh  time.Duration

@@ -57,6 +57,13 @@ func RunAll(ctx context.Context, pool *work.Pool, args []string, o RunOptions) e
 }
 
 func (m *Map) run(ctx context.Context, pool *work.Pool, o RunOptions, summary *runSummary) error {
+	files, err := m.lockFolder(ctx, o)
+	if err != nil {
+		return err
+	}
+	if files != nil {
+		defer files.Unlock()
+	}
 	r, err := m.open(ctx, pool, o.OpenOptions, o.DryRun)
 	if err != nil {
 		return err
@@ -65,7 +72,11 @@ func (m *Map) run(ctx context.Context, pool *work.Pool, o RunOptions, summary *r
 		summary.Inputs[1+i].traffic = r.tables[i].Load().tally
 	}
 	j := newJob(r, o, summary)
-	err = j.run(ctx)
+	if files != nil {
+		err = j.runFolder(ctx, files)
+	} else {
+		err = j.run(ctx)
+	}
 	if closeErr := cmp.Or(j.close(), r.Close()); err == nil {
 		err = closeErr
 	}

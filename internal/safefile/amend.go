@@ -18,7 +18,7 @@ func Cut(path string, size int64) error {
 func Reveal(hidden, path string) error {
 	err := os.Rename(hidden, path)
 	if err == nil {
-		syncFolder(path)
+		SyncFolder(path)
 	}
 	return err
 }

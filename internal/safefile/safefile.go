@@ -129,7 +129,7 @@ func (f *File) Sync() error {
 	err := f.handle.Sync()
 	if err == nil && f.unlisted {
 		f.unlisted = false
-		syncFolder(f.handle.Name())
+		SyncFolder(f.handle.Name())
 	}
 	return err
 }
@@ -145,7 +145,7 @@ func (f *File) Publish() error {
 	if err := os.Rename(f.handle.Name(), f.replaces); err != nil {
 		return err
 	}
-	syncFolder(f.replaces)
+	SyncFolder(f.replaces)
 	return nil
 }
 
@@ -164,8 +164,8 @@ func (f *File) Abort() {
 	}
 }
 
-// syncFolder makes a file's new name durable, where the system lets a folder be synced.
-func syncFolder(file string) {
+// SyncFolder makes a file's new name durable, where the system lets a folder be synced.
+func SyncFolder(file string) {
 	if folder, err := os.Open(filepath.Dir(file)); err == nil {
 		_ = folder.Sync()
 		_ = folder.Close()

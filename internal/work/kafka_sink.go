@@ -41,7 +41,9 @@ func (k *kafkaSink) Prepare(ctx context.Context, progress []*Progress) error {
 	err := k.send(ctx)
 	for _, p := range progress {
 		if err == nil && p.InTransaction() {
+			stored := k.carrier.stored
 			err = p.add(ctx, k.carrier.producer)
+			k.carrier.stored = stored // a record of progress is none of the user's messages
 		}
 	}
 	return err

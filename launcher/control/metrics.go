@@ -37,6 +37,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		m.state()
 		m.lag()
 		m.catchUp()
+		m.folder()
 	}
 }
 
@@ -102,6 +103,20 @@ func (m watchMetrics) catchUp() {
 	m.gauge(m.describe("catch_up_active", "1 for the topic that producers write to.", "set", "topic"), 1, c.Set, c.Active)
 	m.gauge(m.describe("catch_up_fresh_lag_seconds", "Age of the active topic's oldest message not yet committed."), c.FreshLagSeconds)
 	m.gauge(m.describe("catch_up_backlog_messages", "Offsets not yet committed in the set's other topics."), float64(c.Backlog))
+}
+
+func (m watchMetrics) folder() {
+	f := m.watch.Folder
+	if f == nil {
+		return
+	}
+	m.counter("files_done_total", "Files that were committed, and then moved or deleted.", f.Done)
+	m.counter("files_failed_total", "Files that were moved to the failed folder.", f.Failed)
+	m.gauge(m.describe("standby", "1 while another process takes the folder's files."), flag(f.Standby))
+	if controlapi.LagOf(m.watch) != nil {
+		m.gauge(m.describe("files_waiting", "Files in the folder that are not yet committed."), float64(f.Waiting))
+		m.gauge(m.describe("files_waiting_seconds", "How long the oldest of them has waited."), f.WaitingSeconds)
+	}
 }
 
 func (m watchMetrics) describe(name, help string, labels ...string) *prometheus.Desc {

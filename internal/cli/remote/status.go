@@ -59,6 +59,9 @@ func statusNotes(w *launcher.WatchStatus) (notes []string) {
 	if w.Reason != "" && (w.State != launcher.StateBlocked || len(notes) == 0) {
 		notes = append(notes, w.Reason)
 	}
+	if f := w.Folder; f != nil {
+		notes = append(notes, fmt.Sprintf("%s: %s done, %d failed, %d waiting", f.Pattern, suggest.Count(int64(f.Done), "file"), f.Failed, f.Waiting))
+	}
 	if c := w.CatchUp; c != nil {
 		notes = append(notes, fmt.Sprintf("catch-up set %s writes to %s, which is %s behind; the backlog is %s",
 			c.Set, c.Active, wholeSeconds(c.FreshLagSeconds), suggest.Count(c.Backlog, "message")))

@@ -4,36 +4,16 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"time"
-
-	"github.com/segmentio/kafka-go"
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/client/produce"
-	"kafka-adapter/internal/fault"
 )
 
 // Create makes the control topic, unless it is there. The watch does so when
 // it starts, so that producers are already listening when a switch comes.
 func (s *Set) Create(ctx context.Context) error {
-	topics, err := s.cluster.Topics(ctx, s.control.Topic)
-	if err != nil || len(topics) == 0 || !topics[0].Missing() {
-		return err
-	}
-	const brokersDefault = -1
-	reply, err := s.cluster.Admin().CreateTopics(ctx, &kafka.CreateTopicsRequest{Topics: []kafka.TopicConfig{{
-		Topic: s.control.Topic, NumPartitions: 1, ReplicationFactor: brokersDefault,
-		ConfigEntries: []kafka.ConfigEntry{{ConfigName: "cleanup.policy", ConfigValue: "compact"}},
-	}}})
-	if err == nil {
-		err = reply.Errors[s.control.Topic]
-	}
-	if err == nil || errors.Is(err, kafka.TopicAlreadyExists) {
-		return nil
-	}
-	return fault.Hint(fmt.Errorf("cannot create topic %s: %w", s.control.Topic, err), "create it with one partition and cleanup.policy=compact")
+	return s.cluster.CreateCompacted(ctx, s.control.Topic)
 }
 
 // Switch makes topic the active one. It is one record, so it happens whole or not at all.

@@ -101,9 +101,9 @@ function summarise(watch, now) {
   }
   const lag = lagOf(watch);
   if (row.why || !lag) return row;
-  if (watch.partitions.length === 0) return { ...row, why: "has no partitions on this launcher" };
+  if (watch.partitions.length === 0 && !watch.folder) return { ...row, why: "has no partitions on this launcher" };
   if (lag.messages === 0) return { ...row, why: "up to date" };
-  const behind = `${count(lag.messages, "message")} waiting, ${duration(lag.seconds)} behind`;
+  const behind = `${count(lag.messages, watch.folder ? "file" : "message")} waiting, ${duration(lag.seconds)} behind`;
   row.why = watch.catch_up?.backlog ? `catching up: ${behind}` : behind;
   return row.tone === "good" && lag.seconds > LATE_SECONDS ? { ...row, tone: "warn", news: "is behind" } : row;
 }

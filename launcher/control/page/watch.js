@@ -5,6 +5,7 @@ const OUTCOMES = {
   retry: ["tried again", "quiet"],
   split: ["split", "quiet"],
   "error-topic": ["to the error topic", "warn"],
+  rejected: ["rejected", "warn"],
   blocked: ["blocked", "bad"],
   outage: ["outage", "bad"],
 };
@@ -19,8 +20,9 @@ function stateOf(watch) {
 }
 
 // lagOf is undefined for a watch that is cut off from its partitions.
-function lagOf({ ready, partitions }) {
-  if (!ready && partitions.length === 0) return undefined;
+function lagOf({ ready, partitions, folder }) {
+  if (!ready && partitions.length === 0 && !folder?.waiting) return undefined;
+  if (folder) return { messages: folder.waiting, seconds: folder.waiting_seconds };
   return {
     messages: partitions.reduce((sum, p) => sum + p.lag, 0),
     seconds: partitions.reduce((most, p) => Math.max(most, p.lag_seconds), 0),
@@ -48,6 +50,8 @@ class WatchCard {
 
   show(watch, samples, now) {
     this.showState(watch, now);
+    this.lag.unit = watch.folder ? "files" : "messages";
+    this.age.unit = watch.folder ? "oldest file" : "oldest message";
     const lag = lagOf(watch);
     this.rate.show(samples, samples.at(-1)?.rate);
     this.lag.show(samples, lag?.messages, Math.max(10, ...samples.map((sample) => sample.rate)));
@@ -60,7 +64,8 @@ class WatchCard {
     }
     this.showCatchUp(watch.catch_up, now);
     this.partitions.show(watch.partitions);
-    this.showFailures(watch.failures, now);
+    this.showFolder(watch.folder);
+    this.showFailures(watch, now);
   }
 
   showState(watch, now) {
@@ -96,11 +101,22 @@ class WatchCard {
     setText(box.querySelector("small"), notes.filter(Boolean).join(" · "));
   }
 
-  showFailures(failures, now) {
+  showFolder(folder) {
+    const box = this.find(".folder");
+    box.hidden = !folder;
+    for (const part of this.element.querySelectorAll("[data-kafka-only]")) part.hidden = Boolean(folder);
+    if (!folder) return;
+    const waiting = folder.waiting ? `${count(folder.waiting, "file")} waiting, the oldest for ${duration(folder.waiting_seconds)}` : "No file is waiting";
+    setText(box.querySelector("h3"), `Folder: ${folder.pattern}`);
+    setText(box.querySelector("p"), folder.standby ? "Standing by." : `${waiting}.`);
+    setText(box.querySelector("small"), `${count(folder.done, "file")} done · ${whole.format(folder.failed)} failed`);
+  }
+
+  showFailures({ failures, folder }, now) {
     this.find(".failures").hidden = failures.length === 0;
     setText(this.find(".failures summary small"), failures.length ? `the last ${elapsed(failures[0].time, now)} ago` : "");
     // A message that fails again and again is listed once, with its latest attempt.
-    const message = (failure) => `${place(failure)}-${failure.offset}`;
+    const message = (failure) => (folder ? failure.topic : `${place(failure)}-${failure.offset}`);
     const latest = failures.filter((failure) => failures.find((other) => message(other) === message(failure)) === failure);
     setRows(this.find(".failures ol"), "failure", latest, (row, failure) => {
       setText(row.querySelector("code"), message(failure));

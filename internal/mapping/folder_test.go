@@ -1,0 +1,223 @@
+package mapping_test
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+)
+
+// folderMap reads rows with a column n. Its card and its output are filled in.
+const folderMap = `
+inputs: [{name: row, file: "inbox/*.csv", format: csv, settle: 0s, %s}]
+outputs: [{%s, format: text, rule: 'row.topic + ":" + string(number(row.value.n))'}]`
+
+const (
+	moving  = "done: archive, failed: rejected"
+	toTopic = `kafka: "%to% -TID %group%"`
+	toFile  = "file: out.txt, append: true"
+)
+
+// drop delivers a file that was written so many minutes ago.
+func (b *bench) drop(name, text string, minutes int) {
+	b.Helper()
+	path, written := b.path("inbox/"+name), time.Now().Add(-time.Duration(minutes)*time.Minute).Truncate(time.Minute)
+	b.exits(0, os.MkdirAll(filepath.Dir(path), 0o700))
+	b.exits(0, os.WriteFile(path, []byte(text), 0o600))
+	b.exits(0, os.Chtimes(path, written, written))
+}
+
+var fileID = regexp.MustCompile(`\d{8}T\d{6}Z-\w{12}`)
+
+// wantTree compares the files in all folders, hidden ones too. An id reads as ID.
+func (b *bench) wantTree(want ...string) {
+	b.Helper()
+	var got []string
+	b.exits(0, fs.WalkDir(os.DirFS(b.dir), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && strings.Contains(path, "/") && entry.Name() != "lock" {
+			got = append(got, fileID.ReplaceAllString(path, "ID"))
+		}
+		return err
+	}))
+	slices.Sort(got)
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		b.Fatalf("the files (-want +got):\n%s\n%s", diff, b.stderr.String())
+	}
+}
+
+func TestAFolderGoesOldestFirstAndLeavesUnfinishedFilesAlone(t *testing.T) {
+	b := newBench(t)
+	b.drop("c.csv", "n\n1\n2\n", 9)
+	b.drop("b.csv", "n\n4\n", 5)
+	b.drop("a.csv", "\ufeffn\r\n3\r\n", 5)
+	b.drop("empty.csv", "", 1)
+	for _, name := range []string{".d.csv", "e.csv.part", "f.TMP", "g.filepart", "below/h.csv"} {
+		b.drop(name, "n\n0\n", 20)
+	}
+	b.exits(0, os.Symlink(b.write("secret.csv", "n\n666\n"), b.path("inbox/link.csv")))
+	b.mustRun(fmt.Sprintf(folderMap, moving, toTopic), "-IF1", b.path("inbox/*"))
+	b.wantValues(b.out, "c.csv:1", "c.csv:2", "a.csv:3", "b.csv:4")
+	b.wantTree("archive/a.csv", "archive/b.csv", "archive/c.csv", "archive/empty.csv",
+		"inbox/.d.csv", "inbox/below/h.csv", "inbox/e.csv.part", "inbox/f.TMP", "inbox/g.filepart", "inbox/link.csv")
+}
+
+func TestABadFileSendsNothingAndTheRunGoesOn(t *testing.T) {
+	for name, output := range map[string]string{"plain": `kafka: "%to%"`, "transactional": toTopic} {
+		t.Run(name, func(t *testing.T) {
+			b := newBench(t)
+			b.drop("a.csv", "n\n1\n", 3)
+			b.drop("b.csv", "n\n2\n\"3\n", 2)
+			b.drop("c.csv", "n\n4\n", 1)
+			b.exits(8, b.run(fmt.Sprintf(folderMap, moving, output)), "1 file went to", "b.csv", "line 3")
+			b.wantValues(b.out, "a.csv:1", "c.csv:4")
+			b.wantTree("archive/a.csv", "archive/c.csv", "rejected/b.csv", "rejected/b.csv.error")
+			if note, _ := os.ReadFile(b.path("rejected/b.csv.error")); !strings.Contains(string(note), "b.csv: line 3") {
+				t.Errorf("the note says %q", note)
+			}
+		})
+	}
+}
+
+func TestAFileThatTheBrokerRefusesIsRejectedWhole(t *testing.T) {
+	b := newBench(t)
+	const text = `
+inputs: [{file: "inbox/*", format: text, settle: 0s, %s}]
+outputs: [{kafka: "%%to%% -TID %%group%%", format: text, rule: in1.value}]`
+	b.drop("a", "1\n", 3)
+	b.drop("b", "2\n"+strings.Repeat("x", 3000)+"\n", 2)
+	b.drop("c", "3\n", 1)
+	b.exits(11, b.run(fmt.Sprintf(text, "done: delete")), "inbox/b")
+	b.wantValues(b.out, "1")
+	b.wantTree("inbox/b", "inbox/c")
+
+	b.exits(11, b.run(fmt.Sprintf(text, "done: delete, failed: rejected")), "inbox/b")
+	b.wantValues(b.out, "1", "3")
+	b.wantTree("rejected/b", "rejected/b.error")
+}
+
+func TestWithoutFailedABadFileStaysAndEndsTheRun(t *testing.T) {
+	b := offline(t)
+	b.drop("a.csv", "n\n1\n", 3)
+	b.drop("b.csv", "n\n2\n\"3\n", 2)
+	b.drop("c.csv", "n\n4\n", 1)
+	b.exits(8, b.run(fmt.Sprintf(folderMap, "done: archive", toFile)), "b.csv", "line 3")
+	b.wantFile("out.txt", "a.csv:1\n")
+	b.wantTree("archive/a.csv", "inbox/b.csv", "inbox/c.csv")
+}
+
+func TestTheSameNameAgainIsANewFileAndOverwritesNothing(t *testing.T) {
+	b := newBench(t)
+	long := strings.Repeat("é", 125) + ".csv"
+	for range 2 {
+		b.drop("a.csv", "n\n1\n", 2)
+		b.drop("b.csv", "n\n\"\n", 1)
+		b.drop(long, "n\n\"\n", 1)
+		b.exits(8, b.run(fmt.Sprintf(folderMap, moving, toTopic)), "2 files went to")
+	}
+	b.wantValues(b.out, "a.csv:1", "a.csv:1")
+	cut := "rejected/" + strings.Repeat("é", 100) + "-ID.csv"
+	b.wantTree("archive/a-ID.csv", "archive/a.csv", "rejected/b-ID.csv", "rejected/b-ID.csv.error", "rejected/b.csv", "rejected/b.csv.error",
+		cut, cut, cut+".error", cut+".error")
+}
+
+func TestWhatMovesNoFile(t *testing.T) {
+	b := offline(t)
+	b.drop("a.csv", "n\n1\n", 1)
+	b.mustRun(fmt.Sprintf(folderMap, "", toFile))
+	b.mustRun(fmt.Sprintf(folderMap, moving, toFile), "-IF1", b.path("inbox/a.csv"))
+	b.dryRun = true
+	b.mustRun(fmt.Sprintf(folderMap, moving, toFile))
+	b.wantFile("out.txt", "a.csv:1\na.csv:1\n")
+	if entries, _ := os.ReadDir(b.path("inbox")); len(entries) != 1 || !strings.Contains(b.stdout.String(), "a.csv:1") {
+		t.Errorf("the folder holds %v, and the dry run printed %q", entries, b.stdout.String())
+	}
+}
+
+func TestAFileWithThePatternsNameWins(t *testing.T) {
+	b := offline(t)
+	b.drop("[a].csv", "n\n1\n", 1)
+	b.drop("a.csv", "n\n2\n", 1)
+	b.mustRun(strings.Replace(fmt.Sprintf(folderMap, moving, toFile), "*", "[a]", 1))
+	b.wantFile("out.txt", "[a].csv:1\n")
+	b.wantTree("archive/[a].csv", "inbox/a.csv")
+}
+
+func TestFoldersBelowAreSearchedButNotTheArchiveOrALink(t *testing.T) {
+	b := offline(t)
+	b.drop("north/2026/a.csv", "n\n1\n", 1)
+	outside := t.TempDir()
+	b.exits(0, os.WriteFile(filepath.Join(outside, "b.csv"), []byte("n\n2\n"), 0o600))
+	b.exits(0, os.Symlink(outside, b.path("inbox/south")))
+	for range 2 {
+		b.mustRun(strings.Replace(fmt.Sprintf(folderMap, "done: inbox/archive", toFile), "*", "**/*", 1))
+	}
+	b.wantFile("out.txt", "a.csv:1\n")
+	b.wantTree("inbox/archive/north/2026/a.csv", "inbox/south")
+}
+
+func TestAnIntegralInputIsOneBurstForEachFile(t *testing.T) {
+	b := offline(t)
+	b.drop("a.csv", "n\n1\n2\n", 2)
+	b.drop("b.csv", "n\n3\n", 1)
+	b.mustRun(`
+inputs: [{name: rows, file: "inbox/*", format: csv, fetch: integral, settle: 0s}]
+outputs: [{file: out.txt, format: text, rule: string(len(rows))}]`)
+	b.wantFile("out.txt", "2\n1\n")
+}
+
+func TestAFileThatChangesWhileItIsReadSendsNothing(t *testing.T) {
+	const claimed = "inbox/.kafka-adapter/*/*/a"
+	for script, left := range map[string][]string{
+		"echo more >> $(ls " + claimed + ")": {"archive/b", "inbox/a"},
+		"rm " + claimed:                      {"archive/b"},
+	} {
+		b := offline(t)
+		b.drop("a", "1\n", 2)
+		b.drop("b", "2\n", 1)
+		b.mustRun(fmt.Sprintf(`
+inputs: [{file: "inbox/*", settle: 0s, %s}]
+exec: [sh, -c, 'cat; if [ -e %s ]; then %s; fi']
+outputs: [{%s}]`, moving, claimed, script, toFile))
+		b.wantFile("out.txt", "2\n")
+		if b.wantTree(left...); !strings.Contains(b.stderr.String(), "changed or vanished while it was read") {
+			t.Errorf("no warning: %s", b.stderr.String())
+		}
+	}
+}
+
+func TestAnOutageRejectsNoFile(t *testing.T) {
+	b := offline(t)
+	b.drop("a", "1\n", 1)
+	b.exits(9, b.run(`{inputs: [{file: "inbox/*", settle: 0s, `+moving+`}], exec: [sh, -c, "exit 75"], outputs: [{`+toFile+`}]}`))
+	b.wantTree("inbox/a")
+}
+
+func TestFoldersThatCannotWorkAreRefused(t *testing.T) {
+	for card, want := range map[string]string{
+		`file: "inbox/*", done: inbox/`:            "taken for ever",
+		`file: "inbox/*", failed: rejected`:        "failed needs done",
+		`file: "inbox/*", done: a, failed: delete`: "never deleted",
+		`file: "inbox/[a", done: archive`:          "neither a file nor a valid pattern",
+		`file: a.csv, settle: 1s`:                  "settle belongs to input 1",
+		`kafka: "%from%", done: archive`:           "done belongs to input 1",
+		`file: "*.txt", done: archive`:             "would take",
+		`file: "missing/*", done: archive`:         "there is no folder",
+		`file: "inbox/*", done: inbox/a/below`:     "cannot move files to",
+	} {
+		b := offline(t)
+		b.drop("a", "1\n", 1)
+		err := b.run(`{inputs: [{` + card + `}], outputs: [{file: out.txt, rule: in1.value}]}`)
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", card, err, want)
+		}
+		b.wantTree("inbox/a")
+	}
+}

@@ -1,0 +1,122 @@
+package folder
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"kafka-adapter/internal/client/produce"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/work"
+)
+
+// Done implements work.Source.
+func (s *Source) Done(offsets work.Offsets) work.Input { return &done{source: s, offsets: offsets} }
+
+// Through returns the input that commits the files before an offset.
+func (s *Source) Through(offset int64) work.Input {
+	return s.Done(work.Offsets{s.partition: {Offset: offset}})
+}
+
+type done struct {
+	source  *Source
+	offsets work.Offsets
+}
+
+func (d *done) Progress() (work.Committer, work.Offsets) { return committer{d.source}, d.offsets }
+func (*done) Settle(bool)                                {}
+
+// committer stores progress by moving files.
+type committer struct{ *Source }
+
+func (committer) Check(*work.Progress) error { return nil }
+
+// files returns those that the commit finishes.
+func (c committer) files(p *work.Progress) []*file {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.queue[:p.Offsets[c.partition].Offset-c.committed])
+}
+
+// Begin makes the claims durable, or a power cut could bring a file back whose messages had committed.
+func (c committer) Begin(ctx context.Context, p *work.Progress) error {
+	var sending []*file
+	renamed := syncs{}
+	for _, file := range c.files(p) {
+		if file.skipped {
+			continue
+		}
+		if !file.sent { // or an earlier attempt failed only to move it
+			if err := c.claim(file); errors.Is(err, errChanged) {
+				return fault.Mark(fault.InDoubt, fault.New(fault.SourceDown, "%s: %w", c.home(file), err))
+			} else if err != nil {
+				return err
+			}
+		}
+		if file.claimed && file.rejection == nil {
+			sending = append(sending, file)
+			renamed.add(c.home(file))
+			for path := c.claimPath(file); path != c.claims; path = filepath.Dir(path) {
+				renamed.add(path)
+			}
+		}
+	}
+	renamed.run()
+	if c.ledger == nil || len(sending) == 0 {
+		return nil
+	}
+	_, err := p.Join(ctx, c.ledger.cluster, func(ctx context.Context, producer *produce.Producer) error {
+		sizes := map[string]int64{}
+		for _, file := range sending {
+			sizes[file.id] = file.info.Size()
+		}
+		if err := c.ledger.add(ctx, producer, c.ledgerKey(), entry{Files: sizes}); err != nil {
+			return err
+		}
+		for _, file := range sending {
+			file.recorded = true
+		}
+		return nil
+	})
+	return err
+}
+
+// ledgerKey has compaction keep only the folder's latest record. That is enough,
+// since a record names every file that is committed and has not been moved.
+func (f *Folder) ledgerKey() string { return absolute(f.Pattern.String()) }
+
+func (c committer) Commit(_ context.Context, p *work.Progress) (stored bool, err error) {
+	files := c.files(p)
+	for _, file := range files {
+		file.recorded, file.sent = true, true
+	}
+	// The moves must be durable before the next record replaces this one.
+	moved := syncs{}
+	defer moved.run()
+	defer c.wake.Raise()
+	for _, file := range files {
+		if file.claimed && !file.skipped {
+			to, err := c.finish(file, file.info.Size())
+			if err != nil {
+				return false, err
+			}
+			moved.add(to, filepath.Join(c.claims, file.id))
+		}
+		c.mu.Lock()
+		delete(c.ids, file.id)
+		c.queue[0] = nil
+		c.queue = c.queue[1:]
+		c.committed++
+		c.mu.Unlock()
+	}
+	return true, nil
+}
+
+// Explain gives a transaction that ran out of time the fix that suits a file.
+func Explain(err error) error {
+	if _, timedOut := errors.AsType[*produce.TimeoutError](err); !timedOut {
+		return err
+	}
+	return fault.Hint(err, "a file must fit in one transaction: split it, or raise transaction.timeout.ms with -AP, up to the broker's transaction.max.timeout.ms")
+}

@@ -1,0 +1,212 @@
+package folder
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/safefile"
+)
+
+const (
+	noteSuffix = ".error"
+	// maxStem leaves room for an id and noteSuffix within the 255 bytes that a name may have.
+	maxStem = 200
+)
+
+// errChanged means that a file is no longer the one that had settled.
+var errChanged = errors.New("it changed or vanished while it was read")
+
+// file is one file on its way out of the folder. The engine hands it from a
+// worker to the committer, so only one goroutine changes it at a time.
+type file struct {
+	name    string    // relative to the pattern's folder
+	arrived time.Time // since when it waits
+	id      string
+	info    fs.FileInfo // as it was when it settled
+	seen    time.Time   // when info last changed
+
+	claimed   bool
+	skipped   bool  // it had changed or vanished, and has no outputs
+	recorded  bool  // a commit may have sent it, so it must not return to the folder
+	sent      bool  // a commit has sent it
+	rejection error // its bad data
+}
+
+// newID sorts by time, since it also tells files of one name apart where they end up.
+func newID() string {
+	return time.Now().UTC().Format("20060102T150405Z-") + strings.ToLower(rand.Text()[:12])
+}
+
+func unchanged(a, b fs.FileInfo) bool {
+	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
+}
+
+// home is the path that the file came with, and that people know it by.
+func (f *Folder) home(file *file) string { return filepath.Join(f.Pattern.dir, file.name) }
+
+func (f *Folder) claimPath(file *file) string { return filepath.Join(f.claims, file.id, file.name) }
+
+func (f *Folder) path(file *file) string {
+	if file.claimed {
+		return f.claimPath(file)
+	}
+	return f.home(file)
+}
+
+// verify returns errChanged unless the file is as it was when it settled.
+func (f *Folder) verify(file *file) error {
+	info, err := os.Lstat(f.path(file))
+	if errors.Is(err, fs.ErrNotExist) || err == nil && !unchanged(info, file.info) {
+		return errChanged
+	}
+	return f.failure(err)
+}
+
+// dropClaim removes the folders of a claim whose file has left it.
+func (f *Folder) dropClaim(file *file) {
+	for dir := filepath.Dir(f.claimPath(file)); dir != f.claims; dir = filepath.Dir(dir) {
+		_ = os.Remove(dir) // the next Source removes what is left
+	}
+	file.claimed = false
+}
+
+// finish moves a claimed file to where it ends up, and returns that path, or "" if there is none.
+func (f *Folder) finish(file *file, size int64) (to string, err error) {
+	info, err := os.Lstat(f.claimPath(file))
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", f.checkExists() // whoever removed it has finished it
+	case err != nil:
+	case file.rejection != nil:
+		to, err = f.move(file, f.Failed, fault.Describe(file.rejection))
+	case info.Size() != size:
+		to, err = f.keepGrown(file)
+	case f.Delete:
+		err = os.Remove(f.claimPath(file))
+	default:
+		to, err = f.move(file, f.Done, "")
+	}
+	if err != nil {
+		return "", f.failure(err)
+	}
+	f.dropClaim(file)
+	if file.rejection == nil && info.Size() == size {
+		f.tally.Done.Add(1)
+		return to, nil
+	}
+	f.tally.Failed.Add(1)
+	if file.rejection != nil {
+		f.log.Warn(fault.Describe(file.rejection) + "; the file is now " + to)
+	}
+	return to, nil
+}
+
+// keepGrown saves a file whose writer still had it open, and went on after the commit.
+func (f *Folder) keepGrown(file *file) (string, error) {
+	dir := f.Failed
+	if dir == "" {
+		dir = filepath.Join(f.Pattern.dir, hiddenFolder, "grown")
+	}
+	reason := f.home(file) + " changed after it was sent, and what was added has not been sent; raise settle"
+	to, err := f.move(file, dir, reason)
+	if err == nil {
+		f.log.Warn(reason + "; the file is now " + to)
+	}
+	return to, err
+}
+
+// move renames a claimed file into dir, beside a note if there is a reason. If its name is taken, it gets its id as well.
+func (f *Folder) move(file *file, dir, reason string) (string, error) {
+	to := filepath.Join(dir, file.name)
+	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+		return "", err
+	}
+	if len(filepath.Base(to)) <= 255-len(noteSuffix) || reason == "" {
+		if err := moveTo(f.claimPath(file), to, reason); !errors.Is(err, fs.ErrExist) {
+			return to, err
+		}
+	}
+	to = filepath.Join(filepath.Dir(to), withID(filepath.Base(to), file.id))
+	return to, moveTo(f.claimPath(file), to, reason)
+}
+
+func withID(name, id string) string {
+	extension := filepath.Ext(name)
+	if len(extension) > 16 {
+		extension = ""
+	}
+	stem := strings.TrimSuffix(name, extension)
+	if len(stem) > maxStem {
+		stem = strings.ToValidUTF8(stem[:maxStem], "")
+	}
+	return stem + "-" + id + extension
+}
+
+// moveTo writes the note first, so that no rejected file is ever without one.
+func moveTo(from, to, reason string) error {
+	if _, err := os.Lstat(to); err == nil {
+		return fs.ErrExist
+	}
+	if reason != "" {
+		if err := writeNote(to+noteSuffix, reason+"\n"); err != nil {
+			return err
+		}
+	}
+	return renameNew(from, to)
+}
+
+// writeNote accepts a note that says the same, as a crash before the move leaves one.
+func writeNote(path, text string) error {
+	if info, err := os.Lstat(path); err == nil {
+		if info.Mode().IsRegular() && info.Size() == int64(len(text)) {
+			if old, err := os.ReadFile(path); err != nil || string(old) == text {
+				return err
+			}
+		}
+		return fs.ErrExist
+	}
+	note, err := safefile.Replace(path)
+	if err != nil {
+		return err
+	}
+	if _, err = note.Write([]byte(text)); err == nil {
+		if err = note.Sync(); err == nil {
+			err = note.Publish()
+		}
+	}
+	if err != nil {
+		note.Abort()
+	}
+	return err
+}
+
+// renameIfFree is renameNew for systems that cannot check and rename in one step.
+func renameIfFree(from, to string) error {
+	if _, err := os.Lstat(to); err == nil {
+		return fs.ErrExist
+	}
+	return os.Rename(from, to)
+}
+
+// syncs gathers the folders whose names have changed, so that each is synced once.
+type syncs map[string]string
+
+func (s syncs) add(paths ...string) {
+	for _, path := range paths {
+		if path != "" {
+			s[filepath.Dir(path)] = path
+		}
+	}
+}
+
+func (s syncs) run() {
+	for _, path := range s {
+		safefile.SyncFolder(path)
+	}
+}

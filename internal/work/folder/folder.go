@@ -1,0 +1,174 @@
+// Package folder takes the files that arrive in a folder as an input, each as
+// one event. Start with Folder: Lock it, and then ask it for a Source.
+//
+// A file goes through these steps, and a crash after any of them is put right
+// by the next Source:
+//
+//  1. It is claimed: renamed into a hidden folder, under an id that no other file has.
+//  2. It is mapped into a unit of work, where nothing is visible yet.
+//  3. Its messages are sent, and the same transaction records its id in the Ledger.
+//  4. The transaction commits.
+//  5. It is moved to the folder for files that are done, or deleted.
+//
+// A claim whose id is in the ledger lacks only step 5. Any other begins again
+// at step 2. Without a transaction there is no ledger, so all claims begin again.
+package folder
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/work"
+)
+
+// DefaultSettle is how long a file must stay unchanged, unless its card says otherwise.
+const DefaultSettle = 2 * time.Second
+
+// The hidden layout is .kafka-adapter/claims1-HASH/ID/NAME, beside a file
+// claims1-HASH/lock. The 1 is its version, and HASH stands for the pattern,
+// so that watches with different patterns can share a folder.
+const (
+	hiddenFolder = ".kafka-adapter"
+	claimsPrefix = "claims1-"
+	lockName     = "lock"
+)
+
+// ErrBusy means that another process takes the same files.
+var ErrBusy = errors.New("another process is taking these files")
+
+// Settings say which files to take, and where they go afterwards.
+type Settings struct {
+	Pattern Pattern
+	// Done is the folder for files that are committed, unless Delete is set. With neither, no file is moved.
+	Done   string
+	Delete bool
+	// Failed is the folder for files with bad data. Without it they stay.
+	Failed string
+	Settle time.Duration
+	// DryRun moves nothing, whatever the other settings say.
+	DryRun bool
+}
+
+// Moves reports whether files leave the folder.
+func (s *Settings) Moves() bool { return !s.DryRun && (s.Done != "" || s.Delete) }
+
+// Tally counts the files that have left a folder.
+type Tally struct{ Done, Failed atomic.Uint64 }
+
+// Folder is one process's use of the files that match a pattern.
+type Folder struct {
+	Settings
+	log       *slog.Logger
+	tally     *Tally
+	claims    string // the hidden folder of this pattern
+	lock      *flock.Flock
+	partition work.Partition
+	committed int64 // files so far, which stand in for offsets
+}
+
+// New returns a Folder, and touches no file.
+func New(settings Settings, tally *Tally, log *slog.Logger) *Folder {
+	hash := sha256.Sum256([]byte(settings.Pattern.glob))
+	claims := filepath.Join(settings.Pattern.dir, hiddenFolder, fmt.Sprintf("%s%x", claimsPrefix, hash[:6]))
+	return &Folder{
+		Settings: settings, log: log, tally: tally, claims: claims, lock: lockOf(claims),
+		partition: work.Partition{Topic: settings.Pattern.String()},
+	}
+}
+
+func lockOf(claims string) *flock.Flock {
+	return flock.New(filepath.Join(claims, lockName), flock.SetPermissions(0o666))
+}
+
+// Lock makes this process the only one that takes the files, or returns ErrBusy.
+// Call it before the outputs connect, which takes the -TID from whoever has it.
+func (f *Folder) Lock() error {
+	if !f.Moves() {
+		return f.checkExists()
+	}
+	if err := f.makeClaims(); err != nil {
+		return err
+	}
+	switch locked, err := f.lock.TryLock(); {
+	case err != nil:
+		return f.failure(err)
+	case !locked:
+		return fault.Hint(fault.New(fault.SourceDown, "%s: %w", f.Pattern, ErrBusy), "wait for it to end")
+	}
+	return f.Check()
+}
+
+// Unlock lets another process take the files.
+func (f *Folder) Unlock() error { return f.lock.Close() }
+
+// checkExists does not create the folder, which may be a share that is not mounted.
+func (f *Folder) checkExists() error {
+	info, err := os.Stat(f.Pattern.dir)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
+		return fault.Hint(fault.New(fault.SourceDown, "%s: there is no folder %s", f.Pattern, f.Pattern.dir), "create it, or correct the path")
+	}
+	return f.failure(err)
+}
+
+func (f *Folder) makeClaims() error {
+	if err := f.checkExists(); err != nil {
+		return err
+	}
+	return f.failure(os.MkdirAll(f.claims, 0o777))
+}
+
+// Check creates the folders for done and failed files, and moves an empty file
+// to each. After a commit it would be too late to learn that a move cannot work.
+func (f *Folder) Check() error {
+	if err := f.makeClaims(); err != nil {
+		return err
+	}
+	for _, to := range []string{f.Done, f.Failed} {
+		if to == "" {
+			continue
+		}
+		switch err := f.tryMove(to); {
+		case errors.Is(err, syscall.EXDEV):
+			return fault.Refuse(fmt.Sprintf("%s is on another file system than %s, so a file cannot be moved there in one step", to, f.Pattern.dir),
+				"name a folder on the same file system, and copy from there")
+		case err != nil:
+			return f.failure(fmt.Errorf("cannot move files to %s: %w", to, err))
+		}
+	}
+	return nil
+}
+
+func (f *Folder) tryMove(to string) error {
+	if err := os.MkdirAll(to, 0o777); err != nil {
+		return err
+	}
+	probe, err := os.CreateTemp(f.claims, ".probe-*")
+	if err != nil {
+		return err
+	}
+	moved := filepath.Join(to, filepath.Base(probe.Name()))
+	if err := errors.Join(probe.Close(), os.Rename(probe.Name(), moved)); err != nil {
+		_ = os.Remove(probe.Name())
+		return err
+	}
+	return os.Remove(moved)
+}
+
+// failure makes an outage of a system's error. Nil stays nil.
+func (f *Folder) failure(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fault.Hint(fault.New(fault.SourceDown, "%s: %w", f.Pattern, err), "check the rights to the folders, and the free space")
+}
