@@ -10,8 +10,9 @@ import (
 )
 
 type topicsVerb struct {
-	List   topicsListVerb   `cmd:"" default:"withargs" help:"List partitions with their leaders and offsets. This is the default."`
-	Create topicsCreateVerb `cmd:"" help:"Create the topics of -TP."`
+	List     topicsListVerb     `cmd:"" default:"withargs" help:"List partitions with their leaders and offsets. This is the default."`
+	Settings topicsSettingsVerb `cmd:"" help:"Show the settings of the topics of -TP, and where each comes from."`
+	Create   topicsCreateVerb   `cmd:"" help:"Create the topics of -TP."`
 }
 
 func (topicsVerb) Help() string {
@@ -19,6 +20,7 @@ func (topicsVerb) Help() string {
 
 	kafka-adapter topics -SRV localhost
 	kafka-adapter topics -SRV localhost -TP orders --json
+	kafka-adapter topics settings -SRV localhost -TP orders
 	kafka-adapter topics create -SRV localhost -TP orders --partitions 12`
 }
 
@@ -30,6 +32,21 @@ type topicsListVerb struct {
 func (v *topicsListVerb) Run(ctx context.Context, con *console.Console) error {
 	return v.withCluster(con, topicOptional, func(c *cluster.Cluster, s *commands.Consumer) error {
 		rows, err := admin.Partitions(ctx, c, s)
+		if err != nil {
+			return err
+		}
+		return admin.Print(con, rows, v.JSON)
+	})
+}
+
+type topicsSettingsVerb struct {
+	commandArgs
+	JSON bool `help:"Print JSON instead of a table."`
+}
+
+func (v *topicsSettingsVerb) Run(ctx context.Context, con *console.Console) error {
+	return v.withCluster(con, topicRequired, func(c *cluster.Cluster, s *commands.Consumer) error {
+		rows, err := admin.Settings(ctx, c, s.Topics)
 		if err != nil {
 			return err
 		}

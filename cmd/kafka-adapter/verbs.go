@@ -15,7 +15,8 @@ type verbs struct {
 	Resume  resumeVerb  `cmd:"" group:"Operations" help:"Let paused watches go on."`
 	Replay  replayVerb  `cmd:"" group:"Operations" help:"Send an error topic's messages back to be processed again."`
 	Check   checkVerb   `cmd:"" group:"Operations" help:"Try a connection step by step, and say how to fix it."`
-	Topics  topicsVerb  `cmd:"" group:"Operations" help:"List topics, or create them."`
+	Topics  topicsVerb  `cmd:"" group:"Operations" help:"List topics, show their settings, or create them."`
+	Groups  groupsVerb  `cmd:"" group:"Operations" help:"List groups with their lag, or show a group's members."`
 	Offsets offsetsVerb `cmd:"" group:"Operations" help:"Show a group's offsets and lag, or move them."`
 
 	Explain    explainVerb    `cmd:"" group:"Tools" help:"Show every setting that commands come to, and its origin."`

@@ -119,7 +119,7 @@ func (c *checker) checkGroup(ctx context.Context) {
 	case c.plan.commits && held.known() && !held.has(kmsg.ACLOperationRead):
 		c.fail("group", name, problem("this user may not join or commit for group "+name, grant("Read on the group")))
 	default:
-		c.pass("group", name, "%s now", suggest.Count(described.Members, "member"))
+		c.pass("group", name, "%s now", suggest.Count(len(described.Members), "member"))
 	}
 }
 

@@ -11,14 +11,7 @@ import (
 	"kafka-adapter/internal/fault"
 )
 
-// Description is what the coordinator says of a group, whichever protocol its members speak.
-type Description struct {
-	Members int
-	// Operations has a bit for each ACL operation that this user may perform on the group (KIP-430).
-	Operations int32
-}
-
-// Describe counts a group's members. One that does not exist has none.
+// Describe returns a group's state and members. One that does not exist has none.
 //
 // Each protocol has a request of its own, to which a group of another seems not to
 // exist: classic, consumer (KIP-848) and streams (KIP-1071). A share group keeps no
@@ -26,8 +19,8 @@ type Description struct {
 func Describe(ctx context.Context, c *cluster.Cluster, group string) (d Description, err error) {
 	err = c.Coordinate(ctx, cluster.GroupCoordinator(group), func(ctx context.Context, conn *wire.Conn) error {
 		classic, err := describeClassic(ctx, conn, group)
-		d = Description{Members: len(classic.Members), Operations: classic.AuthorizedOperations}
-		if err != nil || d.Members > 0 || classic.State == "Empty" {
+		d = classicDescription(classic)
+		if err != nil || len(d.Members) > 0 || classic.State == "Empty" {
 			return err
 		}
 		if conn.Serves(kmsg.ConsumerGroupDescribe) {
@@ -37,7 +30,7 @@ func Describe(ctx context.Context, c *cluster.Cluster, group string) (d Descript
 			}
 			for _, g := range reply.Groups {
 				if g.ErrorCode == 0 {
-					d = Description{Members: len(g.Members), Operations: g.AuthorizedOperations}
+					d = consumerDescription(g)
 					return nil
 				} else if err := unlessAbsent(g.ErrorCode); err != nil {
 					return err
@@ -53,7 +46,7 @@ func Describe(ctx context.Context, c *cluster.Cluster, group string) (d Descript
 				if g.ErrorCode != 0 {
 					return unlessAbsent(g.ErrorCode)
 				}
-				d = Description{Members: len(g.Members), Operations: g.AuthorizedOperations}
+				d = streamsDescription(g)
 			}
 		}
 		return nil
@@ -87,7 +80,7 @@ func unlessAbsent(code int16) error {
 // that for a plain commit, but not for one inside a transaction.
 func CheckNoMembers(ctx context.Context, c *cluster.Cluster, group string) error {
 	described, err := Describe(ctx, c, group)
-	if described.Members > 0 {
+	if len(described.Members) > 0 {
 		return liveGroupError(group)
 	}
 	return err

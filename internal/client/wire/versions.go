@@ -23,6 +23,7 @@ var ourVersions = map[kmsg.Key]versionRange{
 	kmsg.Heartbeat:             {3, 4},
 	kmsg.LeaveGroup:            {3, 5},
 	kmsg.SyncGroup:             {3, 5},
+	kmsg.ListGroups:            {0, 5}, // 4 brings the state (KIP-518), and 5 the type (KIP-848)
 	kmsg.DescribeGroups:        {0, 5},
 	kmsg.ConsumerGroupDescribe: {0, 0},
 	kmsg.StreamsGroupDescribe:  {0, 0},
