@@ -73,4 +73,6 @@ func (f function) Burst(ctx context.Context, unit *work.Unit, messages []header.
 	return fault.Default(fault.Failed, f.run(ctx, &Event{Messages: messages, unit: unit, targets: f.targets}))
 }
 
+func (function) Recoverers() []work.Recoverer { return nil }
+
 func (function) Close() error { return nil }

@@ -49,6 +49,7 @@ func (env environment) options() mapping.OpenOptions {
 // burster is a map that is open.
 type burster interface {
 	engine.Map
+	Recoverers() []work.Recoverer
 	Close() error
 }
 

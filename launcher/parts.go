@@ -56,10 +56,14 @@ func (r *runner) open(p *parts) error {
 	return r.persist(func() error {
 		env := environment{pool: p.pool, targets: p.config.Targets, log: r.log, stdout: r.options.Stdout, stderr: r.options.Stderr}
 		opened, err := w.Map.open(r.wanted, env)
-		if err == nil {
-			p.runner, p.config.Map = opened, opened
+		if err != nil {
+			return err
 		}
-		return err
+		p.runner, p.config.Map = opened, opened
+		if p.feed != nil {
+			p.feed.SetRecoverers(opened.Recoverers())
+		}
+		return nil
 	})
 }
 

@@ -46,6 +46,10 @@ type Options struct {
 	Escape       string // makes the quote or delimiter after it ordinary, in CSV input
 	Comment      string // starts the lines of CSV input that are passed over
 	RecordLength int    // in bytes, for input with nothing between its records
+
+	CRLF     bool   // lines are written with a CR before the line feed
+	QuoteAll bool   // every CSV cell is written in quotes
+	Root     string // the element around the records of a rolled XML file
 }
 
 // Codec reads and writes one card's data. It is safe for concurrent use, and its

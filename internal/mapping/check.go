@@ -25,7 +25,7 @@ func (m *Map) checkCards() error {
 		}
 	}
 	for i, out := range m.outputs {
-		if err := m.checkOutput(out, m.outputs[:i]); err != nil {
+		if err := cmp.Or(m.checkFileKeys(out), m.checkOutput(out, m.outputs[:i])); err != nil {
 			return fmt.Errorf("%s: %s: %w", out.fields.Place(), out, err)
 		}
 	}

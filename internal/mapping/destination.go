@@ -12,14 +12,18 @@ import (
 	"kafka-adapter/internal/format/plain"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/work"
+	"kafka-adapter/internal/work/ledger"
 )
 
 // destination is an open output card. One that is only evaluated has neither target nor file.
 type destination struct {
 	target  *work.Target
-	file    *work.File
-	records format.Writer // encodes a rule's results for file
-	filled  atomic.Bool   // file has an XML document already
+	file    work.Output
+	noted   *ledger.Output // file, if it holds each message once
+	records format.Writer  // encodes a rule's results for file
+	alterer format.Alterer // the card's codec, if it is one
+	filled  atomic.Bool    // file has an XML document already
+	whole   bool           // each file is one document, however many records there are
 }
 
 func (d *destination) preamble() []byte {
@@ -43,6 +47,7 @@ func (r *Runner) openOutputs(ctx context.Context) error {
 func (r *Runner) openOutput(ctx context.Context, out *output, d *destination) (err error) {
 	if r.logic == byRules {
 		d.records = out.codec.NewWriter()
+		d.alterer, _ = out.codec.(format.Alterer)
 	}
 	switch out.medium {
 	case onKafka:
@@ -53,16 +58,42 @@ func (r *Runner) openOutput(ctx context.Context, out *output, d *destination) (e
 	case onStream:
 		d.file = work.NewStream(out.location(), r.options.Stdout, d.preamble)
 	case inFile:
-		appends := out.appends || r.options.Watch
-		d.file = work.NewFile(out.path, work.FileOptions{Append: appends, Preamble: d.preamble})
-		if err := checkWritable(out.path); err != nil || !appends || d.records == nil {
-			return err
+		if out.rolls() {
+			return r.openRolled(out, d)
 		}
-		if err := r.continueFile(out, d); err != nil {
-			return fault.New(fault.TargetDown, "cannot append to %s: %w", out.path, err)
-		}
+		return r.openPlain(ctx, out, d)
 	}
 	return nil
+}
+
+// openPlain readies a file that is replaced or appended to.
+func (r *Runner) openPlain(ctx context.Context, out *output, d *destination) error {
+	appends := out.appends || r.options.Watch
+	d.file = work.NewFile(out.path, work.FileOptions{Append: appends, Preamble: d.preamble})
+	if err := checkWritable(out.path); err != nil {
+		return err
+	}
+	var size int64
+	if info, err := os.Stat(out.path); err == nil && info.Mode().IsRegular() {
+		size = info.Size()
+	}
+	if !appends {
+		if in := r.Input(); size > 0 && in != nil && work.Commits(in) && !r.dryRun {
+			r.warnOnce(out.String() + ": " + out.path + " is not empty and will be replaced, though its messages will not be read again; append: true or roll: keeps them")
+		}
+		return nil
+	}
+	fit := func(size int64) error {
+		if err := r.continueFile(out, d, size); err != nil {
+			return fault.New(fault.TargetDown, "cannot append to %s: %w", out.path, err)
+		}
+		return nil
+	}
+	if d.noted = r.noteAppended(out.path, d.preamble); d.noted == nil {
+		return fit(size)
+	}
+	d.file = d.noted
+	return d.noted.Inspect(ctx, fit)
 }
 
 // checkWritable finds the usual mistakes in a path now. At commit the Kafka
@@ -78,9 +109,8 @@ func checkWritable(path string) error {
 }
 
 // continueFile makes appended records fit what the file holds already.
-func (r *Runner) continueFile(out *output, d *destination) error {
-	info, err := os.Stat(out.path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 || out.format.Opaque {
+func (r *Runner) continueFile(out *output, d *destination, size int64) error {
+	if size == 0 || d.records == nil || out.format.Opaque {
 		return nil // there is nothing to fit, and any real trouble shows at commit
 	}
 	existing, err := os.OpenFile(out.path, os.O_RDWR|os.O_APPEND, 0)
@@ -92,26 +122,35 @@ func (r *Runner) continueFile(out *output, d *destination) error {
 	if err := d.records.Continue(existing); err != nil || r.dryRun {
 		return err
 	}
-	return endLastLine(existing, info.Size(), out.fields.Get("encoding").Text())
+	ended, err := endLastLine(existing, size, out)
+	if ended {
+		r.warnOnce(out.String() + ": the last line of " + out.path + " had no end, and was given one; check that it is a whole record")
+	}
+	return err
 }
 
 // endLastLine keeps the first new record from running into the last old one.
-func endLastLine(file *os.File, size int64, encoding string) error {
-	lines, err := plain.Text.New(format.Options{Encoding: encoding})
+func endLastLine(file *os.File, size int64, out *output) (ended bool, _ error) {
+	lines, err := plain.Text.New(format.Options{Encoding: out.fields.Get("encoding").Text()})
 	if err != nil {
-		return err
+		return false, err
 	}
 	writer := lines.NewWriter()
 	lineEnd, err := writer.Append(nil, record.NewText(""))
 	if err != nil || size <= int64(len(writer.Preamble())) {
-		return err
+		return false, err
 	}
 	last := make([]byte, min(size, int64(len(lineEnd))))
 	if _, err := file.ReadAt(last, size-int64(len(last))); err != nil || bytes.Equal(last, lineEnd) {
-		return err
+		return false, err
+	}
+	if out.fields.Get("line_end").Choice("lf", "crlf") == "crlf" {
+		if lineEnd, err = writer.Append(nil, record.NewText("\r")); err != nil {
+			return false, err
+		}
 	}
 	_, err = file.Write(lineEnd)
-	return err
+	return err == nil, err
 }
 
 // declareOutputs lets each card's -TID carry the unit's offsets, even if the card gets no message.

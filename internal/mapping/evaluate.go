@@ -24,6 +24,11 @@ func (b *burst) evaluate() (err error) {
 		if err := b.build(i, &vars[len(b.inputs)+i]); err != nil {
 			return about(out, err)
 		}
+		if codec := b.destinations[i].alterer; codec != nil {
+			if warning := codec.Altered(); warning != "" {
+				b.warnOnce(out.String() + ": " + warning)
+			}
+		}
 	}
 	return nil
 }
@@ -97,17 +102,15 @@ func (b *burst) emit(i int, v record.Value) error {
 			return err
 		}
 		return b.send(to.target, &b.tally[i])
+	case to.file != nil && out.rolls() && out.format.Rows && v.Kind() == record.List:
+		// Each row counts as a record, and a file may end after any.
+		for _, row := range v.Items() {
+			if err := b.writeRecord(i, row); err != nil {
+				return err
+			}
+		}
 	case to.file != nil && !v.IsNil():
-		data, err := to.records.Append(b.value[:0], v)
-		if err != nil {
-			return err
-		}
-		if out.format.Document && !out.format.Opaque && out.medium == inFile && to.filled.Swap(true) {
-			b.warnOnce(out.String() + ": " + out.path + " gets a document on each line, so it is not one XML document; fetch: integral lets a rule build one")
-		}
-		b.value = data
-		b.tally[i].add(len(data))
-		return b.unit.Write(to.file, data)
+		return b.writeRecord(i, v)
 	}
 	return nil
 }

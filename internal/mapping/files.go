@@ -58,6 +58,9 @@ func (b *burst) putFile(template *pathTemplate, holes []string, data []byte) err
 		return err
 	}
 	b.tally[len(b.outputs)].add(len(data))
+	if noted := b.notedPuts[path]; noted != nil && template.appends {
+		return noted.Queue(b.unit, b.origin(), data)
+	}
 	if template.appends {
 		return b.unit.Write(b.appendingFile(path), data)
 	}

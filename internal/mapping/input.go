@@ -57,6 +57,7 @@ func (j *job) openKafka(ctx context.Context, settings *commands.Consumer) (err e
 	})
 	options := work.ReaderOptions{
 		ListenPerBurst: !j.inputs[0].integral,
+		Recoverers:     j.Recoverers(),
 		Idle: func() error {
 			announce()
 			return j.beforeWaiting(ctx)

@@ -26,7 +26,7 @@ var (
 	cardKeys   = []string{"name", "kafka", "file", "stream"}
 	inputKeys  = slices.Concat(cardKeys, formats.Keys("input"), []string{"fetch", "index", "refresh"}, folderKeys)
 	ruleKeys   = []string{"rule", "when", "key", "headers", "split", "tombstone"}
-	outputKeys = slices.Concat(cardKeys, formats.Keys("output"), []string{"append"}, ruleKeys)
+	outputKeys = slices.Concat(cardKeys, formats.Keys("output"), []string{"append", "roll"}, ruleKeys)
 )
 
 // LoadOptions are what a map gets from outside its file.
@@ -168,6 +168,7 @@ func (m *Map) readOutput(number int, f yamlfile.Fields) *output {
 	return &output{
 		card:      m.readCard("output", number, f),
 		appends:   f.Get("append").Bool(false),
+		roll:      readRoll(f),
 		split:     f.Get("split").Bool(false),
 		tombstone: f.Get("tombstone").Bool(false),
 	}

@@ -18,6 +18,7 @@ import (
 	"kafka-adapter/internal/mapping/program"
 	"kafka-adapter/internal/mapping/rules"
 	"kafka-adapter/internal/work/folder"
+	"kafka-adapter/internal/work/ledger"
 )
 
 // Map is a loaded map, with its overrides applied and its rules compiled.
@@ -85,6 +86,7 @@ type output struct {
 	card
 	producer *commands.Producer
 	appends  bool
+	roll     ledger.Limits
 
 	rule, when, key *rules.Rule
 	headers         []headerRule

@@ -11,7 +11,7 @@ import (
 func (b *burst) pass() error {
 	in, out, to := b.inputs[0], b.outputs[0], &b.destinations[0]
 	if to.file != nil {
-		return b.Input(1, fileWriter{b.unit, to.file})
+		return b.Input(1, fileWriter{b, to})
 	}
 	from, onto := in.consumer.Layout, out.producer.Layout
 	if isRaw(in.stream) && from.Version == 0 && onto.Version == 0 && from.Logical == onto.Logical {

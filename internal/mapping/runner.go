@@ -16,6 +16,7 @@ import (
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping/program"
 	"kafka-adapter/internal/work"
+	"kafka-adapter/internal/work/ledger"
 )
 
 // OpenOptions connect a map to its surroundings. A nil writer or log discards.
@@ -49,6 +50,10 @@ type Runner struct {
 	cursors      cursors
 	appended     *sync.Map // path to weak.Pointer[work.File], for PUT with -APPEND
 	child        *program.Program
+
+	notedMu   sync.Mutex // Try opens cards side by side
+	noted     []*ledger.Output
+	notedPuts map[string]*ledger.Output // by path, for PUT with -APPEND and no holes
 
 	bursts sync.Pool
 	warned sync.Map
@@ -93,6 +98,7 @@ func (m *Map) newRunner(pool *work.Pool, o OpenOptions, dryRun bool) (*Runner, e
 }
 
 func (r *Runner) openCalls(ctx context.Context) (err error) {
+	r.noteAppendingPuts()
 	r.putTargets = make([]*work.Target, len(r.calls))
 	for id, c := range r.calls {
 		if r.putTargets[id], err = r.openCall(ctx, c); err != nil {
@@ -127,8 +133,8 @@ func (r *Runner) Burst(ctx context.Context, u *work.Unit, messages []header.Mess
 	return err
 }
 
-// Close ends the map's programs and leaves the groups that it joined. No Burst
-// may be in progress.
+// Close ends the map's programs, closes its rolled files and leaves the groups
+// that it joined. No Burst may be in progress.
 func (r *Runner) Close() error {
 	r.stopRefreshing()
 	r.refreshing.Wait()
@@ -136,6 +142,9 @@ func (r *Runner) Close() error {
 		r.child.Close()
 	}
 	var errs []error
+	for _, noted := range r.noted {
+		errs = append(errs, noted.Close())
+	}
 	for _, reader := range r.tableReaders() {
 		errs = append(errs, reader.Close())
 	}

@@ -2,11 +2,11 @@ package mapping
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"strconv"
 
 	"kafka-adapter/header"
-	"kafka-adapter/internal/work"
 )
 
 // maxKeyVariable keeps KAFKA_KEY under every system's limit. Past that the
@@ -60,9 +60,10 @@ func (b *burst) Output(card int, r io.Reader) error {
 	out, to := b.outputs[i], &b.destinations[i]
 	switch {
 	case to.file != nil:
-		written, err := io.Copy(fileWriter{b.unit, to.file}, r)
+		written, err := io.Copy(fileWriter{b, to}, r)
 		if written > 0 {
 			b.tally[i].add(int(written))
+			err = cmp.Or(err, b.endRecord(to))
 		}
 		return about(out, err)
 	case to.target == nil:
@@ -100,16 +101,4 @@ func (b *burst) Env() []string {
 		env = append(env, "KAFKA_KEY="+string(m.Key))
 	}
 	return env
-}
-
-type fileWriter struct {
-	unit *work.Unit
-	file *work.File
-}
-
-func (w fileWriter) Write(data []byte) (int, error) {
-	if err := w.unit.Write(w.file, data); err != nil {
-		return 0, err
-	}
-	return len(data), nil
 }

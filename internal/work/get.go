@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"time"
 
 	"kafka-adapter/commands"
@@ -26,24 +27,24 @@ type GetOptions struct {
 	Sync func() error
 	// Waiting is called once, before the first wait for new messages.
 	Waiting func()
+	// Unit, if set, is where out queues its bytes, for File. The GET then commits as it goes.
+	Unit *Unit
+	File Recoverer
 }
 
 // Get writes messages to out and commits them once they are written. It
 // returns their number. Cancelling ctx is the ordinary end of an endless GET.
 func (p *Pool) Get(ctx context.Context, settings *commands.Consumer, out MessageWriter, options GetOptions) (count int64, err error) {
 	endless := Endless(settings)
-	g := &get{out: out, options: options}
-	g.reader, err = p.Reader(settings, ReaderOptions{Checkpoint: g.commit, Idle: g.flush, waiting: options.Waiting, rebalanceOnly: !endless})
-	if err != nil {
+	g := &get{out: out, options: options, unit: cmp.Or(options.Unit, new(Unit))}
+	hooks := ReaderOptions{Checkpoint: g.commit, Idle: func() error { return g.commitQueued(ctx) }, waiting: options.Waiting, rebalanceOnly: !endless}
+	if options.File != nil {
+		hooks.Recoverers = []Recoverer{options.File}
+	}
+	if g.reader, err = p.Reader(settings, hooks); err != nil {
 		return 0, err
 	}
-	err = g.reader.Each(ctx, func(m *header.Message) error {
-		if err := out.Write(m); err != nil {
-			return g.outputError(err)
-		}
-		count++
-		return nil
-	})
+	count, err = g.copy(ctx)
 	if endless && errors.Is(err, context.Canceled) {
 		err = nil
 	}
@@ -62,10 +63,40 @@ func (p *Pool) Get(ctx context.Context, settings *commands.Consumer, out Message
 
 type get struct {
 	reader  *Reader
-	unit    Unit
+	unit    *Unit
 	out     MessageWriter
 	options GetOptions
 	broken  bool // writing or committing has failed, so nothing more may be committed
+}
+
+func (g *get) copy(ctx context.Context) (count int64, _ error) {
+	for {
+		messages, err := g.reader.Next(ctx)
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
+			return count, nil
+		}
+		for i := 0; i < len(messages) && err == nil; i++ {
+			if err = g.outputError(g.out.Write(&messages[i])); err == nil {
+				count++
+			}
+		}
+		if err == nil && g.unit.Size() >= spoolMemory/4*3 { // before it would go to disk
+			err = g.commitQueued(ctx)
+		}
+		if err != nil {
+			return count, err
+		}
+	}
+}
+
+// commitQueued lets readers see all that was written. What is queued in the unit takes a commit for that.
+func (g *get) commitQueued(ctx context.Context) error {
+	if err := g.flush(); err != nil || g.unit.Size() == 0 {
+		return err
+	}
+	ctx, cancel := WithGrace(ctx, lastCommitTime)
+	defer cancel()
+	return g.commit(ctx)
 }
 
 func (g *get) flush() error { return g.outputError(g.out.Flush()) }

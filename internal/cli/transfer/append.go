@@ -7,13 +7,59 @@ import (
 	"os"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/work"
+	"kafka-adapter/internal/work/ledger"
 )
 
+// openAppended checks how a regular file ends. It returns the output that keeps
+// each message in it once, or nil if the folder has no room for its note.
+func openAppended(ctx context.Context, con *console.Console, path string, size int64, shape header.Options, commits bool) (*ledger.Output, error) {
+	noted := ledger.New(path, ledger.Options{Warn: warnOn(con)})
+	if err := noted.Usable(); err != nil {
+		if commits {
+			con.Warn(ledger.NoNote(path))
+		}
+		return nil, checkEnd(ctx, path, size, shape)
+	}
+	return noted, noted.Inspect(ctx, func(size int64) error { return checkEnd(ctx, path, size, shape) })
+}
+
+// messageQueue writes messages to a unit, for an appended file that has a note.
+type messageQueue struct {
+	*header.Writer
+	unit   work.Unit
+	origin work.Partition // of what Writer has in its buffer
+}
+
+func newMessageQueue(out *output, shape header.Options) *messageQueue {
+	q := &messageQueue{}
+	q.Writer = header.NewWriter(writerFunc(func(data []byte) (int, error) {
+		out.progress.Add(len(data))
+		return len(data), out.noted.Queue(&q.unit, q.origin, data)
+	}), shape)
+	return q
+}
+
+func (q *messageQueue) Write(m *header.Message) error {
+	if origin := (work.Partition{Topic: m.Topic, Index: m.Partition}); origin != q.origin {
+		if err := q.Flush(); err != nil {
+			return err
+		}
+		q.origin = origin
+	}
+	return q.Writer.Write(m)
+}
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(data []byte) (int, error) { return f(data) }
+
 // checkEnd refuses a file that does not end on a whole message, as after a
-// kill. The broken one would swallow those added to it, though they are committed.
+// kill that left no note. The broken one would swallow those added to it, though they are committed.
 func checkEnd(ctx context.Context, path string, size int64, shape header.Options) error {
-	if !isText(shape) && !isFramed(shape) {
+	if size == 0 || !isText(shape) && !isFramed(shape) {
 		return nil // bare payloads have no ends to look for
 	}
 	handle, err := os.Open(path)

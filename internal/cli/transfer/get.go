@@ -17,7 +17,7 @@ import (
 // Get is the verb get. The format is "" if the user chose none.
 func Get(ctx context.Context, con *console.Console, pool *work.Pool, s *commands.Consumer, format header.Format, to OutputFlags) error {
 	shape := newShape(con, format, s.Layout)
-	out, err := to.open(ctx, con.Stdout, shape, work.Commits(s))
+	out, err := to.open(ctx, con, shape, work.Commits(s))
 	if err != nil {
 		return err
 	}
@@ -33,6 +33,11 @@ func Get(ctx context.Context, con *console.Console, pool *work.Pool, s *commands
 		out.progress = con.Progress("reading", console.UnknownTotal)
 		out.keepAtSync = work.Commits(s) && s.Commit == commands.CommitManual
 		messages, options.Sync = messageWriter{header.NewWriter(out, shape), out}, out.sync
+		if out.noted != nil {
+			queue := newMessageQueue(out, shape)
+			defer queue.unit.Rollback()
+			messages, options.Sync, options.Unit, options.File = queue, nil, &queue.unit, out.noted
+		}
 	}
 
 	count, err := pool.Get(ctx, s, messages, options)

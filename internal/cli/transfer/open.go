@@ -5,13 +5,14 @@ package transfer
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/safefile"
+	"kafka-adapter/internal/work/ledger"
 )
 
 // OutputFlags say where get writes its messages.
@@ -25,14 +26,14 @@ func isStandard(path string) bool { return path == "" || path == "-" }
 
 // open prepares the output without changing it. With commits, the messages will
 // not be read again, so an earlier run's must not be written over by accident.
-func (o OutputFlags) open(ctx context.Context, stdout io.Writer, shape header.Options, commits bool) (*output, error) {
+func (o OutputFlags) open(ctx context.Context, con *console.Console, shape header.Options, commits bool) (*output, error) {
 	switch {
 	case o.Append && o.Overwrite:
 		return nil, fault.New(fault.Usage, "--append and --overwrite contradict each other")
 	case isStandard(o.Path) && (o.Append || o.Overwrite):
 		return nil, fault.New(fault.Usage, "--append and --overwrite need a --file")
 	case isStandard(o.Path):
-		return newOutput(stdout, nil, commits), nil
+		return newOutput(con.Stdout, nil, commits), nil
 	}
 	_, statErr := os.Lstat(o.Path)
 	open := safefile.Overwrite
@@ -40,12 +41,13 @@ func (o OutputFlags) open(ctx context.Context, stdout io.Writer, shape header.Op
 		open = safefile.Append
 	}
 	file, err := open(o.Path)
+	var noted *ledger.Output
 	switch {
 	case err != nil:
 		return nil, writeError(err)
+	case o.Append && file.Regular():
+		noted, err = openAppended(ctx, con, o.Path, file.Size(), shape, commits)
 	case file.Size() == 0:
-	case o.Append:
-		err = checkEnd(ctx, o.Path, file.Size(), shape)
 	case commits && !o.Overwrite:
 		err = fault.Hint(
 			fault.New(fault.Usage, "%s is not empty, and the group will not be given its messages again", o.Path),
@@ -56,6 +58,6 @@ func (o OutputFlags) open(ctx context.Context, stdout io.Writer, shape header.Op
 		return nil, err
 	}
 	opened := newOutput(file.Handle(), file, commits)
-	opened.created = errors.Is(statErr, fs.ErrNotExist)
+	opened.created, opened.noted = errors.Is(statErr, fs.ErrNotExist), noted
 	return opened, nil
 }

@@ -9,6 +9,7 @@ import (
 	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/safefile"
+	"kafka-adapter/internal/work/ledger"
 )
 
 // output is standard output, or what --file names. In a regular file of
@@ -17,6 +18,7 @@ type output struct {
 	to       io.Writer
 	file     *safefile.File // nil for standard output
 	handle   *os.File       // nil if to is not a file of any kind
+	noted    *ledger.Output // writes file, if that is appended to and can have a note
 	mode     fs.FileMode
 	created  bool // by us
 	broken   bool // a write or a sync failed
@@ -77,6 +79,9 @@ func (o *output) keep() {
 func (o *output) finish(failed bool) error {
 	if o.file == nil {
 		return nil
+	}
+	if o.noted != nil {
+		_ = o.noted.Close() // it only tidies the note
 	}
 	if !failed {
 		return writeError(o.file.Publish())

@@ -30,6 +30,8 @@ var Format = &format.Format{Name: "csv", Rows: true, New: newCodec, Keys: []form
 		}
 	}},
 	{Name: "formulas", Side: "output", Read: func(o *format.Options, v yamlfile.Value) { o.Formulas = v.Bool(false) }},
+	{Name: "quote", Side: "output", Read: func(o *format.Options, v yamlfile.Value) { o.QuoteAll = v.Choice("needed", "all") == "all" }},
+	text.LineEndKey,
 }}
 
 type codec struct {
@@ -37,6 +39,7 @@ type codec struct {
 	options   format.Options
 	delimiter string
 	dialect   *dialect
+	defused   defusal
 }
 
 func newCodec(o format.Options) (_ format.Codec, err error) {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"unicode"
 	"unicode/utf8"
 
@@ -20,6 +22,9 @@ type writer struct {
 	columns   []string
 	headless  bool
 	formulas  bool
+	quoteAll  bool
+	lineEnd   string
+	defused   *defusal
 }
 
 func (c *codec) newWriter() *writer {
@@ -28,6 +33,9 @@ func (c *codec) newWriter() *writer {
 		columns:   c.options.Columns,
 		headless:  len(c.options.Columns) > 0,
 		formulas:  c.options.Formulas,
+		quoteAll:  c.options.QuoteAll,
+		lineEnd:   text.LineEnd(c.options.CRLF),
+		defused:   &c.defused,
 	}
 }
 
@@ -37,7 +45,7 @@ func (w *writer) appendMessage(dst []byte, v record.Value) ([]byte, error) {
 	if err != nil || len(rows) == 0 {
 		return dst, err
 	}
-	return append(w.appendHeader(dst), rows[:len(rows)-1]...), nil
+	return append(w.appendHeader(dst), rows[:len(rows)-len(w.lineEnd)]...), nil
 }
 
 func (w *writer) appendHeader(dst []byte) []byte {
@@ -48,9 +56,9 @@ func (w *writer) appendHeader(dst []byte) []byte {
 		if i > 0 {
 			dst = append(dst, w.delimiter...)
 		}
-		dst = w.protect(append(dst, name...), len(dst))
+		dst = w.protect(append(dst, name...), len(dst), name)
 	}
-	return append(dst, '\n')
+	return append(dst, w.lineEnd...)
 }
 
 func (w *writer) appendRows(dst []byte, v record.Value) (_ []byte, err error) {
@@ -96,11 +104,12 @@ func (w *writer) appendRow(dst []byte, row record.Value) (_ []byte, err error) {
 		if at >= len(fields) || fields[at].Name != name {
 			var exists bool
 			if at, exists = byName.Search(name); !exists {
+				dst = w.protect(dst, len(dst), name)
 				continue
 			}
 		}
 		used++
-		if dst, err = w.appendCell(dst, fields[at].Value); err != nil {
+		if dst, err = w.appendCell(dst, fields[at].Value, name); err != nil {
 			return nil, fmt.Errorf("column %s: %w", record.Excerpt(name), err)
 		}
 		if len(dst)-start > record.MaxSize {
@@ -113,7 +122,7 @@ func (w *writer) appendRow(dst []byte, row record.Value) (_ []byte, err error) {
 	if len(dst) == start {
 		dst = append(dst, `""`...) // or readers would pass over it as a blank line
 	}
-	return append(dst, '\n'), nil
+	return append(dst, w.lineEnd...), nil
 }
 
 func (w *writer) strayField(fields []record.Field) error {
@@ -127,7 +136,7 @@ func (w *writer) strayField(fields []record.Field) error {
 		"give every row the same fields, with nil for an empty cell")
 }
 
-func (w *writer) appendCell(dst []byte, v record.Value) ([]byte, error) {
+func (w *writer) appendCell(dst []byte, v record.Value, column string) ([]byte, error) {
 	start := len(dst)
 	dst, err := record.AppendText(dst, v)
 	if err != nil {
@@ -136,15 +145,15 @@ func (w *writer) appendCell(dst []byte, v record.Value) ([]byte, error) {
 	if !utf8.Valid(dst[start:]) {
 		return nil, text.NotText("CSV")
 	}
-	return w.protect(dst, start), nil
+	return w.protect(dst, start, column), nil
 }
 
 // protect quotes the cell at the end of dst if need be, and defuses a formula.
-func (w *writer) protect(dst []byte, start int) []byte {
+func (w *writer) protect(dst []byte, start int, column string) []byte {
 	text := jsonscan.View(dst[start:])
 	defuse := !w.formulas && isFormula(text)
 	// A spreadsheet may split at any usual delimiter, and so start a cell mid-text.
-	if !defuse && !strings.ContainsAny(text, usualDelimiters+"\"\r\n") &&
+	if !defuse && !w.quoteAll && !strings.ContainsAny(text, usualDelimiters+"\"\r\n") &&
 		!strings.ContainsAny(text, w.delimiter) && !strings.HasPrefix(text, " ") {
 		return dst
 	}
@@ -152,8 +161,30 @@ func (w *writer) protect(dst []byte, start int) []byte {
 	dst = append(dst[:start], '"')
 	if defuse {
 		dst = append(dst, '\'')
+		w.defused.note(column)
 	}
 	return append(append(dst, strings.ReplaceAll(text, `"`, `""`)...), '"')
+}
+
+// defusal remembers the first cell that was defused, for one warning.
+type defusal struct {
+	first   sync.Once
+	warning atomic.Pointer[string]
+}
+
+func (d *defusal) note(column string) {
+	d.first.Do(func() {
+		d.warning.Store(new(fmt.Sprintf("a cell in column %s starts like a spreadsheet's formula, as +49 30 1234 does, so it is written with ' before it; "+
+			"formulas: true writes such cells as they are", record.Excerpt(column))))
+	})
+}
+
+// Altered implements format.Alterer.
+func (c *codec) Altered() string {
+	if warning := c.defused.warning.Load(); warning != nil && c.defused.warning.CompareAndSwap(warning, nil) {
+		return *warning
+	}
+	return ""
 }
 
 // isFormula reports whether a spreadsheet might run the cell. Signed numbers,

@@ -14,9 +14,9 @@ import (
 )
 
 // Format is its row in the table of formats.
-var Format = &format.Format{Name: "json", Keys: []format.Key{text.EncodingKey}, New: func(o format.Options) (format.Codec, error) {
+var Format = &format.Format{Name: "json", Keys: []format.Key{text.EncodingKey, text.LineEndKey}, New: func(o format.Options) (format.Codec, error) {
 	encoding, err := text.Named(o.Encoding)
-	return &codec{text.Writer{Encoding: encoding, AppendValue: Append}}, err
+	return &codec{text.Writer{Encoding: encoding, AppendValue: Append, CRLF: o.CRLF}}, err
 }}
 
 // codec is its own writer.

@@ -22,9 +22,9 @@ var (
 		return raw{}, nil
 	}}
 	// Text has a record on each line of a file.
-	Text = &format.Format{Name: "text", Keys: []format.Key{text.EncodingKey, recordLengthKey}, New: func(o format.Options) (format.Codec, error) {
+	Text = &format.Format{Name: "text", Keys: []format.Key{text.EncodingKey, recordLengthKey, text.LineEndKey}, New: func(o format.Options) (format.Codec, error) {
 		encoding, err := text.Named(o.Encoding)
-		codec := lines{Writer: text.Writer{Encoding: encoding, AppendValue: appendText, AnyBytes: true}, whole: encoding.KeepingNEL()}
+		codec := lines{Writer: text.Writer{Encoding: encoding, AppendValue: appendText, AnyBytes: true, CRLF: o.CRLF}, whole: encoding.KeepingNEL()}
 		if o.RecordLength > 0 {
 			return fixed{Codec: codec, length: o.RecordLength, encoding: codec.whole}, err
 		}

@@ -9,7 +9,9 @@ import (
 	"unicode/utf8"
 
 	"kafka-adapter/internal/config/textfile"
+	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/jsonscan"
 	"kafka-adapter/internal/format/record"
 )
@@ -23,6 +25,18 @@ type Writer struct {
 	AppendValue func(dst []byte, v record.Value) ([]byte, error)
 	// AnyBytes says that lines may hold bytes that are not UTF-8.
 	AnyBytes bool
+	CRLF     bool
+}
+
+// LineEndKey chooses how a card ends the lines that it writes.
+var LineEndKey = format.Key{Name: "line_end", Side: "output", Read: func(o *format.Options, v yamlfile.Value) { o.CRLF = v.Choice("lf", "crlf") == "crlf" }}
+
+// LineEnd returns what ends a line.
+func LineEnd(crlf bool) string {
+	if crlf {
+		return "\r\n"
+	}
+	return "\n"
 }
 
 // Encode implements format.Codec.
@@ -40,7 +54,11 @@ func (w Writer) Append(dst []byte, v record.Value) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return w.Finish(append(out, '\n'), len(dst), false)
+	if lines := out[len(dst):]; w.CRLF && bytes.IndexByte(lines, '\n') >= 0 { // a text of several lines
+		lines = bytes.ReplaceAll(lines, []byte("\r\n"), []byte("\n"))
+		out = append(out[:len(dst)], bytes.ReplaceAll(lines, []byte("\n"), []byte("\r\n"))...)
+	}
+	return w.Finish(append(out, LineEnd(w.CRLF)...), len(dst), false)
 }
 
 // Preamble implements format.Writer.

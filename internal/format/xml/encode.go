@@ -22,17 +22,25 @@ type writer struct {
 
 // appendDocument appends the document whose root element is v's one field.
 func (c *codec) appendDocument(dst []byte, v record.Value) ([]byte, error) {
+	return appendElement(dst, c.declaration(), v)
+}
+
+func (c *codec) declaration() string {
+	if c.Charset == nil {
+		return `<?xml version="1.0" encoding="UTF-8"?>`
+	}
+	return `<?xml version="1.0" encoding="` + c.Name + `"?>`
+}
+
+// appendElement appends a declaration, and then v's one field as an element.
+func appendElement(dst []byte, declaration string, v record.Value) ([]byte, error) {
 	root := v.Fields()
 	if len(root) != 1 || root[0].Value.Kind() == record.List {
 		return nil, fault.Hint(fault.New(fault.BadOutput, "an XML document needs exactly one root element"),
 			"give the rule one outer field that is not a list, as in {invoice: {id: 7}}")
 	}
-	encoding := "UTF-8"
-	if c.Charset != nil {
-		encoding = c.Name
-	}
 	w := writer{out: dst, limit: len(dst) + record.MaxSize}
-	w.write(`<?xml version="1.0" encoding="`, encoding, `"?>`)
+	w.write(declaration)
 	w.element(root[0].Name, root[0].Value, 1)
 	return w.out, w.err
 }

@@ -13,17 +13,22 @@ import (
 var Format = &format.Format{Name: "xml", Document: true, New: newCodec, Keys: []format.Key{
 	text.EncodingKey,
 	{Name: "lists", Side: "input", Read: func(o *format.Options, v yamlfile.Value) { o.Lists = v.Texts() }},
+	{Name: "root", Side: "output", Read: func(o *format.Options, v yamlfile.Value) { o.Root = v.Text() }},
+	text.LineEndKey,
 }}
 
 type codec struct {
 	text.Writer
 	lists []string
+	root  string
 }
 
 func newCodec(o format.Options) (_ format.Codec, err error) {
-	c := &codec{lists: o.Lists}
-	c.AppendValue = c.appendDocument
-	c.Encoding, err = text.Named(o.Encoding)
+	c := &codec{lists: o.Lists, root: o.Root}
+	c.AppendValue, c.CRLF = c.appendDocument, o.CRLF
+	if c.Encoding, err = text.Named(o.Encoding); err == nil && c.root != "" {
+		err = c.checkRoot()
+	}
 	return c, err
 }
 

@@ -21,7 +21,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"log/slog"
 	"maps"
 	"os"
 	"path/filepath"
@@ -50,7 +49,7 @@ type Options struct {
 	Preamble func() []byte
 	// Epilogue ends each rolled file.
 	Epilogue []byte
-	Log      *slog.Logger
+	Warn     func(text string)
 }
 
 // Output is a work.Recoverer for an appended file, or for a series of rolled files.
@@ -59,6 +58,7 @@ type Output struct {
 	path    string // with links followed, so that all its writers meet at one lock
 	options Options
 	id      string // tells this writer from the others
+	began   time.Time
 
 	turn chan struct{} // holds a token while this process has the lock
 	lock *flock.Flock
@@ -78,9 +78,14 @@ type Output struct {
 
 // New returns the output for a path, and touches no file. Close it.
 func New(path string, options Options) *Output {
-	o := &Output{name: path, path: path, options: options, id: rand.Text()[:12], turn: make(chan struct{}, 1), stored: work.Offsets{}}
-	if target, err := filepath.EvalSymlinks(path); err == nil && !o.rolls() {
+	o := &Output{name: path, path: path, options: options, id: rand.Text()[:12], began: time.Now(), turn: make(chan struct{}, 1), stored: work.Offsets{}}
+	if absolute, err := filepath.Abs(path); err == nil {
+		o.path = absolute
+	}
+	if target, err := filepath.EvalSymlinks(o.path); err == nil && !o.rolls() {
 		o.path = target
+	} else if folder, err := filepath.EvalSymlinks(filepath.Dir(o.path)); err == nil {
+		o.path = filepath.Join(folder, filepath.Base(o.path))
 	}
 	if o.options.Preamble == nil {
 		o.options.Preamble = func() []byte { return nil }
@@ -116,13 +121,28 @@ func (o *Output) Usable() error {
 	return o.failure(errors.Join(probe.Close(), os.Remove(probe.Name())))
 }
 
-// Inspect removes any part of a record that a crash has left, and calls look while nobody writes.
-func (o *Output) Inspect(ctx context.Context, look func() error) error {
+// NoNote is the warning for an appended file that is not Usable.
+func NoNote(path string) string {
+	return "no hidden note can be written beside " + path + ", so after a crash it may hold messages twice, or part of one; allow new files in its folder"
+}
+
+// Same reports whether both write one file. A commit of both would wait for its own lock.
+func (o *Output) Same(other *Output) bool { return o.lock.Path() == other.lock.Path() }
+
+// Inspect removes any part of a record that a crash has left in an appended
+// file. Unless the file is empty, it calls look while nobody writes.
+func (o *Output) Inspect(ctx context.Context, look func(size int64) error) error {
+	if size, err := sizeOf(o.path); size == 0 {
+		return o.failure(err)
+	}
 	if err := o.acquire(ctx); err != nil {
 		return err
 	}
 	defer o.release()
-	return look()
+	if size := o.note.Files[0].Size; size > 0 {
+		return look(size)
+	}
+	return nil
 }
 
 // Queue adds data to the record that is being built in a unit. EndRecord must follow.
@@ -232,6 +252,7 @@ func (o *Output) Close() error {
 	}
 	defer o.release()
 	o.disown()
+	o.abandonDoubts()
 	o.seal()
 	err := o.save()
 	if err == nil {
@@ -241,7 +262,7 @@ func (o *Output) Close() error {
 }
 
 func (o *Output) warn(format string, args ...any) {
-	o.options.Log.Warn(o.name + ": " + fmt.Sprintf(format, args...))
+	o.options.Warn(o.name + ": " + fmt.Sprintf(format, args...))
 }
 
 func (o *Output) failure(err error) error {

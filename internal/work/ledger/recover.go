@@ -10,8 +10,12 @@ import (
 	"kafka-adapter/internal/work"
 )
 
-// abandonAfter is how long a doubt waits for the owner of its partitions, while others write on.
-const abandonAfter = time.Hour
+const (
+	// abandonAfter is how long a doubt may hide rolled files while it waits for the owner of its partitions.
+	abandonAfter = time.Hour
+	// startGrace is how much later than this writer that owner may start, when both have been down.
+	startGrace = 5 * time.Minute
+)
 
 // Recover implements work.Recoverer.
 func (o *Output) Recover(ctx context.Context, t work.Takeover) error {
@@ -142,7 +146,7 @@ func (o *Output) dropSettledDoubts() error {
 // abandonDoubts keeps the doubt of a reader that never comes back from hiding rolled files for good.
 func (o *Output) abandonDoubts() {
 	for _, d := range slices.Clone(o.note.Doubts) {
-		if d.Writer != o.id && time.Since(d.Time) > abandonAfter {
+		if o.rolls() && d.Writer != o.id && time.Since(d.Time) > abandonAfter {
 			o.warn("nobody has read on for %s since its commit of %s was cut short; its rows stay, and may be written again", d.Reader, d.Time.Format(time.RFC3339))
 			o.note.keep(d.Commit)
 		}

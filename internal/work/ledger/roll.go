@@ -256,7 +256,7 @@ func (o *Output) report(err error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if text != "" && text != o.reported {
-		o.options.Log.Warn(text + "; a finished file stays hidden until that succeeds")
+		o.options.Warn(text + "; a finished file stays hidden until that succeeds")
 	}
 	o.reported = text
 }

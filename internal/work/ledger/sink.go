@@ -37,7 +37,9 @@ func (o *Output) Open(ctx context.Context) (work.ByteSink, error) {
 		return nil, err
 	}
 	o.used = true
-	o.abandonDoubts()
+	if time.Since(o.began) > startGrace {
+		o.abandonDoubts()
+	}
 	s := &sink{Output: o, commit: o.note.Commits + 1, buffer: o.buffer[:0]}
 	if o.rolls() {
 		return s, nil
