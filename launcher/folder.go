@@ -95,15 +95,15 @@ func (r *runner) lockFolder(p *parts) error {
 // takeFiles runs one engine on the folder, to its end.
 func (r *runner) takeFiles(p *parts) error {
 	opened := p.runner.(*mapping.Runner) // only a map file can name a folder
-	ledger, err := opened.Ledger()
+	register, err := opened.Register()
 	if err != nil {
 		return err
 	}
 	var source *folder.Source
 	err = r.persist(func() (err error) {
-		// Connecting ends a transaction that was left open, so it comes before reading the ledger.
+		// Connecting ends a transaction that was left open, so it comes before reading the register.
 		if err = p.connect(r.wanted); err == nil {
-			source, err = p.folder.Source(r.wanted, ledger)
+			source, err = p.folder.Source(r.wanted, register)
 		}
 		return err
 	})

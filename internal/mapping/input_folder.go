@@ -82,11 +82,11 @@ func (m *Map) checkFolder() error {
 	return nil
 }
 
-// Ledger returns where the first output card with a -TID records a folder's files, or nil if there is none.
-func (r *Runner) Ledger() (*folder.Ledger, error) {
+// Register returns where the first output card with a -TID records a folder's files, or nil if there is none.
+func (r *Runner) Register() (*folder.Register, error) {
 	for i, out := range r.outputs {
 		if settings := out.producer; settings != nil && transactional(settings) {
-			return folder.NewLedger(r.pool, settings, r.destinations[i].target)
+			return folder.NewRegister(r.pool, settings, r.destinations[i].target)
 		}
 	}
 	return nil, nil

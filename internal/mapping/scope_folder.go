@@ -46,12 +46,12 @@ func (m *Map) lockFolder(ctx context.Context, o RunOptions) (*folder.Folder, err
 
 func (j *job) runFolder(ctx context.Context, f *folder.Folder) error {
 	s := &folderScope{job: j}
-	ledger, err := j.Ledger()
+	register, err := j.Register()
 	if err != nil {
 		return err
 	}
 	err = j.retrying(ctx, j.retryFor, func() (err error) {
-		s.source, err = f.Source(ctx, ledger)
+		s.source, err = f.Source(ctx, register)
 		return err
 	})
 	if err != nil {

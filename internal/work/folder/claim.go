@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"kafka-adapter/header"
@@ -126,7 +127,8 @@ func (s *Source) SetAside(_ *work.Unit, messages []header.Message, cause error, 
 
 // Close puts back the files that no commit can have sent. No Process or commit may be running.
 func (s *Source) Close() {
-	for _, file := range s.queue {
+	// Newest first: after a crash on the way, those still claimed go first.
+	for _, file := range slices.Backward(s.queue) {
 		s.release(file)
 	}
 }

@@ -63,15 +63,15 @@ func (c committer) Begin(ctx context.Context, p *work.Progress) error {
 		}
 	}
 	renamed.run()
-	if c.ledger == nil || len(sending) == 0 {
+	if c.register == nil || len(sending) == 0 {
 		return nil
 	}
-	_, err := p.Join(ctx, c.ledger.cluster, func(ctx context.Context, producer *produce.Producer) error {
+	_, err := p.Join(ctx, c.register.cluster, func(ctx context.Context, producer *produce.Producer) error {
 		sizes := map[string]int64{}
 		for _, file := range sending {
 			sizes[file.id] = file.info.Size()
 		}
-		if err := c.ledger.add(ctx, producer, c.ledgerKey(), entry{Files: sizes}); err != nil {
+		if err := c.register.add(ctx, producer, c.registerKey(), entry{Files: sizes}); err != nil {
 			return err
 		}
 		for _, file := range sending {
@@ -82,9 +82,9 @@ func (c committer) Begin(ctx context.Context, p *work.Progress) error {
 	return err
 }
 
-// ledgerKey has compaction keep only the folder's latest record. That is enough,
+// registerKey has compaction keep only the folder's latest record. That is enough,
 // since a record names every file that is committed and has not been moved.
-func (f *Folder) ledgerKey() string { return absolute(f.Pattern.String()) }
+func (f *Folder) registerKey() string { return absolute(f.Pattern.String()) }
 
 func (c committer) Commit(_ context.Context, p *work.Progress) (stored bool, err error) {
 	files := c.files(p)

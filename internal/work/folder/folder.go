@@ -6,12 +6,12 @@
 //
 //  1. It is claimed: renamed into a hidden folder, under an id that no other file has.
 //  2. It is mapped into a unit of work, where nothing is visible yet.
-//  3. Its messages are sent, and the same transaction records its id in the Ledger.
+//  3. Its messages are sent, and the same transaction records its id in the Register.
 //  4. The transaction commits.
 //  5. It is moved to the folder for files that are done, or deleted.
 //
-// A claim whose id is in the ledger lacks only step 5. Any other begins again
-// at step 2. Without a transaction there is no ledger, so all claims begin again.
+// A claim whose id is in the register lacks only step 5. Any other begins again
+// at step 2. Without a transaction there is no register, so all claims begin again.
 package folder
 
 import (

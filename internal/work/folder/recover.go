@@ -10,10 +10,10 @@ import (
 	"strings"
 )
 
-// recover finishes the claims that the ledger names, and queues the others.
+// recover finishes the claims that the register names, and queues the others.
 func (s *Source) recover(ctx context.Context) error {
-	if s.ledger != nil {
-		if err := s.ledger.create(ctx); err != nil {
+	if s.register != nil {
+		if err := s.register.create(ctx); err != nil {
 			return err
 		}
 	}
@@ -25,8 +25,8 @@ func (s *Source) recover(ctx context.Context) error {
 		return s.failure(err)
 	}
 	var committed map[string]int64
-	if s.ledger != nil {
-		if committed, err = s.ledger.find(ctx, s.ledgerKey(), claims); err != nil {
+	if s.register != nil {
+		if committed, err = s.register.find(ctx, s.registerKey(), claims); err != nil {
 			return err
 		}
 	}

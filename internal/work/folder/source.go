@@ -20,7 +20,7 @@ import (
 const (
 	// pollInterval is how often the folder is listed. Network shares send no events.
 	pollInterval = 200 * time.Millisecond
-	// MaxCommit is the most files in one commit, whose ids must fit in one record of the ledger.
+	// MaxCommit is the most files in one commit, whose ids must fit in one record of the register.
 	MaxCommit = 1000
 )
 
@@ -28,8 +28,8 @@ const (
 // its topic is the file's name, and Process opens it.
 type Source struct {
 	*Folder
-	ledger *Ledger // nil without a transaction
-	wake   cluster.Signal
+	register *Register // nil without a transaction
+	wake     cluster.Signal
 
 	// Only the goroutine that scans uses these.
 	scanned bool
@@ -46,11 +46,11 @@ type Source struct {
 }
 
 // Source settles what an earlier one left claimed, and lists the folder. The
-// ledger's outputs must be connected. Close the Source before asking for another.
-func (f *Folder) Source(ctx context.Context, ledger *Ledger) (*Source, error) {
+// register's outputs must be connected. Close the Source before asking for another.
+func (f *Folder) Source(ctx context.Context, register *Register) (*Source, error) {
 	s := &Source{Folder: f, wake: cluster.NewSignal(), named: map[string]*file{}, ids: map[string]bool{}, next: f.committed}
 	if f.Moves() {
-		s.ledger = ledger
+		s.register = register
 		if err := s.recover(ctx); err != nil {
 			return nil, err
 		}
@@ -60,46 +60,61 @@ func (f *Folder) Source(ctx context.Context, ledger *Ledger) (*Source, error) {
 
 // scan lists the folder, and queues the files that have settled, oldest first.
 func (s *Source) scan() error {
-	names, err := s.list()
+	// All files share these two moments, so that those which came together settle together.
+	began := time.Now()
+	found, err := s.look()
 	if err != nil {
 		return err
 	}
-	s.mu.Lock()
-	names = slices.DeleteFunc(names, func(name string) bool { return s.named[name] != nil })
-	s.mu.Unlock()
-
+	ended := time.Now()
 	var settled []*file
-	settling, warned := map[string]*file{}, map[string]bool{}
-	for _, name := range names {
-		info, err := os.Lstat(filepath.Join(s.Pattern.dir, name))
-		switch {
-		case errors.Is(err, fs.ErrNotExist):
-		case err != nil:
-			return s.failure(err)
-		case !info.Mode().IsRegular():
-			if warned[name] = true; !s.warned[name] {
-				s.log.Warn(filepath.Join(s.Pattern.dir, name) + " is a link or a device, and is left alone")
-			}
-		default:
-			if file := s.observe(name, info); time.Since(file.seen) >= s.Settle {
-				settled = append(settled, file)
-			} else {
-				settling[name] = file
-			}
+	settling := map[string]*file{}
+	for name, info := range found {
+		if file := s.observe(name, info, ended); s.Settle == 0 || began.Sub(file.seen) >= s.Settle {
+			settled = append(settled, file)
+		} else {
+			settling[name] = file
 		}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// A file may have come back from its claim since the listing.
 	s.enqueue(slices.DeleteFunc(settled, func(file *file) bool { return s.named[file.name] != nil }))
-	s.settling, s.warned, s.scanned = settling, warned, true
+	s.settling, s.scanned = settling, true
 	return nil
 }
 
+// look describes the files that are not queued yet.
+func (s *Source) look() (map[string]fs.FileInfo, error) {
+	names, err := s.list()
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	names = slices.DeleteFunc(names, func(name string) bool { return s.named[name] != nil })
+	s.mu.Unlock()
+	found, warned := map[string]fs.FileInfo{}, map[string]bool{}
+	for _, name := range names {
+		path := filepath.Join(s.Pattern.dir, name)
+		switch info, err := os.Lstat(path); {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			return nil, s.failure(err)
+		case info.Mode().IsRegular():
+			found[name] = info
+		default:
+			if warned[name] = true; !s.warned[name] {
+				s.log.Warn(path + " is a link or a device, and is left alone")
+			}
+		}
+	}
+	s.warned = warned
+	return found, nil
+}
+
 // observe goes by our own clock. A file's time may be another machine's, or be kept from the sender's copy.
-func (s *Source) observe(name string, info fs.FileInfo) *file {
-	now, known := time.Now(), s.settling[name]
-	switch {
+func (s *Source) observe(name string, info fs.FileInfo, now time.Time) *file {
+	switch known := s.settling[name]; {
 	case known != nil && unchanged(known.info, info):
 		return known
 	case known != nil:

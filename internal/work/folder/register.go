@@ -20,61 +20,61 @@ import (
 	"kafka-adapter/internal/work"
 )
 
-const ledgerVersion = 1
+const registerVersion = 1
 
-// Ledger is the compacted topic TID.files. A transaction records there the ids
+// Register is the compacted topic TID.files. A transaction records there the ids
 // of the files whose messages it holds, as it would otherwise store offsets.
-type Ledger struct {
+type Register struct {
 	cluster   *cluster.Cluster
 	target    *work.Target
 	partition work.Partition
 }
 
-// entry is the value of a record in the ledger.
+// entry is the value of a record in the register.
 type entry struct {
 	Version int `json:"version"`
 	// Files holds the size of each file, by its id.
 	Files map[string]int64 `json:"files,omitempty"`
-	// Mark is set in place of Files by a process that is about to read the ledger.
+	// Mark is set in place of Files by a process that is about to read the register.
 	Mark string `json:"mark,omitempty"`
 }
 
-// NewLedger returns the ledger of an output with a -TID. It does not connect.
-func NewLedger(pool *work.Pool, settings *commands.Producer, target *work.Target) (*Ledger, error) {
+// NewRegister returns the register of an output with a -TID. It does not connect.
+func NewRegister(pool *work.Pool, settings *commands.Producer, target *work.Target) (*Register, error) {
 	brokers, err := pool.Cluster(settings.Connection)
 	topic := regexp.MustCompile(`[^a-zA-Z0-9._-]`).ReplaceAllString(settings.Delivery.TransactionalID, "_") + ".files"
-	return &Ledger{cluster: brokers, target: target, partition: work.Partition{Topic: topic}}, err
+	return &Register{cluster: brokers, target: target, partition: work.Partition{Topic: topic}}, err
 }
 
-func (l *Ledger) create(ctx context.Context) error {
-	return fault.Default(fault.TargetDown, l.cluster.CreateCompacted(ctx, l.partition.Topic))
+func (r *Register) create(ctx context.Context) error {
+	return fault.Default(fault.TargetDown, r.cluster.CreateCompacted(ctx, r.partition.Topic))
 }
 
 // add writes a record in the producer's transaction.
-func (l *Ledger) add(ctx context.Context, producer *produce.Producer, key string, e entry) error {
-	e.Version = ledgerVersion
+func (r *Register) add(ctx context.Context, producer *produce.Producer, key string, e entry) error {
+	e.Version = registerVersion
 	value, err := json.Marshal(e)
 	if err != nil {
 		return err
 	}
-	err = producer.Send(ctx, &header.Message{Topic: l.partition.Topic, Key: []byte(key), Value: value}, 0)
+	err = producer.Send(ctx, &header.Message{Topic: r.partition.Topic, Key: []byte(key), Value: value}, 0)
 	if err = cmp.Or(producer.Flush(ctx), err); err == nil && len(producer.Refusals()) > 0 {
 		err = producer.Refusals()[0]
 	}
 	_, refused := errors.AsType[*produce.RefusedError](err)
 	switch {
 	case wire.Is(err, kafka.UnknownTopicOrPartition):
-		return fault.Mark(fault.InDoubt, l.failure(errors.New(err.Error()))) // the next Source creates it again
+		return fault.Mark(fault.InDoubt, r.failure(errors.New(err.Error()))) // the next Source creates it again
 	case refused: // no file is to blame
-		return fault.Mark(fault.NeedsPerson, l.failure(errors.New(err.Error())))
+		return fault.Mark(fault.NeedsPerson, r.failure(errors.New(err.Error())))
 	case fault.Classify(err) == fault.NeedsPerson && !errors.Is(err, work.ErrFenced):
-		return l.failure(err)
+		return r.failure(err)
 	}
 	return err
 }
 
-func (l *Ledger) failure(err error) error {
-	return fault.Hint(fault.New(fault.TargetDown, "the record of sent files: %w", err), "a folder under -TID needs Read and Write on topic %s", l.partition.Topic)
+func (r *Register) failure(err error) error {
+	return fault.Hint(fault.New(fault.TargetDown, "the record of sent files: %w", err), "a folder under -TID needs Read and Write on topic %s", r.partition.Topic)
 }
 
 // find returns the size of each claimed file whose transaction has committed.
@@ -82,11 +82,11 @@ func (l *Ledger) failure(err error) error {
 // A broker that has just lost the partition reports an end that may lack the
 // last commit, and that file would be sent twice. So find commits a mark, and
 // reads until it meets that.
-func (l *Ledger) find(ctx context.Context, key string, claims []*file) (map[string]int64, error) {
-	m := &mark{Ledger: l, key: key + " mark", id: newID()}
+func (r *Register) find(ctx context.Context, key string, claims []*file) (map[string]int64, error) {
+	m := &mark{Register: r, key: key + " mark", id: newID()}
 	var unit work.Unit
 	defer unit.Rollback()
-	unit.Use(l.target)
+	unit.Use(r.target)
 	unit.Enlist(m)
 	if err := unit.Commit(ctx); err != nil {
 		if fault.Classify(err) == fault.InDoubt {
@@ -98,23 +98,23 @@ func (l *Ledger) find(ctx context.Context, key string, claims []*file) (map[stri
 	for _, file := range claims {
 		claimed[file.id] = true
 	}
-	err := l.readUntil(ctx, m.id, func(id string, size int64) {
+	err := r.readUntil(ctx, m.id, func(id string, size int64) {
 		if claimed[id] {
 			committed[id] = size
 		}
 	})
 	if err != nil {
-		return nil, l.failure(err)
+		return nil, r.failure(err)
 	}
 	return committed, nil
 }
 
-func (l *Ledger) readUntil(ctx context.Context, mark string, visit func(id string, size int64)) error {
-	starts, err := l.cluster.ListOffsets(ctx, []work.Partition{l.partition}, cluster.Earliest, true)
+func (r *Register) readUntil(ctx context.Context, mark string, visit func(id string, size int64)) error {
+	starts, err := r.cluster.ListOffsets(ctx, []work.Partition{r.partition}, cluster.Earliest, true)
 	if err != nil {
 		return err
 	}
-	fetcher := fetch.Start(l.cluster, fetch.Config{
+	fetcher := fetch.Start(r.cluster, fetch.Config{
 		Committed: true, MinBytes: 1, MaxBytes: 1 << 20, MaxWait: pollInterval, ReadAhead: 1 << 20,
 		Relocate: func(context.Context, fetch.Displacement) (cluster.Position, error) {
 			return cluster.Position{}, errors.New("the topic was cut while it was read")
@@ -122,7 +122,7 @@ func (l *Ledger) readUntil(ctx context.Context, mark string, visit func(id strin
 	}, starts, starts)
 	defer fetcher.Close()
 	for {
-		patience, cancel := context.WithTimeout(ctx, l.cluster.Config().APITimeout)
+		patience, cancel := context.WithTimeout(ctx, r.cluster.Config().APITimeout)
 		chunk, err := fetcher.Poll(patience)
 		if cancel(); err != nil {
 			return cmp.Or(ctx.Err(), fetcher.Trouble(), err)
@@ -145,15 +145,15 @@ func (l *Ledger) readUntil(ctx context.Context, mark string, visit func(id strin
 
 func parseEntry(m *header.Message) (e entry, err error) {
 	// What is no entry is someone else's. But a later version's may name a claimed file.
-	if _ = json.Unmarshal(m.Value, &e); e.Version > ledgerVersion {
-		err = fmt.Errorf("topic %s offset %d has version %d, and this release reads %d", m.Topic, m.Offset, e.Version, ledgerVersion)
+	if _ = json.Unmarshal(m.Value, &e); e.Version > registerVersion {
+		err = fmt.Errorf("topic %s offset %d has version %d, and this release reads %d", m.Topic, m.Offset, e.Version, registerVersion)
 	}
 	return e, fault.Mark(fault.NeedsPerson, err)
 }
 
 // mark is the input of a commit that writes only a mark.
 type mark struct {
-	*Ledger
+	*Register
 	key, id string
 }
 
