@@ -37,6 +37,12 @@ func (r *run) load(ctx context.Context) (err error) {
 		}()
 	}
 	for _, w := range r.workloads {
+		if w.takesFiles {
+			if w.partner, err = r.startPartner(ctx); err != nil {
+				return err
+			}
+			defer w.partner.stop()
+		}
 		for _, m := range w.regulars() {
 			m.Start()
 		}
@@ -53,6 +59,9 @@ func (r *run) load(ctx context.Context) (err error) {
 }
 
 func (r *run) atWork(ctx context.Context, w *workload) error {
+	if w.takesFiles {
+		return w.partner.atWork()
+	}
 	if w.reads {
 		return r.judge.Members(ctx, w.name, w.members)
 	}
@@ -104,6 +113,10 @@ func (r *run) topics(ctx context.Context) faults.Topics {
 func (r *run) awaitInSync(ctx context.Context) error { return r.await(ctx, r.judge.InSync) }
 
 func (r *run) noteProgress(ctx context.Context, w *workload) error {
+	if w.takesFiles {
+		w.tally.underFaults = w.partner.archived()
+		return nil
+	}
 	if !w.reads {
 		puts, err := r.puts(w.regulars()...)
 		w.tally.underFaults = journal.Sum(puts).Stored
@@ -117,7 +130,12 @@ func (r *run) noteProgress(ctx context.Context, w *workload) error {
 
 func (r *run) finishWriting(ctx context.Context) error {
 	for _, w := range r.workloads {
-		if w.reads {
+		if w.takesFiles {
+			if err := r.finishFiles(ctx, w); err != nil {
+				return err
+			}
+		}
+		if w.reads || w.takesFiles {
 			continue
 		}
 		before, err := r.storedBy(w)

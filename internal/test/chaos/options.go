@@ -4,6 +4,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -14,10 +15,13 @@ import (
 const (
 	noIdempotence = "no-idempotence"
 	earlyCommit   = "early-commit"
+	noTransaction = "no-transaction"
 )
 
 // sabotaged names the workload that each sabotage spoils.
-var sabotaged = map[string]string{noIdempotence: "put", earlyCommit: "transform"}
+var sabotaged = map[string]string{noIdempotence: "put", earlyCommit: "transform", noTransaction: "folder"}
+
+var sabotages = strings.Join(slices.Sorted(maps.Keys(sabotaged)), ", ")
 
 type options struct {
 	seed      uint64
@@ -43,7 +47,7 @@ func parseOptions(args []string) (o options, err error) {
 	flags.Int64Var(&o.messages, "messages", 20_000, "the least number of messages through each workload, spread over -duration")
 	flags.IntVar(&o.faults, "faults", 15, "the least number of faults that take effect")
 	workloads := flags.String("workloads", strings.Join(known, ","), "the workloads to run")
-	flags.StringVar(&o.sabotage, "sabotage", "", "misuse the product so that the run must fail: "+noIdempotence+" or "+earlyCommit)
+	flags.StringVar(&o.sabotage, "sabotage", "", "misuse the product so that the run must fail: "+sabotages)
 	flags.DurationVar(&o.patience, "patience", 2*time.Minute, "how long a client may take to recover before it counts as stuck")
 	flags.StringVar(&o.binary, "binary", "", "the kafka-adapter program; by default it is built")
 	flags.BoolVar(&o.trace, "trace", false, "have every client write a -T trace beside its log")
@@ -71,7 +75,7 @@ func (o options) check(known []string) error {
 	case o.duration <= 0 || o.patience <= 0 || o.messages <= 0:
 		return errors.New("-duration, -patience and -messages must be above zero")
 	case o.sabotage != "" && !ok:
-		return fmt.Errorf("there is no sabotage %q; choose %s or %s", o.sabotage, noIdempotence, earlyCommit)
+		return fmt.Errorf("there is no sabotage %q; choose from %s", o.sabotage, sabotages)
 	case ok && !slices.Contains(o.workloads, victim):
 		return fmt.Errorf("-sabotage %s needs the workload %s", o.sabotage, victim)
 	}

@@ -33,6 +33,8 @@ type kind struct {
 	members int
 	// reads is whether it takes the input topic as a group. Otherwise it makes messages and keeps journals.
 	reads bool
+	// takesFiles is whether its input is a folder, which a partner fills.
+	takesFiles bool
 	// reloads is whether it reads a launcher file again on SIGHUP.
 	reloads bool
 	outputs []string
@@ -73,13 +75,18 @@ var kinds = []kind{
 		name: "launch", members: 3, reads: true, reloads: true, outputs: []string{"launch", errorTopic}, steady: copying, opening: resuming,
 		command: (*run).launchCommand, verify: (*run).verifyLaunch,
 	},
+	{
+		name: "folder", members: 2, takesFiles: true, reloads: true, outputs: []string{"folder"}, steady: writing, opening: enrolling,
+		command: (*run).folderCommand, verify: (*run).verifyFolder,
+	},
 }
 
 // workload is a kind at work.
 type workload struct {
 	kind
-	crew  []*member.Member // with the spare last, if it reads
-	tally tally
+	crew    []*member.Member // with the spare last, if it reads
+	tally   tally
+	partner *partner // if it takes files
 	// fencings counts the late requests that may each end the static member once.
 	fencings int
 
@@ -98,6 +105,9 @@ type seat struct {
 
 func (r *run) hire(k kind) error {
 	w := &workload{kind: k, findings: check.Findings{}}
+	if k.takesFiles && r.sabotage == noTransaction {
+		w.steady = []kmsg.Key{kmsg.Produce}
+	}
 	r.workloads = append(r.workloads, w)
 	seats := k.members
 	if k.reads {
@@ -251,10 +261,15 @@ const launcherFile = `watches:
 `
 
 func (r *run) launchCommand(s seat) (*exec.Cmd, error) {
+	return r.launch(s, fmt.Sprintf(mapFile, s.reader(), errorTopic, s.transactor(s.workload.name)), launcherFile)
+}
+
+// launch writes a map, and a launcher file with a gap for the map's name.
+func (r *run) launch(s seat, mapText, launcherText string) (*exec.Cmd, error) {
 	mapName, launcherName := s.name+".map.yaml", s.name+launcherSuffix
 	for name, text := range map[string]string{
-		mapName:      fmt.Sprintf(mapFile, s.reader(), errorTopic, s.transactor(s.workload.name)),
-		launcherName: fmt.Sprintf(launcherFile, mapName),
+		mapName:      mapText,
+		launcherName: fmt.Sprintf(launcherText, mapName),
 	} {
 		if err := os.WriteFile(filepath.Join(r.dir, name), []byte(text), 0o600); err != nil {
 			return nil, err

@@ -25,6 +25,7 @@ const (
 	AbortedRead Kind = "read from an aborted transaction"
 	Skipped     Kind = "never read"
 	Misrouted   Kind = "in the wrong one of output and error topic"
+	Misfiled    Kind = "files that are not in the one right folder"
 	Garbled     Kind = "garbled or invented"
 	Stuck       Kind = "stuck"
 	Exited      Kind = "unexpected exits"
