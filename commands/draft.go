@@ -19,6 +19,8 @@ type draft struct {
 	// entries holds the entry in force for each slot, or nil for the default.
 	entries  []*entry
 	warnings []string
+	// bothSides is set while commands are read that serve GETs and PUTs alike.
+	bothSides bool
 
 	consumer   Consumer
 	producer   Producer
@@ -150,7 +152,7 @@ func (d *draft) finishedConsumer() *Consumer {
 	c := d.consumer
 	c.Connection, c.Layout, c.Topics = d.finishedConnection(), d.layout, slices.Clone(d.topics)
 	c.Sync, c.CatchUp, c.Warnings = d.sync, d.catchUp, slices.Clone(d.warnings)
-	c.ResetGiven, c.CommitGiven = d.given("-AOR"), d.given("-OCS")
+	c.ResetGiven, c.CommitGiven = d.given("-AOR"), d.given("-OCS") && !d.entry("-OCS").userDefault
 	c.Assignors = slices.Clone(c.Assignors)
 	return &c
 }

@@ -29,6 +29,8 @@ type entry struct {
 	origin  origin
 	dir     string        // what its paths are relative to
 	where   func() string // its place; for a derived entry, its reason
+	// userDefault marks what Options.UserDefaults gave, directly or through its properties.
+	userDefault bool
 }
 
 func (e *entry) hasHoles() bool {

@@ -19,8 +19,8 @@ type Row struct {
 	Property string `json:"property,omitempty"`
 	// Value never holds a secret.
 	Value string `json:"value"`
-	// Origin is "default", "command", "override", "-AP", a line of the -APF
-	// file, or the reason for a value that follows from another.
+	// Origin is "default", "command", "override", "-AP", "KAFKA_ADAPTER_DEFAULTS", a line
+	// of the -APF file, or the reason for a value that follows from another.
 	Origin string `json:"origin"`
 }
 
@@ -112,6 +112,11 @@ func (d *draft) explainValue(e *entry) string {
 }
 
 func (e *entry) explainOrigin() string {
+	if e.userDefault && e.origin == fromFile {
+		return strings.TrimPrefix(e.where(), "at ") + ", from " + userDefaultsName
+	} else if e.userDefault {
+		return userDefaultsName
+	}
 	switch e.origin {
 	case fromDefaults:
 		return "default"

@@ -17,6 +17,9 @@ type Options struct {
 	// Defaults holds commands that the text may replace, such as "-QTY S -LSN 0".
 	// They do not set ResetGiven or CommitGiven.
 	Defaults string
+	// UserDefaults holds the commands of KAFKA_ADAPTER_DEFAULTS, which only the command line
+	// reads. They and their properties yield to all others, and do not set CommitGiven.
+	UserDefaults string
 	// Override holds commands that replace those of the same name in the text.
 	// Its paths are relative to the working directory.
 	Override string
@@ -63,6 +66,9 @@ func gather(text string, side Side, o Options) (*draft, error) {
 		return nil, err
 	}
 	d := newDraft(side, o)
+	if err := d.addUserDefaults(o, commands); err != nil {
+		return nil, err
+	}
 	for _, e := range commands {
 		if e.setting.serves(side) {
 			d.entries[e.setting.slot] = e
@@ -85,7 +91,7 @@ func gather(text string, side Side, o Options) (*draft, error) {
 
 // readCommands returns the named commands, lowest priority first.
 func readCommands(text string, o Options) ([]*entry, error) {
-	if strings.Contains(o.Defaults, hole) || strings.Contains(o.Override, hole) {
+	if strings.Contains(o.UserDefaults+o.Defaults+o.Override, hole) {
 		return nil, errNUL
 	}
 	var all []*entry
@@ -108,7 +114,9 @@ func readCommands(text string, o Options) ([]*entry, error) {
 }
 
 func (d *draft) warnOtherSide(e *entry) {
-	d.warn("%s is for a %v, and has no effect on a %v", e.name, e.setting.side, d.side)
+	if !d.bothSides {
+		d.warn("%s is for a %v, and has no effect on a %v", e.name, e.setting.side, d.side)
+	}
 }
 
 // overrideWithProperties lets -APF and then -AP replace named commands.
@@ -129,7 +137,7 @@ func (d *draft) overrideWithProperties() error {
 		}
 	}
 	for slot, command := range named {
-		if command != nil && command != d.entries[slot] && command.origin != fromDefaults {
+		if command != nil && command != d.entries[slot] && command.origin != fromDefaults && !command.userDefault {
 			if err := d.reportChange(command, d.entries[slot]); err != nil {
 				return err
 			}

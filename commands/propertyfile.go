@@ -21,7 +21,7 @@ const maxProperties = 2000
 
 // fileProperties reads the file that -APF names.
 func (d *draft) fileProperties(e *entry) ([]property, error) {
-	if e == nil {
+	if e == nil || e.userDefault { // that one has been read already
 		return nil, nil
 	}
 	if err := d.apply(e); err != nil {

@@ -94,6 +94,9 @@ type Consumer struct {
 	Listen   time.Duration // -LSN, or Forever
 	From     time.Time     // -FROM as a time
 	FromAge  time.Duration // -FROM as an age
+	Tail     int64         // -TAIL, or 0
+	Until    time.Time     // -UNTIL as a time
+	UntilAge time.Duration // -UNTIL as an age
 
 	Reset      Reset // -AOR
 	ResetGiven bool  // whether -AOR was written out

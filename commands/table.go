@@ -72,8 +72,18 @@ var consumerCommands = []*setting{
 	},
 	{
 		name: "-FROM", side: ConsumerSide, value: "time|age", computed: anyPiece,
-		summary: "Starts at a time (2026-03-01T08:00:00Z) or at an age (90s, 15m, 2h, 7d).",
-		apply:   setFrom,
+		summary: "Starts at a time (2026-03-01T08:00:00Z), a date (00:00 UTC) or an age (90s, 15m, 2h, 7d).",
+		apply:   timeOrAge(func(d *draft) (*time.Time, *time.Duration) { return &d.consumer.From, &d.consumer.FromAge }),
+	},
+	{
+		name: "-TAIL", side: ConsumerSide, value: "count", rival: "-FROM", computed: anyPiece,
+		summary: "Starts at the last messages of each partition. -QTY then defaults to S, and -LSN to 0.",
+		apply:   number(1, math.MaxInt64, func(d *draft) *int64 { return &d.consumer.Tail }),
+	},
+	{
+		name: "-UNTIL", side: ConsumerSide, value: "time|age", computed: anyPiece,
+		summary: "Stops before each partition's first message at or after a time, a date or an age. -QTY then defaults to S, and -LSN to 0.",
+		apply:   timeOrAge(func(d *draft) (*time.Time, *time.Duration) { return &d.consumer.Until, &d.consumer.UntilAge }),
 	},
 	{
 		name: "-OCS", long: "-OFFSETCOMMITSTRATEGY", side: ConsumerSide, value: "manual|auto|never", initial: "manual",

@@ -167,7 +167,7 @@ func (t *Template) checkLiterals() error {
 
 // wholeStandIns are for values whose parts have so many forms that no
 // stand-in for a piece would fit them all.
-var wholeStandIns = map[string]string{"-FROM": "1m", "-AOR": "latest", "-CT": "none"}
+var wholeStandIns = map[string]string{"-FROM": "1m", "-UNTIL": "1m", "-AOR": "latest", "-CT": "none"}
 
 func (t *Template) standIn(d *draft, e *entry) error {
 	if value, ok := wholeStandIns[e.setting.name]; ok {

@@ -168,34 +168,6 @@ func setListen(d *draft, value string) error {
 	return nil
 }
 
-func setFrom(d *draft, value string) error {
-	if age, ok := parseAge(value); ok {
-		d.consumer.FromAge = age
-		return nil
-	}
-	from, err := time.Parse(time.RFC3339, strings.ToUpper(strings.Replace(value, " ", "T", 1)))
-	if err != nil {
-		return errors.New("expected a time with its zone, such as 2026-03-01T08:00:00Z or 2026-03-01T09:00:00+01:00, or an age such as 15m, 2h or 7d")
-	}
-	// Kafka reads negative timestamps as "earliest" and "latest".
-	if from.UnixMilli() < 0 {
-		return errors.New("timestamps begin in 1970")
-	}
-	d.consumer.From = from
-	return nil
-}
-
-func parseAge(value string) (time.Duration, bool) {
-	const longest = 50 * 365 * 24 * time.Hour // so that now less the age stays after 1970
-	value = strings.ToLower(value)
-	if days, found := strings.CutSuffix(value, "d"); found {
-		hours, ok := parseDuration(days, "h")
-		return 24 * hours, ok && hours > 0 && hours <= longest/24
-	}
-	age, err := time.ParseDuration(value)
-	return age, err == nil && age > 0 && age <= longest
-}
-
 func setBatchSize(d *draft, value string) error {
 	size, err := parseNumber(value, 0, math.MaxInt32)
 	// Java's 0 turns batching off, while 0 in the settings means no limit.

@@ -14,6 +14,7 @@ import (
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/work"
 )
 
 // Order says which events of a watch must run one after another.
@@ -130,6 +131,8 @@ func (w Watch) checkOffsets() error {
 	switch {
 	case input.Commit == commands.CommitAuto:
 		return fault.Refuse("-OCS auto would commit messages that are not processed yet", "leave -OCS out")
+	case work.HasUntil(input):
+		return fault.Refuse("a watch has no end, so it cannot take -UNTIL", "leave -UNTIL out, or use get or run")
 	case w.Offsets != nil && w.OffsetFile != "":
 		return fault.Refuse("both an offset store and an offset file are given", "keep one")
 	case ownStore && input.Commit == commands.CommitNever:

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 
 	"kafka-adapter/commands"
@@ -47,6 +48,11 @@ type commandArgs struct {
 func (a *commandArgs) parseInputs() (text string, o commands.Options, err error) {
 	if o.Resources, err = a.resources(); err != nil {
 		return "", o, err
+	}
+	if defaults := userDefaults(); defaults != "" {
+		if o.UserDefaults, err = cmdline.CommandString([]string{defaults}); err != nil {
+			return "", o, fmt.Errorf("%s: %w", defaultsVariable, err)
+		}
 	}
 	text, err = cmdline.CommandString(a.Commands)
 	return text, o, err

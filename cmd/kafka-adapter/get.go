@@ -27,6 +27,7 @@ what it has written.
 Examples:
 
 	kafka-adapter get -SRV localhost -TP orders -QTY S -LSN 0 --format lines
+	kafka-adapter get -SRV localhost -TP orders -TAIL 10 --format lines
 	kafka-adapter get -SRV localhost -TP orders:2-41 --format json
 	kafka-adapter get -SRV localhost -TP orders -GID billing -QTY 500 -LSN 10 -HDR 3 --file batch.frames`
 }

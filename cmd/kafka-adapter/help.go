@@ -20,6 +20,7 @@ Examples:
 
 The program's own options have two dashes, and adapter commands have one.
 "kafka-adapter explain --help" lists the adapter commands.
+KAFKA_ADAPTER_DEFAULTS may hold those that you always give, such as -SRV.
 
 Exit codes:
    0 success                      9 target not available
@@ -31,7 +32,7 @@ Exit codes:
 
 // ourTerms rewords kong's help, since here a command is an adapter command.
 var ourTerms = strings.NewReplacer(
-	"<commands> ... [flags]", "[--options] COMMANDS...", "<commands> ...", "COMMANDS...   ", "<command>", "VERB",
+	"[<commands> ...] [flags]", "[--options] [COMMANDS...]", "<commands> ... [flags]", "[--options] COMMANDS...", "<commands> ...", "COMMANDS...   ", "<command>", "VERB",
 	"\nCommands:", "\nVerbs:", "on a command.", "on a verb.", "\nFlags:", "\nOptions:", "[flags]", "[--options]")
 
 // sided is a verb whose help lists the adapter commands of one side, or of both.

@@ -38,6 +38,7 @@ func dispatch(ctx context.Context, con *console.Console, args []string) error {
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(con),
 		cmdline.Exact,
+		kong.PostBuild(allowNoCommands),
 		kong.Description(overview),
 		kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 100},
 		kong.Help(func(options kong.HelpOptions, ctx *kong.Context) error { return printHelp(con, options, ctx) }))

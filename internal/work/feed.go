@@ -17,7 +17,7 @@ const defaultReadAhead = 32 << 20
 
 // FeedOptions says who reads a Feed.
 type FeedOptions struct {
-	// Watch applies a watch's rules: missing topics are awaited, and stored offsets beat -TP and -FROM.
+	// Watch applies a watch's rules: missing topics are awaited, and stored offsets beat -TP, -FROM and -TAIL.
 	Watch bool
 	Name  string // of the watch, for -ETP reports
 	// Store replaces the group's offsets, and means that partitions are read directly.
@@ -68,7 +68,8 @@ type Feed struct {
 // Commits reports whether a GET with these settings stores offsets.
 func Commits(s *commands.Consumer) bool {
 	// Looking at a chosen message moves nothing, unless -OCS asks for it.
-	chosen := !s.From.IsZero() || s.FromAge > 0 || slices.ContainsFunc(s.Topics, func(t commands.Topic) bool { return t.Offset >= 0 })
+	chosen := !s.From.IsZero() || s.FromAge > 0 || s.Tail > 0 || HasUntil(s) ||
+		slices.ContainsFunc(s.Topics, func(t commands.Topic) bool { return t.Offset >= 0 })
 	return s.Group != "" && s.Commit != commands.CommitNever && (s.CommitGiven || !chosen)
 }
 

@@ -48,6 +48,8 @@ type Reader struct {
 	allowance time.Duration // of -LSN
 	ends      Offsets       // under -LSN 0, the ends as they first stood
 	unread    map[Partition]bool
+	latest    int64              // the last timestamp that -UNTIL lets through
+	stopped   map[Partition]bool // by -UNTIL
 
 	claim      *Claim
 	reading    bool // claim's fetcher is running
@@ -96,6 +98,7 @@ func (p *Pool) Reader(settings *commands.Consumer, options ReaderOptions) (*Read
 // Restart begins another GET from the same position.
 func (r *Reader) Restart() {
 	r.left, r.allowance, r.ends = r.settings.Quantity, r.settings.Listen, nil
+	r.restartUntil()
 	r.due.Store(true)
 }
 
@@ -163,6 +166,13 @@ func (r *Reader) Each(ctx context.Context, visit func(*header.Message) error) er
 		if err != nil {
 			return err
 		}
+	}
+}
+
+// Uncount keeps the latest result from counting towards -QTY.
+func (r *Reader) Uncount() {
+	if r.left != commands.Unlimited {
+		r.left++
 	}
 }
 

@@ -132,6 +132,7 @@ func (r *Reader) reclaim(ctx context.Context) error {
 	}
 	interrupted := r.leaveDeleted(carried)
 	r.claim, r.reading, r.sawRevoked, r.reached = claim, true, false, maps.Clone(claim.Starts)
+	clear(r.stopped)
 	for p, start := range claim.Starts {
 		if _, ok := carried[p]; !ok {
 			r.settled[p] = start

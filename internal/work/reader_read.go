@@ -15,7 +15,7 @@ func (r *Reader) peek() bool {
 	if !r.peeked && r.chunk != nil {
 		r.peeked = r.chunk.Next(&r.one[0])
 	}
-	return r.peeked && r.one[0].Offset < r.end
+	return r.peeked && r.one[0].Offset < r.end && r.one[0].Timestamp <= r.latest
 }
 
 // await returns when peek would succeed, or with io.EOF when the GET is over.
@@ -56,7 +56,7 @@ func (r *Reader) advance(ctx context.Context) (ready bool, err error) {
 		if err := r.closeChunk(); err != nil {
 			return false, r.breakOff(err)
 		}
-		if r.settings.Listen == 0 && len(r.unread) == 0 {
+		if r.settings.Listen == 0 && len(r.unread) == 0 || r.allStopped() {
 			return false, io.EOF
 		}
 		if ctx.Err() != nil {
@@ -99,8 +99,11 @@ func (r *Reader) closeChunk() error {
 		return nil
 	}
 	p, err, cut := r.chunk.Partition, r.chunk.Err(), r.peeked
+	late := r.peeked && r.one[0].Timestamp > r.latest
 	r.dropChunk()
-	if r.settings.Listen == 0 && r.reached[p].Offset >= r.end {
+	if late {
+		r.stopPartition(p)
+	} else if r.settings.Listen == 0 && r.reached[p].Offset >= r.end {
 		delete(r.unread, p)
 		r.claim.Fetcher.Pause(p)
 		if cut {

@@ -23,11 +23,11 @@ func (c *Claim) findStarts(ctx context.Context, partitions []Partition, counts m
 	if ends, err = f.cluster.ListOffsets(ctx, partitions, cluster.Latest, !f.settings.ReadUncommitted); err != nil {
 		return nil, nil, err
 	}
-	starts, timed, unplaced := f.knownStarts(partitions, stored, carried)
+	starts, sought, unplaced := f.knownStarts(partitions, stored, carried)
 	if err := f.announceRecreated(unplaced); err != nil {
 		return nil, nil, err
 	}
-	found, err := f.cluster.ListOffsets(ctx, timed, max(f.from.UnixMilli(), 0), !f.settings.ReadUncommitted)
+	found, err := c.seekStarts(ctx, sought, ends)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -62,12 +62,22 @@ func (c *Claim) findStarts(ctx context.Context, partitions []Partition, counts m
 	return starts, ends, c.storeStarts(ctx, first)
 }
 
-// knownStarts sorts partitions into those with a position, those under -FROM, and those left to -AOR.
-func (f *Feed) knownStarts(partitions []Partition, stored, carried Offsets) (starts Offsets, timed, unplaced []Partition) {
+// seekStarts applies -TAIL or -FROM.
+func (c *Claim) seekStarts(ctx context.Context, partitions []Partition, ends Offsets) (Offsets, error) {
+	f := c.feed
+	if f.settings.Tail > 0 {
+		return f.tailStarts(ctx, c.fetchConfig(), partitions, ends)
+	}
+	return f.cluster.ListOffsets(ctx, partitions, max(f.from.UnixMilli(), 0), !f.settings.ReadUncommitted)
+}
+
+// knownStarts sorts partitions into those with a position, those under -FROM or -TAIL, and those left to -AOR.
+func (f *Feed) knownStarts(partitions []Partition, stored, carried Offsets) (starts Offsets, sought, unplaced []Partition) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	starts = Offsets{}
 	unsaved := Offsets{}
+	seeks := !f.from.IsZero() || f.settings.Tail > 0
 	for _, p := range partitions {
 		position, isStored := stored[p]
 		ours, started := f.progress[p]
@@ -75,8 +85,8 @@ func (f *Feed) knownStarts(partitions []Partition, stored, carried Offsets) (sta
 			position, unsaved[p] = later, later
 		}
 		offset, isChosen := f.chosenOffset(p)
-		storedWins := isStored && (f.options.Watch || started || !isChosen && f.from.IsZero())
-		// -TP and -FROM chose a place in the deleted topic, unless this GET has only just been given them.
+		storedWins := isStored && (f.options.Watch || started || !isChosen && !seeks)
+		// -TP, -FROM and -TAIL chose a place in the deleted topic, unless this GET has only just been given them.
 		renewed := f.recreated[p.Topic] && (f.options.Watch || f.current != nil)
 		if ahead, ok := carried[p]; ok {
 			starts[p] = ahead
@@ -91,14 +101,14 @@ func (f *Feed) knownStarts(partitions []Partition, stored, carried Offsets) (sta
 			unplaced = append(unplaced, p)
 		case isChosen:
 			starts[p] = Position{Offset: offset, Epoch: cluster.NoEpoch}
-		case !f.from.IsZero():
-			timed = append(timed, p)
+		case seeks:
+			sought = append(sought, p)
 		default:
 			unplaced = append(unplaced, p)
 		}
 	}
 	f.unsaved = unsaved
-	return starts, timed, unplaced
+	return starts, sought, unplaced
 }
 
 // resetStarts applies -AOR to partitions that have no position.

@@ -139,7 +139,7 @@ func parseTo(to string) (*target, error) {
 		return &target{at: startTime(s)}, nil
 	}
 	return nil, fault.Hint(fault.New(fault.Usage, "--to cannot be %q", to),
-		"give earliest, latest, an offset, a time with its zone such as 2026-03-01T08:00:00Z, or an age such as 2h")
+		"give earliest, latest, an offset, a time with its zone such as 2026-03-01T08:00:00Z, a date, or an age such as 2h")
 }
 
 func startTime(s *commands.Consumer) *int64 {

@@ -62,7 +62,7 @@ func waitingNote(s *commands.Consumer) string {
 
 // olderMessagesHint speaks up where reading may have begun at the end only by default.
 func olderMessagesHint(s *commands.Consumer) string {
-	if s.Reset != commands.ResetLatest || s.ResetGiven || !s.From.IsZero() || s.FromAge != 0 {
+	if s.Reset != commands.ResetLatest || s.ResetGiven || !s.From.IsZero() || s.FromAge != 0 || s.Tail > 0 {
 		return ""
 	}
 	for _, topic := range s.Topics {

@@ -44,6 +44,9 @@ var pages = map[string]page{
 			r.ordersCommitted("billing", 0)
 		},
 	},
+	"docs/looking.md": {
+		then: func(r *reader) { r.shows("KAFKA_ADAPTER_DEFAULTS", `{"id":2,"total":250}`, "audit", "86400000") },
+	},
 	"docs/commands.md": {
 		given: func(r *reader) {
 			r.write("order.json", order)
