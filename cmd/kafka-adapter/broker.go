@@ -11,9 +11,10 @@ import (
 )
 
 type brokerVerb struct {
-	Port  int      `default:"9092" help:"Port on 127.0.0.1; 0 takes a free one."`
-	Data  string   `placeholder:"DIR" help:"Keep topics and offsets in this folder from one run to the next."`
-	Topic []string `placeholder:"NAME:PARTITIONS" help:"Create this topic at the start. May be repeated."`
+	Port         int      `default:"9092" help:"Port on 127.0.0.1; 0 takes a free one."`
+	RegistryPort *int     `placeholder:"N" help:"Also run a schema registry on this port of 127.0.0.1; 0 takes a free one."`
+	Data         string   `placeholder:"DIR" help:"Keep topics, offsets and schemas in this folder from one run to the next."`
+	Topic        []string `placeholder:"NAME:PARTITIONS" help:"Create this topic at the start. May be repeated."`
 }
 
 func (brokerVerb) Help() string {
@@ -23,7 +24,8 @@ of one partition when a producer first asks for it.
 Examples:
 
 	kafka-adapter broker
-	kafka-adapter broker --port 19092 --data ./kafka-data --topic orders:3`
+	kafka-adapter broker --port 19092 --data ./kafka-data --topic orders:3
+	kafka-adapter broker --registry-port 8081`
 }
 
 func (v *brokerVerb) Run(ctx context.Context, con *console.Console) error {
@@ -31,13 +33,19 @@ func (v *brokerVerb) Run(ctx context.Context, con *console.Console) error {
 	if err != nil {
 		return err
 	}
-	broker, err := devbroker.Start(devbroker.Config{Port: v.Port, DataDir: v.Data, Topics: topics})
+	broker, err := devbroker.Start(devbroker.Config{Port: v.Port, RegistryPort: v.RegistryPort, DataDir: v.Data, Topics: topics})
 	if err != nil {
 		return err
 	}
 	defer broker.Close()
 	if err := con.Printf("%s\n", broker.Addr()); err != nil {
 		return err
+	}
+	if url := broker.RegistryURL(); url != "" {
+		if err := con.Printf("%s\n", url); err != nil {
+			return err
+		}
+		con.Note("the schema registry is ready: use -REGISTRY %s", url)
 	}
 	con.Note("the broker is ready: use -SRV %s, and Ctrl-C to stop it", broker.Addr())
 	<-ctx.Done()

@@ -1,6 +1,6 @@
 // Package devbroker runs a Kafka-compatible broker inside the process, for
 // demos and development. It is franz-go's kfake: one node, on loopback, with
-// no authentication.
+// no authentication. A schema registry can run beside it.
 package devbroker
 
 import (
@@ -23,7 +23,9 @@ import (
 // Config describes a broker. The zero value keeps its messages in memory and takes any free port.
 type Config struct {
 	Port int
-	// DataDir keeps topics, messages and group offsets from one run to the next.
+	// RegistryPort, unless nil, is the port of a schema registry. Zero takes any free one.
+	RegistryPort *int
+	// DataDir keeps topics, messages, group offsets and schemas from one run to the next.
 	DataDir string
 	// Topics are created at the start, each with its number of partitions.
 	// Any other topic gets one partition when a producer first asks for it.
@@ -32,9 +34,10 @@ type Config struct {
 
 // Broker is a running embedded broker.
 type Broker struct {
-	cluster *kfake.Cluster
-	addr    string
-	lock    *flock.Flock // nil without a data folder
+	cluster  *kfake.Cluster
+	addr     string
+	lock     *flock.Flock // nil without a data folder
+	registry *registry    // nil without a RegistryPort
 }
 
 const maxPartitions = 10000
@@ -50,10 +53,9 @@ func Start(c Config) (*Broker, error) {
 	if err := c.check(); err != nil {
 		return nil, err
 	}
-	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(c.Port)))
+	listener, err := listen("broker", "--port", c.Port)
 	if err != nil {
-		return nil, fault.Hint(fault.New(fault.Usage, "cannot start the broker: %w", err),
-			"stop what uses port %d, or choose another with --port", c.Port)
+		return nil, err
 	}
 	b := &Broker{addr: listener.Addr().String()}
 	if err := b.open(c, listener); err != nil {
@@ -67,8 +69,19 @@ func Start(c Config) (*Broker, error) {
 // Addr returns the host and port to give to -SRV.
 func (b *Broker) Addr() string { return b.addr }
 
+// RegistryURL returns the URL to give to -REGISTRY, or "" if there is no registry.
+func (b *Broker) RegistryURL() string {
+	if b.registry == nil {
+		return ""
+	}
+	return b.registry.url
+}
+
 // Close stops the broker, after saving its state if it has a data folder.
 func (b *Broker) Close() {
+	if b.registry != nil {
+		b.registry.close()
+	}
 	if b.cluster != nil {
 		b.cluster.Close()
 	}
@@ -77,10 +90,19 @@ func (b *Broker) Close() {
 	}
 }
 
-func (c Config) check() error {
-	if c.Port < 0 || c.Port > 65535 {
-		return fault.New(fault.Usage, "port %d is not between 0 and 65535", c.Port)
+func listen(server, option string, port int) (net.Listener, error) {
+	if port < 0 || port > 65535 {
+		return nil, fault.New(fault.Usage, "port %d is not between 0 and 65535", port)
 	}
+	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
+	if err != nil {
+		return nil, fault.Hint(fault.New(fault.Usage, "cannot start the %s: %w", server, err),
+			"stop what uses port %d, or choose another with %s", port, option)
+	}
+	return listener, nil
+}
+
+func (c Config) check() error {
 	for name, partitions := range c.Topics {
 		if !isTopicName(name) {
 			return fault.Hint(fault.New(fault.Usage, "%q is not a topic name", name),
@@ -119,7 +141,25 @@ func (b *Broker) open(c Config, listener net.Listener) (err error) {
 			return err
 		}
 	}
-	return nil
+	return b.openRegistry(c)
+}
+
+func (b *Broker) openRegistry(c Config) error {
+	if c.RegistryPort == nil {
+		return nil
+	}
+	listener, err := listen("registry", "--registry-port", *c.RegistryPort)
+	if err != nil {
+		return err
+	}
+	var path string
+	if c.DataDir != "" {
+		path = filepath.Join(c.DataDir, registryFileName)
+	}
+	if b.registry, err = startRegistry(listener, path); err != nil {
+		listener.Close()
+	}
+	return err
 }
 
 // lockFolder keeps a second broker out: two would write over each other's logs.
