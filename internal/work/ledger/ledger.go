@@ -65,7 +65,7 @@ type Output struct {
 	// These are guarded by the lock.
 	note   *note
 	reader string
-	used   bool   // by a commit or a claim
+	used   bool   // so that Close has something to do
 	buffer []byte // kept from one commit to the next
 
 	mu       sync.Mutex
@@ -139,6 +139,7 @@ func (o *Output) Inspect(ctx context.Context, look func(size int64) error) error
 		return err
 	}
 	defer o.release()
+	o.used = true
 	if size := o.note.Files[0].Size; size > 0 {
 		return look(size)
 	}
@@ -179,9 +180,7 @@ func (o *Output) acquire(ctx context.Context) (err error) {
 		err = os.MkdirAll(filepath.Dir(o.path), 0o777)
 	}
 	if err == nil {
-		slow := time.AfterFunc(lockPatience, func() { o.warn("waiting for another process, which holds %s", o.lock.Path()) })
-		_, err = o.lock.TryLockContext(ctx, lockPoll)
-		slow.Stop()
+		err = o.lockFile(ctx)
 	}
 	if err == nil {
 		err = o.load()
@@ -194,6 +193,27 @@ func (o *Output) acquire(ctx context.Context) (err error) {
 		}
 	}
 	return o.failure(err)
+}
+
+func (o *Output) lockFile(ctx context.Context) error {
+	slow := time.AfterFunc(lockPatience, func() { o.warn("waiting for another process, which holds %s", o.lock.Path()) })
+	defer slow.Stop()
+	for {
+		if _, err := o.lock.TryLockContext(ctx, lockPoll); err != nil {
+			return err
+		}
+		// The writer before may have removed the lock file, and a lock on that keeps nobody out.
+		held, err := o.lock.Stat()
+		if err != nil {
+			return err
+		}
+		if named, err := os.Stat(o.lock.Path()); err == nil && os.SameFile(held, named) {
+			return nil
+		}
+		if err := o.lock.Unlock(); err != nil {
+			return err
+		}
+	}
 }
 
 func (o *Output) release() {
@@ -252,6 +272,13 @@ func (o *Output) Close() error {
 	}
 	defer o.release()
 	o.disown()
+	if !o.rolls() && len(o.note.Owners)+len(o.note.Doubts) == 0 {
+		// The last writer of an appended file leaves nothing beside it. What cannot be removed does no harm.
+		for _, suffix := range []string{"note.new", "note", "lock"} {
+			_ = os.Remove(o.beside(suffix))
+		}
+		return nil
+	}
 	o.abandonDoubts()
 	o.seal()
 	err := o.save()
