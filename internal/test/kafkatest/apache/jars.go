@@ -14,8 +14,6 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-
-	"github.com/gofrs/flock"
 )
 
 const defaultVersion = "4.4.0"
@@ -83,43 +81,21 @@ func findJars() (string, error) {
 		}
 		return libs, nil
 	}
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return "", err
-	}
 	version := cmp.Or(os.Getenv("KAFKA_VERSION"), defaultVersion)
-	dir := filepath.Join(cache, "kafka-adapter", "kafka-"+version)
-	if err := os.MkdirAll(dir, 0o750); err != nil {
-		return "", err
-	}
-	// go test runs packages side by side, and each may get here.
-	lock := flock.New(filepath.Join(dir, "lock"))
-	if err := lock.Lock(); err != nil {
-		return "", err
-	}
-	defer lock.Close()
-	libs := filepath.Join(dir, "libs")
-	if _, err := os.Stat(libs); err == nil {
-		return libs, nil
-	}
-	return libs, fetchJars(version, libs)
+	return Cached("kafka-"+version, "libs", func(libs string) error { return fetchJars(version, libs) })
 }
 
-// fetchJars makes libs appear only when it is complete.
 func fetchJars(version, libs string) error {
-	dir, partial := filepath.Dir(libs), libs+".partial"
-	if err := os.RemoveAll(partial); err != nil {
-		return err
-	}
+	dir := filepath.Dir(libs)
 	if err := os.WriteFile(filepath.Join(dir, "pom.xml"), fmt.Appendf(nil, pom, version), 0o600); err != nil {
 		return err
 	}
 	maven := exec.Command("mvn", "--batch-mode", "--quiet", "dependency:copy-dependencies",
 		"-DexcludeArtifactIds=slf4j-reload4j", // Kafka 3 brings it, and it would swallow the log
-		"-DoutputDirectory="+partial)
+		"-DoutputDirectory="+libs)
 	maven.Dir = dir
 	if output, err := maven.CombinedOutput(); err != nil {
 		return fmt.Errorf("cannot fetch Kafka %s (install Maven, or set KAFKA_HOME): %w\n%s", version, err, output)
 	}
-	return os.Rename(partial, libs)
+	return nil
 }
