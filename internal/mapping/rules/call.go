@@ -26,6 +26,7 @@ var functions = func() map[string]function {
 	all := map[string]function{}
 	for _, group := range []map[string]function{
 		textFunctions, numberFunctions, dateFunctions, listFunctions, objectFunctions, errorFunctions,
+		digestFunctions, patternFunctions, formatFunctions,
 	} {
 		maps.Copy(all, group)
 	}
@@ -34,7 +35,7 @@ var functions = func() map[string]function {
 
 func functionNames() []string {
 	names := slices.Concat(slices.Collect(maps.Keys(functions)), slices.Collect(maps.Keys(loops)),
-		[]string{"GET", "PUT", "VALID", "FAIL"})
+		[]string{"GET", "PUT", "VALID", "FAIL", "resource"})
 	slices.Sort(names)
 	return names
 }
@@ -120,6 +121,8 @@ func (c *compiler) call(n ast.Node, name string, args []ast.Node) node {
 		return c.valid(n, args)
 	case "FAIL":
 		return c.fail(n, args)
+	case "resource":
+		return c.resource(n, args)
 	}
 	if run, ok := loops[name]; ok {
 		return c.loop(n, name, run, args)
@@ -127,6 +130,9 @@ func (c *compiler) call(n ast.Node, name string, args []ast.Node) node {
 	f, ok := functions[name]
 	if !ok {
 		err := fmt.Errorf("unknown function %s", name)
+		if ours, inITX := itxFunctions[name]; inITX {
+			return c.refuse(n, fault.Hint(err, "for ITX's %s, use %s", name, ours))
+		}
 		if _, inExpr := builtin.Index[name]; inExpr {
 			err = fmt.Errorf("rules do not have expr's function %s", name)
 		}
@@ -135,7 +141,33 @@ func (c *compiler) call(n ast.Node, name string, args []ast.Node) node {
 	if !c.checkCount(n, name, len(args), f.least, f.most) {
 		return nil
 	}
+	if _, takesPattern := patternFunctions[name]; takesPattern {
+		if pattern, ok := c.literal(args[1]); ok {
+			if _, err := patterns.get(pattern); err != nil {
+				return c.refuse(args[1], err)
+			}
+		}
+	}
 	return invoke(name, f, c.compileAll(args), c.site(n))
+}
+
+// resource takes its value when the map loads. A message must not choose the name, since a resource may be a secret.
+func (c *compiler) resource(n ast.Node, args []ast.Node) node {
+	if !c.checkCount(n, "resource", len(args), 1, 1) {
+		return nil
+	}
+	name, ok := c.literal(args[0])
+	if !ok {
+		return c.refuse(args[0], hinted(`write resource("name")`, "the resource must be named in quotes"))
+	}
+	if c.scope.Resource == nil {
+		return c.refuse(n, hinted("define it under resources: in a map", "there is no resource %s here", record.Excerpt(name)))
+	}
+	text, err := c.scope.Resource(name)
+	if err != nil {
+		return c.refuse(args[0], err)
+	}
+	return constant(record.NewUntyped(text))
 }
 
 func (c *compiler) method(n *ast.CallNode) node {

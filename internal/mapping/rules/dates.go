@@ -2,14 +2,14 @@ package rules
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"strings"
-	"sync"
 	"time"
-	_ "time/tzdata" // zones must not depend on what the machine has installed
+
+	"github.com/shopspring/decimal"
 
 	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/mapping/rules/dates"
 )
 
 var dateFunctions = map[string]function{
@@ -17,13 +17,13 @@ var dateFunctions = map[string]function{
 	"date":          {1, 3, date},
 	"duration":      {1, 1, duration},
 	"timezone":      {1, 1, func(c *call) value { c.zone(0); return c.args[0] }},
-	"fromUnix":      {1, 1, func(c *call) value { return c.result(newTime(time.Unix(int64(c.int(0)), 0).UTC())) }},
-	"fromUnixMilli": {1, 1, func(c *call) value { return c.result(newTime(time.UnixMilli(int64(c.int(0))).UTC())) }},
+	"fromUnix":      {1, 1, sinceEpoch(time.Second)},
+	"fromUnixMilli": {1, 1, sinceEpoch(time.Millisecond)},
 }
 
 // The counts of methods leave out the value before the dot, which is argument 0.
 var methods = map[string]function{
-	"Format":    {1, 1, func(c *call) value { return record.NewText(c.time().Format(c.layout(1))) }},
+	"Format":    {1, 1, formatDate},
 	"In":        {1, 1, func(c *call) value { return record.NewTime(c.time().In(c.zone(1))) }},
 	"UTC":       {0, 0, func(c *call) value { return record.NewTime(c.time().UTC()) }},
 	"AddDate":   {3, 3, addDate},
@@ -46,13 +46,7 @@ var (
 	errYears = errors.New("the date is outside the years 0 to 9999")
 	errSpan  = errors.New("the duration is beyond the limit of 292 years")
 
-	// plainLayouts cannot be misread. A fraction may follow the seconds.
-	plainLayouts = []string{
-		time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00",
-		"2006-01-02T15:04:05Z0700", "2006-01-02T15:04", "2006-01-02 15:04", time.TimeOnly,
-		"2006/01/02", "2.1.2006", "2 Jan 2006", "2-Jan-2006", "Jan 2, 2006", time.RFC1123Z,
-	}
-	zones sync.Map // name to *time.Location
+	layouts = memo[*dates.Layout]{build: dates.NewLayout}
 )
 
 func isTemporal(v value) bool { return v.Kind() == record.Time || v.Kind() == record.Duration }
@@ -73,46 +67,39 @@ func (c *call) time() time.Time {
 }
 
 func (c *call) zone(i int) *time.Location {
-	name := c.text(i)
-	if zone, ok := zones.Load(name); ok {
-		return zone.(*time.Location)
-	}
-	name = strings.Clone(name)
-	zone, err := time.LoadLocation(name)
-	if err != nil || name == "" {
-		c.fail(hinted("use a name such as UTC or Europe/Berlin", "unknown time zone %s", record.Excerpt(name)))
-		return time.UTC
-	}
-	zones.Store(name, zone)
+	zone, err := dates.Zone(c.text(i))
+	c.fail(err)
 	return zone
 }
 
-// layout refuses the patterns of other languages, which Go would copy out as
-// they are, and the look of another date, whose digits it would take for fields.
-func (c *call) layout(i int) string {
-	layout := c.text(i)
-	if time.Unix(1e9, 1e8).UTC().Format(layout) == layout || showsOtherDate(layout) {
-		c.fail(hinted(`write how 2 January 2006 at 15:04:05 would look, such as "02.01.2006"`,
-			"%s is not a date layout", record.Excerpt(layout)))
+func formatDate(c *call) value {
+	t := c.time()
+	layout, err := layouts.get(c.text(1))
+	if !c.succeeds(err) {
+		return value{}
 	}
-	return layout
+	text, err := layout.Format(t)
+	return c.result(record.NewText(text), err)
 }
 
-// showsOtherDate reports whether a field of one digit, 1 to 5, touches another
-// digit, as in 2024 or 31. No date written so could be read again.
-func showsOtherDate(layout string) bool {
-	isDigit := func(i int) bool { return i >= 0 && i < len(layout) && layout[i]-'0' <= 9 }
-	for i := 0; i < len(layout); i++ {
-		switch rest := layout[i:]; {
-		case strings.HasPrefix(rest, "2006"):
-			i += 3
-		case strings.HasPrefix(rest, "15"), rest[0] == '0' && isDigit(i+1) && rest[1] != '0':
-			i++
-		case rest[0] >= '1' && rest[0] <= '5' && (isDigit(i-1) || isDigit(i+1)):
-			return true
+// sinceEpoch reads a count of units, which may have a fraction, to the nanosecond.
+func sinceEpoch(unit time.Duration) func(*call) value {
+	return func(c *call) value {
+		const mostSeconds = 1 << 40
+		count, perSecond := c.number(0), int64(time.Second/unit)
+		if whole, scale, ok := count.Scaled(); ok && scale == 0 && magnitude(whole/perSecond) < mostSeconds {
+			return c.result(newTime(time.Unix(whole/perSecond, whole%perSecond*int64(unit)).UTC()))
 		}
+		x, y, err := decimals(count, record.NewInt(int64(unit)))
+		if !c.succeeds(err) {
+			return value{}
+		}
+		seconds, nanoseconds := x.Mul(y).Round(0).QuoRem(decimal.NewFromInt(int64(time.Second)), 0)
+		if seconds.Abs().GreaterThan(decimal.NewFromInt(mostSeconds)) {
+			return c.fail(errYears)
+		}
+		return c.result(newTime(time.Unix(seconds.IntPart(), nanoseconds.IntPart()).UTC()))
 	}
-	return false
 }
 
 func date(c *call) value {
@@ -125,27 +112,24 @@ func date(c *call) value {
 	// A date keeps the name of its zone, so that must not point into the arena.
 	text, zone := strings.Clone(c.text(0)), time.UTC
 	if !c.has(1) {
-		for _, layout := range plainLayouts {
-			if t, err := time.ParseInLocation(layout, strings.TrimSpace(text), zone); err == nil {
-				return record.NewTime(t)
-			}
-		}
-		return c.fail(hinted(`give its layout, as in date(x, "02/01/2006") or date(x, "01/02/2006")`,
-			"%s is not a date such as 2024-01-31 or 2024-01-31T09:30:00Z", record.Excerpt(text)))
+		return c.moment(dates.Parse(text))
 	}
 	if c.has(2) {
 		zone = c.zone(2)
 	}
-	layout := c.layout(1)
-	t, err := time.ParseInLocation(layout, text, zone)
-	if err != nil {
-		return c.fail(fmt.Errorf("%s is not a date with the layout %s", record.Excerpt(text), record.Excerpt(layout)))
+	layout, err := layouts.get(c.text(1))
+	if !c.succeeds(err) {
+		return value{}
 	}
-	// Go takes an abbreviation that the zone does not have for UTC.
-	if name, offset := t.Zone(); offset == 0 && t.Location() != zone && name != "" && name != "UTC" && name != "GMT" {
-		return c.fail(hinted("give its zone as the third argument", "the abbreviation %s names no offset", name))
+	if layout.LacksYear() && c.state.Warn != nil {
+		c.state.Warn(`a date's layout has a day but no year, so the date falls in the year 0000; put a year before both, as in date("2024 " + x, "2006 Jan _2")`)
 	}
-	return record.NewTime(t)
+	return c.moment(layout.Parse(text, zone))
+}
+
+func (c *call) moment(t time.Time, err error) value {
+	c.fail(err)
+	return c.result(newTime(t))
 }
 
 func duration(c *call) value {
@@ -163,7 +147,7 @@ func addDate(c *call) value {
 	if max(years, -years, months, -months, days, -days) > mostDays {
 		return c.fail(errYears)
 	}
-	return c.result(newTime(t.AddDate(years, months, days)))
+	return c.result(newTime(dates.Add(t, years, months, days)))
 }
 
 func datePart[N ~int | ~int64](part func(time.Time) N) function {

@@ -26,6 +26,8 @@ type Scope struct {
 	// Prepare is called for each GET and PUT in the rule, and the Host later
 	// gets the id that it returns. If it is nil, the rule may have neither.
 	Prepare func(Call) (id int, err error)
+	// Resource gives the value of resource("name"). If it is nil, there are none.
+	Resource func(name string) (string, error)
 }
 
 // Rule is a compiled expression. It is safe for concurrent use.
@@ -42,6 +44,8 @@ type State struct {
 	Arena record.Arena
 	Vars  []record.Value
 	Host  Host
+	// Warn, unless it is nil, hears of what may be a mistake, each time that it happens.
+	Warn func(text string)
 
 	memory
 	shortcuts
