@@ -140,6 +140,9 @@ func (r *run) close(keepLogs bool) {
 		for _, m := range w.crew {
 			m.Close()
 		}
+		if w.collector != nil {
+			w.collector.stop()
+		}
 	}
 	if r.judge != nil {
 		r.judge.Close()

@@ -35,6 +35,8 @@ type kind struct {
 	reads bool
 	// takesFiles is whether its input is a folder, which a partner fills.
 	takesFiles bool
+	// givesFiles is whether it rolls files, which a partner collects.
+	givesFiles bool
 	// reloads is whether it reads a launcher file again on SIGHUP.
 	reloads bool
 	outputs []string
@@ -79,14 +81,20 @@ var kinds = []kind{
 		name: "folder", members: 2, takesFiles: true, reloads: true, outputs: []string{"folder"}, steady: writing, opening: enrolling,
 		command: (*run).folderCommand, verify: (*run).verifyFolder,
 	},
+	{
+		name: "roll", members: 2, reads: true, reloads: true, givesFiles: true,
+		steady: []kmsg.Key{kmsg.OffsetCommit, kmsg.OffsetCommit, kmsg.Fetch, kmsg.Heartbeat}, opening: joining,
+		command: (*run).rollCommand, verify: (*run).verifyRoll,
+	},
 }
 
 // workload is a kind at work.
 type workload struct {
 	kind
-	crew    []*member.Member // with the spare last, if it reads
-	tally   tally
-	partner *partner // if it takes files
+	crew      []*member.Member // with the spare last, if it reads
+	tally     tally
+	partner   *partner   // if it takes files
+	collector *collector // if it gives files
 	// fencings counts the late requests that may each end the static member once.
 	fencings int
 
@@ -107,6 +115,9 @@ func (r *run) hire(k kind) error {
 	w := &workload{kind: k, findings: check.Findings{}}
 	if k.takesFiles && r.sabotage == noTransaction {
 		w.steady = []kmsg.Key{kmsg.Produce}
+	}
+	if k.givesFiles {
+		w.collector = r.startCollector(w)
 	}
 	r.workloads = append(r.workloads, w)
 	seats := k.members
