@@ -24,7 +24,8 @@ func allDigits(s string) bool {
 
 var errTopicRunes = errors.New("a topic's name holds only the letters a to z and A to Z, digits, '.', '_' and '-'")
 
-func checkTopicName(name string) error {
+// CheckTopicName says what is wrong with a name that Kafka would not take for a topic.
+func CheckTopicName(name string) error {
 	switch {
 	case name == "" || name == "." || name == "..":
 		return errors.New("expected the name of a topic")
@@ -39,7 +40,7 @@ func checkTopicName(name string) error {
 func topicName(field func(*draft) *string) applier {
 	return func(d *draft, value string) error {
 		*field(d) = value
-		return checkTopicName(value)
+		return CheckTopicName(value)
 	}
 }
 
@@ -72,7 +73,7 @@ var errTopicForm = errors.New("expected topic, topic:partition, topic:* or topic
 func parseTopic(item string) (Topic, error) {
 	name, place, placed := strings.Cut(item, ":")
 	topic := Topic{Name: name, Partition: Unnamed, Offset: Unnamed}
-	if err := checkTopicName(name); err != nil || !placed {
+	if err := CheckTopicName(name); err != nil || !placed {
 		return topic, err
 	}
 	if place == "*" {

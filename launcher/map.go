@@ -17,6 +17,7 @@ import (
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping"
+	"kafka-adapter/internal/mapping/program"
 	"kafka-adapter/internal/work"
 	"kafka-adapter/internal/work/folder"
 )
@@ -103,11 +104,27 @@ func digest(path string) (string, error) {
 // program reads the event on standard input and writes to standard output,
 // both in the given format. With no program the event passes straight through,
 // and with a nil output the result goes to Options.Stdout.
-func Program(input *commands.Consumer, output *commands.Producer, format header.Format, program ...string) (*Map, error) {
+func Program(input *commands.Consumer, output *commands.Producer, format header.Format, args ...string) (*Map, error) {
+	return ProgramOptions{}.Program(input, output, format, args...)
+}
+
+// ProgramOptions say how a program is run.
+type ProgramOptions struct {
+	// Persistent keeps a process for one event after another, as persistent does in a map file.
+	Persistent bool
+	// OutageCodes are the exit codes that blame no message. Nil stands for 75, 9 and 12.
+	OutageCodes []int
+}
+
+// Program is the function Program, with these options.
+func (o ProgramOptions) Program(input *commands.Consumer, output *commands.Producer, format header.Format, args ...string) (*Map, error) {
+	if len(args) == 0 && (o.Persistent || o.OutageCodes != nil) {
+		return nil, fault.Refuse("there is no program to keep running or to give outage codes", "name one, on the command line after --")
+	}
 	if output != nil {
 		output = new(*output)
 	}
-	loaded, err := mapping.Watch(input, output, program, format)
+	loaded, err := mapping.Watch(input, output, program.Spec{Args: args, Persistent: o.Persistent, OutageCodes: slices.Clone(o.OutageCodes)}, format)
 	if err != nil {
 		return nil, err
 	}

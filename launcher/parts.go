@@ -14,6 +14,7 @@ import (
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/mapping"
 	"kafka-adapter/internal/work"
 	"kafka-adapter/internal/work/catchup"
 	"kafka-adapter/internal/work/folder"
@@ -60,6 +61,9 @@ func (r *runner) open(p *parts) error {
 			return err
 		}
 		p.runner, p.config.Map = opened, opened
+		if cards, ok := opened.(*mapping.Runner); ok {
+			p.config.Map = engine.TimedMap(cards.BurstFetched)
+		}
 		if p.feed != nil {
 			p.feed.SetRecoverers(opened.Recoverers())
 		}

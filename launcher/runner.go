@@ -11,6 +11,7 @@ import (
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/mapping"
 	"kafka-adapter/internal/work"
 	"kafka-adapter/internal/work/folder"
 )
@@ -35,12 +36,13 @@ type runner struct {
 	done          chan struct{}
 
 	mu       sync.Mutex
-	engine   *engine.Engine // nil between claims
-	pool     *work.Pool     // of the engine
-	claimed  bool           // there has been a claim
-	outage   error          // why there is no engine
-	missing  error          // a topic or partition that is not there yet
-	err      error          // why it ended
+	engine   *engine.Engine  // nil between claims
+	pool     *work.Pool      // of the engine
+	cards    *mapping.Runner // the open map, unless it is a Go function
+	claimed  bool            // there has been a claim
+	outage   error           // why there is no engine
+	missing  error           // a topic or partition that is not there yet
+	err      error           // why it ended
 	over     bool
 	paused   bool
 	logged   logState
@@ -113,7 +115,9 @@ func (r *runner) run() error {
 		var parts parts
 		err := r.open(&parts)
 		if err == nil {
+			r.showTables(parts.runner)
 			err = r.follow(&parts)
+			r.showTables(nil)
 		}
 		// A member's transactional id is its own, so it is fenced only when it has stalled
 		// for longer than a transaction lasts, and then it starts afresh. But the id follows

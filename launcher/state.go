@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -59,7 +60,7 @@ func (r *runner) state() (State, string) {
 	case r.missing != nil:
 		return StateRunning, "waiting for its input: " + engine.Reason(r.missing)
 	}
-	return StateRunning, throttled
+	return StateRunning, cmp.Or(throttled, r.tableTrouble())
 }
 
 // logChanges logs what is new since it was last called, and returns the state. It needs r.mu.

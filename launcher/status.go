@@ -36,6 +36,7 @@ type WatchStatus struct {
 	// Reason says why the watch is blocked, has an outage or has stopped.
 	// For one that is running, it names a topic or partition that does not exist yet,
 	// or starts with "throttled" while a quota slows it, or with "standing by" while another process has its folder.
+	// It may also name a look-up table that is stale or has a bad record.
 	Reason string    `json:"reason,omitempty"`
 	Since  time.Time `json:"since"`
 	// Ready is true when the watch is running, paused or blocked, even with no partitions.
@@ -51,6 +52,8 @@ type WatchStatus struct {
 	Failures []Failure `json:"failures"`
 	// CatchUp is nil without -CU.
 	CatchUp *CatchUpStatus `json:"catch_up,omitempty"`
+	// Tables lists the look-up tables that have refresh or follow.
+	Tables []TableStatus `json:"tables,omitempty"`
 	// Folder is nil unless the input is a folder, which has no Partitions.
 	Folder *FolderStatus `json:"folder,omitempty"`
 }
@@ -144,6 +147,7 @@ func (r *runner) status() WatchStatus {
 	if r.engine != nil {
 		status.Partitions = partitionStatuses(r.engine)
 	}
+	status.Tables = r.tableStatuses()
 	status.CatchUp = r.catchUpStatus(status.Partitions)
 	// Read after the positions, the counters cover all that those show.
 	times, failures := r.tally.Details()

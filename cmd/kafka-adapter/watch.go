@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"time"
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
@@ -12,6 +13,7 @@ import (
 	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/cli/launch"
 	"kafka-adapter/internal/cli/remote"
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/launcher"
 	"kafka-adapter/launcher/control"
 )
@@ -22,6 +24,12 @@ type watchVerb struct {
 	cmdline.Program
 	Put    string `placeholder:"COMMANDS" help:"Send the results to Kafka with these commands, not to standard output."`
 	Format string `default:"raw" help:"How messages are laid out for the program and on standard output: raw, lines or json."`
+
+	Order       string        `enum:"partition,key,none" default:"partition" help:"Which events run one after another: those of a partition, those of a key, or none."`
+	Attempts    int           `default:"3" placeholder:"N" help:"How often a message is tried before it goes to -ETP or blocks its partition. The default is 3."`
+	Backoff     time.Duration `default:"1s" placeholder:"TIME" help:"The wait between two attempts. The default is 1s."`
+	OutageCodes []int         `placeholder:"CODE" help:"Exit codes on which the watch waits and blames no message, in place of 75,9,12."`
+	Persistent  bool          `help:"Keep the program running, and pass it one message after another, each with its length."`
 }
 
 func (watchVerb) Help() string {
@@ -48,7 +56,11 @@ func (v *watchVerb) Run(ctx context.Context, con *console.Console) error {
 
 // load gives the launcher file that the arguments stand for.
 func (v *watchVerb) load(log *slog.Logger) (*launch.File, error) {
-	var watch launcher.Watch
+	if err := v.check(); err != nil {
+		return nil, err
+	}
+	// To a Watch, a backoff of 0 means the default.
+	watch := launcher.Watch{Order: launcher.Order(v.Order), Retry: launcher.Retry{Attempts: v.Attempts, Backoff: max(v.Backoff, time.Nanosecond)}}
 	workers, err := v.workers()
 	if err != nil {
 		return nil, err
@@ -71,10 +83,23 @@ func (v *watchVerb) load(log *slog.Logger) (*launch.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if watch.Map, err = launcher.Program(input, output, format, v.Argv...); err != nil {
+	options := launcher.ProgramOptions{Persistent: v.Persistent, OutageCodes: v.OutageCodes}
+	if watch.Map, err = options.Program(input, output, format, v.Argv...); err != nil {
 		return nil, err
 	}
 	return &launch.File{Watches: []launcher.Watch{watch}, Control: control.Settings{Listen: v.Listen, Token: remote.TokenFromEnvironment()}}, nil
+}
+
+func (v *watchVerb) check() error {
+	switch {
+	case v.Attempts < 1:
+		return fault.Refuse("--attempts must be at least 1", "it counts the first run too")
+	case v.Backoff < 0:
+		return fault.Refuse("--backoff cannot be negative", "")
+	case slices.ContainsFunc(v.OutageCodes, func(code int) bool { return code < 1 }):
+		return fault.Refuse("--outage-codes must be 1 or more", "0 means success")
+	}
+	return nil
 }
 
 func warnings(input *commands.Consumer, output *commands.Producer) []string {

@@ -43,12 +43,13 @@ func (en *Engine) judge(p *partition, e *event, err error) time.Duration {
 		en.clearTrouble(p, e)
 	}
 	e.attempts++
+	spent := e.attempts >= en.Attempts || fault.Recurs(err)
 	switch {
-	case e.span > 1 && (e.split || e.attempts >= en.Attempts):
+	case e.span > 1 && (e.split || spent):
 		en.Tally.addFailure(e, err, Split)
 		en.splitLogical(e)
 		return 0
-	case e.attempts < en.Attempts:
+	case !spent:
 		en.Tally.addFailure(e, err, Retried)
 		return en.Backoff
 	case en.Errors != nil:

@@ -1,6 +1,12 @@
 package engine
 
-import "time"
+import (
+	"context"
+	"time"
+
+	"kafka-adapter/header"
+	"kafka-adapter/internal/work"
+)
 
 // A turn ends after this much time or output, so that its events can be
 // committed and other lanes are served. The lock is taken once a turn.
@@ -71,7 +77,7 @@ func (en *Engine) perform(t *turn) {
 		if e.attempts > 0 || e.outage {
 			t.retries++
 		}
-		t.err = en.Map.Burst(en.ctx, e.unit, e.messages())
+		t.err = en.burst(e)
 		now := en.clock()
 		t.times.add(now - at)
 		if t.err != nil {
@@ -81,6 +87,21 @@ func (en *Engine) perform(t *turn) {
 		e.output = e.unit.Size()
 		at, output, t.rest = now, output+e.output, e.last().behind
 	}
+}
+
+// TimedMap is a Map that is also told a time by which the messages had been fetched.
+type TimedMap func(ctx context.Context, u *work.Unit, messages []header.Message, fetched time.Time) error
+
+// Burst implements Map.
+func (m TimedMap) Burst(ctx context.Context, u *work.Unit, messages []header.Message) error {
+	return m(ctx, u, messages, time.Now())
+}
+
+func (en *Engine) burst(e *event) error {
+	if timed, ok := en.Map.(TimedMap); ok {
+		return timed(en.ctx, e.unit, e.messages(), en.began.Add(e.last().arrived))
+	}
+	return en.Map.Burst(en.ctx, e.unit, e.messages())
 }
 
 // settle records what a turn did, and hands its lane back.

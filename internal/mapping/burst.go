@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/fault"
@@ -22,6 +23,8 @@ type event struct {
 	value record.Value
 	// line is where a file's record begins, or 0 for a whole file.
 	line int
+	// fetched is a time by which the input had been read, or zero if none is known yet.
+	fetched time.Time
 	// file is the path of its file, if input 1 is a folder.
 	file string
 }
@@ -41,6 +44,7 @@ type burst struct {
 	fields     []header.Field
 	toProgram  *header.Writer
 	fromOutput []*header.Reader
+	views      []record.Value // of the followed tables
 
 	// tally counts what was built for each output, and last for the PUT calls.
 	tally []traffic

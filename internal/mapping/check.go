@@ -40,6 +40,8 @@ func (m *Map) checkInput(in *input, earlier []*input) error {
 		return fault.Refuse("standard input cannot be read again", "remove refresh, or name a file")
 	case in.consumer == nil && in.index == keyIndex:
 		return fault.Refuse("a file's records have no key for index: $key", "name a field as the index")
+	case in.follow && in.consumer == nil && in.fields.Get("kafka").Text() == "" && in.fields.Get("file").Present():
+		return fault.Refuse("only a topic can be followed", "use refresh for a file")
 	case in.consumer == nil:
 		return nil
 	case in.consumer.Commit == commands.CommitAuto && slices.ContainsFunc(m.Outputs(), transactional):
@@ -52,6 +54,22 @@ func (m *Map) checkInput(in *input, earlier []*input) error {
 		return fault.Refuse("only input 1 can set messages aside", "move -ETP there")
 	case in.refresh > 0 && work.Commits(in.consumer):
 		return fault.Refuse("a refresh would miss the messages that were committed", "use -OCS never")
+	case in.follow:
+		return in.checkFollow()
+	}
+	return nil
+}
+
+func (in *input) checkFollow() error {
+	switch {
+	case in.index == "":
+		return fault.Refuse("a followed table needs an index, or it would grow for ever", "add index: $key, or name a field")
+	case in.refresh > 0:
+		return fault.Refuse("follow keeps the table current already", "remove refresh")
+	case work.Commits(in.consumer):
+		return fault.Refuse("a followed table cannot commit", "use -OCS never")
+	case in.consumer.Quantity != commands.Unlimited || in.consumer.Listen != 0:
+		return fault.Refuse("a followed table is read without end", "remove -QTY and -LSN")
 	}
 	return nil
 }
@@ -66,8 +84,8 @@ func (m *Map) checkOutput(out *output, earlier []*output) error {
 		m.warn(out, "it has neither kafka nor file, so its result is written nowhere")
 	case m.logic != byRules || out.producer == nil:
 		return nil
-	case len(out.producer.Topics) == 0:
-		return fault.Refuse("rules give a value and no frame, so -TP is needed", "name the topic, or route with PUT")
+	case len(out.producer.Topics) == 0 && out.topic == nil:
+		return fault.Refuse("rules give a value and no frame, so -TP is needed", "name the topic, or give the card a topic rule")
 	case out.producer.Layout.Version != 0:
 		m.warn(out, "-HDR has no effect on a rule's result; the card's key and headers fill those fields")
 	}
@@ -81,7 +99,7 @@ func (m *Map) needs(out *output) bool {
 	}
 	uses := func(rule *rules.Rule) bool { return rule != nil && rule.Uses(len(m.inputs)+out.number-1) }
 	return slices.ContainsFunc(m.outputs[out.number:], func(later *output) bool {
-		return uses(later.rule) || uses(later.when) || uses(later.key) ||
+		return uses(later.rule) || uses(later.when) || uses(later.key) || uses(later.topic) || uses(later.timestamp) ||
 			slices.ContainsFunc(later.headers, func(h headerRule) bool { return uses(h.rule) })
 	})
 }

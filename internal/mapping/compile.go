@@ -25,9 +25,10 @@ func (m *Map) compileRules() {
 		names = append(names, out.variable("out", names))
 		out.when = m.compile(out.fields.Get("when"), earlier)
 		out.rule = m.compile(out.fields.Get("rule").Required(), earlier)
-		// The key and the headers see the result too, or each item of it under split.
+		// The rules below see the result too, or each item of it under split.
 		out.key = m.compile(out.fields.Get("key"), names)
 		out.headers = m.compileHeaders(out.fields.Get("headers"), names)
+		m.compileRoute(out, names)
 		if out.producer != nil && out.producer.Layout.Logical {
 			out.split = true
 		}

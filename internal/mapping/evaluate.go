@@ -14,11 +14,11 @@ func (b *burst) evaluate() (err error) {
 	vars := b.state.Vars
 	if len(b.inputs) > 0 {
 		if vars[0], err = b.firstInput(); err != nil {
-			return about(b.inputs[0], err)
+			return about(b.inputs[0], fault.Recurring(err))
 		}
 	}
 	for i := range b.tables {
-		vars[1+i] = b.tables[i].Load().value
+		vars[1+i] = b.tableValue(i)
 	}
 	for i, out := range b.outputs {
 		if err := b.build(i, &vars[len(b.inputs)+i]); err != nil {
@@ -115,7 +115,7 @@ func (b *burst) emit(i int, v record.Value) error {
 	return nil
 }
 
-// compose makes b.out. The key and the headers come first, since their rules
+// compose makes b.out. The rules come first, since they
 // may call PUT, which uses b.out too.
 func (b *burst) compose(out *output, v record.Value) (err error) {
 	b.labels, b.fields = b.labels[:0], b.fields[:0]
@@ -128,7 +128,11 @@ func (b *burst) compose(out *output, v record.Value) (err error) {
 			return fmt.Errorf("headers: %w", err)
 		}
 	}
-	b.out = header.Message{Partition: header.AnyPartition, Key: key}
+	topic, timestamp, err := b.route(out)
+	if err != nil {
+		return err
+	}
+	b.out = header.Message{Topic: topic, Partition: header.AnyPartition, Timestamp: timestamp, Key: key}
 	if len(b.fields) > 0 {
 		b.out.Headers = b.fields
 	}

@@ -24,8 +24,8 @@ var (
 	mapKeys     = slices.Concat([]string{"version", "resources", "scope", "inputs", "outputs", "exec"}, programKeys)
 
 	cardKeys   = []string{"name", "kafka", "file", "stream"}
-	inputKeys  = slices.Concat(cardKeys, formats.Keys("input"), []string{"fetch", "index", "refresh"}, folderKeys)
-	ruleKeys   = []string{"rule", "when", "key", "headers", "split", "tombstone"}
+	inputKeys  = slices.Concat(cardKeys, formats.Keys("input"), []string{"fetch", "index", "refresh", "follow"}, folderKeys)
+	ruleKeys   = []string{"rule", "when", "key", "headers", "topic", "timestamp", "split", "tombstone"}
 	outputKeys = slices.Concat(cardKeys, formats.Keys("output"), []string{"append", "roll"}, ruleKeys)
 )
 
@@ -146,14 +146,15 @@ func (m *Map) readInput(number int, f yamlfile.Fields) *input {
 		integral: f.Get("fetch").Choice("burst", "integral") == "integral",
 		index:    f.Get("index").Text(),
 		refresh:  f.Get("refresh").Duration(0),
+		follow:   f.Get("follow").Bool(false),
 	}
 	if number == 1 {
-		refuse(f, "belongs to a look-up table, and input 1 drives the map", "index", "refresh")
+		refuse(f, "belongs to a look-up table, and input 1 drives the map", "index", "refresh", "follow")
 	} else if f.Get("fetch").Present() && !in.integral {
 		f.Get("fetch").Fail("only input 1 comes in bursts; the others are read whole")
 	}
 	if m.logic == byProgram {
-		refuse(f, "belongs to a map with rules", "index", "lists")
+		refuse(f, "belongs to a map with rules", "index", "follow", "lists")
 		if number > 1 || in.integral {
 			refuse(f, "has no effect, as the program gets this input whole", formats.Keys("input")...)
 		}

@@ -80,6 +80,8 @@ type input struct {
 	integral bool
 	index    string
 	refresh  time.Duration
+	follow   bool
+	onTrial  bool // it is read only to find mistakes
 }
 
 type output struct {
@@ -92,6 +94,9 @@ type output struct {
 	headers         []headerRule
 	split           bool
 	tombstone       bool
+
+	topic, timestamp *rules.Rule
+	defaultTopic     string // -TP, on a card with a topic rule
 }
 
 // headerRule gives one header's value or, without a name, an object of headers.
@@ -125,18 +130,21 @@ func (in *input) listed() bool {
 
 // Watch returns the map of the watch verb. With no put the output goes to
 // standard output, and with no program the input passes straight through.
-func Watch(consumer *commands.Consumer, put *commands.Producer, args []string, format header.Format) (*Map, error) {
+func Watch(consumer *commands.Consumer, put *commands.Producer, spec program.Spec, format header.Format) (*Map, error) {
 	in := &input{card: card{side: "input", number: 1, medium: onKafka, stream: format}, consumer: consumer}
 	out := &output{card: card{side: "output", number: 1, medium: onKafka, stream: format}, producer: put}
 	if put == nil {
 		out.medium = onStream
 	}
 	m := &Map{scope: overrides.BurstScope, inputs: []*input{in}, outputs: []*output{out}, logic: passThrough}
-	if len(args) == 0 {
+	if len(spec.Args) == 0 {
 		return m, nil
 	}
 	m.logic = byProgram
-	m.program = program.Spec{Args: args, Timeout: program.DefaultTimeout, OutageCodes: program.DefaultOutageCodes()}
+	if spec.Timeout = program.DefaultTimeout; spec.OutageCodes == nil {
+		spec.OutageCodes = program.DefaultOutageCodes()
+	}
+	m.program = spec
 	return m, m.checkPlaceholders()
 }
 
@@ -174,9 +182,10 @@ func (m *Map) Files() []string {
 	return files
 }
 
-// Computes reports whether a burst waits for nothing: no program and no GET.
+// Computes reports whether a burst waits for nothing: no program, no GET and no followed table.
 func (m *Map) Computes() bool {
-	return m.logic != byProgram && !slices.ContainsFunc(m.calls, func(c *call) bool { return !c.put })
+	return m.logic != byProgram && !slices.ContainsFunc(m.calls, func(c *call) bool { return !c.put }) &&
+		!slices.ContainsFunc(m.inputs, (*input).follows)
 }
 
 // lookups returns the inputs after the first.

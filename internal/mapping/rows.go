@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/fault"
@@ -16,22 +17,39 @@ const keyIndex = "$key"
 
 // rows gathers an input's values into a list, or into a look-up table if the card has an index.
 type rows struct {
-	in      *input
+	in *input
+	// mu lets bursts read a followed table while messages are added.
+	mu      sync.RWMutex
 	list    []record.Value
-	indexed map[string]record.Value
+	indexed record.Store
 	// undecodable holds the errors of keys whose latest value is bad. A later
 	// value or a tombstone mends the table, as nothing can be deleted from a log.
 	undecodable map[string]error
-	repeated    string // the first index value seen twice, quoted
-	padded      string // the first for which isPadded holds, quoted
+	// skipped counts the bad records of a followed table that have no key to mend them by.
+	skipped  int
+	lastSkip error
+	repeated string // the first index value seen twice, quoted
+	padded   string // the first for which isPadded holds, quoted
+	// arena serves one record after another, since indexed keeps copies. It is nil for a list.
+	arena *record.Arena
 }
 
 func newRows(in *input) *rows {
-	return &rows{in: in, indexed: map[string]record.Value{}, undecodable: map[string]error{}}
+	r := &rows{in: in, undecodable: map[string]error{}}
+	if in.index != "" {
+		r.arena = new(record.Arena)
+	}
+	return r
 }
 
 func (r *rows) addMessage(ctx context.Context, m *header.Message) error {
-	value, err := format.Decode(ctx, r.in.codec, nil, m.Value)
+	r.arena.Reset()
+	value, err := format.Decode(ctx, r.in.codec, r.arena, m.Value)
+	if err != nil && !fault.IsData(err) {
+		return fmt.Errorf("%s: %w", placeOf(m), err)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if err == nil && r.in.index != keyIndex && m.Value != nil {
 		err = r.add(value)
 	}
@@ -39,22 +57,54 @@ func (r *rows) addMessage(ctx context.Context, m *header.Message) error {
 		err = fmt.Errorf("%s: %w", placeOf(m), err)
 	}
 	if r.in.index != keyIndex {
-		return err
+		if err == nil || !r.in.follows() {
+			return err
+		}
+		r.skipped, r.lastSkip = r.skipped+1, err
+		return nil
 	}
 	if m.Key == nil {
 		return nil // no look-up could ever find it
 	}
 	key := string(m.Key)
 	delete(r.undecodable, key)
-	switch {
-	case err != nil:
-		r.undecodable[key] = err
-	case m.Value == nil:
-		delete(r.indexed, key)
-	default:
-		r.indexed[key] = value
+	if err != nil {
+		r.undecodable[key] = fault.Hint(err, "write a good value or a tombstone for the key %s", record.Excerpt(key))
+	}
+	if err != nil || m.Value == nil {
+		r.indexed.Delete(key)
+	} else {
+		r.set(key, value)
 	}
 	return nil
+}
+
+// set reports whether it replaced an entry.
+func (r *rows) set(key string, value record.Value) bool {
+	if r.in.onTrial && r.indexed.Len() > 0 {
+		return false // the watch that is running has the table in memory already
+	}
+	return r.indexed.Set(key, value)
+}
+
+// entry looks a key up. Flaw is set if its latest value is bad.
+func (r *rows) entry(a *record.Arena, key string) (value record.Value, found bool, flaw error) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	if value, found = r.indexed.Entry(a, key); !found {
+		flaw = r.undecodable[key]
+	}
+	return value, found, flaw
+}
+
+// flaws counts the bad records, and describes one.
+func (r *rows) flaws() (count int, flaw error) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	for _, err := range r.undecodable {
+		return len(r.undecodable), err
+	}
+	return r.skipped, r.lastSkip
 }
 
 func (r *rows) add(value record.Value) error {
@@ -74,13 +124,12 @@ func (r *rows) add(value record.Value) error {
 	if err != nil {
 		return err
 	}
-	if _, seen := r.indexed[key]; seen && r.repeated == "" {
+	if r.set(key, value) && r.repeated == "" {
 		r.repeated = record.Excerpt(key)
 	}
 	if r.padded == "" && isPadded(key) {
 		r.padded = record.Excerpt(key)
 	}
-	r.indexed[key] = value
 	return nil
 }
 
@@ -126,12 +175,14 @@ func missingIndex(value record.Value, index string) error {
 	return fault.Hint(err, "its fields include %s", strings.Join(names, ", "))
 }
 
+// finish fails on a bad record. A followed table starts with those that it would run on with,
+// unless it has no other: then the card's format is more likely to be wrong.
 func (r *rows) finish() (record.Value, error) {
-	for key, err := range r.undecodable {
-		return record.Value{}, fault.Hint(err, "write a good value or a tombstone for the key %s", record.Excerpt(key))
+	if _, flaw := r.flaws(); flaw != nil && (!r.in.follows() || r.indexed.Len() == 0) {
+		return record.Value{}, flaw
 	}
 	if r.in.index == "" {
 		return record.NewList(r.list), nil
 	}
-	return record.NewTable(r.indexed), nil
+	return record.NewTable(&r.indexed), nil
 }

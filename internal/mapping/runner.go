@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
@@ -123,12 +124,18 @@ func (r *Runner) targetOf(out *output) (*work.Target, error) {
 // A burst that fails leaves no output in u. A GET rule may have enlisted its
 // reader, though, so roll u back before trying again.
 func (r *Runner) Burst(ctx context.Context, u *work.Unit, messages []header.Message) error {
+	return r.BurstFetched(ctx, u, messages, time.Time{})
+}
+
+// BurstFetched is Burst for messages that had been fetched by the given time.
+// Knowing it lets their misses in a followed table share one check.
+func (r *Runner) BurstFetched(ctx context.Context, u *work.Unit, messages []header.Message, fetched time.Time) error {
 	b, _ := r.bursts.Get().(*burst)
 	if b == nil {
 		b = r.newBurst()
 	}
 	b.state.Reset()
-	err := b.run(ctx, u, event{messages: messages})
+	err := b.run(ctx, u, event{fetched: fetched, messages: messages})
 	r.bursts.Put(b)
 	return err
 }

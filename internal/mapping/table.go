@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"sync/atomic"
+	"time"
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/client/cluster"
@@ -23,6 +24,11 @@ type table struct {
 	tally  traffic
 	// reader is kept only if its offsets are to commit with the map.
 	reader *work.Reader
+	// live, under follow, has the contents in place of value.
+	live *liveTable
+
+	asOf    time.Time // when reading began
+	trouble error     // why the latest refresh failed
 }
 
 func (r *Runner) openTables(ctx context.Context) error {
@@ -31,7 +37,11 @@ func (r *Runner) openTables(ctx context.Context) error {
 	refreshCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	r.stopRefreshing = cancel
 	for i, in := range r.lookups() {
-		if err := r.retrying(ctx, in.ownRetry, func() error { return r.loadTable(ctx, in, &r.tables[i]) }); err != nil {
+		load := func() error { return r.loadTable(ctx, in, &r.tables[i]) }
+		if in.follows() {
+			load = func() error { return r.followTable(ctx, refreshCtx, in, &r.tables[i]) }
+		}
+		if err := r.retrying(ctx, in.ownRetry, load); err != nil {
 			return about(in, err)
 		}
 		if in.refresh > 0 {
@@ -52,7 +62,11 @@ func (r *Runner) refreshTable(ctx context.Context, in *input, slot *atomic.Point
 		case err == nil && failing:
 			r.options.Log.Info(in.String() + " is refreshed again")
 		}
-		failing = err != nil
+		if failing = err != nil; failing {
+			stale := *slot.Load()
+			stale.trouble = err
+			slot.Store(&stale)
+		}
 	}
 }
 
@@ -66,7 +80,7 @@ func (r *Runner) loadTable(ctx context.Context, in *input, slot *atomic.Pointer[
 
 // readTable calls progress for each message or record.
 func (r *Runner) readTable(ctx context.Context, in *input, progress func()) (*table, error) {
-	t, read := &table{}, r.readFileTable
+	t, read := &table{asOf: time.Now()}, r.readFileTable
 	if in.medium == onKafka {
 		read = r.readKafkaTable
 	}
@@ -120,7 +134,8 @@ func (r *Runner) readFileTable(ctx context.Context, in *input, t *table, progres
 	}
 	rows, reader := newRows(in), r.newReader(in, in.codec, file)
 	for {
-		row, err := reader.Read(ctx, nil)
+		rows.arena.Reset()
+		row, err := reader.Read(ctx, rows.arena)
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {

@@ -41,7 +41,7 @@ func (m *Map) Try(ctx context.Context, pool *work.Pool, o OpenOptions, patience 
 	}
 	for _, in := range m.lookups() {
 		try(in, func(ctx context.Context, progress func()) error {
-			_, err := r.readTable(ctx, in.withoutListening(), progress)
+			_, err := r.readTable(ctx, in.forTrial(), progress)
 			return err
 		})
 	}
@@ -70,10 +70,11 @@ func whileProgressing(ctx context.Context, patience time.Duration, step func(ctx
 	return err
 }
 
-// withoutListening returns in with -LSN 0: waiting for new messages would look like a stall.
-func (in *input) withoutListening() *input {
+// forTrial returns in as a trial reads it. It has -LSN 0: waiting for new messages would look like a stall.
+func (in *input) forTrial() *input {
+	in = new(*in)
+	in.onTrial = true
 	if in.consumer != nil {
-		in = new(*in)
 		in.consumer = new(*in.consumer)
 		in.consumer.Listen = 0
 	}

@@ -11,6 +11,7 @@ import (
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
 	"kafka-adapter/internal/mapping"
+	"kafka-adapter/internal/mapping/program"
 	"kafka-adapter/internal/test/kafkatest"
 	"kafka-adapter/internal/work"
 )
@@ -95,7 +96,7 @@ func TestPassingThroughKeepsKeysHeadersAndTombstones(t *testing.T) {
 		b.exits(0, err)
 		put, err := commands.ParseProducer("%to% "+c.commands, options)
 		b.exits(0, err)
-		m, err := mapping.Watch(in, put, nil, c.format)
+		m, err := mapping.Watch(in, put, program.Spec{}, c.format)
 		runner, err := open(t, m, err)
 		b.exits(0, err)
 		var unit work.Unit

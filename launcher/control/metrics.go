@@ -37,6 +37,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		m.state()
 		m.lag()
 		m.catchUp()
+		m.tables()
 		m.folder()
 	}
 }
@@ -116,6 +117,14 @@ func (m watchMetrics) folder() {
 	if controlapi.LagOf(m.watch) != nil {
 		m.gauge(m.describe("files_waiting", "Files in the folder that are not yet committed."), float64(f.Waiting))
 		m.gauge(m.describe("files_waiting_seconds", "How long the oldest of them has waited."), f.WaitingSeconds)
+	}
+}
+
+func (m watchMetrics) tables() {
+	for _, t := range m.watch.Tables {
+		m.gauge(m.describe("table_stale", "1 while a look-up table cannot be kept current.", "table"), flag(t.Stale), t.Name)
+		m.gauge(m.describe("table_age_seconds", "Time since a look-up table was last known to be current.", "table"), t.AgeSeconds, t.Name)
+		m.gauge(m.describe("table_bad_records", "Records of a look-up table that could not be read.", "table"), float64(t.BadRecords), t.Name)
 	}
 }
 

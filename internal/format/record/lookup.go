@@ -1,7 +1,6 @@
 package record
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,7 +31,7 @@ func (v Value) Find(name string) (found Value, matches int) {
 	}
 	switch {
 	case v.kind == Table:
-		if entry, ok := v.Entries()[name]; ok {
+		if entry, ok := v.Entries().Entry(nil, name); ok {
 			return entry, 1
 		}
 		return Value{}, 0
@@ -139,10 +138,10 @@ func (v Value) Members() []Field {
 	if v.kind != Table {
 		return v.Fields()
 	}
-	entries := v.Entries()
-	fields := make([]Field, 0, len(entries))
-	for _, key := range slices.Sorted(maps.Keys(entries)) {
-		fields = append(fields, Field{key, entries[key]})
+	var fields []Field
+	for key, entry := range v.Entries().All() {
+		fields = append(fields, Field{key, entry})
 	}
+	slices.SortFunc(fields, func(a, b Field) int { return strings.Compare(a.Name, b.Name) })
 	return fields
 }

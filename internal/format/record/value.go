@@ -130,10 +130,8 @@ func (v Value) Order() []Field {
 // AsLone returns an XML element as the only one of its name. See IsLone.
 func (v Value) AsLone() Value { return v.marked(markLone) }
 
-// NewTable returns a look-up table. Its keys are those that Value.Key gives.
-func NewTable(entries map[string]Value) Value {
-	return Value{kind: Table, ptr: unsafe.Pointer(&entries)}
-}
+// NewTable returns a look-up table.
+func NewTable(entries Entries) Value { return Value{kind: Table, ptr: unsafe.Pointer(&entries)} }
 
 // NewTime returns a date with its time of day and zone.
 func NewTime(t time.Time) Value {
@@ -176,12 +174,12 @@ func (v Value) Fields() []Field {
 	return unsafe.Slice((*Field)(v.ptr), v.n)
 }
 
-// Entries returns the content of a table, which the caller must not change.
-func (v Value) Entries() map[string]Value {
+// Entries returns the content of a table, and nil for any other kind.
+func (v Value) Entries() Entries {
 	if v.kind != Table {
 		return nil
 	}
-	return *(*map[string]Value)(v.ptr)
+	return *(*Entries)(v.ptr)
 }
 
 // Time returns a date, and the zero time for any other kind.

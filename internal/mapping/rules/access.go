@@ -54,7 +54,8 @@ func (c *compiler) member(n *ast.MemberNode, lenient bool) node {
 			return value{}, err
 		}
 		if from.Kind() == record.Table && key.Kind() == record.Text {
-			return from.Entries()[key.Text()], nil
+			entry, _ := from.Entries().Entry(s.arena, key.Text())
+			return entry, nil
 		}
 		v, err := s.index(from, key, lenient)
 		return v, at.wrap(err)

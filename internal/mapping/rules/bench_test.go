@@ -30,7 +30,7 @@ func invoicer(t testing.TB) func() []byte {
 	if err != nil {
 		t.Fatal(err)
 	}
-	customers := record.NewTable(map[string]record.Value{"C-1007": decode(t, csv.Format, "id,name\nC-1007,Acme Tools")})
+	customers := tableOf("C-1007", decode(t, csv.Format, "id,name\nC-1007,Acme Tools"))
 	state := &rules.State{Vars: []record.Value{{}, customers}}
 	var out []byte
 	return func() []byte {

@@ -60,11 +60,17 @@ func samples(t testkit.T) record.Value {
 		Headers: []header.Field{{Key: []byte("h"), Value: []byte("old")}, {Key: []byte("h"), Value: []byte("new")}, {Key: []byte("none")}}}
 	return record.NewObject([]record.Field{
 		{Name: "order", Value: record.Message(nil, &message, order)},
-		{Name: "customers", Value: record.NewTable(map[string]record.Value{"7": decode(t, csv.Format, "id,name\n7,Acme")})},
+		{Name: "customers", Value: tableOf("7", decode(t, csv.Format, "id,name\n7,Acme"))},
 		{Name: "row", Value: decode(t, csv.Format, "id,Unit Price,qty,nine,due,paid,blank,day,us,ok,name\n007,12.50,10,9,1.5,1.50,,2024-01-31,01/02/2024,TRUE,Köln")},
 		{Name: "euro", Value: decode(t, csv.Format, "price;total;weight;count\n12,50;1.234,56;1.234;2.5")},
 		{Name: "doc", Value: decode(t, xml.Format, `<o:order xmlns:o="u" xmlns:a="a" xmlns:b="b" a:id="7"><o:line><qty>2</qty></o:line>
 			<tag>red</tag><two>1</two><two>2</two><price cur="EUR">9.50</price><a:ref>1</a:ref><b:ref>2</b:ref><empty/></o:order>`)},
 		{Name: "raw", Value: decode(t, plain.Bytes, "\x00é\xffab")},
 	})
+}
+
+func tableOf(key string, entry record.Value) record.Value {
+	store := new(record.Store)
+	store.Set(key, entry)
+	return record.NewTable(store)
 }

@@ -38,8 +38,10 @@ func length(c *call) value {
 		return newInt(1)
 	case v.Kind() == record.Text:
 		return newInt(c.state.length(v))
+	case v.Kind() == record.Table:
+		return newInt(v.Entries().Len())
 	case v.Kind() == record.List, hasFields(v):
-		return newInt(len(v.Items()) + len(v.Fields()) + len(v.Entries()))
+		return newInt(len(v.Items()) + len(v.Fields()))
 	default:
 		return c.fail(mismatch("text, a list or an object", v))
 	}

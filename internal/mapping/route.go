@@ -1,0 +1,85 @@
+package mapping
+
+import (
+	"fmt"
+	"strconv"
+	"unique"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format/record"
+)
+
+// compileRoute compiles a card's topic and timestamp. With a topic, -TP is only what nil stands for.
+func (m *Map) compileRoute(out *output, names []string) {
+	out.timestamp = m.compile(out.fields.Get("timestamp"), names)
+	at := out.fields.Get("topic")
+	out.topic = m.compile(at, names)
+	switch p := out.producer; {
+	case out.topic == nil || p == nil || len(p.Topics) == 0:
+	case p.CatchUp != "":
+		at.Fail("-CU chooses the topic, so the card cannot have a rule for it")
+	case p.Topics[0].Partition >= 0:
+		at.Fail("-TP names a partition, which means nothing in the topics that this rule gives")
+	default:
+		out.defaultTopic, p.Topics = p.Topics[0].Name, nil
+	}
+}
+
+// route evaluates a message's topic and timestamp. Zero values leave them to -TP and the clock.
+func (b *burst) route(out *output) (topic string, timestamp int64, err error) {
+	if out.topic != nil {
+		if topic, err = b.topicOf(out); err != nil {
+			return "", 0, fmt.Errorf("topic: %w", err)
+		}
+	}
+	if out.timestamp != nil {
+		if timestamp, err = b.timestampOf(out); err != nil {
+			return "", 0, fmt.Errorf("timestamp: %w", err)
+		}
+	}
+	return topic, timestamp, nil
+}
+
+func (b *burst) topicOf(out *output) (string, error) {
+	v, err := out.topic.Eval(&b.state)
+	switch v = v.Content(); {
+	case err != nil:
+		return "", err
+	case v.IsNil() && out.defaultTopic != "":
+		return out.defaultTopic, nil
+	case v.IsNil():
+		return "", fault.Hint(fault.New(fault.BadOutput, "the rule gave nil"), "add -TP for such messages, or skip them with when")
+	case v.Kind() != record.Text:
+		return "", fault.Hint(fault.New(fault.BadOutput, "the rule gave %s", v.Kind()), "it must give a topic's name as text")
+	}
+	if err := commands.CheckTopicName(v.Text()); err != nil {
+		return "", fault.New(fault.BadOutput, "the rule gave %s: %w", record.Excerpt(v.Text()), err)
+	}
+	return unique.Make(v.Text()).Value(), nil // a copy that outlives the burst, made once for each name
+}
+
+// lastMillisecond ends the year 9999. A count of micro- or nanoseconds lies beyond it.
+const lastMillisecond = 253402300799999
+
+func (b *burst) timestampOf(out *output) (int64, error) {
+	v, err := out.timestamp.Eval(&b.state)
+	if v = v.Content(); err != nil || v.IsNil() {
+		return 0, err
+	}
+	var milliseconds int64
+	if v.Kind() == record.Time {
+		milliseconds = v.Time().UnixMilli()
+	} else if digits, ok := v.Key(); ok && (v.Kind() == record.Number || v.Untyped()) {
+		milliseconds, _ = strconv.ParseInt(digits, 10, 64) // what it refuses is out of range below
+	}
+	if milliseconds > 0 && milliseconds <= lastMillisecond {
+		return milliseconds, nil
+	}
+	gave := v.Kind().String()
+	if text, err := record.AppendText(nil, v); err == nil {
+		gave = record.Excerpt(string(text))
+	}
+	return 0, fault.Hint(fault.New(fault.BadOutput, "the rule gave %s", gave),
+		"it must give a date after 1970 began, as date() does, or the whole milliseconds since then")
+}

@@ -1,0 +1,135 @@
+package launcher_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"kafka-adapter/internal/test/kafkatest"
+	"kafka-adapter/launcher"
+)
+
+// lookUp starts a watch that turns a customer's id into its name. A miss goes to the error topic at once.
+func (r *rig) lookUp(table string) *running {
+	r.t.Helper()
+	path := filepath.Join(r.t.TempDir(), "test.map.yaml")
+	must(r.t, os.WriteFile(path, []byte(r.expand(`
+inputs:
+  - {name: order, kafka: -SRV $SRV -TP $IN -GID $GROUP -AOR earliest -ETP $FAILED, format: text}
+  - {name: customers, format: json, `+table+`}
+outputs:
+  - kafka: -SRV $SRV -TP $OUT
+    format: text
+    rule: VALID(customers[order.value].name, nil) ?? FAIL("unknown customer")`)), 0o600))
+	m, err := launcher.LoadMap(path, "", nil)
+	must(r.t, err)
+	l := start(r.t, launcher.Watch{Name: "test", Map: m, Retry: launcher.Retry{Attempts: 1}})
+	l.awaitState(launcher.StateRunning)
+	return l
+}
+
+func following(topic, index string) string {
+	return "kafka: -SRV $SRV -TP " + topic + ", follow: true, index: " + index
+}
+
+func customer(topic, id, name string) *kgo.Record {
+	return &kgo.Record{Topic: topic, Key: []byte(id), Value: fmt.Appendf(nil, `{"id":%q,"name":%q}`, id, name)}
+}
+
+func (r *running) awaitTable(what string, condition func(launcher.TableStatus) bool) launcher.WatchStatus {
+	r.t.Helper()
+	return r.await(what, func(s launcher.WatchStatus) bool { return len(s.Tables) == 1 && condition(s.Tables[0]) })
+}
+
+func TestAnOrderFindsTheCustomerWrittenJustBeforeIt(t *testing.T) {
+	const rounds, each = 200, 50
+	r := newRig(t, 2)
+	customers := r.Topic(t, 3)
+	l := r.lookUp(following(customers, "$key"))
+	for round := range rounds {
+		var entries, orders []*kgo.Record
+		for n := round * each; n < (round+1)*each; n++ {
+			id := fmt.Sprint(n)
+			entry := customer(customers, id, id)
+			entry.Partition = int32(n % 3)
+			entries, orders = append(entries, entry), append(orders, &kgo.Record{Topic: r.in, Partition: int32(n % 2), Key: entry.Key, Value: entry.Key})
+		}
+		r.Produce(t, entries...)
+		r.Produce(t, orders...)
+	}
+	equal(t, "failures", l.awaitMessages(rounds*each).Counters.Failures, 0)
+	r.checkExactlyOnce(rounds * each)
+}
+
+func TestAMissWaitsBehindAnOpenTransaction(t *testing.T) {
+	r := newRig(t, 1)
+	customers := r.Topic(t, 1)
+	r.Produce(t, customer(customers, "old", "Old"))
+	l := r.lookUp(following(customers, "$key"))
+	open := r.Begin(t, customer(customers, "aborted", "Never"))
+	r.Produce(t, customer(customers, "new", "New"))
+	r.put(0, "old", "new", "aborted")
+	contains(t, l.awaitState(launcher.StateOutage).Reason, "open transaction at offset 1")
+	equal(t, "the outputs meanwhile", r.values(r.out), words("Old"))
+	equal(t, "the error topic meanwhile", len(r.values(r.failed)), 0)
+	open.Abort(t)
+	l.awaitMessages(3)
+	equal(t, "the outputs", r.values(r.out), words("Old New"))
+	equal(t, "the error topic", r.values(r.failed), words("aborted"))
+}
+
+func TestABadValueHoldsUpItsKeyUntilItIsMended(t *testing.T) {
+	r := newRig(t, 1)
+	customers := r.Topic(t, 1)
+	r.Produce(t, customer(customers, "a", "Before"), customer(customers, "b", "Bee"), customer(customers, "c", "Gone"))
+	l := r.lookUp(following(customers, "$key"))
+	r.Produce(t, &kgo.Record{Topic: customers, Key: []byte("c")}, &kgo.Record{Topic: customers, Key: []byte("a"), Value: []byte("{")})
+	l.awaitTable("the bad record", func(s launcher.TableStatus) bool { return s.BadRecords == 1 })
+	contains(t, l.Status().Watches[0].Reason, "look-up table customers has a bad record: topic "+customers+" partition 0 offset 4")
+	r.put(0, "b", "c", "a")
+	contains(t, l.awaitState(launcher.StateOutage).Reason, `a tombstone for the key "a"`)
+	r.Produce(t, customer(customers, "a", "After"))
+	equal(t, "bad records", l.awaitMessages(3).Tables[0].BadRecords, 0)
+	equal(t, "the outputs", r.values(r.out), words("Bee After"))
+	equal(t, "the error topic", r.values(r.failed), words("c"))
+}
+
+func TestAFollowedTableSkipsABadRecordAndSeesANewPartition(t *testing.T) {
+	r := newRig(t, 1)
+	customers := r.Topic(t, 1)
+	r.Produce(t, customer(customers, "a", "First"), &kgo.Record{Topic: customers, Value: []byte(`{"name":"No id"}`)})
+	l := r.lookUp(following(customers, "id"))
+	contains(t, l.Status().Watches[0].Reason, "no field id")
+	_, err := r.Admin(t).CreatePartitions(kafkatest.Context(t), 1, customers)
+	must(t, err)
+	kafkatest.Eventually(t, "the new partition", func() bool { return len(r.Ends(t, customers)) == 2 })
+	late := customer(customers, "b", "Second")
+	late.Partition = 1
+	must(t, r.Client(t, kgo.RecordPartitioner(kgo.ManualPartitioner())).ProduceSync(kafkatest.Context(t), late).FirstErr())
+	r.put(0, "a", "b")
+	l.awaitMessages(2)
+	equal(t, "the outputs", r.values(r.out), words("First Second"))
+}
+
+func TestAFailedRefreshShowsUntilOneSucceeds(t *testing.T) {
+	r := newRig(t, 1)
+	path := filepath.Join(t.TempDir(), "customers.json")
+	write := func(text string) {
+		must(t, os.WriteFile(path+".new", []byte(text), 0o600))
+		must(t, os.Rename(path+".new", path))
+	}
+	write(`{"id":"a","name":"Kept"}`)
+	l := r.lookUp("file: '" + path + "', index: id, refresh: 20ms")
+	write(`{"name":"No id"}`)
+	status := l.awaitTable("a stale table", func(s launcher.TableStatus) bool { return s.Stale })
+	equal(t, "bad records", status.Tables[0].BadRecords, 1)
+	contains(t, l.Status().Watches[0].Reason, "look-up table customers is stale")
+	r.put(0, "a")
+	l.awaitMessages(1)
+	equal(t, "the outputs", r.values(r.out), words("Kept"))
+	write(`{"id":"a","name":"Mended"}`)
+	l.awaitTable("a current table", func(s launcher.TableStatus) bool { return !s.Stale && s.BadRecords == 0 })
+}
