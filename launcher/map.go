@@ -152,7 +152,8 @@ func withResources(texts []string, resources commands.Resources) []string {
 	for i := 0; i < len(texts); i++ {
 		text := strings.ToLower(texts[i])
 		unused = slices.DeleteFunc(unused, func(name string) bool {
-			named := strings.Contains(text, "%"+strings.ToLower(name)+"%")
+			named := strings.Contains(text, "%"+strings.ToLower(name)+"%") ||
+				strings.Contains(text, "resource(") && strings.Contains(text, strings.ToLower(name)) // in a rule
 			if named {
 				texts = append(texts, name+"="+resources[name])
 			}

@@ -33,8 +33,10 @@ type event struct {
 // burst allocates nothing once the buffers have grown.
 type burst struct {
 	*Runner
-	ctx  context.Context
-	unit *work.Unit
+	ctx context.Context
+	// decoding is ctx for input 1's codec, made when a message first needs it.
+	decoding context.Context
+	unit     *work.Unit
 	event
 
 	state      rules.State
@@ -65,11 +67,15 @@ func (r *Runner) newBurst() *burst {
 		fromOutput: make([]*header.Reader, len(r.outputs)),
 	}
 	b.state.Vars, b.state.Host = make([]record.Value, len(r.inputs)+len(r.outputs)), b
+	b.state.Warn = r.warnText
 	return b
 }
 
 // run builds the outputs into u, or leaves none there. The caller resets b.state first.
 func (b *burst) run(ctx context.Context, u *work.Unit, e event) (err error) {
+	if ctx != b.ctx {
+		b.decoding = nil
+	}
 	b.ctx, b.unit, b.event, b.newFiles, b.consumed, b.spoiled = ctx, u, e, 0, false, nil
 	clear(b.tally)
 	b.declareOutputs(u)

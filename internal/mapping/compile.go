@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
+	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping/rules"
@@ -71,12 +73,24 @@ func (m *Map) compile(value yamlfile.Value, names []string) *rules.Rule {
 	if !value.Present() {
 		return nil
 	}
-	rule, err := rules.Compile(value.Text(), rules.Scope{Names: slices.Clip(names), Prepare: m.prepareCall})
+	rule, err := rules.Compile(value.Text(), rules.Scope{Names: slices.Clip(names), Prepare: m.prepareCall, Resource: m.resource})
 	if source, ok := errors.AsType[*rules.SourceError](err); ok {
 		value, err = value.Within(source.Line, source.Column), blameYAML(value, err)
 	}
 	value.Check(err)
 	return rule
+}
+
+// resource gives a rule what %name% would give a command.
+func (m *Map) resource(name string) (string, error) {
+	if _, defined := m.resources[name]; defined {
+		return m.resources.Expand("%" + name + "%")
+	}
+	hint := "define it under resources: or with --set NAME=VALUE"
+	if near := suggest.Nearest(name, slices.Sorted(maps.Keys(m.resources))); len(near) > 0 {
+		hint = "did you mean " + near[0] + "?"
+	}
+	return "", fault.Hint(fmt.Errorf("there is no resource %q", name), "%s", hint)
 }
 
 // blameYAML explains a rule that YAML has changed before it was compiled.

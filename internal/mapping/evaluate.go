@@ -55,7 +55,10 @@ func (b *burst) firstInput() (record.Value, error) {
 }
 
 func (b *burst) decode(m *header.Message) (record.Value, error) {
-	value, err := format.Decode(b.ctx, b.inputs[0].codec, &b.state.Arena, m.Value)
+	if b.decoding == nil {
+		b.decoding = format.WithWarner(b.ctx, b.doubtsAbout(b.inputs[0]))
+	}
+	value, err := format.Decode(b.decoding, b.inputs[0].codec, &b.state.Arena, m.Value)
 	if err != nil {
 		return record.Value{}, err
 	}

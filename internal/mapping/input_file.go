@@ -21,11 +21,12 @@ import (
 // fileInput gives a file's records the shape of messages: the topic is the
 // file's name, the offset counts from 0, and the timestamp is the run's start.
 type fileInput struct {
-	in      *input
-	reader  format.Reader
-	rules   bool
-	message [1]header.Message
-	tally   *traffic
+	in       *input
+	reader   format.Reader
+	rules    bool
+	numbered bool // the file has several records, so that errors give a line
+	message  [1]header.Message
+	tally    *traffic
 }
 
 func (r *Runner) newFileInput(file io.Reader, tally *traffic) (*fileInput, error) {
@@ -41,6 +42,7 @@ func (r *Runner) recordsOf(in *input, file io.Reader, tally *traffic) (_ *fileIn
 		}
 	}
 	f := &fileInput{in: in, reader: r.newReader(in, codec, file), rules: r.logic == byRules, tally: tally}
+	f.numbered = !in.format.Document || plain.HasRecordLength(in.codec)
 	f.message[0] = header.Message{Offset: -1, Timestamp: time.Now().UnixMilli()}
 	if in.medium == inFile {
 		f.message[0].Topic = filepath.Base(in.path)
@@ -57,7 +59,7 @@ func (f *fileInput) next(ctx context.Context, arena *record.Arena) (event, error
 	m.Offset, m.Value = m.Offset+1, read.Raw
 	f.tally.add(len(m.Value))
 	var e event
-	if !f.in.format.Document && (f.rules || !f.in.verbatim()) {
+	if f.numbered && (f.rules || !f.in.verbatim()) {
 		e.line = read.Line
 	}
 	if f.rules {
@@ -70,6 +72,11 @@ func (f *fileInput) next(ctx context.Context, arena *record.Arena) (event, error
 
 func (r *Runner) newReader(in *input, codec format.Codec, file io.Reader) format.Reader {
 	return codec.NewReader(file, func(text string) { r.warnAboutFile(in, text) })
+}
+
+// doubtsAbout returns what logs a codec's warnings about a card's messages.
+func (r *Runner) doubtsAbout(in *input) func(text string) {
+	return func(text string) { r.warnOnce(in.String() + ": in a message, " + text) }
 }
 
 func (r *Runner) warnAboutFile(in *input, text string) {

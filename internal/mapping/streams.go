@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/format/plain"
 )
 
 // maxKeyVariable keeps KAFKA_KEY under every system's limit. Past that the
@@ -24,7 +25,7 @@ func (in *input) streamOptions(warn func(string)) header.Options {
 
 // verbatim reports whether a program gets the card's file as it is, not record by record.
 func (in *input) verbatim() bool {
-	return in.medium != onKafka && (in.format.Opaque || in.integral || in.number > 1)
+	return in.medium != onKafka && (in.format.Opaque && !plain.HasRecordLength(in.codec) || in.integral || in.number > 1)
 }
 
 // Input implements program.Burst.

@@ -12,6 +12,7 @@ import (
 	"kafka-adapter/header"
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/work"
 )
@@ -112,8 +113,8 @@ func (r *Runner) readKafkaTable(ctx context.Context, in *input, t *table, progre
 		t.stream = stream.Bytes()
 		return err
 	}
-	rows := newRows(in)
-	if err := each(func(m *header.Message) error { return rows.addMessage(ctx, m) }); err != nil {
+	rows, decoding := newRows(in), format.WithWarner(ctx, r.doubtsAbout(in))
+	if err := each(func(m *header.Message) error { return rows.addMessage(decoding, m) }); err != nil {
 		return err
 	}
 	t.value, err = rows.finish()

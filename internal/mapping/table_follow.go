@@ -13,6 +13,7 @@ import (
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/work"
 )
 
@@ -33,6 +34,7 @@ type liveTable struct {
 	in    *input
 	pool  *work.Pool
 	warn  func(text string)
+	doubt func(text string) // for the codec
 	rows  atomic.Pointer[rows]
 	began time.Time
 	ask   cluster.Signal
@@ -58,6 +60,7 @@ func (in *input) follows() bool { return in.follow && in.medium == onKafka }
 func (r *Runner) followTable(ctx, lasting context.Context, in *input, slot *atomic.Pointer[table]) error {
 	f := &liveTable{in: in, pool: r.pool, ask: cluster.NewSignal(), changed: make(chan struct{}), began: time.Now()}
 	f.warn = func(text string) { r.options.Log.Warn(in.String() + ": " + text) }
+	f.doubt = r.doubtsAbout(in)
 	t := &table{live: f}
 	tail, err := f.load(ctx, &t.tally)
 	if err != nil {
@@ -80,10 +83,10 @@ func (f *liveTable) load(ctx context.Context, tally *traffic) (*work.Tailer, err
 	if err != nil {
 		return nil, err
 	}
-	rows := newRows(f.in)
+	rows, decoding := newRows(f.in), format.WithWarner(ctx, f.doubt)
 	err = tail.CatchUp(ctx, func(m *header.Message) error {
 		tally.add(len(m.Value))
-		return rows.addMessage(ctx, m)
+		return rows.addMessage(decoding, m)
 	})
 	if err == nil {
 		_, err = rows.finish()
@@ -139,10 +142,10 @@ func (f *liveTable) follow(ctx context.Context, tail *work.Tailer) error {
 	defer checking.Wait()
 	defer cancel()
 	checking.Go(func() { f.check(ctx, tail) })
-	rows := f.rows.Load()
+	rows, decoding := f.rows.Load(), format.WithWarner(ctx, f.doubt)
 	for {
 		before, _ := rows.flaws()
-		if err := tail.Read(ctx, func(m *header.Message) error { return rows.addMessage(ctx, m) }); err != nil {
+		if err := tail.Read(ctx, func(m *header.Message) error { return rows.addMessage(decoding, m) }); err != nil {
 			return err
 		}
 		if count, flaw := rows.flaws(); count > before {

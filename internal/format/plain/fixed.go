@@ -27,6 +27,12 @@ type fixed struct {
 	encoding text.Encoding
 }
 
+// HasRecordLength reports whether a codec cuts its input into records of one length.
+func HasRecordLength(c format.Codec) bool {
+	_, is := c.(fixed)
+	return is
+}
+
 // Decode gives a record, or a list if there are several.
 func (f fixed) Decode(ctx context.Context, a *record.Arena, data []byte) (record.Value, error) {
 	reader := &fixedReader{fixed: f, in: window.Window{Data: data, Err: io.EOF}, script: f.encoding.NewScript(format.Warner(ctx))}

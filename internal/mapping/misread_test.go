@@ -1,0 +1,45 @@
+package mapping_test
+
+import (
+	"strings"
+	"testing"
+
+	"kafka-adapter/commands"
+)
+
+func TestRulesSeeResources(t *testing.T) {
+	t.Setenv("SIGNING_KEY", "Jefe")
+	b := offline(t)
+	b.resources = commands.Resources{"rate": "1.19"}
+	b.mustRun(`
+resources: {rate: "1", key: "%env:SIGNING_KEY%"}
+outputs:
+  - file: out.json
+    format: json
+    rule: '[resource("rate") * 100, hmac("what do ya want for nothing?", resource("key"), "md5")]'`)
+	b.wantFile("out.json", `[119.00,"750c783e6ab0b503eaa86e310a5db738"]`+"\n") // RFC 2202
+	b.exits(3, b.run(`{outputs: [{file: out.json, rule: 'resource("rates")'}]}`), "no resource", "did you mean rate")
+}
+
+func TestDoubtsAboutMessagesAreToldOnce(t *testing.T) {
+	b := newBench(t)
+	b.produce("K\xe4se,Dec 31", "M\xf6hre,Jan 1;Jan 2")
+	b.mustRun(`
+inputs: [{name: m, kafka: "%from%", format: csv, columns: [name, day]}]
+outputs: [{kafka: "%to%", rule: 'm.value.name + date(split(m.value.day, ";")[0], "Jan 2").Format(" 02")'}]`)
+	b.wantValues(b.out, "Käse 31", "Möhre 01")
+	for _, warning := range []string{"Windows-1252", "no year", "set delimiter:"} {
+		if log := b.stderr.String(); strings.Count(log, warning) != 1 {
+			t.Errorf("want one warning with %q in:\n%s", warning, log)
+		}
+	}
+}
+
+func TestRecordsOfOneLength(t *testing.T) {
+	b := offline(t)
+	b.write("in.dat", "a\nbc")
+	const input = `inputs: [{name: r, file: in.dat, record_length: 2}]` + "\n"
+	b.mustRun(input + `outputs: [{file: out.txt, format: text, rule: toHex(r.value)}]`)
+	b.wantFile("out.txt", "610a\n6263\n")
+	b.exits(30, b.run(input+`outputs: [{file: out.txt, rule: 'r.value == "bc" ? FAIL("no") : 1'}]`), "line 2")
+}
