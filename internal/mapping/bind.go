@@ -45,6 +45,7 @@ func (m *Map) bindInput(in *input, override overrides.Card) (err error) {
 	if err := m.bindMedium(&in.card, override); err != nil {
 		return err
 	}
+	m.keepCommands(in)
 	switch in.medium {
 	case nowhere:
 		return fault.Hint(in.fields.Wrap(fmt.Errorf("%s has neither kafka nor file", in)),

@@ -56,6 +56,7 @@ type burst struct {
 	consumed bool
 	// spoiled fails the burst even if VALID has caught it.
 	spoiled error
+	test    *testHooks // nil unless a test runs the map
 }
 
 func (r *Runner) newBurst() *burst {
@@ -141,6 +142,11 @@ func (b *burst) inheritedKey(out *output) []byte {
 // send queues b.out.
 func (b *burst) send(target *work.Target, tally *traffic) error {
 	tally.add(len(b.out.Value))
+	if b.test != nil {
+		if err := b.test.sent(target, &b.out); err != nil {
+			return err
+		}
+	}
 	return b.unit.Put(target, &b.out)
 }
 

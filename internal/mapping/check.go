@@ -38,7 +38,7 @@ func (m *Map) checkInput(in *input, earlier []*input) error {
 		return fault.Refuse("an earlier card reads standard input already", "give one of them a file")
 	case in.medium == onStream && in.refresh > 0:
 		return fault.Refuse("standard input cannot be read again", "remove refresh, or name a file")
-	case in.consumer == nil && in.index == keyIndex:
+	case !in.hasMessages() && in.index == keyIndex:
 		return fault.Refuse("a file's records have no key for index: $key", "name a field as the index")
 	case in.follow && in.consumer == nil && in.fields.Get("kafka").Text() == "" && in.fields.Get("file").Present():
 		return fault.Refuse("only a topic can be followed", "use refresh for a file")

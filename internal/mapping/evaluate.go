@@ -36,7 +36,7 @@ func (b *burst) evaluate() (err error) {
 // firstInput returns input 1 as the rules see it.
 func (b *burst) firstInput() (record.Value, error) {
 	in := b.inputs[0]
-	if in.medium != onKafka {
+	if !in.hasMessages() {
 		return b.event.value, nil
 	}
 	if !in.listed() && len(b.messages) == 1 {

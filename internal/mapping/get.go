@@ -71,6 +71,9 @@ func (b *burst) getKafka(c *call, holes []string) (_ []byte, err error) {
 			return nil, err
 		}
 	}
+	if b.test != nil {
+		return b.getInTest(settings)
+	}
 	if work.Commits(settings) {
 		return b.getCommitting(settings)
 	}

@@ -32,8 +32,11 @@ func (j *job) openInput(ctx context.Context) (err error) {
 		err = j.retrying(ctx, in.ownRetry, func() error {
 			file, err := j.openFile(ctx, in, func() error { return j.beforeWaiting(ctx) })
 			if err == nil {
+				var records *fileInput
+				if records, err = j.newFileInput(file, tally); err == nil {
+					j.input = records.inBatches()
+				}
 				j.file = file
-				j.input, err = j.newFileInput(file, tally)
 			}
 			return err
 		})

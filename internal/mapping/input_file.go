@@ -23,6 +23,7 @@ import (
 type fileInput struct {
 	in       *input
 	reader   format.Reader
+	captured *capturedReader // in place of reader, under messages: json
 	rules    bool
 	numbered bool // the file has several records, so that errors give a line
 	message  [1]header.Message
@@ -35,6 +36,9 @@ func (r *Runner) newFileInput(file io.Reader, tally *traffic) (*fileInput, error
 
 // recordsOf reads input 1 as in describes it, which for a folder has the path of one file.
 func (r *Runner) recordsOf(in *input, file io.Reader, tally *traffic) (_ *fileInput, err error) {
+	if in.captured {
+		return &fileInput{in: in, captured: newCapturedReader(in, file), tally: tally}, nil
+	}
 	codec := in.codec
 	if r.logic == byProgram && in.verbatim() {
 		if codec, err = plain.Bytes.New(format.Options{}); err != nil {
@@ -51,6 +55,9 @@ func (r *Runner) recordsOf(in *input, file io.Reader, tally *traffic) (_ *fileIn
 }
 
 func (f *fileInput) next(ctx context.Context, arena *record.Arena) (event, error) {
+	if f.captured != nil {
+		return f.nextCaptured()
+	}
 	read, err := f.reader.Read(ctx, arena)
 	if err != nil {
 		return event{}, f.in.readError(err)

@@ -111,7 +111,7 @@ func (b *burst) eachInFile(ctx context.Context, path string, content io.Reader, 
 	if err != nil {
 		return err
 	}
-	var events eventReader = records
+	events := records.inBatches()
 	if in.integral {
 		events = &integralInput{eventReader: records}
 	}

@@ -24,10 +24,13 @@ var (
 	mapKeys     = slices.Concat([]string{"version", "resources", "scope", "inputs", "outputs", "exec"}, programKeys)
 
 	cardKeys   = []string{"name", "kafka", "file", "stream"}
-	inputKeys  = slices.Concat(cardKeys, formats.Keys("input"), []string{"fetch", "index", "refresh", "follow"}, folderKeys)
+	inputKeys  = slices.Concat(cardKeys, formats.Keys("input"), []string{"messages", "fetch", "index", "refresh", "follow"}, folderKeys)
 	ruleKeys   = []string{"rule", "when", "key", "headers", "topic", "timestamp", "split", "tombstone"}
 	outputKeys = slices.Concat(cardKeys, formats.Keys("output"), []string{"append", "roll"}, ruleKeys)
 )
+
+// Keys returns the keys of a map file, of its input cards and of its output cards.
+func Keys() (top, input, output []string) { return mapKeys, inputKeys, outputKeys }
 
 // LoadOptions are what a map gets from outside its file.
 type LoadOptions struct {
@@ -144,6 +147,7 @@ func (m *Map) readInput(number int, f yamlfile.Fields) *input {
 	in := &input{
 		card:     m.readCard("input", number, f),
 		integral: f.Get("fetch").Choice("burst", "integral") == "integral",
+		captured: f.Get("messages").Choice("json") != "",
 		index:    f.Get("index").Text(),
 		refresh:  f.Get("refresh").Duration(0),
 		follow:   f.Get("follow").Bool(false),

@@ -78,6 +78,10 @@ type input struct {
 	folder   *folder.Settings // nil unless its path is a pattern
 	data     string           // what -IE gave
 	integral bool
+	// captured says that its file holds what get --format json writes.
+	captured bool
+	// replaced holds the card's commands where a file stands in for its topics.
+	replaced *commands.Consumer
 	index    string
 	refresh  time.Duration
 	follow   bool
@@ -125,7 +129,7 @@ func (c *card) location() string {
 
 // listed reports whether rules see a list of messages where there would be one.
 func (in *input) listed() bool {
-	return in.integral || in.consumer != nil && in.consumer.Layout.Logical
+	return in.integral || in.settings() != nil && in.settings().Layout.Logical
 }
 
 // Watch returns the map of the watch verb. With no put the output goes to

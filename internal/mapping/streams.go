@@ -17,15 +17,15 @@ const maxKeyVariable = 16 << 10
 // streamOptions is the shape in which a program gets the card's messages.
 func (in *input) streamOptions(warn func(string)) header.Options {
 	options := header.Options{Format: in.stream, Warn: warn}
-	if in.consumer != nil {
-		options.Layout = in.consumer.Layout
+	if settings := in.settings(); settings != nil {
+		options.Layout = settings.Layout
 	}
 	return options
 }
 
 // verbatim reports whether a program gets the card's file as it is, not record by record.
 func (in *input) verbatim() bool {
-	return in.medium != onKafka && (in.format.Opaque && !plain.HasRecordLength(in.codec) || in.integral || in.number > 1)
+	return !in.hasMessages() && (in.format.Opaque && !plain.HasRecordLength(in.codec) || in.integral || in.number > 1)
 }
 
 // Input implements program.Burst.
@@ -88,7 +88,7 @@ func isRaw(format header.Format) bool { return format == "" || format == header.
 
 // Env implements program.Burst.
 func (b *burst) Env() []string {
-	if len(b.messages) != 1 || b.inputs[0].medium != onKafka {
+	if len(b.messages) != 1 || !b.inputs[0].hasMessages() {
 		return nil
 	}
 	m := &b.messages[0]

@@ -84,6 +84,8 @@ func (r *Runner) readTable(ctx context.Context, in *input, progress func()) (*ta
 	t, read := &table{asOf: time.Now()}, r.readFileTable
 	if in.medium == onKafka {
 		read = r.readKafkaTable
+	} else if in.captured {
+		read = r.readCapturedTable
 	}
 	err := read(ctx, in, t, progress)
 	if err == nil && t.tally.Messages == 0 {
@@ -99,8 +101,22 @@ func (r *Runner) readKafkaTable(ctx context.Context, in *input, t *table, progre
 	if t.reader, err = r.pool.Reader(r.forDryRun(in.consumer), work.ReaderOptions{}); err != nil {
 		return err
 	}
+	return r.fillTable(ctx, in, t, t.reader.Each, progress)
+}
+
+func (r *Runner) readCapturedTable(ctx context.Context, in *input, t *table, progress func()) error {
+	file, err := r.openFile(ctx, in, nil)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return r.fillTable(ctx, in, t, newCapturedReader(in, file).each, progress)
+}
+
+// fillTable makes t of the messages that source visits.
+func (r *Runner) fillTable(ctx context.Context, in *input, t *table, source func(context.Context, func(*header.Message) error) error, progress func()) (err error) {
 	each := func(visit func(*header.Message) error) error {
-		return t.reader.Each(ctx, func(m *header.Message) error {
+		return source(ctx, func(m *header.Message) error {
 			progress()
 			t.tally.add(len(m.Value))
 			return visit(m)

@@ -11,6 +11,7 @@ import (
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/mapping"
 	"kafka-adapter/launcher"
 	"kafka-adapter/launcher/control"
 )
@@ -18,6 +19,15 @@ import (
 const (
 	maxWorkers  = 100_000
 	maxAttempts = 1_000_000
+)
+
+// The keys of a launcher file, by their place.
+var (
+	FileKeys    = []string{"listen", "token", "shutdown_timeout", "resources", "watches"}
+	WatchKeys   = []string{"name", "map", "overrides", "workers", "order", "retry", "offsets", "commit_interval", "catchup"}
+	CatchUpKeys = []string{"lag", "checks", "interval"}
+	RetryKeys   = []string{"attempts", "backoff"}
+	OffsetsKeys = []string{"file"}
 )
 
 // Options holds what the command line says about a launcher file.
@@ -30,6 +40,8 @@ type Options struct {
 	Listen string
 	// Token serves where the file has none.
 	Token string
+	// CheckMap, if set, makes further checks on the map of each watch.
+	CheckMap func(path string, o mapping.LoadOptions) error
 }
 
 // File is a launcher file with its maps loaded.
@@ -45,7 +57,7 @@ func Load(path string, options Options) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	root := source.Root().Fields("listen", "token", "shutdown_timeout", "resources", "watches")
+	root := source.Root().Fields(FileKeys...)
 	r := reader{
 		source: source, options: options, dir: filepath.Dir(path), resources: commands.Resources{},
 		shutdownTimeout: atLeastAnInstant(root.Get("shutdown_timeout")),
@@ -95,9 +107,9 @@ type reader struct {
 }
 
 func (r *reader) watch(entry yamlfile.Value, earlier []launcher.Watch) (launcher.Watch, error) {
-	fields := entry.Fields("name", "map", "overrides", "workers", "order", "retry", "offsets", "commit_interval", "catchup")
-	catchUp := fields.Get("catchup").Fields("lag", "checks", "interval")
-	retry := fields.Get("retry").Fields("attempts", "backoff")
+	fields := entry.Fields(WatchKeys...)
+	catchUp := fields.Get("catchup").Fields(CatchUpKeys...)
+	retry := fields.Get("retry").Fields(RetryKeys...)
 	watch := launcher.Watch{
 		Name:            fields.Get("name").Required().Text(),
 		Workers:         r.workers(fields.Get("workers")),
@@ -126,6 +138,9 @@ func (r *reader) watch(entry yamlfile.Value, earlier []launcher.Watch) (launcher
 	}
 	// Making a launcher starts nothing, and checks this watch against the earlier ones too.
 	_, err = launcher.New(launcher.Options{}, append(slices.Clip(earlier), watch)...)
+	if err == nil && r.options.CheckMap != nil {
+		err = r.options.CheckMap(mapPath, mapping.LoadOptions{Resources: r.resources, Overrides: overrides})
+	}
 	return watch, entry.Wrap(err)
 }
 
@@ -144,7 +159,7 @@ func (r *reader) workers(value yamlfile.Value) int {
 
 func (r *reader) offsetFile(value yamlfile.Value) string {
 	if value.IsMapping() {
-		return r.path(value.Fields("file").Get("file").Required())
+		return r.path(value.Fields(OffsetsKeys...).Get("file").Required())
 	}
 	if value.Present() && !strings.EqualFold(value.Text(), "kafka") {
 		value.Fail("expected kafka or {file: PATH}, not %q", value.Text())
