@@ -43,6 +43,7 @@ var outcomes = map[string]outcome{
 		`S-0003 {"shipment":"S-0003","consignee":"Sierra \"Cold\" Storage","postcode":"89431","weight_kg":7.25}`,
 	}}},
 	"topic-to-csv": {prints: "invoice,amount,reference\n1001,60.27,\"March, first half\"\n1002,-1247.50,\"'=1+1\"\n"},
+	"hourly-csv":   {prints: "\"id\",\"customer\",\"total\"\r\n\"1001\",\"Harbour Freight Lines\",\"60.27\"\r\n\"1002\",\"Nordlicht Möbel, GmbH\",\"1247.50\"\r\n"},
 	"xml-to-json": {prints: `{"order":"PO-0042","buyer":"Nordlicht Möbel & Co","sku":"PAL-80","amount":59.97}
 {"order":"PO-0042","buyer":"Nordlicht Möbel & Co","sku":"CRT-40","amount":499.10}
 `},
@@ -123,6 +124,8 @@ func copyExample(t *testing.T, name, to string, adapt func(string) string) {
 		switch {
 		case err != nil:
 			return err
+		case entry.Name() == "outbox": // left by someone who tried the example
+			return fs.SkipDir
 		case entry.IsDir():
 			return os.Mkdir(filepath.Join(to, path), 0o700)
 		case entry.Name() == "payments.csv": // left by someone who tried the example
