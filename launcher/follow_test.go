@@ -133,3 +133,18 @@ func TestAFailedRefreshShowsUntilOneSucceeds(t *testing.T) {
 	write(`{"id":"a","name":"Mended"}`)
 	l.awaitTable("a current table", func(s launcher.TableStatus) bool { return !s.Stale && s.BadRecords == 0 })
 }
+
+func TestAFollowedTableForgetsADeletedTopic(t *testing.T) {
+	r := newRig(t, 1)
+	customers := r.Topic(t, 1)
+	r.Produce(t, customer(customers, "a", "Old"), customer(customers, "b", "Old"))
+	l := r.lookUp(following(customers, "$key"))
+	_, err := r.Admin(t).DeleteTopic(kafkatest.Context(t), customers)
+	must(t, err)
+	r.CreateTopic(t, customers, 1)
+	must(t, r.Client(t).ProduceSync(kafkatest.Context(t), customer(customers, "c", "New")).FirstErr())
+	r.put(0, "c", "a")
+	l.awaitMessages(2)
+	equal(t, "the outputs", r.values(r.out), words("New"))
+	equal(t, "the error topic", r.values(r.failed), words("a"))
+}

@@ -71,10 +71,10 @@ func (r *rows) addMessage(ctx context.Context, m *header.Message) error {
 	if err != nil {
 		r.undecodable[key] = fault.Hint(err, "write a good value or a tombstone for the key %s", record.Excerpt(key))
 	}
-	if err != nil || m.Value == nil {
-		r.indexed.Delete(key)
-	} else {
+	if err == nil && m.Value != nil {
 		r.set(key, value)
+	} else if !r.in.onTrial { // a trial keeps one entry, to stand for all
+		r.indexed.Delete(key)
 	}
 	return nil
 }

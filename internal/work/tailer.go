@@ -10,11 +10,12 @@ import (
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
 	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/client/fetch"
 	"kafka-adapter/internal/fault"
 )
 
-// ErrOutdated ends a Tailer whose topic has gained partitions or has been created again.
-var ErrOutdated = fault.Sentinel(fault.Wait, "the topic has new partitions or was created again, and is being read afresh")
+// errOutdated ends a Tailer whose topic has gained partitions or has been created again.
+var errOutdated = fault.Sentinel(fault.Wait, "the topic has new partitions or was created again, and is being read afresh")
 
 // Tailer reads topics without end and without committing, and tells how far it has come.
 // One goroutine calls CatchUp and then Read; Ends, Reached and Obstacle may be called from any.
@@ -57,16 +58,7 @@ func (t *Tailer) CatchUp(ctx context.Context, visit func(*header.Message) error)
 
 // Read waits for one chunk, and visits its messages. After an error the tailer is of no more use.
 func (t *Tailer) Read(ctx context.Context, visit func(*header.Message) error) error {
-	chunk, err := t.claim.Fetcher.Take()
-	for ; chunk == nil && err == nil; chunk, err = t.claim.Fetcher.Take() {
-		select {
-		case <-t.claim.Fetcher.Changed():
-		case <-t.claim.revoked.Done():
-			return fault.Default(fault.SourceDown, ErrOutdated)
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
+	chunk, err := t.next(ctx)
 	if err != nil {
 		return fault.Default(fault.SourceDown, err)
 	}
@@ -85,6 +77,23 @@ func (t *Tailer) Read(ctx context.Context, visit func(*header.Message) error) er
 	return nil
 }
 
+func (t *Tailer) next(ctx context.Context) (*fetch.Chunk, error) {
+	for ctx.Err() == nil {
+		if t.claim.revoked.Err() != nil {
+			return nil, errOutdated
+		}
+		if chunk, err := t.claim.Fetcher.Take(); chunk != nil || err != nil {
+			return chunk, err
+		}
+		select {
+		case <-t.claim.Fetcher.Changed():
+		case <-t.claim.revoked.Done():
+		case <-ctx.Done():
+		}
+	}
+	return nil, ctx.Err()
+}
+
 // Ends asks for offsets that lie past every message which has been acknowledged by now. They are the high
 // watermarks: the last stable offset would leave out what was written behind another producer's open transaction.
 func (t *Tailer) Ends(ctx context.Context) (Offsets, error) {
@@ -96,7 +105,7 @@ func (t *Tailer) Ends(ctx context.Context) (Offsets, error) {
 	for _, topic := range topics {
 		if topic.ID.Differs(c.ids[topic.Name]) || len(topic.Partitions) > c.counts[topic.Name] {
 			c.revoke()
-			return nil, ErrOutdated
+			return nil, errOutdated
 		}
 	}
 	return c.feed.cluster.ListOffsets(ctx, cluster.Sorted(c.Starts), cluster.Latest, false)

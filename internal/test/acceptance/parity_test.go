@@ -78,7 +78,7 @@ type parityCase struct {
 //
 //   - Map scope commits nothing if it fails, and burst scope the bursts before the failure.
 //   - Where run ends with an error, a watch stays, blocked or in an outage, and exits with 0 when it is stopped.
-//   - A watch tries a failing map again, here once, and error.attempts says so. Run does not.
+//   - A watch tries a failing map again, here once, and error.attempts says so, unless it could not decode the input. Run does not.
 //   - error.watch is the watch's name, and for run the map file's.
 var parityCases = []parityCase{
 	{
@@ -113,7 +113,6 @@ var parityCases = []parityCase{
 	{
 		name: "undecodable, with ETP", text: firstInput("json", "-ETP %failed%") + doubledOutputs, input: onePartition("1", "{", "3"), only: "TID",
 		burst: outcome{out: "k00=2 k02=6", offsets: "3", failed: []setAside{{"k01", exitBadInput, atOffset(1) + "input 1"}}},
-		watch: &outcome{out: "k00=2 k02=6", offsets: "3", failed: []setAside{{"k01", exitBadInput, atOffset(1) + "input 1"}}, attempts: 2},
 	},
 	{
 		// Only burst scope is sure to have sent nothing after the refused output.
@@ -234,10 +233,6 @@ var parityCases = []parityCase{
 		name: "several partitions", text: firstInput("json", "-ETP %failed%") + doubledOutputs, input: [][]string{{"1", "{", "2"}, {}, {"[", "3", "4", "5"}},
 		burst: outcome{
 			out: "k00=2 k02=4 k21=6 k22=8 k23=10", offsets: "3 0 4", anyOrder: true,
-			failed: []setAside{{"k01", exitBadInput, atOffset(1)}, {"k20", exitBadInput, "partition 2 offset 0"}},
-		},
-		watch: &outcome{
-			out: "k00=2 k02=4 k21=6 k22=8 k23=10", offsets: "3 0 4", anyOrder: true, attempts: 2,
 			failed: []setAside{{"k01", exitBadInput, atOffset(1)}, {"k20", exitBadInput, "partition 2 offset 0"}},
 		},
 	},
