@@ -16,11 +16,10 @@ const (
 	noIdempotence = "no-idempotence"
 	earlyCommit   = "early-commit"
 	noTransaction = "no-transaction"
-	ownFolders    = "own-folders"
 )
 
 // sabotaged names the workload that each sabotage spoils.
-var sabotaged = map[string]string{noIdempotence: "put", earlyCommit: "transform", noTransaction: "folder", ownFolders: "roll"}
+var sabotaged = map[string]string{noIdempotence: "put", earlyCommit: "transform", noTransaction: "folder"}
 
 var sabotages = strings.Join(slices.Sorted(maps.Keys(sabotaged)), ", ")
 

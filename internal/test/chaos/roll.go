@@ -28,22 +28,18 @@ const rollMapFile = `inputs:
     kafka: %s
     format: text
 outputs:
-  - file: outbox/%s/orders.xml
+  - file: outbox/orders.xml
     format: xml
     root: orders
     roll: {every: 2s, records: %d}
     rule: '{order: order.value}'
-  - file: outbox/%[2]s/all.log
+  - file: outbox/all.log
     format: text
     rule: order.value
 `
 
 func (r *run) rollCommand(s seat) (*exec.Cmd, error) {
-	folder := "shared"
-	if r.sabotage == ownFolders {
-		folder = s.name
-	}
-	return r.launch(s, fmt.Sprintf(rollMapFile, s.reader(), folder, rolledRecords), launcherFile)
+	return r.launch(s, fmt.Sprintf(rollMapFile, s.reader(), rolledRecords), launcherFile)
 }
 
 // collector is a partner that takes each rolled file away as soon as it appears.
@@ -82,7 +78,7 @@ func (r *run) startCollector(w *workload) *collector {
 }
 
 func (r *run) outbox(pattern string) []string {
-	paths, _ := filepath.Glob(filepath.Join(r.dir, "outbox", "*", pattern)) // the patterns are valid
+	paths, _ := filepath.Glob(filepath.Join(r.dir, "outbox", pattern)) // the patterns are valid
 	return paths
 }
 
