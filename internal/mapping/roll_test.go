@@ -147,6 +147,13 @@ func TestALastLineWithoutANoteIsEndedWithAWarning(t *testing.T) {
 	}
 }
 
+func TestAFileThatWasCutWithinACharacterIsRefusedForThat(t *testing.T) {
+	b := offline(t)
+	b.write("out.csv", "id,name\n2,M\xc3")
+	b.exits(9, b.run("outputs: [{file: out.csv, append: true, format: csv, rule: '{id: 2}'}]"), "in the middle of a character", "remove its last line")
+	b.wantFile("out.csv", "id,name\n2,M\xc3")
+}
+
 func TestReplacingCommittedRowsDrawsAWarning(t *testing.T) {
 	const text = "inputs: [{kafka: '%from%', format: text}]\noutputs: [{file: out, format: text, rule: in1.value}]"
 	b := newBench(t)

@@ -89,9 +89,22 @@ func (w Writer) Reopen(existing io.Reader) (*Input, error) {
 		sample = sample[:bytes.LastIndexByte(sample, '\n')+1] // the cut may fall inside a character
 	}
 	if own.Encoding == nil && !w.AnyBytes && !utf8.Valid(sample) {
+		if endsInCharacter(sample) {
+			return nil, fault.Hint(errors.New("the file ends in the middle of a character, or is not UTF-8"),
+				"remove its last line if a crash cut that short, or else %s", NameEncoding)
+		}
 		return nil, fault.Hint(errors.New("the file is not UTF-8, which the card writes"), NameEncoding)
 	}
 	return in, nil
+}
+
+// endsInCharacter reports whether data is UTF-8 that was cut off within its last character.
+func endsInCharacter(data []byte) bool {
+	last := len(data) - 1
+	for last > 0 && !utf8.RuneStart(data[last]) {
+		last--
+	}
+	return !utf8.FullRune(data[last:]) && utf8.Valid(data[:last])
 }
 
 // Finish puts what follows start into the encoding, if asked behind its byte order mark.
