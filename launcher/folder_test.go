@@ -332,3 +332,19 @@ func TestWatchesOnFoldersThatCannotWorkAreRefused(t *testing.T) {
 		contains(t, fmt.Sprint(err), want)
 	}
 }
+
+func TestAFileThatOutlastsItsTransactionSaysSo(t *testing.T) {
+	r, proxy := newProxiedRig(t, 1)
+	in := newInbox(r, usualCard)
+	usual := in.expand(fmt.Sprintf(numbersMap, usualCard))
+	in.write("map.yaml", strings.Replace(usual, "-TID", "-AP transaction.timeout.ms=1000 -TID", 1))
+	in.write("inbox/a.txt", "1\n")
+	held := proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.AddPartitionsToTxn), When: producesTo(".files"), Request: faultproxy.Hold})
+	p := in.spawn("run", in.path("map.yaml"))
+	kafkatest.Await(t, "the record", held.Hit())
+	kafkatest.Eventually(t, "the broker to abort", func() bool { return r.Ends(t, r.out)[0] == 2 })
+	held.Remove()
+	_ = p.Wait()
+	contains(t, p.log.String(), "a file must fit in one transaction")
+	equal(t, "the folder", in.glob("inbox/*.txt"), words("a.txt"))
+}

@@ -89,7 +89,7 @@ func (f *Folder) registerKey() string { return absolute(f.Pattern.String()) }
 func (c committer) Commit(_ context.Context, p *work.Progress) (stored bool, err error) {
 	files := c.files(p)
 	for _, file := range files {
-		file.recorded, file.sent = true, true
+		file.recorded, file.sent = file.rejection == nil, true
 	}
 	// The moves must be durable before the next record replaces this one.
 	moved := syncs{}
