@@ -334,6 +334,7 @@ func TestWatchesOnFoldersThatCannotWorkAreRefused(t *testing.T) {
 }
 
 func TestAFileThatOutlastsItsTransactionSaysSo(t *testing.T) {
+	kafkatest.NeedReal(t) // kfake does not tell a timeout from a successor
 	r, proxy := newProxiedRig(t, 1)
 	in := newInbox(r, usualCard)
 	usual := in.expand(fmt.Sprintf(numbersMap, usualCard))
