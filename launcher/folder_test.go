@@ -349,3 +349,16 @@ func TestAFileThatOutlastsItsTransactionSaysSo(t *testing.T) {
 	contains(t, p.log.String(), "a file must fit in one transaction")
 	equal(t, "the folder", in.glob("inbox/*.txt"), words("a.txt"))
 }
+
+func TestAFolderThatIsMadeAgainIsLockedAgain(t *testing.T) {
+	in := newInbox(newRig(t, 1), usualCard)
+	l := start(t, in.load())
+	l.awaitState(launcher.StateRunning)
+	must(t, os.Rename(in.path("inbox"), in.path("old")))
+	contains(t, l.awaitState(launcher.StateOutage).Reason, "inbox")
+	must(t, os.Mkdir(in.path("inbox"), 0o700))
+	in.write("inbox/a.txt", "1\n")
+	l.awaitFiles(1, 0)
+	kafkatest.Eventually(t, "the lock", func() bool { return len(in.glob("inbox/.kafka-adapter/*/lock")) == 1 })
+	in.checkEnd("a.txt", "1")
+}

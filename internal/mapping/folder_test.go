@@ -221,3 +221,31 @@ func TestFoldersThatCannotWorkAreRefused(t *testing.T) {
 		b.wantTree("inbox/a")
 	}
 }
+
+func TestALinkInPlaceOfTheHiddenFolderIsNotFollowed(t *testing.T) {
+	b := offline(t)
+	b.drop("a.csv", "n\n1\n", 1)
+	outside := t.TempDir()
+	b.exits(0, os.Symlink(outside, b.path("inbox/.kafka-adapter")))
+	b.exits(56, b.run(fmt.Sprintf(folderMap, moving, toFile)), "is a link")
+	if entries, _ := os.ReadDir(outside); len(entries) > 0 {
+		t.Errorf("it made %v", entries)
+	}
+}
+
+func TestAFolderFillsRolledFiles(t *testing.T) {
+	b := offline(t)
+	for _, n := range []string{"1", "2"} {
+		b.drop("a.csv", "n\n"+n+"\n", 1)
+		b.mustRun(fmt.Sprintf(folderMap, "done: delete", "file: outbox/rows.txt, roll: {records: 10}"))
+	}
+	var got string
+	paths, _ := filepath.Glob(b.path("outbox/rows-*.txt"))
+	for _, path := range paths {
+		text, _ := os.ReadFile(path)
+		got += string(text) + "|"
+	}
+	if got != "a.csv:1\n|a.csv:2\n|" {
+		t.Errorf("the files hold %q\n%s", got, b.stderr.String())
+	}
+}

@@ -35,9 +35,14 @@ func (s *Source) Process(u *work.Unit, m *header.Message, build func(path string
 		return err
 	}
 	u.Rollback()
-	if info, err := os.Lstat(s.path(file)); err == nil && file.claimed {
-		file.info = info // a newer file has its name, so it waits where it is
+	if info, err := os.Lstat(s.path(file)); file.claimed && !errors.Is(err, fs.ErrNotExist) {
+		if err == nil {
+			file.info = info // a newer file has its name, so it waits where it is
+		}
 		return fault.New(fault.SourceDown, "%s: %w", s.home(file), errChanged)
+	}
+	if file.claimed {
+		s.dropClaim(file)
 	}
 	s.log.Warn(s.home(file) + ": " + errChanged.Error() + ", so nothing of it is sent until it has settled")
 	s.mu.Lock()

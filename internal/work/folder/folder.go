@@ -73,6 +73,7 @@ type Folder struct {
 	tally     *Tally
 	claims    string // the hidden folder of this pattern
 	lock      *flock.Flock
+	lockFile  fs.FileInfo // as it was when it was locked
 	partition work.Partition
 	committed int64 // files so far, which stand in for offsets
 }
@@ -106,7 +107,17 @@ func (f *Folder) Lock() error {
 	case !locked:
 		return fault.Hint(fault.New(fault.SourceDown, "%s: %w", f.Pattern, ErrBusy), "wait for it to end")
 	}
+	var err error
+	if f.lockFile, err = os.Stat(f.lock.Path()); err != nil {
+		return f.failure(err)
+	}
 	return f.Check()
+}
+
+// holdsLock is false once the lock's file is gone, as when the folder was removed and made again.
+func (f *Folder) holdsLock() bool {
+	info, err := os.Stat(f.lock.Path())
+	return err == nil && f.lock.Locked() && os.SameFile(info, f.lockFile)
 }
 
 // Unlock lets another process take the files.
@@ -125,7 +136,16 @@ func (f *Folder) makeClaims() error {
 	if err := f.checkExists(); err != nil {
 		return err
 	}
-	return f.failure(os.MkdirAll(f.claims, 0o777))
+	for _, dir := range []string{filepath.Dir(f.claims), f.claims} {
+		if err := os.Mkdir(dir, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+			return f.failure(err)
+		}
+		// Whoever delivers files could plant a link here, to have others taken.
+		if info, err := os.Lstat(dir); err == nil && !info.IsDir() {
+			return fault.Refuse(dir+" is a link or a file, and must be a folder", "remove it")
+		}
+	}
+	return nil
 }
 
 // Check creates the folders for done and failed files, and moves an empty file

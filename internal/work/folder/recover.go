@@ -1,6 +1,7 @@
 package folder
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -12,6 +13,11 @@ import (
 
 // recover finishes the claims that the register names, and queues the others.
 func (s *Source) recover(ctx context.Context) error {
+	if !s.holdsLock() {
+		if err := cmp.Or(s.Unlock(), s.Lock()); err != nil {
+			return err
+		}
+	}
 	if s.register != nil {
 		if err := s.register.create(ctx); err != nil {
 			return err
@@ -104,7 +110,7 @@ func (s *Source) adoptClaims() error {
 	hidden := filepath.Dir(s.claims)
 	entries, err := os.ReadDir(hidden)
 	for _, entry := range entries {
-		if other := filepath.Join(hidden, entry.Name()); other != s.claims && strings.HasPrefix(entry.Name(), claimsPrefix) {
+		if other := filepath.Join(hidden, entry.Name()); other != s.claims && entry.IsDir() && strings.HasPrefix(entry.Name(), claimsPrefix) {
 			err = errors.Join(err, s.adoptFrom(other))
 		}
 	}

@@ -185,8 +185,8 @@ func (s *Source) Read(ctx context.Context, to work.Receiver) error {
 			s.wake.Wait(ctx, due.Sub(began))
 			continue
 		}
-		if s.hasStrayClaim() {
-			return fault.Mark(fault.InDoubt, fault.New(fault.SourceDown, "%s: another process has left a file claimed", s.Pattern))
+		if s.Moves() && (!s.holdsLock() || s.hasStrayClaim()) {
+			return fault.Mark(fault.InDoubt, fault.New(fault.SourceDown, "%s: something else has changed %s", s.Pattern, s.claims))
 		}
 		err := s.scan()
 		s.mu.Lock()
