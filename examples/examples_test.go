@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -41,6 +42,10 @@ var outcomes = map[string]outcome{
 		`S-0001 {"shipment":"S-0001","consignee":"Harbour Freight Lines","postcode":"07105","weight_kg":120.50}`,
 		`S-0002 {"shipment":"S-0002","consignee":"Nordlicht Möbel, GmbH","postcode":"01067","weight_kg":1840}`,
 		`S-0003 {"shipment":"S-0003","consignee":"Sierra \"Cold\" Storage","postcode":"89431","weight_kg":7.25}`,
+	}}},
+	"folder-to-topic": {prints: "monday.csv\nfolder-to-topic/inbox/tuesday.csv: line 3: ", topics: map[string][]string{"goods-received": {
+		`PAL-80 {"sku":"PAL-80","quantity":3,"file":"monday.csv"}`,
+		`CRT-40 {"sku":"CRT-40","quantity":2,"file":"monday.csv"}`,
 	}}},
 	"topic-to-csv": {prints: "invoice,amount,reference\n1001,60.27,\"March, first half\"\n1002,-1247.50,\"'=1+1\"\n"},
 	"hourly-csv":   {prints: "\"id\",\"customer\",\"total\"\r\n\"1001\",\"Harbour Freight Lines\",\"60.27\"\r\n\"1002\",\"Nordlicht Möbel, GmbH\",\"1247.50\"\r\n"},
@@ -124,7 +129,7 @@ func copyExample(t *testing.T, name, to string, adapt func(string) string) {
 		switch {
 		case err != nil:
 			return err
-		case entry.Name() == "outbox": // left by someone who tried the example
+		case slices.Contains([]string{"inbox", "archive", "rejected", "outbox"}, entry.Name()): // left by someone who tried the example
 			return fs.SkipDir
 		case entry.IsDir():
 			return os.Mkdir(filepath.Join(to, path), 0o700)
