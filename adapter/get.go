@@ -59,7 +59,7 @@ func (s *Session) read(ctx context.Context, text string) (*commands.Consumer, []
 	if err == nil {
 		return settings, messages, nil
 	}
-	if len(messages) > 0 { // the caller will never see these
+	if len(messages) > 0 || reader.TookBack() { // the caller will never see these
 		s.unusable = fault.Hint(err, "roll back, since this GET had read messages that it could not return")
 	}
 	return nil, nil, err

@@ -19,7 +19,7 @@ type output struct {
 
 // Put queues data as `kafka-adapter put` would read it: one message, or under
 // -HDR and -LMM any number of frames. Empty data queues nothing, and neither
-// does a call that fails.
+// does a call that fails. Under -VHM or -KHM it takes JSON, and may wait for the registry.
 func (s *Session) Put(commandString string, data []byte) error {
 	return s.queue(commandString, func(out output) error {
 		reader := header.NewReader(bytes.NewReader(data), header.Options{Layout: out.layout})
@@ -30,7 +30,7 @@ func (s *Session) Put(commandString string, data []byte) error {
 				return nil
 			}
 			if err == nil {
-				err = s.unit.Put(out.target, &m)
+				err = s.put(out.target, &m)
 			}
 			if err != nil {
 				return err
@@ -48,7 +48,7 @@ func (s *Session) PutMessages(commandString string, messages ...header.Message) 
 			if m.Topic == "" {
 				m.Partition = header.AnyPartition
 			}
-			if err := s.unit.Put(out.target, &m); err != nil {
+			if err := s.put(out.target, &m); err != nil {
 				return err
 			}
 		}
@@ -65,6 +65,13 @@ func (s *Session) Connect(ctx context.Context, commandString string) error {
 		return err
 	}
 	return out.target.Connect(ctx)
+}
+
+func (s *Session) put(target *work.Target, m *header.Message) error {
+	if err := target.EncodePatiently(context.Background(), &s.draft, m); err != nil {
+		return err
+	}
+	return s.unit.Put(target, m)
 }
 
 func (s *Session) queue(text string, put func(output) error) error {

@@ -15,6 +15,7 @@ import (
 	"log/slog"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/schema"
 	"kafka-adapter/internal/work"
 )
 
@@ -29,6 +30,7 @@ type Session struct {
 
 	pool      *work.Pool
 	unit      work.Unit
+	draft     schema.Draft
 	readers   work.Readers
 	consumers map[string]*commands.Consumer // by command string
 	producers map[string]*commands.Producer

@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -12,7 +13,7 @@ import (
 
 // check holds the settings against each other, and derives those that follow from others.
 func (d *draft) check() error {
-	if err := d.checkSecurity(); err != nil {
+	if err := cmp.Or(d.checkSecurity(), d.checkSchemas()); err != nil {
 		return err
 	}
 	return d.checkValues()

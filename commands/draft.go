@@ -27,12 +27,15 @@ type draft struct {
 	connection Connection
 	security   security.Settings
 	layout     header.Layout
+	schemas    Schemas
 	servers    []string
 	topics     []Topic
 	catchUp    string
 	sync       bool
 	// prefixTLS and prefixSASL tell what prefixes such as SASL_SSL:// in -SRV promise.
 	prefixTLS, prefixSASL bool
+	registryInheritsLogin bool
+	confluentSerde        string // the property that names a serializer of Confluent's, and its place
 }
 
 // initialDraft holds the defaults of the table.
@@ -153,7 +156,7 @@ func (d *draft) finishedConsumer() *Consumer {
 	c.Connection, c.Layout, c.Topics = d.finishedConnection(), d.layout, slices.Clone(d.topics)
 	c.Sync, c.CatchUp, c.Warnings = d.sync, d.catchUp, slices.Clone(d.warnings)
 	c.ResetGiven, c.CommitGiven = d.given("-AOR"), d.given("-OCS") && !d.entry("-OCS").userDefault
-	c.Assignors = slices.Clone(c.Assignors)
+	c.Assignors, c.Schemas = slices.Clone(c.Assignors), d.finishedSchemas()
 	return &c
 }
 
@@ -163,6 +166,6 @@ func (d *draft) finishedProducer() *Producer {
 	p.Connection, p.Layout, p.Topics = d.finishedConnection(), d.layout, slices.Clone(d.topics)
 	p.Delivery.Sync, p.CatchUp, p.Warnings = d.sync, d.catchUp, slices.Clone(d.warnings)
 	own := (&header.Message{Key: p.Key, Headers: p.Headers}).Clone()
-	p.Key, p.Headers = own.Key, own.Headers
+	p.Key, p.Headers, p.Schemas = own.Key, own.Headers, d.finishedSchemas()
 	return &p
 }

@@ -53,7 +53,7 @@ func TestErrorsNameCausePlaceAndFix(t *testing.T) {
 		{get, base + "-FMAB 2147483648", "from 1 to 2147483647"},
 		{get, base + "-FROM 2026-03-01T08:00:00", "with its zone"},
 		{get, base + "-FROM 1969-12-31T23:59:59Z", "begin in 1970"},
-		{get, base + "-KHM avro", "only bytes is supported"},
+		{get, base + "-KHM avro", "needs a schema"},
 		{get, base + "-ETP orders", "is also read by -TP"},
 		{get, base + "-CU set", "needs two topics"},
 		{get, base + "-TP b:0 -CU set", "names a partition"},

@@ -80,6 +80,8 @@ func (d *draft) showsDefault(s *setting) bool {
 	switch {
 	case !s.serves(d.side), s.absent == "required", s.trace && s.name != s.rival:
 		return false
+	case slices.Contains(schemaCommands, s):
+		return d.converts() && s.defaultText() != ""
 	case strings.HasPrefix(s.property, "ssl."):
 		return d.security.Protocol.UsesTLS() && s.defaultText() != "" && !s.secret
 	case strings.HasPrefix(s.property, "sasl."):
@@ -92,6 +94,8 @@ func (d *draft) explainValue(e *entry) string {
 	value := e.shown()
 	external := slices.ContainsFunc(e.values, func(w word) bool { return w.text != w.shown })
 	switch {
+	case e.setting.name == "-REGISTRY" && !external:
+		value = publicURLs(e.values[0].text)
 	case e.setting.secret, external:
 	case e.setting.name == "-SRV":
 		value = strings.Join(d.servers, ",")

@@ -95,7 +95,7 @@ func (p property) entry(s *setting) *entry {
 // quietKeys are for other parts of an application, or change nothing that a user could see.
 var quietKeys = []string{
 	"*.serializer", "*.deserializer", "*.serde", "*.converter", "*.converter.*", "*.subject.name.strategy",
-	"schema.registry.*", "basic.auth.*", "bearer.auth.*", "auto.register.schemas", "use.latest.version", "specific.avro.reader",
+	"schema.registry.*", "basic.auth.*", "bearer.auth.*", "specific.avro.reader",
 	"client.dns.lookup", "api.version.*", "broker.version.fallback",
 }
 
@@ -121,6 +121,9 @@ var dottedKey = lazyPattern(`^[a-z][a-z0-9]{0,19}([._-][a-z][a-z0-9]{0,19}){1,9}
 // ignoreProperty deals with a key that is not honoured. keys holds those beside it.
 func (d *draft) ignoreProperty(p property, keys map[string]int) error {
 	if matchesAny(quietKeys, p.key) {
+		if strings.HasPrefix(p.value.text, "io.confluent.") && strings.HasSuffix(p.key, "serializer") {
+			d.confluentSerde = p.key + " " + p.value.where()
+		}
 		return nil
 	}
 	subject := "the key " + p.value.where()

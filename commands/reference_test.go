@@ -100,13 +100,16 @@ func commandTables() string {
 
 func propertyTables() string {
 	var out strings.Builder
-	for _, section := range []section{{"Client properties", clientProperties}, {"Security properties", securityProperties}} {
+	for _, section := range []section{{"Client properties", clientProperties}, {"Security properties", securityProperties}, {"Schema properties", schemaProperties}} {
 		fmt.Fprintf(&out, "\n### %s\n\n", section.title)
 		out.WriteString("| Property | Side | Default | Meaning |\n|---|---|---|---|\n")
 		for _, s := range section.settings {
-			out.WriteString(tableRow(code("<br>", append([]string{s.property}, s.aliases...)...), s.side.String(), s.defaultText(), s.summary))
+			if !s.twin {
+				out.WriteString(tableRow(code("<br>", append([]string{s.property}, s.aliases...)...), s.side.String(), s.defaultText(), s.summary))
+			}
 		}
 	}
+	out.WriteString(tableRow("`schema.registry.ssl.*`", "both", "", "Each `ssl.*` property, for the registry."))
 	out.WriteString("\n### Other keys\n\n| Keys | What happens |\n|---|---|\n")
 	out.WriteString(tableRow(code(", ", quietKeys...), "Passed over quietly."))
 	out.WriteString(tableRow(code(", ", harmlessSecurityKeys...), "A warning. They tune Java's own login machinery or belong to a broker."))

@@ -85,12 +85,16 @@ type setting struct {
 	trace      bool   // takes + after its name
 	path       bool
 	secret     bool
+	twin       bool // a registry's copy of a TLS setting, which the reference does not list again
 	mayBeEmpty bool
 	computed   pieceRule // nil where no part of the value may be computed
 
 	// apply stores one value. Its error says what was expected and never
 	// repeats the value, which may be a secret.
 	apply func(d *draft, value string) error
+	// applyLater runs only once a registry is used, so that a properties file
+	// with a value that we cannot honour still serves for plain bytes.
+	applyLater applier
 
 	slot int // its place in draft.entries; rivals share one
 }
@@ -115,9 +119,9 @@ var sections = []section{
 	{"Reading", consumerCommands},
 	{"Writing", producerCommands},
 	{"Frames and logical messages", layoutCommands},
+	{"Schemas", schemaCommands},
 	{"Security", securityCommands},
 	{"Tracing", traceCommands},
-	{"Accepted for compatibility", compatibilityCommands},
 }
 
 var (
@@ -132,7 +136,7 @@ func allSettings() []*setting {
 	for _, section := range sections {
 		all = append(all, section.settings...)
 	}
-	all = slices.Concat(all, clientProperties, securityProperties)
+	all = slices.Concat(all, clientProperties, securityProperties, schemaProperties)
 	for i, s := range all {
 		s.slot = i
 		if s.rival != "" {

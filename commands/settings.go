@@ -89,6 +89,7 @@ type Consumer struct {
 	Connection Connection
 	Layout     header.Layout // -HDR, -LMM, -NULLS, -HSZ
 	Topics     []Topic       // -TP
+	Schemas    Schemas       // -VHM, -KHM and what goes with them
 
 	Quantity int64         // -QTY, or Unlimited
 	Listen   time.Duration // -LSN, or Forever
@@ -158,6 +159,7 @@ type Producer struct {
 	Delivery   Delivery
 	Layout     header.Layout // -HDR, -LMM, -NULLS, -HSZ
 	Topics     []Topic       // -TP: one; none under -HDR 2 or 3; several under -CU
+	Schemas    Schemas       // -VHM, -KHM and what goes with them
 
 	Key     []byte         // -KEY; nil when not given
 	Headers []header.Field // -H

@@ -234,10 +234,3 @@ func traceCommand(name, long string, level TraceLevel, summary string) *setting 
 		},
 	}
 }
-
-var compatibilityCommands = []*setting{
-	{name: "-KHM", value: "bytes", summary: "Keys are always handled as bytes.", apply: only("bytes")},
-	{name: "-VHM", value: "bytes", summary: "Values are always handled as bytes.", apply: only("bytes")},
-	{name: "-AJCM", value: "simple", summary: "No conversion between Avro and JSON takes place.", apply: only("simple")},
-	{name: "-DFM", value: "fail", summary: "A message that cannot be read is never skipped.", apply: only("fail")},
-}

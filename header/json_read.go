@@ -80,9 +80,9 @@ func (r *Reader) messageObject(m *Message) {
 	for first := true; j.More(first, '}'); first = false {
 		switch which, encoded := j.member(messageMembers, &seen); which {
 		case keyMember:
-			m.Key = j.data(encoded)
+			m.Key = j.content(encoded, r.nested.Key)
 		case valueMember:
-			m.Value = j.data(encoded)
+			m.Value = j.content(encoded, r.nested.Value)
 		case topicMember:
 			if !j.Word("null") {
 				m.Topic = r.topics.get(j.text())
@@ -147,6 +147,14 @@ func memberNamed(name []byte) (which member, encoded bool) {
 		return headersMember, false
 	}
 	return 0, false
+}
+
+// content takes a message's key or value. A string that is nested JSON keeps its quotes.
+func (j *jsonReader) content(encoded, nested bool) []byte {
+	if nested && !encoded && j.Peek() == '"' {
+		return j.source()
+	}
+	return j.data(encoded)
 }
 
 // data takes a key or a value.

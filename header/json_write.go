@@ -1,22 +1,25 @@
 package header
 
 import (
+	"bytes"
 	"encoding/base64"
+	"encoding/json"
 	"math"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"kafka-adapter/internal/format/jsonscan"
 )
 
-func appendJSON(buf []byte, m *Message) []byte {
+func appendJSON(buf []byte, m *Message, nested Nested) []byte {
 	// Valid text cannot fail.
 	buf, _ = jsonscan.AppendString(append(buf, `{"topic":`...), strings.ToValidUTF8(m.Topic, "\uFFFD"), math.MaxInt)
 	buf = strconv.AppendInt(append(buf, `,"partition":`...), int64(m.Partition), 10)
 	buf = strconv.AppendInt(append(buf, `,"offset":`...), m.Offset, 10)
 	buf = strconv.AppendInt(append(buf, `,"timestamp":`...), m.Timestamp, 10)
-	buf = appendMember(append(buf, `,"key`...), m.Key)
-	buf = appendMember(append(buf, `,"value`...), m.Value)
+	buf = nested.appendMember(append(buf, `,"key`...), m.Key, nested.Key)
+	buf = nested.appendMember(append(buf, `,"value`...), m.Value, nested.Value)
 	buf = append(buf, `,"headers":[`...)
 	for i, field := range m.Headers {
 		if i > 0 {
@@ -44,4 +47,20 @@ func appendMember(buf, data []byte) []byte {
 	}
 	buf = base64.StdEncoding.AppendEncode(append(buf, `_base64":"`...), data)
 	return append(buf, '"')
+}
+
+func (n Nested) appendMember(buf, data []byte, isJSON bool) []byte {
+	if !isJSON || len(data) == 0 || n.Unsure && (!json.Valid(data) || !utf8.Valid(data)) {
+		return appendMember(buf, data)
+	}
+	buf = append(append(buf, `":`...), data...)
+	// Outside strings a line break is only space, and inside them JSON has none.
+	if own := buf[len(buf)-len(data):]; bytes.IndexByte(own, '\n') >= 0 {
+		for i, c := range own {
+			if c == '\n' || c == '\r' {
+				own[i] = ' '
+			}
+		}
+	}
+	return buf
 }

@@ -24,6 +24,16 @@ type Options struct {
 	// Warn, if set, hears once of each way in which the stream's shape loses
 	// something, such as a tombstone written as an empty payload.
 	Warn func(string)
+	// Nested applies to the JSON format only.
+	Nested Nested
+}
+
+// Nested says that keys or values are JSON themselves, so that the JSON format
+// holds them as they are and not in strings.
+type Nested struct {
+	Key, Value bool
+	// Unsure has a Writer check each one, and put in a string what is not JSON.
+	Unsure bool
 }
 
 // ParseFormat returns the format of that name, in any letter case.

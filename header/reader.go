@@ -33,6 +33,7 @@ type Reader struct {
 	lineAt int64 // where it starts in a text
 	lines  lineReader
 	json   jsonReader
+	nested Nested
 
 	fields []Field
 	topics topicNames
@@ -41,7 +42,7 @@ type Reader struct {
 // NewReader returns a Reader that reads from r.
 func NewReader(r io.Reader, o Options) *Reader {
 	shape, err := o.shape()
-	reader := &Reader{shape: shape, layout: o.Layout, warnings: warner{warn: o.Warn}, invalid: err}
+	reader := &Reader{shape: shape, layout: o.Layout, nested: o.Nested, warnings: warner{warn: o.Warn}, invalid: err}
 	reader.Reset(r)
 	return reader
 }

@@ -29,6 +29,7 @@ type Writer struct {
 	out      io.Writer
 	shape    shape
 	layout   Layout
+	nested   Nested
 	warnings warner
 	invalid  error // what is wrong with the options
 	err      error
@@ -38,7 +39,7 @@ type Writer struct {
 // NewWriter returns a Writer that writes to w.
 func NewWriter(w io.Writer, o Options) *Writer {
 	shape, err := o.shape()
-	return &Writer{out: w, shape: shape, layout: o.Layout, warnings: warner{warn: o.Warn}, invalid: err, err: err}
+	return &Writer{out: w, shape: shape, layout: o.Layout, nested: o.Nested, warnings: warner{warn: o.Warn}, invalid: err, err: err}
 }
 
 // Reset drops what has not been flushed, and goes on writing to out.
@@ -70,7 +71,7 @@ func (w *Writer) Write(m *Message) error {
 	case linesShape:
 		w.line(m.Value)
 	case jsonShape:
-		w.buf = appendJSON(w.buf, m)
+		w.buf = appendJSON(w.buf, m, w.nested)
 	}
 	if len(w.buf) >= blockSize {
 		return w.Flush()

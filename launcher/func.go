@@ -7,6 +7,7 @@ import (
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/schema"
 	"kafka-adapter/internal/work"
 )
 
@@ -20,7 +21,8 @@ import (
 func Func(input *commands.Consumer, run func(context.Context, *Event) error, outputs ...*commands.Producer) *Map {
 	m := newMap(input, outputs)
 	m.open = func(_ context.Context, env environment) (burster, error) {
-		return function{run: run, targets: env.targets}, nil
+		decoder, err := env.pool.Decoder(input)
+		return function{run: run, targets: env.targets, decoder: decoder}, err
 	}
 	return m
 }
@@ -29,8 +31,11 @@ func Func(input *commands.Consumer, run func(context.Context, *Event) error, out
 // used after the function has returned.
 type Event struct {
 	// Messages holds one message, or under -LMM one or more of one partition.
+	// Under -VHM and -KHM they are JSON, which is also what Put then takes.
 	Messages []header.Message
 
+	ctx     context.Context
+	draft   schema.Draft
 	unit    *work.Unit
 	targets []*work.Target
 }
@@ -45,6 +50,9 @@ func (e *Event) Put(output int, m header.Message) error {
 	}
 	if m.Topic == "" {
 		m.Partition = header.AnyPartition
+	}
+	if err := e.targets[output].Encode(e.ctx, &e.draft, &m); err != nil {
+		return err
 	}
 	return e.unit.Put(e.targets[output], &m)
 }
@@ -62,6 +70,7 @@ func Outage(err error) error {
 type function struct {
 	run     func(context.Context, *Event) error
 	targets []*work.Target
+	decoder *schema.Decoder // nil for bytes
 }
 
 func (f function) Burst(ctx context.Context, unit *work.Unit, messages []header.Message) (err error) {
@@ -70,7 +79,21 @@ func (f function) Burst(ctx context.Context, unit *work.Unit, messages []header.
 			err = fault.Default(fault.Failed, fmt.Errorf("the function panicked: %v", cause))
 		}
 	}()
-	return fault.Default(fault.Failed, f.run(ctx, &Event{Messages: messages, unit: unit, targets: f.targets}))
+	if f.decoder != nil {
+		var converted []header.Message
+		for i := range messages {
+			var decoded schema.Decoded
+			if keep, err := f.decoder.Decode(ctx, nil, &messages[i], schema.ToJSON, &decoded); err != nil {
+				return err
+			} else if keep {
+				converted = append(converted, decoded.Message)
+			}
+		}
+		if messages = converted; len(messages) == 0 {
+			return nil
+		}
+	}
+	return fault.Default(fault.Failed, f.run(ctx, &Event{Messages: messages, ctx: ctx, unit: unit, targets: f.targets}))
 }
 
 func (function) Recoverers() []work.Recoverer { return nil }

@@ -18,6 +18,7 @@ type verbs struct {
 	Topics  topicsVerb  `cmd:"" group:"Operations" help:"List topics, show their settings, or create them."`
 	Groups  groupsVerb  `cmd:"" group:"Operations" help:"List groups with their lag, or show a group's members."`
 	Offsets offsetsVerb `cmd:"" group:"Operations" help:"Show a group's offsets and lag, or move them."`
+	Schemas schemasVerb `cmd:"" group:"Operations" help:"List, show, register or test the schemas of a registry."`
 
 	Explain    explainVerb    `cmd:"" group:"Tools" help:"Show every setting that commands come to, and its origin."`
 	Frames     framesVerb     `cmd:"" group:"Tools" help:"Convert between frames and JSON Lines."`

@@ -18,6 +18,7 @@ import (
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/wire"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/schema"
 	"kafka-adapter/security"
 )
 
@@ -36,6 +37,7 @@ type (
 type Pool struct {
 	log       *slog.Logger
 	throttles throttleLog
+	schemas   schema.Catalog
 
 	mu            sync.Mutex
 	clusters      map[commands.Connection]*pooledCluster
@@ -62,6 +64,7 @@ func NewPool(log *slog.Logger) *Pool {
 	return &Pool{
 		sets:          map[setKey]*pooledSet{},
 		log:           log,
+		schemas:       schema.Catalog{Log: log},
 		warned:        map[string]bool{},
 		clusters:      map[commands.Connection]*pooledCluster{},
 		routes:        map[routeKey]*route{},
@@ -141,6 +144,7 @@ func (p *Pool) checkCredentials() {
 func (p *Pool) Close() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.schemas.Close()
 	var err error
 	for _, r := range p.routes {
 		err = errors.Join(err, r.end())

@@ -29,6 +29,9 @@ func (p *Pool) Put(ctx context.Context, settings *commands.Producer, in MessageR
 	if err != nil {
 		return 0, err
 	}
+	if target.encoder != nil {
+		in = &encodingReader{MessageReader: in, ctx: ctx, target: target}
+	}
 	if target.route.producers.transactional() {
 		stored, err = putAtomically(ctx, target, in)
 	} else {

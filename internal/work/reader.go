@@ -17,6 +17,7 @@ import (
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/fetch"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/schema"
 )
 
 // ReaderOptions are the hooks of a Reader. Next calls them between two
@@ -41,7 +42,8 @@ type Reader struct {
 	feed     *Feed
 	settings *commands.Consumer
 	options  ReaderOptions
-	trace    *slog.Logger // nil unless payloads are traced
+	decoder  *schema.Decoder // nil for bytes
+	trace    *slog.Logger    // nil unless payloads are traced
 
 	// The current GET:
 	left      int64         // of -QTY
@@ -83,12 +85,16 @@ func (p *Pool) Reader(settings *commands.Consumer, options ReaderOptions) (*Read
 	if settings.CatchUp != "" {
 		p.log.Warn("only a watch serves the active topic of -CU first; this reads all the set's topics alike")
 	}
+	decoder, err := p.Decoder(settings)
+	if err != nil {
+		return nil, err
+	}
 	feed, err := p.Feed(settings, FeedOptions{})
 	if err != nil {
 		return nil, err
 	}
 	feed.SetRecoverers(options.Recoverers)
-	s := &Reader{feed: feed, settings: settings, options: options, trace: messageTrace(feed.cluster.Trace()), wake: cluster.NewSignal()}
+	s := &Reader{feed: feed, settings: settings, options: options, decoder: decoder, trace: messageTrace(feed.cluster.Trace()), wake: cluster.NewSignal()}
 	s.reached, s.settled, s.takenBack = Offsets{}, Offsets{}, Offsets{}
 	s.tick = time.AfterFunc(time.Hour, s.nudge)
 	s.Restart()
@@ -151,22 +157,6 @@ func (r *Reader) Next(ctx context.Context) ([]header.Message, error) {
 	}
 	r.deliver()
 	return r.one[:], nil
-}
-
-// Each visits the messages of the GET, to its end or the first error.
-func (r *Reader) Each(ctx context.Context, visit func(*header.Message) error) error {
-	for {
-		messages, err := r.Next(ctx)
-		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
-			return nil
-		}
-		for i := 0; i < len(messages) && err == nil; i++ {
-			err = visit(&messages[i])
-		}
-		if err != nil {
-			return err
-		}
-	}
 }
 
 // Uncount keeps the latest result from counting towards -QTY.

@@ -7,6 +7,7 @@ import (
 	"kafka-adapter/header"
 	"kafka-adapter/internal/client/produce"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/schema"
 	"kafka-adapter/internal/work/catchup"
 )
 
@@ -14,6 +15,7 @@ import (
 type Target struct {
 	settings *commands.Producer
 	route    *route
+	encoder  *schema.Encoder // nil for bytes
 }
 
 // route is what happens to a message once its topic and key are settled.
@@ -34,6 +36,10 @@ type routeKey struct {
 // Target returns the output that settings describe, which stays open until
 // Release or the pool's Close. It does not connect.
 func (p *Pool) Target(settings *commands.Producer) (*Target, error) {
+	encoder, err := p.schemas.Encoder(settings.Schemas)
+	if err != nil {
+		return nil, err
+	}
 	key := routeKey{producerKey: producerKey{settings.Connection, settings.Delivery}, ackFile: settings.AckFile}
 	if settings.CatchUp != "" {
 		key.set = newSetKey(settings.Connection, settings.CatchUp, settings.Topics)
@@ -45,7 +51,7 @@ func (p *Pool) Target(settings *commands.Producer) (*Target, error) {
 		return nil, err
 	}
 	r.hold()
-	return &Target{settings: settings, route: r}, nil
+	return &Target{settings: settings, route: r, encoder: encoder}, nil
 }
 
 // route finds or makes a route. The lock is held.

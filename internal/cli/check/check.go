@@ -69,6 +69,7 @@ func Run(ctx context.Context, plan *Plan, open Opener, show func(Step)) (Report,
 		c.config = &c.cluster.Config().Config
 		c.checkCluster(ctx)
 	}
+	c.checkSchemas(ctx)
 	failed := slices.IndexFunc(c.steps, func(step Step) bool { return step.Status == Failed })
 	switch {
 	case ctx.Err() != nil:

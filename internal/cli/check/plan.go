@@ -13,6 +13,7 @@ type Plan struct {
 
 	side            commands.Side // EitherSide when the commands would suit a GET and a PUT
 	connection      commands.Connection
+	schemas         commands.Schemas
 	topics          []topicUse
 	group           string
 	commits         bool
@@ -42,7 +43,7 @@ func NewPlan(text string, side commands.Side, options commands.Options) (*Plan, 
 			return nil, err
 		}
 		return &Plan{
-			Warnings: settings.Warnings, side: side, connection: settings.Connection, topics: uses(settings.Topics, side),
+			Warnings: settings.Warnings, side: side, connection: settings.Connection, schemas: settings.Schemas, topics: uses(settings.Topics, side),
 			transactionalID: settings.Delivery.TransactionalID, createsTopics: settings.Delivery.CreateTopics,
 		}, nil
 	}
@@ -51,7 +52,7 @@ func NewPlan(text string, side commands.Side, options commands.Options) (*Plan, 
 		return nil, err
 	}
 	plan := &Plan{
-		Warnings: settings.Warnings, side: side, connection: settings.Connection, topics: uses(settings.Topics, side),
+		Warnings: settings.Warnings, side: side, connection: settings.Connection, schemas: settings.Schemas, topics: uses(settings.Topics, side),
 		group: settings.Group, commits: settings.Commit != commands.CommitNever, createsTopics: true,
 	}
 	if settings.ErrorTopic != "" {

@@ -128,7 +128,7 @@ type replayer struct {
 
 func (r *replayer) copyAll(ctx context.Context) error {
 	var refused error
-	err := r.reader.Each(ctx, func(m *header.Message) error {
+	err := r.reader.EachStored(ctx, func(m *header.Message) error {
 		if refused = r.add(m); refused != nil {
 			// Those before it are sent, so that stepping over it steps over nothing else.
 			r.reader.Unread(m)

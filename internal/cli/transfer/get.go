@@ -17,6 +17,7 @@ import (
 // Get is the verb get. The format is "" if the user chose none.
 func Get(ctx context.Context, con *console.Console, pool *work.Pool, s *commands.Consumer, format header.Format, to OutputFlags) error {
 	shape := newShape(con, format, s.Layout)
+	shape.Nested = work.Nested(s.Schemas)
 	out, err := to.open(ctx, con, shape, work.Commits(s))
 	if err != nil {
 		return err

@@ -19,6 +19,7 @@ func Put(ctx context.Context, con *console.Console, pool *work.Pool, s *commands
 	}
 	defer in.close()
 	shape := newShape(con, format, s.Layout)
+	shape.Nested = work.Nested(s.Schemas)
 	if isText(shape) && s.Layout.Logical {
 		con.Warn("--format " + string(format) + " splits the input, so -LMM has no effect")
 	}

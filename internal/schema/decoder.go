@@ -1,0 +1,227 @@
+package schema
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync/atomic"
+
+	"github.com/twmb/franz-go/pkg/sr"
+
+	"kafka-adapter/header"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format/json"
+	"kafka-adapter/internal/format/jsonscan"
+	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/schema/avro"
+	"kafka-adapter/internal/schema/datum"
+	"kafka-adapter/internal/schema/protobuf"
+	"kafka-adapter/internal/schema/registry"
+)
+
+// Decoder converts an input's messages. It is safe for concurrent use.
+type Decoder struct {
+	key, value *reader // nil for bytes
+	onFailure  string
+	log        *slog.Logger
+	failures   atomic.Int64
+}
+
+// Decoded is a converted message. It points into the original and into an arena.
+type Decoded struct {
+	// Message has JSON where the original had datums. For rules its value is left as it was.
+	header.Message
+	// For rules, these hold the key and the value, if HasKey and HasValue say so.
+	DecodedKey, DecodedValue record.Value
+	HasKey, HasValue         bool
+}
+
+// Target says what a message is decoded for.
+type Target bool
+
+// The targets.
+const (
+	ToJSON  Target = false
+	ToRules Target = true
+)
+
+// Decode stores m's conversion in out, and reports false if -DFM skip passes m over.
+// An error of the class fault.BadData blames m; any other is the registry's.
+func (d *Decoder) Decode(ctx context.Context, a *record.Arena, m *header.Message, to Target, out *Decoded) (keep bool, err error) {
+	*out = Decoded{Message: *m}
+	if d.key != nil && m.Key != nil {
+		out.HasKey = true
+		out.DecodedKey, err = d.key.convert(ctx, a, &out.Key, &out.Headers, to, true)
+	}
+	if d.value != nil && m.Value != nil && err == nil {
+		out.HasValue = true
+		out.DecodedValue, err = d.value.convert(ctx, a, &out.Value, &out.Headers, to, to == ToJSON)
+	}
+	if err == nil || d.onFailure == "" || !fault.IsData(err) {
+		return err == nil, err
+	}
+	*out = Decoded{Message: *m}
+	outcome := "passes unchanged"
+	if d.onFailure == "skip" {
+		outcome = "is skipped"
+	}
+	d.log.Warn(fmt.Sprintf("topic %s partition %d offset %d %s (%d so far): %v", m.Topic, m.Partition, m.Offset, outcome, d.failures.Add(1), err))
+	return d.onFailure != "skip", nil
+}
+
+type reader struct {
+	*part
+	writers cache[*readable] // by the bytes that name a schema
+}
+
+// readable is a writer's schema as this reader takes it.
+type readable struct {
+	typ   sr.SchemaType
+	codec datum.Codec    // for Protobuf, that of the first message, if it will do
+	file  *protobuf.File // for Protobuf
+}
+
+func newReader(p *part) *reader {
+	if p == nil {
+		return nil
+	}
+	return &reader{part: p}
+}
+
+// convert decodes *data, and if asked replaces it with its JSON. It uses up a header that names the schema.
+func (r *reader) convert(ctx context.Context, a *record.Arena, data *[]byte, headers *[]header.Field, to Target, asJSON bool) (v record.Value, err error) {
+	codec, body, reference := r.codec, *data, []byte(nil)
+	if r.client != nil {
+		var named []byte
+		named, *headers = cutHeader(*headers, r.headerName())
+		if codec, body, reference, err = r.open(ctx, body, named); err != nil && !fault.IsData(err) {
+			return v, fault.Default(fault.SourceDown, err)
+		}
+	}
+	style := r.style
+	style.Dates = to == ToRules
+	if err == nil {
+		v, err = codec.Decode(a, body, style)
+	}
+	if err == nil && asJSON {
+		*data, err = jsonOf(a, codec, v, body)
+	}
+	switch {
+	case err == nil:
+		return v, nil
+	case reference != nil:
+		return v, fault.New(fault.BadInput, "cannot decode the %s with %s: %w", r.name, describeReference(reference), err)
+	case r.client != nil:
+		return v, err
+	}
+	if err = fault.New(fault.BadInput, "cannot decode the %s with %s: %w", r.name, r.File, err); HasPrefix(body) {
+		err = fault.Hint(err, "it begins as a schema registry's messages do; add -REGISTRY URL")
+	}
+	return v, err
+}
+
+func jsonOf(a *record.Arena, codec datum.Codec, v record.Value, body []byte) ([]byte, error) {
+	if isJSON(codec) {
+		return body, nil
+	}
+	if a == nil {
+		return json.Append(nil, v)
+	}
+	text, err := json.Append(a.Scratch[:0], v)
+	a.Scratch = text
+	return append(a.Room(len(text)), text...), err
+}
+
+// open finds the codec that a message names, in the header if it has one, and else in its prefix.
+func (r *reader) open(ctx context.Context, data, named []byte) (codec datum.Codec, body, reference []byte, err error) {
+	inHeader, from := named != nil, data
+	if inHeader {
+		from = named
+	}
+	reference, rest, ok := cutReference(from, inHeader)
+	if !ok {
+		return nil, nil, nil, fault.Hint(fault.New(fault.BadInput, "the %s does not begin with a schema's id, and no header holds one", r.name),
+			"check -VHM and -KHM; -DFM bytes lets such messages pass")
+	}
+	w, known := r.writers.peek(jsonscan.View(reference))
+	if !known {
+		own := string(reference)
+		if w, err = r.writers.get(ctx, own, func(ctx context.Context) (*readable, error) { return r.fetch(ctx, []byte(own)) }); err != nil {
+			return nil, nil, reference, err
+		}
+	}
+	if codec = w.codec; w.typ == sr.TypeProtobuf && (len(rest) > 0 || !inHeader) {
+		var path []int
+		if path, rest, err = cutIndexes(rest); err == nil && (path != nil || codec == nil) {
+			codec, err = r.message(w.file, path)
+		}
+	} else if codec == nil {
+		codec, err = r.message(w.file, nil)
+	}
+	if inHeader {
+		rest = data
+	}
+	return codec, rest, reference, fault.Default(fault.BadInput, err)
+}
+
+func (r *reader) fetch(ctx context.Context, reference []byte) (*readable, error) {
+	var found sr.Schema
+	var err error
+	if reference[0] == idVersion {
+		found, err = ByID(ctx, r.client, idOf(reference))
+	} else {
+		found, err = registry.Call(ctx, r.client, describeReference(reference), func(api *sr.Client) (sr.Schema, error) {
+			answer, err := api.SchemaByGUID(ctx, datum.UUID(reference[1:]))
+			return answer.Schema, err
+		})
+	}
+	if errors.Is(err, registry.ErrNotFound) {
+		return nil, fault.New(fault.BadInput, "the registry %s does not know it", r.client)
+	} else if err != nil {
+		return nil, err
+	}
+	if want, insists := types[r.Mode]; insists && found.Type != want {
+		return nil, fault.Hint(fault.New(fault.BadInput, "it is %s, not %s", found.Type, want), "the mode schema takes every type")
+	}
+	writer, err := fetched(ctx, r.client, found)
+	if unusable, ok := errors.AsType[unusableError](err); ok {
+		return nil, fault.New(fault.BadInput, "the schema cannot be used: %s", unusable.Error())
+	} else if err != nil {
+		return nil, err
+	}
+	w := &readable{typ: writer.typ, file: writer.protobuf}
+	switch local := r.local != nil && r.local.typ == writer.typ; {
+	case w.typ == sr.TypeProtobuf:
+		w.codec, _ = r.message(w.file, nil) // a message that names the first will meet the error
+	case local && w.typ == sr.TypeAvro:
+		w.codec = avro.Resolve(writer.avro, r.local.avro)
+	case local:
+		w.codec = r.codec
+	default:
+		w.codec, _, err = writer.codec("")
+	}
+	return w, err
+}
+
+// message returns the codec for the writer's message at a path. A local file's message of that name reads it.
+func (r *reader) message(writer *protobuf.File, path []int) (datum.Codec, error) {
+	if path == nil {
+		path = []int{0}
+	}
+	written, err := writer.At(path)
+	if err != nil {
+		return nil, err
+	}
+	if wanted, _ := writer.Named(r.Type); r.Type != "" && wanted != written {
+		return nil, fmt.Errorf("it is a %s, not a %s", written.Name(), r.Type)
+	}
+	if r.local == nil || r.local.protobuf == nil {
+		return written, nil
+	}
+	codec, _, err := r.local.codec(written.Name())
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", r.File, err)
+	}
+	return codec, nil
+}

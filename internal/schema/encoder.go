@@ -1,0 +1,213 @@
+package schema
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/sr"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/header"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format/json"
+	"kafka-adapter/internal/format/jsonscan"
+	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/schema/datum"
+	"kafka-adapter/internal/schema/jsonschema"
+	"kafka-adapter/internal/schema/protobuf"
+)
+
+// latestLifetime is how long a subject's latest version is used before it is asked for again.
+const latestLifetime = 3 * time.Minute
+
+// Encoder converts an output's messages. It is safe for concurrent use.
+type Encoder struct {
+	key, value *writer // nil for bytes
+}
+
+// Draft is the room in which one goroutine encodes one message after another.
+type Draft struct {
+	// Rehearsal has messages checked against their schemas but left as JSON. Nothing is registered.
+	Rehearsal bool
+	// Key and Value, unless nil, are a rule's results, and stand for the message's. Encode clears them.
+	Key, Value record.Value
+
+	arena      record.Arena
+	key, value []byte
+}
+
+// Encode replaces the JSON in m, which goes to topic, with datums that are valid until the
+// draft is used again. An error of the class fault.BadData blames m; any other is the registry's.
+func (e *Encoder) Encode(ctx context.Context, d *Draft, topic string, m *header.Message) (err error) {
+	key, value := d.Key, d.Value
+	d.Key, d.Value = record.Value{}, record.Value{}
+	d.arena.Reset()
+	if e.key != nil {
+		// A header that named another schema would mislead readers.
+		_, m.Headers = cutHeader(m.Headers, e.key.headerName())
+		m.Key, err = e.key.convert(ctx, d, &d.key, topic, m.Key, key)
+	}
+	if e.value != nil && err == nil {
+		_, m.Headers = cutHeader(m.Headers, e.value.headerName())
+		m.Value, err = e.value.convert(ctx, d, &d.value, topic, m.Value, value)
+	}
+	return err
+}
+
+// Check finds the schemas that messages to topic would be written with, and registers nothing.
+func (e *Encoder) Check(ctx context.Context, topic string) error {
+	for _, w := range []*writer{e.key, e.value} {
+		if w != nil {
+			if _, err := w.schemaFor(ctx, topic, true); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+type writer struct {
+	*part
+	settings commands.Schemas
+	bare     *writable
+	byTopic  cache[*writable]
+}
+
+// writable is a schema to write with.
+type writable struct {
+	codec  datum.Codec
+	prefix []byte
+	name   string
+}
+
+func newWriter(p *part, s commands.Schemas) *writer {
+	if p == nil {
+		return nil
+	}
+	w := &writer{part: p, settings: s, bare: &writable{codec: p.codec, name: p.File}}
+	if _, version := SplitSubject(p.Subject); version <= 0 && s.UseID == 0 && !w.writesLocal() {
+		w.byTopic.lifetime = latestLifetime
+	}
+	return w
+}
+
+func isJSON(codec datum.Codec) bool {
+	_, is := codec.(*jsonschema.Schema)
+	return is
+}
+
+func (w *writer) convert(ctx context.Context, d *Draft, room *[]byte, topic string, text []byte, v record.Value) ([]byte, error) {
+	fromRule := !v.IsNil()
+	if text == nil && !fromRule {
+		return nil, nil
+	}
+	s, err := w.schemaFor(ctx, topic, d.Rehearsal)
+	if err != nil {
+		return nil, err
+	}
+	out := append((*room)[:0], s.prefix...)
+	if out == nil {
+		out = []byte{} // an empty datum is no tombstone
+	}
+	var encoded []byte
+	switch {
+	case fromRule:
+		encoded, err = s.codec.Encode(out, v, w.style)
+	case isJSON(s.codec):
+		_, err = s.codec.Decode(&d.arena, text, w.style)
+		encoded = append(out, text...)
+	default:
+		if v, err = json.Parse(&d.arena, jsonscan.View(text)); err == nil {
+			encoded, err = s.codec.Encode(out, v, w.style)
+		}
+	}
+	if err != nil && !fromRule && w.name == "key" { // as in -KEY acme, without JSON's quotes
+		if plain, notText := s.codec.Encode(out, record.NewUntyped(jsonscan.View(text)), w.style); notText == nil {
+			encoded, err = plain, nil
+		}
+	}
+	switch {
+	case err != nil && fromRule:
+		return nil, fault.New(fault.BadOutput, "the %s does not fit %s: %w", w.name, s.name, err)
+	case err != nil:
+		return nil, fault.New(fault.BadInput, "the %s does not fit %s: %w", w.name, s.name, err)
+	case d.Rehearsal && fromRule:
+		return json.Append(nil, v)
+	case d.Rehearsal:
+		return text, nil
+	}
+	*room = encoded
+	return encoded, nil
+}
+
+// writesLocal reports whether messages are written with the local file, and not with what the registry holds.
+func (w *writer) writesLocal() bool {
+	_, version := SplitSubject(w.Subject)
+	latest := w.settings.UseLatest && w.settings.AutoRegister != "true"
+	return w.local != nil && version == 0 && w.settings.UseID == 0 && !latest
+}
+
+func (w *writer) schemaFor(ctx context.Context, topic string, rehearsal bool) (*writable, error) {
+	if w.client == nil || rehearsal && w.writesLocal() && w.settings.AutoRegister != "false" {
+		return w.bare, nil
+	}
+	if s, fresh := w.byTopic.peek(topic); fresh {
+		return s, nil
+	}
+	s, err := w.byTopic.get(ctx, topic, func(ctx context.Context) (*writable, error) { return w.resolve(ctx, topic) })
+	if err != nil && fault.Classify(err) != fault.Wait && !errors.Is(err, context.Canceled) {
+		// Every message would fail alike, so none is to blame.
+		err = fault.Mark(fault.NeedsPerson, fault.New(fault.TargetDown, "%w", err))
+	}
+	return s, fault.Default(fault.TargetDown, err)
+}
+
+func (w *writer) resolve(ctx context.Context, topic string) (*writable, error) {
+	subject, version := SplitSubject(w.Subject)
+	switch {
+	case subject != "":
+	case w.Strategy == "":
+		subject = topic + "-" + w.name
+	case w.recordName == "" && w.settings.UseID == 0:
+		return nil, fault.Hint(errors.New("the subject name strategy needs a record's name"), `give the schema a "title"`)
+	case w.Strategy == "record":
+		subject = w.recordName
+	default:
+		subject = topic + "-" + w.recordName
+	}
+	if w.settings.Normalize {
+		ctx = sr.WithParams(ctx, sr.Normalize)
+	}
+	found, schema := sr.SubjectSchema{ID: w.settings.UseID}, w.local
+	var err error
+	switch {
+	case w.writesLocal():
+		found, err = schema.Publish(ctx, w.client, subject, w.settings.AutoRegister != "false")
+	case found.ID != 0:
+		found.Schema, err = ByID(ctx, w.client, found.ID)
+	default:
+		found, err = Version(ctx, w.client, subject, cmp.Or(version, Latest))
+	}
+	if err == nil && !w.writesLocal() {
+		schema, err = fetched(ctx, w.client, found.Schema)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s := &writable{prefix: binary.BigEndian.AppendUint32([]byte{idVersion}, uint32(found.ID))}
+	s.name = describeReference(s.prefix)
+	if want, insists := types[w.Mode]; insists && schema.typ != want {
+		return nil, fmt.Errorf("%s is %s, not %s", s.name, schema.typ, want)
+	}
+	if s.codec, _, err = schema.codec(cmp.Or(w.Type, w.recordName)); err != nil {
+		return nil, fmt.Errorf("%s: %w", s.name, err)
+	}
+	if message, ok := s.codec.(*protobuf.Message); ok {
+		s.prefix = appendIndexes(s.prefix, message.Indexes())
+	}
+	return s, nil
+}

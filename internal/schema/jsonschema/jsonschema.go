@@ -1,0 +1,125 @@
+// Package jsonschema holds JSON against a JSON Schema. It fetches nothing: a $ref
+// leads only to the documents that Compile is given.
+package jsonschema
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	library "github.com/santhosh-tekuri/jsonschema/v6"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"kafka-adapter/internal/format/json"
+	"kafka-adapter/internal/format/jsonscan"
+	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/schema/datum"
+)
+
+// Schema is a compiled schema.
+type Schema struct{ compiled *library.Schema }
+
+// Compile compiles the document called name. One without $schema is of draft 7, as in Confluent's registry.
+func Compile(name string, documents map[string]string) (*Schema, error) {
+	compiler := library.NewCompiler()
+	compiler.DefaultDraft(library.Draft7)
+	compiler.UseLoader(loader(documents))
+	const base = "schema:///"
+	root, err := library.UnmarshalJSON(strings.NewReader(documents[name]))
+	if err == nil {
+		err = compiler.AddResource(base+name, root)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("it is not JSON: %w", err)
+	}
+	compiled, err := compiler.Compile(base + name)
+	if err != nil {
+		return nil, errors.New(strings.Join(strings.Fields(strings.ReplaceAll(err.Error(), base, "")), " "))
+	}
+	return &Schema{compiled}, nil
+}
+
+type loader map[string]string
+
+// Load finds a document by the end of its URL, since an $id may have moved the base anywhere.
+func (documents loader) Load(url string) (any, error) {
+	best := ""
+	for name := range documents {
+		if (url == name || strings.HasSuffix(url, "/"+strings.TrimLeft(path.Clean(name), "./"))) && len(name) > len(best) {
+			best = name
+		}
+	}
+	if best == "" {
+		return nil, errors.New("it is not among the schema's references")
+	}
+	return library.UnmarshalJSON(strings.NewReader(documents[best]))
+}
+
+// Outline returns a schema's title, and the other documents that it refers to.
+func Outline(text string) (title string, references []string, err error) {
+	root, err := json.Parse(nil, text)
+	var walk func(record.Value)
+	walk = func(v record.Value) {
+		for _, item := range v.Items() {
+			walk(item)
+		}
+		for _, field := range v.Fields() {
+			document, _, _ := strings.Cut(field.Value.Text(), "#")
+			if field.Name == "$ref" && document != "" && !slices.Contains(references, document) {
+				references = append(references, document)
+			}
+			walk(field.Value)
+		}
+	}
+	walk(root)
+	named, _ := root.Get("title")
+	return named.Text(), references, err
+}
+
+// Decode implements datum.Codec.
+func (s *Schema) Decode(a *record.Arena, data []byte, _ datum.Style) (record.Value, error) {
+	v, err := json.Parse(a, a.Borrow(data)) // first, since it holds the data to the limits
+	if err != nil {
+		return v, err
+	}
+	return v, s.validate(data)
+}
+
+// Encode implements datum.Codec.
+func (s *Schema) Encode(dst []byte, v record.Value, _ datum.Style) ([]byte, error) {
+	out, err := json.Append(dst, v)
+	if err != nil {
+		return nil, err
+	}
+	return out, s.validate(out[len(dst):])
+}
+
+func (s *Schema) validate(data []byte) error {
+	instance, err := library.UnmarshalJSON(bytes.NewReader(data))
+	if err != nil {
+		return err
+	}
+	err = s.compiled.Validate(instance)
+	cause, invalid := errors.AsType[*library.ValidationError](err)
+	if !invalid {
+		return err
+	}
+	for len(cause.Causes) > 0 {
+		// Of several alternatives, the one that got furthest was probably meant.
+		cause = slices.MaxFunc(cause.Causes, func(a, b *library.ValidationError) int { return len(a.InstanceLocation) - len(b.InstanceLocation) })
+	}
+	err = fmt.Errorf("%.300s", cause.ErrorKind.LocalizedString(message.NewPrinter(language.English)))
+	for _, step := range slices.Backward(cause.InstanceLocation) {
+		if index, notIndex := strconv.Atoi(step); notIndex == nil && jsonscan.DigitsEnd(step, 0) == len(step) {
+			err = datum.InItem(index, err)
+		} else {
+			err = datum.InField(step, err)
+		}
+	}
+	return err
+}

@@ -1,0 +1,167 @@
+// Package registry talks to a schema registry that has Confluent's API, and says
+// of each failure what should follow it. Start with New.
+package registry
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/sr"
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/security"
+)
+
+const requestTimeout = 10 * time.Second
+
+// ErrNotFound is the registry's own word that it lacks a subject, a version or a schema.
+var ErrNotFound = errors.New("the registry does not have it")
+
+// Client is safe for concurrent use.
+type Client struct {
+	nodes     []node
+	transport *http.Transport
+}
+
+type node struct {
+	name string // its URL without secrets
+	api  *sr.Client
+}
+
+// New reads the settings' files. It does not connect.
+func New(s commands.Registry) (*Client, error) {
+	credentials, err := security.Load(s.TLS)
+	if err != nil {
+		return nil, fmt.Errorf("schema.registry.ssl: %w", err)
+	}
+	c := &Client{transport: &http.Transport{
+		IdleConnTimeout: time.Minute,
+		DialTLSContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			host, _, _ := net.SplitHostPort(address) // net/http has added the port
+			return (&tls.Dialer{Config: credentials.TLS(host)}).DialContext(ctx, network, address)
+		},
+	}}
+	web := &http.Client{Transport: c.transport, Timeout: requestTimeout}
+	authorize := bearer(s, web)
+	for address := range strings.SplitSeq(string(s.URLs), ",") {
+		u, err := url.Parse(address)
+		if err != nil {
+			return nil, fault.Refuse("-REGISTRY is not a URL", "write it as http://host:8081")
+		}
+		options := []sr.ClientOpt{sr.HTTPClient(web), sr.UserAgent("kafka-adapter"), sr.PreReq(authorize)}
+		if user, password, given := strings.Cut(string(s.UserInfo), ":"); given {
+			options = append(options, sr.BasicAuth(user, password))
+		} else if s.UserInfo != "" {
+			return nil, fault.Refuse("basic.auth.user.info has no colon", "write it as user:password")
+		} else if password, _ := u.User.Password(); u.User != nil {
+			options = append(options, sr.BasicAuth(u.User.Username(), password))
+		}
+		n := node{name: u.Scheme + "://" + u.Host + u.EscapedPath()}
+		if n.api, err = sr.NewClient(append(options, sr.URLs(n.name))...); err != nil {
+			return nil, fault.Default(fault.Usage, err)
+		}
+		c.nodes = append(c.nodes, n)
+	}
+	return c, nil
+}
+
+func bearer(s commands.Registry, web *http.Client) func(*http.Request) error {
+	var tokens oauth2.TokenSource
+	if s.TokenEndpoint != "" {
+		config := clientcredentials.Config{
+			ClientID: s.ClientID, ClientSecret: string(s.ClientSecret), TokenURL: s.TokenEndpoint, Scopes: strings.Fields(s.Scope),
+			AuthStyle: oauth2.AuthStyleInHeader, // or a wrong secret would be sent twice
+		}
+		tokens = config.TokenSource(context.WithValue(context.Background(), oauth2.HTTPClient, web))
+	} else if s.Token != "" {
+		tokens = oauth2.StaticTokenSource(&oauth2.Token{AccessToken: string(s.Token)})
+	}
+	return func(request *http.Request) error {
+		if tokens == nil {
+			return nil
+		}
+		token, err := tokens.Token()
+		if err != nil {
+			return err
+		}
+		token.SetAuthHeader(request)
+		for name, value := range map[string]string{"Target-Sr-Cluster": s.Cluster, "Confluent-Identity-Pool-Id": s.IdentityPool} {
+			if value != "" {
+				request.Header.Set(name, value)
+			}
+		}
+		return nil
+	}
+}
+
+// Close drops the connections.
+func (c *Client) Close() { c.transport.CloseIdleConnections() }
+
+// String returns the first URL, without secrets.
+func (c *Client) String() string { return c.nodes[0].name }
+
+// Call puts a question to each URL in turn, until one answers it. The
+// error is an outage, or it needs a person; what says what was asked.
+func Call[T any](ctx context.Context, c *Client, what string, ask func(*sr.Client) (T, error)) (answer T, err error) {
+	for _, n := range c.nodes {
+		if answer, err = ask(n.api); err == nil || ctx.Err() != nil {
+			return answer, cmp.Or(ctx.Err(), err)
+		}
+		if err = fmt.Errorf("%s in the registry %s: %w", what, n.name, classify(err)); fault.Classify(err) != fault.Wait {
+			break
+		}
+	}
+	return answer, err
+}
+
+// Subjects lists the subjects.
+func (c *Client) Subjects(ctx context.Context) ([]string, error) {
+	return Call(ctx, c, "the subjects", func(api *sr.Client) ([]string, error) { return api.Subjects(ctx) })
+}
+
+func passing(status int) bool {
+	return status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
+}
+
+func classify(err error) error {
+	person := func(fix, format string, args ...any) error {
+		return fault.Hint(fault.Mark(fault.NeedsPerson, fmt.Errorf(format, args...)), "%s", fix)
+	}
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok { // its text quotes the reply, which may hold secrets
+		if err = fmt.Errorf("the token endpoint answers %s", refusal.Response.Status); !passing(refusal.Response.StatusCode) {
+			return person("check bearer.auth.client.id and bearer.auth.client.secret", "%w", err)
+		}
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return person("name its authority in schema.registry.ssl.truststore.location", "%w", err)
+	}
+	reply, answered := errors.AsType[*sr.ResponseError](err)
+	if !answered {
+		if failure, ok := errors.AsType[*url.Error](err); ok {
+			err = failure.Err
+		}
+		return fault.Mark(fault.Wait, fmt.Errorf("no answer: %s", err.Error()))
+	}
+	switch status := reply.StatusCode; {
+	case passing(status):
+		return fault.Mark(fault.Wait, fmt.Errorf("it answers %d %s", status, http.StatusText(status)))
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		return person("check basic.auth.user.info or bearer.auth.*, and the user's rights", "it refuses us: %d %s", status, http.StatusText(status))
+	case status == http.StatusNotFound && reply.ErrorCode/100 == status:
+		return fault.Mark(fault.NeedsPerson, fmt.Errorf("%w (%.300s)", ErrNotFound, reply.Message))
+	case status == http.StatusNotFound: // a wrong URL must not pass for an unknown id, which blames a message
+		return person("check the URL's path", "it answers 404, and not as a registry does")
+	}
+	return person("", "it refuses: %.1000s", cmp.Or(reply.Message, http.StatusText(reply.StatusCode)))
+}
