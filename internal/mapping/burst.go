@@ -38,6 +38,7 @@ type burst struct {
 	decoding context.Context
 	unit     *work.Unit
 	event
+	conversion
 
 	state      rules.State
 	out        header.Message
@@ -67,6 +68,7 @@ func (r *Runner) newBurst() *burst {
 		tally:      make([]traffic, len(r.outputs)+1),
 		fromOutput: make([]*header.Reader, len(r.outputs)),
 	}
+	b.draft.Rehearsal = r.dryRun
 	b.state.Vars, b.state.Host = make([]record.Value, len(r.inputs)+len(r.outputs)), b
 	b.state.Warn = r.warnText
 	return b
@@ -81,14 +83,16 @@ func (b *burst) run(ctx context.Context, u *work.Unit, e event) (err error) {
 	clear(b.tally)
 	b.declareOutputs(u)
 	mark := u.Mark()
-	switch b.logic {
-	case byRules:
+	switch wanted, failure := b.convertInput(); {
+	case !wanted:
+		err = failure
+	case b.logic == byRules:
 		if err = b.evaluate(); err != nil {
 			err = b.state.Blame(err)
 		}
-	case byProgram:
+	case b.logic == byProgram:
 		err = b.child.Run(ctx, b)
-	case passThrough:
+	default:
 		err = b.pass()
 	}
 	if b.spoiled != nil {
@@ -141,6 +145,9 @@ func (b *burst) inheritedKey(out *output) []byte {
 
 // send queues b.out.
 func (b *burst) send(target *work.Target, tally *traffic) error {
+	if err := target.Encode(b.ctx, &b.draft, &b.out); err != nil {
+		return err
+	}
 	tally.add(len(b.out.Value))
 	if b.test != nil {
 		if err := b.test.sent(target, &b.out); err != nil {

@@ -40,12 +40,12 @@ func (b *burst) firstInput() (record.Value, error) {
 		return b.event.value, nil
 	}
 	if !in.listed() && len(b.messages) == 1 {
-		return b.decode(&b.messages[0])
+		return b.decode(0)
 	}
 	items := b.state.Arena.Values(len(b.messages))
 	for i := range b.messages {
 		var err error
-		if items[i], err = b.decode(&b.messages[i]); err != nil && len(items) > 1 {
+		if items[i], err = b.decode(i); err != nil && len(items) > 1 {
 			return record.Value{}, fmt.Errorf("%s: %w", placeOf(&b.messages[i]), err)
 		} else if err != nil {
 			return record.Value{}, err
@@ -54,13 +54,20 @@ func (b *burst) firstInput() (record.Value, error) {
 	return record.NewList(items), nil
 }
 
-func (b *burst) decode(m *header.Message) (record.Value, error) {
+func (b *burst) decode(i int) (record.Value, error) {
+	m, converted := &b.messages[i], len(b.decoded) > 0
+	if converted && b.decoded[i].HasValue {
+		return seen(&b.state.Arena, &b.decoded[i], b.decoded[i].DecodedValue), nil
+	}
 	if b.decoding == nil {
 		b.decoding = format.WithWarner(b.ctx, b.doubtsAbout(b.inputs[0]))
 	}
 	value, err := format.Decode(b.decoding, b.inputs[0].codec, &b.state.Arena, m.Value)
-	if err != nil {
-		return record.Value{}, err
+	switch {
+	case err != nil:
+		return record.Value{}, hintAtSchema(err, m.Value)
+	case converted:
+		return seen(&b.state.Arena, &b.decoded[i], value), nil
 	}
 	return record.Message(&b.state.Arena, m, value), nil
 }
@@ -122,7 +129,7 @@ func (b *burst) emit(i int, v record.Value) error {
 // may call PUT, which uses b.out too.
 func (b *burst) compose(out *output, v record.Value) (err error) {
 	b.labels, b.fields = b.labels[:0], b.fields[:0]
-	key, err := b.keyOf(out)
+	key, keyToEncode, err := b.keyOf(out)
 	if err != nil {
 		return fmt.Errorf("key: %w", err)
 	}
@@ -139,24 +146,29 @@ func (b *burst) compose(out *output, v record.Value) (err error) {
 	if len(b.fields) > 0 {
 		b.out.Headers = b.fields
 	}
-	if v.IsNil() {
-		return nil
-	}
-	if b.out.Value, err = out.codec.Encode(b.ctx, b.value[:0], v); err == nil {
+	if out.producer.Schemas.Value.Mode != "" {
+		b.draft.Value = v // send encodes it
+	} else if !v.IsNil() {
+		if b.out.Value, err = out.codec.Encode(b.ctx, b.value[:0], v); err != nil {
+			return err
+		}
 		b.value = b.out.Value
 	}
-	return err
+	b.draft.Key = keyToEncode
+	return nil
 }
 
-func (b *burst) keyOf(out *output) ([]byte, error) {
+// keyOf returns the key as bytes or, under -KHM, as the value that its rule gave.
+func (b *burst) keyOf(out *output) (data []byte, toEncode record.Value, _ error) {
 	if out.key == nil {
-		return b.inheritedKey(out), nil
+		return b.inheritedKey(out), toEncode, nil
 	}
 	key, err := out.key.Eval(&b.state)
-	if err != nil {
-		return nil, err
+	if err != nil || out.producer.Schemas.Key.Mode != "" {
+		return nil, key, err
 	}
-	return b.label(key)
+	data, err = b.label(key)
+	return data, toEncode, err
 }
 
 func (b *burst) addHeaders(h headerRule) error {

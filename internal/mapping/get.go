@@ -101,7 +101,7 @@ func (b *burst) getCommitting(settings *commands.Consumer) ([]byte, error) {
 	}
 	data, messages, err := b.collect(reader, settings)
 	b.consumed = b.consumed || messages > 0
-	if err != nil && messages > 0 {
+	if err != nil && (messages > 0 || reader.TookBack()) {
 		// If VALID let the burst succeed, these would commit without being used.
 		b.spoiled = err
 	}

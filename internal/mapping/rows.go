@@ -10,6 +10,7 @@ import (
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/schema"
 )
 
 // keyIndex as a card's index stands for the message key.
@@ -17,7 +18,8 @@ const keyIndex = "$key"
 
 // rows gathers an input's values into a list, or into a look-up table if the card has an index.
 type rows struct {
-	in *input
+	in      *input
+	decoder *schema.Decoder // nil unless the card has -VHM or -KHM
 	// mu lets bursts read a followed table while messages are added.
 	mu      sync.RWMutex
 	list    []record.Value
@@ -34,8 +36,8 @@ type rows struct {
 	arena *record.Arena
 }
 
-func newRows(in *input) *rows {
-	r := &rows{in: in, undecodable: map[string]error{}}
+func newRows(in *input, decoder *schema.Decoder) *rows {
+	r := &rows{in: in, decoder: decoder, undecodable: map[string]error{}}
 	if in.index != "" {
 		r.arena = new(record.Arena)
 	}
@@ -44,7 +46,17 @@ func newRows(in *input) *rows {
 
 func (r *rows) addMessage(ctx context.Context, m *header.Message) error {
 	r.arena.Reset()
-	value, err := format.Decode(ctx, r.in.codec, r.arena, m.Value)
+	d, keep, err := schema.Decoded{Message: *m}, true, error(nil)
+	if r.decoder != nil {
+		if keep, err = r.decoder.Decode(ctx, r.arena, m, schema.ToRules, &d); !keep && err == nil {
+			return nil
+		}
+	}
+	value := d.DecodedValue
+	if keep && !d.HasValue {
+		value, err = format.Decode(ctx, r.in.codec, r.arena, m.Value)
+		err = hintAtSchema(err, m.Value)
+	}
 	if err != nil && !fault.IsData(err) {
 		return fmt.Errorf("%s: %w", placeOf(m), err)
 	}
@@ -66,7 +78,7 @@ func (r *rows) addMessage(ctx context.Context, m *header.Message) error {
 	if m.Key == nil {
 		return nil // no look-up could ever find it
 	}
-	key := string(m.Key)
+	key := indexKey(&d)
 	delete(r.undecodable, key)
 	if err != nil {
 		r.undecodable[key] = fault.Hint(err, "write a good value or a tombstone for the key %s", record.Excerpt(key))

@@ -16,6 +16,7 @@ import (
 	"kafka-adapter/header"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping/program"
+	"kafka-adapter/internal/schema"
 	"kafka-adapter/internal/work"
 	"kafka-adapter/internal/work/ledger"
 )
@@ -44,6 +45,7 @@ type Runner struct {
 	pool    *work.Pool
 	options OpenOptions
 	dryRun  bool
+	decoder *schema.Decoder // of input 1; nil for bytes
 
 	destinations []destination  // one for each output
 	putTargets   []*work.Target // one for each call; nil unless it is a PUT without holes
@@ -89,9 +91,14 @@ func (m *Map) open(ctx context.Context, pool *work.Pool, o OpenOptions, dryRun b
 	return r, nil
 }
 
-func (m *Map) newRunner(pool *work.Pool, o OpenOptions, dryRun bool) (*Runner, error) {
+func (m *Map) newRunner(pool *work.Pool, o OpenOptions, dryRun bool) (_ *Runner, err error) {
 	r := &Runner{Map: m, pool: pool, options: o.withDefaults(), dryRun: dryRun, appended: &sync.Map{}, stopRefreshing: func() {}}
 	r.warnOnce(m.warnings...)
+	if in := m.Input(); in != nil {
+		if r.decoder, err = pool.Decoder(in); err != nil {
+			return r, about(m.inputs[0], err)
+		}
+	}
 	if o.Watch {
 		return r, m.checkWatch()
 	}

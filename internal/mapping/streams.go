@@ -70,7 +70,7 @@ func (b *burst) Output(card int, r io.Reader) error {
 	case to.target == nil:
 		return nil
 	case b.fromOutput[i] == nil:
-		b.fromOutput[i] = header.NewReader(r, header.Options{Format: out.stream, Layout: out.producer.Layout, Warn: b.warnText})
+		b.fromOutput[i] = header.NewReader(r, header.Options{Format: out.stream, Layout: out.producer.Layout, Warn: b.warnText, Nested: work.Nested(out.producer.Schemas)})
 	}
 	var key []byte
 	if !carriesKeys(out.stream, out.producer.Layout) {

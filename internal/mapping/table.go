@@ -129,7 +129,11 @@ func (r *Runner) fillTable(ctx context.Context, in *input, t *table, source func
 		t.stream = stream.Bytes()
 		return err
 	}
-	rows, decoding := newRows(in), format.WithWarner(ctx, r.doubtsAbout(in))
+	decoder, err := r.pool.Decoder(in.consumer)
+	if err != nil {
+		return err
+	}
+	rows, decoding := newRows(in, decoder), format.WithWarner(ctx, r.doubtsAbout(in))
 	if err := each(func(m *header.Message) error { return rows.addMessage(decoding, m) }); err != nil {
 		return err
 	}
@@ -149,7 +153,7 @@ func (r *Runner) readFileTable(ctx context.Context, in *input, t *table, progres
 		}
 		return fault.Default(fault.SourceDown, err)
 	}
-	rows, reader := newRows(in), r.newReader(in, in.codec, file)
+	rows, reader := newRows(in, nil), r.newReader(in, in.codec, file)
 	for {
 		rows.arena.Reset()
 		row, err := reader.Read(ctx, rows.arena)

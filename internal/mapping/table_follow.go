@@ -79,11 +79,15 @@ func (r *Runner) followTable(ctx, lasting context.Context, in *input, slot *atom
 
 // load reads the topic from its start into new rows, which then replace the old.
 func (f *liveTable) load(ctx context.Context, tally *traffic) (*work.Tailer, error) {
+	decoder, err := f.pool.Decoder(f.in.consumer)
+	if err != nil {
+		return nil, err
+	}
 	tail, err := f.pool.Tailer(ctx, f.in.consumer)
 	if err != nil {
 		return nil, err
 	}
-	rows, decoding := newRows(f.in), format.WithWarner(ctx, f.doubt)
+	rows, decoding := newRows(f.in, decoder), format.WithWarner(ctx, f.doubt)
 	err = tail.CatchUp(ctx, func(m *header.Message) error {
 		tally.add(len(m.Value))
 		return rows.addMessage(decoding, m)

@@ -1,0 +1,98 @@
+package mapping
+
+import (
+	"fmt"
+	"strings"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/header"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format/json"
+	"kafka-adapter/internal/format/plain"
+	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/schema"
+)
+
+// conversion is a burst's room for -VHM and -KHM.
+type conversion struct {
+	decoded   []schema.Decoded // one for each of the burst's messages
+	converted []header.Message
+	draft     schema.Draft
+}
+
+// convertInput replaces the burst's messages with their conversions. It
+// reports false if -DFM skip has left none.
+func (b *burst) convertInput() (bool, error) {
+	if b.decoded, b.converted = b.decoded[:0], b.converted[:0]; b.decoder == nil || len(b.messages) == 0 {
+		return true, nil
+	}
+	for i := range b.messages {
+		var d schema.Decoded
+		keep, err := b.decoder.Decode(b.ctx, &b.state.Arena, &b.messages[i], schema.Target(b.logic == byRules), &d)
+		if err != nil && len(b.messages) > 1 {
+			err = fmt.Errorf("%s: %w", placeOf(&b.messages[i]), err)
+		}
+		if err != nil {
+			return false, about(b.inputs[0], fault.Recurring(err))
+		}
+		if keep {
+			b.decoded, b.converted = append(b.decoded, d), append(b.converted, d.Message)
+		}
+	}
+	b.messages = b.converted
+	return len(b.messages) > 0, nil
+}
+
+// hintAtSchema names -VHM where a card has failed on what looks like a registry's message.
+func hintAtSchema(err error, value []byte) error {
+	if fault.IsData(err) && schema.HasPrefix(value) {
+		return fault.Hint(err, "%s", schema.PrefixHint)
+	}
+	return err
+}
+
+// indexKey returns what a look-up table files a message under. A decoded key
+// stands for itself, one with a single field for that field, and any other for its JSON.
+func indexKey(d *schema.Decoded) string {
+	key := d.DecodedKey
+	if fields := key.Fields(); len(fields) == 1 {
+		key = fields[0].Value
+	}
+	if text, ok := key.Key(); ok {
+		return strings.Clone(text)
+	}
+	return string(d.Key)
+}
+
+// schemas returns the conversion of an output card, which is none unless it is on Kafka.
+func (out *output) schemas() *commands.Schemas {
+	if out.producer == nil {
+		return &commands.Schemas{}
+	}
+	return &out.producer.Schemas
+}
+
+// warnOfUnusedFormats speaks of cards whose format gives way to a schema.
+func (m *Map) warnOfUnusedFormats() {
+	check := func(c *card, s *commands.Schemas) {
+		if s.Value.Mode != "" && s.OnFailure != "bytes" && c.format != plain.Bytes && c.format != json.Format {
+			m.warn(c, "format "+c.format.Name+" has no effect under -VHM")
+		}
+	}
+	for _, in := range m.inputs {
+		if in.consumer != nil {
+			check(&in.card, &in.consumer.Schemas)
+		}
+	}
+	for _, out := range m.outputs {
+		check(&out.card, out.schemas())
+	}
+}
+
+// seen returns a decoded message as rules see it.
+func seen(a *record.Arena, d *schema.Decoded, value record.Value) record.Value {
+	if d.HasKey {
+		return record.KeyedMessage(a, &d.Message, d.DecodedKey, value)
+	}
+	return record.Message(a, &d.Message, value)
+}
