@@ -68,7 +68,6 @@ func (r *Runner) newBurst() *burst {
 		tally:      make([]traffic, len(r.outputs)+1),
 		fromOutput: make([]*header.Reader, len(r.outputs)),
 	}
-	b.draft.Rehearsal = r.dryRun
 	b.state.Vars, b.state.Host = make([]record.Value, len(r.inputs)+len(r.outputs)), b
 	b.state.Warn = r.warnText
 	return b
@@ -145,6 +144,7 @@ func (b *burst) inheritedKey(out *output) []byte {
 
 // send queues b.out.
 func (b *burst) send(target *work.Target, tally *traffic) error {
+	b.draft.Rehearsal, b.draft.Offline = b.dryRun, b.test != nil
 	if err := target.Encode(b.ctx, &b.draft, &b.out); err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ import (
 
 // checkCards refuses cards that would lose data or never finish, however the map is run.
 func (m *Map) checkCards() error {
-	m.warnOfUnusedFormats()
+	m.settleFormats()
 	for i, in := range m.inputs {
 		if err := m.checkInput(in, m.inputs[:i]); err != nil {
 			return fmt.Errorf("%s: %s: %w", in.fields.Place(), in, err)

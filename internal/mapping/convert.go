@@ -1,14 +1,15 @@
 package mapping
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/json"
-	"kafka-adapter/internal/format/plain"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/schema"
 )
@@ -43,6 +44,17 @@ func (b *burst) convertInput() (bool, error) {
 	return len(b.messages) > 0, nil
 }
 
+// tryDecoding returns why an event of one message cannot be read, or nil.
+func (b *burst) tryDecoding(ctx context.Context, e event) error {
+	b.ctx, b.event = ctx, e
+	wanted, err := b.convertInput()
+	if wanted && b.logic == byRules {
+		_, err = b.decode(0)
+		err = about(b.inputs[0], err)
+	}
+	return err
+}
+
 // hintAtSchema names -VHM where a card has failed on what looks like a registry's message.
 func hintAtSchema(err error, value []byte) error {
 	if fault.IsData(err) && schema.HasPrefix(value) {
@@ -64,28 +76,28 @@ func indexKey(d *schema.Decoded) string {
 	return string(d.Key)
 }
 
-// schemas returns the conversion of an output card, which is none unless it is on Kafka.
-func (out *output) schemas() *commands.Schemas {
-	if out.producer == nil {
-		return &commands.Schemas{}
-	}
-	return &out.producer.Schemas
-}
-
-// warnOfUnusedFormats speaks of cards whose format gives way to a schema.
-func (m *Map) warnOfUnusedFormats() {
-	check := func(c *card, s *commands.Schemas) {
-		if s.Value.Mode != "" && s.OnFailure != "bytes" && c.format != plain.Bytes && c.format != json.Format {
+// settleFormats makes JSON the format of rule cards under -VHM. It counts where a
+// file or a test stands in for their topic. Under -DFM bytes the card's own serves what passes.
+func (m *Map) settleFormats() {
+	settle := func(c *card, s *commands.Schemas) {
+		switch given := c.fields.Get("format").Present(); {
+		case m.logic != byRules, s.Value.Mode == "", s.OnFailure == "bytes", c.format == json.Format:
+		case given && c.medium == onKafka:
 			m.warn(c, "format "+c.format.Name+" has no effect under -VHM")
+		case !given:
+			c.format = json.Format
+			c.codec, _ = json.Format.New(format.Options{Format: json.Format}) // only an encoding can be wrong
 		}
 	}
 	for _, in := range m.inputs {
-		if in.consumer != nil {
-			check(&in.card, &in.consumer.Schemas)
+		if settings := in.settings(); settings != nil {
+			settle(&in.card, &settings.Schemas)
 		}
 	}
 	for _, out := range m.outputs {
-		check(&out.card, out.schemas())
+		if out.producer != nil {
+			settle(&out.card, &out.producer.Schemas)
+		}
 	}
 }
 

@@ -31,6 +31,10 @@ func (m *Map) Validate(ctx context.Context, o OpenOptions) (err error) {
 		err = cmp.Or(m.checkCredentials(), r.openOutputs(ctx), r.openCalls(ctx))
 	}
 	for _, in := range m.lookups() {
+		if err == nil {
+			_, err = pool.Decoder(in.consumer) // which reads its schema files
+			err = about(in, err)
+		}
 		if err == nil && in.medium == inFile {
 			_, err = r.readTable(ctx, in, func() {})
 			err = about(in, err)

@@ -94,10 +94,8 @@ func (m *Map) open(ctx context.Context, pool *work.Pool, o OpenOptions, dryRun b
 func (m *Map) newRunner(pool *work.Pool, o OpenOptions, dryRun bool) (_ *Runner, err error) {
 	r := &Runner{Map: m, pool: pool, options: o.withDefaults(), dryRun: dryRun, appended: &sync.Map{}, stopRefreshing: func() {}}
 	r.warnOnce(m.warnings...)
-	if in := m.Input(); in != nil {
-		if r.decoder, err = pool.Decoder(in); err != nil {
-			return r, about(m.inputs[0], err)
-		}
+	if r.decoder, err = pool.Decoder(m.Input()); err != nil {
+		return r, about(m.inputs[0], err)
 	}
 	if o.Watch {
 		return r, m.checkWatch()

@@ -89,11 +89,11 @@ func (s *mapScope) dropUndecodable(ctx context.Context, e event, cause error) er
 	for i := range e.messages {
 		s.burst.state.Reset()
 		one := event{messages: e.messages[i : i+1]}
-		if _, err := s.burst.decode(&e.messages[i]); err == nil || s.logic != byRules {
+		if err := s.burst.tryDecoding(ctx, one); err == nil {
 			good = append(good, e.messages[i])
 		} else if !fault.IsData(err) {
-			return s.locate(one, about(s.inputs[0], err))
-		} else if err := s.setAsideAll(one.messages, s.locate(one, about(s.inputs[0], err))); err != nil {
+			return s.locate(one, err)
+		} else if err := s.setAsideAll(one.messages, s.locate(one, err)); err != nil {
 			return err
 		}
 	}

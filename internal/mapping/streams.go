@@ -8,6 +8,7 @@ import (
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/format/plain"
+	"kafka-adapter/internal/work"
 )
 
 // maxKeyVariable keeps KAFKA_KEY under every system's limit. Past that the
@@ -18,7 +19,7 @@ const maxKeyVariable = 16 << 10
 func (in *input) streamOptions(warn func(string)) header.Options {
 	options := header.Options{Format: in.stream, Warn: warn}
 	if settings := in.settings(); settings != nil {
-		options.Layout = settings.Layout
+		options.Layout, options.Nested = settings.Layout, work.Nested(settings.Schemas)
 	}
 	return options
 }

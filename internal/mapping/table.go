@@ -101,6 +101,9 @@ func (r *Runner) readKafkaTable(ctx context.Context, in *input, t *table, progre
 	if t.reader, err = r.pool.Reader(r.forDryRun(in.consumer), work.ReaderOptions{}); err != nil {
 		return err
 	}
+	if r.logic == byRules { // rows decodes them, with no JSON in between
+		return r.fillTable(ctx, in, t, t.reader.EachStored, progress)
+	}
 	return r.fillTable(ctx, in, t, t.reader.Each, progress)
 }
 

@@ -33,6 +33,8 @@ type Encoder struct {
 type Draft struct {
 	// Rehearsal has messages checked against their schemas but left as JSON. Nothing is registered.
 	Rehearsal bool
+	// Offline keeps a rehearsal from the registry, so that only a local file is checked against.
+	Offline bool
 	// Key and Value, unless nil, are a rule's results, and stand for the message's. Encode clears them.
 	Key, Value record.Value
 
@@ -105,7 +107,10 @@ func (w *writer) convert(ctx context.Context, d *Draft, room *[]byte, topic stri
 	if text == nil && !fromRule {
 		return nil, nil
 	}
-	s, err := w.schemaFor(ctx, topic, d.Rehearsal)
+	s, err := w.bare, error(nil)
+	if !d.Offline {
+		s, err = w.schemaFor(ctx, topic, d.Rehearsal)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -115,6 +120,7 @@ func (w *writer) convert(ctx context.Context, d *Draft, room *[]byte, topic stri
 	}
 	var encoded []byte
 	switch {
+	case s.codec == nil: // offline, with no file
 	case fromRule:
 		encoded, err = s.codec.Encode(out, v, w.style)
 	case isJSON(s.codec):
@@ -135,6 +141,8 @@ func (w *writer) convert(ctx context.Context, d *Draft, room *[]byte, topic stri
 		return nil, fault.New(fault.BadOutput, "the %s does not fit %s: %w", w.name, s.name, err)
 	case err != nil:
 		return nil, fault.New(fault.BadInput, "the %s does not fit %s: %w", w.name, s.name, err)
+	case d.Rehearsal && fromRule && w.name == "key" && v.Kind() == record.Text:
+		return []byte(v.Text()), nil
 	case d.Rehearsal && fromRule:
 		return json.Append(nil, v)
 	case d.Rehearsal:

@@ -12,8 +12,11 @@ import (
 	"kafka-adapter/internal/schema"
 )
 
-// Decoder returns what converts a consumer's messages, or nil if they stay bytes.
+// Decoder returns what converts a consumer's messages, or nil if they stay bytes or settings is nil.
 func (p *Pool) Decoder(settings *commands.Consumer) (*schema.Decoder, error) {
+	if settings == nil {
+		return nil, nil
+	}
 	return p.schemas.Decoder(settings.Schemas)
 }
 
