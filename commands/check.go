@@ -76,7 +76,7 @@ func (d *draft) checkReadTopics() error {
 	if len(d.topics) == 0 && !d.noTopic {
 		return fault.Refuse("no topic is named", "add -TP topic")
 	}
-	if slices.ContainsFunc(d.topics, func(t Topic) bool { return t.Name == d.consumer.ErrorTopic }) {
+	if !d.readOnly && slices.ContainsFunc(d.topics, func(t Topic) bool { return t.Name == d.consumer.ErrorTopic }) {
 		return fault.Refuse(d.entry("-ETP").String()+" is also read by -TP, so failed messages would go round for ever", "give errors a topic of their own")
 	}
 	return nil

@@ -14,8 +14,9 @@ import (
 
 // A draft gathers settings until they are checked against each other.
 type draft struct {
-	side    Side
-	noTopic bool
+	side     Side
+	noTopic  bool
+	readOnly bool
 	// entries holds the entry in force for each slot, or nil for the default.
 	entries  []*entry
 	warnings []string
@@ -54,6 +55,7 @@ var initialDraft = func() draft {
 
 func newDraft(side Side, o Options) *draft {
 	d := initialDraft
+	d.readOnly = o.ReadOnly
 	d.side, d.noTopic, d.entries = side, o.NoTopic, make([]*entry, len(settings))
 	return &d
 }

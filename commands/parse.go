@@ -25,6 +25,8 @@ type Options struct {
 	Override string
 	// NoTopic makes -TP optional.
 	NoTopic bool
+	// ReadOnly says that no message will be set aside, so -TP may name the topic of -ETP.
+	ReadOnly bool
 }
 
 // ParseConsumer returns the settings of a GET, with every default filled in.

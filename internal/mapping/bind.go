@@ -54,6 +54,7 @@ func (m *Map) bindInput(in *input, override overrides.Card) (err error) {
 		in.data = override.Value
 	case onKafka:
 		text, options := m.commandsOf(&in.card, override)
+		options.ReadOnly = m.readOnly
 		if in.number > 1 {
 			options.Defaults = lookupDefaults
 		}

@@ -106,7 +106,7 @@ func (m *Map) MayWrite(name string) bool {
 func (m *Map) Test(ctx context.Context, fixture Fixture, o OpenOptions) (_ *Outcome, err error) {
 	m.useFixture(fixture)
 	outcome := &Outcome{Cards: map[string]*Written{}, Topics: map[string][]header.Message{}, Files: map[string][]byte{}}
-	pool := work.NewPool(nil)
+	pool := work.NewOfflinePool()
 	defer func() { err = cmp.Or(err, pool.Close()) }()
 	r, err := m.open(ctx, pool, o, true)
 	if err != nil {
@@ -141,7 +141,7 @@ func (m *Map) Test(ctx context.Context, fixture Fixture, o OpenOptions) (_ *Outc
 	err = unit.Each(func(sent *header.Message) error {
 		outcome.Topics[sent.Topic] = append(outcome.Topics[sent.Topic], sent.Clone())
 		return nil
-	}, r.gatherFiles(files, outcome))
+	}, r.collectFiles(files, outcome))
 	return outcome, err
 }
 
@@ -169,12 +169,13 @@ func (m *Map) useFixture(fixture Fixture) {
 	}
 }
 
-// gatherFiles returns a visitor of a unit's bytes, which leaves them as a commit would.
-func (r *Runner) gatherFiles(cards map[work.Output]*Written, outcome *Outcome) func(work.Output, []byte) error {
+// collectFiles returns a visitor of a unit's bytes, which leaves them as a commit would.
+func (r *Runner) collectFiles(cards map[work.Output]*Written, outcome *Outcome) func(work.Output, []byte) error {
 	var last work.Output
 	return func(to work.Output, data []byte) error {
 		if card := cards[to]; card != nil {
-			if i := slices.IndexFunc(r.outputs, func(out *output) bool { return out.describe("out").Name == card.Name }); card.Data == nil {
+			if card.Data == nil {
+				i := slices.IndexFunc(r.outputs, func(out *output) bool { return out.describe("out").Name == card.Name })
 				card.Data = slices.Clone(r.destinations[i].preamble())
 			}
 			card.Data = append(card.Data, data...)

@@ -57,7 +57,7 @@ func load(path string, resources commands.Resources, set overrides.Set) (*Map, e
 	if err != nil {
 		return nil, err
 	}
-	m := &Map{path: path, dir: filepath.Dir(path), resources: commands.Resources{}}
+	m := &Map{path: path, dir: filepath.Dir(path), resources: commands.Resources{}, readOnly: set.DryRun}
 	top := file.Root().Fields(mapKeys...)
 	m.readMap(top, resources)
 	m.scope = cmp.Or(set.Scope, m.scope)

@@ -33,6 +33,7 @@ type Map struct {
 	program   program.Spec
 	calls     []*call // each GET and PUT in the rules
 	warnings  []string
+	readOnly  bool // loaded for a dry run
 }
 
 // logic is what turns inputs into outputs.

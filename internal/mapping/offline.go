@@ -24,7 +24,7 @@ func (m *Map) Validate(ctx context.Context, o OpenOptions) (err error) {
 	if err := m.checkRun(); err != nil && !o.Watch && m.checkWatch() != nil {
 		return fmt.Errorf("%s: %w", m.path, err)
 	}
-	pool := work.NewPool(nil)
+	pool := work.NewOfflinePool()
 	defer func() { err = cmp.Or(err, pool.Close()) }()
 	r, err := m.newRunner(pool, o, true)
 	if err == nil {

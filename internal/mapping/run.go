@@ -36,6 +36,7 @@ func RunAll(ctx context.Context, pool *work.Pool, args []string, o RunOptions) e
 	}
 	loaded := make([]*Map, len(runs))
 	for i, run := range runs {
+		run.Set.DryRun = o.DryRun
 		if loaded[i], err = load(run.Map, o.Resources, run.Set); err == nil {
 			err = loaded[i].checkRun()
 		}

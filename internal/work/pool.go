@@ -37,6 +37,7 @@ type (
 type Pool struct {
 	log       *slog.Logger
 	throttles throttleLog
+	offline   bool
 	schemas   schema.Catalog
 
 	mu            sync.Mutex
@@ -54,6 +55,14 @@ type Pool struct {
 type pooledCluster struct {
 	*cluster.Cluster
 	lease
+}
+
+// NewOfflinePool returns a pool whose targets only queue messages. It opens no
+// trace file and no key store, and must never be asked to connect.
+func NewOfflinePool() *Pool {
+	p := NewPool(nil)
+	p.offline = true
+	return p
 }
 
 // NewPool returns a pool that gives its warnings to log.
@@ -97,11 +106,15 @@ func (p *Pool) cluster(settings commands.Connection) (*pooledCluster, error) {
 	if c := p.clusters[settings]; c != nil {
 		return c, nil
 	}
-	trace, closeTrace, err := openTrace(settings.Trace)
+	var files commands.Connection
+	if !p.offline {
+		files = settings
+	}
+	trace, closeTrace, err := openTrace(files.Trace)
 	if err != nil {
 		return nil, err
 	}
-	credentials, err := security.Load(settings.Security)
+	credentials, err := security.Load(files.Security)
 	if err != nil {
 		return nil, errors.Join(traced(trace, err), closeTrace())
 	}

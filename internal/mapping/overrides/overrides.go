@@ -59,6 +59,8 @@ type Set struct {
 	// Audit is -AE, and AuditFile its file, if it names one.
 	Audit     bool
 	AuditFile string
+	// DryRun says that nothing will be written.
+	DryRun bool
 }
 
 // Run is one map of a command line.

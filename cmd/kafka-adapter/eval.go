@@ -1,0 +1,27 @@
+package main
+
+import (
+	"context"
+	"io"
+
+	"kafka-adapter/internal/cli/console"
+	"kafka-adapter/internal/format/window"
+	"kafka-adapter/internal/mapping"
+)
+
+type evalVerb struct {
+	Rule string `arg:"" help:"The rule. It knows each JSON value on standard input as value."`
+}
+
+func (evalVerb) Help() string {
+	return `It prints each result as a line of JSON. A rule that does not use value runs once and reads nothing.
+
+Examples:
+
+	kafka-adapter eval 'sum(value.items, .price * .qty)' < orders.jsonl
+	kafka-adapter eval 'round(19.99 * 1.2, 2)'`
+}
+
+func (v *evalVerb) Run(ctx context.Context, con *console.Console) error {
+	return mapping.Eval(ctx, v.Rule, window.Pipe{ReadCloser: io.NopCloser(con.Stdin), Context: ctx}, con.Stdout)
+}

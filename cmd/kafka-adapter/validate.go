@@ -1,0 +1,87 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/internal/cli/console"
+	"kafka-adapter/internal/cli/launch"
+	"kafka-adapter/internal/cli/maptest"
+	"kafka-adapter/internal/cli/remote"
+	"kafka-adapter/internal/config/suggest"
+	"kafka-adapter/internal/config/yamlfile"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/mapping"
+)
+
+type validateVerb struct {
+	resourceOptions
+	Files []string `arg:"" name:"file" help:"Map files, launcher files and test files."`
+}
+
+func (validateVerb) Help() string {
+	return `It compiles the rules, parses the commands, and reads key stores and the look-up tables that are
+files. It connects to nothing, runs no program and changes no file.
+
+Examples:
+
+	kafka-adapter validate invoice.map.yaml launcher.yaml
+	kafka-adapter validate --set brokers=kafka1:9092 maps/*.yaml`
+}
+
+func (v *validateVerb) Run(ctx context.Context, con *console.Console) error {
+	resources, err := v.resources()
+	if err != nil {
+		return err
+	}
+	var first error
+	var invalid int
+	for _, path := range v.Files {
+		switch err := validate(ctx, con, path, resources); {
+		case err != nil && (len(v.Files) == 1 || ctx.Err() != nil):
+			return err
+		case err != nil:
+			con.Error(err)
+			first, invalid = cmp.Or(first, err), invalid+1
+		default:
+			if err := con.Printf("ok  %s\n", console.Printable(path)); err != nil {
+				return err
+			}
+		}
+	}
+	if first != nil {
+		return fault.New(fault.KindOf(first), "%d of %s had a mistake", invalid, suggest.Count(len(v.Files), "file"))
+	}
+	return nil
+}
+
+// validate tells the kind of a file by its keys.
+func validate(ctx context.Context, con *console.Console, path string, resources commands.Resources) error {
+	file, err := yamlfile.Read(path)
+	if err != nil {
+		return err
+	}
+	checkMap := func(path string, o mapping.LoadOptions, watch bool) error {
+		m, err := mapping.Load(path, o)
+		if err != nil {
+			return err
+		}
+		return m.Validate(ctx, mapping.OpenOptions{Log: con.Log, Watch: watch})
+	}
+	for _, entry := range file.Root().Entries() {
+		switch strings.ToLower(entry.Key) {
+		case "watches", "listen":
+			_, err := launch.Load(path, launch.Options{
+				Resources: resources, Token: remote.TokenFromEnvironment(),
+				CheckMap: func(path string, o mapping.LoadOptions) error { return checkMap(path, o, true) },
+			})
+			return err
+		case "tests", "map":
+			_, err := maptest.Load(path, resources)
+			return err
+		}
+	}
+	return checkMap(path, mapping.LoadOptions{Resources: resources}, false)
+}
