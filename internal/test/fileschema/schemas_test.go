@@ -1,0 +1,146 @@
+package fileschema
+
+import (
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"kafka-adapter/internal/cli/launch"
+	"kafka-adapter/internal/cli/maptest"
+	"kafka-adapter/internal/format/formats"
+	"kafka-adapter/internal/mapping"
+)
+
+type (
+	schema = jsonschema.Schema
+	// shapes says what is known of some keys' values.
+	shapes = map[string]*schema
+)
+
+// object allows the loader's keys and no others. A key without a shape takes any value.
+func object(keys []string, known shapes, required ...string) *schema {
+	s := &schema{Type: "object", Properties: shapes{}, Required: required, AdditionalProperties: &schema{Not: &schema{}}}
+	for _, key := range keys {
+		if s.Properties[key] = known[key].CloneSchemas(); known[key] == nil {
+			s.Properties[key] = &schema{}
+		}
+	}
+	return s
+}
+
+func about(text string, s *schema) *schema {
+	s.Description = text
+	return s
+}
+
+// scalar is text, which YAML may take for a number or a truth value.
+func scalar(text string) *schema {
+	return about(text, &schema{Types: []string{"string", "number", "boolean"}})
+}
+
+func flagOf(text string) *schema { return about(text, &schema{Type: "boolean"}) }
+
+func choice(text string, choices ...string) *schema {
+	s := &schema{Description: text}
+	for _, c := range choices {
+		s.Enum = append(s.Enum, c)
+	}
+	return s
+}
+
+func list(item *schema) *schema       { return &schema{Type: "array", Items: item} }
+func named(value *schema) *schema     { return &schema{Type: "object", AdditionalProperties: value} }
+func either(forms ...*schema) *schema { return &schema{AnyOf: forms} }
+
+func resources() *schema { return about("Values for %name%.", named(scalar(""))) }
+
+func file(title string, s *schema) *schema {
+	s.Schema, s.Title = "http://json-schema.org/draft-07/schema#", title
+	return s
+}
+
+func mapSchema() *schema {
+	var names []string
+	for _, f := range formats.All {
+		names = append(names, f.Name)
+	}
+	card := shapes{
+		"name":      scalar("What rules call the card."),
+		"kafka":     scalar("Adapter commands, such as -SRV localhost -TP orders."),
+		"file":      scalar(`A path, or "-" for standard input or output.`),
+		"format":    choice("The syntax of the data.", names...),
+		"stream":    choice("The shape in which a program reads or writes messages.", "raw", "lines", "json"),
+		"messages":  choice("The file holds what get --format json writes.", "json"),
+		"fetch":     choice("With integral, the whole input is one burst.", "burst", "integral"),
+		"index":     scalar("The field that a look-up table is searched by, or $key."),
+		"refresh":   scalar("How often a look-up table is read again, such as 5m."),
+		"rule":      scalar("Gives the value. nil writes nothing."),
+		"when":      scalar("If this rule is false, the output is skipped."),
+		"key":       scalar("A rule for the message key."),
+		"headers":   about("A rule for each header, or one that gives an object.", either(scalar(""), named(scalar("")))),
+		"topic":     scalar("A rule for the topic."),
+		"timestamp": scalar("A rule for the timestamp."),
+		"follow":    flagOf("Keeps a look-up table current from its topic."),
+		"done":      scalar("Where a folder's finished files go, or delete."),
+		"failed":    scalar("Where a folder's files with bad data go."),
+		"settle":    scalar("How long a file must be unchanged before it is taken."),
+		"roll":      about("When a file is closed and the next begun.", &schema{Type: "object"}),
+		"split":     flagOf("A list gives a message for each item."),
+		"tombstone": flagOf("nil is sent as a null value."),
+		"append":    flagOf("Adds to the file."),
+	}
+	codes := func(text string) *schema {
+		return about(text, either(&schema{Type: "integer"}, list(&schema{Type: "integer"})))
+	}
+	top, input, output := mapping.Keys()
+	return file("kafka-adapter map", object(top, shapes{
+		"resources":     resources(),
+		"scope":         choice("Commit once at the end, or burst by burst.", "map", "burst"),
+		"inputs":        about("Input 1 drives the map. The others are look-up tables.", list(object(input, card))),
+		"outputs":       about("Each is built once in every burst.", list(object(output, card))),
+		"exec":          about("The program and its arguments.", either(scalar(""), list(scalar("")))),
+		"timeout":       scalar("For one burst of the program, such as 60s."),
+		"persistent":    flagOf("One process serves burst after burst."),
+		"success_codes": codes("Exit codes that count as success beside 0."),
+		"outage_codes":  codes("Exit codes that do not blame the message."),
+		"env":           about("More variables for the program.", named(scalar(""))),
+	}))
+}
+
+func launcherSchema() *schema {
+	watch := object(launch.WatchKeys, shapes{
+		"name":            scalar("Letters, digits, dots, dashes and underscores."),
+		"map":             scalar("A map file. The watch listens on its input 1."),
+		"overrides":       scalar("Card overrides, as for run."),
+		"workers":         scalar("How many events may run at once: a number, or per-partition."),
+		"order":           choice("Which events run one after another.", "partition", "key", "none"),
+		"retry":           about("The attempts include the first run.", object(launch.RetryKeys, nil)),
+		"offsets":         about("Where offsets are stored.", either(choice("", "kafka"), object(launch.OffsetsKeys, nil, "file"))),
+		"commit_interval": scalar("The longest that finished events are gathered for one commit."),
+		"catchup":         about("When to switch topics under -CU.", object(launch.CatchUpKeys, nil)),
+	}, "name", "map")
+	return file("kafka-adapter launcher", object(launch.FileKeys, shapes{
+		"listen":           scalar("Where the status page, metrics and probes are served."),
+		"token":            scalar("What callers of the control interface must present."),
+		"shutdown_timeout": scalar("How long running events get when a watch is stopped."),
+		"resources":        resources(),
+		"watches":          list(watch),
+	}, "watches"))
+}
+
+func testSchema() *schema {
+	messages := func(contentKeys ...string) *schema {
+		return named(either(list(object(maptest.MessageKeys, nil)), object(contentKeys, nil)))
+	}
+	test := object(maptest.TestKeys, shapes{
+		"name":    scalar("Different for each test."),
+		"inputs":  about("By card name. A card that is left out reads its own file.", messages(maptest.ContentKeys...)),
+		"gets":    about("By topic, the messages that a GET finds.", messages("messages")),
+		"outputs": about("By card, topic or file. Only the fields that are given are compared.", messages("text")),
+		"fails":   scalar("The map must fail, with this text in its error."),
+	}, "name")
+	return file("kafka-adapter map tests", object(maptest.FileKeys, shapes{
+		"map":       scalar("The map file."),
+		"overrides": scalar("Card overrides, as for run."),
+		"resources": resources(),
+		"tests":     list(test),
+	}, "map", "tests"))
+}
