@@ -25,9 +25,12 @@ const (
 	offsetMember
 	timestampMember
 	headersMember
+	// kcat -J prints these two, which say nothing about what to send.
+	timestampTypeMember
+	brokerMember
 
 	fieldMembers   = keyMember | valueMember
-	messageMembers = headersMember<<1 - 1
+	messageMembers = brokerMember<<1 - 1
 )
 
 func (r *Reader) readJSON(m *Message) error {
@@ -97,6 +100,8 @@ func (r *Reader) messageObject(m *Message) {
 			if r.fields = j.headers(r.fields[:0]); len(r.fields) > 0 {
 				m.Headers = r.fields
 			}
+		case timestampTypeMember, brokerMember:
+			j.data(false)
 		}
 	}
 	if seen&valueMember == 0 {
@@ -135,16 +140,22 @@ func memberNamed(name []byte) (which member, encoded bool) {
 		return keyMember, len(name) > len("key")
 	case "value", "value_base64":
 		return valueMember, len(name) > len("value")
+	case "payload": // kcat's name, as is ts
+		return valueMember, false
 	case "topic":
 		return topicMember, false
 	case "partition":
 		return partitionMember, false
 	case "offset":
 		return offsetMember, false
-	case "timestamp":
+	case "timestamp", "ts":
 		return timestampMember, false
 	case "headers":
 		return headersMember, false
+	case "tstype":
+		return timestampTypeMember, false
+	case "broker":
+		return brokerMember, false
 	}
 	return 0, false
 }
@@ -189,7 +200,8 @@ func (j *jsonReader) integer(what string, ifNull, least, most int64) int64 {
 	return n
 }
 
-// headers takes a list of key and value objects, or one object of names and values.
+// headers takes a list of key and value objects, one object of names and values,
+// or kcat's list in which names and values take turns.
 func (j *jsonReader) headers(fields []Field) []Field {
 	switch {
 	case j.Word("null"):
@@ -216,6 +228,12 @@ func (j *jsonReader) roomFor(fields []Field) bool {
 }
 
 func (j *jsonReader) field() (field Field) {
+	if j.Peek() == '"' {
+		field.Key = j.text()
+		j.Expect(',', "a comma and the header's value")
+		field.Value = j.data(false)
+		return field
+	}
 	j.Expect('{', `a header such as {"key":"k","value":"v"}`)
 	var seen member
 	for first := true; j.More(first, '}'); first = false {

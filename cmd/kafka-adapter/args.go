@@ -42,6 +42,7 @@ func addPairs(to map[string]string, option string, pairs []string) error {
 type commandArgs struct {
 	resourceOptions
 	Commands []string `arg:"" help:"Adapter commands: one quoted string, bare words, or @file."`
+	defaults string   // the verb's own
 }
 
 // parseInputs returns what the functions of package commands take.
@@ -49,6 +50,7 @@ func (a *commandArgs) parseInputs() (text string, o commands.Options, err error)
 	if o.Resources, err = a.resources(); err != nil {
 		return "", o, err
 	}
+	o.Defaults = a.defaults
 	if defaults := userDefaults(); defaults != "" {
 		if o.UserDefaults, err = cmdline.CommandString([]string{defaults}); err != nil {
 			return "", o, fmt.Errorf("%s: %w", defaultsVariable, err)

@@ -1,19 +1,22 @@
 package main
 
 import (
+	"cmp"
 	"context"
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
 	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/cli/transfer"
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
 )
 
 type putVerb struct {
 	commandArgs
-	Format string `placeholder:"raw|lines|json" help:"How the input is split into messages. The default is raw."`
-	File   string `placeholder:"PATH" help:"Read this file instead of standard input."`
+	Format       string `placeholder:"raw|lines|json" help:"How the input is split into messages. The default is raw."`
+	File         string `placeholder:"PATH" help:"Read this file instead of standard input."`
+	KeySeparator string `placeholder:"TEXT" help:"Send each line as a key, this text and a value. \\t is a tab."`
 }
 
 func (putVerb) side() commands.Side { return commands.ProducerSide }
@@ -25,6 +28,7 @@ Examples:
 
 	kafka-adapter put -SRV localhost -TP orders -KEY acme --file order.xml
 	kafka-adapter put -SRV localhost -TP orders -TID import --format lines < orders.jsonl
+	kafka-adapter put -SRV localhost -TP prices --key-separator = < prices.txt
 	kafka-adapter put -SRV localhost -HDR 3 --file batch.frames`
 }
 
@@ -32,6 +36,11 @@ func (v *putVerb) Run(ctx context.Context, con *console.Console) error {
 	format, err := chosenFormat(v.Format)
 	if err != nil {
 		return err
+	}
+	if v.KeySeparator != "" {
+		if format = cmp.Or(format, header.Lines); format != header.Lines {
+			return fault.Refuse("--key-separator splits lines, so it cannot go with --format "+string(format), "leave --format out")
+		}
 	}
 	rule := topicRequired
 	if format == header.JSON {
@@ -41,5 +50,7 @@ func (v *putVerb) Run(ctx context.Context, con *console.Console) error {
 	if err != nil {
 		return err
 	}
-	return withPool(con, func(pool *work.Pool) error { return transfer.Put(ctx, con, pool, settings, format, v.File) })
+	return withPool(con, func(pool *work.Pool) error {
+		return transfer.Put(ctx, con, pool, settings, format, v.File, v.KeySeparator)
+	})
 }

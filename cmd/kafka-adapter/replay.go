@@ -14,6 +14,7 @@ import (
 type replayVerb struct {
 	commandArgs
 	To      string `placeholder:"TOPIC" help:"Send the messages here, not back where they came from."`
+	Where   string `placeholder:"RULE" help:"Send only the messages for which the rule holds. No offset moves without -OCS."`
 	Execute bool   `help:"Send them. Without this, only show what would be sent."`
 }
 
@@ -24,6 +25,7 @@ each message is sent exactly once.
 Examples:
 
 	kafka-adapter replay '-SRV localhost -TP orders-failed -GID replay'
+	kafka-adapter replay --where 'headers["error.message"] contains "customer"' '-SRV localhost -TP orders-failed'
 	kafka-adapter replay --execute '-SRV localhost -TP orders-failed -GID replay -TID replay'`
 }
 
@@ -32,7 +34,13 @@ func (v *replayVerb) Run(ctx context.Context, con *console.Console) error {
 	if err != nil {
 		return err
 	}
-	result, err := replay.Run(ctx, replay.Options{Commands: text, Parsing: parsing, To: v.To, Execute: v.Execute, Log: con.Log})
+	options := replay.Options{Commands: text, Parsing: parsing, To: v.To, Where: v.Where, Execute: v.Execute, Log: con.Log}
+	if !v.Execute {
+		options.List = func(e replay.Entry) error {
+			return con.Printf("%s\n", console.Printable(e.Place+"  from "+e.Origin+"  "+e.Reason))
+		}
+	}
+	result, err := replay.Run(ctx, options)
 	if err != nil && len(result.Messages) == 0 {
 		return err
 	}

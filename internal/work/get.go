@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"time"
 
 	"kafka-adapter/commands"
@@ -27,6 +26,9 @@ type GetOptions struct {
 	Sync func() error
 	// Waiting is called once, before the first wait for new messages.
 	Waiting func()
+	// Select returns what to write for a message, or nil to pass over it, which then does not count
+	// towards -QTY. Its error ends the GET just before that message.
+	Select func(*header.Message) (*header.Message, error)
 	// Unit, if set, is where out queues its bytes, for File. The GET then commits as it goes.
 	Unit *Unit
 	File Recoverer
@@ -69,24 +71,47 @@ type get struct {
 	broken  bool // writing or committing has failed, so nothing more may be committed
 }
 
-func (g *get) copy(ctx context.Context) (count int64, _ error) {
-	for {
-		messages, err := g.reader.Next(ctx)
-		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
-			return count, nil
+func (g *get) copy(ctx context.Context) (count int64, err error) {
+	var result []header.Message
+	visit := g.reader.decoding(ctx, func(m *header.Message) error {
+		m, err := g.selected(m, result)
+		if m == nil {
+			return err
 		}
-		for i := 0; i < len(messages) && err == nil; i++ {
-			if err = g.outputError(g.out.Write(&messages[i])); err == nil {
-				count++
+		if err = g.outputError(g.out.Write(m)); err == nil {
+			count++
+		}
+		return err
+	})
+	err = g.reader.eachResult(ctx, func(messages []header.Message) error {
+		result = messages
+		if err := visit(messages); err != nil || g.unit.Size() < spoolMemory/4*3 {
+			return err
+		}
+		return g.commitQueued(ctx) // before it would go to disk
+	})
+	return count, err
+}
+
+// selected applies Select to m. On an error it takes m back, and what follows it in the result that it came in.
+func (g *get) selected(m *header.Message, result []header.Message) (*header.Message, error) {
+	if g.options.Select == nil {
+		return m, nil
+	}
+	shown, err := g.options.Select(m)
+	if err != nil {
+		reached := false
+		for i, other := range result {
+			if reached = reached || other.Topic == m.Topic && other.Partition == m.Partition && other.Offset == m.Offset; reached {
+				g.reader.Unread(&result[i])
 			}
 		}
-		if err == nil && g.unit.Size() >= spoolMemory/4*3 { // before it would go to disk
-			err = g.commitQueued(ctx)
-		}
-		if err != nil {
-			return count, err
-		}
+		return nil, err
 	}
+	if shown == nil {
+		g.reader.Uncount()
+	}
+	return shown, nil
 }
 
 // commitQueued lets readers see all that was written. What is queued in the unit takes a commit for that.

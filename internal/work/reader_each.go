@@ -13,12 +13,17 @@ import (
 // Each visits the messages of the GET, to its end or the first error. Under -VHM and
 // -KHM they are JSON, and one that cannot be converted is taken back: see TookBack.
 func (r *Reader) Each(ctx context.Context, visit func(*header.Message) error) error {
+	return r.eachResult(ctx, r.decoding(ctx, visit))
+}
+
+// decoding returns what visits the messages of one result of Next, as Each gives them.
+func (r *Reader) decoding(ctx context.Context, visit func(*header.Message) error) func([]header.Message) error {
 	if r.decoder == nil {
-		return r.EachStored(ctx, visit)
+		return asStored(visit)
 	}
 	var arena record.Arena
 	var decoded schema.Decoded
-	return r.eachResult(ctx, func(messages []header.Message) error {
+	return func(messages []header.Message) error {
 		for i := range messages {
 			arena.Reset()
 			m := &messages[i]
@@ -44,17 +49,21 @@ func (r *Reader) Each(ctx context.Context, visit func(*header.Message) error) er
 			}
 		}
 		return nil
-	})
+	}
 }
 
 // EachStored is Each with the messages as Kafka holds them.
 func (r *Reader) EachStored(ctx context.Context, visit func(*header.Message) error) error {
-	return r.eachResult(ctx, func(messages []header.Message) (err error) {
+	return r.eachResult(ctx, asStored(visit))
+}
+
+func asStored(visit func(*header.Message) error) func([]header.Message) error {
+	return func(messages []header.Message) (err error) {
 		for i := 0; i < len(messages) && err == nil; i++ {
 			err = visit(&messages[i])
 		}
 		return err
-	})
+	}
 }
 
 func (r *Reader) eachResult(ctx context.Context, visit func([]header.Message) error) error {

@@ -6,9 +6,11 @@ import (
 	"context"
 	"log/slog"
 	"slices"
+	"strings"
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/cli/query"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
 	"kafka-adapter/internal/work/errtopic"
@@ -22,9 +24,29 @@ type Options struct {
 	Parsing  commands.Options
 	// To is the topic to send to; "" sends each message back where it came from.
 	To string
+	// Where is a rule that picks the messages, as they stand in the error topic; "" picks all.
+	Where string
+	// List, if set, hears of each message that is picked.
+	List func(Entry) error
 	// Execute sends and commits. Without it nothing changes.
 	Execute bool
 	Log     *slog.Logger
+}
+
+// Entry is a message of the error topic. Its places are in the form that -TP takes.
+type Entry struct {
+	Place  string
+	Origin string // where it failed
+	Reason string
+}
+
+func entryOf(m *header.Message) Entry {
+	last := map[string]string{} // earlier headers of these names came with the message
+	for _, field := range m.Headers {
+		last[string(field.Key)] = string(field.Value)
+	}
+	origin := last["error.topic"] + ":" + last["error.partition"] + "-" + last["error.offset"]
+	return Entry{Place: query.Place(m), Origin: origin, Reason: last["error.message"]}
 }
 
 // Result counts what was replayed, or would be.
@@ -42,6 +64,14 @@ func Run(ctx context.Context, options Options) (Result, error) {
 	input, output, err := parse(options)
 	if err != nil {
 		return r.result, err
+	}
+	warn := func(warnings ...string) { options.Log.Warn(strings.Join(warnings, "; ")) }
+	if r.filter, err = query.NewFilter(options.Where, input, warn); err != nil {
+		return r.result, err
+	}
+	defer r.filter.Finish()
+	if !work.Commits(input) {
+		warn("with --where, an offset in -TP, -FROM, -TAIL, -UNTIL or -OCS never, the group does not note what is replayed, so a later replay sends it again")
 	}
 	pool := work.NewPool(options.Log)
 	defer pool.Close()
@@ -71,7 +101,7 @@ func parse(options Options) (*commands.Consumer, *commands.Producer, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if err = check(input, options.To); err != nil {
+	if err = check(input, options); err != nil {
 		return nil, nil, err
 	}
 	// -TP names what is read, so the producer's is set by hand.
@@ -84,9 +114,6 @@ func parse(options Options) (*commands.Consumer, *commands.Producer, error) {
 	if options.To != "" {
 		output.Topics = []commands.Topic{{Name: options.To, Partition: commands.Unnamed, Offset: commands.Unnamed}}
 	}
-	if !work.Commits(input) {
-		options.Log.Warn("with an offset in -TP, -FROM or -OCS never, the group does not note what is replayed, so a later replay sends it again")
-	}
 	// A warning from one side only is about a command of the other, which is in use.
 	for _, warning := range input.Warnings {
 		if slices.Contains(output.Warnings, warning) {
@@ -96,9 +123,9 @@ func parse(options Options) (*commands.Consumer, *commands.Producer, error) {
 	return input, output, nil
 }
 
-func check(input *commands.Consumer, to string) error {
-	switch {
-	case input.Group == "":
+func check(input *commands.Consumer, options Options) error {
+	switch to := options.To; {
+	case input.Group == "" && options.Where == "":
 		return fault.Refuse("replay needs a group to remember how far it has come, or it would send everything again each time", "add -GID NAME")
 	case input.Commit == commands.CommitAuto:
 		return fault.Refuse("-OCS auto could pass over messages that were not sent", "leave -OCS out")
@@ -120,6 +147,7 @@ func isTopicName(name string) bool {
 type replayer struct {
 	options Options
 	reader  *work.Reader
+	filter  *query.Filter
 	target  *work.Target // nil in a preview
 	unit    work.Unit
 	pending map[string]int64 // read and not yet committed
@@ -142,6 +170,10 @@ func (r *replayer) copyAll(ctx context.Context) error {
 }
 
 func (r *replayer) add(m *header.Message) error {
+	if matches, err := r.filter.Matches(m); !matches {
+		r.reader.Uncount()
+		return err
+	}
 	original, ok, err := errtopic.Restore(m)
 	if err != nil {
 		return err
@@ -149,6 +181,11 @@ func (r *replayer) add(m *header.Message) error {
 	if !ok {
 		r.result.Reports++
 		return nil
+	}
+	if r.options.List != nil {
+		if err := r.options.List(entryOf(m)); err != nil {
+			return err
+		}
 	}
 	if r.target != nil {
 		if err := r.unit.Put(r.target, &original); err != nil {

@@ -15,14 +15,20 @@ import (
 )
 
 // Get is the verb get. The format is "" if the user chose none.
-func Get(ctx context.Context, con *console.Console, pool *work.Pool, s *commands.Consumer, format header.Format, to OutputFlags) error {
+func Get(ctx context.Context, con *console.Console, pool *work.Pool, s *commands.Consumer, format header.Format, view View, to OutputFlags) error {
+	viewer, format, err := newViewer(con, view, s, format)
+	if err != nil {
+		return err
+	}
+	defer viewer.filter.Finish()
 	shape := newShape(con, format, s.Layout)
 	shape.Nested = work.Nested(s.Schemas)
+	shape.Nested.Unsure = shape.Nested.Unsure || view.Print != "" // a rule's result may be plain text
 	out, err := to.open(ctx, con, shape, work.Commits(s))
 	if err != nil {
 		return err
 	}
-	options := work.GetOptions{Waiting: func() { con.Note("%s", waitingNote(s)) }}
+	options := work.GetOptions{Select: viewer.selection(), Waiting: func() { con.Note("%s", waitingNote(s)) }}
 
 	var messages work.MessageWriter
 	if isStandard(to.Path) && console.IsTerminal(con.Stdout) {
@@ -43,12 +49,21 @@ func Get(ctx context.Context, con *console.Console, pool *work.Pool, s *commands
 
 	count, err := pool.Get(ctx, s, messages, options)
 	out.progress.Stop()
-	if errors.Is(err, context.Canceled) {
-		err = fault.New(fault.Interrupted, "interrupted after %s", suggest.Count(count, "message"))
-	}
-	err = cmp.Or(err, messages.Flush())
+	err = cmp.Or(interruption(err, count), messages.Flush())
 	if err = cmp.Or(err, out.finish(err != nil)); err == nil && count == 0 {
-		con.Warn("no message in " + topicNames(s) + olderMessagesHint(s))
+		none := "no message in "
+		if view.Where != "" {
+			none = "no match in "
+		}
+		con.Warn(none + topicNames(s) + olderMessagesHint(s))
+	}
+	return err
+}
+
+// interruption words a GET's end by Ctrl-C, and leaves other errors as they are.
+func interruption(err error, count int64) error {
+	if errors.Is(err, context.Canceled) {
+		return fault.New(fault.Interrupted, "interrupted after %s", suggest.Count(count, "message"))
 	}
 	return err
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // Put is the verb put. It reads standard input if path is "" or "-".
-func Put(ctx context.Context, con *console.Console, pool *work.Pool, s *commands.Producer, format header.Format, path string) error {
+func Put(ctx context.Context, con *console.Console, pool *work.Pool, s *commands.Producer, format header.Format, path, keySeparator string) error {
 	in, err := openInput(ctx, path, con.Stdin)
 	if err != nil {
 		return err
@@ -29,7 +29,7 @@ func Put(ctx context.Context, con *console.Console, pool *work.Pool, s *commands
 		in.progress = con.Progress("sending", in.size)
 	}
 
-	count, err := pool.Put(ctx, s, header.NewReader(in.reader(), shape))
+	count, err := pool.Put(ctx, s, splitKeys(header.NewReader(in.reader(), shape), keySeparator))
 	in.progress.Stop()
 	switch {
 	case err != nil:

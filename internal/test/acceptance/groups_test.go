@@ -17,6 +17,9 @@ func TestGroupsShowsAnotherClientsMembersInEitherProtocol(t *testing.T) {
 		"consumer": {kgo.ServerSideBalancer()},
 	} {
 		t.Run(protocol, func(t *testing.T) {
+			if protocol == "consumer" {
+				kafkatest.NeedReal(t) // kfake leaves the topic's name out of the assignment
+			}
 			topic, group := b.Topic(t, 2), b.Name(t)
 			b.Produce(t, kafkatest.Records(topic, "one")...)
 			judge := b.Client(t, append(options, kgo.ConsumerGroup(group), kgo.ConsumeTopics(topic), kgo.ClientID("judge"), kgo.DisableAutoCommit())...)

@@ -45,7 +45,9 @@ var pages = map[string]page{
 		},
 	},
 	"docs/looking.md": {
-		then: func(r *reader) { r.shows("KAFKA_ADAPTER_DEFAULTS", `{"id":2,"total":250}`, "audit", "86400000") },
+		then: func(r *reader) {
+			r.shows("KAFKA_ADAPTER_DEFAULTS", `{"id":2,"total":250}`, `"total": 250`, `{"customer":"acme","id":1}`, "audit", "86400000")
+		},
 	},
 	"docs/commands.md": {
 		given: func(r *reader) {

@@ -1,0 +1,40 @@
+package transfer
+
+import (
+	"bytes"
+	"strings"
+
+	"kafka-adapter/header"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/work"
+)
+
+// keyedLines takes each line's key from before its first separator.
+type keyedLines struct {
+	work.MessageReader
+	separator []byte
+}
+
+// splitKeys applies --key-separator, in which \t stands for a tab, since a shell makes that hard to type.
+func splitKeys(lines work.MessageReader, separator string) work.MessageReader {
+	if separator == "" {
+		return lines
+	}
+	return keyedLines{lines, []byte(strings.ReplaceAll(separator, `\t`, "\t"))}
+}
+
+func (k keyedLines) Read(m *header.Message) error {
+	if err := k.MessageReader.Read(m); err != nil {
+		return err
+	}
+	var found bool
+	if m.Key, m.Value, found = bytes.Cut(m.Value, k.separator); !found {
+		// Without its key the message would go to another partition than its fellows.
+		return fault.Hint(fault.New(fault.BadInput, "%s has no %q between a key and a value", k.Position(), k.separator),
+			"check --key-separator, or start the line with the separator for no key")
+	}
+	if len(m.Key) == 0 {
+		m.Key = nil
+	}
+	return nil
+}
