@@ -103,6 +103,9 @@ func (r *runner) takeFiles(p *parts) error {
 	err = r.persist(func() (err error) {
 		// Connecting ends a transaction that was left open, so it comes before reading the register.
 		if err = p.connect(r.wanted); err == nil {
+			err = p.folder.TakeOver(r.wanted, opened.Recoverers())
+		}
+		if err == nil {
 			source, err = p.folder.Source(r.wanted, register)
 		}
 		return err

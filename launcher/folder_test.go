@@ -362,3 +362,21 @@ func TestAFolderThatIsMadeAgainIsLockedAgain(t *testing.T) {
 	kafkatest.Eventually(t, "the lock", func() bool { return len(in.glob("inbox/.kafka-adapter/*/lock")) == 1 })
 	in.checkEnd("a.txt", "1")
 }
+
+func TestARolledFileThatAKilledFolderWatchLeftOpenIsPublished(t *testing.T) {
+	in := newInbox(newRig(t, 1), "")
+	in.write("map.yaml", `
+inputs: [{file: "inbox/*.txt", format: text, done: archive, settle: 0s}]
+outputs: [{file: outbox/rows.txt, format: text, roll: {records: 100}, rule: in1.value}]`)
+	in.write("inbox/a.txt", "1\n")
+	p := in.spawn("launch", in.path("launcher.yaml"))
+	kafkatest.Eventually(t, "the move", func() bool { return len(in.glob("archive/*")) == 1 })
+	must(t, p.Process.Kill())
+	_ = p.Wait()
+	must(t, startWith(t, launcher.Options{UntilIdle: time.Millisecond}, in.load()).wait())
+	rolled := in.glob("outbox/rows-*.txt")
+	equal(t, "the rolled files", len(rolled), 1)
+	text, err := os.ReadFile(in.path("outbox/" + rolled[0]))
+	must(t, err)
+	equal(t, "the rows", string(text), "1\n")
+}

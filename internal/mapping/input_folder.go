@@ -6,6 +6,7 @@ import (
 	"io"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping/overrides"
@@ -115,6 +116,7 @@ func (b *burst) eachInFile(ctx context.Context, path string, content io.Reader, 
 	if in.integral {
 		events = &integralInput{eventReader: records}
 	}
+	opened := time.Now() // lets all misses in a followed table share one check
 	for files := 0; ctx.Err() == nil; {
 		b.state.Reset()
 		e, err := events.next(ctx, &b.state.Arena)
@@ -123,7 +125,7 @@ func (b *burst) eachInFile(ctx context.Context, path string, content io.Reader, 
 		} else if err != nil {
 			return about(in, err)
 		}
-		e.file = path
+		e.file, e.fetched = path, opened
 		if err := run(e); err != nil {
 			return err
 		}

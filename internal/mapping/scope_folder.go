@@ -51,7 +51,9 @@ func (j *job) runFolder(ctx context.Context, f *folder.Folder) error {
 		return err
 	}
 	err = j.retrying(ctx, j.retryFor, func() (err error) {
-		s.source, err = f.Source(ctx, register)
+		if err = f.TakeOver(ctx, j.Recoverers()); err == nil {
+			s.source, err = f.Source(ctx, register)
+		}
 		return err
 	})
 	if err != nil {

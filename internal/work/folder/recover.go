@@ -9,7 +9,27 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"kafka-adapter/internal/work"
 )
+
+// TakeOver has file outputs publish what a dead predecessor left open. A folder
+// stores no offsets by which they could take rows back, so they are at least once.
+func (f *Folder) TakeOver(ctx context.Context, outputs []work.Recoverer) error {
+	if !f.Moves() {
+		return nil
+	}
+	takeover := work.Takeover{
+		Reader: "folder", Starts: work.Offsets{{Topic: filepath.Base(f.claims)}: {}},
+		Resume: func(context.Context, []work.Partition) (work.Offsets, error) { return nil, nil },
+	}
+	for _, output := range outputs {
+		if err := output.Recover(ctx, takeover); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // recover finishes the claims that the register names, and queues the others.
 func (s *Source) recover(ctx context.Context) error {

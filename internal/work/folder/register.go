@@ -110,14 +110,19 @@ func (r *Register) find(ctx context.Context, key string, claims []*file) (map[st
 }
 
 func (r *Register) readUntil(ctx context.Context, mark string, visit func(id string, size int64)) error {
-	starts, err := r.cluster.ListOffsets(ctx, []work.Partition{r.partition}, cluster.Earliest, true)
+	earliest := func(ctx context.Context) (work.Offsets, error) {
+		return r.cluster.ListOffsets(ctx, []work.Partition{r.partition}, cluster.Earliest, true)
+	}
+	starts, err := earliest(ctx)
 	if err != nil {
 		return err
 	}
 	fetcher := fetch.Start(r.cluster, fetch.Config{
 		Committed: true, MinBytes: 1, MaxBytes: 1 << 20, MaxWait: pollInterval, ReadAhead: 1 << 20,
-		Relocate: func(context.Context, fetch.Displacement) (cluster.Position, error) {
-			return cluster.Position{}, errors.New("the topic was cut while it was read")
+		// Compaction may move the start meanwhile. To read a record twice does no harm.
+		Relocate: func(ctx context.Context, _ fetch.Displacement) (cluster.Position, error) {
+			starts, err := earliest(ctx)
+			return starts[r.partition], err
 		},
 	}, starts, starts)
 	defer fetcher.Close()
