@@ -8,6 +8,11 @@ GOLANGCI_LINT ?= bin/tools/$(LINT_VERSION)/golangci-lint
 KAFKA_PACKAGES ?= $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... \
 	| awk '/\[.*internal\/test\/kafkatest/ {print $$1}')
 
+# Confluent's Python client judges the schema tests. Name a Python that has it, and none is installed.
+JUDGE := bin/tools/judge
+JUDGE_NEEDS := internal/test/schemas/testdata/requirements.txt
+export KAFKA_TEST_PYTHON ?= $(CURDIR)/$(JUDGE)/bin/python
+
 FUZZ_FOLDERS ?= .
 FUZZ_TIME ?= 3m
 
@@ -17,7 +22,7 @@ BASH_COMPLETION = $(SHARE)/bash-completion/completions
 ZSH_COMPLETION = $(SHARE)/zsh/site-functions
 FISH_COMPLETION = $(SHARE)/fish/vendor_completions.d
 
-.PHONY: build install uninstall dist demo test test-kafka test-install fuzz lint chaos bench clean
+.PHONY: build install uninstall dist demo test test-kafka judge test-install fuzz lint chaos bench clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o $(BINARY) ./cmd/kafka-adapter
@@ -42,8 +47,15 @@ demo: build
 test:
 	go test -count=1 $(TESTFLAGS) ./...
 
-test-kafka:
+test-kafka: judge
 	go run ./internal/test/kafkatest/withkafka go test -count=1 -timeout 15m $(TESTFLAGS) $(KAFKA_PACKAGES)
+
+judge: $(if $(findstring $(JUDGE)/,$(KAFKA_TEST_PYTHON)),$(JUDGE)/installed)
+
+$(JUDGE)/installed: $(JUDGE_NEEDS)
+	python3 -m venv '$(JUDGE)'
+	'$(JUDGE)/bin/python' -m pip install --quiet --disable-pip-version-check --requirement $<
+	touch '$@'
 
 test-install:
 	packaging/check.sh
