@@ -78,6 +78,9 @@ var pages = map[string]page{
 			r.wrote("run.json", `"code": 0`)
 		},
 	},
+	"docs/testing-maps.md": {
+		then: func(r *reader) { r.shows("23.99\n", "5.00\n") },
+	},
 	"docs/launcher.md": {
 		given: func(r *reader) {
 			r.send("orders", "an order that failed")
