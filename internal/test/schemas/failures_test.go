@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -38,8 +39,13 @@ func order(schemaID, id int) string {
 	return string(binary.AppendVarint(binary.BigEndian.AppendUint32([]byte{0}, uint32(schemaID)), int64(id)))
 }
 
+// registering keeps the parallel tests apart: Apicurio has answered "already exists" when they registered at once.
+var registering sync.Mutex
+
 func (r rig) register(t *testing.T, subject, schema string) int {
 	t.Helper()
+	registering.Lock()
+	defer registering.Unlock()
 	id, err := r.client(t).RegisterSchema(t.Context(), subject, sr.Schema{Schema: schema}, -1, -1)
 	must(t, err)
 	return id
