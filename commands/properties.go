@@ -50,6 +50,7 @@ func inlineProperties(e *entry) ([]property, error) {
 
 // addProperties puts the properties of one origin in force. The last of a key wins, as in Java.
 func (d *draft) addProperties(properties []property) error {
+	providers := providersAmong(properties)
 	last := map[string]int{}
 	for i, p := range properties {
 		last[p.key] = i
@@ -57,6 +58,11 @@ func (d *draft) addProperties(properties []property) error {
 	for i, p := range properties {
 		s := findProperty(p.key)
 		final := properties[last[p.key]]
+		if s != nil && s.serves(d.side) && last[p.key] == i {
+			if err := providers.resolve(d, &p); err != nil {
+				return err
+			}
+		}
 		switch {
 		case last[p.key] != i:
 			if s != nil && s.serves(d.side) && p.value.text != final.value.text {
@@ -68,7 +74,7 @@ func (d *draft) addProperties(properties []property) error {
 			}
 		case p.value.hasHoles() && p.origin == fromProperty && s.computed == nil:
 			return notComputable(p.key, p.value)
-		case p.origin == fromFile && (!s.serves(d.side) || p.value.text == "" && p.key != hostCheckKey):
+		case p.origin == fromFile && (!s.serves(d.side) || final.value.text == "" && p.key != hostCheckKey):
 			// One file serves consumers and producers, and templates leave keys empty.
 		case !s.serves(d.side):
 			d.warnOtherSide(p.entry(s))
@@ -96,13 +102,14 @@ func (p property) entry(s *setting) *entry {
 var quietKeys = []string{
 	"*.serializer", "*.deserializer", "*.serde", "*.converter", "*.converter.*", "*.subject.name.strategy",
 	"schema.registry.*", "basic.auth.*", "bearer.auth.*", "specific.avro.reader",
-	"client.dns.lookup", "api.version.*", "broker.version.fallback",
+	"client.dns.lookup", "api.version.*", "broker.version.fallback", "config.providers", "config.providers.*",
+	"sasl.oauthbearer.jwks.*", // for brokers, though IBM's clients carry it
 }
 
 // harmlessSecurityKeys tune renewals that take care of themselves here, or
 // belong to a broker. Passing over them weakens nothing.
 var harmlessSecurityKeys = []string{
-	"sasl.login.refresh.*", "sasl.login.retry.*", "sasl.login.*.timeout.ms",
+	"sasl.login.refresh.*", "sasl.login.retry.*", "sasl.oauthbearer.*.claim.name", "sasl.oauthbearer.expected.*", "sasl.oauthbearer.clock.skew.seconds",
 	"sasl.kerberos.ticket.renew.*", "sasl.kerberos.min.time.before.relogin", "sasl.kerberos.kinit.cmd",
 	"ssl.secure.random.implementation", "ssl.client.auth", "sasl.enabled.mechanisms", "*.inter.broker.protocol",
 }

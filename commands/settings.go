@@ -72,6 +72,8 @@ const (
 	ResetLatest   Reset = "latest"
 	ResetEarliest Reset = "earliest"
 	ResetNone     Reset = "none"
+	// ResetByDuration starts Consumer.ResetAge ago (KIP-1106).
+	ResetByDuration Reset = "by_duration"
 )
 
 // CommitStrategy is -OCS.
@@ -99,8 +101,9 @@ type Consumer struct {
 	Until    time.Time     // -UNTIL as a time
 	UntilAge time.Duration // -UNTIL as an age
 
-	Reset      Reset // -AOR
-	ResetGiven bool  // whether -AOR was written out
+	Reset      Reset         // -AOR
+	ResetAge   time.Duration // the duration of -AOR by_duration
+	ResetGiven bool          // whether -AOR was written out
 
 	Commit             CommitStrategy // -OCS
 	CommitGiven        bool           // whether -OCS was written out

@@ -62,13 +62,9 @@ var consumerCommands = []*setting{
 	},
 	{
 		name: "-AOR", long: "-AUTOOFFSETRESET", property: "auto.offset.reset", side: ConsumerSide,
-		value: "latest|earliest|none", initial: "latest", absent: "latest; earliest under -LSN 0", computed: anyPiece,
-		summary: "Where to start when no offset is stored. With none, that is an error.",
-		apply: choice(func(d *draft) *Reset { return &d.consumer.Reset }, "latest, earliest or none", map[string]Reset{
-			"latest": ResetLatest, "largest": ResetLatest, "end": ResetLatest,
-			"earliest": ResetEarliest, "smallest": ResetEarliest, "beginning": ResetEarliest,
-			"none": ResetNone, "error": ResetNone,
-		}),
+		value: "latest|earliest|none|by_duration:PT1H", initial: "latest", absent: "latest; earliest under -LSN 0", computed: anyPiece,
+		summary: "Where to start when no offset is stored. With none, that is an error. by_duration goes back by an ISO 8601 duration.",
+		apply:   setReset,
 	},
 	{
 		name: "-FROM", side: ConsumerSide, value: "time|age", computed: anyPiece,

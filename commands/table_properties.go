@@ -36,7 +36,7 @@ var clientProperties = []*setting{
 	},
 	{
 		property: "metadata.max.age.ms", initial: "5000", summary: "How soon new partitions and topics are noticed.",
-		apply: millis(1, func(d *draft) *time.Duration { return &d.connection.MetadataMaxAge }),
+		apply: millis(0, func(d *draft) *time.Duration { return &d.connection.MetadataMaxAge }),
 	},
 	{
 		property: "send.buffer.bytes", aliases: []string{"socket.send.buffer.bytes"}, absent: "the system's",

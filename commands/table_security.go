@@ -1,7 +1,6 @@
 package commands
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
@@ -63,7 +62,9 @@ var securityCommands = []*setting{
 
 const hostCheckKey = "ssl.endpoint.identification.algorithm"
 
-var securityProperties = []*setting{
+var securityProperties = slices.Concat(tlsAndSASLProperties, oauthProperties)
+
+var tlsAndSASLProperties = []*setting{
 	{
 		property: "ssl.truststore.certificates", aliases: []string{"ssl.ca.pem"}, secret: true,
 		summary: "The authorities to trust, as PEM text.",
@@ -177,17 +178,9 @@ var securityProperties = []*setting{
 		apply: only("oidc"),
 	},
 	{
-		property: "sasl.login.callback.handler.class", summary: "Only Kafka's own OAuth handler, or Strimzi's.",
+		property: "sasl.login.callback.handler.class", summary: "Only Kafka's own OAuth handler, Strimzi's or IBM's.",
 		apply: checkLoginHandler,
 	},
-}
-
-func checkLoginHandler(_ *draft, class string) error {
-	const strimzi = "io.strimzi.kafka.oauth.client.JaasClientOauthLoginCallbackHandler"
-	if javaClass(class) != "oauthbearerlogincallbackhandler" && class != strimzi {
-		return errors.New("only Kafka's own OAuth handler and Strimzi's are supported, since no Java class can be loaded")
-	}
-	return nil
 }
 
 // isSecurityKey reports whether a lower-case property key bears on security.

@@ -162,5 +162,7 @@ func (s Settings) firstOAuthSetting() string {
 		setting{"sasl.oauthbearer.client.secret", s.OAuthClientSecret != ""},
 		setting{"sasl.oauthbearer.scope", s.OAuthScope != ""},
 		setting{"sasl.oauthbearer.extensions", s.OAuthExtensions != ""},
+		setting{"sasl.oauthbearer.jwt.retriever.class", s.OAuthJWTBearer},
+		setting{"sasl.oauthbearer.assertion.*", s.Assertion != Assertion{}},
 	)
 }

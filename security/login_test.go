@@ -181,7 +181,7 @@ func TestKerberosFiles(t *testing.T) {
 	}()
 	included := secured.File(t, "realm.conf", "[realms]\nA.TEST = {\n auth_to_local_names = {\n  x = y\n }\n kdc = tcp/"+kdc.Addr().String()+"\n}\n")
 	conf := secured.File(t, "krb5.conf", asUTF16("includedir "+filepath.Dir(included)+"\nincludedir /no/such/folder\n[libdefaults]\n"+
-		"dns_canonicalize_hostname = fallback\ndns_lookup_kdc = false\nudp_preference_limit = 1\ndefault_realm = A.TEST ; ours\n"+
+		"dns_canonicalize_hostname = fallback\ndns_lookup_kdc = off\nnoaddresses = On\nudp_preference_limit = 1\ndefault_realm = A.TEST ; ours\n"+
 		"default_tkt_enctypes = aes128-cts, aes256-cts\n[realms]\nB.TEST = {\n}\n"))
 	table := keytab.New()
 	for _, name := range []string{"orders", "billing"} {

@@ -20,18 +20,13 @@ import (
 func (s Settings) oauthLogin(module jaas.Module, roots *files.Followed[[]*x509.Certificate]) (*login, error) {
 	extensions := module.Prefixed("extension_")
 	maps.Copy(extensions, module.Prefixed("unsecuredLoginExtension_"))
+	maps.Copy(extensions, module.Prefixed("oauth.sasl.extension."))
 	for item := range strings.SplitSeq(s.OAuthExtensions, ",") {
 		if name, value, _ := strings.Cut(item, "="); strings.TrimSpace(item) != "" {
 			extensions[strings.TrimSpace(name)] = strings.TrimSpace(value)
 		}
 	}
-	// The dotted names are Strimzi's.
-	client := oauth.Client{
-		ID:     cmp.Or(s.OAuthClientID, module.Option("clientId"), module.Option("oauth.client.id")),
-		Secret: cmp.Or(string(s.OAuthClientSecret), module.Option("clientSecret"), module.Option("oauth.client.secret")),
-		Scope:  cmp.Or(s.OAuthScope, module.Option("scope"), module.Option("oauth.scope")),
-	}
-	source, err := s.tokenSource(module, client, roots)
+	source, user, err := s.tokenSource(module, roots)
 	if err != nil {
 		return nil, err
 	}
@@ -39,33 +34,50 @@ func (s Settings) oauthLogin(module jaas.Module, roots *files.Followed[[]*x509.C
 	if err != nil {
 		return nil, err
 	}
-	return &login{mechanism, client.ID}, nil
+	return &login{mechanism, user}, nil
 }
 
-func (s Settings) tokenSource(module jaas.Module, client oauth.Client, roots *files.Followed[[]*x509.Certificate]) (oauth.Source, error) {
+// tokenSource also returns who logs in, or "" if only the token knows.
+func (s Settings) tokenSource(module jaas.Module, roots *files.Followed[[]*x509.Certificate]) (source oauth.Source, user string, err error) {
 	const hint = "set sasl.oauthbearer.token.endpoint.url to https://HOST/PATH, or to file:///PATH for a token file"
+	if token := s.strimziToken(module, "oauth.access.token"); token != nil {
+		return token, "", nil
+	}
 	location := cmp.Or(s.TokenEndpoint, module.Option("oauth.token.endpoint.uri"))
 	if location == "" {
-		if client.ID != "" || len(module.Prefixed("unsecuredLoginStringClaim_")) == 0 {
-			return nil, fault.Refuse("OAUTHBEARER has nowhere to get a token from", hint)
+		if s.oauthClientID(module) != "" || len(module.Prefixed("unsecuredLoginStringClaim_")) == 0 {
+			return nil, "", fault.Refuse("OAUTHBEARER has nowhere to get a token from", hint)
 		}
-		return unsignedSource(module)
+		source, err = unsignedSource(module)
+		return source, "", err
 	}
 	if path := localPath(location); path != location {
-		return oauth.File(path), nil
+		return oauth.Value(oauth.File(path).Value), s.oauthClientID(module), nil
+	}
+	if strings.HasPrefix(location, "localhost:") { // as Google's examples name its local token server
+		location = "http://" + location
 	}
 	address, err := url.Parse(location)
 	if err != nil || address.Host == "" || address.Scheme != "https" && address.Scheme != "http" {
-		return nil, fault.Refuse("the token endpoint is not an https, http or file URL", hint)
+		return nil, "", fault.Refuse("the token endpoint is not an https, http or file URL", hint)
 	}
-	if client.ID == "" || client.Secret == "" {
-		return nil, fault.Refuse("the token endpoint needs a client id and a client secret",
-			`set clientId="..." and clientSecret="..." in the JAAS text, or sasl.oauthbearer.client.id and sasl.oauthbearer.client.secret`)
+	client := oauth.Client{
+		ConnectTimeout: endpointTimeout(s.TokenConnectTimeout, module.Option("oauth.connect.timeout.seconds")),
+		ReadTimeout:    endpointTimeout(s.TokenReadTimeout, module.Option("oauth.read.timeout.seconds")),
+	}
+	if client.Grant, user, err = s.grant(module); err != nil {
+		return nil, "", err
 	}
 	if client.TLS, err = s.endpointTLS(module, roots); err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	return oauth.NewEndpoint(address, client), nil
+	return oauth.NewEndpoint(address, client), user, nil
+}
+
+// endpointTimeout prefers Kafka's property to Strimzi's option.
+func endpointTimeout(property time.Duration, optionSeconds string) time.Duration {
+	option, _ := time.ParseDuration(optionSeconds + "s") // 0 unless it is a number
+	return cmp.Or(property, max(option, 0), 10*time.Second)
 }
 
 // endpointTLS uses the stores in the module's ssl.* options, as Java does.
@@ -106,7 +118,7 @@ func unsignedSource(module jaas.Module) (oauth.Source, error) {
 	}
 	claims := map[string]json.RawMessage{}
 	for name, value := range module.Prefixed("unsecuredLoginStringClaim_") {
-		claims[name], _ = json.Marshal(value) // strings always encode
+		claims[name] = jsonString(value)
 	}
 	for name, value := range module.Prefixed("unsecuredLoginNumberClaim_") {
 		claims[name] = json.RawMessage(value)

@@ -1,5 +1,7 @@
 package security
 
+import "time"
+
 // Secret is text that must not be shown. It prints and logs as a mask;
 // convert it to a string to use it.
 type Secret string
@@ -61,4 +63,11 @@ type Settings struct {
 	OAuthClientSecret Secret // sasl.oauthbearer.client.secret, sasl.oauthbearer.client.credentials.client.secret
 	OAuthScope        string // sasl.oauthbearer.scope
 	OAuthExtensions   string // sasl.oauthbearer.extensions: name=value, comma separated
+
+	OAuthURLEncode      bool          // sasl.oauthbearer.header.urlencode
+	OAuthSecretInBody   bool          // sasl.oauthbearer.client.auth.method is client_secret_post
+	OAuthJWTBearer      bool          // sasl.oauthbearer.jwt.retriever.class is JwtBearerJwtRetriever
+	Assertion           Assertion     // the grant under OAuthJWTBearer, and otherwise what replaces the client's secret
+	TokenConnectTimeout time.Duration // sasl.login.connect.timeout.ms; 10 s when 0
+	TokenReadTimeout    time.Duration // sasl.login.read.timeout.ms; 10 s when 0
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"time"
 
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/client/cluster"
@@ -117,6 +118,12 @@ func (f *Feed) resetStarts(ctx context.Context, partitions []Partition, ends Off
 	if err != nil {
 		return nil, err
 	}
+	var recent Offsets
+	if f.settings.Reset == commands.ResetByDuration {
+		if recent, err = f.recentStarts(ctx, partitions); err != nil {
+			return nil, err
+		}
+	}
 	var passed int64
 	for _, p := range partitions {
 		switch {
@@ -127,6 +134,8 @@ func (f *Feed) resetStarts(ctx context.Context, partitions []Partition, ends Off
 		case f.settings.Reset == commands.ResetLatest:
 			passed += max(ends[p].Offset-starts[p].Offset, 0)
 			starts[p] = ends[p]
+		case f.settings.Reset == commands.ResetByDuration:
+			starts[p] = recent[p]
 		}
 	}
 	if passed > 0 && f.commits {
@@ -134,6 +143,12 @@ func (f *Feed) resetStarts(ctx context.Context, partitions []Partition, ends Off
 			"to read them, rewind with `offsets set`, or use a new -GID with -AOR earliest", passed), "group", f.settings.Group)
 	}
 	return starts, nil
+}
+
+// recentStarts returns where -AOR by_duration begins (KIP-1106).
+func (f *Feed) recentStarts(ctx context.Context, partitions []Partition) (Offsets, error) {
+	since := time.Now().Add(-f.settings.ResetAge)
+	return f.cluster.ListOffsets(ctx, partitions, max(since.UnixMilli(), 0), !f.settings.ReadUncommitted)
 }
 
 // checkStarts returns new positions for those that lie past the log's end or in
@@ -209,6 +224,13 @@ func (f *Feed) relocate(ctx context.Context, d fetch.Displacement) (Position, er
 	position := bounds[0]
 	if f.settings.ResetGiven && f.settings.Reset == commands.ResetLatest {
 		position = bounds[1]
+	}
+	if f.settings.Reset == commands.ResetByDuration {
+		recent, err := f.recentStarts(ctx, []Partition{p})
+		if err != nil {
+			return Position{}, err
+		}
+		position = recent[p]
 	}
 	f.pool.log.Warn(fmt.Sprintf("%s; reading from %d", problem, position.Offset))
 	return position, nil

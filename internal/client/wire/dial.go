@@ -9,27 +9,28 @@ import (
 // addressHeadStart is how long one address of a name has before the next is tried beside it.
 const addressHeadStart = 500 * time.Millisecond
 
-// Dial connects to a broker and logs in, all within the connect timeout.
+// Dial connects to a broker and logs in, all within the connect timeout, apart from the wait for an OAuth token.
 func Dial(ctx context.Context, config *Config, addr string) (*Conn, error) {
 	return DialNoting(ctx, config, addr, new(Progress))
 }
 
 // DialNoting is Dial, and fills in progress as it goes.
 func DialNoting(ctx context.Context, config *Config, addr string, progress *Progress) (*Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, config.ConnectTimeout)
+	deadline := time.Now().Add(config.ConnectTimeout)
+	connecting, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	endpoints, err := resolve(ctx, addr)
+	endpoints, err := resolve(connecting, addr)
 	if err != nil {
-		return nil, linkError(ctx, addr, err)
+		return nil, linkError(connecting, addr, err)
 	}
-	got := greetAny(ctx, config, addr, endpoints)
+	got := greetAny(connecting, config, addr, endpoints)
 	c, err := got.conn, got.err
 	*progress = got.progress
 	if c == nil {
 		return nil, err
 	}
 	if err == nil {
-		progress.SessionLifetime, err = c.authenticate(ctx)
+		progress.SessionLifetime, err = c.authenticate(ctx, time.Until(deadline))
 	}
 	if err := c.noteOutdated(err); err != nil {
 		c.Close()

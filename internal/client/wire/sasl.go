@@ -41,9 +41,7 @@ func (c *Conn) renewSession(ctx context.Context) error {
 		return nil
 	}
 	c.unanswered.Wait()
-	ctx, cancel := context.WithTimeout(ctx, c.config.ConnectTimeout)
-	defer cancel()
-	_, err := c.authenticate(ctx)
+	_, err := c.authenticate(ctx, c.config.ConnectTimeout)
 	if err == nil {
 		return nil
 	}
@@ -65,8 +63,9 @@ func (c *Conn) asLinkError(err error) error {
 	return link
 }
 
-// authenticate returns the session's lifetime, or 0 if it has no end.
-func (c *Conn) authenticate(ctx context.Context) (time.Duration, error) {
+// authenticate returns the session's lifetime, or 0 if it has no end. The
+// timeout is for the broker: an issuer of tokens has timeouts of its own.
+func (c *Conn) authenticate(ctx context.Context, timeout time.Duration) (time.Duration, error) {
 	if c.config.Credentials == nil {
 		return 0, nil
 	}
@@ -74,6 +73,13 @@ func (c *Conn) authenticate(ctx context.Context) (time.Duration, error) {
 	if mechanism == nil {
 		return 0, nil
 	}
+	if slow, ok := mechanism.(interface{ Prepare(context.Context) error }); ok {
+		if err := slow.Prepare(ctx); err != nil {
+			return 0, c.explainMechanism(ctx, err)
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
 	started := time.Now()
 	if err := c.saslHandshake(ctx, mechanism.Name()); err != nil {
 		return 0, err

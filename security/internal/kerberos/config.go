@@ -1,6 +1,7 @@
 package kerberos
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -36,6 +37,8 @@ var (
 		"default_tkt_enctypes", "default_tgs_enctypes", "noaddresses",
 	}
 	typeFamilies = map[string]string{"aes": aesTypes, "default": allTypes, "rc4": "arcfour-hmac-md5"}
+	// booleans holds MIT's spellings that the library lacks.
+	booleans     = map[string]string{"on": "true", "off": "false", "nil": "false"}
 	includedName = regexp.MustCompile(`^([\w-]+|[^.].*\.conf)$`)
 )
 
@@ -129,6 +132,9 @@ func (p *profile) config() (*config.Config, error) {
 	maps.Copy(values, p.defaults)
 	values["default_tkt_enctypes"] = expandTypes(values["default_tkt_enctypes"], permitted)
 	values["default_tgs_enctypes"] = expandTypes(values["default_tgs_enctypes"], permitted)
+	for _, name := range []string{"dns_lookup_kdc", "noaddresses"} {
+		values[name] = cmp.Or(booleans[strings.ToLower(values[name])], values[name])
+	}
 
 	var text strings.Builder
 	text.WriteString("[libdefaults]\n")

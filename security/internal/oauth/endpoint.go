@@ -3,57 +3,54 @@ package oauth
 import (
 	"context"
 	"crypto/tls"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"regexp"
-	"strings"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/oauth2"
-	"golang.org/x/oauth2/clientcredentials"
 
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/security/internal/lease"
 )
 
-// Client says who we are to a token endpoint.
+// Client says how a token endpoint is asked.
 type Client struct {
-	ID, Secret, Scope string
+	Grant                       Grant
+	ConnectTimeout, ReadTimeout time.Duration
 	// TLS is called for each request, so that it can follow a rotated trust store.
 	TLS func() *tls.Config
 }
 
-// Endpoint gets tokens by the client credentials grant.
+// Endpoint gets tokens over HTTP.
 type Endpoint struct {
+	url    string
 	name   string // the URL without the parts that may be secret
-	config clientcredentials.Config
-	tls    func() *tls.Config
+	client Client
 
-	turn    chan struct{} // a lock that a context can give up on
-	token   lease.Lease[string]
-	refused atomic.Bool
+	turn       chan struct{} // a lock that a context can give up on
+	token      lease.Lease[string]
+	refused    atomic.Bool // a broker refused the token
+	denial     error       // the endpoint's last refusal, which stands until denialEnds
+	denialEnds time.Time
 }
 
 const (
-	requestTimeout = 30 * time.Second
 	// unknownLifetime is assumed of a token that does not tell its own.
 	unknownLifetime = 2 * time.Minute
+	// denialLifetime keeps connections that log in side by side from each sending a wrong secret.
+	denialLifetime = 2 * time.Second
+	maxReply       = 1 << 20
 )
 
 // NewEndpoint makes no request yet.
 func NewEndpoint(address *url.URL, client Client) *Endpoint {
-	return &Endpoint{
-		name: address.Scheme + "://" + address.Host + address.Path,
-		config: clientcredentials.Config{
-			ClientID: client.ID, ClientSecret: client.Secret,
-			TokenURL: address.String(), Scopes: strings.Fields(client.Scope),
-		},
-		tls:  client.TLS,
-		turn: make(chan struct{}, 1),
-	}
+	name := address.Scheme + "://" + address.Host + address.Path
+	return &Endpoint{url: address.String(), name: name, client: client, turn: make(chan struct{}, 1)}
 }
 
 // Token implements Source.
@@ -73,27 +70,33 @@ func (e *Endpoint) Token(ctx context.Context) (string, error) {
 // Forget implements Source.
 func (e *Endpoint) Forget() { e.refused.Store(true) }
 
+// reply is a token endpoint's answer (RFC 6749, sections 5.1 and 5.2).
+type reply struct {
+	AccessToken string      `json:"access_token"`
+	ExpiresIn   json.Number `json:"expires_in"` // Google's has a fraction, and some are quoted
+	Error       string      `json:"error"`
+	status      int
+}
+
 func (e *Endpoint) fetch(ctx context.Context) (string, time.Time, error) {
-	// Half of the time left, so that a login with the old token can follow a silent endpoint.
-	timeout := requestTimeout
-	if deadline, ok := ctx.Deadline(); ok {
-		timeout = min(timeout, time.Until(deadline)/2)
+	if time.Now().Before(e.denialEnds) {
+		return "", time.Time{}, e.denial
 	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	client := &http.Client{
-		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: e.tls(), DisableKeepAlives: true},
-		// A redirect could carry the secret to another host.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
-	token, err := e.config.Token(context.WithValue(ctx, oauth2.HTTPClient, client))
+	token, err := e.post(ctx)
 	if err != nil {
-		return "", time.Time{}, e.explain(err)
+		return "", time.Time{}, err
+	}
+	if token.status/100 != 2 || token.AccessToken == "" {
+		return "", time.Time{}, e.explainReply(token)
 	}
 	if !tokenSyntax.MatchString(token.AccessToken) {
 		return "", time.Time{}, fmt.Errorf("the token endpoint %s sent a malformed token", e.name)
 	}
-	expiry := token.Expiry
+	var expiry time.Time
+	if seconds, err := token.ExpiresIn.Float64(); err == nil && seconds > 0 {
+		const longest = 1 << 31 // more would overflow a Duration
+		expiry = time.Now().Add(time.Duration(min(seconds, longest) * float64(time.Second)))
+	}
 	if claimed, ok := expiryOf(token.AccessToken); ok && (expiry.IsZero() || claimed.Before(expiry)) {
 		expiry = claimed
 	}
@@ -103,41 +106,79 @@ func (e *Endpoint) fetch(ctx context.Context) (string, time.Time, error) {
 	return token.AccessToken, expiry, nil
 }
 
-var errorCode = regexp.MustCompile(`^(invalid|unauthorized|unsupported|access|server|temporarily)_[a-z_]{1,20}$`)
-
-// explain leaves out the reply's body, in which some servers repeat the request and its secret.
-func (e *Endpoint) explain(err error) error {
-	var reply *oauth2.RetrieveError
-	var transport *url.Error
-	var untrusted *tls.CertificateVerificationError
-	switch {
-	case errors.As(err, &reply):
-		return e.explainReply(reply)
-	case errors.As(err, &untrusted):
-		return fault.Hint(fmt.Errorf("the token endpoint %s is not trusted: %s", e.name, untrusted.Err.Error()),
-			"add its authority to the trust store (-TSL), or name a store with ssl.truststore.location in the JAAS options")
-	case errors.As(err, &transport):
-		err = transport.Err
-	case !errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, context.Canceled):
-		return fault.Hint(fmt.Errorf("the token endpoint %s sent no access token", e.name), checkURL)
+func (e *Endpoint) post(ctx context.Context) (answer reply, err error) {
+	timeout := e.client.ConnectTimeout + e.client.ReadTimeout
+	if deadline, ok := ctx.Deadline(); ok {
+		// Half of the time left, so that a login with the old token can follow a silent endpoint.
+		timeout = min(timeout, time.Until(deadline)/2)
 	}
-	return fault.Hint(lease.Outage(fmt.Errorf("cannot reach the token endpoint %s: %w", e.name, err)), checkURL)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	header, form, err := e.client.Grant.encode()
+	if err != nil {
+		return answer, err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, e.url, form)
+	if err != nil {
+		return answer, e.explain(err)
+	}
+	request.Header = header
+	client := &http.Client{
+		Transport: &http.Transport{
+			Proxy: http.ProxyFromEnvironment, TLSClientConfig: e.client.TLS(), DisableKeepAlives: true,
+			DialContext:         (&net.Dialer{Timeout: e.client.ConnectTimeout}).DialContext,
+			TLSHandshakeTimeout: e.client.ConnectTimeout, ResponseHeaderTimeout: e.client.ReadTimeout,
+		},
+		// A redirect could carry the secret to another host.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return answer, e.explain(err)
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxReply))
+	if err != nil {
+		return answer, e.explain(err)
+	}
+	_ = json.Unmarshal(body, &answer) // any other body holds no token, and the status says why
+	answer.status = response.StatusCode
+	return answer, nil
 }
 
 const checkURL = "check sasl.oauthbearer.token.endpoint.url"
 
-func (e *Endpoint) explainReply(reply *oauth2.RetrieveError) error {
-	status := reply.Response.StatusCode
-	answer := fmt.Sprintf("HTTP %d", status)
-	if errorCode.MatchString(reply.ErrorCode) {
-		answer += ", " + reply.ErrorCode
+// explain leaves out the URL, whose query may be secret.
+func (e *Endpoint) explain(err error) error {
+	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return fault.Hint(fmt.Errorf("the token endpoint %s is not trusted: %s", e.name, untrusted.Err.Error()),
+			"add its authority to the trust store (-TSL), or name a store with ssl.truststore.location in the JAAS options")
 	}
-	switch {
+	if transport, ok := errors.AsType[*url.Error](err); ok {
+		err = transport.Err
+	}
+	fix := checkURL
+	if errors.Is(err, context.DeadlineExceeded) {
+		fix += ", or allow more time with sasl.login.connect.timeout.ms and sasl.login.read.timeout.ms"
+	}
+	return fault.Hint(lease.Outage(fmt.Errorf("cannot reach the token endpoint %s: %w", e.name, err)), "%s", fix)
+}
+
+var errorCode = regexp.MustCompile(`^(invalid|unauthorized|unsupported|access|server|temporarily)_[a-z_]{1,20}$`)
+
+// explainReply leaves out the reply's body, in which some servers repeat the request and its secret.
+func (e *Endpoint) explainReply(r reply) error {
+	answer := fmt.Sprintf("HTTP %d", r.status)
+	if errorCode.MatchString(r.Error) {
+		answer += ", " + r.Error
+	}
+	switch status := r.status; {
 	case status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout:
 		return lease.Outage(fmt.Errorf("the token endpoint %s is failing (%s)", e.name, answer))
-	case status == http.StatusBadRequest || status == http.StatusUnauthorized || status == http.StatusForbidden || reply.ErrorCode != "":
-		return fault.Hint(fmt.Errorf("the token endpoint %s refused client %q (%s)", e.name, e.config.ClientID, answer),
-			"check the client id, the client secret and the scope")
+	case status == http.StatusBadRequest || status == http.StatusUnauthorized || status == http.StatusForbidden || r.Error != "":
+		e.denial = fault.Hint(fmt.Errorf("the token endpoint %s refused %s (%s)", e.name, e.client.Grant.Who, answer), "%s", e.client.Grant.Fix)
+		e.denialEnds = time.Now().Add(denialLifetime)
+		return e.denial
 	default:
 		return fault.Hint(fmt.Errorf("the token endpoint %s sent no access token (%s)", e.name, answer), checkURL)
 	}

@@ -47,6 +47,12 @@ func New(source Source, extensions map[string]string) (*Mechanism, error) {
 // Name implements sasl.Mechanism.
 func (*Mechanism) Name() string { return "OAUTHBEARER" }
 
+// Prepare gets a token ahead of Start, so that a slow issuer does not use up the broker's timeout.
+func (m *Mechanism) Prepare(ctx context.Context) error {
+	_, err := m.source.Token(ctx)
+	return err
+}
+
 // Start implements sasl.Mechanism.
 func (m *Mechanism) Start(ctx context.Context) (sasl.StateMachine, []byte, error) {
 	token, err := m.source.Token(ctx)

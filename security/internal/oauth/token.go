@@ -38,8 +38,8 @@ func expiryOf(token string) (time.Time, bool) {
 // File is the path of a token that something else keeps fresh. It is read for every login.
 type File string
 
-// Token implements Source. A bad file counts as an outage, so that a watch waits for its keeper.
-func (f File) Token(context.Context) (string, error) {
+// Value reads the token. A bad file counts as an outage, so that a watch waits for its keeper.
+func (f File) Value() (string, error) {
 	token, err := f.read()
 	if err != nil {
 		return "", lease.Outage(err)
@@ -63,8 +63,17 @@ func (f File) read() (string, error) {
 	return token, nil
 }
 
+// Token implements Source, for a Value that is itself an access token.
+func (v Value) Token(context.Context) (string, error) {
+	token, err := v()
+	if err == nil && !tokenSyntax.MatchString(token) {
+		return "", errors.New("the access token holds characters that no token has")
+	}
+	return token, err
+}
+
 // Forget implements Source.
-func (File) Forget() {}
+func (Value) Forget() {}
 
 // Unsigned makes tokens that only a development broker accepts, as Java does without a token endpoint.
 type Unsigned struct {

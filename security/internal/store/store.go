@@ -76,6 +76,14 @@ func (c *Contents) addOpenKey(key crypto.PrivateKey) {
 	c.keys = append(c.keys, func(string) (crypto.PrivateKey, error) { return key, nil })
 }
 
+// FirstKey returns the first private key, which needs no certificate.
+func (c *Contents) FirstKey(password string) (crypto.PrivateKey, error) {
+	if len(c.keys) == 0 {
+		return nil, ErrNoKey
+	}
+	return c.keys[0](password)
+}
+
 // Identities returns each key that the password opens, with its certificate
 // chain. Those that expire last come first.
 func (c *Contents) Identities(password string) ([]tls.Certificate, error) {
