@@ -25,6 +25,7 @@ func TestMain(m *testing.M) {
 // command line. Beside testscript's own commands, a script has these:
 //
 //	$BROKER, $GROUP                 the shared broker, and a new name for a group
+//	$REGISTRY                       a schema registry of the script's own
 //	$CLOSED, $NOT_KAFKA             a port that refuses, and one that speaks HTTP
 //	topic VAR [PARTITIONS [K=V...]] creates a topic, and puts its name in VAR
 //	name VAR                        puts a new name in VAR
@@ -67,6 +68,7 @@ func TestScripts(t *testing.T) {
 			env.Values[scriptKey{}] = script{t: t, broker: broker}
 			env.Setenv("BROKER", broker.Addr())
 			env.Setenv("GROUP", broker.Name(t))
+			env.Setenv("REGISTRY", kafkatest.FakeRegistry(t).URL())
 			env.Setenv("CLOSED", closedPort(t))
 			env.Setenv("NOT_KAFKA", notKafka.Listener.Addr().String())
 			return nil

@@ -36,17 +36,17 @@ func Run(ctx context.Context, program string, out io.Writer) error {
 	if err = os.CopyFS(dir, samples); err != nil {
 		return err
 	}
-	broker, err := devbroker.Start(devbroker.Config{Topics: map[string]int32{"orders": 3, "invoices": 1, "orders-failed": 1}})
+	broker, err := devbroker.Start(devbroker.Config{RegistryPort: new(0), Topics: map[string]int32{"orders": 3, "invoices": 1, "orders-failed": 1}})
 	if err != nil {
 		return err
 	}
 	defer broker.Close()
 	s := &script{ctx: ctx, program: program, dir: dir, out: out}
-	tell(s, broker.Addr())
+	tell(s, broker.Addr(), broker.RegistryURL())
 	return s.err
 }
 
-func tell(s *script, addr string) {
+func tell(s *script, addr, registry string) {
 	server := "-SRV " + addr
 	launch := []string{"launch", "--set", "brokers=" + addr, "--until-idle", "300ms", "launcher.yaml"}
 	readInvoices := []string{"get", "--format", "json", server + " -TP invoices -GID accounts -QTY S -LSN 0"}
@@ -77,7 +77,13 @@ func tell(s *script, addr string) {
 	s.say("The group accounts has had three invoices, so it gets only the new one.")
 	s.run(readInvoices...)
 
-	s.say("Four orders, four invoices. To try this yourself, start with: kafka-adapter broker")
+	s.say("Four orders, four invoices. A payment follows in Avro: PUT takes JSON and registers the schema, and GET gives JSON back.")
+	s.show("payment.avsc")
+	payments := server + " -TP payments -VHM avro -REGISTRY " + registry
+	s.run("put", "--format", "lines", "--file", "payments.jsonl", payments+" -VSCHEMA payment.avsc")
+	s.run("get", "--format", "json", payments+" -LSN 0")
+
+	s.say("To try this yourself, start with: kafka-adapter broker")
 }
 
 // script performs steps until one fails.

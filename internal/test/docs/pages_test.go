@@ -59,6 +59,11 @@ var pages = map[string]page{
 			r.ordersCommitted("billing", 1)
 		},
 	},
+	"docs/schemas.md": {
+		then: func(r *reader) {
+			r.shows(`"value":{"id":1001,"total":59.90}`, "is compatible with avro-orders-value", "is version 1 of archive-value")
+		},
+	},
 	"docs/frames.md": {
 		then: func(r *reader) { r.shows(`"key":"k1","value":"hello"`) },
 	},

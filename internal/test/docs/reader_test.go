@@ -19,13 +19,14 @@ import (
 
 // reader follows one page, with a folder and a broker of its own.
 type reader struct {
-	t       *testing.T
-	broker  *kafkatest.Broker
-	listen  string // in place of the control interface's usual address
-	dir     string
-	stdin   []byte
-	screen  string // a file with what every command has printed
-	endless []*process
+	t        *testing.T
+	broker   *kafkatest.Broker
+	listen   string // in place of the control interface's usual address
+	registry string // its host and port
+	dir      string
+	stdin    []byte
+	screen   string // a file with what every command has printed
+	endless  []*process
 }
 
 // process is a command that runs until Ctrl-C, as if in a terminal of its own.
@@ -36,13 +37,13 @@ type process struct {
 }
 
 func newReader(t *testing.T) *reader {
-	broker, err := devbroker.Start(devbroker.Config{})
+	broker, err := devbroker.Start(devbroker.Config{RegistryPort: new(0)})
 	must(t, err)
 	t.Cleanup(broker.Close)
 	listen, err := ports.Free()
 	must(t, err)
 	return &reader{
-		t: t, broker: kafkatest.At(broker.Addr()), listen: listen,
+		t: t, broker: kafkatest.At(broker.Addr()), listen: listen, registry: strings.TrimPrefix(broker.RegistryURL(), "http://"),
 		dir: t.TempDir(), screen: filepath.Join(t.TempDir(), "screen"),
 	}
 }
@@ -57,6 +58,7 @@ var (
 // localize puts the test's addresses in place of the usual ones, and refuses text that names any other.
 func (r *reader) localize(text string) string {
 	text = usualBroker.ReplaceAllString(text, "${1}"+r.broker.Addr())
+	text = strings.ReplaceAll(text, "localhost:8081", r.registry)
 	text = usualControl.ReplaceAllString(text, r.listen)
 	text = controlVerb.ReplaceAllStringFunc(text, func(command string) string {
 		if strings.Contains(command, "--address") {
@@ -66,7 +68,7 @@ func (r *reader) localize(text string) string {
 		return strings.Replace(command, verb, verb+" --address "+r.listen, 1) // in place of its default
 	})
 	for _, match := range address.FindAllStringSubmatch(text, -1) {
-		if host := match[1]; host != r.broker.Addr() && host != r.listen && host != "%brokers%" {
+		if host := match[1]; host != r.broker.Addr() && host != r.listen && host != r.registry && host != "%brokers%" {
 			r.t.Fatalf("an example names %s; write localhost, or mark the block as not run:\n%s", host, text)
 		}
 	}
