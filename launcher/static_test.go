@@ -14,8 +14,8 @@ import (
 )
 
 // static is a watch whose membership outlasts the test, so that no timeout can stand in for a rebalance.
-func (r *rig) static(topics, output string) launcher.Watch {
-	return r.watch("-TP "+topics+" -AP session.timeout.ms=600000 heartbeat.interval.ms=100 group.instance.id=member", output, copyEvent)
+func (r *rig) static(topics string) launcher.Watch {
+	return r.watch("-TP "+topics+" -AP session.timeout.ms=600000 heartbeat.interval.ms=100 group.instance.id=member", "-TID $GROUP", copyEvent)
 }
 
 // eachRole runs a test with a static member that reads $IN, as the group's leader and as a follower.
@@ -28,7 +28,7 @@ func eachRole(t *testing.T, test func(t *testing.T, r *rig, member, other *runni
 		t.Run(role, func(t *testing.T) {
 			r := newRig(t, 1)
 			watches := []launcher.Watch{
-				r.static("$IN", "-TID $GROUP"),
+				r.static("$IN"),
 				r.watch("-TP $FAILED -AP metadata.max.age.ms=600000 heartbeat.interval.ms=100 group.instance.id=other", "", copyEvent),
 			}
 			launchers, order := make([]*running, 2), []int{0, 1}
@@ -48,7 +48,7 @@ func eachRole(t *testing.T, test func(t *testing.T, r *rig, member, other *runni
 func TestAStaticMemberReadsOnlyTheTopicThatAReloadNames(t *testing.T) {
 	eachRole(t, func(t *testing.T, r *rig, member, _ *running) {
 		next := r.Topic(t, 2)
-		must(t, member.Reload(r.static(next, "-TID $GROUP")))
+		must(t, member.Reload(r.static(next)))
 		r.put(0, "old")
 		r.Produce(t, kafkatest.Records(next, "new")...)
 		member.awaitMessages(1)
@@ -59,7 +59,7 @@ func TestAStaticMemberReadsOnlyTheTopicThatAReloadNames(t *testing.T) {
 
 func TestAStaticMemberReadsATopicThatAReloadAdds(t *testing.T) {
 	eachRole(t, func(t *testing.T, r *rig, member, _ *running) {
-		must(t, member.Reload(r.static("$IN "+r.Topic(t, 1), "-TID $GROUP")))
+		must(t, member.Reload(r.static("$IN "+r.Topic(t, 1))))
 		member.awaitPartitions(2)
 	})
 }
@@ -71,7 +71,7 @@ func TestAStaticMemberReadsPartitionsAddedWhileItWasAway(t *testing.T) {
 		must(t, err)
 		kafkatest.Eventually(t, "the new partition", func() bool { return len(r.Ends(t, r.in)) == 2 })
 		r.put(1, "added")
-		start(t, r.static("$IN", "-TID $GROUP")).awaitMessages(1)
+		start(t, r.static("$IN")).awaitMessages(1)
 		equal(t, "the output", r.values(r.out), words("added"))
 	})
 }
@@ -81,7 +81,7 @@ func TestAnUnchangedStaticMemberRestartsWithoutARebalance(t *testing.T) {
 		before := other.awaitPartitions(1).Counters.Rebalances
 		member.stop()
 		r.put(0, "a")
-		start(t, r.static("$IN", "-TID $GROUP")).awaitMessages(1)
+		start(t, r.static("$IN")).awaitMessages(1)
 		equal(t, "the other's rebalances", other.awaitPartitions(1).Counters.Rebalances, before)
 	})
 }

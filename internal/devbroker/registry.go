@@ -86,7 +86,7 @@ func (r *registry) answer(request *http.Request, body string) (*httptest.Respons
 	if r.path == "" || reply.Code >= http.StatusMultipleChoices || !r.isNew(c) {
 		return reply, nil
 	}
-	changes := append(r.changes, c)
+	changes := append(slices.Clip(r.changes), c)
 	if err := saveChanges(r.path, changes); err != nil {
 		saved, replayErr := replay(r.changes)
 		r.fake = saved

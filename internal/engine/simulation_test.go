@@ -86,7 +86,7 @@ func (s *simulation) draw(n int) int {
 func (s *simulation) Burst(ctx context.Context, u *work.Unit, messages []header.Message) error {
 	lane := map[engine.Order]string{
 		engine.ByPartition: fmt.Sprint(messages[0].Partition),
-		engine.ByKey:       fmt.Sprint(messages[0].Partition, "/", messages[0].Key),
+		engine.ByKey:       fmt.Sprint(messages[0].Partition, "/", string(messages[0].Key)),
 		engine.Unordered:   fmt.Sprint(messages[0].Partition, "/", messages[0].Offset),
 	}[s.config.Order]
 	s.mark(lane, true)

@@ -63,7 +63,7 @@ func (m *Map) run(ctx context.Context, pool *work.Pool, o RunOptions, summary *r
 		return err
 	}
 	if files != nil {
-		defer files.Unlock()
+		defer func() { _ = files.Unlock() }() // the lock ends with the process in any case
 	}
 	r, err := m.open(ctx, pool, o.OpenOptions, o.DryRun)
 	if err != nil {

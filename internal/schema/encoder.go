@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/sr"
@@ -114,10 +115,7 @@ func (w *writer) convert(ctx context.Context, d *Draft, room *[]byte, topic stri
 	if err != nil {
 		return nil, err
 	}
-	out := append((*room)[:0], s.prefix...)
-	if out == nil {
-		out = []byte{} // an empty datum is no tombstone
-	}
+	out := append(slices.Grow((*room)[:0], 1), s.prefix...) // never nil: an empty datum is no tombstone
 	var encoded []byte
 	switch {
 	case s.codec == nil: // offline, with no file
@@ -125,7 +123,7 @@ func (w *writer) convert(ctx context.Context, d *Draft, room *[]byte, topic stri
 		encoded, err = s.codec.Encode(out, v, w.style)
 	case isJSON(s.codec):
 		_, err = s.codec.Decode(&d.arena, text, w.style)
-		encoded = append(out, text...)
+		encoded = append(slices.Grow(out, len(text)), text...)
 	default:
 		if v, err = json.Parse(&d.arena, jsonscan.View(text)); err == nil {
 			encoded, err = s.codec.Encode(out, v, w.style)

@@ -49,8 +49,8 @@ const (
 
 // An entry is its key, and then a deletion or a value. A value begins with its marks, its kind and one of these.
 const (
-	formScalar  = iota // then n
-	formPointer        // then a count plus 1 and the content, or 0 for the entry's key or the columns
+	formScalar  = 0 // then n
+	formPointer = 1 // then a count plus 1 and the content, or 0 for the entry's key or the columns
 )
 
 // Two tags that no kind has.

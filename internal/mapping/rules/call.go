@@ -84,7 +84,7 @@ func argument[T any](c *call, i int, convert func(value) (T, error)) T {
 
 func (c *call) text(i int) string  { return argument(c, i, toText) }
 func (c *call) int(i int) int      { return argument(c, i, toInt) }
-func (c *call) number(i int) value { return argument(c, i, toNumber) }
+func (c *call) firstNumber() value { return argument(c, 0, toNumber) }
 func (c *call) list(i int) []value { return argument(c, i, toList) }
 
 func (c *call) textOr(i int, otherwise string) string {

@@ -86,7 +86,7 @@ func formatDate(c *call) value {
 func sinceEpoch(unit time.Duration) func(*call) value {
 	return func(c *call) value {
 		const mostSeconds = 1 << 40
-		count, perSecond := c.number(0), int64(time.Second/unit)
+		count, perSecond := c.firstNumber(), int64(time.Second/unit)
 		if whole, scale, ok := count.Scaled(); ok && scale == 0 && magnitude(whole/perSecond) < mostSeconds {
 			return c.result(newTime(time.Unix(whole/perSecond, whole%perSecond*int64(unit)).UTC()))
 		}

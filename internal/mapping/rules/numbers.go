@@ -17,7 +17,7 @@ var numberFunctions = map[string]function{
 	"abs":    {1, 1, onDecimal(decimal.Decimal.Abs)},
 	"ceil":   {1, 1, onDecimal(decimal.Decimal.Ceil)},
 	"floor":  {1, 1, onDecimal(decimal.Decimal.Floor)},
-	"round":  {1, 2, func(c *call) value { return c.result(round(c.number(0), c.intOr(1, 0))) }},
+	"round":  {1, 2, func(c *call) value { return c.result(round(c.firstNumber(), c.intOr(1, 0))) }},
 	"min":    {1, many, extreme(-1)},
 	"max":    {1, many, extreme(+1)},
 	"mean":   {1, many, func(c *call) value { return mean(c, c.numbers()) }},
@@ -33,7 +33,7 @@ var groupedNumbers = map[string]*regexp.Regexp{
 
 func number(c *call) value {
 	if !c.has(1) {
-		return c.number(0)
+		return c.firstNumber()
 	}
 	mark := c.text(1)
 	pattern := groupedNumbers[mark]
@@ -72,7 +72,7 @@ func leadingMinus(text string) string {
 
 func onDecimal(calculate func(decimal.Decimal) decimal.Decimal) func(*call) value {
 	return func(c *call) value {
-		d, ok := c.number(0).Decimal()
+		d, ok := c.firstNumber().Decimal()
 		if !ok {
 			return c.fail(errDigits)
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -127,7 +128,7 @@ outputs: [{file: out.csv, `+keys+`, format: csv, rule: '{id: m.value, note: repe
 			for _, size := range []int64{1e6, 6e6, 12e6, 18e6} {
 				p := r.start("launch", "l.yaml")
 				for ctx := kafkatest.Context(t); written() < size && ctx.Err() == nil && !isClosed(p.exited); {
-					// A pause would let the write end.
+					runtime.Gosched() // a pause would let the write end
 				}
 				p.kill()
 			}

@@ -64,6 +64,12 @@ var pages = map[string]page{
 			r.shows(`"value":{"id":1001,"total":59.90}`, "is compatible with avro-orders-value", "is version 1 of archive-value")
 		},
 	},
+	"docs/output-files.md": {
+		then: func(r *reader) { r.shows("id,total\n1001,60.27\n") },
+	},
+	"docs/testing-maps.md": {
+		then: func(r *reader) { r.shows("23.99\n5.00\n") },
+	},
 	"docs/frames.md": {
 		then: func(r *reader) { r.shows(`"key":"k1","value":"hello"`) },
 	},
