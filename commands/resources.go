@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"kafka-adapter/internal/config/resourceuse"
 	"kafka-adapter/internal/config/secretenv"
 	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/config/textfile"
@@ -115,6 +116,7 @@ func (sub *substitution) percent(after string, within []string) (rest string, er
 	case strings.Contains(value, hole):
 		return "", fault.Refuse("the resource %"+name+"% holds a NUL character", "")
 	}
+	resourceuse.Note(name)
 	if within == nil {
 		sub.spans = append(sub.spans, span{start: sub.out.Len(), resource: "%" + name + "%"})
 	}

@@ -7,6 +7,7 @@ import (
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/cli/cmdline"
 	"kafka-adapter/internal/cli/console"
+	"kafka-adapter/internal/config/resourceuse"
 	"kafka-adapter/internal/fault"
 )
 
@@ -21,6 +22,11 @@ func (o *resourceOptions) resources() (resources commands.Resources, err error) 
 	if o.Resources != "" {
 		if resources, err = commands.LoadResources(o.Resources); err != nil {
 			return nil, err
+		}
+	}
+	for _, pair := range o.Set {
+		if name, _, found := strings.Cut(pair, "="); found {
+			resourceuse.Expect(name)
 		}
 	}
 	return resources, addPairs(resources, "--set", o.Set)

@@ -6,12 +6,14 @@ import (
 	"context"
 	"os"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/alecthomas/kong"
 
 	"kafka-adapter/internal/cli/cmdline"
 	"kafka-adapter/internal/cli/console"
+	"kafka-adapter/internal/config/resourceuse"
 	"kafka-adapter/internal/fault"
 )
 
@@ -49,5 +51,10 @@ func dispatch(ctx context.Context, con *console.Console, args []string) error {
 	if err != nil {
 		return err
 	}
-	return parsed.Run()
+	err = parsed.Run()
+	// What could not be read to its end may have used more resources.
+	if !slices.Contains([]fault.Kind{fault.Usage, fault.Load, fault.NoCard}, fault.KindOf(err)) {
+		resourceuse.Warn(func(text string) { con.Warn(text) })
+	}
+	return err
 }

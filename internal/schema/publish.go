@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strconv"
@@ -72,9 +73,11 @@ func publish(ctx context.Context, client *registry.Client, subject string, schem
 		return found, err
 	}
 	return registry.Call(ctx, client, "registering "+what, func(api *sr.Client) (sr.SubjectSchema, error) {
-		if _, err := api.RegisterSchema(ctx, subject, schema, -1, -1); err != nil {
-			return sr.SubjectSchema{}, err
+		_, refusal := api.RegisterSchema(ctx, subject, schema, -1, -1)
+		found, err := lookUp(api)
+		if err != nil { // or else a refusal only meant that another producer was quicker
+			err = cmp.Or(refusal, err)
 		}
-		return lookUp(api)
+		return found, err
 	})
 }

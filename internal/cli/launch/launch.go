@@ -9,6 +9,7 @@ import (
 	"os"
 	"sync"
 
+	"kafka-adapter/internal/config/resourceuse"
 	"kafka-adapter/internal/controlapi"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/launcher"
@@ -25,6 +26,7 @@ func Run(ctx context.Context, options launcher.Options, load Loader, reloads <-c
 	if err != nil {
 		return err
 	}
+	resourceuse.Warn(func(text string) { options.Log.Warn(text) })
 	p := process{log: options.Log, listen: file.Control.Listen}
 	if p.launcher, err = launcher.New(options, file.Watches...); err != nil {
 		return err

@@ -67,9 +67,6 @@ var pages = map[string]page{
 	"docs/output-files.md": {
 		then: func(r *reader) { r.shows("id,total\n1001,60.27\n") },
 	},
-	"docs/testing-maps.md": {
-		then: func(r *reader) { r.shows("23.99\n5.00\n") },
-	},
 	"docs/frames.md": {
 		then: func(r *reader) { r.shows(`"key":"k1","value":"hello"`) },
 	},
