@@ -92,6 +92,7 @@ func (c *checker) checkCluster(ctx context.Context) {
 		return
 	}
 	brokers := c.checkBrokers(ctx, conn.Addr(), described)
+	c.checkVersions(conn)
 	for _, use := range c.plan.topics {
 		c.checkTopic(ctx, use, described)
 	}

@@ -19,6 +19,7 @@ type Plan struct {
 	commits         bool
 	transactionalID string
 	createsTopics   bool
+	idempotent      bool
 }
 
 // topicUse is a topic, and whether it is read or written.
@@ -44,7 +45,7 @@ func NewPlan(text string, side commands.Side, options commands.Options) (*Plan, 
 		}
 		return &Plan{
 			Warnings: settings.Warnings, side: side, connection: settings.Connection, schemas: settings.Schemas, topics: uses(settings.Topics, side),
-			transactionalID: settings.Delivery.TransactionalID, createsTopics: settings.Delivery.CreateTopics,
+			transactionalID: settings.Delivery.TransactionalID, createsTopics: settings.Delivery.CreateTopics, idempotent: settings.Delivery.Idempotent,
 		}, nil
 	}
 	settings, err := commands.ParseConsumer(text, options)

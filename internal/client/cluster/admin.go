@@ -14,7 +14,7 @@ import (
 )
 
 // Admin returns kafka-go's client on our connections. Its requests are sent
-// once, to any broker, so it is not for those that need a leader or a coordinator.
+// once, to any broker or (CreateTopics) to the controller, so it is not for those that need a leader or a coordinator.
 func (c *Cluster) Admin() *kafka.Client {
 	return &kafka.Client{Addr: kafka.TCP(c.config.Seeds...), Transport: c, Timeout: c.config.APITimeout}
 }
@@ -47,9 +47,34 @@ func (c *Cluster) CreateCompacted(ctx context.Context, topic string) error {
 
 // RoundTrip implements kafka.RoundTripper.
 func (c *Cluster) RoundTrip(ctx context.Context, _ net.Addr, request kafka.Request) (response kafka.Response, err error) {
-	err = c.OnAnyBroker(ctx, func(ctx context.Context, conn *wire.Conn) (err error) {
+	on := c.OnAnyBroker
+	if request.ApiKey() == protocol.CreateTopics {
+		on = c.onController
+	}
+	err = on(ctx, func(ctx context.Context, conn *wire.Conn) (err error) {
 		response, err = wire.Ask[protocol.Message](ctx, conn, request)
 		return err
 	})
 	return response, err
+}
+
+// onController runs ask on the broker that the metadata names as the controller. Under
+// ZooKeeper no other creates topics. Under KRaft it is any broker, which passes the request on (KIP-590).
+func (c *Cluster) onController(ctx context.Context, ask wire.Request) error {
+	reply, err := askAny(ctx, c, metadataOf([]string{}, false))
+	if err != nil {
+		return err
+	}
+	for _, broker := range reply.Brokers {
+		if broker.NodeID != reply.ControllerID {
+			continue
+		}
+		// One that is down may be named for some seconds more, and under KRaft another will do.
+		if conn, err := c.Borrow(ctx, address(broker.Host, broker.Port)); err == nil {
+			return c.use(ctx, conn, ask)
+		} else if !wire.IsLink(err) {
+			return err
+		}
+	}
+	return c.OnAnyBroker(ctx, ask)
 }

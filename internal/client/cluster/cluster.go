@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"kafka-adapter/internal/client/wire"
@@ -25,6 +26,8 @@ type Config struct {
 type Cluster struct {
 	config Config
 	spread int // random, so that clients do not all ask the same brokers
+
+	requestLimit atomic.Int32
 
 	mu           sync.Mutex
 	id           string

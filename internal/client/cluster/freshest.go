@@ -33,6 +33,9 @@ func (c *Cluster) ConfirmLeader(ctx context.Context, p Partition, seen int32) er
 		}
 		topics := topicsOf(got.reply, names)
 		told := topics[0]
+		if got.reply.Version < 7 { // it has no epochs to compare (KIP-320)
+			return nil
+		}
 		if told.ID == id && p.Index >= 0 && int(p.Index) < len(told.Partitions) && told.Partitions[p.Index].Epoch > newest {
 			newest = told.Partitions[p.Index].Epoch
 			c.learnBrokers(got.reply, topics)

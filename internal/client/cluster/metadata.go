@@ -146,6 +146,9 @@ func (c *Cluster) describe(ctx context.Context, names []string, create bool) ([]
 	if err != nil {
 		return nil, err
 	}
+	if isEventHubs(reply) {
+		c.requestLimit.Store(eventHubsRequestLimit)
+	}
 	topics := topicsOf(reply, names)
 	c.learnBrokers(reply, topics)
 	outvoted := c.outvoted(ctx, topics)

@@ -86,7 +86,7 @@ func (c *Cluster) Truncated(ctx context.Context, positions Offsets) (Offsets, er
 			}
 			request.Topics = append(request.Topics, topic)
 		}
-		return wire.Doing(request, 0, func(reply *kmsg.OffsetForLeaderEpochResponse) (err error) {
+		ask := wire.Doing(request, 0, func(reply *kmsg.OffsetForLeaderEpochResponse) (err error) {
 			for _, topic := range reply.Topics {
 				for _, end := range topic.Partitions {
 					p := Partition{topic.Topic, end.Partition}
@@ -98,6 +98,15 @@ func (c *Cluster) Truncated(ctx context.Context, positions Offsets) (Offsets, er
 			}
 			return err
 		})
+		return func(ctx context.Context, conn *wire.Conn) error {
+			if conn.Serves(kmsg.OffsetForLeaderEpoch) {
+				return ask(ctx, conn)
+			}
+			for p := range epochs { // the position is taken on trust, as Java takes it
+				found[p] = Position{Offset: -1, Epoch: NoEpoch}
+			}
+			return nil
+		}
 	})
 	maps.DeleteFunc(ends, func(p Partition, end Position) bool {
 		// An epoch that has not ended cannot have been cut: the position is simply past the end.

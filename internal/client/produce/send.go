@@ -18,6 +18,9 @@ const (
 	// largestRequest is a broker's default socket.request.max.bytes. Past it a
 	// broker hangs up without a word, which would look like an outage.
 	largestRequest = 100<<20 - 4096
+	// requestFraming is room for a request's header, and batchFraming for what stands before each
+	// batch or is added by its codec, apart from the topic's name.
+	requestFraming, batchFraming = 2048, 64
 )
 
 // RefusedError is a message that cannot be stored as it is.
@@ -125,8 +128,19 @@ func (p *Producer) awaitMemory(ctx context.Context) {
 	p.await(ctx, open == p.unsettled, func() bool { return p.memory < before || p.failure != nil })
 }
 
+// maxRequestSize returns how many bytes of batches one request may hold. A service's own
+// limit holds unless max.request.size is above Java's default, which says that it was raised.
+func (p *Producer) maxRequestSize() int {
+	const javaDefault = 1 << 20
+	size := cmp.Or(p.config.MaxRequestSize, largestRequest)
+	if limit := p.cluster.RequestLimit(); limit > 0 && p.config.MaxRequestSize <= javaDefault {
+		return min(size, limit-requestFraming)
+	}
+	return size
+}
+
 func (p *Producer) checkSize(size int, tag int64) error {
-	limit, name := cmp.Or(p.config.MaxRequestSize, largestRequest), "max.request.size"
+	limit, name := p.maxRequestSize(), "max.request.size"
 	if p.config.Memory < limit {
 		limit, name = p.config.Memory, "-BM"
 	}
@@ -138,7 +152,7 @@ func (p *Producer) checkSize(size int, tag int64) error {
 }
 
 func (p *Producer) batchSize() int {
-	size := min(cmp.Or(p.config.BatchSize, defaultBatchSize), cmp.Or(p.config.MaxRequestSize, largestRequest))
+	size := min(cmp.Or(p.config.BatchSize, defaultBatchSize), p.maxRequestSize())
 	return min(size, p.config.Memory/2)
 }
 

@@ -1,7 +1,6 @@
 package produce
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -107,9 +106,12 @@ func (s *sender) due() (batches []*producerBatch, wait time.Duration) {
 		}
 	}
 	slices.SortFunc(batches, func(a, b *producerBatch) int { return a.created.Compare(b.created) })
-	room := min(requestSize, cmp.Or(s.config.MaxRequestSize, requestSize))
+	room := min(requestSize, s.maxRequestSize())
 	for i, b := range batches {
 		room -= b.Size()
+		if s.cluster.RequestLimit() > 0 { // it counts the whole request
+			room -= batchFraming + len(b.part.id.Topic)
+		}
 		if room < 0 && i > 0 {
 			return batches[:i], 0
 		}

@@ -13,9 +13,9 @@ type versionRange struct{ oldest, newest int16 }
 
 // ourVersions lists the versions that our use of each kmsg request is right for.
 var ourVersions = map[kmsg.Key]versionRange{
-	kmsg.Produce:               {7, 11},  // 12 would opt in to transactions V2 (KIP-890)
-	kmsg.Fetch:                 {10, 13}, // 13 names topics by id (KIP-516) (KIP-516)
-	kmsg.ListOffsets:           {4, 7},
+	kmsg.Produce:               {7, 11}, // 12 would opt in to transactions V2 (KIP-890)
+	kmsg.Fetch:                 {4, 13}, // 4 brings transactions (KIP-98), and 13 names topics by id (KIP-516)
+	kmsg.ListOffsets:           {2, 7},  // 2 brings transactions (KIP-98)
 	kmsg.Metadata:              {4, 12}, // 10 brings topic ids (KIP-516)
 	kmsg.OffsetCommit:          {7, 9},
 	kmsg.OffsetFetch:           {7, 7}, // 7 brings require_stable (KIP-447); 8 has another shape
@@ -65,6 +65,9 @@ func (c *Conn) Serves(key kmsg.Key) bool {
 	_, err := c.pickVersion(int16(key), ourVersions[key])
 	return err == nil
 }
+
+// ServesTopicIDs reports whether the broker's metadata can tell a topic from an earlier one of its name (KIP-516).
+func (c *Conn) ServesTopicIDs() bool { return c.versions[int16(kmsg.Metadata)].newest >= 10 }
 
 func (c *Conn) pickVersion(key int16, ours versionRange) (int16, error) {
 	theirs, served := c.versions[key]
