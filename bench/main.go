@@ -63,6 +63,7 @@ func run(o options) (err error) {
 	r.transfers()
 	r.singles()
 	r.invoices()
+	r.schemas()
 	r.growth()
 	r.delays()
 	r.catchUps()

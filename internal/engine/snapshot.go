@@ -83,6 +83,9 @@ func (en *Engine) Progress() []Progress {
 
 // IdleFor returns for how long everything there is has been committed.
 func (en *Engine) IdleFor() time.Duration {
+	if source, ok := en.source.(work.Throttled); ok && source.Withheld() {
+		return 0
+	}
 	outage, ends := en.source.Outage(), en.source.Ends()
 	en.mu.Lock()
 	defer en.mu.Unlock()

@@ -90,6 +90,8 @@ func (s *claimSource) Resume(p Partition) {
 	delete(s.paused, p)
 }
 
+func (s *claimSource) Withheld() bool { return s.Fetcher.Withheld() }
+
 func (s *claimSource) Ends() map[Partition]int64 {
 	ends := s.Fetcher.Ends()
 	s.mu.Lock()

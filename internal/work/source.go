@@ -30,6 +30,12 @@ type Source interface {
 	Outage() error
 }
 
+// Throttled is a Source from which a quota can keep messages.
+type Throttled interface {
+	// Withheld reports whether that is so just now. There may then be more than Ends says.
+	Withheld() bool
+}
+
 // Receiver is the engine as a Source sees it. For each partition the calls come
 // in the order Assign, Deliver any number of times, Revoke; then Assign may follow
 // again. Deliver is called from one goroutine at a time, and the others from any.

@@ -153,6 +153,18 @@ func (f *Fetcher) Behind() bool {
 	return len(f.queue) > 0
 }
 
+// Withheld reports whether a quota has emptied the latest reply for some partition, so that Ends may be out of date.
+func (f *Fetcher) Withheld() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, c := range f.cursors {
+		if !c.paused && !c.parked && c.throttled {
+			return true
+		}
+	}
+	return false
+}
+
 // Trouble returns why some partition cannot be fetched just now, or nil.
 func (f *Fetcher) Trouble() error {
 	f.mu.Lock()

@@ -68,3 +68,23 @@ func TestAnEmptiedFetchDoesNotUseUpTheListenTime(t *testing.T) {
 	b.Produce(t, kafkatest.Records(topic, "order")...)
 	equal(t, "GET", reader.succeeds(), "order\n")
 }
+
+func TestAnEmptiedFetchDoesNotPassForAnIdleWatch(t *testing.T) {
+	t.Parallel()
+	b, proxy := kafkatest.Proxied(t)
+	topic := b.Topic(t, 1)
+	withheld := proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.Fetch), Times: 20, Edit: func(_ kmsg.Request, reply kmsg.Response) {
+		time.Sleep(200 * time.Millisecond) // the broker's pause
+		fetched := reply.(*kmsg.FetchResponse)
+		fetched.Topics, fetched.ThrottleMillis = nil, 200
+	}})
+	var printed strings.Builder
+	watch := kafkatest.Command(t, kafkatest.Binary(t), "watch", "--until-idle", "3s", "--format", "lines",
+		"-SRV", b.Addr(), "-TP", topic+":0", "-GID", b.Name(t), "-AOR", "earliest", "-AP", "fetch.max.wait.ms=10")
+	watch.Stdout = &printed
+	must(t, watch.Start())
+	kafkatest.Eventually(t, "a fetch is emptied", func() bool { return withheld.Hits() > 0 })
+	b.Produce(t, kafkatest.Records(topic, "order")...)
+	must(t, watch.Wait())
+	equal(t, "the watch", printed.String(), "order\n")
+}
