@@ -66,11 +66,15 @@ func TestResetByDuration(t *testing.T) {
 	}
 }
 
-func TestOAuthFilesOfVendors(t *testing.T) {
+func TestLoginFilesOfVendors(t *testing.T) {
 	const common = "security.protocol=SASL_SSL\nsasl.oauthbearer.token.endpoint.url=https://localhost/t\n"
 	ibm := consumer(t, base+"-APF p", inFolder(t, "p", common+"sasl.oauthbearer.jwks.endpoint.url=https://localhost/keys\n"+
 		"sasl.login.callback.handler.class=com.ibm.eventstreams.oauth.client.IAMOAuthBearerLoginCallbackHandler\n"))
 	equal(t, "warnings", len(ibm.Warnings), 0)
+
+	msk := consumer(t, base+"-APF p", inFolder(t, "p", "security.protocol=SASL_SSL\nsasl.mechanism=AWS_MSK_IAM\n"+
+		"sasl.client.callback.handler.class=software.amazon.msk.auth.iam.IAMClientCallbackHandler\n"))
+	equal(t, "AWS's mechanism", msk.Connection.Security.Mechanism, "AWS_MSK_IAM")
 
 	bearer := consumer(t, base+"-APF p", inFolder(t, "p", common+"sasl.login.read.timeout.ms=20000\nsasl.oauthbearer.header.urlencode=true\n"+
 		"sasl.oauthbearer.jwt.retriever.class=org.apache.kafka.common.security.oauthbearer.JwtBearerJwtRetriever\n"+

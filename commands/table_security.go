@@ -18,9 +18,9 @@ var securityCommands = []*setting{
 	{
 		name: "-SM", long: "-SASLMECHANISM", property: "sasl.mechanism", aliases: []string{"sasl.mechanisms"},
 		value: "mechanism", absent: "that of the login module",
-		summary: "PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, GSSAPI or OAUTHBEARER.",
+		summary: "PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, GSSAPI, OAUTHBEARER or AWS_MSK_IAM.",
 		apply: keyword(func(d *draft) *string { return &d.security.Mechanism },
-			"PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "GSSAPI", "OAUTHBEARER"),
+			"PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "GSSAPI", "OAUTHBEARER", "AWS_MSK_IAM"),
 	},
 	{
 		name: "-LCFL", long: "-LOGINCONFIGFILELOCATION", property: "java.security.auth.login.config", value: "path", path: true,
@@ -180,6 +180,10 @@ var tlsAndSASLProperties = []*setting{
 	{
 		property: "sasl.login.callback.handler.class", summary: "Only Kafka's own OAuth handler, Strimzi's or IBM's.",
 		apply: checkLoginHandler,
+	},
+	{
+		property: "sasl.client.callback.handler.class", summary: "Only AWS's handler for AWS_MSK_IAM.",
+		apply: only("software.amazon.msk.auth.iam.IAMClientCallbackHandler"),
 	},
 }
 

@@ -16,9 +16,10 @@ const (
 	mechanismSCRAM512 = "SCRAM-SHA-512"
 	mechanismKerberos = "GSSAPI"
 	mechanismOAuth    = "OAUTHBEARER"
+	mechanismAWS      = "AWS_MSK_IAM"
 )
 
-var mechanisms = []string{mechanismPlain, mechanismSCRAM256, mechanismSCRAM512, mechanismKerberos, mechanismOAuth}
+var mechanisms = []string{mechanismPlain, mechanismSCRAM256, mechanismSCRAM512, mechanismKerberos, mechanismOAuth, mechanismAWS}
 
 // UsesTLS reports whether connections under p are encrypted.
 func (p Protocol) UsesTLS() bool { return p == SSL || p == SASLSSL }

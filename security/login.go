@@ -38,6 +38,7 @@ var moduleMechanisms = map[string][]string{
 	"ScramLoginModule":       {mechanismSCRAM256, mechanismSCRAM512, mechanismPlain},
 	"Krb5LoginModule":        {mechanismKerberos},
 	"OAuthBearerLoginModule": {mechanismOAuth},
+	"IAMLoginModule":         {mechanismAWS},
 }
 
 func mechanismsOf(module jaas.Module) []string {
@@ -104,6 +105,8 @@ func (s Settings) newLogin(text []byte, roots *files.Followed[[]*x509.Certificat
 		return s.kerberosLogin(module)
 	case mechanismOAuth:
 		return s.oauthLogin(module, roots)
+	case mechanismAWS:
+		return awsLogin(module)
 	default:
 		return s.passwordLogin(mechanism, module)
 	}
@@ -120,7 +123,7 @@ func (s Settings) impliedMechanism() string {
 // checkLeftovers refuses the credentials of another mechanism. It lets -KCFL
 // and the Kerberos service name pass, which templates carry whatever the mechanism.
 func (s Settings) checkLeftovers(mechanism string) error {
-	byPassword := mechanism != mechanismKerberos && mechanism != mechanismOAuth
+	byPassword := mechanism != mechanismKerberos && mechanism != mechanismOAuth && mechanism != mechanismAWS
 	unused := cmp.Or(
 		firstSet(setting{s.firstPasswordSetting(), !byPassword}),
 		firstSet(setting{s.firstKerberosSetting(), mechanism != mechanismKerberos}),
@@ -143,7 +146,7 @@ func (s Settings) chooseModule(text string) (jaas.Module, error) {
 	known := slices.DeleteFunc(slices.Clone(modules), func(m jaas.Module) bool { return mechanismsOf(m) == nil })
 	if len(known) == 0 {
 		return jaas.Module{}, fault.Refuse(fmt.Sprintf("line %d: the login module %s is not supported", modules[0].Line, modules[0].Class),
-			"use PlainLoginModule, ScramLoginModule, Krb5LoginModule or OAuthBearerLoginModule")
+			"use PlainLoginModule, ScramLoginModule, Krb5LoginModule, OAuthBearerLoginModule or IAMLoginModule")
 	}
 	module, found := bestModule(known, s.Mechanism)
 	if !found {

@@ -70,7 +70,7 @@ func TestBadLoginsAreExplained(t *testing.T) {
 		"needs a login":                        {},
 		"needs a user name and a password":     {JAAS: jaas(secured.PlainModule, `password="`+secured.Password+`"`)},
 		"does not serve the mechanism GSSAPI":  {JAAS: jaas(secured.PlainModule, password), Mechanism: "GSSAPI"},
-		"module a.IAMLoginModule is not":       {JAAS: jaas("a.IAMLoginModule", password)},
+		"module a.OwnLoginModule is not":       {JAAS: jaas("a.OwnLoginModule", password)},
 		"sasl.jaas.config: line 1: the quot":   {JAAS: jaas(secured.PlainModule, password+` x="`)},
 		"tokenauth":                            {JAAS: jaas(secured.SCRAMModule, password+" tokenauth=true")},
 		"mechanism GSSAPI does not use it":     {Mechanism: "GSSAPI", Password: secured.Password},

@@ -174,6 +174,8 @@ func loginFix(mechanism string) string {
 		return "check that both clocks are right, and that the broker's keytab has the service's current key"
 	case "OAUTHBEARER":
 		return "check the token's issuer, audience, scope and extensions against what the cluster expects"
+	case "AWS_MSK_IAM":
+		return "check that the IAM policy allows kafka-cluster:Connect on this cluster, and this machine's clock"
 	case "PLAIN":
 		return "check the user name and the password"
 	default:
