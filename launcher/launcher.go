@@ -17,7 +17,6 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -26,7 +25,7 @@ import (
 	"kafka-adapter/internal/mapping/program"
 )
 
-// ErrUnknownWatch is what Pause and Resume wrap when no watch has the given name.
+// ErrUnknownWatch is what Pause, Resume and Blocked wrap when no watch has the given name.
 var ErrUnknownWatch = errors.New("no such watch")
 
 // checkInterval is how often states are looked at, for the log and for UntilIdle.
@@ -169,18 +168,26 @@ func (l *Launcher) Resume(watch string) error { return l.setPaused(watch, false)
 func (l *Launcher) setPaused(watch string, paused bool) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	var names []string
+	found := watch == ""
 	for _, r := range l.runners {
-		names = append(names, r.watch.Name)
 		if watch == "" || watch == r.watch.Name {
 			r.setPaused(paused)
+			found = true
 		}
 	}
-	if watch != "" && !slices.Contains(names, watch) {
-		err := fault.Default(fault.Usage, fmt.Errorf("%w: %q", ErrUnknownWatch, watch))
-		return fault.Hint(err, "the watches are %s", strings.Join(names, ", "))
+	if !found {
+		return unknownWatch(watch, l.runners)
 	}
 	return nil
+}
+
+func unknownWatch(watch string, runners []*runner) error {
+	var names []string
+	for _, r := range runners {
+		names = append(names, r.watch.Name)
+	}
+	err := fault.Default(fault.Usage, fmt.Errorf("%w: %q", ErrUnknownWatch, watch))
+	return fault.Hint(err, "the watches are %s", strings.Join(names, ", "))
 }
 
 func (l *Launcher) current() []*runner {

@@ -39,7 +39,7 @@ make_deb() {
   local share=$root/usr/share
   mkdir -p "$root"/{DEBIAN,usr/bin} "$share"/{doc/kafka-adapter,bash-completion/completions,zsh/vendor-completions,fish/vendor_completions.d}
   cp "$from/kafka-adapter" "$root/usr/bin/"
-  cp -R "$from"/{README.md,docs,examples} "$share/doc/kafka-adapter/"
+  cp -R "$from"/{README.md,docs,examples,packaging} "$share/doc/kafka-adapter/"
   cp "$from/completions/kafka-adapter" "$share/bash-completion/completions/"
   cp "$from/completions/_kafka-adapter" "$share/zsh/vendor-completions/"
   cp "$from/completions/kafka-adapter.fish" "$share/fish/vendor_completions.d/"
@@ -64,6 +64,8 @@ for platform in "${platforms[@]}"; do
   mkdir "$stage/$name"
   CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -trimpath -ldflags "-s -w -X main.version=$version" -o "$stage/$name/" ./cmd/kafka-adapter
   cp -R README.md docs examples "$stage/completions" "$stage/$name/"
+  mkdir "$stage/$name/packaging"
+  cp -R packaging/deploy "$stage/$name/packaging/"
   find "$stage/$name/examples" -name '*_test.go' -delete
   if [ "$os" = windows ]; then
     (cd "$stage" && zip -qr "$dist/$name.zip" "$name")

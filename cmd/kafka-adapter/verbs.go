@@ -16,6 +16,10 @@ type verbs struct {
 	Status   statusVerb   `cmd:"" group:"Operations" help:"Show the state and the lag of a running launcher's watches."`
 	Pause    pauseVerb    `cmd:"" group:"Operations" help:"Keep a running launcher's watches from starting events."`
 	Resume   resumeVerb   `cmd:"" group:"Operations" help:"Let paused watches go on."`
+	Show     showVerb     `cmd:"" group:"Operations" help:"Print the message that blocks a watch's partition."`
+	Retry    retryVerb    `cmd:"" group:"Operations" help:"Try a blocked message again now."`
+	Skip     skipVerb     `cmd:"" group:"Operations" help:"Step over a blocked message, while the group runs on."`
+	Reload   reloadVerb   `cmd:"" group:"Operations" help:"Have a running launcher read its files again."`
 	Replay   replayVerb   `cmd:"" group:"Operations" help:"Send an error topic's messages back to be processed again."`
 	Check    checkVerb    `cmd:"" group:"Operations" help:"Try a connection step by step, and say how to fix it."`
 	Topics   topicsVerb   `cmd:"" group:"Operations" help:"List topics, show their settings, or create them."`

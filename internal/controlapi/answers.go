@@ -2,7 +2,11 @@
 // agree on: addresses, tokens, and how to read an answer.
 package controlapi
 
-import "kafka-adapter/launcher"
+import (
+	"encoding/json"
+
+	"kafka-adapter/launcher"
+)
 
 // Version is that of a control.Report.
 const Version = 1
@@ -12,6 +16,21 @@ type Refusal struct {
 	Error string `json:"error"`
 	Hint  string `json:"hint,omitempty"`
 }
+
+// Outcome is the answer to a request about a blocked message, or to a reload.
+type Outcome struct {
+	Result  string          `json:"result"`
+	Message json.RawMessage `json:"message,omitempty"` // as get --format json writes it
+}
+
+// The results.
+const (
+	Blocked   = "blocked"
+	Retrying  = "retrying"
+	Skipped   = "skipped"
+	Processed = "processed" // it was to be skipped, and its last try succeeded
+	Reloaded  = "reloaded"
+)
 
 // Lag is how far a watch is behind, over all its partitions.
 type Lag struct {

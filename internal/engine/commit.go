@@ -190,9 +190,11 @@ func (en *Engine) recoverFrom(b *batch, err error) time.Duration {
 			if !e.setAside {
 				continue
 			}
-			if needsPerson {
+			switch {
+			case en.obey(f.partition, e, err):
+			case needsPerson:
 				en.hold(f.partition, e, en.block(f.partition, e, en.notSetAside(err)))
-			} else {
+			default:
 				en.hold(f.partition, e, en.waitOut(f.partition, e, err))
 			}
 			suspected = true

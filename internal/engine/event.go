@@ -26,6 +26,9 @@ type event struct {
 	attempts int // runs that failed because of the data
 	setbacks int // waits beyond the retry policy, which lengthen the next
 
+	wake func()     // ends its wait after a failure
+	skip *skipOrder // what an operator wants done at its next failure
+
 	done     bool // its unit is ready to commit
 	setAside bool // its unit holds the error topic's message, not the map's outputs
 	split    bool // it leads a part of a logical message that failed

@@ -52,6 +52,9 @@ func (en *Engine) judge(p *partition, e *event, err error) time.Duration {
 	case !spent:
 		en.Tally.addFailure(e, err, Retried)
 		return en.Backoff
+	case en.obey(p, e, err):
+		en.finish(p, e)
+		return 0
 	case en.Errors != nil:
 		if err = en.setAside(p, e, err); err == nil {
 			en.finish(p, e)
@@ -63,8 +66,12 @@ func (en *Engine) judge(p *partition, e *event, err error) time.Duration {
 
 // setAside replaces an event's outputs with its messages for the error topic.
 func (en *Engine) setAside(p *partition, e *event, cause error) error {
+	return en.setAsideIn(en.Errors, p, e, cause)
+}
+
+func (en *Engine) setAsideIn(sink ErrorSink, p *partition, e *event, cause error) error {
 	unit := new(work.Unit)
-	if err := en.Errors.SetAside(unit, e.messages(), cause, e.attempts); err != nil {
+	if err := sink.SetAside(unit, e.messages(), cause, e.attempts); err != nil {
 		if unit.Rollback(); errors.Is(err, cause) {
 			return err
 		}
@@ -113,6 +120,8 @@ func (en *Engine) refuse(p *partition, e *event, err error) {
 	// Without a transaction, the run verb would rather set all of it aside than send an output twice.
 	whole := en.serial != nil && (en.Errors == nil || partlyStored(err))
 	switch {
+	case en.obey(p, e, fault.Default(fault.BadOutput, err)):
+		return
 	case e.setAside:
 		err = en.notSetAside(err)
 	case e.span > 1 && !whole:
@@ -137,12 +146,12 @@ func partlyStored(err error) bool {
 // unit, so that what the broker has acknowledged of it is not sent again.
 func (en *Engine) hold(p *partition, e *event, wait time.Duration) {
 	p.stopAt = e
-	en.after(p, wait, func() {
+	en.after(p, wait, e.waker(func() {
 		if p.stopAt == e {
 			p.stopAt = nil
 			en.markDirty(p)
 		}
-	})
+	}))
 }
 
 // reopen has a finished logical message run again, in parts. They get a

@@ -13,7 +13,8 @@ const maxReason = 1000
 func Reason(err error) string {
 	reason := fault.Describe(err)
 	if len(reason) > maxReason {
-		reason = reason[:maxReason] + "..."
+		// The end has the advice.
+		reason = reason[:maxReason*3/4] + "..." + reason[len(reason)-maxReason/4:]
 	}
 	return strings.ToValidUTF8(reason, "?")
 }

@@ -127,7 +127,7 @@ func (en *Engine) settle(t *turn) {
 		return
 	}
 	l.state = laneAsleep
-	en.after(p, wait, func() { en.offer(l) })
+	en.after(p, wait, t.rest.waker(func() { en.offer(l) }))
 }
 
 // finish marks an event as ready to commit.

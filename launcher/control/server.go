@@ -8,6 +8,9 @@
 //	GET  /status               a Report
 //	GET  /, /history           the page, and the points of its charts
 //	POST /pause, /resume       every watch, or one with ?watch=NAME
+//	GET  /message              a blocked message; this and the rest need a token to be set
+//	POST /retry, /skip         act on it
+//	POST /reload               see Server.SetReload
 package control
 
 import (
@@ -18,6 +21,7 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"kafka-adapter/internal/controlapi"
@@ -53,6 +57,7 @@ type Server struct {
 	http     *http.Server
 	guard    guard
 	history  history
+	reload   atomic.Pointer[func() error]
 
 	stop    context.CancelFunc
 	running sync.WaitGroup

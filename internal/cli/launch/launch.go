@@ -36,6 +36,7 @@ func Run(ctx context.Context, options launcher.Options, load Loader, reloads <-c
 			return err
 		}
 		defer p.server.Close()
+		p.server.SetReload(func() error { return p.reload(load) })
 	}
 	var reloading sync.WaitGroup
 	defer reloading.Wait()
@@ -47,7 +48,7 @@ func Run(ctx context.Context, options launcher.Options, load Loader, reloads <-c
 			case <-ctx.Done():
 				return
 			case <-reloads:
-				p.reload(load)
+				_ = p.reload(load) // it is logged
 			}
 		}
 	})
@@ -55,22 +56,26 @@ func Run(ctx context.Context, options launcher.Options, load Loader, reloads <-c
 }
 
 type process struct {
-	launcher *launcher.Launcher
-	server   *control.Server // nil without listen
-	listen   string          // as it was at the start
-	log      *slog.Logger
+	launcher  *launcher.Launcher
+	server    *control.Server // nil without listen
+	listen    string          // as it was at the start
+	log       *slog.Logger
+	reloading sync.Mutex // a signal and a request may come at once
 }
 
-func (p *process) reload(load Loader) {
+func (p *process) reload(load Loader) error {
+	p.reloading.Lock()
+	defer p.reloading.Unlock()
 	file, err := load()
 	if err == nil {
 		err = p.launcher.Reload(file.Watches...)
 	}
 	if err != nil {
 		p.log.Error("not reloaded; the watches run on as they were", "reason", fault.Describe(err))
-		return
+		return err
 	}
 	p.reloadControl(file.Control)
+	return nil
 }
 
 func (p *process) reloadControl(settings control.Settings) {

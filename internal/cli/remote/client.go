@@ -1,4 +1,4 @@
-// Package remote calls a running launcher, for status, pause and resume.
+// Package remote calls a running launcher, for status, pause, skip and the like.
 package remote
 
 import (
@@ -99,11 +99,37 @@ func (c *Client) Apply(ctx context.Context, change Change, watch *string) ([]str
 	return names, nil
 }
 
-func (c *Client) call(ctx context.Context, method, route, watch string) (*control.Report, error) {
-	target := c.base.JoinPath(route)
-	if watch != "" {
-		target.RawQuery = url.Values{"watch": {watch}}.Encode()
+// Act asks about a blocked message, or for a reload.
+func (c *Client) Act(ctx context.Context, method, route string, query url.Values) (controlapi.Outcome, error) {
+	body, err := c.exchange(ctx, method, route, query)
+	if err != nil {
+		return controlapi.Outcome{}, err
 	}
+	return body.Outcome, nil
+}
+
+func (c *Client) call(ctx context.Context, method, route, watch string) (*control.Report, error) {
+	query := url.Values{}
+	if watch != "" {
+		query.Set("watch", watch)
+	}
+	body, err := c.exchange(ctx, method, route, query)
+	if err != nil {
+		return nil, err
+	}
+	return &body.Report, nil
+}
+
+// reply is any of a launcher's answers.
+type reply struct {
+	control.Report
+	controlapi.Outcome
+	controlapi.Refusal
+}
+
+func (c *Client) exchange(ctx context.Context, method, route string, query url.Values) (*reply, error) {
+	target := c.base.JoinPath(route)
+	target.RawQuery = query.Encode()
 	request, err := http.NewRequestWithContext(ctx, method, target.String(), nil)
 	if err != nil {
 		return nil, fault.Default(fault.Usage, err)
@@ -123,20 +149,18 @@ func (c *Client) call(ctx context.Context, method, route, watch string) (*contro
 	return c.read(response)
 }
 
-func (c *Client) read(response *http.Response) (*control.Report, error) {
-	var body struct {
-		control.Report
-		controlapi.Refusal
-	}
+func (c *Client) read(response *http.Response) (*reply, error) {
+	var body reply
 	err := json.NewDecoder(io.LimitReader(response.Body, maxAnswer)).Decode(&body)
 	switch code := response.StatusCode; {
 	case code == http.StatusUnauthorized:
 		return nil, fault.Hint(fault.New(fault.SourceDown, "the launcher at %s refuses: the token is missing or wrong", c.base.Host),
 			"put its token in %s, or name a file that holds it with --token-file", tokenVariable)
-	case code == http.StatusNotFound && body.Hint != "":
+	case (code == http.StatusNotFound || code == http.StatusBadRequest) && body.Hint != "":
 		return nil, fault.Refuse(body.Error, body.Hint)
 	case code != http.StatusOK && body.Error != "":
-		return nil, fault.New(fault.SourceDown, "the launcher at %s refuses: %s", c.base.Host, body.Error)
+		return nil, fault.Hint(fault.New(fault.SourceDown, "the launcher at %s refuses: %s", c.base.Host, body.Error), "%s", body.Hint)
+	case code == http.StatusOK && err == nil && body.Result != "":
 	case code != http.StatusOK || err != nil || body.Version == 0 || body.Watches == nil:
 		return nil, fault.Hint(fault.New(fault.SourceDown, "%s answers %s, but not as a launcher does", c.base.Host, response.Status),
 			"give the address that the launcher listens on")
@@ -144,5 +168,5 @@ func (c *Client) read(response *http.Response) (*control.Report, error) {
 		return nil, fault.Hint(fault.New(fault.SourceDown, "the launcher at %s reports in version %d", c.base.Host, body.Version),
 			"use the same release of kafka-adapter as it does")
 	}
-	return &body.Report, nil
+	return &body, nil
 }

@@ -160,6 +160,9 @@ func wireType(kind protoreflect.Kind) protowire.Type {
 
 // Named returns a message of the file by its name, with or without the package. No name means the first.
 func (f *File) Named(name string) (*Message, error) {
+	if f.descriptor.Messages().Len() == 0 {
+		return nil, errors.New("it defines no message")
+	}
 	if name == "" {
 		return f.At([]int{0})
 	}

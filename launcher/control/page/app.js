@@ -2,7 +2,7 @@
 
 const POLL_INTERVAL = 2000;
 const PATIENCE = 5000;
-const LATE_SECONDS = 300;
+const ACTION_PATIENCE = 30000;
 const URGENCY = ["bad", "warn", "quiet", "good"];
 
 const byId = (id) => document.getElementById(id);
@@ -11,6 +11,7 @@ const cards = new Map();
 const samples = new Map();
 let sampledUntil = 0;
 let lastAnswer = null;
+let unconfirmed = null; // tells whether a change that got no answer has come about after all
 let changes = 0; // an answer that was asked for before a change is out of date
 let token = remembered((store) => store.getItem("token")) ?? "";
 
@@ -26,14 +27,34 @@ function remembered(use) {
 }
 
 // Routes are relative, so that the page works under a reverse proxy's prefix.
-async function call(route, method = "GET") {
+async function call(route, method = "GET", patience = PATIENCE) {
   if (/[^!-~]/.test(token)) throw new TokenRefused();
   const headers = token ? { Authorization: `Bearer ${token}` } : {};
-  const response = await fetch(route, { method, headers, signal: AbortSignal.timeout(PATIENCE) });
+  const response = await fetch(route, { method, headers, signal: AbortSignal.timeout(patience) });
   if (response.status === 401) throw new TokenRefused();
   if (response.ok) return response.json();
   const refusal = await response.json().catch(() => ({}));
-  throw new Error(refusal.error ?? `HTTP ${response.status}`);
+  throw new Error([refusal.error ?? `HTTP ${response.status}`, refusal.hint].filter(Boolean).join("; "));
+}
+
+// act asks about a blocked message, or for a reload.
+async function act(method, route, query) {
+  try {
+    return await call(`${route}?${new URLSearchParams(query)}`, method, ACTION_PATIENCE);
+  } finally {
+    refresh();
+  }
+}
+
+async function reload() {
+  const banner = byId("reloaded");
+  const [tone, text] = await act("POST", "reload", {}).then(
+    () => ["good", `Reloaded at ${clock(Date.now())}.`],
+    (error) => ["bad", `Not reloaded; the watches run on as they were: ${error.message}`],
+  );
+  banner.dataset.tone = tone;
+  setText(banner.firstElementChild, text);
+  banner.hidden = false;
 }
 
 async function refresh() {
@@ -59,6 +80,7 @@ async function change(action, watch) {
     if (error instanceof TokenRefused) return askForToken();
     setText(byId("refused").firstElementChild, `The launcher did not confirm the ${action} of ${watch ?? "every watch"}: ${error.message}`);
     byId("refused").hidden = false;
+    unconfirmed = ({ watches }) => watches.every((other) => (watch && other.name !== watch) || other.paused === (action === "pause"));
   }
 }
 
@@ -76,36 +98,45 @@ function show(report) {
   lastAnswer = Date.now();
   setView("status");
   setText(byId("host"), report.host);
-  byId("pause-all").disabled = report.watches.every((watch) => watch.paused);
-  byId("resume-all").disabled = !report.watches.some((watch) => watch.paused);
-  byId("all").hidden = report.watches.length < 2;
+  if (unconfirmed?.(report)) byId("refused").hidden = true;
+  const [pause, resume, focused] = [byId("pause-all"), byId("resume-all"), document.activeElement];
+  pause.disabled = report.watches.every((watch) => watch.paused);
+  resume.disabled = !report.watches.some((watch) => watch.paused);
+  if (focused.disabled && [pause, resume].includes(focused)) (focused === pause ? resume : pause).focus();
+  pause.hidden = resume.hidden = report.watches.length < 2;
+  byId("all").hidden = byId("reload").disabled = false;
+  const first = cards.size === 0;
   arrangeCards(report.watches.map((watch) => watch.name));
   for (const watch of report.watches) cards.get(watch.name).show(watch, samples.get(watch.name) ?? [], now);
   showSummary(report, now);
+  // The browser looked for the address's target before there was one.
+  if (first) byId(location.hash.slice(1))?.scrollIntoView();
 }
 
 // arrangeCards keeps the file's order, so that a button does not move from under the pointer.
 function arrangeCards(names) {
   if (names.join() === [...cards.keys()].join()) return;
-  const next = names.map((name) => [name, cards.get(name) ?? new WatchCard(name, change)]);
+  const next = names.map((name) => [name, cards.get(name) ?? new WatchCard(name, change, act)]);
   cards.clear();
   for (const [name, card] of next) cards.set(name, card);
   byId("watches").replaceChildren(...next.map(([, card]) => card.element));
 }
 
 function summarise(watch, now) {
-  const row = { watch, tone: toneOf(watch), why: watch.reason };
+  const row = { watch, tone: toneOf(watch, now), why: watch.reason };
   if (isFailing(watch, now)) {
     const [failure] = watch.failures;
     return { ...row, tone: "warn", news: "has just had a failure", why: `failed ${elapsed(failure.time, now)} ago: ${failure.reason}` };
   }
+  if (isHampered(watch)) return { ...row, news: "needs a look" };
   const lag = lagOf(watch);
   if (row.why || !lag) return row;
   if (watch.partitions.length === 0 && !watch.folder) return { ...row, why: "has no partitions on this launcher" };
-  if (lag.messages === 0) return { ...row, why: "up to date" };
-  const behind = `${count(lag.messages, watch.folder ? "file" : "message")} waiting, ${duration(lag.seconds)} behind`;
+  const rate = `${amount(samples.get(watch.name)?.at(-1)?.rate ?? 0)} events a second`;
+  if (lag.messages === 0) return { ...row, why: `up to date, ${rate}` };
+  const behind = `${count(lag.messages, watch.folder ? "file" : "message")} waiting, ${duration(lag.seconds)} behind, ${rate}`;
   row.why = watch.catch_up?.backlog ? `catching up: ${behind}` : behind;
-  return row.tone === "good" && lag.seconds > LATE_SECONDS ? { ...row, tone: "warn", news: "is behind" } : row;
+  return isLate(watch) ? { ...row, news: "is behind" } : row;
 }
 
 function headline(rows) {
@@ -128,7 +159,7 @@ function showSummary(report, now) {
     item.dataset.tone = tone;
     link.href = `#watch-${watch.name}`;
     setText(link, watch.name);
-    setPill(pill, stateOf(watch), toneOf(watch));
+    setPill(pill, stateOf(watch), tone);
     setText(reason, why ?? "");
   });
 }
@@ -176,7 +207,8 @@ byId("login").onsubmit = (event) => {
 };
 byId("pause-all").onclick = () => confirm("Pause every watch of this launcher?") && change("pause");
 byId("resume-all").onclick = () => change("resume");
-byId("refused").lastElementChild.onclick = () => (byId("refused").hidden = true);
+byId("reload").onclick = () => confirm("Read the files again, and restart the watches that have changed?") && reload();
+for (const banner of [byId("refused"), byId("reloaded")]) banner.lastElementChild.onclick = () => (banner.hidden = true);
 // A hidden tab's timers are slowed down, so catch up when it is looked at again.
 document.onvisibilitychange = () => !document.hidden && byId("login").hidden && refresh();
 poll();

@@ -7,6 +7,12 @@ function worstFirst(a, b) {
   return Boolean(b.blocked) - Boolean(a.blocked) || b.lag - a.lag;
 }
 
+// answersTo takes a partition's number, part of a topic's name, or both as -TP has them, with any offset.
+function answersTo(p, wanted) {
+  const [, topic, number] = wanted.match(/^(?:(.*):)?(\d+)(?:-\d*)?$/) ?? [, wanted.replace(/:$/, "")];
+  return p.topic.toLowerCase().includes(topic ?? "") && (number === undefined || p.partition === Number(number));
+}
+
 class Partitions {
   all = [];
   page = 0;
@@ -47,7 +53,7 @@ class Partitions {
   turnTo(page) {
     const few = this.all.length <= PAGE_ROWS;
     const wanted = few ? "" : this.find("input").value.trim().toLowerCase();
-    const found = this.all.filter((p) => place(p).toLowerCase().includes(wanted));
+    const found = this.all.filter((p) => answersTo(p, wanted));
     if (!few && this.find("select").value === "worst") found.sort(worstFirst);
     this.page = Math.max(0, Math.min(page, Math.ceil(found.length / PAGE_ROWS) - 1));
     const first = this.page * PAGE_ROWS;

@@ -10,13 +10,29 @@ const OUTCOMES = {
   outage: ["outage", "bad"],
 };
 const RECENT = 60_000; // how long a failure stays news
+const LATE_SECONDS = 300;
 
-function toneOf(watch) {
-  return TONES[watch.state] ?? "quiet";
+function toneOf(watch, now) {
+  if (isBlocked(watch)) return "bad";
+  return isFailing(watch, now) || isLate(watch) || isHampered(watch) ? "warn" : TONES[watch.state] ?? "quiet";
 }
 
 function stateOf(watch) {
-  return watch.paused && watch.state !== "paused" ? `${watch.state}, paused` : watch.state;
+  const state = watch.state === "paused" && isBlocked(watch) ? "blocked" : watch.state;
+  return watch.paused && state !== "paused" ? `${state}, paused` : state;
+}
+
+function isBlocked({ partitions }) {
+  return partitions.some((p) => p.blocked && !p.blocked.outage);
+}
+
+function isLate(watch) {
+  return watch.state === "running" && lagOf(watch)?.seconds > LATE_SECONDS;
+}
+
+// isHampered tells of a watch that runs, but lacks its topic, is throttled or has a stale table.
+function isHampered(watch) {
+  return watch.state === "running" && Boolean(watch.reason) && !watch.folder?.standby;
 }
 
 // lagOf is undefined for a watch that is cut off from its partitions.
@@ -35,13 +51,15 @@ function isFailing(watch, now) {
 }
 
 class WatchCard {
-  constructor(name, change) {
+  constructor(name, change, act) {
     this.element = fromTemplate("watch").firstElementChild;
     this.element.id = `watch-${name}`;
     this.find = (selector) => this.element.querySelector(selector);
     setText(this.find("h2"), name);
     this.find("h2").title = name;
-    this.find(".toggle").onclick = () => change(this.paused ? "resume" : "pause", name);
+    // The second click of a double click would undo the first.
+    this.find(".toggle").onclick = (event) => event.detail > 1 || change(this.paused ? "resume" : "pause", name);
+    this.blocked = new BlockedMessages(this.find(".blocked-messages"), name, act);
     this.partitions = new Partitions(this.find(".partitions"));
     this.rate = new Chart(this.find(".rate"), { title: "Rate", unit: "events a second", pick: (s) => s.rate, format: amount, ceiling: roundUp });
     this.lag = new Chart(this.find(".lag"), { title: "Lag", unit: "messages", pick: (s) => s.lag?.messages, format: amount, ceiling: roundUp });
@@ -50,6 +68,7 @@ class WatchCard {
 
   show(watch, samples, now) {
     this.showState(watch, now);
+    this.blocked.show(watch, now);
     this.lag.unit = watch.folder ? "files" : "messages";
     this.age.unit = watch.folder ? "oldest file" : "oldest message";
     const lag = lagOf(watch);
@@ -70,8 +89,8 @@ class WatchCard {
 
   showState(watch, now) {
     this.paused = watch.paused;
-    this.element.dataset.tone = toneOf(watch);
-    setPill(this.find("header .pill"), stateOf(watch), toneOf(watch));
+    this.element.dataset.tone = toneOf(watch, now);
+    setPill(this.find("header .pill"), stateOf(watch), toneOf(watch, now));
     setText(this.find(".since"), `for ${elapsed(watch.since, now)}`);
     this.find(".reason").hidden = !watch.reason;
     setText(this.find(".reason"), watch.reason ?? "");
@@ -112,15 +131,18 @@ class WatchCard {
     setText(box.querySelector("small"), `${count(folder.done, "file")} done · ${whole.format(folder.failed)} failed`);
   }
 
-  showFailures({ failures, folder }, now) {
+  showFailures({ failures, folder, partitions, counters, state }, now) {
     this.find(".failures").hidden = failures.length === 0;
-    setText(this.find(".failures summary small"), failures.length ? `the last ${elapsed(failures[0].time, now)} ago` : "");
+    const some = counters.failures > failures.length ? `${failures.length} of ${whole.format(counters.failures)}, ` : "";
+    setText(this.find(".failures summary small"), failures.length ? `${some}the last ${elapsed(failures[0].time, now)} ago` : "");
+    const holds = (f) => (folder ? state !== "running" : partitions.some((p) => place(p) === place(f) && p.blocked?.offset === f.offset));
     // A message that fails again and again is listed once, with its latest attempt.
     const message = (failure) => (folder ? failure.topic : `${place(failure)}-${failure.offset}`);
     const latest = failures.filter((failure) => failures.find((other) => message(other) === message(failure)) === failure);
     setRows(this.find(".failures ol"), "failure", latest, (row, failure) => {
       setText(row.querySelector("code"), message(failure));
-      setPill(row.querySelector(".pill"), ...(OUTCOMES[failure.outcome] ?? [failure.outcome, "quiet"]));
+      const [outcome, tone] = OUTCOMES[failure.outcome] ?? [failure.outcome, "quiet"];
+      setPill(row.querySelector(".pill"), ...(tone === "bad" && !holds(failure) ? [`${outcome}, now over`, "quiet"] : [outcome, tone]));
       setText(row.querySelector("small"), `${clock(failure.time)} · attempt ${failure.attempts} · code ${failure.code}`);
       setText(row.querySelector("p"), failure.reason);
     });

@@ -1,0 +1,112 @@
+package control
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"kafka-adapter/header"
+	"kafka-adapter/internal/controlapi"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/launcher"
+)
+
+// skipPatience is how long a skip waits for its commit. It is less than a caller waits for the answer.
+const skipPatience = 8 * time.Second
+
+// unblocker is a Launcher that can act on a blocked message, as a *launcher.Launcher does.
+type unblocker interface {
+	Blocked(watch, place string) (*launcher.BlockedMessage, error)
+}
+
+// SetReload gives POST /reload its work. The function's error is the answer.
+func (s *Server) SetReload(reload func() error) { s.reload.Store(&reload) }
+
+// action serves a route that shows a message's content or changes what is done with one.
+// Any user of the machine can reach a launcher that has no token, so it offers none of these.
+func (s *Server) action(act func(*http.Request) (controlapi.Outcome, error)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if s.guard.digest.Load() == nil {
+			answer(w, http.StatusForbidden, controlapi.Refusal{
+				Error: "this needs a launcher with a token",
+				Hint:  "set token in its file and send it SIGHUP, or start it with KAFKA_ADAPTER_TOKEN",
+			})
+			return
+		}
+		outcome, err := act(r)
+		status := http.StatusConflict
+		switch {
+		case err == nil:
+			answer(w, http.StatusOK, outcome)
+			return
+		case errors.Is(err, launcher.ErrUnknownWatch):
+			status = http.StatusNotFound
+		case fault.KindOf(err) == fault.Usage:
+			status = http.StatusBadRequest
+		}
+		answer(w, status, controlapi.Refusal{Error: err.Error(), Hint: fault.HintOf(err)})
+	})
+}
+
+func (s *Server) blockage(r *http.Request) (*launcher.BlockedMessage, error) {
+	l, ok := s.launcher.(unblocker)
+	if !ok {
+		return nil, errors.New("this launcher cannot act on messages")
+	}
+	return l.Blocked(r.URL.Query().Get("watch"), r.URL.Query().Get("message"))
+}
+
+func (s *Server) show(r *http.Request) (controlapi.Outcome, error) {
+	b, err := s.blockage(r)
+	if err != nil {
+		return controlapi.Outcome{}, err
+	}
+	var line bytes.Buffer
+	writer := header.NewWriter(&line, header.Options{Format: header.JSON})
+	err = errors.Join(writer.Write(&b.Message), writer.Flush())
+	return controlapi.Outcome{Result: controlapi.Blocked, Message: line.Bytes()}, err
+}
+
+func (s *Server) retry(r *http.Request) (controlapi.Outcome, error) {
+	b, err := s.blockage(r)
+	if err == nil {
+		s.log.Info("asked to retry", "request", r.URL.RawQuery, "from", r.RemoteAddr)
+		err = b.Retry()
+	}
+	return controlapi.Outcome{Result: controlapi.Retrying}, err
+}
+
+func (s *Server) skip(r *http.Request) (outcome controlapi.Outcome, _ error) {
+	to, discard := r.URL.Query().Get("to"), r.URL.Query().Get("discard") == "true"
+	if discard == (to != "") {
+		return outcome, fault.Refuse("a skip must say what becomes of the message", "give to=TOPIC or discard=true")
+	}
+	b, err := s.blockage(r)
+	if err != nil {
+		return outcome, err
+	}
+	s.log.Info("asked to skip", "request", r.URL.RawQuery, "from", r.RemoteAddr)
+	ctx, cancel := context.WithTimeout(r.Context(), skipPatience)
+	defer cancel()
+	var skipped bool
+	if discard {
+		skipped, err = b.Discard(ctx)
+	} else {
+		skipped, err = b.SkipTo(ctx, to)
+	}
+	if outcome.Result = controlapi.Processed; skipped {
+		outcome.Result = controlapi.Skipped
+	}
+	return outcome, err
+}
+
+func (s *Server) reloadWatches(r *http.Request) (controlapi.Outcome, error) {
+	reload := s.reload.Load()
+	if reload == nil {
+		return controlapi.Outcome{}, errors.New("this launcher has no file to read again")
+	}
+	s.log.Info("asked to reload", "from", r.RemoteAddr)
+	return controlapi.Outcome{Result: controlapi.Reloaded}, (*reload)()
+}

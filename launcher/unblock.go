@@ -1,0 +1,81 @@
+package launcher
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/header"
+	"kafka-adapter/internal/engine"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/work"
+)
+
+// BlockedMessage is a message that blocks one of a watch's partitions. Its methods fail
+// if the watch has moved on, or if another launcher owns the partition.
+type BlockedMessage struct {
+	place  string
+	runner *runner
+	engine *engine.Engine
+	pool   *work.Pool
+	// Message is a copy, as Kafka holds it.
+	Message header.Message
+}
+
+// Blocked finds the blocked message at a place, which is written as topic:partition-offset.
+func (l *Launcher) Blocked(watch, place string) (_ *BlockedMessage, err error) {
+	runners := l.current()
+	at := slices.IndexFunc(runners, func(r *runner) bool { return r.watch.Name == watch })
+	if at < 0 {
+		return nil, unknownWatch(watch, runners)
+	}
+	r := runners[at]
+	r.mu.Lock()
+	b := &BlockedMessage{place: place, runner: r, engine: r.engine, pool: r.pool}
+	r.mu.Unlock()
+	if r.watch.Map.folder != nil {
+		return nil, fault.Refuse("the watch "+watch+" takes files, and not messages", "mend or remove the file")
+	}
+	if err = engine.ErrNotBlocked; b.engine != nil {
+		b.Message, err = b.engine.Blocked(place)
+	}
+	if err != nil {
+		return nil, fault.Hint(fmt.Errorf("%s: %w", place, err), "status names each as topic:partition-offset; the watch may have moved on, or another launcher may own the partition")
+	}
+	return b, nil
+}
+
+// Retry has the message tried again now.
+func (b *BlockedMessage) Retry() error { return b.engine.Retry(b.place) }
+
+// SkipTo tries the message once more, and if that fails saves it in a topic as -ETP would, in the
+// commit of its offset. It waits for that commit, and reports false if the try succeeded.
+func (b *BlockedMessage) SkipTo(ctx context.Context, topic string) (skipped bool, err error) {
+	settings := *b.runner.watch.Map.input
+	if err := commands.CheckTopicName(topic); err != nil {
+		return false, fault.New(fault.Usage, "%q is no topic to save the message in: %w", topic, err)
+	}
+	if slices.ContainsFunc(settings.Topics, func(t commands.Topic) bool { return t.Name == topic }) {
+		return false, fault.Refuse("the watch reads "+topic+", so the message would come back", "name another topic")
+	}
+	settings.ErrorTopic = topic
+	sink, err := b.pool.ErrorTopic(&settings, b.runner.watch.Name)
+	if err != nil {
+		return false, err
+	}
+	return b.skip(ctx, sink, topic)
+}
+
+// Discard is SkipTo for a message that is not to be saved.
+func (b *BlockedMessage) Discard(ctx context.Context) (skipped bool, err error) {
+	return b.skip(ctx, nil, "nowhere")
+}
+
+func (b *BlockedMessage) skip(ctx context.Context, sink engine.ErrorSink, to string) (skipped bool, err error) {
+	b.runner.log.Warn("asked to skip a message", "message", b.place, "saved_in", to)
+	if skipped, err = b.engine.Skip(ctx, b.place, sink); skipped {
+		b.runner.log.Warn("skipped a message", "message", b.place, "saved_in", to)
+	}
+	return skipped, err
+}
