@@ -149,6 +149,7 @@ func invalidValue(e *entry, w word, cause error) error {
 func (d *draft) finishedConnection() Connection {
 	connection := d.connection
 	connection.Servers, connection.Security = strings.Join(d.servers, ","), d.security
+	connection.Security.OAuthOneForm = d.entry("sasl.oauthbearer.header.urlencode") != nil || d.entry("sasl.oauthbearer.client.auth.method") != nil
 	return connection
 }
 

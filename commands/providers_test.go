@@ -80,7 +80,7 @@ func TestLoginFilesOfVendors(t *testing.T) {
 		"sasl.oauthbearer.jwt.retriever.class=org.apache.kafka.common.security.oauthbearer.JwtBearerJwtRetriever\n"+
 		"sasl.oauthbearer.assertion.algorithm=ES256\nsasl.oauthbearer.assertion.claim.sub=orders\nsasl.oauthbearer.assertion.claim.nbf.seconds=0\n"))
 	equal(t, "KIP-1139", bearer.Connection.Security, security.Settings{
-		Protocol: security.SASLSSL, TokenEndpoint: "https://localhost/t", TokenReadTimeout: 20 * time.Second, OAuthURLEncode: true,
+		Protocol: security.SASLSSL, TokenEndpoint: "https://localhost/t", TokenReadTimeout: 20 * time.Second, OAuthURLEncode: true, OAuthOneForm: true,
 		OAuthJWTBearer: true, Assertion: security.Assertion{Algorithm: "ES256", Subject: "orders", BackdateSeconds: -1},
 	})
 }

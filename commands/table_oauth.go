@@ -21,11 +21,11 @@ var oauthProperties = []*setting{
 		apply: millis(1, func(d *draft) *time.Duration { return &d.security.TokenReadTimeout }),
 	},
 	{
-		property: "sasl.oauthbearer.header.urlencode", absent: "false", summary: "Whether the client id and secret are URL-encoded in the Authorization header.",
+		property: "sasl.oauthbearer.header.urlencode", absent: "true", summary: "Whether the client id and secret are URL-encoded in the Authorization header.",
 		apply: boolean(func(d *draft) *bool { return &d.security.OAuthURLEncode }),
 	},
 	{
-		property: "sasl.oauthbearer.client.auth.method", absent: "client_secret_basic", summary: "client_secret_post sends the client id and secret in the request's body.",
+		property: "sasl.oauthbearer.client.auth.method", absent: "the header, then the body", summary: "client_secret_post sends the client id and secret in the request's body.",
 		apply: choice(func(d *draft) *bool { return &d.security.OAuthSecretInBody }, "client_secret_basic or client_secret_post",
 			map[string]bool{"client_secret_basic": false, "client_secret_post": true}),
 	},

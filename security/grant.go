@@ -68,6 +68,9 @@ func (s Settings) grant(module jaas.Module) (grant oauth.Grant, user string, err
 // identifyClient reports whether the client has a secret or an assertion (RFC 7523) to prove who it is.
 func (s Settings) identifyClient(grant *oauth.Grant, module jaas.Module, assertion oauth.Value) bool {
 	grant.ClientID, grant.URLEncode, grant.SecretInBody = s.oauthClientID(module), s.OAuthURLEncode, s.OAuthSecretInBody
+	if grant.Undecided = !s.OAuthOneForm && !s.OAuthURLEncode && !s.OAuthSecretInBody; grant.Undecided {
+		grant.URLEncode = true
+	}
 	grant.Who = fmt.Sprintf("client %q", grant.ClientID)
 	if assertion == nil {
 		assertion = s.strimziToken(module, "oauth.client.assertion")

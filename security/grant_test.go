@@ -51,13 +51,14 @@ func TestGrants(t *testing.T) {
 		settings      security.Settings
 		options, want string
 	}{
-		{options: client, want: "Basic=app:a+b&grant_type=client_credentials"},
+		{options: client, want: "Basic=app:a%2Bb&grant_type=client_credentials"},
+		{security.Settings{OAuthOneForm: true}, client, "Basic=app:a+b&grant_type=client_credentials"},
 		{security.Settings{OAuthURLEncode: true}, client, "Basic=app:a%2Bb&grant_type=client_credentials"},
 		{security.Settings{OAuthSecretInBody: true}, client, "client_id=app&client_secret=a+b&grant_type=client_credentials"},
 		{options: `grant_type="urn:ibm:params:oauth:grant-type:apikey" apikey="k"`, want: "apikey=k&grant_type=urn:ibm:params:oauth:grant-type:apikey"},
 		{
 			options: client + `oauth.password.grant.username="ann" oauth.password.grant.password="p" oauth.audience="kafka"`,
-			want:    "Basic=app:a+b&audience=kafka&grant_type=password&password=p&username=ann",
+			want:    "Basic=app:a%2Bb&audience=kafka&grant_type=password&password=p&username=ann",
 		},
 		{options: `oauth.client.id="app" oauth.refresh.token="r"`, want: "client_id=app&grant_type=refresh_token&refresh_token=r"},
 		{
@@ -94,9 +95,20 @@ func TestOptionsThatChangeWhoLogsIn(t *testing.T) {
 	}
 }
 
+func TestAnEndpointThatWantsTheSecretInTheBodyNeedsNoSetting(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.PostFormValue("client_secret") != "b" {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+		fmt.Fprint(w, `{"access_token":"granted"}`)
+	}))
+	defer server.Close()
+	wantOpening(t, load(t, security.Settings{Protocol: security.SASLSSL, TokenEndpoint: server.URL, OAuthClientID: "a", OAuthClientSecret: "b"}), granted)
+}
+
 func TestAWrongSecretIsSentOnce(t *testing.T) {
 	address, requests := issuer(t, http.StatusUnauthorized)
-	credentials := load(t, security.Settings{Protocol: security.SASLSSL, TokenEndpoint: address, OAuthClientID: "a", OAuthClientSecret: secured.Planted})
+	credentials := load(t, security.Settings{Protocol: security.SASLSSL, TokenEndpoint: address, OAuthClientID: "a", OAuthClientSecret: secured.Planted, OAuthOneForm: true})
 	for range 2 {
 		_, err := opening(t, credentials)
 		wantError(t, err, `refused client "a"`)

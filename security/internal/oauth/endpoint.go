@@ -82,7 +82,7 @@ func (e *Endpoint) fetch(ctx context.Context) (string, time.Time, error) {
 	if time.Now().Before(e.denialEnds) {
 		return "", time.Time{}, e.denial
 	}
-	token, err := e.post(ctx)
+	token, err := e.ask(ctx)
 	if err != nil {
 		return "", time.Time{}, err
 	}
@@ -104,6 +104,19 @@ func (e *Endpoint) fetch(ctx context.Context) (string, time.Time, error) {
 		expiry = time.Now().Add(unknownLifetime)
 	}
 	return token.AccessToken, expiry, nil
+}
+
+// ask finds out, if need be, where the endpoint wants the client's secret.
+func (e *Endpoint) ask(ctx context.Context) (reply, error) {
+	grant := &e.client.Grant
+	answer, err := e.post(ctx)
+	if err == nil && answer.status/100 == 4 && grant.Undecided && grant.ClientSecret != "" {
+		grant.SecretInBody = true
+		answer, err = e.post(ctx)
+		grant.SecretInBody = err == nil && answer.status/100 == 2
+	}
+	grant.Undecided = grant.Undecided && (err != nil || answer.status/100 != 2)
+	return answer, err
 }
 
 func (e *Endpoint) post(ctx context.Context) (answer reply, err error) {

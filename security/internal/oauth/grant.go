@@ -21,12 +21,13 @@ type Grant struct {
 	ClientID, ClientSecret string
 	URLEncode              bool // in the header, as the RFC asks and Java by default does not
 	SecretInBody           bool
+	// Undecided has a secret that is refused in the header tried in the form, until one way has worked.
+	Undecided bool
 	// Who and Fix complete "the endpoint refused ...", and say what to check then.
 	Who, Fix string
 }
 
-// encode returns the headers and the body of a request. It makes no second
-// attempt in another style, so that a wrong secret is sent once.
+// encode returns the headers and the body of a request.
 func (g *Grant) encode() (http.Header, *strings.Reader, error) {
 	header := http.Header{"Accept": {"application/json"}, "Content-Type": {"application/x-www-form-urlencoded"}}
 	form := url.Values{}
