@@ -45,10 +45,15 @@ func TestAnOperatorUnblocksAWatchFromThePage(t *testing.T) {
 	b.checkLayouts("actions")
 
 	t.Log("A double click pauses, and the pause does not hide the block.")
-	b.do(chromedp.DoubleClick(chromedp.CSS(".toggle")))
+	b.click(".toggle")
 	b.await(".watch header .pill", "blocked, paused")
-	evaluate[bool](b, `document.querySelector(".toggle").dispatchEvent(new MouseEvent("click", {detail: 1}))`)
+	b.do(chromedp.DoubleClick(chromedp.CSS(".toggle"))) // which is the second click alone
+	b.await(".watch header .pill", "blocked, paused")
+	b.click(".toggle")
 	b.await(".toggle", "Pause")
+	if resumes := strings.Count(s.log.String(), "asked to resume"); resumes != 1 {
+		t.Errorf("it was resumed %d times", resumes)
+	}
 
 	t.Log("It asks first, and does nothing without an answer.")
 	evaluate[bool](b, `window.prompt = () => null, window.confirm = () => false, true`)
