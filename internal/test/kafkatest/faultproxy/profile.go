@@ -6,7 +6,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// Unserved, as a version for LimitVersions, takes a request off the broker's list.
+// Unserved is a version for LimitVersions that takes a request off the broker's list.
 const Unserved = -1
 
 // LimitVersions makes the brokers offer some requests only up to the given versions.
