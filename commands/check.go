@@ -23,7 +23,7 @@ func (d *draft) check() error {
 func (d *draft) checkValues() error {
 	steps := []func(*draft) error{
 		(*draft).checkConnection, (*draft).checkReadTopics, (*draft).checkCatchUp,
-		(*draft).settleSpan, (*draft).settleReading, (*draft).settleHeartbeat, (*draft).checkLayout,
+		(*draft).settleSpan, (*draft).settleReading, (*draft).settleHeartbeat, (*draft).checkGroupProtocol, (*draft).checkLayout,
 	}
 	if d.side == ProducerSide {
 		steps = []func(*draft) error{

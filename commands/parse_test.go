@@ -41,7 +41,7 @@ func defaultConsumer() *commands.Consumer {
 	return &commands.Consumer{
 		Connection: defaultConnection, Topics: []commands.Topic{whole("orders")},
 		Quantity: 1, Listen: commands.Forever, Reset: commands.ResetLatest, Commit: commands.CommitManual,
-		AutoCommitInterval: 5 * time.Second, Assignors: []string{"range", "roundrobin"},
+		AutoCommitInterval: 5 * time.Second, Assignors: []string{"range", "roundrobin"}, GroupProtocol: commands.ProtocolClassic,
 		SessionTimeout: 10 * time.Second, Heartbeat: time.Second, RebalanceTimeout: 5 * time.Minute,
 		FetchMinBytes: 1, FetchMaxBytes: 52428800, FetchMaxWait: 500 * time.Millisecond,
 		LogicalCount: commands.Unlimited, LogicalSize: 1048576,
@@ -98,6 +98,13 @@ func TestConsumerSettings(t *testing.T) {
 		},
 		"-AP partition.assignment.strategy=org.apache.kafka.clients.consumer.RoundRobinAssignor": func(c *c) {
 			c.Assignors = []string{"roundrobin"}
+		},
+		"-AP partition.assignment.strategy=cooperative-sticky": func(c *c) { c.Assignors = []string{"cooperative-sticky"} },
+		"-AP partition.assignment.strategy=org.apache.kafka.clients.consumer.RangeAssignor,org.apache.kafka.clients.consumer.CooperativeStickyAssignor": func(c *c) {
+			c.Assignors = []string{"range", "cooperative-sticky"}
+		},
+		"-AP group.protocol=CONSUMER group.remote.assignor=range": func(c *c) {
+			c.GroupProtocol, c.RemoteAssignor = commands.ProtocolConsumer, "range"
 		},
 	} {
 		want := defaultConsumer()

@@ -86,6 +86,15 @@ const (
 	CommitNever  CommitStrategy = "never"
 )
 
+// GroupProtocol is group.protocol: how the members of a group share its partitions.
+type GroupProtocol string
+
+// The values of group.protocol.
+const (
+	ProtocolClassic  GroupProtocol = "classic"
+	ProtocolConsumer GroupProtocol = "consumer" // KIP-848
+)
+
 // Consumer holds the settings of a GET, an input card or a watch.
 type Consumer struct {
 	Connection Connection
@@ -113,7 +122,9 @@ type Consumer struct {
 
 	Group            string        // -GID
 	InstanceID       string        // group.instance.id
-	Assignors        []string      // partition.assignment.strategy: "range", "roundrobin" (both, in that order)
+	Assignors        []string      // partition.assignment.strategy: "range", "roundrobin", "cooperative-sticky" (the first two, in that order)
+	GroupProtocol    GroupProtocol // group.protocol; empty means ProtocolClassic
+	RemoteAssignor   string        // group.remote.assignor
 	SessionTimeout   time.Duration // session.timeout.ms (10 s)
 	Heartbeat        time.Duration // heartbeat.interval.ms (1 s)
 	RebalanceTimeout time.Duration // max.poll.interval.ms (5 min)

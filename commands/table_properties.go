@@ -3,7 +3,6 @@ package commands
 import (
 	"errors"
 	"math"
-	"slices"
 	"strings"
 	"time"
 )
@@ -58,8 +57,18 @@ var clientProperties = []*setting{
 		apply: identifier(func(d *draft) *string { return &d.consumer.InstanceID }),
 	},
 	{
+		property: "group.protocol", side: ConsumerSide, initial: "classic",
+		summary: "classic, or consumer (KIP-848), under which the broker shares out the partitions.",
+		apply:   setGroupProtocol,
+	},
+	{
+		property: "group.remote.assignor", side: ConsumerSide, absent: "the broker's first",
+		summary: "The broker's assignor under group.protocol=consumer, such as uniform or range.",
+		apply:   identifier(func(d *draft) *string { return &d.consumer.RemoteAssignor }),
+	},
+	{
 		property: "partition.assignment.strategy", side: ConsumerSide, initial: "range,roundrobin",
-		summary: "range, roundrobin or their Java classes, in order of preference.",
+		summary: "range, roundrobin, cooperative-sticky or their Java classes, in order of preference.",
 		apply:   setAssignors,
 	},
 	{
@@ -146,28 +155,6 @@ func setPartitioner(d *draft, value string) error {
 	default:
 		return errors.New("only Java's default and round-robin partitioners are supported")
 	}
-	return nil
-}
-
-func setAssignors(d *draft, value string) error {
-	var assignors []string
-	dropped := false
-	for _, class := range splitList(value) {
-		name := strings.ReplaceAll(strings.TrimSuffix(javaClass(class), "assignor"), "-", "")
-		switch {
-		case name != "range" && name != "roundrobin":
-			dropped = true
-		case !slices.Contains(assignors, name):
-			assignors = append(assignors, name)
-		}
-	}
-	if len(assignors) == 0 {
-		return errors.New("only the range and roundrobin assignors are supported")
-	}
-	if dropped {
-		d.warn("partition.assignment.strategy: only range and roundrobin are supported, so the others are not offered to the group")
-	}
-	d.consumer.Assignors = assignors
 	return nil
 }
 
