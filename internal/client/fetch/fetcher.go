@@ -44,12 +44,11 @@ type Displacement struct {
 // ErrPark is Relocate's way to stop reading one partition.
 var ErrPark = errors.New("the partition is parked")
 
-// Fetcher reads a fixed set of partitions. One goroutine takes its chunks;
-// the other methods may be called from any.
+// Fetcher reads a set of partitions, which may change while it runs. One goroutine
+// takes its chunks; the other methods may be called from any.
 type Fetcher struct {
 	cluster *cluster.Cluster
 	config  Config
-	topics  []string
 	stop    context.CancelFunc
 	running sync.WaitGroup
 	changed cluster.Signal // for the consumer
@@ -68,6 +67,7 @@ type Fetcher struct {
 // cursor is the state of one partition.
 type cursor struct {
 	id         cluster.Partition
+	topicID    cluster.TopicID // of the topic that next lies in, if that is known
 	next       cluster.Position
 	end        int64
 	lastServed uint64
@@ -79,6 +79,7 @@ type cursor struct {
 	leader     cluster.PartitionInfo
 	outOfRange bool
 	parked     bool
+	added      bool // to a running fetcher, and no loop has had it yet
 	throttled  bool // the last reply was emptied by a quota, so end may be out of date
 	trouble    error
 	replica    replicaState
@@ -89,16 +90,52 @@ func Start(c *cluster.Cluster, config Config, starts, ends cluster.Offsets) *Fet
 	ctx, stop := context.WithCancel(context.Background())
 	f := &Fetcher{
 		cluster: c, config: config, stop: stop,
-		topics:  cluster.TopicNames(cluster.Sorted(starts)),
 		changed: cluster.NewSignal(), reroute: cluster.NewSignal(),
 		cursors: make(map[cluster.Partition]*cursor, len(starts)),
 		loops:   map[int32]*loop{},
 	}
 	for id, start := range starts {
-		f.cursors[id] = &cursor{id: id, next: start, end: ends[id].Offset, broker: cluster.NoLeader}
+		f.cursors[id] = newCursor(id, config.TopicIDs[id.Topic], start, ends[id])
 	}
 	f.running.Go(func() { f.route(ctx) })
 	return f
+}
+
+func newCursor(id cluster.Partition, topicID cluster.TopicID, start, end cluster.Position) *cursor {
+	return &cursor{id: id, topicID: topicID, next: start, end: end.Offset, broker: cluster.NoLeader}
+}
+
+// Add begins to read more partitions, with arguments like those of Start and Config.TopicIDs.
+// A partition that is being read already starts afresh, as if it had been removed first.
+func (f *Fetcher) Add(starts, ends cluster.Offsets, topicIDs map[string]cluster.TopicID) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.remove(cluster.Sorted(starts))
+	for id, start := range starts {
+		c := newCursor(id, topicIDs[id.Topic], start, ends[id])
+		c.added = true
+		f.cursors[id] = c
+	}
+}
+
+// Remove stops reading partitions, and drops what was read ahead of them.
+// Chunks that were taken stay valid until they are released.
+func (f *Fetcher) Remove(partitions []cluster.Partition) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.remove(partitions)
+}
+
+func (f *Fetcher) remove(partitions []cluster.Partition) {
+	for _, id := range partitions {
+		if c := f.cursors[id]; c != nil {
+			c.moveTo(cluster.NoLeader)
+			delete(f.cursors, id)
+		}
+	}
+	f.dropQueued(func(chunk *Chunk) bool { return f.cursors[chunk.Partition] == nil })
+	f.reroute.Raise()
+	f.changed.Raise()
 }
 
 // Close stops fetching. Chunks that were taken stay valid until they are released.

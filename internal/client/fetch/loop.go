@@ -23,6 +23,10 @@ const (
 	minFetchWait   = 5 * time.Millisecond
 )
 
+// longestHoldUp is how long a partition that is added waits for a request that lacks it.
+// Only closing the connection ends a long poll, so a reply that is about to come is awaited.
+const longestHoldUp = 100 * time.Millisecond
+
 // loop fetches from one broker.
 type loop struct {
 	*Fetcher
@@ -31,32 +35,69 @@ type loop struct {
 	cancel context.CancelFunc
 	conn   *wire.Conn
 	size   int
+	// abandon gives up the request on its way, if there is one. The fetcher's mu guards it.
+	abandon context.CancelFunc
 }
 
 // cursorVersions remembers, for each partition in a request, the version of its cursor.
-type cursorVersions map[cluster.Partition]uint64
+type cursorVersions map[cluster.Partition]cursorVersion
+
+type cursorVersion struct {
+	cursor  *cursor
+	version uint64
+}
+
+// current reports whether a reply still counts for the cursor.
+func (v cursorVersion) current() bool { return v.cursor != nil && v.cursor.version == v.version }
 
 func (l *loop) run(ctx context.Context) {
 	for ctx.Err() == nil {
-		request, versions := l.plan()
-		if request == nil {
-			l.wake.Wait(ctx, time.Hour)
-			continue
-		}
-		response, memory, err := l.exchange(ctx, request)
-		if ctx.Err() == nil {
-			l.accept(versions, response, memory, err)
-		}
+		l.fetch(ctx)
 	}
 	if l.conn != nil {
 		l.cluster.Return(l.conn)
 	}
 }
 
+// fetch makes one request, or waits until there may be one to make.
+func (l *loop) fetch(ctx context.Context) {
+	wanted, abandon := context.WithCancel(ctx)
+	defer abandon()
+	request, versions := l.plan(abandon)
+	if request == nil {
+		l.wake.Wait(ctx, time.Hour)
+		return
+	}
+	var err error
+	if l.conn == nil {
+		l.conn, err = l.cluster.BorrowBroker(ctx, l.broker)
+	}
+	if wanted.Err() != nil {
+		return
+	}
+	if err != nil {
+		l.accept(versions, nil, nil, err)
+		return
+	}
+	response, memory, err := l.exchange(wanted, request)
+	if ctx.Err() == nil && (err == nil || wanted.Err() == nil) {
+		l.accept(versions, response, memory, err)
+	}
+}
+
+// hurry has the next request made soon.
+func (l *loop) hurry() {
+	if l.abandon != nil {
+		time.AfterFunc(longestHoldUp, l.abandon)
+		l.abandon = nil
+	}
+}
+
 // plan returns the next request, or nil if there is nothing to ask or no room for more.
-func (l *loop) plan() (*kmsg.FetchRequest, cursorVersions) {
+func (l *loop) plan(abandon context.CancelFunc) (*kmsg.FetchRequest, cursorVersions) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.abandon = abandon
 	if l.held >= l.config.ReadAhead {
 		return nil, nil
 	}
@@ -91,15 +132,15 @@ func (l *loop) newRequest(cursors []*cursor, wait time.Duration) (*kmsg.FetchReq
 	}
 	versions := make(cursorVersions, len(cursors))
 	for _, c := range cursors {
-		if n := len(request.Topics); n == 0 || request.Topics[n-1].Topic != c.id.Topic {
-			request.Topics = append(request.Topics, kmsg.FetchRequestTopic{Topic: c.id.Topic, TopicID: l.config.TopicIDs[c.id.Topic]})
+		if n := len(request.Topics); n == 0 || request.Topics[n-1].Topic != c.id.Topic || request.Topics[n-1].TopicID != c.topicID {
+			request.Topics = append(request.Topics, kmsg.FetchRequestTopic{Topic: c.id.Topic, TopicID: c.topicID})
 		}
 		partition := kmsg.NewFetchRequestTopicPartition()
 		partition.Partition, partition.CurrentLeaderEpoch, partition.FetchOffset = c.id.Index, c.leader.Epoch, c.next.Offset
 		partition.PartitionMaxBytes = cmp.Or(l.config.PartitionMaxBytes, request.MaxBytes)
 		topic := &request.Topics[len(request.Topics)-1]
 		topic.Partitions = append(topic.Partitions, partition)
-		versions[c.id] = c.version
+		versions[c.id] = cursorVersion{c, c.version}
 		if c.avoidsFollowers() {
 			request.Rack = "" // or the leader would send us back
 		}
@@ -111,22 +152,20 @@ func (l *loop) newRequest(cursors []*cursor, wait time.Duration) (*kmsg.FetchReq
 }
 
 func (l *loop) exchange(ctx context.Context, request *kmsg.FetchRequest) (_ *kmsg.FetchResponse, memory *buffer.Buffer, err error) {
-	if l.conn == nil {
-		if l.conn, err = l.cluster.BorrowBroker(ctx, l.broker); err != nil {
-			return nil, nil, err
-		}
-	}
 	var reply kmsg.Response
 	call, err := l.conn.Send(ctx, addressed(request), 0)
 	if err == nil {
 		reply, memory, err = l.conn.Receive(ctx, call, l.config.MaxWait)
 	}
-	if err != nil {
+	switch {
+	case ctx.Err() != nil: // which closes the connection, perhaps only after a whole reply
 		l.conn.Close()
-		if ctx.Err() == nil {
-			l.cluster.Discard(l.conn)
-		}
 		l.conn = nil
+	case err != nil:
+		l.cluster.Discard(l.conn)
+		l.conn = nil
+	}
+	if err != nil {
 		return nil, nil, err
 	}
 	response := reply.(*kmsg.FetchResponse)
@@ -139,17 +178,17 @@ func (l *loop) accept(versions cursorVersions, response *kmsg.FetchResponse, mem
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if err != nil {
-		for id, version := range versions {
-			if c := l.cursors[id]; c.version == version {
-				l.handleError(c, err)
+		for _, v := range versions {
+			if v.current() {
+				l.handleError(v.cursor, err)
 			}
 		}
 		return
 	}
 	// A throttled fetch is answered with no partitions at all (KIP-219).
 	throttled := response.ThrottleMillis > 0 && len(response.Topics) == 0
-	for id := range versions {
-		if c := l.cursors[id]; c.throttled != throttled {
+	for _, v := range versions {
+		if c := v.cursor; c.throttled != throttled {
 			c.throttled = throttled
 			l.changed.Raise()
 		}
@@ -159,8 +198,8 @@ func (l *loop) accept(versions cursorVersions, response *kmsg.FetchResponse, mem
 		topic := &response.Topics[i]
 		for j := range topic.Partitions {
 			id := cluster.Partition{Topic: topic.Topic, Index: topic.Partitions[j].Partition}
-			if version, ok := versions[id]; ok && l.cursors[id].version == version {
-				l.acceptPartition(l.cursors[id], &topic.Partitions[j], reply)
+			if v := versions[id]; v.current() {
+				l.acceptPartition(v.cursor, &topic.Partitions[j], reply)
 			}
 		}
 	}

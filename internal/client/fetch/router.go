@@ -3,6 +3,8 @@ package fetch
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"kafka-adapter/internal/client/batch"
@@ -13,6 +15,7 @@ import (
 
 // placement is a partition on its way to a loop.
 type placement struct {
+	live   *cursor
 	cursor cursor // as it stood
 	leader cluster.PartitionInfo
 	// successor is set, in place of leader, if the topic was deleted and created again.
@@ -37,9 +40,23 @@ func (f *Fetcher) route(ctx context.Context) {
 		}
 		if failures > 0 {
 			cluster.Sleep(ctx, f.cluster.Backoff(failures, cause))
-			f.cluster.Forget(f.topics...)
+			_, names := f.survey()
+			f.cluster.Forget(names...)
 		}
 	}
+}
+
+// survey returns the cursors that there are now, and the names of their topics.
+func (f *Fetcher) survey() (cursors []*cursor, names []string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	cursors = make([]*cursor, 0, len(f.cursors))
+	topics := map[string]bool{}
+	for _, c := range f.cursors {
+		cursors = append(cursors, c)
+		topics[c.id.Topic] = true
+	}
+	return cursors, slices.Sorted(maps.Keys(topics))
 }
 
 // unrouted returns the trouble of a partition that no loop has, or nil.
@@ -55,11 +72,12 @@ func (f *Fetcher) unrouted() error {
 }
 
 func (f *Fetcher) routeOnce(ctx context.Context) {
-	topics, err := f.cluster.Lookup(ctx, f.topics, false)
+	cursors, names := f.survey()
+	topics, err := f.cluster.Lookup(ctx, names, false)
 	if ctx.Err() != nil {
 		return
 	}
-	placements := f.findMoves(topics, err)
+	placements := f.findMoves(cursors, topics, err)
 
 	// A new leader may lack records that we have read. Its log then goes on with
 	// other records at those offsets, which we would step over unless we ask (KIP-320).
@@ -83,7 +101,7 @@ func (f *Fetcher) routeOnce(ctx context.Context) {
 		position := p.cursor.next
 		if _, checked := suspect[p.cursor.id]; checked && checkErr != nil {
 			err = checkErr
-		} else if displaced.Truncated || p.cursor.outOfRange || p.successor != nil {
+		} else if (displaced.Truncated || p.cursor.outOfRange || p.successor != nil) && f.stillDue(p) {
 			position, err = f.config.Relocate(ctx, displaced)
 		}
 		if ctx.Err() == nil {
@@ -92,12 +110,19 @@ func (f *Fetcher) routeOnce(ctx context.Context) {
 	}
 }
 
+// stillDue reports whether a partition has been neither removed nor sought since its placement began.
+func (f *Fetcher) stillDue(p placement) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return p.live.version == p.cursor.version
+}
+
 // findMoves takes partitions off loops that are wrong for them, and lists all that can be placed.
-func (f *Fetcher) findMoves(topics map[string]cluster.Topic, lookupErr error) []placement {
+func (f *Fetcher) findMoves(cursors []*cursor, topics map[string]cluster.Topic, lookupErr error) []placement {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	var placements []placement
-	for _, c := range f.cursors {
+	for _, c := range cursors {
 		topic := topics[c.id.Topic]
 		leader, err := cluster.PartitionInfo{}, lookupErr
 		if err == nil {
@@ -105,10 +130,10 @@ func (f *Fetcher) findMoves(topics map[string]cluster.Topic, lookupErr error) []
 		}
 		routed := c.broker != cluster.NoLeader
 		switch {
-		case c.parked:
-		case topic.ID.Differs(f.config.TopicIDs[c.id.Topic]):
+		case c.parked, f.cursors[c.id] != c:
+		case topic.ID.Differs(c.topicID):
 			c.moveTo(cluster.NoLeader)
-			placements = append(placements, placement{cursor: *c, successor: &topic})
+			placements = append(placements, placement{live: c, cursor: *c, successor: &topic})
 		case err != nil && routed: // its loop will notice if something is really wrong
 		case err != nil && !wire.Retriable(err):
 			f.fail(err)
@@ -117,7 +142,7 @@ func (f *Fetcher) findMoves(topics map[string]cluster.Topic, lookupErr error) []
 			f.changed.Raise()
 		case !routed || leader.Epoch > c.leader.Epoch || leader.Epoch == c.leader.Epoch && leader.Leader != c.leader.Leader:
 			c.moveTo(cluster.NoLeader)
-			placements = append(placements, placement{cursor: *c, leader: leader})
+			placements = append(placements, placement{live: c, cursor: *c, leader: leader})
 		}
 	}
 	return placements
@@ -126,9 +151,9 @@ func (f *Fetcher) findMoves(topics map[string]cluster.Topic, lookupErr error) []
 func (f *Fetcher) place(p placement, position cluster.Position, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	c := f.cursors[p.cursor.id]
+	c := p.live
 	switch {
-	case c.version != p.cursor.version: // a Seek came between
+	case c.version != p.cursor.version: // a Seek or a Remove came between
 		f.reroute.Raise()
 	case errors.Is(err, ErrPark):
 		c.parked, c.trouble = true, nil
@@ -146,6 +171,10 @@ func (f *Fetcher) place(p placement, position cluster.Position, err error) {
 		}
 		c.next, c.leader, c.outOfRange = position, p.leader, false
 		c.moveTo(p.leader.Leader)
+		if l := f.loops[c.broker]; l != nil && c.added {
+			l.hurry()
+		}
+		c.added = false
 	}
 }
 
