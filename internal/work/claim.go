@@ -25,6 +25,7 @@ type Claim struct {
 	Fetcher *fetch.Fetcher
 
 	feed          *Feed
+	matches       *Matches
 	assignment    *group.Assignment // nil for direct partitions
 	identity      group.Identity
 	ends          Offsets
@@ -67,12 +68,17 @@ func (f *Feed) claim(ctx context.Context, carried Offsets) (*Claim, error) {
 }
 
 func (f *Feed) claimOnce(ctx context.Context, carried Offsets) (*Claim, error) {
+	if carried == nil || !f.grouped { // a member that holds messages must keep its generation
+		if err := f.matchTopics(ctx); err != nil {
+			return nil, err
+		}
+	}
 	counts, err := f.countPartitions(ctx)
 	if err != nil {
 		return nil, err
 	}
 	f.noteFirstCounts(counts, false)
-	c := &Claim{feed: f, Leader: true, identity: group.Outsider(f.settings.Group), successors: map[string]int{}}
+	c := &Claim{feed: f, matches: f.matches, Leader: true, identity: group.Outsider(f.settings.Group), successors: map[string]int{}}
 	partitions, err := c.acquire(ctx, counts)
 	if err != nil {
 		return nil, err
@@ -109,6 +115,7 @@ func (f *Feed) claimOnce(ctx context.Context, carried Offsets) (*Claim, error) {
 	watch, stop := context.WithCancel(c.revoked)
 	c.stopWatching = stop
 	c.watching.Go(func() { c.watchPartitions(watch, counts) })
+	c.watching.Go(func() { c.watchMatches(watch) })
 	f.current = c
 	return c, nil
 }
@@ -165,14 +172,14 @@ func (c *Claim) watchPartitions(ctx context.Context, counts map[string]int) {
 	if slices.Contains(slices.Collect(maps.Values(counts)), 0) {
 		pause = min(pause, time.Second)
 	}
-	for cluster.Sleep(ctx, pause) {
+	for len(names) > 0 && cluster.Sleep(ctx, pause) {
 		c.feed.pool.checkCredentials()
 		topics, _ := c.feed.cluster.Topics(ctx, names...) // an outage shows in the fetcher
 		for _, topic := range topics {
 			switch id := c.ids[topic.Name]; {
 			case topic.ID.Differs(id):
 				c.supersede(topic)
-			case len(topic.Partitions) > counts[topic.Name], topic.ID.Known() && !id.Known():
+			case len(topic.Partitions) > counts[topic.Name], topic.ID.Known() && !id.Known() && c.counts[topic.Name] > 0:
 				c.revoke()
 			}
 		}
@@ -200,7 +207,7 @@ func (f *Feed) chosenOffset(p Partition) (int64, bool) {
 // Missing names a topic or a partition of -TP that the claim cannot have, as it
 // does not exist. A watch waits for it, which is wrong if the name is mistyped.
 func (c *Claim) Missing(ctx context.Context) error {
-	for _, wanted := range c.feed.settings.Topics {
+	for _, wanted := range c.matches.Topics {
 		switch count := c.counts[wanted.Name]; {
 		case count == 0:
 			// The search for similar names must not delay work on the other topics for long.
@@ -211,5 +218,5 @@ func (c *Claim) Missing(ctx context.Context) error {
 			return cluster.MissingPartition(Partition{Topic: wanted.Name, Index: wanted.Partition}, count)
 		}
 	}
-	return nil
+	return c.matches.Err()
 }

@@ -33,6 +33,8 @@ type Feed struct {
 	settings *commands.Consumer
 	options  FeedOptions
 	topics   []string
+	matches  *Matches // -TP with its patterns resolved
+	matched  bool     // they have been, at least once
 	from     time.Time
 	commits  bool
 	grouped  bool
@@ -63,6 +65,8 @@ type Feed struct {
 	recreated map[string]bool
 	// outdated holds the partitions whose stored offset, unless it has an id, counts in a deleted topic.
 	outdated map[Partition]bool
+	// newMatch holds the topics that a pattern took after reading had begun, and gone the matches that were deleted.
+	newMatch, gone map[string]bool
 }
 
 // Commits reports whether a GET with these settings stores offsets.
@@ -84,7 +88,7 @@ func (p *Pool) Feed(s *commands.Consumer, options FeedOptions) (*Feed, error) {
 		pool: p, cluster: c, release: release, settings: s, options: options, from: s.From, commits: Commits(s),
 		firstCounts: map[string]int{}, progress: Offsets{}, unsaved: Offsets{}, kept: map[Partition]keptOffset{},
 		ids: map[string]cluster.TopicID{}, deleted: map[cluster.TopicID]bool{}, recreated: map[string]bool{}, outdated: map[Partition]bool{},
-		stopRefreshing: func() {},
+		stopRefreshing: func() {}, matches: match(s, nil, nil), newMatch: map[string]bool{}, gone: map[string]bool{},
 	}
 	if s.FromAge > 0 {
 		f.from = time.Now().Add(-s.FromAge)
@@ -94,18 +98,21 @@ func (p *Pool) Feed(s *commands.Consumer, options FeedOptions) (*Feed, error) {
 	}
 	f.grouped = f.commits && options.Store == nil
 	for _, topic := range s.Topics {
-		f.topics = append(f.topics, topic.Name)
 		f.grouped = f.grouped && (topic.Partition == commands.Unnamed || options.Watch && topic.Partition == commands.EveryPartition)
 	}
-	slices.Sort(f.topics)
-	f.topics = slices.Compact(f.topics)
+	f.topics = f.matches.names()
 	if f.grouped {
-		f.member = group.NewMember(c, group.Config{
-			Group: s.Group, InstanceID: s.InstanceID, Topics: f.topics, Assignors: s.Assignors,
-			SessionTimeout: s.SessionTimeout, Heartbeat: s.Heartbeat, RebalanceTimeout: s.RebalanceTimeout,
-		})
+		f.member = f.newMember(f.topics)
 	}
 	return f, nil
+}
+
+func (f *Feed) newMember(topics []string) *group.Member {
+	s := f.settings
+	return group.NewMember(f.cluster, group.Config{
+		Group: s.Group, InstanceID: s.InstanceID, Topics: topics, Assignors: s.Assignors,
+		SessionTimeout: s.SessionTimeout, Heartbeat: s.Heartbeat, RebalanceTimeout: s.RebalanceTimeout,
+	})
 }
 
 // Grouped reports whether the feed shares its partitions with a group.
@@ -142,10 +149,10 @@ func (f *Feed) countPartitions(ctx context.Context) (counts map[string]int, err 
 		topics, err := f.cluster.Lookup(ctx, f.topics, false)
 		counts, missing = map[string]int{}, ""
 		for _, name := range f.topics {
-			if counts[name] = len(topics[name].Partitions); topics[name].Missing() {
-				missing = cmp.Or(missing, name)
-			} else {
+			if counts[name] = len(topics[name].Partitions); !topics[name].Missing() {
 				err = cluster.Worse(err, cmp.Or(topics[name].Err, f.noteTopicID(topics[name])))
+			} else if isNamed(f.settings.Topics, name) {
+				missing = cmp.Or(missing, name)
 			}
 		}
 		return err
@@ -159,7 +166,7 @@ func (f *Feed) countPartitions(ctx context.Context) (counts map[string]int, err 
 // namedPartitions returns the partitions that -TP names.
 func (f *Feed) namedPartitions(counts map[string]int) ([]Partition, error) {
 	named := map[Partition]bool{}
-	for _, topic := range f.settings.Topics {
+	for _, topic := range f.matches.Topics {
 		count := counts[topic.Name]
 		switch {
 		case topic.Partition < 0:

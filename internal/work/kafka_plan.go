@@ -47,6 +47,9 @@ func (k *kafkaSink) count(u *Unit) {
 
 // planDeliveries gives each route a delivery, those with a -TID first, so that the others can join them.
 func (k *kafkaSink) planDeliveries(ctx context.Context) error {
+	if err := k.refuseLoops(ctx); err != nil {
+		return err
+	}
 	for _, transactional := range []bool{true, false} {
 		for i := range k.plans {
 			p := &k.plans[i]

@@ -47,6 +47,7 @@ type Pool struct {
 	owners        map[ownerKey]*producerPool
 	sets          map[setKey]*pooledSet
 	warned        map[string]bool
+	own           ownTopics
 	// Routes with a -TID queue apart, so that other outputs never push one out:
 	// its next use would take the id over again, even from a rightful successor.
 	unused, unusedTransactional list.List

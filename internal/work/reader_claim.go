@@ -58,7 +58,11 @@ func (r *Reader) attend(ctx context.Context) error {
 // findEnds begins another GET under -LSN 0. Its partitions may all be paused, so
 // that no fetch would notice a re-created topic, whose ends mean nothing to this claim.
 func (r *Reader) findEnds(ctx context.Context, revoked bool) error {
-	partitions := cluster.Sorted(r.claim.Starts)
+	gone, err := r.claim.checkMatches(ctx)
+	if err != nil {
+		return err
+	}
+	partitions := slices.DeleteFunc(cluster.Sorted(r.claim.Starts), func(p Partition) bool { return slices.Contains(gone, p.Topic) })
 	if len(partitions) > 0 {
 		topics, err := r.feed.cluster.Topics(ctx, cluster.TopicNames(partitions)...)
 		if err != nil {

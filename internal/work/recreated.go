@@ -27,20 +27,25 @@ func (f *Feed) noteTopicID(topic cluster.Topic) error {
 	}
 	if old := f.ids[name]; old.Differs(topic.ID) {
 		f.deleted[old], f.recreated[name], f.firstCounts[name] = true, true, 0
-		for p := range f.kept {
-			if p.Topic == name {
-				f.outdated[p] = true
-				delete(f.kept, p)
-			}
-		}
-		inTopic := func(p Partition, _ Position) bool { return p.Topic == name }
-		maps.DeleteFunc(f.progress, inTopic)
-		maps.DeleteFunc(f.unsaved, inTopic)
+		f.forgetPositions(name)
 	}
 	if topic.ID.Known() {
 		f.ids[name] = topic.ID
 	}
 	return nil
+}
+
+// forgetPositions drops all that the feed knows of places in a topic that was deleted. The lock is held.
+func (f *Feed) forgetPositions(topic string) {
+	for p := range f.kept {
+		if p.Topic == topic {
+			f.outdated[p] = true
+			delete(f.kept, p)
+		}
+	}
+	inTopic := func(p Partition, _ Position) bool { return p.Topic == topic }
+	maps.DeleteFunc(f.progress, inTopic)
+	maps.DeleteFunc(f.unsaved, inTopic)
 }
 
 // trusts reports whether an offset that was stored with this id counts in the claim's topic.
@@ -99,6 +104,6 @@ func (c *Claim) dropOutdated(offsets Offsets) {
 	defer f.mu.Unlock()
 	maps.DeleteFunc(offsets, func(p Partition, _ Position) bool {
 		count, superseded := c.successors[p.Topic]
-		return f.deleted[c.ids[p.Topic]] || superseded && int(p.Index) >= count
+		return f.gone[p.Topic] || f.deleted[c.ids[p.Topic]] || superseded && int(p.Index) >= count
 	})
 }

@@ -88,7 +88,7 @@ func (f *Feed) knownStarts(partitions []Partition, stored, carried Offsets) (sta
 		offset, isChosen := f.chosenOffset(p)
 		storedWins := isStored && (f.options.Watch || started || !isChosen && !seeks)
 		// -TP, -FROM and -TAIL chose a place in the deleted topic, unless this GET has only just been given them.
-		renewed := f.recreated[p.Topic] && (f.options.Watch || f.current != nil)
+		renewed := (f.recreated[p.Topic] || f.newMatch[p.Topic]) && (f.options.Watch || f.current != nil)
 		if ahead, ok := carried[p]; ok {
 			starts[p] = ahead
 			continue
