@@ -27,6 +27,7 @@ func TestAShortRunFindsNothing(t *testing.T) {
 func TestOptionsThatWouldProveNothingAreRefused(t *testing.T) {
 	for args, want := range map[string]string{
 		"-workloads put,lunch":                    `no workload "lunch"`,
+		"-protocol sticky":                        `no protocol "sticky"`,
 		"-sabotage acks":                          `no sabotage "acks"`,
 		"-sabotage early-commit -workloads put":   "needs the workload transform",
 		"-sabotage no-idempotence -workloads get": "needs the workload put",

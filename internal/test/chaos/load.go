@@ -63,7 +63,7 @@ func (r *run) atWork(ctx context.Context, w *workload) error {
 		return w.partner.atWork()
 	}
 	if w.reads {
-		return r.judge.Members(ctx, w.name, w.members)
+		return r.judge.Members(ctx, w.name, w.members, r.protocol == consumerProtocol)
 	}
 	return r.writing(w, make([]int64, w.members), 0)
 }

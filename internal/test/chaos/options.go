@@ -29,6 +29,7 @@ type options struct {
 	messages  int64
 	faults    int
 	workloads []string
+	protocol  string
 	sabotage  string
 	patience  time.Duration
 	binary    string
@@ -47,6 +48,7 @@ func parseOptions(args []string) (o options, err error) {
 	flags.Int64Var(&o.messages, "messages", 20_000, "the least number of messages through each workload, spread over -duration")
 	flags.IntVar(&o.faults, "faults", 15, "the least number of faults that take effect")
 	workloads := flags.String("workloads", strings.Join(known, ","), "the workloads to run")
+	flags.StringVar(&o.protocol, "protocol", eagerProtocol, "how groups rebalance: "+protocolNames)
 	flags.StringVar(&o.sabotage, "sabotage", "", "misuse the product so that the run must fail: "+sabotages)
 	flags.DurationVar(&o.patience, "patience", 2*time.Minute, "how long a client may take to recover before it counts as stuck")
 	flags.StringVar(&o.binary, "binary", "", "the kafka-adapter program; by default it is built")
@@ -70,6 +72,9 @@ func (o options) check(known []string) error {
 		if !slices.Contains(known, name) {
 			return fmt.Errorf("there is no workload %q; choose from %s", name, strings.Join(known, ", "))
 		}
+	}
+	if _, ok := protocols[o.protocol]; !ok {
+		return fmt.Errorf("there is no protocol %q; choose from %s", o.protocol, protocolNames)
 	}
 	switch victim, ok := sabotaged[o.sabotage]; {
 	case o.duration <= 0 || o.patience <= 0 || o.messages <= 0:

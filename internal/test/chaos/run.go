@@ -83,8 +83,7 @@ func (r *run) build(ctx context.Context) (err error) {
 }
 
 func (r *run) startCluster(ctx context.Context) (err error) {
-	// A broker that is back soon gets its partitions back, which moves leaders and coordinators once more.
-	r.cluster, err = apache.StartCluster(apache.Config{Properties: map[string]string{"leader.imbalance.check.interval.seconds": "5"}})
+	r.cluster, err = apache.StartCluster(apache.Config{Properties: brokerProperties()})
 	if err != nil {
 		return err
 	}

@@ -109,6 +109,7 @@ type seat struct {
 	index      int
 	life       int
 	connection string // the commands that every string of its own has
+	protocol   string // the property that chooses how its group rebalances
 }
 
 func (r *run) hire(k kind) error {
@@ -132,7 +133,7 @@ func (r *run) hire(k kind) error {
 		name := fmt.Sprint(k.name, "-", index)
 		connection := r.connection(name, proxy.Addr())
 		w.crew = append(w.crew, &member.Member{Name: name, Dir: r.dir, Proxy: proxy, Command: func(life int) (*exec.Cmd, error) {
-			return k.command(r, seat{workload: w, name: name, index: index, life: life, connection: connection})
+			return k.command(r, seat{workload: w, name: name, index: index, life: life, connection: connection, protocol: protocols[r.protocol]})
 		}})
 	}
 	return nil
@@ -166,7 +167,7 @@ func (r *run) stop(ctx context.Context, w *workload, m *member.Member) int {
 }
 
 func (r *run) victims(ctx context.Context, w *workload) faults.Clients {
-	clients := faults.Clients{Lane: w.name, Members: w.regulars(), Steady: w.steady, Opening: w.opening, Stop: func(m *member.Member) {
+	clients := faults.Clients{Lane: w.name, Members: w.regulars(), Steady: r.requests(w.steady), Opening: r.requests(w.opening), Stop: func(m *member.Member) {
 		if r.stop(ctx, w, m) == panicked {
 			w.note(check.Exited, fmt.Errorf("%s panicked on SIGTERM", m.Name))
 		}
@@ -200,8 +201,8 @@ func (r *run) connection(name, brokers string) string {
 }
 
 func (s seat) reader() string {
-	commands := fmt.Sprintf("%s -TP %s -GID %s -AOR earliest -AP session.timeout.ms=%d heartbeat.interval.ms=500 max.poll.interval.ms=10000",
-		s.connection, inputTopic, s.workload.name, faults.SessionTimeout.Milliseconds())
+	commands := fmt.Sprintf("%s -TP %s -GID %s -AOR earliest -AP session.timeout.ms=%d heartbeat.interval.ms=500 max.poll.interval.ms=10000 %s",
+		s.connection, inputTopic, s.workload.name, faults.SessionTimeout.Milliseconds(), s.protocol)
 	if s.index == staticSeat {
 		commands += " group.instance.id=" + s.name
 	}

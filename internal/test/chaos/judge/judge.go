@@ -80,11 +80,17 @@ func (j *Judge) InSync(ctx context.Context) error {
 	return err
 }
 
-// Members fails unless a group is stable with so many members.
-func (j *Judge) Members(ctx context.Context, group string, want int) error {
+// Members fails unless a group is stable with so many members. It must be on the consumer protocol (KIP-848) or not, as asked.
+func (j *Judge) Members(ctx context.Context, group string, want int, consumerProtocol bool) error {
 	groups, err := j.admin.DescribeGroups(ctx, group)
-	if g := groups[group]; err == nil && (g.State != "Stable" || len(g.Members) != want) {
-		return fmt.Errorf("group %s is %s with %d of %d members", group, g.State, len(g.Members), want)
+	state, count := groups[group].State, len(groups[group].Members)
+	if consumerProtocol {
+		var groups kadm.DescribedConsumerGroups
+		groups, err = j.admin.DescribeConsumerGroups(ctx, group)
+		state, count = groups[group].State, len(groups[group].Members)
+	}
+	if err == nil && (state != "Stable" || count != want) {
+		return fmt.Errorf("group %s is %s with %d of %d members", group, state, count, want)
 	}
 	return err
 }
