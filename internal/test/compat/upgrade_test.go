@@ -46,6 +46,12 @@ func TestARollingUpgradeAndBackStaysExactlyOnce(t *testing.T) {
 		}
 	}
 	stopFeeding()
+	f.checkExactlyOnce()
+}
+
+// checkExactlyOnce lets the launchers finish, stops them, and judges what they wrote.
+func (f *fleet) checkExactlyOnce() {
+	t, broker := f.t, f.broker
 	ends := broker.Ends(t, f.orders)
 	kafkatest.Eventually(t, "the group to commit every order", func() bool {
 		f.checkAlive()
@@ -86,6 +92,7 @@ type fleet struct {
 	group, orders, invoices, failed string
 	launchers                       [3]*member.Member
 	authors                         [3]string // what each one's present process signs its invoices with
+	properties                      string    // more of them, for the launchers that start from now on
 	starts                          int
 	newInvoices                     *kgo.Client
 }
@@ -120,13 +127,13 @@ outputs:
 func (f *fleet) start(seat int, binary string) {
 	f.starts++
 	f.authors[seat] = fmt.Sprint("process ", f.starts)
-	instance := ""
+	properties := f.properties
 	if seat == staticSeat {
-		instance = "group.instance.id=static"
+		properties += " group.instance.id=static"
 	}
 	launcher := f.launchers[seat]
 	for name, text := range map[string]string{
-		"map.yaml":      fmt.Sprintf(upgradeMap, f.broker.Addr(), f.orders, f.group, f.failed, instance, f.invoices, f.authors[seat]),
+		"map.yaml":      fmt.Sprintf(upgradeMap, f.broker.Addr(), f.orders, f.group, f.failed, properties, f.invoices, f.authors[seat]),
 		"launcher.yaml": "watches: [{name: billing, map: map.yaml, workers: 4, order: key, retry: {attempts: 1}}]",
 	} {
 		must(f.t, os.WriteFile(filepath.Join(launcher.Dir, name), []byte(text), 0o600))

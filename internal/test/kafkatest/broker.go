@@ -191,10 +191,20 @@ func (b *Broker) Members(t testing.TB, group string) (count int) {
 		if count = len(described.Members); count > 0 && described.State != "Stable" {
 			count = -1
 		}
-		if errors.Is(described.Err, kerr.GroupIDNotFound) {
+		if err == nil && (errors.Is(described.Err, kerr.GroupIDNotFound) || described.State == "Dead") {
+			count = consumerMembers(ctx, client, group)
 			return nil
 		}
 		return errors.Join(err, described.Err)
 	})
 	return count
+}
+
+// consumerMembers is Members for a group on the consumer protocol (KIP-848), which an old broker has none of.
+func consumerMembers(ctx context.Context, client *kgo.Client, group string) int {
+	groups, _ := kadm.NewClient(client).DescribeConsumerGroups(ctx, group)
+	if described := groups[group]; len(described.Members) == 0 || described.State == "Stable" {
+		return len(described.Members)
+	}
+	return -1
 }
