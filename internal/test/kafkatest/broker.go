@@ -191,8 +191,10 @@ func (b *Broker) Members(t testing.TB, group string) (count int) {
 		if count = len(described.Members); count > 0 && described.State != "Stable" {
 			count = -1
 		}
-		if err == nil && (errors.Is(described.Err, kerr.GroupIDNotFound) || described.State == "Dead") {
+		if err == nil && count == 0 {
 			count = consumerMembers(ctx, client, group)
+		}
+		if errors.Is(described.Err, kerr.GroupIDNotFound) {
 			return nil
 		}
 		return errors.Join(err, described.Err)
