@@ -19,6 +19,7 @@ func TestGroupsShowsAnotherClientsMembersInEitherProtocol(t *testing.T) {
 		t.Run(protocol, func(t *testing.T) {
 			if protocol == "consumer" {
 				kafkatest.NeedReal(t) // kfake leaves the topic's name out of the assignment
+				kafkatest.NeedConsumerProtocol(t)
 			}
 			topic, group := b.Topic(t, 2), b.Name(t)
 			b.Produce(t, kafkatest.Records(topic, "one")...)

@@ -25,6 +25,9 @@ func eachGroupProtocol(t *testing.T, test func(*testing.T, *liveGroup)) {
 	for _, protocol := range []string{"classic", "consumer"} {
 		t.Run(protocol, func(t *testing.T) {
 			t.Parallel()
+			if protocol == "consumer" {
+				kafkatest.NeedConsumerProtocol(t)
+			}
 			b := kafkatest.Shared(t)
 			g := &liveGroup{Broker: b, t: t, protocol: protocol, in: b.Topic(t, 1), out: b.Topic(t, 1), group: b.Name(t)}
 			b.Produce(t, kafkatest.Records(g.in, "a")...)
@@ -50,9 +53,11 @@ func (g *liveGroup) join() (leave func()) {
 	}
 	member := g.Client(g.t, options...)
 	kafkatest.Await(g.t, "the member's assignment", assigned)
-	listed, err := g.Admin(g.t).ListGroupsByType(kafkatest.Context(g.t), []string{g.protocol})
-	must(g.t, err)
-	equal(g.t, "the group's protocol is "+g.protocol, listed[g.group].Group, g.group)
+	if kafkatest.HasKafka(g.t, "4.0") { // before that, every group is classic
+		listed, err := g.Admin(g.t).ListGroupsByType(kafkatest.Context(g.t), []string{g.protocol})
+		must(g.t, err)
+		equal(g.t, "the group's protocol is "+g.protocol, listed[g.group].Group, g.group)
+	}
 	return member.Close
 }
 

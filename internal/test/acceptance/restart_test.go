@@ -14,9 +14,7 @@ import (
 // These tests take turns on one broker, which checks rights and soon forgets idle producers.
 func TestOnABrokerOfItsOwn(t *testing.T) {
 	t.Parallel()
-	b, node := kafkatest.Start(t, apache.Config{Properties: map[string]string{
-		"authorizer.class.name":          "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
-		"allow.everyone.if.no.acl.found": "true",
+	b, node := kafkatest.Start(t, apache.Config{ACLs: true, Properties: map[string]string{
 		"transactional.id.expiration.ms": "3000",
 
 		"transaction.remove.expired.transaction.cleanup.interval.ms": "500",
@@ -48,6 +46,7 @@ func deniedByACL(t *testing.T, b *kafkatest.Broker) {
 }
 
 func putAfterExpiry(t *testing.T, b *kafkatest.Broker) {
+	kafkatest.NeedKafka(t, "3.4", "producer.id.expiration.ms (KIP-854)")
 	admin, s, ctx := b.Admin(t), newSession(t), kafkatest.Context(t)
 	// Set only now: a broker that forgets a producer cannot spot its retries after a restart.
 	altered, err := admin.AlterBrokerConfigs(ctx, []kadm.AlterConfig{{Name: "producer.id.expiration.ms", Value: new("1000")}})

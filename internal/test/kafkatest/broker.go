@@ -13,8 +13,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-
-	"kafka-adapter/internal/test/kafkatest/faultproxy"
 )
 
 // Broker is a broker or a cluster, as a test sees it. Its methods use kgo and
@@ -39,7 +37,7 @@ func (b *Broker) Direct() *Broker { return At(b.direct, b.options...) }
 // Proxied returns the same broker behind a new fault proxy, which closes with the test.
 func (b *Broker) Proxied(t testing.TB) (*Broker, *Proxy) {
 	t.Helper()
-	proxy, err := faultproxy.Start(b.direct)
+	proxy, err := startProxy(b.direct)
 	must(t, err)
 	t.Cleanup(proxy.Close)
 	return &Broker{addr: proxy.Addr(), direct: b.direct, options: b.options}, proxy

@@ -26,7 +26,7 @@ func StartCluster(t testing.TB) *Cluster {
 	cluster, err := apache.StartCluster(apache.Config{})
 	must(t, err)
 	t.Cleanup(cluster.Close)
-	return &Cluster{Broker: At(cluster.Addr()), nodes: cluster.Brokers}
+	return &Cluster{Broker: profiled(t, cluster.Addr()), nodes: cluster.Brokers}
 }
 
 // Kill ends a broker's process at once.

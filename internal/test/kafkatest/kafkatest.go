@@ -35,6 +35,10 @@ func (s Suite) Run() int {
 		fmt.Fprintf(os.Stderr, "KAFKA_TEST is %q; set it to real, or leave it empty for kfake\n", mode)
 		return 2
 	}
+	if profile := os.Getenv(profileVariable); profile != "" && !LikeEventHubs() {
+		fmt.Fprintf(os.Stderr, "%s is %q; set it to %s, or leave it empty\n", profileVariable, profile, eventHubs)
+		return 2
+	}
 	return testkit.Run(s.M, func() {
 		for _, cleanup := range exit.cleanups {
 			cleanup()
@@ -85,13 +89,26 @@ var sharedAddr = sync.OnceValues(func() (string, error) {
 	return node.Addr(), nil
 })
 
+var sharedBroker = sync.OnceValues(func() (*Broker, error) {
+	addr, err := sharedAddr()
+	if err != nil || !LikeEventHubs() {
+		return At(addr), err
+	}
+	proxy, err := startProxy(addr)
+	if err != nil {
+		return nil, err
+	}
+	AtExit(proxy.Close)
+	return &Broker{addr: proxy.Addr(), direct: addr}, nil
+})
+
 // Shared returns the one-node broker that the package's tests share. A topic
 // that it creates on demand has one partition.
 func Shared(t testing.TB) *Broker {
 	t.Helper()
-	addr, err := sharedAddr()
+	b, err := sharedBroker()
 	must(t, err)
-	return At(addr)
+	return b
 }
 
 // Real is Shared for a test that only Apache Kafka can show.
@@ -114,7 +131,7 @@ func Fake(t testing.TB, options ...kfake.Opt) (*Broker, *kfake.Cluster) {
 	fake, err := newFake(options...)
 	must(t, err)
 	t.Cleanup(fake.Close)
-	return At(fake.ListenAddrs()[0]), fake
+	return profiled(t, fake.ListenAddrs()[0]), fake
 }
 
 // Start starts an Apache Kafka node of this test's own, to stop or to configure.
@@ -125,7 +142,7 @@ func Start(t testing.TB, config apache.Config) (*Broker, *apache.Node) {
 	node, err := apache.Start(config)
 	must(t, err)
 	t.Cleanup(node.Close)
-	return At(node.Addr()), node
+	return profiled(t, node.Addr()), node
 }
 
 func newFake(options ...kfake.Opt) (*kfake.Cluster, error) {

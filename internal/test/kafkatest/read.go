@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"testing"
 
@@ -48,27 +47,6 @@ func (b *Broker) Ends(t testing.TB, topic string) (ends map[int32]int64) {
 		return err
 	})
 	return ends
-}
-
-// Settle waits until the transactions that have ended have their markers.
-// Kafka answers EndTxn first and writes those later, so until then a
-// committed record is not yet visible.
-func (b *Broker) Settle(t testing.TB) {
-	t.Helper()
-	var waiting kadm.ListedTransactions // nil until the first listing
-	b.retry(t, "transaction markers", func(ctx context.Context, client *kgo.Client) error {
-		ending, err := kadm.NewClient(client).ListTransactions(ctx, nil, []string{"PrepareCommit", "PrepareAbort"})
-		if err != nil {
-			return err
-		}
-		if waiting != nil { // other tests end new ones all the time
-			maps.DeleteFunc(ending, func(id string, _ kadm.ListedTransaction) bool { return waiting[id].TxnID == "" })
-		}
-		if waiting = ending; len(waiting) > 0 {
-			return fmt.Errorf("%v have not ended", waiting.TransactionalIDs())
-		}
-		return nil
-	})
 }
 
 func listEnds(ctx context.Context, client *kgo.Client, topic string, stable bool) (map[int32]int64, error) {

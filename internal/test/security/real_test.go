@@ -99,6 +99,9 @@ func TestEveryProtocolAndMechanism(t *testing.T) {
 	for name, connection := range connections {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
+			if strings.HasPrefix(name, "SASL_SSL token") {
+				secured.NeedSignedTokens(t)
+			}
 			wantPutGetWatch(t, r.Broker.Broker, connection)
 		})
 	}
@@ -124,6 +127,9 @@ func TestJavaAndWeShareClientProperties(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
+			if name == "OAUTHBEARER" {
+				secured.NeedSignedTokens(t)
+			}
 			server, kerberos := r.Listener(secured.SASLTLS), " -KCFL "+r.KDC.Path("krb5.conf")
 			if name == "mutual TLS" {
 				server, kerberos = r.Listener(secured.MutualTLS), ""

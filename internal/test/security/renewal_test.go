@@ -53,6 +53,10 @@ func TestWatchesOutliveTheirCredentials(t *testing.T) {
 		"keytab":       func() string { return r.keytabLogin(t, keytabUser, ticketLife) },
 		"ticket cache": func() string { return r.cacheLogin(t, cacheUser, ticketLife) },
 	} {
+		if name == "OAUTHBEARER" && !secured.HasSignedTokens(t) {
+			t.Log("this broker cannot verify signed tokens, so their renewal is left out")
+			continue
+		}
 		w := &watch{to: r.Topic(t, 1), group: r.Name(t), trace: secured.File(t, "trace", "")}
 		w.process = copyTopic(t, r.saslTLS(secured.Renewing)+login()+" -T+ '"+w.trace+"'", from, w.to, w.group)
 		watches[name] = w
@@ -94,7 +98,7 @@ func TestWatchesOutliveTheirCredentials(t *testing.T) {
 	for what, count := range map[string]int{
 		"tokens": int(tokens.Issued.Load()), "keytab tickets": r.KDC.Issued(t, keytabUser), "cache tickets": r.KDC.Issued(t, cacheUser),
 	} {
-		if count < 3 {
+		if count < 3 && (what != "tokens" || watches["OAUTHBEARER"] != nil) {
 			t.Errorf("only %d %s were issued", count, what)
 		}
 	}

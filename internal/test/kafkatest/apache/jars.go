@@ -1,4 +1,5 @@
-// Package apache obtains Apache Kafka and runs it on loopback, in KRaft mode.
+// Package apache obtains Apache Kafka and runs it on loopback: in KRaft mode,
+// or with ZooKeeper before version 3.3.
 // It needs Java 17 or later, and no *testing.T, so that programs can use it too.
 //
 // KAFKA_HOME names an unpacked distribution. Without it, Maven fetches the
@@ -66,11 +67,11 @@ func Java(ctx context.Context, options []string, class string, args ...string) (
 
 // ConsoleProducer returns the class of Kafka's console producer, which moved in version 4.
 func ConsoleProducer() (string, error) {
-	jars, err := jarFolder()
-	if old, _ := filepath.Glob(filepath.Join(jars, "kafka-tools-3.*")); len(old) > 0 {
-		return "kafka.tools.ConsoleProducer", nil
+	moved, err := AtLeast("4.0")
+	if moved {
+		return "org.apache.kafka.tools.ConsoleProducer", nil
 	}
-	return "org.apache.kafka.tools.ConsoleProducer", err
+	return "kafka.tools.ConsoleProducer", err
 }
 
 func findJars() (string, error) {
@@ -91,7 +92,7 @@ func fetchJars(version, libs string) error {
 		return err
 	}
 	maven := exec.Command("mvn", "--batch-mode", "--quiet", "dependency:copy-dependencies",
-		"-DexcludeArtifactIds=slf4j-reload4j", // Kafka 3 brings it, and it would swallow the log
+		"-DexcludeArtifactIds=slf4j-reload4j,slf4j-log4j12", // older versions bring one, which would swallow the log
 		"-DoutputDirectory="+libs)
 	maven.Dir = dir
 	if output, err := maven.CombinedOutput(); err != nil {

@@ -18,7 +18,6 @@ import (
 const (
 	clusterID    = "a2Fma2EtYWRhcHRlci0wMQ"
 	startTimeout = 4 * time.Minute // a start takes seconds, but many times that on a busy machine
-	readyLine    = "Kafka Server started"
 )
 
 // Config adjusts a node. The zero value suits tests.
@@ -28,17 +27,19 @@ type Config struct {
 	Listeners map[string]string
 	// Properties add to the server's properties, or replace them.
 	Properties map[string]string
-	// FormatArgs go to the storage tool's format command, such as --add-scram.
-	FormatArgs []string
+	// ACLs has the node check rights. A resource is open to all until it has an ACL.
+	ACLs bool
 	// JVM holds the options for java. Nil means LightJVM; append to a copy of it to add some.
 	JVM []string
 	// Env adds NAME=value pairs to the server's environment.
 	Env []string
 }
 
-// Node is one Kafka server process and its data. Use it from one goroutine at a time.
+// Node is one Kafka or ZooKeeper process and its data. Use it from one goroutine at a time.
 type Node struct {
 	config    Config
+	program   program
+	zooKeeper *Node // a single node's own, which closes with it
 	dir       string
 	listeners map[string]string // name to address
 	process   *os.Process
@@ -47,17 +48,18 @@ type Node struct {
 
 // Start runs a single node that is both broker and controller, and waits until it serves.
 func Start(c Config) (*Node, error) {
-	n, err := newNode(c, "PLAINTEXT", "CONTROLLER")
+	old, err := needsZooKeeper()
 	if err != nil {
 		return nil, err
 	}
-	err = n.configure(map[string]string{
-		"node.id":                  "1",
-		"process.roles":            "broker,controller",
-		"controller.quorum.voters": "1@" + n.Listener("CONTROLLER"),
-	}, replication(1, 1))
-	if err == nil {
-		err = n.format()
+	n, err := newNode(c, "PLAINTEXT")
+	if err != nil {
+		return nil, err
+	}
+	if old {
+		err = n.prepareWithZooKeeper()
+	} else {
+		err = n.prepareWithKRaft()
 	}
 	if err == nil {
 		err = n.Restart()
@@ -67,6 +69,28 @@ func Start(c Config) (*Node, error) {
 		return nil, err
 	}
 	return n, nil
+}
+
+func (n *Node) prepareWithZooKeeper() (err error) {
+	if n.zooKeeper, err = startZooKeeper(); err != nil {
+		return err
+	}
+	return n.joinZooKeeper(n.zooKeeper, 1, replication(1, 1))
+}
+
+func (n *Node) prepareWithKRaft() (err error) {
+	if n.listeners["CONTROLLER"], err = ports.Free(); err != nil {
+		return err
+	}
+	err = n.configure(map[string]string{
+		"node.id":                  "1",
+		"process.roles":            "broker,controller",
+		"controller.quorum.voters": "1@" + n.Listener("CONTROLLER"),
+	}, replication(1, 1))
+	if err != nil {
+		return err
+	}
+	return n.format()
 }
 
 // Addr returns the address of the PLAINTEXT listener.
@@ -118,6 +142,9 @@ func (n *Node) Restart() error {
 // Close kills the node and deletes its data.
 func (n *Node) Close() {
 	n.Kill()
+	if n.zooKeeper != nil {
+		n.zooKeeper.Close()
+	}
 	_ = os.RemoveAll(n.dir) // a leftover temporary folder is no reason to fail
 }
 
@@ -128,7 +155,7 @@ func (n *Node) Log() string {
 }
 
 func newNode(c Config, listeners ...string) (n *Node, err error) {
-	n = &Node{config: c, listeners: map[string]string{}}
+	n = &Node{config: c, program: kraftServer, listeners: map[string]string{}}
 	for _, name := range slices.AppendSeq(listeners, maps.Keys(c.Listeners)) {
 		if n.listeners[name], err = ports.Free(); err != nil {
 			return nil, err
@@ -145,8 +172,7 @@ func (n *Node) path(name string) string { return filepath.Join(n.dir, name) }
 func (n *Node) format() error {
 	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
 	defer cancel()
-	args := append([]string{"format", "-t", clusterID, "-c", n.path("server.properties")}, n.config.FormatArgs...)
-	cmd, err := Java(ctx, nil, "kafka.tools.StorageTool", args...)
+	cmd, err := Java(ctx, nil, "kafka.tools.StorageTool", "format", "-t", clusterID, "-c", n.path("server.properties"))
 	if err != nil {
 		return err
 	}
@@ -163,9 +189,9 @@ func (n *Node) launch() error {
 	}
 	options = slices.Concat(options, []string{
 		"-Dorg.slf4j.simpleLogger.showDateTime=true",
-		"-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info", // prints readyLine
+		"-Dorg.slf4j.simpleLogger.log." + n.program.logger + "=info",
 	})
-	cmd, err := Java(context.Background(), options, "kafka.Kafka", n.path("server.properties"))
+	cmd, err := Java(context.Background(), options, n.program.class, n.path("server.properties"))
 	if err != nil {
 		return err
 	}
@@ -191,10 +217,15 @@ func (n *Node) launch() error {
 // awaitReady reads the log, since a node opens its ports before it serves.
 func (n *Node) awaitReady() error {
 	deadline := time.After(startTimeout)
-	for !strings.Contains(n.Log(), readyLine) {
+	for !strings.Contains(n.Log(), n.program.readyLine) {
 		select {
 		case <-n.exited:
-			return n.failure("ended while starting")
+			if !n.stillRegistered() {
+				return n.failure("ended while starting")
+			}
+			if err := n.launch(); err != nil {
+				return err
+			}
 		case <-deadline:
 			return n.failure("did not start in time")
 		case <-time.After(50 * time.Millisecond):
@@ -206,5 +237,5 @@ func (n *Node) awaitReady() error {
 func (n *Node) failure(what string) error {
 	log := n.Log()
 	tail := strings.TrimSpace(log[max(0, len(log)-8000):])
-	return errors.New("the Kafka server " + what + "; its log ends:\n" + tail)
+	return errors.New(n.program.class + " " + what + "; its log ends:\n" + tail)
 }

@@ -10,7 +10,6 @@ import (
 )
 
 var baseProperties = map[string]string{
-	"controller.listener.names":  "CONTROLLER",
 	"inter.broker.listener.name": "PLAINTEXT",
 
 	// Small internal topics and buffers, for a quick start in little memory.
@@ -49,11 +48,23 @@ func (n *Node) configure(layers ...map[string]string) error {
 	properties := maps.Clone(baseProperties)
 	properties["log.dirs"] = n.path("data")
 	maps.Copy(properties, n.listenerProperties())
+	authorizer := "kafka.security.authorizer.AclAuthorizer"
+	if n.program == kraftServer {
+		properties["controller.listener.names"] = "CONTROLLER"
+		authorizer = "org.apache.kafka.metadata.authorizer.StandardAuthorizer"
+	}
+	if n.config.ACLs {
+		properties["authorizer.class.name"] = authorizer
+		properties["allow.everyone.if.no.acl.found"] = "true"
+	}
 	for _, layer := range layers {
 		maps.Copy(properties, layer)
 	}
 	maps.Copy(properties, n.config.Properties)
+	return n.writeProperties(properties)
+}
 
+func (n *Node) writeProperties(properties map[string]string) error {
 	escape := strings.NewReplacer(`\`, `\\`, "\n", `\n`)
 	var text []byte
 	for _, key := range slices.Sorted(maps.Keys(properties)) {

@@ -25,10 +25,17 @@ func (p *Proxy) LimitVersions(newest map[kmsg.Key]int16) *Fault {
 // LikeEventHubs applies the limits that users of Azure Event Hubs report. The
 // fault that it returns counts the requests on which it hung up for their size.
 func (p *Proxy) LikeEventHubs() *Fault {
-	p.LimitVersions(map[kmsg.Key]int16{
+	newest := map[kmsg.Key]int16{
 		kmsg.Fetch: 6, kmsg.Metadata: 5, kmsg.Produce: 7, kmsg.ListOffsets: 2,
 		kmsg.OffsetForLeaderEpoch: Unserved, kmsg.DescribeTransactions: Unserved,
-	})
+		kmsg.ConsumerGroupHeartbeat: Unserved, kmsg.ConsumerGroupDescribe: Unserved, // they need topic ids
+	}
+	p.LimitVersions(newest)
+	// A broker also hangs up on a version that it did not offer.
+	p.Inject(Rule{Times: Always, Request: Drop, When: func(r kmsg.Request) bool {
+		version, limited := newest[kmsg.Key(r.Key())]
+		return limited && r.GetVersion() > version
+	}})
 	const limit, header = 1_046_528, 64
 	return p.Inject(Rule{Times: Always, Request: Drop, When: func(r kmsg.Request) bool { return header+len(r.AppendTo(nil)) > limit }})
 }

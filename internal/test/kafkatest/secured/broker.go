@@ -1,11 +1,14 @@
 package secured
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
 
 	"kafka-adapter/internal/test/kafkatest"
 	"kafka-adapter/internal/test/kafkatest/apache"
@@ -24,6 +27,9 @@ const (
 
 // SessionLife is how often the Renewing listener demands a new login.
 const SessionLife = 5 * time.Second
+
+// signedTokensSince is the release that gave Kafka's token validator its present name.
+const signedTokensSince = "3.4"
 
 // User logs in with Password, by PLAIN or SCRAM.
 const User = "orders"
@@ -51,30 +57,50 @@ func (b *Broker) Listener(name string) string { return b.node.Listener(name) }
 func start(t testing.TB) *Broker {
 	b := &Broker{Stores: Stores(t), KDC: startKDC(t)}
 	Replace(t, b.Stores.Path("jwks.json"), keySet())
-	scramUser := fmt.Sprintf("=[name=%s,password=%s]", User, Password)
 	node, err := apache.Start(apache.Config{
 		Listeners: map[string]string{
 			TLS: "SSL", MutualTLS: "SSL", SASLPlaintext: "SASL_PLAINTEXT",
 			SASLTLS: "SASL_SSL", Renewing: "SASL_SSL", SCRAMOnly: "SASL_SSL",
 		},
 		Properties: b.properties(t),
-		FormatArgs: []string{"--add-scram", "SCRAM-SHA-256" + scramUser, "--add-scram", "SCRAM-SHA-512" + scramUser},
+		ACLs:       true,
 		JVM: append(slices.Clone(apache.LightJVM), "-Djava.security.krb5.conf="+b.KDC.Path("krb5.conf"),
 			"-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls="+b.keySetURL()),
 	})
 	must(t, err)
 	kafkatest.AtExit(node.Close)
 	b.node, b.Broker = node, kafkatest.At(node.Addr())
+	b.addSCRAMUser(t)
 	return b
 }
+
+func (b *Broker) addSCRAMUser(t testing.TB) {
+	admin := b.Admin(t)
+	for _, mechanism := range []kadm.ScramMechanism{kadm.ScramSha256, kadm.ScramSha512} { // a request may name a user only once
+		kafkatest.Retry(t, "the SCRAM user", func() error {
+			altered, err := admin.AlterUserSCRAMs(kafkatest.Context(t), nil,
+				[]kadm.UpsertSCRAM{{User: User, Mechanism: mechanism, Iterations: 4096, Password: Password}})
+			return errors.Join(err, altered.Error())
+		})
+	}
+	// A broker applies its metadata in order, so it knows the user once it knows a later topic.
+	b.Topic(t, 1)
+}
+
+// NeedSignedTokens skips the test unless the broker can verify the tokens of Token.
+func NeedSignedTokens(t testing.TB) {
+	t.Helper()
+	kafkatest.NeedKafka(t, signedTokensSince, "a broker that verifies signed tokens (KIP-768)")
+}
+
+// HasSignedTokens reports whether the broker can verify the tokens of Token.
+func HasSignedTokens(t testing.TB) bool { return kafkatest.HasKafka(t, signedTokensSince) }
 
 func (b *Broker) keySetURL() string { return "file://" + b.Stores.Path("jwks.json") }
 
 func (b *Broker) properties(t testing.TB) map[string]string {
 	properties := map[string]string{
-		"authorizer.class.name":          "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
-		"allow.everyone.if.no.acl.found": "true",
-		"super.users":                    "User:ANONYMOUS",
+		"super.users": "User:ANONYMOUS",
 
 		"ssl.keystore.location":   b.Stores.Path("broker.p12"),
 		"ssl.keystore.type":       "PKCS12",
@@ -106,7 +132,7 @@ func (b *Broker) properties(t testing.TB) map[string]string {
 		for mechanism, module := range modules {
 			properties[scoped(listener, mechanism+".sasl.jaas.config")] = module
 		}
-		if listener != SASLPlaintext {
+		if listener != SASLPlaintext && HasSignedTokens(t) {
 			properties[scoped(listener, "oauthbearer.sasl.server.callback.handler.class")] =
 				"org.apache.kafka.common.security.oauthbearer.OAuthBearerValidatorCallbackHandler"
 		}
