@@ -71,47 +71,50 @@ type get struct {
 	broken  bool // writing or committing has failed, so nothing more may be committed
 }
 
+// copy is Reader.Each written out, since a call or two for each message shows in a GET's time.
 func (g *get) copy(ctx context.Context) (count int64, err error) {
-	var result []header.Message
-	visit := g.reader.decoding(ctx, func(m *header.Message) error {
-		m, err := g.selected(m, result)
-		if m == nil {
-			return err
+	asStored := g.reader.decoder == nil && g.options.Select == nil
+	for {
+		messages, err := g.reader.Next(ctx)
+		if err != nil {
+			return count, unlessEnd(messages, err)
 		}
-		if err = g.outputError(g.out.Write(m)); err == nil {
+		for i := range messages {
+			m := &messages[i]
+			if !asStored {
+				if m, err = g.convert(ctx, messages, i); err != nil {
+					return count, err
+				} else if m == nil {
+					continue
+				}
+			}
+			if err := g.out.Write(m); err != nil {
+				return count, g.outputError(err)
+			}
 			count++
 		}
-		return err
-	})
-	err = g.reader.eachResult(ctx, func(messages []header.Message) error {
-		result = messages
-		if err := visit(messages); err != nil || g.unit.Size() < spoolMemory/4*3 {
-			return err
-		}
-		return g.commitQueued(ctx) // before it would go to disk
-	})
-	return count, err
-}
-
-// selected applies Select to m. On an error it takes m back, and what follows it in the result that it came in.
-func (g *get) selected(m *header.Message, result []header.Message) (*header.Message, error) {
-	if g.options.Select == nil {
-		return m, nil
-	}
-	shown, err := g.options.Select(m)
-	if err != nil {
-		reached := false
-		for i, other := range result {
-			if reached = reached || other.Topic == m.Topic && other.Partition == m.Partition && other.Offset == m.Offset; reached {
-				g.reader.Unread(&result[i])
+		if g.options.Unit != nil && g.unit.Size() >= spoolMemory/4*3 { // before it would go to disk
+			if err := g.commitQueued(ctx); err != nil {
+				return count, err
 			}
 		}
-		return nil, err
 	}
-	if shown == nil {
+}
+
+// convert is Reader.decode followed by Select.
+func (g *get) convert(ctx context.Context, messages []header.Message, i int) (m *header.Message, err error) {
+	if m = &messages[i]; g.reader.decoder != nil {
+		m, err = g.reader.decode(ctx, messages, i)
+	}
+	if m == nil || g.options.Select == nil {
+		return m, err
+	}
+	if m, err = g.options.Select(m); err != nil {
+		g.reader.unreadAll(messages[i:])
+	} else if m == nil {
 		g.reader.Uncount()
 	}
-	return shown, nil
+	return m, err
 }
 
 // commitQueued lets readers see all that was written. What is queued in the unit takes a commit for that.

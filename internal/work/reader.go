@@ -17,6 +17,7 @@ import (
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/fetch"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/schema"
 )
 
@@ -43,7 +44,9 @@ type Reader struct {
 	settings *commands.Consumer
 	options  ReaderOptions
 	decoder  *schema.Decoder // nil for bytes
-	trace    *slog.Logger    // nil unless payloads are traced
+	arena    record.Arena    // holds decoded
+	decoded  schema.Decoded
+	trace    *slog.Logger // nil unless payloads are traced
 
 	// The current GET:
 	left      int64         // of -QTY

@@ -6,78 +6,73 @@ import (
 	"io"
 
 	"kafka-adapter/header"
-	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/schema"
 )
 
 // Each visits the messages of the GET, to its end or the first error. Under -VHM and
 // -KHM they are JSON, and one that cannot be converted is taken back: see TookBack.
 func (r *Reader) Each(ctx context.Context, visit func(*header.Message) error) error {
-	return r.eachResult(ctx, r.decoding(ctx, visit))
-}
-
-// decoding returns what visits the messages of one result of Next, as Each gives them.
-func (r *Reader) decoding(ctx context.Context, visit func(*header.Message) error) func([]header.Message) error {
-	if r.decoder == nil {
-		return asStored(visit)
-	}
-	var arena record.Arena
-	var decoded schema.Decoded
-	return func(messages []header.Message) error {
-		for i := range messages {
-			arena.Reset()
-			m := &messages[i]
-			keep, err := r.decoder.Decode(ctx, &arena, m, schema.ToJSON, &decoded)
-			if err != nil {
-				err = r.feed.pool.outlast(ctx, r.feed.cluster, err, func() (err error) {
-					keep, err = r.decoder.Decode(ctx, &arena, m, schema.ToJSON, &decoded)
-					return err
-				})
-			}
-			switch {
-			case err != nil:
-				for j := range messages[i:] {
-					r.Unread(&messages[i+j])
-				}
-				return fmt.Errorf("topic %s partition %d offset %d: %w", m.Topic, m.Partition, m.Offset, err)
-			case keep:
-				if err := visit(&decoded.Message); err != nil {
-					return err
-				}
-			case len(messages) == 1:
-				r.Uncount()
-			}
-		}
-		return nil
-	}
+	return r.each(ctx, r.decoder != nil, visit)
 }
 
 // EachStored is Each with the messages as Kafka holds them.
 func (r *Reader) EachStored(ctx context.Context, visit func(*header.Message) error) error {
-	return r.eachResult(ctx, asStored(visit))
+	return r.each(ctx, false, visit)
 }
 
-func asStored(visit func(*header.Message) error) func([]header.Message) error {
-	return func(messages []header.Message) (err error) {
+func (r *Reader) each(ctx context.Context, decodes bool, visit func(*header.Message) error) error {
+	for {
+		messages, err := r.Next(ctx)
 		for i := 0; i < len(messages) && err == nil; i++ {
-			err = visit(&messages[i])
+			m := &messages[i]
+			if decodes {
+				m, err = r.decode(ctx, messages, i)
+			}
+			if m != nil {
+				err = visit(m)
+			}
 		}
-		return err
+		if err != nil {
+			return unlessEnd(messages, err)
+		}
 	}
 }
 
-func (r *Reader) eachResult(ctx context.Context, visit func([]header.Message) error) error {
-	for {
-		messages, err := r.Next(ctx)
-		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
-			return nil
-		}
-		if err == nil {
-			err = visit(messages)
-		}
-		if err != nil {
+// unlessEnd returns err, or nil if that is how Next says that the GET is over.
+func unlessEnd(messages []header.Message, err error) error {
+	if len(messages) == 0 && err == io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
+		return nil
+	}
+	return err
+}
+
+// decode returns the i-th message of a result of Next as JSON, valid until the next call,
+// or nil if it is to be passed over. After an error it and the rest of the result are taken back.
+func (r *Reader) decode(ctx context.Context, messages []header.Message, i int) (*header.Message, error) {
+	m := &messages[i]
+	r.arena.Reset()
+	keep, err := r.decoder.Decode(ctx, &r.arena, m, schema.ToJSON, &r.decoded)
+	if err != nil {
+		err = r.feed.pool.outlast(ctx, r.feed.cluster, err, func() (err error) {
+			keep, err = r.decoder.Decode(ctx, &r.arena, m, schema.ToJSON, &r.decoded)
 			return err
-		}
+		})
+	}
+	switch {
+	case err != nil:
+		r.unreadAll(messages[i:])
+		return nil, fmt.Errorf("topic %s partition %d offset %d: %w", m.Topic, m.Partition, m.Offset, err)
+	case keep:
+		return &r.decoded.Message, nil
+	case len(messages) == 1:
+		r.Uncount()
+	}
+	return nil, nil
+}
+
+func (r *Reader) unreadAll(messages []header.Message) {
+	for i := range messages {
+		r.Unread(&messages[i])
 	}
 }
 
