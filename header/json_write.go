@@ -12,13 +12,43 @@ import (
 	"kafka-adapter/internal/format/jsonscan"
 )
 
+// jsonStart is how the last line began, up to its key. The next line mostly differs only in its offset's last two digits.
+type jsonStart struct {
+	topic                  []byte // a copy, since a reader may reuse the memory of a name
+	partition              int32
+	hundreds, timestamp    int64
+	text                   []byte
+	offsetStart, offsetEnd int // in text
+}
+
+func (s *jsonStart) append(buf []byte, m *Message) []byte {
+	if m.Offset < 100 || m.Offset/100 != s.hundreds || m.Timestamp != s.timestamp || m.Partition != s.partition || m.Topic != string(s.topic) {
+		s.set(m)
+		return append(buf, s.text...)
+	}
+	at, units := len(buf)+s.offsetEnd-2, byte(m.Offset%100)
+	buf = append(buf, s.text...)
+	buf[at], buf[at+1] = '0'+units/10, '0'+units%10
+	return buf
+}
+
+func (s *jsonStart) set(m *Message) {
+	if s.text == nil || m.Topic != string(s.topic) || m.Partition != s.partition {
+		s.topic, s.partition = append(s.topic[:0], m.Topic...), m.Partition
+		// Valid text cannot fail.
+		s.text, _ = jsonscan.AppendString(append(s.text[:0], `{"topic":`...), strings.ToValidUTF8(m.Topic, "\uFFFD"), math.MaxInt)
+		s.text = append(strconv.AppendInt(append(s.text, `,"partition":`...), int64(m.Partition), 10), `,"offset":`...)
+		s.offsetStart = len(s.text)
+	}
+	s.hundreds, s.timestamp = m.Offset/100, m.Timestamp
+	s.text = strconv.AppendInt(s.text[:s.offsetStart], m.Offset, 10)
+	s.offsetEnd = len(s.text)
+	s.text = append(strconv.AppendInt(append(s.text, `,"timestamp":`...), m.Timestamp, 10), `,"key`...)
+}
+
+// appendJSON finishes the line that a jsonStart has begun.
 func appendJSON(buf []byte, m *Message, nested Nested) []byte {
-	// Valid text cannot fail.
-	buf, _ = jsonscan.AppendString(append(buf, `{"topic":`...), strings.ToValidUTF8(m.Topic, "\uFFFD"), math.MaxInt)
-	buf = strconv.AppendInt(append(buf, `,"partition":`...), int64(m.Partition), 10)
-	buf = strconv.AppendInt(append(buf, `,"offset":`...), m.Offset, 10)
-	buf = strconv.AppendInt(append(buf, `,"timestamp":`...), m.Timestamp, 10)
-	buf = nested.appendMember(append(buf, `,"key`...), m.Key, nested.Key)
+	buf = nested.appendMember(buf, m.Key, nested.Key)
 	buf = nested.appendMember(append(buf, `,"value`...), m.Value, nested.Value)
 	buf = append(buf, `,"headers":[`...)
 	for i, field := range m.Headers {

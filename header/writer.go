@@ -30,6 +30,7 @@ type Writer struct {
 	shape    shape
 	layout   Layout
 	nested   Nested
+	start    jsonStart
 	warnings warner
 	invalid  error // what is wrong with the options
 	err      error
@@ -71,7 +72,7 @@ func (w *Writer) Write(m *Message) error {
 	case linesShape:
 		w.line(m.Value)
 	case jsonShape:
-		w.buf = appendJSON(w.buf, m, w.nested)
+		w.buf = appendJSON(w.start.append(w.buf, m), m, w.nested)
 	}
 	if len(w.buf) >= blockSize {
 		return w.Flush()

@@ -1,7 +1,9 @@
 package jsonscan
 
 import (
+	"encoding/binary"
 	"errors"
+	"math/bits"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -30,7 +32,16 @@ var plain = func() (table [256]bool) {
 	return table
 }()
 
+// plainEnd returns where the plain bytes that start at i end. It looks at eight at a time.
 func plainEnd(text string, i int) int {
+	const each = 0x0101010101010101
+	for ; i+8 <= len(text); i += 8 {
+		word := binary.LittleEndian.Uint64([]byte(text[i : i+8]))
+		// A byte's top bit is set if it is beyond ASCII, or if a subtraction borrows. A borrow spoils only later bytes.
+		if others := (word | (word - ' '*each) | (word ^ '"'*each - each) | (word ^ '\\'*each - each)) & (0x80 * each); others != 0 {
+			return i + bits.TrailingZeros64(others)/8
+		}
+	}
 	for uint(i) < uint(len(text)) && plain[text[i]] {
 		i++
 	}
