@@ -2,6 +2,7 @@ package batch
 
 import (
 	"encoding/binary"
+	"math/bits"
 
 	"kafka-adapter/header"
 )
@@ -10,7 +11,7 @@ import (
 // On malformed input that index is past len(data), and stays so in later calls.
 func varint(data []byte, at int) (value int64, next int) {
 	var raw uint64
-	for shift := uint(0); at < len(data) && shift < 64; shift += 7 {
+	for shift := uint(0); uint(at) < uint(len(data)) && shift < 64; shift += 7 {
 		b := data[at]
 		at++
 		raw |= uint64(b&0x7f) << shift
@@ -21,9 +22,8 @@ func varint(data []byte, at int) (value int64, next int) {
 	return 0, len(data) + 1
 }
 
-// sized reads bytes that follow their length, and fails as varint does.
-func sized(data []byte, at int) (value []byte, next int) {
-	size, at := varint(data, at)
+// take returns the size bytes at data[at:], or null for a negative size, and fails as varint does.
+func take(data []byte, size int64, at int) (value []byte, next int) {
 	if size < 0 {
 		return nil, at
 	}
@@ -34,16 +34,25 @@ func sized(data []byte, at int) (value []byte, next int) {
 	return data[at:end:end], end
 }
 
+// sized reads bytes that follow their length.
+func sized(data []byte, at int) (value []byte, next int) {
+	size, at := varint(data, at)
+	return take(data, size, at)
+}
+
 // decodeRecord reads the record that data starts with into m, whose Offset and
 // Timestamp become the deltas. It returns the record's size, or 0 if malformed.
 // The headers reuse the array of fields.
 func decodeRecord(data []byte, m *header.Message, fields *[]header.Field) int {
-	record, size := sized(data, 0)
-	at := 1 // after the unused attributes
+	length, at := varint(data, 0) // unlike sized, varint and take are inlined
+	record, size := take(data, length, at)
+	at = 1 // after the unused attributes
 	m.Timestamp, at = varint(record, at)
 	m.Offset, at = varint(record, at)
-	m.Key, at = sized(record, at)
-	m.Value, at = sized(record, at)
+	length, at = varint(record, at)
+	m.Key, at = take(record, length, at)
+	length, at = varint(record, at)
+	m.Value, at = take(record, length, at)
 	count, at := varint(record, at)
 	m.Headers = nil
 	if count > 0 {
@@ -98,9 +107,5 @@ func appendSized(dst, data []byte) []byte {
 func sizedSize(data []byte) int { return varintSize(int64(len(data))) + len(data) }
 
 func varintSize(value int64) int {
-	size := 1
-	for raw := uint64(value<<1) ^ uint64(value>>63); raw >= 0x80; raw >>= 7 {
-		size++
-	}
-	return size
+	return (bits.Len64(uint64(value<<1)^uint64(value>>63)|1) + 6) / 7
 }

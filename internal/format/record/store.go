@@ -69,11 +69,10 @@ func (s *Store) Entry(a *Arena, key string) (Value, bool) {
 	if s.live == 0 {
 		return Value{}, false
 	}
-	slot, _ := s.find(key)
-	if !s.holds(*slot) {
+	u := unpacker{store: s}
+	if slot, _ := u.find(key); *slot == 0 || u.deleted() {
 		return Value{}, false
 	}
-	u := s.open(*slot)
 	return u.value(a), true
 }
 
@@ -138,17 +137,21 @@ func (s *Store) write(key string, entry []byte) (replaced bool) {
 }
 
 // find returns the slot that has key, or the empty one where it belongs.
-func (s *Store) find(key string) (slot *uint64, hash uint64) {
+func (s *Store) find(key string) (slot *uint64, hash uint64) { return (&unpacker{store: s}).find(key) }
+
+// find is Store.find, and leaves u at the value of the entry that it finds.
+func (u *unpacker) find(key string) (slot *uint64, hash uint64) {
+	slots := u.store.slots
 	hash = maphash.String(storeSeed, key)
 	for i := hash; ; i++ {
-		slot = &s.slots[i&uint64(len(s.slots)-1)]
-		if *slot == 0 || *slot>>hashShift == hash>>hashShift && s.open(*slot).key == key {
+		slot = &slots[i&uint64(len(slots)-1)]
+		if *slot == 0 || *slot>>hashShift == hash>>hashShift && u.open(*slot) == key {
 			return slot, hash
 		}
 	}
 }
 
-func (s *Store) holds(slot uint64) bool { return slot != 0 && s.open(slot).rest[0] != tagDeleted }
+func (s *Store) holds(slot uint64) bool { return slot != 0 && !s.open(slot).deleted() }
 
 func (s *Store) grow() {
 	old := s.slots
@@ -224,12 +227,20 @@ type unpacker struct {
 	rest  []byte
 }
 
-func (s *Store) open(slot uint64) unpacker {
-	block := s.blocks[slot&(1<<hashShift-1)>>blockBits-1]
-	u := unpacker{store: s, rest: block[slot&(1<<blockBits-1):]}
-	u.key = u.chars(u.count())
+func (s *Store) open(slot uint64) *unpacker {
+	u := &unpacker{store: s}
+	u.open(slot)
 	return u
 }
+
+// open goes to the value of a slot's entry, and returns its key.
+func (u *unpacker) open(slot uint64) string {
+	u.rest = u.store.blocks[slot&(1<<hashShift-1)>>blockBits-1][slot&(1<<blockBits-1):]
+	u.key = u.chars(u.count())
+	return u.key
+}
+
+func (u *unpacker) deleted() bool { return u.rest[0] == tagDeleted }
 
 func (u *unpacker) count() uint64 {
 	n, size := binary.Uvarint(u.rest)
