@@ -5,23 +5,18 @@ package main
 import (
 	"context"
 	"os"
-	"runtime/debug"
 	"slices"
-	"time"
 
 	"github.com/alecthomas/kong"
 
 	"kafka-adapter/internal/cli/cmdline"
 	"kafka-adapter/internal/cli/console"
+	_ "kafka-adapter/internal/cli/startup" // for its init
 	"kafka-adapter/internal/config/resourceuse"
 	"kafka-adapter/internal/fault"
 )
 
 func main() {
-	// Start-up alone would set off a collection, which a run of one message can do without.
-	percent := debug.SetGCPercent(-1)
-	time.AfterFunc(30*time.Millisecond, func() { debug.SetGCPercent(percent) })
-
 	con := console.New(os.Stdin, os.Stdout, os.Stderr)
 	err := dispatch(con.HandleSignals(), con, os.Args[1:])
 	if err != nil {
