@@ -3,7 +3,6 @@ package fetch
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/segmentio/kafka-go"
@@ -27,33 +26,35 @@ const (
 // Only closing the connection ends a long poll, so a reply that is about to come is awaited.
 const longestHoldUp = 100 * time.Millisecond
 
+// closeGrace bounds the closing of a session. A broker evicts one that is left when it needs the slot.
+const closeGrace = 100 * time.Millisecond
+
 // loop fetches from one broker.
 type loop struct {
 	*Fetcher
-	broker int32
-	wake   cluster.Signal
-	cancel context.CancelFunc
-	conn   *wire.Conn
-	size   int
+	broker  int32
+	wake    cluster.Signal
+	cancel  context.CancelFunc
+	conn    *wire.Conn
+	size    int
+	session session
+	active  []*cursor // kept only to be used again
 	// abandon gives up the request on its way, if there is one. The fetcher's mu guards it.
 	abandon context.CancelFunc
 }
 
-// cursorVersions remembers, for each partition in a request, the version of its cursor.
-type cursorVersions map[cluster.Partition]cursorVersion
-
-type cursorVersion struct {
-	cursor  *cursor
-	version uint64
+func (f *Fetcher) newLoop(broker int32, cancel context.CancelFunc) *loop {
+	return &loop{
+		Fetcher: f, broker: broker, wake: cluster.NewSignal(), cancel: cancel, size: firstFetchSize,
+		session: session{entries: map[cluster.Partition]*entry{}, names: map[cluster.TopicID]string{}},
+	}
 }
-
-// current reports whether a reply still counts for the cursor.
-func (v cursorVersion) current() bool { return v.cursor != nil && v.cursor.version == v.version }
 
 func (l *loop) run(ctx context.Context) {
 	for ctx.Err() == nil {
 		l.fetch(ctx)
 	}
+	l.closeSession(ctx)
 	if l.conn != nil {
 		l.cluster.Return(l.conn)
 	}
@@ -63,25 +64,34 @@ func (l *loop) run(ctx context.Context) {
 func (l *loop) fetch(ctx context.Context) {
 	wanted, abandon := context.WithCancel(ctx)
 	defer abandon()
-	request, versions := l.plan(abandon)
+	request := l.plan(abandon)
 	if request == nil {
 		l.wake.Wait(ctx, time.Hour)
 		return
 	}
-	var err error
-	if l.conn == nil {
-		l.conn, err = l.cluster.BorrowBroker(ctx, l.broker)
-	}
+	err := l.connect(ctx)
 	if wanted.Err() != nil {
 		return
 	}
 	if err != nil {
-		l.accept(versions, nil, nil, err)
+		l.failRequest(err)
 		return
 	}
 	response, memory, err := l.exchange(wanted, request)
-	if ctx.Err() == nil && (err == nil || wanted.Err() == nil) {
-		l.accept(versions, response, memory, err)
+	switch {
+	case err != nil:
+		if wanted.Err() == nil {
+			l.failRequest(err)
+		}
+	case response.ErrorCode != 0:
+		memory.Release()
+		if err := wire.Code(response.ErrorCode); l.session.refused(request, response.ErrorCode) {
+			l.cluster.Trace().Info("the fetch session has ended", "broker", l.broker, "error", err)
+		} else {
+			l.failRequest(err)
+		}
+	default:
+		l.accept(request, response, memory)
 	}
 }
 
@@ -93,16 +103,30 @@ func (l *loop) hurry() {
 	}
 }
 
+func (l *loop) closeSession(ctx context.Context) {
+	if l.session.id == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeGrace)
+	defer cancel()
+	if l.connect(ctx) != nil {
+		return
+	}
+	if _, memory, err := l.exchange(ctx, l.session.closing()); err == nil {
+		memory.Release()
+	}
+}
+
 // plan returns the next request, or nil if there is nothing to ask or no room for more.
-func (l *loop) plan(abandon context.CancelFunc) (*kmsg.FetchRequest, cursorVersions) {
+func (l *loop) plan(abandon context.CancelFunc) *kmsg.FetchRequest {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.abandon = abandon
 	if l.held >= l.config.ReadAhead {
-		return nil, nil
+		return nil
 	}
-	var cursors []*cursor
-	wait := l.config.MaxWait
+	l.active = l.active[:0]
+	wait, rack := l.config.MaxWait, l.config.Rack
 	for _, c := range l.cursors {
 		switch {
 		case c.broker != l.broker:
@@ -111,49 +135,38 @@ func (l *loop) plan(abandon context.CancelFunc) (*kmsg.FetchRequest, cursorVersi
 			// and the fresher the pause, the sooner that is likely.
 			wait = min(wait, max(minFetchWait, time.Since(l.lastPause)/4))
 		default:
-			cursors = append(cursors, c)
+			l.active = append(l.active, c)
+			if rack != "" && c.avoidsFollowers() {
+				rack = "" // or the leader would send us back
+			}
+			if c.trouble != nil {
+				wait = 0 // learn at once that the trouble is over
+			}
 		}
 	}
-	if len(cursors) == 0 {
-		return nil, nil
+	if len(l.active) == 0 {
+		return nil
 	}
-	// The broker fills a reply in the order asked, so those served longest ago go first.
-	slices.SortFunc(cursors, func(a, b *cursor) int { return cmp.Or(cmp.Compare(a.lastServed, b.lastServed), a.id.Compare(b.id)) })
-	return l.newRequest(cursors, wait)
-}
-
-func (l *loop) newRequest(cursors []*cursor, wait time.Duration) (*kmsg.FetchRequest, cursorVersions) {
 	request := kmsg.NewPtrFetchRequest()
-	request.MaxWaitMillis, request.MinBytes, request.Rack = int32(wait.Milliseconds()), l.config.MinBytes, l.config.Rack
+	request.MaxWaitMillis, request.MinBytes, request.Rack = int32(wait.Milliseconds()), l.config.MinBytes, rack
 	request.MaxBytes = min(l.config.MaxBytes, max(int32(l.size-replyMargin), l.config.MinBytes))
-	request.SessionEpoch = -1 // a full fetch, without a fetch session (KIP-227)
 	if l.config.Committed {
 		request.IsolationLevel = 1
 	}
-	versions := make(cursorVersions, len(cursors))
-	for _, c := range cursors {
-		if n := len(request.Topics); n == 0 || request.Topics[n-1].Topic != c.id.Topic || request.Topics[n-1].TopicID != c.topicID {
-			request.Topics = append(request.Topics, kmsg.FetchRequestTopic{Topic: c.id.Topic, TopicID: c.topicID})
-		}
-		partition := kmsg.NewFetchRequestTopicPartition()
-		partition.Partition, partition.CurrentLeaderEpoch, partition.FetchOffset = c.id.Index, c.leader.Epoch, c.next.Offset
-		partition.PartitionMaxBytes = cmp.Or(l.config.PartitionMaxBytes, request.MaxBytes)
-		topic := &request.Topics[len(request.Topics)-1]
-		topic.Partitions = append(topic.Partitions, partition)
-		versions[c.id] = cursorVersion{c, c.version}
-		if c.avoidsFollowers() {
-			request.Rack = "" // or the leader would send us back
-		}
-		if c.trouble != nil {
-			request.MaxWaitMillis = 0 // learn at once that the trouble is over
-		}
+	l.session.fill(request, l.active, cmp.Or(l.config.PartitionMaxBytes, request.MaxBytes))
+	return request
+}
+
+func (l *loop) connect(ctx context.Context) (err error) {
+	if l.conn == nil {
+		l.conn, err = l.cluster.BorrowBroker(ctx, l.broker)
 	}
-	return request, versions
+	return err
 }
 
 func (l *loop) exchange(ctx context.Context, request *kmsg.FetchRequest) (_ *kmsg.FetchResponse, memory *buffer.Buffer, err error) {
 	var reply kmsg.Response
-	call, err := l.conn.Send(ctx, addressed(request), 0)
+	call, err := l.conn.Send(ctx, l.session.addressed(request), 0)
 	if err == nil {
 		reply, memory, err = l.conn.Receive(ctx, call, l.config.MaxWait)
 	}
@@ -169,40 +182,55 @@ func (l *loop) exchange(ctx context.Context, request *kmsg.FetchRequest) (_ *kms
 		return nil, nil, err
 	}
 	response := reply.(*kmsg.FetchResponse)
-	nameTopics(request, response)
-	return response, memory, wire.Code(response.ErrorCode)
+	l.session.nameTopics(response)
+	return response, memory, nil
+}
+
+// failRequest is handleError for every partition that the last request was for.
+func (l *loop) failRequest(err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, e := range l.session.entries {
+		if e.current() {
+			l.handleError(e.cursor, err)
+		}
+	}
 }
 
 // accept queues what a reply holds for cursors that have not moved since the request.
-func (l *loop) accept(versions cursorVersions, response *kmsg.FetchResponse, memory *buffer.Buffer, err error) {
+func (l *loop) accept(request *kmsg.FetchRequest, response *kmsg.FetchResponse, memory *buffer.Buffer) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if err != nil {
-		for _, v := range versions {
-			if v.current() {
-				l.handleError(v.cursor, err)
-			}
-		}
-		return
-	}
+	s := &l.session
 	// A throttled fetch is answered with no partitions at all (KIP-219).
 	throttled := response.ThrottleMillis > 0 && len(response.Topics) == 0
-	for _, v := range versions {
-		if c := v.cursor; c.throttled != throttled {
-			c.throttled = throttled
-			l.changed.Raise()
-		}
-	}
+	inOrder := !throttled
 	reply := &sharedReply{buffer: memory}
 	for i := range response.Topics {
 		topic := &response.Topics[i]
 		for j := range topic.Partitions {
-			id := cluster.Partition{Topic: topic.Topic, Index: topic.Partitions[j].Partition}
-			if v := versions[id]; v.current() {
-				l.acceptPartition(v.cursor, &topic.Partitions[j], reply)
+			fetched := &topic.Partitions[j]
+			e := s.entries[cluster.Partition{Topic: topic.Topic, Index: fetched.Partition}]
+			if e == nil || fetched.ErrorCode != 0 {
+				inOrder = false
+			}
+			if e != nil {
+				l.acceptPartition(e, fetched, reply)
 			}
 		}
 	}
+	s.advance(request, response, inOrder)
+	for _, e := range s.entries {
+		if c := e.cursor; c.throttled != throttled {
+			c.throttled = throttled
+			l.changed.Raise()
+		}
+		// A partition that is left out of a session's reply is as it was.
+		if omitted := e.answered != 0 && e.answered != s.round; omitted && !throttled && s.id != 0 && e.current() {
+			l.acceptEnd(e.cursor, e.end)
+		}
+	}
+	s.crowded = reply.chunks > 0 && len(memory.Bytes) > int(request.MaxBytes/2)
 	if len(memory.Bytes) > l.size/2 {
 		l.size = min(4*l.size, l.largestFetch())
 	}
@@ -222,24 +250,36 @@ func (l *loop) largestFetch() int {
 	return size
 }
 
-func (l *loop) acceptPartition(c *cursor, fetched *kmsg.FetchResponseTopicPartition, reply *sharedReply) {
-	if err := cluster.PartitionError(c.id, fetched.ErrorCode); err != nil {
-		l.handleError(c, err)
-		return
-	}
-	end := fetched.HighWatermark
-	if l.config.Committed && fetched.LastStableOffset >= 0 {
-		end = fetched.LastStableOffset
-	}
+// acceptEnd notes where the broker says that a partition ends. It returns false if that sends the cursor to another broker.
+func (l *loop) acceptEnd(c *cursor, end int64) bool {
 	if c.onFollower() {
 		if !l.acceptFollower(c, end) {
-			return
+			return false
 		}
 		end = max(end, c.end) // a follower may be behind what the leader has told
 	}
 	if end >= 0 && end != c.end || c.trouble != nil {
 		c.end, c.trouble = max(end, 0), nil
 		l.changed.Raise()
+	}
+	return true
+}
+
+func (l *loop) acceptPartition(e *entry, fetched *kmsg.FetchResponseTopicPartition, reply *sharedReply) {
+	e.end, e.answered = fetched.HighWatermark, l.session.round
+	if l.config.Committed && fetched.LastStableOffset >= 0 {
+		e.end = fetched.LastStableOffset
+	}
+	if !e.current() {
+		return
+	}
+	c := e.cursor
+	if err := cluster.PartitionError(c.id, fetched.ErrorCode); err != nil {
+		l.handleError(c, err)
+		return
+	}
+	if !l.acceptEnd(c, e.end) {
+		return
 	}
 	if replica := fetched.PreferredReadReplica; replica >= 0 && replica != l.broker && l.config.Rack != "" {
 		c.follow(replica)

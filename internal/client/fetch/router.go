@@ -197,7 +197,7 @@ func (f *Fetcher) balanceLoops(ctx context.Context) {
 	for broker := range needed {
 		if f.loops[broker] == nil {
 			ctx, cancel := context.WithCancel(ctx)
-			l := &loop{Fetcher: f, broker: broker, wake: cluster.NewSignal(), cancel: cancel, size: firstFetchSize}
+			l := f.newLoop(broker, cancel)
 			f.loops[broker] = l
 			f.running.Go(func() { l.run(ctx) })
 		}

@@ -1,12 +1,8 @@
 package fetch
 
 import (
-	"slices"
-
 	"github.com/segmentio/kafka-go"
 	"github.com/twmb/franz-go/pkg/kmsg"
-
-	"kafka-adapter/internal/client/cluster"
 )
 
 // From Kafka 3.1 a fetch names topics by id (KIP-516), so that a position in a deleted
@@ -25,25 +21,21 @@ type byName struct{ *kmsg.FetchRequest }
 
 func (r byName) SetVersion(version int16) { r.Version = min(version, lastVersionByName) }
 
-func addressed(request *kmsg.FetchRequest) kmsg.Request {
-	if slices.ContainsFunc(request.Topics, func(t kmsg.FetchRequestTopic) bool { return !cluster.TopicID(t.TopicID).Known() }) {
+func (s *session) addressed(request *kmsg.FetchRequest) kmsg.Request {
+	if s.byName {
 		return byName{request}
 	}
 	return request
 }
 
 // nameTopics makes a reply by id read like one by name.
-func nameTopics(request *kmsg.FetchRequest, response *kmsg.FetchResponse) {
-	if request.Version <= lastVersionByName {
+func (s *session) nameTopics(response *kmsg.FetchResponse) {
+	if response.Version <= lastVersionByName {
 		return
-	}
-	names := make(map[cluster.TopicID]string, len(request.Topics))
-	for _, topic := range request.Topics {
-		names[topic.TopicID] = topic.Topic
 	}
 	for i := range response.Topics {
 		topic := &response.Topics[i]
-		topic.Topic = names[topic.TopicID]
+		topic.Topic = s.names[topic.TopicID]
 		for j := range topic.Partitions {
 			if code := &topic.Partitions[j].ErrorCode; *code == unknownTopicID || *code == inconsistentTopicID {
 				*code = int16(kafka.UnknownTopicOrPartition)
