@@ -84,6 +84,8 @@ func (d *draft) checkReadTopics() error {
 
 func (d *draft) checkWrittenTopics() error {
 	switch {
+	case slices.ContainsFunc(d.topics, Topic.isPattern):
+		return fault.Refuse(d.entry("-TP").String()+" is a pattern, which only a consumer takes", "name the topic to write to")
 	case len(d.topics) == 0 && d.layout.Version == 1 && !d.noTopic:
 		return fault.Refuse("no topic is named, and a version 1 header holds none", "add -TP topic, or use -HDR 2 or 3")
 	case len(d.topics) == 0 && d.layout.Version == 0 && !d.noTopic:
@@ -106,6 +108,8 @@ func (d *draft) checkCatchUp() error {
 		return nil
 	case slices.ContainsFunc(d.topics, func(t Topic) bool { return t.Partition >= 0 }):
 		return fault.Refuse("-CU switches between whole topics, but "+d.entry("-TP").String()+" names a partition", "name the topics only")
+	case slices.ContainsFunc(d.topics, Topic.isPattern):
+		return fault.Refuse("-CU switches between topics in the order given, but "+d.entry("-TP").String()+" has a pattern", "name each topic")
 	case len(d.topics) < 2:
 		return fault.Refuse(d.entry("-CU").String()+" needs two topics or more to switch between", "name them all, as in -TP metrics-a metrics-b")
 	}

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"kafka-adapter/internal/config/wildcard"
 )
 
 const maxTopicLength = 249
@@ -65,20 +67,29 @@ func addTopics(d *draft, value string) error {
 }
 
 func (t Topic) overlaps(other Topic) bool {
+	if t.isPattern() != other.isPattern() { // a whole topic may be named beside a pattern that matches it
+		return max(t.Partition, other.Partition) >= 0 && wildcard.Overlap(t.Name, other.Name)
+	}
 	return t.Name == other.Name && (t.Partition == other.Partition || t.Partition < 0 || other.Partition < 0)
 }
+
+func (t Topic) isPattern() bool { return wildcard.In(t.Name) }
 
 var errTopicForm = errors.New("expected topic, topic:partition, topic:* or topic:partition-offset")
 
 func parseTopic(item string) (Topic, error) {
 	name, place, placed := strings.Cut(item, ":")
 	topic := Topic{Name: name, Partition: Unnamed, Offset: Unnamed}
-	if err := CheckTopicName(name); err != nil || !placed {
+	switch err := CheckTopicName(wildcard.Example(name)); {
+	case errors.Is(err, errTopicRunes) && topic.isPattern():
+		return topic, fmt.Errorf("a pattern is no regular expression: * stands for any characters and ? for one, and %w", err)
+	case err != nil || !placed:
 		return topic, err
-	}
-	if place == "*" {
+	case place == "*":
 		topic.Partition = EveryPartition
 		return topic, nil
+	case topic.isPattern():
+		return topic, errors.New("a pattern stands for whole topics, so it takes no partition or offset")
 	}
 	partition, offset, hasOffset := strings.Cut(place, "-")
 	index, err := parseNumber(partition, 0, math.MaxInt32)

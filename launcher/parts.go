@@ -5,12 +5,10 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
 	"kafka-adapter/adapter"
-	"kafka-adapter/commands"
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
@@ -93,7 +91,7 @@ func (r *runner) openInput(p *parts) error {
 func (r *runner) warnOfStrays(file *adapter.FileStore) {
 	stored, _ := file.Load(r.wanted, nil) // it fails only when closed
 	for _, topic := range cluster.TopicNames(cluster.Sorted(stored)) {
-		if !slices.ContainsFunc(r.watch.Map.input.Topics, func(t commands.Topic) bool { return t.Name == topic }) {
+		if !work.Reads(r.watch.Map.input, topic) {
 			r.log.Warn("the offset file has a topic that this watch does not read", "file", r.watch.OffsetFile, "topic", topic)
 		}
 	}
@@ -119,7 +117,9 @@ func (p *parts) openFeed(w Watch) (err error) {
 func (p *parts) openTargets(w Watch) (err error) {
 	input := w.Map.input
 	instance := cmp.Or(input.InstanceID, strings.ToLower(rand.Text()[:12]))
+	p.pool.DeclareInput(input)
 	for _, output := range w.Map.outputs {
+		p.pool.DeclareOutput(output.Connection, output.Topics...)
 		if given := output.Delivery; given.TransactionalID != "" {
 			p.config.Pace.Timeout = cmp.Or(given.TransactionTimeout, transactionTimeout)
 			if p.feed != nil && p.feed.Grouped() {

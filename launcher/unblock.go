@@ -56,7 +56,7 @@ func (b *BlockedMessage) SkipTo(ctx context.Context, topic string) (skipped bool
 	if err := commands.CheckTopicName(topic); err != nil {
 		return false, fault.New(fault.Usage, "%q is no topic to save the message in: %w", topic, err)
 	}
-	if slices.ContainsFunc(settings.Topics, func(t commands.Topic) bool { return t.Name == topic }) {
+	if work.Reads(&settings, topic) {
 		return false, fault.Refuse("the watch reads "+topic+", so the message would come back", "name another topic")
 	}
 	settings.ErrorTopic = topic

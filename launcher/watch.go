@@ -12,6 +12,7 @@ import (
 
 	"kafka-adapter/adapter"
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/config/wildcard"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
@@ -202,12 +203,17 @@ func overlap(a, b *commands.Consumer) bool {
 	}
 	for _, one := range a.Topics {
 		for _, other := range b.Topics {
-			if one.Name == other.Name && (one.Partition == other.Partition || min(one.Partition, other.Partition) < 0) {
+			if shareTopic(a, one.Name, b, other.Name) && (one.Partition == other.Partition || min(one.Partition, other.Partition) < 0) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// shareTopic reports whether an item of a's -TP and one of b's can stand for the same topic.
+func shareTopic(a *commands.Consumer, one string, b *commands.Consumer, other string) bool {
+	return wildcard.Overlap(one, other) && (wildcard.In(one) || work.Reads(b, one)) && (wildcard.In(other) || work.Reads(a, other))
 }
 
 // same reports whether a reload may leave w running in place of other.

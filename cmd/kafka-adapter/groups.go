@@ -26,7 +26,7 @@ Examples:
 }
 
 func (v *groupsVerb) Run(ctx context.Context, con *console.Console) error {
-	return v.withCluster(con, topicOptional, func(c *cluster.Cluster, s *commands.Consumer) error {
+	return v.withMatches(ctx, con, topicOptional, func(c *cluster.Cluster, s *commands.Consumer) error {
 		if s.Group == "" {
 			rows, err := admin.Groups(ctx, c, s, con.Warn)
 			if err != nil {

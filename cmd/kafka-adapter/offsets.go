@@ -30,7 +30,7 @@ type offsetsShowVerb struct {
 }
 
 func (v *offsetsShowVerb) Run(ctx context.Context, con *console.Console) error {
-	return v.withCluster(con, topicOptional, func(c *cluster.Cluster, s *commands.Consumer) error {
+	return v.withMatches(ctx, con, topicOptional, func(c *cluster.Cluster, s *commands.Consumer) error {
 		rows, err := admin.GroupOffsets(ctx, c, s)
 		if err != nil {
 			return err
@@ -62,7 +62,7 @@ Examples:
 }
 
 func (v *offsetsSetVerb) Run(ctx context.Context, con *console.Console) error {
-	return v.withCluster(con, topicOptional, func(c *cluster.Cluster, s *commands.Consumer) error {
+	return v.withMatches(ctx, con, topicOptional, func(c *cluster.Cluster, s *commands.Consumer) error {
 		moves, err := admin.Plan(ctx, c, s, admin.Goal{To: v.To, By: v.By})
 		if err != nil {
 			return err

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/cli/console"
@@ -27,5 +28,20 @@ func (a *commandArgs) withCluster(con *console.Console, rule topicRule, use func
 			return err
 		}
 		return use(c, settings)
+	})
+}
+
+// withMatches is withCluster with the topics that -TP's patterns match in their place.
+func (a *commandArgs) withMatches(ctx context.Context, con *console.Console, rule topicRule, use func(*cluster.Cluster, *commands.Consumer) error) error {
+	return a.withCluster(con, rule, func(c *cluster.Cluster, s *commands.Consumer) error {
+		matches, err := work.Match(ctx, c, s, nil)
+		if err != nil {
+			return err
+		}
+		if err := matches.Err(); err != nil {
+			return err
+		}
+		s.Topics = matches.Topics
+		return use(c, s)
 	})
 }

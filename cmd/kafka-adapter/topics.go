@@ -30,7 +30,7 @@ type topicsListVerb struct {
 }
 
 func (v *topicsListVerb) Run(ctx context.Context, con *console.Console) error {
-	return v.withCluster(con, topicOptional, func(c *cluster.Cluster, s *commands.Consumer) error {
+	return v.withMatches(ctx, con, topicOptional, func(c *cluster.Cluster, s *commands.Consumer) error {
 		rows, err := admin.Partitions(ctx, c, s)
 		if err != nil {
 			return err
@@ -45,7 +45,7 @@ type topicsSettingsVerb struct {
 }
 
 func (v *topicsSettingsVerb) Run(ctx context.Context, con *console.Console) error {
-	return v.withCluster(con, topicRequired, func(c *cluster.Cluster, s *commands.Consumer) error {
+	return v.withMatches(ctx, con, topicRequired, func(c *cluster.Cluster, s *commands.Consumer) error {
 		rows, err := admin.Settings(ctx, c, s.Topics)
 		if err != nil {
 			return err

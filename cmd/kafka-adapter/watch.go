@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 	"time"
 
 	"kafka-adapter/commands"
@@ -72,7 +73,7 @@ func (v *watchVerb) load(log *slog.Logger) (*launch.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	watch.Name = fmt.Sprintf("%.100s", input.Topics[0].Name)
+	watch.Name = fmt.Sprintf("%.100s", strings.NewReplacer("*", "_", "?", "_").Replace(input.Topics[0].Name))
 	for _, warning := range warnings(input, output) {
 		log.Warn(warning)
 	}

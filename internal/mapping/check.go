@@ -67,6 +67,8 @@ func (in *input) checkFollow() error {
 		return fault.Refuse("a followed table needs an index, or it would grow for ever", "add index: $key, or name a field")
 	case in.refresh > 0:
 		return fault.Refuse("follow keeps the table current already", "remove refresh")
+	case work.HasPattern(in.consumer.Topics):
+		return fault.Refuse("a followed table cannot have a topic pattern, since a key might be in a topic that it has not noticed yet", "name the topics, or use refresh")
 	case work.Commits(in.consumer):
 		return fault.Refuse("a followed table cannot commit", "use -OCS never")
 	case in.consumer.Quantity != commands.Unlimited || in.consumer.Listen != 0:

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -222,7 +223,7 @@ func (b *burst) getInTest(settings *commands.Consumer) ([]byte, error) {
 	var result bytes.Buffer
 	writer := header.NewWriter(&result, header.Options{Layout: settings.Layout, Warn: b.warnText})
 	var count int64
-	for _, topic := range settings.Topics {
+	for _, topic := range work.MatchAmong(settings, slices.Sorted(maps.Keys(b.test.gets))) {
 		messages, given := b.test.gets[topic.Name]
 		if !given {
 			b.spoiled = fault.Hint(fault.New(fault.Usage, "a GET reads the topic %s, and a test has no broker", topic.Name), "give its messages under gets")

@@ -9,6 +9,7 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/config/wildcard"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/mapping/overrides"
 	"kafka-adapter/internal/work"
@@ -57,7 +58,7 @@ func (c *capturedReader) read(m *header.Message) error {
 	}
 	m.Partition = max(m.Partition, 0)
 	if settings := c.in.settings(); m.Topic == "" && settings != nil && len(settings.Topics) > 0 {
-		m.Topic = settings.Topics[0].Name
+		m.Topic = wildcard.Example(settings.Topics[0].Name)
 	}
 	return nil
 }

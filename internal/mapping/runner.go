@@ -94,6 +94,7 @@ func (m *Map) open(ctx context.Context, pool *work.Pool, o OpenOptions, dryRun b
 func (m *Map) newRunner(pool *work.Pool, o OpenOptions, dryRun bool) (_ *Runner, err error) {
 	r := &Runner{Map: m, pool: pool, options: o.withDefaults(), dryRun: dryRun, appended: &sync.Map{}, stopRefreshing: func() {}}
 	r.warnOnce(m.warnings...)
+	r.declareTopics()
 	if r.decoder, err = pool.Decoder(m.Input()); err != nil {
 		return r, about(m.inputs[0], err)
 	}
@@ -101,6 +102,25 @@ func (m *Map) newRunner(pool *work.Pool, o OpenOptions, dryRun bool) (_ *Runner,
 		return r, m.checkWatch()
 	}
 	return r, nil
+}
+
+// declareTopics keeps the map's topic patterns off the topics that it is known to write to.
+func (r *Runner) declareTopics() {
+	r.pool.DeclareInput(r.Input())
+	for _, out := range r.outputs {
+		if out.producer == nil {
+			continue
+		}
+		r.pool.DeclareOutput(out.producer.Connection, out.producer.Topics...)
+		if out.defaultTopic != "" {
+			r.pool.DeclareOutput(out.producer.Connection, commands.Topic{Name: out.defaultTopic})
+		}
+	}
+	for _, c := range r.calls {
+		if c.put && c.path == nil && !c.template.Computes("-TP", "-SRV") {
+			r.pool.DeclareOutput(c.literalConnection(c.producer.Connection), c.producer.Topics...)
+		}
+	}
 }
 
 func (r *Runner) openCalls(ctx context.Context) (err error) {

@@ -73,6 +73,19 @@ func Match(ctx context.Context, c *cluster.Cluster, s *commands.Consumer, writte
 	return match(s, listed, written), nil
 }
 
+// MatchAmong resolves the patterns of s against names. A pattern that takes none of them stays, as the last item.
+func MatchAmong(s *commands.Consumer, names []string) []commands.Topic {
+	listed := make([]cluster.Topic, len(names))
+	for i, name := range names {
+		listed[i].Name = name
+	}
+	m := match(s, listed, nil)
+	if m.unmatched != "" {
+		return append(m.Topics, commands.Topic{Name: m.unmatched})
+	}
+	return m.Topics
+}
+
 func match(s *commands.Consumer, listed []cluster.Topic, written []string) *Matches {
 	m := &Matches{PassedOver: map[string]string{}}
 	var taken []string

@@ -12,6 +12,7 @@ import (
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/config/wildcard"
 	"kafka-adapter/internal/fault"
 )
 
@@ -50,6 +51,9 @@ func (n NewTopics) Create(ctx context.Context, c *cluster.Cluster, topics []comm
 
 func (n NewTopics) check(topics []commands.Topic) error {
 	for _, topic := range topics {
+		if wildcard.In(topic.Name) {
+			return fault.Refuse("a new topic needs a name, and "+topic.Name+" is a pattern", "name each topic")
+		}
 		if topic.Partition != commands.Unnamed {
 			return fault.Hint(fault.New(fault.Usage, "a new topic needs a bare name, without a partition"),
 				"write -TP %s, and give their number with --partitions", topic.Name)

@@ -86,6 +86,11 @@ func (c *checker) checkCluster(ctx context.Context) {
 		return
 	}
 	defer conn.Close()
+	matches, err := c.resolvePatterns(ctx)
+	if err != nil {
+		c.fail("cluster", "", err)
+		return
+	}
 	described, err := c.describe(ctx, conn)
 	if err != nil {
 		c.fail("cluster", "", err)
@@ -93,6 +98,7 @@ func (c *checker) checkCluster(ctx context.Context) {
 	}
 	brokers := c.checkBrokers(ctx, conn.Addr(), described)
 	c.checkVersions(conn)
+	c.checkPatterns(matches)
 	for _, use := range c.plan.topics {
 		c.checkTopic(ctx, use, described)
 	}

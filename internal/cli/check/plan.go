@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/work"
 )
 
 // Plan is what a command string needs of a cluster.
@@ -15,6 +16,7 @@ type Plan struct {
 	connection      commands.Connection
 	schemas         commands.Schemas
 	topics          []topicUse
+	reads           *commands.Consumer // nil for a producer
 	group           string
 	commits         bool
 	transactionalID string
@@ -54,7 +56,10 @@ func NewPlan(text string, side commands.Side, options commands.Options) (*Plan, 
 	}
 	plan := &Plan{
 		Warnings: settings.Warnings, side: side, connection: settings.Connection, schemas: settings.Schemas, topics: uses(settings.Topics, side),
-		group: settings.Group, commits: settings.Commit != commands.CommitNever, createsTopics: true,
+		reads: settings, group: settings.Group, commits: settings.Commit != commands.CommitNever, createsTopics: true,
+	}
+	if work.HasPattern(settings.Topics) {
+		plan.side, plan.topics = commands.ConsumerSide, uses(settings.Topics, commands.ConsumerSide)
 	}
 	if settings.ErrorTopic != "" {
 		plan.topics = append(plan.topics, topicUse{commands.Topic{Name: settings.ErrorTopic, Partition: commands.Unnamed}, commands.ProducerSide})

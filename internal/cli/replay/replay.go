@@ -75,6 +75,8 @@ func Run(ctx context.Context, options Options) (Result, error) {
 	}
 	pool := work.NewPool(options.Log)
 	defer pool.Close()
+	pool.DeclareInput(input)
+	pool.DeclareOutput(output.Connection, output.Topics...)
 	if options.Execute {
 		if r.target, err = pool.Target(output); err != nil {
 			return r.result, err

@@ -42,7 +42,7 @@ type entry struct {
 // NewRegister returns the register of an output with a -TID. It does not connect.
 func NewRegister(pool *work.Pool, settings *commands.Producer, target *work.Target) (*Register, error) {
 	brokers, err := pool.Cluster(settings.Connection)
-	topic := regexp.MustCompile(`[^a-zA-Z0-9._-]`).ReplaceAllString(settings.Delivery.TransactionalID, "_") + ".files"
+	topic := regexp.MustCompile(`[^a-zA-Z0-9._-]`).ReplaceAllString(settings.Delivery.TransactionalID, "_") + work.RegisterSuffix
 	return &Register{cluster: brokers, target: target, partition: work.Partition{Topic: topic}}, err
 }
 
