@@ -70,9 +70,7 @@ func (r *runner) catchUp(p *parts, claim *work.Claim, en *engine.Engine) (stop f
 			}
 		}
 	})
-	if claim.Leader {
-		running.Go(func() { r.judge(ctx, p, en) })
-	}
+	running.Go(func() { r.judge(ctx, p, claim, en) })
 	return func() {
 		cancel()
 		running.Wait()
@@ -93,18 +91,24 @@ func (r *runner) prefer(set *catchup.Set, en *engine.Engine) {
 	})
 }
 
-func (r *runner) judge(ctx context.Context, p *parts, en *engine.Engine) {
+func (r *runner) judge(ctx context.Context, p *parts, claim *work.Claim, en *engine.Engine) {
 	settings := r.watch.CatchUp.withDefaults()
-	judge := catchup.Judge{
+	fresh := catchup.Judge{
 		Set: p.set, Lag: settings.Lag, Checks: settings.Checks, Committed: !p.config.Input.ReadUncommitted,
 		Stored: func(ctx context.Context, partitions []work.Partition) (work.Offsets, error) {
 			return p.groupOffsets(ctx, en, partitions)
 		},
 	}
+	judge := fresh
 	ticker := time.NewTicker(settings.Interval)
 	defer ticker.Stop()
 	for complaint := ""; ctx.Err() == nil; {
-		err := checkAndSwitch(ctx, &judge)
+		var err error
+		if claim.Leader() { // which can change while the claim lasts
+			err = checkAndSwitch(ctx, &judge)
+		} else {
+			judge = fresh
+		}
 		if err == nil {
 			complaint = ""
 		} else if ctx.Err() == nil && complaint != err.Error() {

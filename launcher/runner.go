@@ -202,11 +202,17 @@ func (r *runner) takeClaim(parts *parts) error {
 		return err
 	}
 	missing := claim.Missing(r.wanted)
-	en := engine.New(r.alive, parts.config, claim.Source())
+	var source work.Source
+	logAssigned := func() { r.log.Info("assigned", "partitions", describePartitions(source.Starts())) }
+	source = claim.Source(func() {
+		r.tally.AddRebalance()
+		logAssigned()
+	})
+	en := engine.New(r.alive, parts.config, source)
 	if r.claimed {
 		r.tally.AddRebalance()
 	}
-	r.log.Info("assigned", "partitions", describePartitions(claim.Starts))
+	logAssigned()
 	r.attach(parts, en, func() { r.missing = missing })
 	stopCatchingUp := r.catchUp(parts, claim, en)
 	err = en.Run(r.wanted.Done())

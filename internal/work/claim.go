@@ -20,14 +20,13 @@ const watchPartitionBytes = 2 << 20
 // Claim is one assignment of partitions, with a fetcher of its own. Work that
 // was read under it commits under it, so a later owner's offsets are safe from it.
 type Claim struct {
+	// Starts holds where each partition began. Only a Source that is being read changes it, under the feed's mu.
 	Starts  Offsets
-	Leader  bool // of the group; always so for direct partitions
 	Fetcher *fetch.Fetcher
 
 	feed          *Feed
 	matches       *Matches
 	assignment    *group.Assignment // nil for direct partitions
-	identity      group.Identity
 	ends          Offsets
 	revoked, lost context.Context
 	revoke        context.CancelFunc
@@ -43,6 +42,8 @@ type Claim struct {
 	expires bool
 	// unidentified lists the partitions whose offset in the Store is yet to be given a topic id.
 	unidentified []Partition
+	// doubted holds the offsets of the latest commits, as the Recoverers noted them. The feed's mu guards it.
+	doubted Offsets
 }
 
 // Claim joins the group or resolves -TP, finds where reading starts, and
@@ -78,7 +79,7 @@ func (f *Feed) claimOnce(ctx context.Context, carried Offsets) (*Claim, error) {
 		return nil, err
 	}
 	f.noteFirstCounts(counts, false)
-	c := &Claim{feed: f, matches: f.matches, Leader: true, identity: group.Outsider(f.settings.Group), successors: map[string]int{}}
+	c := &Claim{feed: f, matches: f.matches, successors: map[string]int{}, doubted: Offsets{}}
 	partitions, err := c.acquire(ctx, counts)
 	if err != nil {
 		return nil, err
@@ -95,30 +96,48 @@ func (f *Feed) claimOnce(ctx context.Context, carried Offsets) (*Claim, error) {
 	if carried = maps.Clone(carried); carried != nil {
 		maps.DeleteFunc(carried, func(p Partition, _ Position) bool { return f.deleted[f.current.ids[p.Topic]] })
 	}
-	if c.Starts, c.ends, err = c.findStarts(ctx, partitions, counts, carried); err != nil {
+	if err := c.prepare(ctx, partitions, carried, false); err != nil {
 		return nil, err
 	}
-	if err := c.takeOver(ctx); err != nil {
-		return nil, err
-	}
-	f.mu.Lock()
-	clear(f.recreated)
-	f.mu.Unlock()
+	c.dropForeignUnsaved()
 	c.keepFresh(ctx)
-	f.cluster.Trace().Info("reading", "from", tracedOffsets(c.Starts))
 	c.Fetcher = fetch.Start(f.cluster, c.fetchConfig(), c.Starts, c.ends)
 
-	// A leader answers for all the group's topics, as they stood when it shared them out.
-	if c.assignment != nil && c.assignment.Leader {
-		counts = c.assignment.PartitionCounts
-	}
 	watch, stop := context.WithCancel(c.revoked)
 	c.stopWatching = stop
-	c.watching.Go(func() { c.watchPartitions(watch, counts) })
+	c.watching.Go(func() { c.watchPartitions(watch) })
 	c.watching.Go(func() { c.watchMatches(watch) })
 	f.current = c
 	return c, nil
 }
+
+// prepare finds where partitions start, and readies the outputs for them. Adds is as in a Takeover.
+func (c *Claim) prepare(ctx context.Context, partitions []Partition, carried Offsets, adds bool) (err error) {
+	f := c.feed
+	if c.Starts, c.ends, err = c.findStarts(ctx, partitions, c.counts, carried); err != nil {
+		return err
+	}
+	if err := c.takeOver(ctx, adds); err != nil {
+		return err
+	}
+	f.mu.Lock()
+	clear(f.recreated)
+	f.mu.Unlock()
+	f.cluster.Trace().Info("reading", "from", tracedOffsets(c.Starts))
+	return nil
+}
+
+// Leader reports whether this is now the member that acts for the group. Without a group it always is.
+func (c *Claim) Leader() bool {
+	if c.assignment == nil {
+		return true
+	}
+	leader, _ := c.assignment.Leader()
+	return leader
+}
+
+// incremental reports whether the claim gains and loses partitions while it is read.
+func (c *Claim) incremental() bool { return c.assignment != nil && c.assignment.Incremental() }
 
 func (c *Claim) acquire(ctx context.Context, counts map[string]int) ([]Partition, error) {
 	f := c.feed
@@ -127,7 +146,7 @@ func (c *Claim) acquire(ctx context.Context, counts map[string]int) ([]Partition
 		if err != nil {
 			return nil, err
 		}
-		c.assignment, c.identity, c.Leader = assignment, assignment.Identity, assignment.Leader
+		c.assignment = assignment
 		c.revoked, c.lost, c.revoke = assignment.Revoked, assignment.Lost, assignment.Revoke
 		return assignment.Partitions, nil
 	}
@@ -146,8 +165,17 @@ func (c *Claim) acquire(ctx context.Context, counts map[string]int) ([]Partition
 func (c *Claim) recount(ctx context.Context, partitions []Partition) ([]Partition, map[string]int, error) {
 	counts, err := c.feed.countPartitions(ctx)
 	return slices.DeleteFunc(slices.Clone(partitions), func(p Partition) bool {
-		return !c.Leader && c.feed.isRecreated(p.Topic) && int(p.Index) >= counts[p.Topic]
+		return c.sharedOut() == nil && c.feed.isRecreated(p.Topic) && int(p.Index) >= counts[p.Topic]
 	}), counts, err
+}
+
+// sharedOut returns the partition counts of all the group's topics when this member shared them out, or nil if it did not.
+func (c *Claim) sharedOut() map[string]int {
+	if c.assignment == nil {
+		return nil
+	}
+	_, counts := c.assignment.Leader()
+	return counts
 }
 
 func (c *Claim) fetchConfig() fetch.Config {
@@ -159,28 +187,47 @@ func (c *Claim) fetchConfig() fetch.Config {
 	if !c.feed.options.Watch && s.Listen == 0 {
 		config.MinBytes = 1 // more would make the broker wait
 	}
-	if c.feed.options.Watch && config.PartitionMaxBytes == 0 && len(c.Starts) > 1 {
+	if c.feed.options.Watch && config.PartitionMaxBytes == 0 && (len(c.Starts) > 1 || c.incremental()) {
 		config.PartitionMaxBytes = watchPartitionBytes
 	}
 	return config
 }
 
-// watchPartitions revokes the claim when a topic appears, grows or is created again.
-func (c *Claim) watchPartitions(ctx context.Context, counts map[string]int) {
-	names := slices.Collect(maps.Keys(counts))
-	pause := max(c.feed.settings.Connection.MetadataMaxAge/2, 100*time.Millisecond)
-	if slices.Contains(slices.Collect(maps.Values(counts)), 0) {
-		pause = min(pause, time.Second)
+// watchPartitions revokes the claim when a topic appears or is created again, and asks for a rebalance when one grows.
+func (c *Claim) watchPartitions(ctx context.Context) {
+	own := maps.Clone(c.counts)
+	watched := func() map[string]int {
+		if all := c.sharedOut(); all != nil { // a leader answers for all the group's topics
+			return all
+		}
+		return own
 	}
-	for len(names) > 0 && cluster.Sleep(ctx, pause) {
+	for len(watched()) > 0 {
+		pause := max(c.feed.settings.Connection.MetadataMaxAge/2, 100*time.Millisecond)
+		if slices.Contains(slices.Collect(maps.Values(watched())), 0) {
+			pause = min(pause, time.Second)
+		}
+		if !cluster.Sleep(ctx, pause) {
+			return
+		}
 		c.feed.pool.checkCredentials()
-		topics, _ := c.feed.cluster.Topics(ctx, names...) // an outage shows in the fetcher
+		counts := watched()
+		topics, _ := c.feed.cluster.Topics(ctx, slices.Collect(maps.Keys(counts))...) // an outage shows in the fetcher
 		for _, topic := range topics {
-			switch id := c.ids[topic.Name]; {
+			began, reads := c.counts[topic.Name]
+			count, id := len(topic.Partitions), c.ids[topic.Name]
+			switch {
 			case topic.ID.Differs(id):
 				c.supersede(topic)
-			case len(topic.Partitions) > counts[topic.Name], topic.ID.Known() && !id.Known() && c.counts[topic.Name] > 0:
+			case reads && began == 0 && count > 0, began > 0 && topic.ID.Known() && !id.Known():
 				c.revoke()
+			case count > counts[topic.Name] && !c.incremental():
+				c.revoke()
+			case count > counts[topic.Name]:
+				c.assignment.Rebalance()
+				if reads {
+					own[topic.Name] = count
+				}
 			}
 		}
 	}

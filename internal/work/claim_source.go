@@ -4,34 +4,43 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"sync"
 	"time"
 
 	"kafka-adapter/internal/client/cluster"
-	"kafka-adapter/internal/fault"
 )
 
 // endsInterval is how often the ends of paused partitions are asked for.
 const endsInterval = time.Second
 
-// ErrOverdue means that running events outlasted the time that a rebalance allows.
-var ErrOverdue = fault.Sentinel(fault.InDoubt, "running events did not finish within the rebalance timeout")
-
 // claimSource is a Claim as an engine's Source.
 type claimSource struct {
 	*Claim
+	changed func()
+	// delivering is held from taking a chunk until it is delivered, so that none outlives its partition's stay.
+	delivering sync.Mutex
 
 	mu sync.Mutex
 	// paused holds the ends of paused partitions. No fetch reports those, and a
 	// blocked partition is just the one whose lag an operator watches.
 	paused  map[Partition]int64
 	endsErr error
+	gaining int   // changes whose partitions are not being read yet
+	gainErr error // why not
 }
 
 // Source returns the claim's partitions as a Source, whose Read ends with the claim.
-func (c *Claim) Source() Source { return &claimSource{Claim: c, paused: map[Partition]int64{}} }
+// It calls changed whenever it has gained or given up some partitions and goes on.
+func (c *Claim) Source(changed func()) Source {
+	return &claimSource{Claim: c, changed: changed, paused: map[Partition]int64{}}
+}
 
-func (s *claimSource) Starts() Offsets { return s.Claim.Starts }
+func (s *claimSource) Starts() Offsets {
+	s.feed.mu.Lock()
+	defer s.feed.mu.Unlock()
+	return maps.Clone(s.Claim.Starts)
+}
 
 func (s *claimSource) Read(ctx context.Context, to Receiver) error {
 	var helpers sync.WaitGroup
@@ -39,40 +48,36 @@ func (s *claimSource) Read(ctx context.Context, to Receiver) error {
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
 	helpers.Go(func() { s.trackPausedEnds(ctx) })
-	helpers.Go(func() { end(s.handOver(ctx, to)) })
-	for {
-		chunk, err := s.Fetcher.Poll(ctx)
-		if ctx.Err() != nil && err != nil {
-			if err = context.Cause(ctx); errors.Is(err, context.Canceled) {
-				return nil
+	helpers.Go(func() { end(s.followGroup(ctx, to, end)) })
+	for ctx.Err() == nil {
+		delivered, err := s.deliverChunk(ctx, to)
+		if err != nil {
+			return err
+		}
+		if !delivered {
+			select {
+			case <-s.Fetcher.Changed():
+			case <-ctx.Done():
 			}
 		}
-		if err != nil {
-			return err
-		}
-		to.Deliver(ctx, chunk.Partition, chunk)
-		err = chunk.Err()
-		chunk.Release()
-		if err != nil {
-			return err
-		}
 	}
+	if err := context.Cause(ctx); !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
 }
 
-// handOver waits for the group to ask for the partitions, and takes them back from the receiver.
-func (s *claimSource) handOver(ctx context.Context, to Receiver) error {
-	select {
-	case <-ctx.Done():
-		return nil
-	case <-s.revoked.Done():
+// deliverChunk passes on the fetcher's next chunk, if one is ready.
+func (s *claimSource) deliverChunk(ctx context.Context, to Receiver) (delivered bool, err error) {
+	s.delivering.Lock()
+	defer s.delivering.Unlock()
+	chunk, err := s.Fetcher.Take()
+	if chunk == nil {
+		return false, err
 	}
-	ctx, abandon := context.WithCancelCause(ctx)
-	defer abandon(nil)
-	defer context.AfterFunc(s.lost, func() { abandon(ErrRebalanced) })()
-	// The last tenth is left for joining again.
-	ctx, cancel := context.WithTimeoutCause(ctx, s.feed.settings.RebalanceTimeout/10*9, ErrOverdue)
-	defer cancel()
-	return to.Revoke(ctx, cluster.Sorted(s.Starts()))
+	defer chunk.Release()
+	to.Deliver(ctx, chunk.Partition, chunk)
+	return true, chunk.Err()
 }
 
 func (s *claimSource) Pause(p Partition, from Position) {
@@ -90,7 +95,12 @@ func (s *claimSource) Resume(p Partition) {
 	delete(s.paused, p)
 }
 
-func (s *claimSource) Withheld() bool { return s.Fetcher.Withheld() }
+func (s *claimSource) Withheld() bool {
+	withheld := s.Fetcher.Withheld()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return withheld || s.gaining > 0
+}
 
 func (s *claimSource) Ends() map[Partition]int64 {
 	ends := s.Fetcher.Ends()
@@ -106,7 +116,7 @@ func (s *claimSource) Outage() error {
 	trouble := s.Fetcher.Trouble()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return cmp.Or(trouble, s.endsErr)
+	return cmp.Or(trouble, s.endsErr, s.gainErr)
 }
 
 func (s *claimSource) trackPausedEnds(ctx context.Context) {

@@ -102,17 +102,12 @@ func (p *Pool) Feed(s *commands.Consumer, options FeedOptions) (*Feed, error) {
 	}
 	f.topics = f.matches.names()
 	if f.grouped {
-		f.member = f.newMember(f.topics)
+		f.member = group.NewMember(c, group.Config{
+			Group: s.Group, InstanceID: s.InstanceID, Topics: f.topics, Assignors: s.Assignors, Incremental: options.Watch,
+			SessionTimeout: s.SessionTimeout, Heartbeat: s.Heartbeat, RebalanceTimeout: s.RebalanceTimeout,
+		})
 	}
 	return f, nil
-}
-
-func (f *Feed) newMember(topics []string) *group.Member {
-	s := f.settings
-	return group.NewMember(f.cluster, group.Config{
-		Group: s.Group, InstanceID: s.InstanceID, Topics: topics, Assignors: s.Assignors,
-		SessionTimeout: s.SessionTimeout, Heartbeat: s.Heartbeat, RebalanceTimeout: s.RebalanceTimeout,
-	})
 }
 
 // Grouped reports whether the feed shares its partitions with a group.

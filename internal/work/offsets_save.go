@@ -35,8 +35,12 @@ func (c *Claim) store(ctx context.Context, offsets Offsets) (err error) {
 		err = c.saveToStore(ctx, offsets)
 	default:
 		var unanswered bool
-		unanswered, err = group.Commit(ctx, f.cluster, c.identity, c.entries(offsets))
-		if err = c.noticeRebalance(err); unanswered && c.assignment != nil {
+		err = c.asOwner(ctx, offsets, func(who group.Identity, entries group.Entries) error {
+			silent, err := group.Commit(ctx, f.cluster, who, entries)
+			unanswered = unanswered || silent
+			return err
+		})
+		if unanswered && c.assignment != nil {
 			c.revoke() // in a new generation the coordinator refuses the late copy
 		}
 	}
@@ -44,6 +48,15 @@ func (c *Claim) store(ctx context.Context, offsets Offsets) (err error) {
 		f.saved(offsets)
 	}
 	return err
+}
+
+// asOwner has write commit offsets under the claim's identity, once or until that is the current one.
+func (c *Claim) asOwner(ctx context.Context, offsets Offsets, write func(group.Identity, group.Entries) error) error {
+	entries := c.entries(offsets)
+	if c.assignment == nil {
+		return write(group.Outsider(c.feed.settings.Group), entries)
+	}
+	return c.noticeRebalance(c.assignment.Commit(ctx, entries, func(who group.Identity) error { return write(who, entries) }))
 }
 
 func (c *Claim) entries(offsets Offsets) group.Entries {
@@ -59,7 +72,7 @@ func (c *Claim) entries(offsets Offsets) group.Entries {
 func (c *Claim) addTo(ctx context.Context, producer *produce.Producer, offsets Offsets) error {
 	c.feed.storing.Lock()
 	defer c.feed.storing.Unlock()
-	err := c.noticeRebalance(producer.AddOffsets(ctx, c.identity, c.entries(offsets)))
+	err := c.asOwner(ctx, offsets, func(who group.Identity, entries group.Entries) error { return producer.AddOffsets(ctx, who, entries) })
 	if errors.Is(err, ErrRebalanced) {
 		return fault.Default(fault.SourceDown, err)
 	}
@@ -92,9 +105,22 @@ func (f *Feed) saved(offsets Offsets) {
 	}
 }
 
+// dropForeignUnsaved forgets what -OCRC let wait of partitions that are no longer the claim's.
+func (c *Claim) dropForeignUnsaved() {
+	c.feed.mu.Lock()
+	defer c.feed.mu.Unlock()
+	maps.DeleteFunc(c.feed.unsaved, func(p Partition, _ Position) bool {
+		_, ours := c.Starts[p]
+		return !ours
+	})
+}
+
 // save commits offsets outside a transaction, with any that -OCRC let wait.
 func (c *Claim) save(ctx context.Context, offsets Offsets) error {
 	f := c.feed
+	if c.incremental() {
+		c.dropForeignUnsaved()
+	}
 	f.mu.Lock()
 	all := maps.Clone(f.unsaved)
 	f.mu.Unlock()

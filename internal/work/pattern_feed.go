@@ -43,7 +43,7 @@ func (f *Feed) matchTopics(ctx context.Context) error {
 	f.noteMatches(added, gone)
 	f.announceMatches(now, added, gone)
 	if f.grouped && !slices.Equal(names, f.topics) {
-		f.subscribe(names)
+		f.member.Subscribe(names)
 	}
 	f.matches, f.topics, f.matched = now, names, true
 	return nil
@@ -140,12 +140,6 @@ func (f *Feed) announceMatches(now *Matches, added, gone []string) {
 			f.pool.log.Warn(now.Why(name))
 		}
 	}
-}
-
-// subscribe has the next join ask for other topics.
-func (f *Feed) subscribe(topics []string) {
-	f.member.Leave()
-	f.member = f.newMember(topics)
 }
 
 // watchMatches calls checkMatches at intervals.

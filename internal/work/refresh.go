@@ -89,7 +89,7 @@ func (c *Claim) refresh(ctx context.Context, age time.Duration) error {
 	owner := f.pool.transactionalProducers(c.clusterID)
 	if owner == nil || f.settings.Commit == commands.CommitAuto {
 		return c.refreshGroup(ctx, age, func(entries group.Entries) error {
-			_, err := group.Commit(ctx, f.cluster, c.identity, entries)
+			_, err := group.Commit(ctx, f.cluster, group.Outsider(f.settings.Group), entries)
 			return err
 		})
 	}
@@ -102,7 +102,7 @@ func (c *Claim) refresh(ctx context.Context, age time.Duration) error {
 	}
 	defer d.finish(ctx) //nolint:errcheck // the next commit is fenced too, and reports it
 	return c.refreshGroup(ctx, age, func(entries group.Entries) error {
-		if err := d.producer.AddOffsets(ctx, c.identity, entries); err != nil {
+		if err := d.producer.AddOffsets(ctx, group.Outsider(f.settings.Group), entries); err != nil {
 			return err
 		}
 		return d.commit(ctx)

@@ -30,7 +30,7 @@ type Source interface {
 	Outage() error
 }
 
-// Throttled is a Source from which a quota can keep messages.
+// Throttled is a Source from which a quota or a rebalance can keep messages.
 type Throttled interface {
 	// Withheld reports whether that is so just now. There may then be more than Ends says.
 	Withheld() bool

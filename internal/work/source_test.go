@@ -38,6 +38,6 @@ func TestAClaimConformsAsASource(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return claim.Source()
+		return claim.Source(func() {})
 	})
 }

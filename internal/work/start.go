@@ -77,13 +77,14 @@ func (f *Feed) knownStarts(partitions []Partition, stored, carried Offsets) (sta
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	starts = Offsets{}
-	unsaved := Offsets{}
 	seeks := !f.from.IsZero() || f.settings.Tail > 0
 	for _, p := range partitions {
 		position, isStored := stored[p]
 		ours, started := f.progress[p]
 		if later, ok := f.unsaved[p]; ok && later.Offset > position.Offset {
-			position, unsaved[p] = later, later
+			position = later
+		} else {
+			delete(f.unsaved, p)
 		}
 		offset, isChosen := f.chosenOffset(p)
 		storedWins := isStored && (f.options.Watch || started || !isChosen && !seeks)
@@ -108,7 +109,6 @@ func (f *Feed) knownStarts(partitions []Partition, stored, carried Offsets) (sta
 			unplaced = append(unplaced, p)
 		}
 	}
-	f.unsaved = unsaved
 	return starts, sought, unplaced
 }
 

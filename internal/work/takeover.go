@@ -13,7 +13,7 @@ import (
 // were never stored, so that reading those messages again doubles nothing.
 type Recoverer interface {
 	Output
-	// Recover is called for each claim, before any of its partitions is read.
+	// Recover is called for each claim and each gain of partitions, before any of those is read.
 	Recover(ctx context.Context, t Takeover) error
 	// Stored hears of all offsets that the feed stores, even during a commit. It must not block.
 	Stored(Offsets)
@@ -25,6 +25,8 @@ type Takeover struct {
 	Reader string
 	// Starts holds the claim's partitions.
 	Starts Offsets
+	// Adds says that Starts holds only partitions that a claim has gained. Its others go on committing.
+	Adds bool
 	// Resume returns where some partitions are read on from: those of the claim, and others
 	// of the Reader. One that has no stored offset gets NoOffset, and one whose next message
 	// retention has deleted gets where it begins now. It fails with ErrRebalanced if the claim is stale.
@@ -48,9 +50,9 @@ func (c *Claim) readerName() string {
 	return "group " + c.feed.settings.Group + " on " + c.clusterID
 }
 
-func (c *Claim) takeOver(ctx context.Context) error {
+func (c *Claim) takeOver(ctx context.Context, adds bool) error {
 	for _, r := range c.feed.recoverers {
-		if err := r.Recover(ctx, Takeover{Reader: c.readerName(), Starts: c.Starts, Resume: c.resume}); err != nil {
+		if err := r.Recover(ctx, Takeover{Reader: c.readerName(), Starts: c.Starts, Adds: adds, Resume: c.resume}); err != nil {
 			return err
 		}
 	}
@@ -111,7 +113,33 @@ func (c *Claim) lastStored(offsets Offsets) Offsets {
 
 // describe tells the Recoverers what they must note about a commit.
 func (c *Claim) describe(p *Progress) {
-	if len(c.feed.recoverers) > 0 {
-		p.Reader, p.From = c.readerName(), c.lastStored(p.Offsets)
+	if len(c.feed.recoverers) == 0 {
+		return
 	}
+	p.Reader, p.From = c.readerName(), c.lastStored(p.Offsets)
+	c.feed.mu.Lock()
+	defer c.feed.mu.Unlock()
+	if !c.hasDoubt() {
+		clear(c.doubted)
+	}
+	maps.Copy(c.doubted, p.Offsets)
+}
+
+// hasDoubt reports whether some offset in doubted is not known to be stored. The feed's lock is held.
+func (c *Claim) hasDoubt() bool {
+	for p, position := range c.doubted {
+		if c.feed.kept[p].Offset < position.Offset {
+			return true
+		}
+	}
+	return false
+}
+
+// inDoubtWith reports whether p was part of a commit that failed and has not been made good. The next owner's
+// Recoverer would take back all that commit's rows, including those of partitions that this claim works on.
+func (c *Claim) inDoubtWith(p Partition) bool {
+	c.feed.mu.Lock()
+	defer c.feed.mu.Unlock()
+	_, took := c.doubted[p]
+	return took && c.hasDoubt()
 }

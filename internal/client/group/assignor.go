@@ -18,30 +18,37 @@ type subscriber struct {
 	memberID   string
 	instanceID string
 	topics     []string
+	owned      []cluster.Partition
+	generation int32 // in which it last owned those
 	partitions []cluster.Partition
 }
 
 // lead assigns the partitions, and returns how many of each topic there were.
-func (m *Member) lead(ctx context.Context, joined *kmsg.JoinGroupResponse) ([]kmsg.SyncGroupRequestGroupAssignment, map[string]int, error) {
+func (c *classic) lead(ctx context.Context, joined *kmsg.JoinGroupResponse) ([]kmsg.SyncGroupRequestGroupAssignment, map[string]int, error) {
 	var topics []string
 	var members []*subscriber
 	for _, member := range joined.Members {
 		var subscription kmsg.ConsumerMemberMetadata
 		if err := subscription.ReadFrom(member.ProtocolMetadata); err != nil {
-			return nil, nil, fmt.Errorf("group %s: the subscription of member %s is unreadable: %w", m.config.Group, member.MemberID, err)
+			return nil, nil, fmt.Errorf("group %s: the subscription of member %s is unreadable: %w", c.config.Group, member.MemberID, err)
 		}
 		s := &subscriber{memberID: member.MemberID, instanceID: wire.OrEmpty(member.InstanceID), topics: subscription.Topics}
+		s.noteOwned(subscription)
 		members = append(members, s)
 		topics = append(topics, s.topics...)
 	}
-	counts, err := m.countPartitions(ctx, slices.Compact(slices.Sorted(slices.Values(topics))))
+	counts, err := c.countPartitions(ctx, slices.Compact(slices.Sorted(slices.Values(topics))))
 	if err != nil {
 		return nil, nil, err
 	}
 	if joined.SkipAssignment { // a static leader came back to a stable group (KIP-814)
 		return nil, counts, nil
 	}
-	assign(wire.OrEmpty(joined.Protocol) == "roundrobin", members, counts)
+	if name := wire.OrEmpty(joined.Protocol); name == cooperativeSticky {
+		assignSticky(members, counts)
+	} else {
+		assign(name == "roundrobin", members, counts)
+	}
 	assignments := make([]kmsg.SyncGroupRequestGroupAssignment, len(members))
 	for i, member := range members {
 		assignments[i] = kmsg.SyncGroupRequestGroupAssignment{MemberID: member.memberID, MemberAssignment: encodeAssignment(member.partitions)}
@@ -50,27 +57,31 @@ func (m *Member) lead(ctx context.Context, joined *kmsg.JoinGroupResponse) ([]km
 }
 
 // countPartitions asks how many partitions each topic has now. A missing one has none.
-func (m *Member) countPartitions(ctx context.Context, names []string) (map[string]int, error) {
+func (c *classic) countPartitions(ctx context.Context, names []string) (map[string]int, error) {
 	counts := make(map[string]int, len(names))
 	for _, name := range names {
 		counts[name] = 0
 	}
-	topics, err := m.cluster.Topics(ctx, names...)
+	topics, err := c.cluster.Topics(ctx, names...)
 	for _, topic := range topics {
 		counts[topic.Name] = len(topic.Partitions)
 	}
 	return counts, err
 }
 
-// assign fills in the members' partitions as Java's assignors of the same names do.
-func assign(roundRobin bool, members []*subscriber, counts map[string]int) {
-	// Static members come first, by instance id, so that they keep their partitions.
+// sortMembers puts static members first, by instance id, so that they keep their partitions.
+func sortMembers(members []*subscriber) {
 	slices.SortFunc(members, func(a, b *subscriber) int {
 		if (a.instanceID == "") != (b.instanceID == "") {
 			return cmp.Compare(b.instanceID, a.instanceID)
 		}
 		return cmp.Or(cmp.Compare(a.instanceID, b.instanceID), cmp.Compare(a.memberID, b.memberID))
 	})
+}
+
+// assign fills in the members' partitions as Java's range and round-robin assignors do.
+func assign(roundRobin bool, members []*subscriber, counts map[string]int) {
+	sortMembers(members)
 	turn := 0
 	for _, topic := range slices.Sorted(maps.Keys(counts)) {
 		takers := slices.DeleteFunc(slices.Clone(members), func(s *subscriber) bool { return !slices.Contains(s.topics, topic) })

@@ -1,36 +1,33 @@
-// Package group takes part in consumer groups (the classic protocol, with
-// eager rebalancing), and reads and writes their offsets.
+// Package group takes part in consumer groups, and reads and writes their offsets.
+//
+// Start with Member, whose Join returns an Assignment. Beneath them a protocol
+// talks to the coordinator, and keeps what it hears in a membership.
 package group
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/segmentio/kafka-go"
-	"github.com/twmb/franz-go/pkg/kmsg"
-
 	"kafka-adapter/internal/client/cluster"
-	"kafka-adapter/internal/client/wire"
-	"kafka-adapter/internal/fault"
 )
 
-const (
-	protocolType = "consumer"
-	leaveTimeout = 2 * time.Second
-)
+const leaveTimeout = 2 * time.Second
 
 // Config says how to take part in a group.
 type Config struct {
 	Group            string
 	InstanceID       string // group.instance.id
 	Topics           []string
-	Assignors        []string // "range" and "roundrobin", in order of preference
+	Assignors        []string // by Java's names, in order of preference
 	SessionTimeout   time.Duration
 	Heartbeat        time.Duration
 	RebalanceTimeout time.Duration
+	// Incremental says that the caller can gain and lose partitions while it
+	// works, and will follow Assignment.Next if the protocol allows that.
+	Incremental bool
 }
 
 // Identity is who commits. The coordinator refuses one from an older generation.
@@ -38,135 +35,75 @@ type Identity struct {
 	Group      string
 	MemberID   string
 	InstanceID *string
-	Generation int32
+	Generation int32 // or the member's epoch (KIP-848)
 }
 
 // Outsider returns the identity of a client that keeps offsets in a group without joining it.
 func Outsider(group string) Identity { return Identity{Group: group, Generation: -1} }
 
-// Member is one member of a group. Join and Leave may be called from different goroutines.
+// Member is one member of a group. Its methods may be called from different goroutines.
 type Member struct {
 	cluster *cluster.Cluster
 	config  Config
+	topics  atomic.Pointer[[]string]
+	// membership is nil while the member is outside the group. It changes under mu.
+	membership atomic.Pointer[membership]
 
 	mu         sync.Mutex
-	identity   Identity
+	protocol   protocol
 	assignment *Assignment
 }
 
 // NewMember returns a member that has not joined yet.
 func NewMember(c *cluster.Cluster, config Config) *Member {
-	m := &Member{cluster: c, config: config, identity: Outsider(config.Group)}
-	if config.InstanceID != "" {
-		m.identity.InstanceID = &config.InstanceID
-	}
+	m := &Member{cluster: c, config: config}
+	m.topics.Store(&config.Topics)
+	m.protocol = newProtocol(m)
 	return m
 }
 
-// Join returns the current assignment, or takes part in a rebalance if that was revoked.
+// subscription returns the topics that the member reads now.
+func (m *Member) subscription() []string { return *m.topics.Load() }
+
+// Subscribe changes the member's topics, and revokes its assignment if they differ.
+func (m *Member) Subscribe(topics []string) {
+	topics = slices.Clone(topics)
+	if before := m.topics.Swap(&topics); slices.Equal(*before, topics) {
+		return
+	}
+	if s := m.membership.Load(); s != nil {
+		s.revoke()
+	}
+}
+
+// Join returns the member's partitions, and takes part in a rebalance if it must.
+// The caller has stopped work on those of the last Assignment. That one is
+// returned again if it still stands unchanged, and is lost otherwise.
 func (m *Member) Join(ctx context.Context) (*Assignment, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.assignment != nil && m.assignment.Revoked.Err() == nil {
+	if a := m.assignment; a != nil && a.Revoked.Err() == nil && !a.Incremental() {
+		return a, nil
+	}
+	if s := m.membership.Load(); s != nil && s.stands() {
+		m.assignment = s.assign()
 		return m.assignment, nil
 	}
-	m.endAssignment()
-	var failingSince time.Time
-	for failures := 1; ; failures++ {
-		assignment, err := m.joinOnce(ctx)
-		switch {
-		case err == nil:
-			m.cluster.Trace().Info("joined", "group", m.config.Group, "generation", assignment.Generation, "partitions", assignment.Partitions)
-			m.assignment = assignment
-			assignment.start(m.cluster, m.config)
-			return assignment, nil
-		case ctx.Err() != nil:
-			return nil, ctx.Err()
-		case wire.Is(err, kafka.MemberIDRequired), errors.Is(err, errOutdated): // the first comes with an id to join with (KIP-394)
-			continue
-		case wire.Is(err, kafka.UnknownMemberId):
-			m.identity.MemberID = ""
-			fallthrough
-		case wire.Is(err, kafka.RebalanceInProgress, kafka.IllegalGeneration):
-			failures, failingSince = 0, time.Time{}
-		case !wire.Retriable(err):
-			return nil, explainJoin(err)
-		case failingSince.IsZero():
-			failingSince = time.Now()
-		case time.Since(failingSince) > m.cluster.Config().APITimeout:
-			return nil, err
-		}
-		if !cluster.Sleep(ctx, m.cluster.Backoff(failures, err)) {
-			return nil, ctx.Err()
-		}
-	}
-}
-
-func explainJoin(err error) error {
-	switch {
-	case wire.Is(err, kafka.InconsistentGroupProtocol):
-		return fault.Hint(err, "the group's other members must offer the range or the round-robin assignor too; or use another -GID")
-	case wire.Is(err, kafka.InvalidSessionTimeout):
-		return fault.Hint(err, "set session.timeout.ms within the broker's group.min.session.timeout.ms and group.max.session.timeout.ms")
-	}
-	return ExplainFenced(err)
-}
-
-func (m *Member) joinOnce(ctx context.Context) (*Assignment, error) {
-	returning := m.identity.InstanceID != nil && m.identity.MemberID == ""
-	var joined *kmsg.JoinGroupResponse
-	who := cluster.GroupCoordinator(m.config.Group)
-	err := m.cluster.CoordinateOnce(ctx, who, func(ctx context.Context, conn *wire.Conn) (err error) {
-		if joined, err = wire.Do[*kmsg.JoinGroupResponse](ctx, conn, m.joinRequest(), m.config.RebalanceTimeout); err != nil {
-			return err
-		}
-		if joined.MemberID != "" {
-			m.identity.MemberID = joined.MemberID
-		}
-		return wire.Code(joined.ErrorCode)
-	})
+	m.endMembership()
+	topics := m.subscription()
+	who, given, err := m.protocol.join(ctx)
 	if err != nil {
 		return nil, err
 	}
-	m.identity.Generation = joined.Generation
-	assignment := &Assignment{Identity: m.identity, Leader: joined.LeaderID == joined.MemberID}
-
-	request := kmsg.NewPtrSyncGroupRequest()
-	request.Group, request.Generation = m.config.Group, joined.Generation
-	request.MemberID, request.InstanceID = m.identity.MemberID, m.identity.InstanceID
-	request.ProtocolType, request.Protocol = kmsg.StringPtr(protocolType), joined.Protocol
-	if assignment.Leader {
-		if request.GroupAssignment, assignment.PartitionCounts, err = m.lead(ctx, joined); err != nil {
-			return nil, err
-		}
+	m.cluster.Trace().Info("joined", "group", m.config.Group, "generation", who.Generation, "partitions", given.partitions)
+	s := newMembership(m.config, m.protocol.incremental(), who, given)
+	m.assignment = s.assign()
+	m.membership.Store(s)
+	if !slices.Equal(topics, m.subscription()) {
+		s.revoke()
 	}
-	err = m.cluster.CoordinateOnce(ctx, who, wire.Doing(request, m.config.SessionTimeout, func(synced *kmsg.SyncGroupResponse) (err error) {
-		if err := wire.Code(synced.ErrorCode); err != nil {
-			return err
-		}
-		assignment.Partitions, err = decodeAssignment(synced.MemberAssignment)
-		return err
-	}))
-	if assignedHere := assignment.Leader && !joined.SkipAssignment; err == nil && returning && !assignedHere {
-		err = m.checkInherited(ctx, assignment)
-	}
-	// Where the broker assigns (KIP-848), it takes back a former topic only at a later heartbeat.
-	assignment.Partitions = slices.DeleteFunc(assignment.Partitions, func(p cluster.Partition) bool { return !slices.Contains(m.config.Topics, p.Topic) })
-	return assignment, err
-}
-
-func (m *Member) joinRequest() *kmsg.JoinGroupRequest {
-	// The generation changes the subscription's bytes, so that rejoining always starts a rebalance.
-	subscription := kmsg.ConsumerMemberMetadata{Version: 3, Topics: m.config.Topics, Generation: m.identity.Generation}
-	request := kmsg.NewPtrJoinGroupRequest()
-	request.Group, request.ProtocolType = m.config.Group, protocolType
-	request.MemberID, request.InstanceID = m.identity.MemberID, m.identity.InstanceID
-	request.SessionTimeoutMillis = int32(m.config.SessionTimeout.Milliseconds())
-	request.RebalanceTimeoutMillis = int32(m.config.RebalanceTimeout.Milliseconds())
-	for _, name := range m.config.Assignors {
-		request.Protocols = append(request.Protocols, kmsg.JoinGroupRequestProtocol{Name: name, Metadata: subscription.AppendTo(nil)})
-	}
-	return request
+	s.start(m.protocol)
+	return m.assignment, nil
 }
 
 // Leave gives up the partitions at once, so that no successor waits for the
@@ -187,25 +124,27 @@ func (m *Member) LeaveIfCurrent(assignment *Assignment) {
 }
 
 func (m *Member) leave() {
-	m.endAssignment()
-	if m.identity.MemberID == "" || m.identity.InstanceID != nil {
-		return
-	}
-	request := kmsg.NewPtrLeaveGroupRequest()
-	request.Group, request.Members = m.config.Group, []kmsg.LeaveGroupRequestMember{{MemberID: m.identity.MemberID}}
-	m.identity.MemberID = ""
-	leave := wire.Doing(request, 0, func(reply *kmsg.LeaveGroupResponse) error { return wire.Code(reply.ErrorCode) })
-	err := m.cluster.RetryFor(context.Background(), leaveTimeout, func(ctx context.Context) error {
-		return m.cluster.CoordinateOnce(ctx, cluster.GroupCoordinator(m.config.Group), leave)
-	})
-	if err != nil { // the session's timeout will do it
+	m.endMembership()
+	if err := m.protocol.leave(); err != nil { // the session's timeout will do it
 		m.cluster.Trace().Warn("cannot leave the group", "error", err)
 	}
 }
 
-func (m *Member) endAssignment() {
-	if m.assignment != nil {
-		m.assignment.end()
-		m.assignment = nil
+func (m *Member) endMembership() {
+	if s := m.membership.Swap(nil); s != nil {
+		s.end()
 	}
+	m.assignment = nil
+}
+
+// CheckFenced returns an error if the coordinator says that another process has taken
+// this member's group.instance.id. Any other answer, or none, is left to the heartbeats.
+func (m *Member) CheckFenced(ctx context.Context) error {
+	if m.config.InstanceID == "" {
+		return nil
+	}
+	m.mu.Lock()
+	p := m.protocol
+	m.mu.Unlock()
+	return p.checkFenced(ctx)
 }

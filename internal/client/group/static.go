@@ -21,10 +21,10 @@ import (
 var errOutdated = errors.New("the assignment of a static member is out of date")
 
 // checkInherited returns errOutdated unless the group's assignment suits the topics as they are now.
-func (m *Member) checkInherited(ctx context.Context, assignment *Assignment) error {
+func (c *classic) checkInherited(ctx context.Context, topics []string, given share) error {
 	var group kmsg.DescribeGroupsResponseGroup
-	err := m.cluster.CoordinateOnce(ctx, cluster.GroupCoordinator(m.config.Group), func(ctx context.Context, conn *wire.Conn) (err error) {
-		group, err = describeClassic(ctx, conn, m.config.Group)
+	err := c.cluster.CoordinateOnce(ctx, cluster.GroupCoordinator(c.config.Group), func(ctx context.Context, conn *wire.Conn) (err error) {
+		group, err = describeClassic(ctx, conn, c.config.Group)
 		return err
 	})
 	if err != nil || group.State != "Stable" { // a rebalance is right whatever the answer would have been
@@ -38,13 +38,13 @@ func (m *Member) checkInherited(ctx context.Context, assignment *Assignment) err
 		}
 		assignments = append(assignments, partitions)
 	}
-	counts := assignment.PartitionCounts // a leader answers for the topics of all members
-	if !assignment.Leader {
-		if counts, err = m.countPartitions(ctx, m.config.Topics); err != nil {
+	counts := given.counts // a leader answers for the topics of all members
+	if !given.leader {
+		if counts, err = c.countPartitions(ctx, topics); err != nil {
 			return err
 		}
 	}
-	if outdated(m.config.Topics, assignment.Partitions, assignments, counts) {
+	if outdated(group.Protocol == cooperativeSticky, topics, given.partitions, assignments, counts) {
 		return errOutdated
 	}
 	return nil
@@ -52,7 +52,7 @@ func (m *Member) checkInherited(ctx context.Context, assignment *Assignment) err
 
 // outdated reports whether no assignor would give a member that reads topics the
 // partitions in own, and all members those in assignments, for topics with these counts of partitions.
-func outdated(topics []string, own []cluster.Partition, assignments [][]cluster.Partition, counts map[string]int) bool {
+func outdated(sticky bool, topics []string, own []cluster.Partition, assignments [][]cluster.Partition, counts map[string]int) bool {
 	ours := cluster.ByTopic(own)
 	for topic := range ours {
 		if !slices.Contains(topics, topic) {
@@ -63,8 +63,12 @@ func outdated(topics []string, own []cluster.Partition, assignments [][]cluster.
 	for _, partitions := range assignments {
 		for topic, indexes := range cluster.ByTopic(partitions) {
 			assigned[topic] += len(indexes)
-			// Both assignors give every reader of a topic one partition before any gets two.
-			if len(indexes) > 1 && len(ours[topic]) == 0 && slices.Contains(topics, topic) {
+			// The eager assignors give every reader of a topic one partition before any gets two.
+			unfair := len(indexes) > 1 && len(ours[topic]) == 0
+			if sticky { // it balances all topics together
+				unfair = len(partitions) > len(own)+1
+			}
+			if unfair && slices.Contains(topics, topic) {
 				return true
 			}
 		}
@@ -77,19 +81,12 @@ func outdated(topics []string, own []cluster.Partition, assignments [][]cluster.
 	return false
 }
 
-// CheckFenced returns an error if the coordinator says that another process has taken
-// this member's group.instance.id. Any other answer, or none, is left to the heartbeats.
-func (m *Member) CheckFenced(ctx context.Context) error {
-	if m.config.InstanceID == "" {
-		return nil
-	}
-	m.mu.Lock()
-	who := m.identity
-	m.mu.Unlock()
+func (c *classic) checkFenced(ctx context.Context) error {
+	who := c.who()
 	if who.MemberID == "" {
 		return nil
 	}
-	if err := heartbeat(ctx, m.cluster, who, m.config); wire.Is(err, kafka.FencedInstanceID) {
+	if err := c.heartbeat(ctx, who); wire.Is(err, kafka.FencedInstanceID) {
 		return ExplainFenced(CommitError(who, err))
 	}
 	return nil

@@ -21,27 +21,32 @@ func TestAnAssignmentIsOutdatedOnlyOnceSomethingHasChanged(t *testing.T) {
 				counts[topic] = rapid.IntRange(0, 7).Draw(t, "partitions")
 			}
 		}
-		assign(rapid.Bool().Draw(t, "round robin"), members, counts)
+		sticky := rapid.Bool().Draw(t, "sticky")
+		if sticky {
+			assignSticky(members, counts)
+		} else {
+			assign(rapid.Bool().Draw(t, "round robin"), members, counts)
+		}
 		var assignments [][]cluster.Partition
 		for _, member := range members {
 			assignments = append(assignments, member.partitions)
 		}
 		m := rapid.SampledFrom(members).Draw(t, "member")
-		if outdated(m.topics, m.partitions, assignments, counts) {
+		if outdated(sticky, m.topics, m.partitions, assignments, counts) {
 			t.Fatal("a fresh assignment is outdated")
 		}
 		for _, p := range m.partitions {
-			if fewer := slices.DeleteFunc(slices.Clone(m.topics), func(topic string) bool { return topic == p.Topic }); !outdated(fewer, m.partitions, assignments, counts) {
+			if fewer := slices.DeleteFunc(slices.Clone(m.topics), func(topic string) bool { return topic == p.Topic }); !outdated(sticky, fewer, m.partitions, assignments, counts) {
 				t.Fatalf("the member keeps %s of a topic that it has dropped", p)
 			}
 		}
 		for topic, count := range counts {
-			if count > len(members) && !slices.Contains(m.topics, topic) && !outdated(append(slices.Clone(m.topics), topic), m.partitions, assignments, counts) {
+			if !sticky && count > len(members) && !slices.Contains(m.topics, topic) && !outdated(sticky, append(slices.Clone(m.topics), topic), m.partitions, assignments, counts) {
 				t.Fatalf("the member gets no share of %s, which it has added", topic)
 			}
 		}
 		counts[m.topics[0]]++
-		if !outdated(m.topics, m.partitions, assignments, counts) {
+		if !outdated(sticky, m.topics, m.partitions, assignments, counts) {
 			t.Fatal("an added partition has no reader")
 		}
 	})

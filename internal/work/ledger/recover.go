@@ -99,7 +99,9 @@ func (o *Output) reachedLater(d doubt, p work.Partition, offset int64) bool {
 // own makes this writer the owner of the claim's partitions. A predecessor that
 // has not given them up may be dead, so the file that it left open is closed.
 func (o *Output) own(t work.Takeover) {
-	o.disown()
+	if !t.Adds {
+		o.disown()
+	}
 	o.reader, o.used = t.Reader, true
 	if o.note.Owners == nil {
 		o.note.Owners = map[string]map[string]string{}
@@ -117,7 +119,10 @@ func (o *Output) own(t work.Takeover) {
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	clear(o.stored)
+	maps.DeleteFunc(o.stored, func(p work.Partition, _ work.Position) bool {
+		_, taken := t.Starts[p]
+		return taken || !t.Adds
+	})
 }
 
 func (o *Output) disown() {

@@ -1,0 +1,135 @@
+package group
+
+import (
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+
+	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/client/wire"
+)
+
+// Under cooperative rebalancing (KIP-429) a member joins with the partitions that it
+// owns, and works on meanwhile. The leader gives one that is to move to nobody. Its owner
+// finishes it and joins again without it, and that second round gives it to the next.
+//
+// Java stops to finish those partitions. We join whenever the group asks, and name the
+// unfinished ones as still owned, so that one slow event holds up no partition but its own.
+
+const (
+	// releaseLinger is how long released partitions wait for others to share their round.
+	releaseLinger = 200 * time.Millisecond
+	// followUpHeartbeat is the first interval after a round, since a second one is likely.
+	followUpHeartbeat = 250 * time.Millisecond
+)
+
+var errMissedGeneration = errors.New("the group went through a generation without this member")
+
+// cooperation is the classic protocol during one incremental membership.
+type cooperation struct {
+	*classic
+	membership *membership
+	joining    atomic.Bool
+	// ending is the latest generation that a heartbeat has shown to be rebalancing.
+	ending atomic.Int32
+	synced cluster.Signal
+}
+
+// cooperate takes part in rebalances until the membership is lost. Heartbeats
+// go on during a join, whose own silence would be noticed only after minutes.
+func (c *classic) cooperate(s *membership) {
+	co := &cooperation{classic: c, membership: s, synced: cluster.NewSignal()}
+	co.ending.Store(-1)
+	co.synced.Raise()
+	var heartbeats sync.WaitGroup
+	defer heartbeats.Wait()
+	defer s.lose()
+	heartbeats.Go(func() {
+		defer s.lose()
+		c.sendHeartbeats(s, co.synced, co.judgeHeartbeat)
+	})
+	for declared := []cluster.Partition(nil); co.awaitRound(declared); {
+		var err error
+		if declared, err = co.rejoin(); err != nil {
+			if s.lost.Err() == nil {
+				c.cluster.Trace().Warn("membership lost", "error", err)
+			}
+			return
+		}
+	}
+}
+
+func (co *cooperation) judgeHeartbeat(who Identity, err error) error {
+	switch {
+	case wire.Is(err, kafka.RebalanceInProgress):
+		// Some coordinators also say so of the round that this member is completing.
+		if !co.joining.Load() {
+			co.ending.Store(who.Generation)
+			co.membership.wake.Raise()
+		}
+		return nil
+	case wire.Is(err, kafka.IllegalGeneration) && (co.joining.Load() || co.who().Generation != who.Generation):
+		return nil // it crossed the answer to a join
+	}
+	return err
+}
+
+// awaitRound waits for a reason to join again, and reports false if the membership
+// is lost first. Declared holds the partitions that the last join named as owned.
+func (co *cooperation) awaitRound(declared []cluster.Partition) bool {
+	s := co.membership
+	var linger <-chan time.Time
+	for s.lost.Err() == nil {
+		who, given := s.current()
+		owned := share{partitions: s.owned()}
+		released := slices.ContainsFunc(declared, func(p cluster.Partition) bool { return !owned.has(p) })
+		switch {
+		case s.takeAsked(), co.ending.Load() == who.Generation, released && len(owned.partitions) == len(given.partitions):
+			return true
+		case released && linger == nil:
+			linger = time.After(releaseLinger)
+		}
+		select {
+		case <-s.wake:
+		case <-linger:
+			return true
+		case <-s.lost.Done():
+		}
+	}
+	return false
+}
+
+// rejoin takes part in one round, and returns the partitions that it named as owned.
+func (co *cooperation) rejoin() (declared []cluster.Partition, err error) {
+	s := co.membership
+	co.joining.Store(true)
+	defer co.joining.Store(false)
+	err = co.persist(s.lost, func() error {
+		before, given := s.current()
+		topics := co.topics()
+		declared = s.owned()
+		joined, err := co.joinGroup(s.lost, topics, declared)
+		if err != nil {
+			return err
+		}
+		// The group keeps a static member that is late for a round, and may lend its partitions to others.
+		who := co.who()
+		if step := who.Generation - before.Generation; who.MemberID != before.MemberID || step < 0 || step > 1 {
+			return errMissedGeneration
+		}
+		s.update(who, given) // commits need the new generation even if this round is cut short
+		if given, err = co.syncGroup(s.lost, joined); err != nil {
+			return err
+		}
+		given.keepTo(topics)
+		co.cluster.Trace().Info("joined", "group", who.Group, "generation", who.Generation, "partitions", given.partitions)
+		s.update(who, given)
+		return nil
+	})
+	co.synced.Raise()
+	return declared, err
+}
