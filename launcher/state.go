@@ -34,6 +34,10 @@ func (r *runner) state() (State, string) {
 	if r.engine != nil {
 		outage, troubles, throttled = r.engine.Outage(), r.engine.Troubles(), r.pool.Throttled()
 	}
+	var silent string
+	if r.pool != nil { // between claims too
+		silent = r.pool.Silent()
+	}
 	waiting := slices.IndexFunc(troubles, func(t engine.Trouble) bool { return t.Outage })
 	standby := !r.files.standby.IsZero()
 	switch {
@@ -60,7 +64,7 @@ func (r *runner) state() (State, string) {
 	case r.missing != nil:
 		return StateRunning, "waiting for its input: " + engine.Reason(r.missing)
 	}
-	return StateRunning, cmp.Or(throttled, r.tableTrouble())
+	return StateRunning, cmp.Or(throttled, silent, r.tableTrouble())
 }
 
 // logChanges logs what is new since it was last called, and returns the state. It needs r.mu.

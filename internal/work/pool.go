@@ -37,6 +37,7 @@ type (
 type Pool struct {
 	log       *slog.Logger
 	throttles throttleLog
+	silences  wire.Silences
 	offline   bool
 	schemas   schema.Catalog
 
@@ -122,7 +123,7 @@ func (p *Pool) cluster(settings commands.Connection) (*pooledCluster, error) {
 	c := cluster.New(cluster.Config{
 		Config: wire.Config{
 			ClientID: settings.ClientID, Credentials: credentials, Trace: trace,
-			Throttles:      &wire.Throttles{Notify: p.noteThrottle},
+			Throttles: &wire.Throttles{Notify: p.noteThrottle}, Silences: &p.silences,
 			ConnectTimeout: settings.ConnectTimeout, RequestTimeout: settings.RequestTimeout,
 			SendBuffer: settings.SendBuffer, ReceiveBuffer: settings.ReceiveBuffer,
 		},
@@ -141,6 +142,9 @@ func (p *Pool) cluster(settings commands.Connection) (*pooledCluster, error) {
 	p.clusters[settings] = pooled
 	return pooled, nil
 }
+
+// Silent names a broker that is late with an answer to the pool just now, or returns "".
+func (p *Pool) Silent() string { return p.silences.Longest() }
 
 // checkCredentials warns once of each changed security file that cannot be used.
 func (p *Pool) checkCredentials() {

@@ -29,6 +29,7 @@ type Config struct {
 	ReceiveBuffer  int
 	Trace          *slog.Logger
 	Throttles      *Throttles // nil if nobody asks
+	Silences       *Silences  // likewise
 }
 
 // Conn is a connection with one owner. The owner may pipeline, by calling Send
@@ -86,10 +87,13 @@ func (c *Conn) write(ctx context.Context, request []byte) error {
 // read returns the next reply, with its size and correlation id in front.
 func (c *Conn) read(ctx context.Context, id int32, wait time.Duration, limit int) (*buffer.Buffer, error) {
 	defer context.AfterFunc(ctx, c.Close)()
-	if err := c.stream.SetReadDeadline(c.deadline(wait)); err != nil {
+	deadline := c.deadline(wait)
+	if err := c.stream.SetReadDeadline(deadline); err != nil {
 		return nil, c.fail(ctx, err)
 	}
+	c.config.Silences.await(c, deadline.Add(-c.config.RequestTimeout))
 	start, err := c.reader.Peek(replyPrefix)
+	c.config.Silences.settle(c, err == nil)
 	if err != nil && !errors.Is(err, io.EOF) || len(start) == 0 {
 		return nil, c.fail(ctx, err)
 	}
