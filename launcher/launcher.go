@@ -25,7 +25,7 @@ import (
 	"kafka-adapter/internal/mapping/program"
 )
 
-// ErrUnknownWatch is what Pause, Resume and Blocked wrap when no watch has the given name.
+// ErrUnknownWatch is what Pause and the other methods that name a watch wrap when no watch has the given name.
 var ErrUnknownWatch = errors.New("no such watch")
 
 // checkInterval is how often states are looked at, for the log and for UntilIdle.
@@ -56,8 +56,17 @@ type Launcher struct {
 	running  bool
 	used     bool
 
+	replaying sync.Mutex // so that the second of two requests sees what the first has done
+
 	mu      sync.Mutex
 	runners []*runner
+	records map[string]watchRecord // by name
+}
+
+// watchRecord is what a launcher remembers of a watch through reloads.
+type watchRecord struct {
+	added     time.Time
+	skippedTo []string
 }
 
 // New checks the watches and returns a launcher for them. It reaches no broker.
@@ -71,9 +80,11 @@ func New(options Options, watches ...Watch) (*Launcher, error) {
 	l := &Launcher{options: options, ended: make(chan struct{}, 1)}
 	l.alive, l.abort = context.WithCancel(context.Background())
 	l.wanted, l.stop = context.WithCancel(l.alive)
+	var runners []*runner
 	for _, w := range watches {
-		l.runners = append(l.runners, l.newRunner(w))
+		runners = append(runners, l.newRunner(w))
 	}
+	l.replace(runners, nil)
 	return l, nil
 }
 

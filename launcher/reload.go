@@ -75,7 +75,15 @@ func (l *Launcher) replace(next, fresh []*runner) {
 			}
 		}
 	}
-	l.runners = next
+	records := map[string]watchRecord{}
+	for _, r := range next {
+		record, known := l.records[r.watch.Name]
+		if !known {
+			record.added = time.Now()
+		}
+		records[r.watch.Name] = record
+	}
+	l.runners, l.records = next, records
 }
 
 // try opens and closes what the watches have that is new. It tries all maps at

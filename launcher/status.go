@@ -36,20 +36,25 @@ type WatchStatus struct {
 	// Reason says why the watch is blocked, has an outage or has stopped.
 	// For one that is running, it names a topic or partition that does not exist yet,
 	// or starts with "throttled" while a quota slows it, or with "standing by" while another process has its folder.
-	// It may also name a look-up table that is stale or has a bad record.
-	Reason string    `json:"reason,omitempty"`
-	Since  time.Time `json:"since"`
+	// It may also name a broker that is over 3 s late with an answer, or a look-up table that is stale or has a bad record.
+	Reason string `json:"reason,omitempty"`
+	// Since is when the state began. A pause does not interrupt a block.
+	Since time.Time `json:"since"`
 	// Ready is true when the watch is running, paused or blocked, even with no partitions.
 	Ready bool `json:"ready"`
 	// Paused is true from Pause to Resume, whatever the state.
 	Paused bool `json:"paused"`
 
-	Counters Counters  `json:"counters"`
-	RunTimes Histogram `json:"run_times"`
+	Counters Counters `json:"counters"`
+	// CountersSince is when the launcher was made, or a reload added the watch.
+	CountersSince time.Time `json:"counters_since"`
+	RunTimes      Histogram `json:"run_times"`
 	// Partitions lists those that this launcher has just now, in order.
 	Partitions []PartitionStatus `json:"partitions"`
 	// Failures holds the latest 20, newest first.
 	Failures []Failure `json:"failures"`
+	// ErrorTopics lists the -ETP, and then the topics that this launcher has skipped messages to.
+	ErrorTopics []string `json:"error_topics,omitempty"`
 	// CatchUp is nil without -CU.
 	CatchUp *CatchUpStatus `json:"catch_up,omitempty"`
 	// Tables lists the look-up tables that have refresh or follow.
@@ -129,6 +134,10 @@ func (l *Launcher) Status() Status {
 	status := Status{Ready: true}
 	for _, r := range l.current() {
 		watch := r.status()
+		l.mu.Lock()
+		record := l.records[watch.Name]
+		l.mu.Unlock()
+		watch.CountersSince, watch.ErrorTopics = record.added, errorTopics(r.watch, record.skippedTo)
 		status.Ready = status.Ready && watch.Ready
 		status.Watches = append(status.Watches, watch)
 	}
@@ -146,6 +155,11 @@ func (r *runner) status() WatchStatus {
 	}
 	if r.engine != nil {
 		status.Partitions = partitionStatuses(r.engine)
+	}
+	for _, p := range status.Partitions {
+		if state == StateBlocked && p.Blocked != nil && p.Blocked.Since.Before(status.Since) {
+			status.Since = p.Blocked.Since
+		}
 	}
 	status.Tables = r.tableStatuses()
 	status.CatchUp = r.catchUpStatus(status.Partitions)

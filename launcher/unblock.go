@@ -15,28 +15,24 @@ import (
 // BlockedMessage is a message that blocks one of a watch's partitions. Its methods fail
 // if the watch has moved on, or if another launcher owns the partition.
 type BlockedMessage struct {
-	place  string
-	runner *runner
-	engine *engine.Engine
-	pool   *work.Pool
+	place    string
+	launcher *Launcher
+	runner   *runner
+	engine   *engine.Engine
+	pool     *work.Pool
 	// Message is a copy, as Kafka holds it.
 	Message header.Message
 }
 
 // Blocked finds the blocked message at a place, which is written as topic:partition-offset.
 func (l *Launcher) Blocked(watch, place string) (_ *BlockedMessage, err error) {
-	runners := l.current()
-	at := slices.IndexFunc(runners, func(r *runner) bool { return r.watch.Name == watch })
-	if at < 0 {
-		return nil, unknownWatch(watch, runners)
+	r, err := l.kafkaWatch(watch)
+	if err != nil {
+		return nil, err
 	}
-	r := runners[at]
 	r.mu.Lock()
-	b := &BlockedMessage{place: place, runner: r, engine: r.engine, pool: r.pool}
+	b := &BlockedMessage{place: place, launcher: l, runner: r, engine: r.engine, pool: r.pool}
 	r.mu.Unlock()
-	if r.watch.Map.folder != nil {
-		return nil, fault.Refuse("the watch "+watch+" takes files, and not messages", "mend or remove the file")
-	}
 	if err = engine.ErrNotBlocked; b.engine != nil {
 		b.Message, err = b.engine.Blocked(place)
 	}
@@ -44,6 +40,19 @@ func (l *Launcher) Blocked(watch, place string) (_ *BlockedMessage, err error) {
 		return nil, fault.Hint(fmt.Errorf("%s: %w", place, err), "status names each as topic:partition-offset; the watch may have moved on, or another launcher may own the partition")
 	}
 	return b, nil
+}
+
+// kafkaWatch finds a watch whose input is a topic.
+func (l *Launcher) kafkaWatch(watch string) (*runner, error) {
+	runners := l.current()
+	at := slices.IndexFunc(runners, func(r *runner) bool { return r.watch.Name == watch })
+	if at < 0 {
+		return nil, unknownWatch(watch, runners)
+	}
+	if runners[at].watch.Map.folder != nil {
+		return nil, fault.Refuse("the watch "+watch+" takes files, and not messages", "mend or remove the file")
+	}
+	return runners[at], nil
 }
 
 // Retry has the message tried again now.
@@ -64,6 +73,8 @@ func (b *BlockedMessage) SkipTo(ctx context.Context, topic string) (skipped bool
 	if err != nil {
 		return false, err
 	}
+	// A skip that ends with an error may still commit.
+	b.launcher.noteSkippedTo(b.runner.watch.Name, topic)
 	return b.skip(ctx, sink, topic)
 }
 

@@ -9,6 +9,7 @@ import (
 	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/cli/replay"
 	"kafka-adapter/internal/config/suggest"
+	"kafka-adapter/internal/work/errtopic"
 )
 
 type replayVerb struct {
@@ -36,7 +37,7 @@ func (v *replayVerb) Run(ctx context.Context, con *console.Console) error {
 	}
 	options := replay.Options{Commands: text, Parsing: parsing, To: v.To, Where: v.Where, Execute: v.Execute, Log: con.Log}
 	if !v.Execute {
-		options.List = func(e replay.Entry) error {
+		options.List = func(e errtopic.Entry) error {
 			return con.Printf("%s\n", console.Printable(e.Place+"  from "+e.Origin+"  "+e.Reason))
 		}
 	}

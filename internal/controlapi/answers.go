@@ -17,10 +17,11 @@ type Refusal struct {
 	Hint  string `json:"hint,omitempty"`
 }
 
-// Outcome is the answer to a request about a blocked message, or to a reload.
+// Outcome is the answer to a request about a blocked message or the error topic, or to a reload.
 type Outcome struct {
-	Result  string          `json:"result"`
-	Message json.RawMessage `json:"message,omitempty"` // as get --format json writes it
+	Result   string              `json:"result"`
+	Message  json.RawMessage     `json:"message,omitempty"` // as get --format json writes it
+	Messages []launcher.SetAside `json:"messages,omitzero"`
 }
 
 // The results.
@@ -29,6 +30,8 @@ const (
 	Retrying  = "retrying"
 	Skipped   = "skipped"
 	Processed = "processed" // it was to be skipped, and its last try succeeded
+	SetAside  = "set-aside"
+	Replayed  = "replayed"
 	Reloaded  = "reloaded"
 )
 

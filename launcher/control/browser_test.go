@@ -90,6 +90,34 @@ func (b *tab) await(selector, want string) {
 	})
 }
 
+func (b *tab) awaitGone(selector string) {
+	b.t.Helper()
+	kafkatest.Eventually(b.t, selector+" to go", func() bool {
+		return !evaluate[bool](b, fmt.Sprintf(`document.querySelector(%q).checkVisibility()`, selector))
+	})
+}
+
+// visit opens a site's page afresh, and gives its token.
+func (b *tab) visit(s *site) {
+	b.t.Helper()
+	evaluate[bool](b, `sessionStorage.clear(), true`)
+	b.do(chromedp.Navigate("http://" + s.Addr()))
+	b.enter("#token", s.token+"\r")
+}
+
+// answer says what the page's questions get from now on.
+func (b *tab) answer(yes bool, text string) {
+	b.t.Helper()
+	evaluate[bool](b, fmt.Sprintf(`window.confirm = () => %t, window.prompt = () => %[1]t ? %q : null, true`, yes, text))
+}
+
+func (b *tab) checkNoMarkup() {
+	b.t.Helper()
+	if evaluate[bool](b, `"ran" in window || document.querySelector("main img, main script") !== null`) {
+		b.t.Error("a message became markup")
+	}
+}
+
 func (b *tab) click(selector string) {
 	b.t.Helper()
 	b.await(selector, "")
@@ -102,7 +130,7 @@ func (b *tab) enter(selector, keys string) {
 	b.do(chromedp.SendKeys(chromedp.CSS(selector), keys))
 }
 
-// checkLayouts looks for overflow at each width and in each theme. If
+// checkLayouts looks for overflow and faint text at each width and in each theme. If
 // SCREENSHOTS names a folder, it leaves a picture of each there.
 func (b *tab) checkLayouts(name string) {
 	b.t.Helper()
@@ -119,6 +147,9 @@ func (b *tab) checkLayouts(name string) {
 			}
 			b.screenshot(fmt.Sprintf("%s-%d-%s.png", name, width, theme))
 		}
+		if faint := evaluate[[]string](b, findFaintText); len(faint) > 0 {
+			b.t.Errorf("%s in the %s theme: these have a contrast below 4.5: %q", name, theme, faint)
+		}
 		backgrounds[evaluate[string](b, "getComputedStyle(document.body).backgroundColor")] = true
 	}
 	if len(backgrounds) != 2 {
@@ -129,6 +160,24 @@ func (b *tab) checkLayouts(name string) {
 // A card clips what is too wide for it, so the page's own width would not tell.
 const findOverflow = `[document.documentElement, ...document.querySelectorAll(".card, details, .top")]
 	.filter(e => e.scrollWidth > e.clientWidth).map(e => e.tagName + "#" + e.id + "." + e.className)`
+
+// findFaintText applies WCAG's formula. A canvas works out the colours, with any opacity.
+const findFaintText = `(() => {
+	const pen = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+	const paint = (colour, alpha) => {
+		Object.assign(pen, { fillStyle: colour, globalAlpha: alpha }).fillRect(0, 0, 1, 1);
+		const [r, g, b] = [...pen.getImageData(0, 0, 1, 1).data].map(v => v <= 10 ? v / 255 / 12.92 : ((v / 255 + 0.055) / 1.055) ** 2.4);
+		return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+	};
+	const styles = e => e ? [...styles(e.parentElement), getComputedStyle(e)] : [];
+	const hasText = e => e.checkVisibility() && [...e.childNodes].some(n => n.nodeType === Node.TEXT_NODE && n.data.trim());
+	return [...document.body.querySelectorAll("*")].filter(hasText).filter(e => {
+		let alpha = 1, behind;
+		for (const style of styles(e)) behind = paint(style.backgroundColor, alpha *= style.opacity);
+		const ink = paint(getComputedStyle(e).color, alpha);
+		return Math.max(ink / behind, behind / ink) < 4.5;
+	}).map(e => e.textContent.slice(0, 30));
+})()`
 
 func (b *tab) screenshot(name string) {
 	b.t.Helper()

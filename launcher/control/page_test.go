@@ -28,16 +28,14 @@ func TestThePageServesAnOperator(t *testing.T) {
 	t.Log("The unwell watch comes first, with its message as text.")
 	b.await("#summary h2", "billing is blocked")
 	b.await("#summary li", bad+":0-1: "+markup)
-	b.await("#watch-billing .reason", markup)
+	b.await("#watch-billing .cause", markup)
 	b.await("#watch-billing .lag b", "2")
 	b.await("#watch-shipping [data-counter=events] dd", "3")
 	b.click("#watch-billing .failures summary")
 	b.await("#watch-billing .failures li p", markup)
 	b.click("#watch-billing .partitions summary")
 	b.await("#watch-billing tbody.blocked", markup)
-	if evaluate[bool](b, `"ran" in window || document.querySelector("main img, main script") !== null`) {
-		t.Error("a message became markup")
-	}
+	b.checkNoMarkup()
 	kafkatest.Eventually(t, "a chart", func() bool {
 		return evaluate[bool](b, `document.querySelector("#watch-billing .lag .line").getTotalLength() > 0`)
 	})

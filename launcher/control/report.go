@@ -13,5 +13,15 @@ type Report struct {
 	// Host is the name of the launcher's machine, and Time its clock.
 	Host string    `json:"host"`
 	Time time.Time `json:"time"`
+	// Started is when the server began to listen. It changes with a restart.
+	Started time.Time `json:"started"`
+	// RefusedReload is nil unless the latest reload was refused.
+	RefusedReload *RefusedReload `json:"refused_reload,omitempty"`
 	launcher.Status
+}
+
+// RefusedReload says that the watches do not run as their files now stand, and why.
+type RefusedReload struct {
+	Time   time.Time `json:"time"`
+	Reason string    `json:"reason"`
 }

@@ -80,6 +80,8 @@ func serve(t *testing.T, l control.Launcher, token string) *site {
 	return &site{Server: server, t: t, token: token, log: log}
 }
 
+func (s *site) logger() *slog.Logger { return slog.New(slog.NewTextHandler(s.log, nil)) }
+
 type headers map[string]string
 
 // send makes a request such as "POST /pause", with these headers alone.

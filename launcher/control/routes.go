@@ -27,6 +27,9 @@ func (s *Server) routes() http.Handler {
 	private.Handle("GET /message", s.action(s.show))
 	private.Handle("POST /retry", s.action(s.retry))
 	private.Handle("POST /skip", s.action(s.skip))
+	private.Handle("GET /errors", s.errorTopicAction(listSetAside))
+	private.Handle("GET /errors/message", s.errorTopicAction(showSetAside))
+	private.Handle("POST /replay", s.errorTopicAction(s.replay))
 	private.Handle("POST /reload", s.action(s.reloadWatches))
 
 	page := newPage()
@@ -51,7 +54,9 @@ func probe(w http.ResponseWriter, ok bool) {
 func (s *Server) serveStatus(w http.ResponseWriter, _ *http.Request) {
 	host, _ := os.Hostname() // it is only a label
 	status := s.launcher.Status()
-	answer(w, http.StatusOK, Report{Version: controlapi.Version, Host: host, Time: time.Now(), Status: status})
+	answer(w, http.StatusOK, Report{
+		Version: controlapi.Version, Host: host, Time: time.Now(), Started: s.started, RefusedReload: s.refusedReload.Load(), Status: status,
+	})
 }
 
 func (s *Server) serveHistory(w http.ResponseWriter, r *http.Request) {

@@ -10,6 +10,9 @@
 //	POST /pause, /resume       every watch, or one with ?watch=NAME
 //	GET  /message              a blocked message; this and the rest need a token to be set
 //	POST /retry, /skip         act on it
+//	GET  /errors               what a watch has set aside in a topic
+//	GET  /errors/message       one of those
+//	POST /replay               send it back
 //	POST /reload               see Server.SetReload
 package control
 
@@ -57,8 +60,13 @@ type Server struct {
 	http     *http.Server
 	guard    guard
 	history  history
-	reload   atomic.Pointer[func() error]
+	started  time.Time
 
+	reload        atomic.Pointer[func() error]
+	reloading     sync.Mutex
+	refusedReload atomic.Pointer[RefusedReload]
+
+	serving context.Context // ends with Close
 	stop    context.CancelFunc
 	running sync.WaitGroup
 }
@@ -73,7 +81,7 @@ func Listen(l Launcher, settings Settings, log *slog.Logger) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{launcher: l, log: cmp.Or(log, slog.Default()), listener: listener}
+	s := &Server{launcher: l, log: cmp.Or(log, slog.Default()), listener: listener, started: time.Now()}
 	s.guard.setToken(settings.Token)
 	s.http = &http.Server{
 		Handler:           s.routes(),
@@ -84,9 +92,8 @@ func Listen(l Launcher, settings Settings, log *slog.Logger) (*Server, error) {
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
-	ctx, stop := context.WithCancel(context.Background())
-	s.stop = stop
-	s.running.Go(func() { s.history.follow(ctx, l) })
+	s.serving, s.stop = context.WithCancel(context.Background())
+	s.running.Go(func() { s.history.follow(s.serving, l) })
 	s.running.Go(s.serve)
 	s.log.Info("listening", "address", "http://"+s.Addr(), "needs_token", settings.Token != "")
 	return s, nil

@@ -21,9 +21,6 @@ type unblocker interface {
 	Blocked(watch, place string) (*launcher.BlockedMessage, error)
 }
 
-// SetReload gives POST /reload its work. The function's error is the answer.
-func (s *Server) SetReload(reload func() error) { s.reload.Store(&reload) }
-
 // action serves a route that shows a message's content or changes what is done with one.
 // Any user of the machine can reach a launcher that has no token, so it offers none of these.
 func (s *Server) action(act func(*http.Request) (controlapi.Outcome, error)) http.Handler {
@@ -63,10 +60,14 @@ func (s *Server) show(r *http.Request) (controlapi.Outcome, error) {
 	if err != nil {
 		return controlapi.Outcome{}, err
 	}
+	return withMessage(controlapi.Blocked, &b.Message)
+}
+
+func withMessage(result string, m *header.Message) (controlapi.Outcome, error) {
 	var line bytes.Buffer
 	writer := header.NewWriter(&line, header.Options{Format: header.JSON})
-	err = errors.Join(writer.Write(&b.Message), writer.Flush())
-	return controlapi.Outcome{Result: controlapi.Blocked, Message: line.Bytes()}, err
+	err := errors.Join(writer.Write(m), writer.Flush())
+	return controlapi.Outcome{Result: result, Message: line.Bytes()}, err
 }
 
 func (s *Server) retry(r *http.Request) (controlapi.Outcome, error) {
@@ -100,13 +101,4 @@ func (s *Server) skip(r *http.Request) (outcome controlapi.Outcome, _ error) {
 		outcome.Result = controlapi.Skipped
 	}
 	return outcome, err
-}
-
-func (s *Server) reloadWatches(r *http.Request) (controlapi.Outcome, error) {
-	reload := s.reload.Load()
-	if reload == nil {
-		return controlapi.Outcome{}, errors.New("this launcher has no file to read again")
-	}
-	s.log.Info("asked to reload", "from", r.RemoteAddr)
-	return controlapi.Outcome{Result: controlapi.Reloaded}, (*reload)()
 }

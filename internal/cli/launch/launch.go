@@ -31,12 +31,14 @@ func Run(ctx context.Context, options launcher.Options, load Loader, reloads <-c
 	if p.launcher, err = launcher.New(options, file.Watches...); err != nil {
 		return err
 	}
+	reload := func() error { return p.reload(load) }
 	if p.listen != "" {
 		if p.server, err = control.Listen(p.launcher, file.Control, p.log); err != nil {
 			return err
 		}
 		defer p.server.Close()
-		p.server.SetReload(func() error { return p.reload(load) })
+		p.server.SetReload(reload)
+		reload = p.server.Reload // which keeps a refusal for the status
 	}
 	var reloading sync.WaitGroup
 	defer reloading.Wait()
@@ -48,7 +50,7 @@ func Run(ctx context.Context, options launcher.Options, load Loader, reloads <-c
 			case <-ctx.Done():
 				return
 			case <-reloads:
-				_ = p.reload(load) // it is logged
+				_ = reload() // it is logged
 			}
 		}
 	})
@@ -56,16 +58,13 @@ func Run(ctx context.Context, options launcher.Options, load Loader, reloads <-c
 }
 
 type process struct {
-	launcher  *launcher.Launcher
-	server    *control.Server // nil without listen
-	listen    string          // as it was at the start
-	log       *slog.Logger
-	reloading sync.Mutex // a signal and a request may come at once
+	launcher *launcher.Launcher
+	server   *control.Server // nil without listen
+	listen   string          // as it was at the start
+	log      *slog.Logger
 }
 
 func (p *process) reload(load Loader) error {
-	p.reloading.Lock()
-	defer p.reloading.Unlock()
 	file, err := load()
 	if err == nil {
 		err = p.launcher.Reload(file.Watches...)

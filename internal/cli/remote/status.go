@@ -2,6 +2,7 @@ package remote
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"kafka-adapter/internal/cli/console"
@@ -23,6 +24,9 @@ func PrintStatus(con *console.Console, report *control.Report) error {
 		for _, note := range statusNotes(&watch) {
 			notes += console.Printable(watch.Name+": "+note) + "\n"
 		}
+	}
+	if refused := report.RefusedReload; refused != nil {
+		notes += console.Printable("a reload was refused "+wholeSeconds(report.Time.Sub(refused.Time).Seconds())+" ago: "+refused.Reason) + "\n"
 	}
 	err := con.Table([]string{"WATCH", "STATE", "FOR", "PARTITIONS", "EVENTS", "FAILURES", "ERROR-TOPIC", "LAG", "BEHIND"}, rows)
 	if err != nil || notes == "" {
@@ -58,6 +62,10 @@ func statusNotes(w *launcher.WatchStatus) (notes []string) {
 	}
 	if w.Reason != "" && (w.State != launcher.StateBlocked || len(notes) == 0) {
 		notes = append(notes, w.Reason)
+	}
+	// An -ETP that has taken nothing is no news.
+	if len(w.ErrorTopics) > 0 && w.Counters.ErrorTopicWrites > 0 {
+		notes = append(notes, "messages were set aside in "+strings.Join(w.ErrorTopics, ", ")+"; replay lists them")
 	}
 	if f := w.Folder; f != nil {
 		notes = append(notes, fmt.Sprintf("%s: %s done, %d failed, %d waiting", f.Pattern, suggest.Count(int64(f.Done), "file"), f.Failed, f.Waiting))

@@ -27,26 +27,10 @@ type Options struct {
 	// Where is a rule that picks the messages, as they stand in the error topic; "" picks all.
 	Where string
 	// List, if set, hears of each message that is picked.
-	List func(Entry) error
+	List func(errtopic.Entry) error
 	// Execute sends and commits. Without it nothing changes.
 	Execute bool
 	Log     *slog.Logger
-}
-
-// Entry is a message of the error topic. Its places are in the form that -TP takes.
-type Entry struct {
-	Place  string
-	Origin string // where it failed
-	Reason string
-}
-
-func entryOf(m *header.Message) Entry {
-	last := map[string]string{} // earlier headers of these names came with the message
-	for _, field := range m.Headers {
-		last[string(field.Key)] = string(field.Value)
-	}
-	origin := last["error.topic"] + ":" + last["error.partition"] + "-" + last["error.offset"]
-	return Entry{Place: query.Place(m), Origin: origin, Reason: last["error.message"]}
 }
 
 // Result counts what was replayed, or would be.
@@ -185,7 +169,7 @@ func (r *replayer) add(m *header.Message) error {
 		return nil
 	}
 	if r.options.List != nil {
-		if err := r.options.List(entryOf(m)); err != nil {
+		if err := r.options.List(errtopic.Describe(m)); err != nil {
 			return err
 		}
 	}

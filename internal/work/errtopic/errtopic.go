@@ -59,6 +59,27 @@ func annotate(m *header.Message, kind string, f Failure) header.Message {
 	return out
 }
 
+// Entry is what a listing says of a message in an error topic. Its places are in the form that -TP takes.
+type Entry struct {
+	Place  string
+	Origin string // where it failed
+	Watch  string
+	Reason string
+}
+
+// Describe returns the entry of a message that Restore accepts.
+func Describe(m *header.Message) Entry {
+	last := map[string]string{} // earlier headers of these names came with the message
+	for _, field := range m.Headers {
+		last[string(field.Key)] = string(field.Value)
+	}
+	return Entry{
+		Place:  fmt.Sprintf("%s:%d-%d", m.Topic, m.Partition, m.Offset),
+		Origin: last["error.topic"] + ":" + last["error.partition"] + "-" + last["error.offset"],
+		Watch:  last["error.watch"], Reason: last["error.message"],
+	}
+}
+
 // Restore returns the message that m stands for, addressed to where it came
 // from; ok is false for a commit report. The timestamp is left unset, since
 // retention might delete a message with the old one before anyone reads it.

@@ -11,6 +11,7 @@ const cards = new Map();
 const samples = new Map();
 let sampledUntil = 0;
 let lastAnswer = null;
+let started, refusedAt; // of the launcher, and of its refused reload
 let unconfirmed = null; // tells whether a change that got no answer has come about after all
 let changes = 0; // an answer that was asked for before a change is out of date
 let token = remembered((store) => store.getItem("token")) ?? "";
@@ -37,7 +38,7 @@ async function call(route, method = "GET", patience = PATIENCE) {
   throw new Error([refusal.error ?? `HTTP ${response.status}`, refusal.hint].filter(Boolean).join("; "));
 }
 
-// act asks about a blocked message, or for a reload.
+// act asks about a message, or for a reload.
 async function act(method, route, query) {
   try {
     return await call(`${route}?${new URLSearchParams(query)}`, method, ACTION_PATIENCE);
@@ -47,14 +48,16 @@ async function act(method, route, query) {
 }
 
 async function reload() {
-  const banner = byId("reloaded");
-  const [tone, text] = await act("POST", "reload", {}).then(
-    () => ["good", `Reloaded at ${clock(Date.now())}.`],
-    (error) => ["bad", `Not reloaded; the watches run on as they were: ${error.message}`],
-  );
-  banner.dataset.tone = tone;
-  setText(banner.firstElementChild, text);
-  banner.hidden = false;
+  byId("outcome").hidden = true;
+  const earlier = refusedAt;
+  try {
+    await act("POST", "reload", {});
+    announce("good", `Reloaded at ${clock(Date.now())}.`);
+  } catch (error) {
+    await refresh();
+    // A refusal of the files has a place of its own, where it stays.
+    if (refusedAt === earlier) announce("bad", `The launcher did not confirm the reload: ${error.message}`);
+  }
 }
 
 async function refresh() {
@@ -97,7 +100,7 @@ function show(report) {
   const now = Date.parse(report.time);
   lastAnswer = Date.now();
   setView("status");
-  setText(byId("host"), report.host);
+  showLauncher(report, now);
   if (unconfirmed?.(report)) byId("refused").hidden = true;
   const [pause, resume, focused] = [byId("pause-all"), byId("resume-all"), document.activeElement];
   pause.disabled = report.watches.every((watch) => watch.paused);
@@ -110,7 +113,21 @@ function show(report) {
   for (const watch of report.watches) cards.get(watch.name).show(watch, samples.get(watch.name) ?? [], now);
   showSummary(report, now);
   // The browser looked for the address's target before there was one.
-  if (first) byId(location.hash.slice(1))?.scrollIntoView();
+  if (first) [...cards.values()].find(({ element }) => [element.id, encodeURI(element.id)].includes(location.hash.slice(1)))?.element.scrollIntoView();
+}
+
+function showLauncher({ host, started: latestStart, refused_reload: refused }, now) {
+  setText(byId("host"), `${host} · up for ${elapsed(latestStart, now)}`);
+  if (started && started !== latestStart) {
+    setText(byId("restarted").firstElementChild, `The launcher was restarted at ${clock(latestStart)}. That ended any pause, and the counters began again.`);
+    byId("restarted").hidden = false;
+  }
+  [started, refusedAt] = [latestStart, refused?.time];
+  const box = byId("refused-reload");
+  box.hidden = !refused;
+  if (!refused) return;
+  setText(box.querySelector("h2"), `A reload was refused at ${dateAndClock(refused.time)}`);
+  setText(box.querySelector(".reason"), refused.reason);
 }
 
 // arrangeCards keeps the file's order, so that a button does not move from under the pointer.
@@ -123,12 +140,12 @@ function arrangeCards(names) {
 }
 
 function summarise(watch, now) {
-  const row = { watch, tone: toneOf(watch, now), why: watch.reason };
+  const row = { watch, tone: toneOf(watch, now), why: reasonOf(watch) };
+  if (isHampered(watch)) return { ...row, news: "needs a look" };
   if (isFailing(watch, now)) {
     const [failure] = watch.failures;
     return { ...row, tone: "warn", news: "has just had a failure", why: `failed ${elapsed(failure.time, now)} ago: ${failure.reason}` };
   }
-  if (isHampered(watch)) return { ...row, news: "needs a look" };
   const lag = lagOf(watch);
   if (row.why || !lag) return row;
   if (watch.partitions.length === 0 && !watch.folder) return { ...row, why: "has no partitions on this launcher" };
@@ -144,6 +161,7 @@ function headline(rows) {
   const alike = rows.filter((row) => row.tone === tone).length;
   if (tone === "good") return alike === 1 ? `${watch.name} is running` : `All ${alike} watches are running`;
   if (alike > 1) return `${alike} of ${rows.length} watches ${{ bad: "need attention", warn: "are paused, failing or behind", quiet: "are not ready" }[tone]}`;
+  if (watch.state === "paused" && isBlocked(watch)) return `${watch.name} is blocked and paused`;
   return `${watch.name} ${news ?? { outage: "has an outage", stopped: "has stopped" }[watch.state] ?? `is ${watch.state}`}`;
 }
 
@@ -208,7 +226,7 @@ byId("login").onsubmit = (event) => {
 byId("pause-all").onclick = () => confirm("Pause every watch of this launcher?") && change("pause");
 byId("resume-all").onclick = () => change("resume");
 byId("reload").onclick = () => confirm("Read the files again, and restart the watches that have changed?") && reload();
-for (const banner of [byId("refused"), byId("reloaded")]) banner.lastElementChild.onclick = () => (banner.hidden = true);
+for (const banner of ["refused", "restarted", "outcome"].map(byId)) banner.lastElementChild.onclick = () => (banner.hidden = true);
 // A hidden tab's timers are slowed down, so catch up when it is looked at again.
 document.onvisibilitychange = () => !document.hidden && byId("login").hidden && refresh();
 poll();

@@ -3,44 +3,54 @@
 const BLOCKED_ROWS = 5;
 
 class BlockedMessages {
-  constructor(list, watch, act) {
-    Object.assign(this, { list, watch, act });
+  rows = new Map(); // by place, so that a button never comes to stand for another message
+
+  constructor(box, watch, act) {
+    Object.assign(this, { box, watch, act });
+    this.list = box.querySelector("ul");
   }
 
-  show({ partitions }, now) {
-    const blocked = partitions.filter((p) => p.blocked && !p.blocked.outage).slice(0, BLOCKED_ROWS);
-    this.list.hidden = blocked.length === 0;
-    setRows(this.list, "blocked", blocked, (row, p) => this.fill(row, `${place(p)}-${p.blocked.offset}`, elapsed(p.blocked.since, now)));
+  show(watch, now) {
+    const all = blockedPartitions(watch);
+    const old = this.rows;
+    this.savedIn = watch.error_topics?.at(-1) ?? "";
+    this.rows = new Map();
+    for (const { blocked, ...p } of all.slice(0, BLOCKED_ROWS)) {
+      const message = `${place(p)}-${blocked.offset}`;
+      const row = old.get(message) ?? this.newRow(message);
+      this.rows.set(message, row);
+      setText(row.querySelector("small"), `blocked for ${elapsed(blocked.since, now)}`);
+      setText(row.querySelector(".cause"), blocked.reason);
+    }
+    if ([...old.keys()].join() !== [...this.rows.keys()].join()) this.list.replaceChildren(...this.rows.values());
+    this.box.hidden = all.length === 0;
+    const more = this.box.querySelector(".more");
+    more.hidden = all.length <= BLOCKED_ROWS;
+    setText(more, `These are ${BLOCKED_ROWS} of ${whole.format(all.length)} blocked messages. Partitions lists them all.`);
   }
 
-  fill(row, message, age) {
-    const [content, result] = [row.querySelector("pre"), row.querySelector("p")];
-    if (row.querySelector("code").textContent !== message) content.hidden = result.hidden = true;
+  newRow(message) {
+    const row = fromTemplate("blocked").firstElementChild;
     setText(row.querySelector("code"), message);
-    setText(row.querySelector("small"), `blocked for ${age}`);
-    const ask = async (method, route, query, element, word) => {
-      const text = await this.act(method, route, { watch: this.watch, message, ...query }).then(word, (error) => {
-        element = result;
-        return error.message;
-      });
-      if (row.querySelector("code").textContent !== message) return;
-      setText(element, text);
-      element.hidden = false;
+    const on = (name, action) => onAction(row.querySelector(name), row.querySelector(".result"), action);
+    const ask = (method, route, query) => this.act(method, route, { watch: this.watch, message, ...query });
+    const skip = async (query, done) => {
+      const { result } = await ask("POST", "skip", query);
+      announce("good", result === "skipped" ? done : `${message} succeeded this time, and was not skipped.`);
     };
-    row.querySelector(".show").onclick = () => ask("GET", "message", {}, content, ({ message }) => describeMessage(message));
-    row.querySelector(".retry").onclick = () => ask("POST", "retry", {}, result, () => `Tried again at ${clock(Date.now())}.`);
-    row.querySelector(".skip").onclick = () => {
-      const to = prompt(`Skip ${message}, and save it in this topic:`)?.trim();
-      if (to) ask("POST", "skip", { to }, result, ({ result }) => result);
-    };
-    row.querySelector(".discard").onclick = () => {
-      if (confirm(`Skip ${message} and save it nowhere?`)) ask("POST", "skip", { discard: true }, result, ({ result }) => result);
-    };
+    on(".show", () => toggleContent(row.querySelector("pre"), () => ask("GET", "message")));
+    on(".retry", () => ask("POST", "retry").then(() => `Tried again at ${clock(Date.now())}.`));
+    on(".skip", async () => {
+      const to = prompt(`Skip ${message}, and save it in this topic:`, this.savedIn)?.trim();
+      if (to) await skip({ to }, `Skipped ${message}, and saved it in ${to}. It can be replayed under Error topic.`);
+    });
+    on(".discard", async () => {
+      if (confirm(`Skip ${message} and save it nowhere?`)) await skip({ discard: true }, `Discarded ${message}.`);
+    });
+    return row;
   }
 }
 
-function describeMessage(m) {
-  const data = (part, name) => (part[`${name}_base64`] ? `(base64) ${part[`${name}_base64`]}` : part[name] ?? "(null)");
-  const headers = m.headers.map((field) => `${data(field, "key")}: ${data(field, "value")}`);
-  return [`key: ${data(m, "key")}`, ...headers, "", data(m, "value")].join("\n");
+function blockedPartitions({ partitions }) {
+  return partitions.filter((p) => p.blocked && !p.blocked.outage);
 }

@@ -30,7 +30,7 @@ class Partitions {
     // A phone has no room to repeat the one topic in every row.
     this.topic = all.every((p) => p.topic === all[0].topic) ? all[0]?.topic : undefined;
     setText(this.find("thead th"), this.topic ? `Partition of ${this.topic}` : "Partition");
-    const blocked = all.filter((p) => p.blocked && !p.blocked.outage).length;
+    const blocked = blockedPartitions({ partitions: all }).length;
     const total = all.length ? whole.format(all.length) : "none on this launcher";
     setText(this.find("summary small"), blocked ? `${total} · ${whole.format(blocked)} blocked` : total);
     this.showStrip();

@@ -30,6 +30,12 @@ function clock(time) {
   return new Date(time).toLocaleTimeString();
 }
 
+// dateAndClock leaves today's date out.
+function dateAndClock(time) {
+  const date = new Date(time);
+  return date.toDateString() === new Date().toDateString() ? clock(time) : date.toLocaleString();
+}
+
 function place(p) {
   return `${p.topic}:${p.partition}`;
 }

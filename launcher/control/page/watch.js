@@ -22,15 +22,21 @@ function stateOf(watch) {
   return watch.paused && state !== "paused" ? `${state}, paused` : state;
 }
 
-function isBlocked({ partitions }) {
-  return partitions.some((p) => p.blocked && !p.blocked.outage);
+function isBlocked(watch) {
+  return blockedPartitions(watch).length > 0;
+}
+
+// reasonOf does not let a pause hide a block.
+function reasonOf(watch) {
+  const [p] = blockedPartitions(watch);
+  return watch.reason ?? (p && `${place(p)}-${p.blocked.offset}: ${p.blocked.reason}`);
 }
 
 function isLate(watch) {
   return watch.state === "running" && lagOf(watch)?.seconds > LATE_SECONDS;
 }
 
-// isHampered tells of a watch that runs, but lacks its topic, is throttled or has a stale table.
+// isHampered tells of a watch that runs, but lacks its topic, is throttled, or has a silent broker or a stale table.
 function isHampered(watch) {
   return watch.state === "running" && Boolean(watch.reason) && !watch.folder?.standby;
 }
@@ -60,6 +66,7 @@ class WatchCard {
     // The second click of a double click would undo the first.
     this.find(".toggle").onclick = (event) => event.detail > 1 || change(this.paused ? "resume" : "pause", name);
     this.blocked = new BlockedMessages(this.find(".blocked-messages"), name, act);
+    this.errorTopic = new ErrorTopic(this.find(".error-topic"), name, act);
     this.partitions = new Partitions(this.find(".partitions"));
     this.rate = new Chart(this.find(".rate"), { title: "Rate", unit: "events a second", pick: (s) => s.rate, format: amount, ceiling: roundUp });
     this.lag = new Chart(this.find(".lag"), { title: "Lag", unit: "messages", pick: (s) => s.lag?.messages, format: amount, ceiling: roundUp });
@@ -81,6 +88,8 @@ class WatchCard {
       setText(counter.lastElementChild, (total < 1e8 ? whole : compact).format(total));
       counter.title = whole.format(total);
     }
+    setText(this.find(".counted"), `Counted since ${dateAndClock(watch.counters_since)}`);
+    this.errorTopic.show(watch);
     this.showCatchUp(watch.catch_up, now);
     this.partitions.show(watch.partitions);
     this.showFolder(watch.folder);
@@ -91,8 +100,10 @@ class WatchCard {
     this.paused = watch.paused;
     this.element.dataset.tone = toneOf(watch, now);
     setPill(this.find("header .pill"), stateOf(watch), toneOf(watch, now));
-    setText(this.find(".since"), `for ${elapsed(watch.since, now)}`);
-    this.find(".reason").hidden = !watch.reason;
+    // Each blocked message has a row with its age and its reason.
+    const inRows = isBlocked(watch) && ["blocked", "paused"].includes(watch.state);
+    setText(this.find(".since"), inRows ? "" : `for ${elapsed(watch.since, now)}`);
+    this.find(".reason").hidden = !watch.reason || inRows;
     setText(this.find(".reason"), watch.reason ?? "");
     const toggle = this.find(".toggle");
     setText(toggle, watch.paused ? "Resume" : "Pause");
@@ -133,12 +144,12 @@ class WatchCard {
 
   showFailures({ failures, folder, partitions, counters, state }, now) {
     this.find(".failures").hidden = failures.length === 0;
-    const some = counters.failures > failures.length ? `${failures.length} of ${whole.format(counters.failures)}, ` : "";
-    setText(this.find(".failures summary small"), failures.length ? `${some}the last ${elapsed(failures[0].time, now)} ago` : "");
     const holds = (f) => (folder ? state !== "running" : partitions.some((p) => place(p) === place(f) && p.blocked?.offset === f.offset));
     // A message that fails again and again is listed once, with its latest attempt.
     const message = (failure) => (folder ? failure.topic : `${place(failure)}-${failure.offset}`);
     const latest = failures.filter((failure) => failures.find((other) => message(other) === message(failure)) === failure);
+    const some = counters.failures > latest.length ? `${latest.length} of ${whole.format(counters.failures)}, ` : "";
+    setText(this.find(".failures summary small"), failures.length ? `${some}the last ${elapsed(failures[0].time, now)} ago` : "");
     setRows(this.find(".failures ol"), "failure", latest, (row, failure) => {
       setText(row.querySelector("code"), message(failure));
       const [outcome, tone] = OUTCOMES[failure.outcome] ?? [failure.outcome, "quiet"];

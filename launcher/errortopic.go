@@ -1,0 +1,95 @@
+package launcher
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"kafka-adapter/header"
+	"kafka-adapter/internal/work/replay"
+)
+
+// SetAside is a message that a watch has saved in its error topic, or that was skipped to a topic.
+type SetAside struct {
+	// Place is where it is now, and Origin where it failed, each as topic:partition-offset.
+	Place  string    `json:"place"`
+	Origin string    `json:"origin"`
+	Time   time.Time `json:"time"`
+	Reason string    `json:"reason"`
+	// State is "waiting", "replayed" after Replay, or "unsure" after one whose outcome is not known.
+	State string `json:"state"`
+}
+
+// LatestSetAside lists up to 20 messages that a watch has saved in a topic, newest
+// first. It looks among the last 100 of each partition.
+func (l *Launcher) LatestSetAside(ctx context.Context, watch, topic string) (latest []SetAside, err error) {
+	err = l.onShelf(watch, func(_ *runner, shelf *replay.Shelf) error {
+		entries, err := shelf.Latest(ctx, topic)
+		for _, e := range entries {
+			latest = append(latest, SetAside{Place: e.Place, Origin: e.Origin, Time: e.Time, Reason: e.Reason, State: string(e.State)})
+		}
+		return err
+	})
+	return latest, err
+}
+
+// SetAsideMessage returns the message that a watch has saved at a place, with its error headers.
+func (l *Launcher) SetAsideMessage(ctx context.Context, watch, place string) (m header.Message, err error) {
+	err = l.onShelf(watch, func(_ *runner, shelf *replay.Shelf) (err error) {
+		m, err = shelf.Message(ctx, place)
+		return err
+	})
+	return m, err
+}
+
+// Replay sends the message that a watch has saved at a place back to the partition where it
+// failed. It refuses one that any launcher has replayed, and without again one that is unsure.
+// The group whose name is the watch's -GID followed by "-replayed" keeps track.
+func (l *Launcher) Replay(ctx context.Context, watch, place string, again bool) error {
+	l.replaying.Lock()
+	defer l.replaying.Unlock()
+	return l.onShelf(watch, func(r *runner, shelf *replay.Shelf) error {
+		if err := shelf.Send(ctx, place, again); err != nil {
+			r.log.Warn("a replay was refused or failed", "message", place, "reason", err.Error())
+			return err
+		}
+		r.log.Warn("replayed a message", "message", place)
+		return nil
+	})
+}
+
+func (l *Launcher) onShelf(watch string, use func(*runner, *replay.Shelf) error) error {
+	r, err := l.kafkaWatch(watch)
+	if err != nil {
+		return err
+	}
+	shelf, err := replay.Open(watch, r.watch.Map.input)
+	if err != nil {
+		return err
+	}
+	defer shelf.Close()
+	return use(r, shelf)
+}
+
+// noteSkippedTo has the status name a topic that a message was skipped to.
+func (l *Launcher) noteSkippedTo(watch, topic string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if record, ok := l.records[watch]; ok && !slices.Contains(record.skippedTo, topic) {
+		record.skippedTo = append(slices.Clip(record.skippedTo), topic)
+		l.records[watch] = record
+	}
+}
+
+// errorTopics returns a watch's -ETP, and then the other topics that messages were skipped to.
+func errorTopics(w Watch, skippedTo []string) (topics []string) {
+	if w.Map.folder == nil && w.Map.input.ErrorTopic != "" {
+		topics = append(topics, w.Map.input.ErrorTopic)
+	}
+	for _, topic := range skippedTo {
+		if !slices.Contains(topics, topic) {
+			topics = append(topics, topic)
+		}
+	}
+	return topics
+}
