@@ -29,5 +29,5 @@ async function toggleContent(pre, fetchMessage) {
 function describeMessage(m) {
   const data = (part, name) => (part[`${name}_base64`] ? `(base64) ${part[`${name}_base64`]}` : part[name] ?? "(null)");
   const headers = m.headers.map((field) => `${data(field, "key")}: ${data(field, "value")}`);
-  return [`key: ${data(m, "key")}`, ...headers, "", data(m, "value")].join("\n");
+  return [data(m, "value"), "", `key: ${data(m, "key")}`, ...headers].join("\n");
 }

@@ -28,7 +28,7 @@ class ErrorTopic {
     if (!topic) return this.showMessages([], "This watch has no -ETP. Name the topic that a message was skipped to.");
     setText(this.note, "Reading…");
     const [messages, note] = await this.act("GET", "errors", { watch: this.watch, topic }).then(
-      ({ messages }) => [messages, `${messages.length ? `The latest ${count(messages.length, "message")}` : "No recent message"} of this watch, as of ${clock(Date.now())}.`],
+      ({ messages }) => [messages, `${messages.length ? "The latest messages" : "No recent message"} of this watch, as of ${clock(Date.now())}.`],
       (error) => [[], error.message],
     );
     if (listing === this.listings) this.showMessages(messages, note);
