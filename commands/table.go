@@ -14,7 +14,7 @@ var commonCommands = []*setting{
 	},
 	{
 		name: "-TP", long: "-TOPIC", value: "topic...", absent: "required", arity: manyValues, addsUp: true, computed: topicPiece,
-		summary: "Topics to read or write, with partitions and offsets if wanted.",
+		summary: "Topics to read or write, with partitions and offsets if wanted. A consumer may give patterns.",
 		apply:   addTopics,
 	},
 	{
