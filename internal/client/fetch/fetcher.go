@@ -61,6 +61,7 @@ type Fetcher struct {
 	held      int    // bytes in replies that chunks refer to
 	turn      uint64 // counts replies with data, to serve partitions in turn
 	lastPause time.Time
+	troubled  map[*cursor]error // why each cannot be fetched just now
 	err       error
 }
 
@@ -81,7 +82,6 @@ type cursor struct {
 	parked     bool
 	added      bool // to a running fetcher, and no loop has had it yet
 	throttled  bool // the last reply was emptied by a quota, so end may be out of date
-	trouble    error
 	replica    replicaState
 }
 
@@ -92,7 +92,7 @@ func Start(c *cluster.Cluster, config Config, starts, ends cluster.Offsets) *Fet
 		cluster: c, config: config, stop: stop,
 		changed: cluster.NewSignal(), reroute: cluster.NewSignal(),
 		cursors: make(map[cluster.Partition]*cursor, len(starts)),
-		loops:   map[int32]*loop{},
+		loops:   map[int32]*loop{}, troubled: map[*cursor]error{},
 	}
 	for id, start := range starts {
 		f.cursors[id] = newCursor(id, config.TopicIDs[id.Topic], start, ends[id])
@@ -131,9 +131,11 @@ func (f *Fetcher) remove(partitions []cluster.Partition) {
 		if c := f.cursors[id]; c != nil {
 			c.moveTo(cluster.NoLeader)
 			delete(f.cursors, id)
+			delete(f.troubled, c)
 		}
 	}
 	f.dropQueued(func(chunk *Chunk) bool { return f.cursors[chunk.Partition] == nil })
+	f.wakeLoops()
 	f.reroute.Raise()
 	f.changed.Raise()
 }
@@ -183,7 +185,7 @@ func (f *Fetcher) Behind() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, c := range f.cursors {
-		if !c.paused && !c.parked && (c.next.Offset < c.end || c.trouble != nil || c.throttled) {
+		if !c.paused && !c.parked && (c.next.Offset < c.end || f.troubled[c] != nil || c.throttled) {
 			return true
 		}
 	}
@@ -206,9 +208,9 @@ func (f *Fetcher) Withheld() bool {
 func (f *Fetcher) Trouble() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for _, c := range f.cursors {
-		if c.trouble != nil && !c.paused {
-			return c.trouble
+	for c, trouble := range f.troubled {
+		if !c.paused {
+			return trouble
 		}
 	}
 	return nil

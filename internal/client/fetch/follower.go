@@ -62,6 +62,9 @@ func (f *Fetcher) leaveFollower(c *cursor, reason string) {
 
 // endLeases sends partitions back to their leaders, which tell the true end and choose a replica anew.
 func (f *Fetcher) endLeases() {
+	if f.config.Rack == "" {
+		return
+	}
 	lease := max(f.cluster.Config().MetadataMaxAge, f.config.MaxWait+time.Second)
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -39,6 +39,9 @@ type loop struct {
 	size    int
 	session session
 	active  []*cursor // kept only to be used again
+	// idle is the last request, if neither it nor its reply named a partition. Until the loop is
+	// woken it is sent again, with no look at the cursors, so idling costs the same for any number of them.
+	idle *kmsg.FetchRequest
 	// abandon gives up the request on its way, if there is one. The fetcher's mu guards it.
 	abandon context.CancelFunc
 }
@@ -64,7 +67,7 @@ func (l *loop) run(ctx context.Context) {
 func (l *loop) fetch(ctx context.Context) {
 	wanted, abandon := context.WithCancel(ctx)
 	defer abandon()
-	request := l.plan(abandon)
+	request, repeated := l.plan(abandon)
 	if request == nil {
 		l.wake.Wait(ctx, time.Hour)
 		return
@@ -90,8 +93,16 @@ func (l *loop) fetch(ctx context.Context) {
 		} else {
 			l.failRequest(err)
 		}
+	case repeated && noNews(request, response):
+		memory.Release()
+		l.session.advance(request, response, true)
+		l.idle = request
 	default:
 		l.accept(request, response, memory)
+		// A shortened wait grows again, and a follower is judged by the clock.
+		if noNews(request, response) && request.MaxWaitMillis == int32(l.config.MaxWait.Milliseconds()) && l.config.Rack == "" {
+			l.idle = request
+		}
 	}
 }
 
@@ -118,13 +129,27 @@ func (l *loop) closeSession(ctx context.Context) {
 }
 
 // plan returns the next request, or nil if there is nothing to ask or no room for more.
-func (l *loop) plan(abandon context.CancelFunc) *kmsg.FetchRequest {
+func (l *loop) plan(abandon context.CancelFunc) (request *kmsg.FetchRequest, repeated bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.abandon = abandon
-	if l.held >= l.config.ReadAhead {
-		return nil
+	request, l.idle = l.idle, nil
+	select {
+	case <-l.wake:
+		request = nil
+	default:
 	}
+	switch {
+	case l.held >= l.config.ReadAhead:
+		return nil, false
+	case request != nil:
+		l.session.repeat(request)
+		return request, true
+	}
+	return l.newRequest(), false
+}
+
+func (l *loop) newRequest() *kmsg.FetchRequest {
 	l.active = l.active[:0]
 	wait, rack := l.config.MaxWait, l.config.Rack
 	for _, c := range l.cursors {
@@ -139,7 +164,7 @@ func (l *loop) plan(abandon context.CancelFunc) *kmsg.FetchRequest {
 			if rack != "" && c.avoidsFollowers() {
 				rack = "" // or the leader would send us back
 			}
-			if c.trouble != nil {
+			if l.troubled[c] != nil {
 				wait = 0 // learn at once that the trouble is over
 			}
 		}
@@ -258,8 +283,9 @@ func (l *loop) acceptEnd(c *cursor, end int64) bool {
 		}
 		end = max(end, c.end) // a follower may be behind what the leader has told
 	}
-	if end >= 0 && end != c.end || c.trouble != nil {
-		c.end, c.trouble = max(end, 0), nil
+	if end >= 0 && end != c.end || l.troubled[c] != nil {
+		c.end = max(end, 0)
+		delete(l.troubled, c)
 		l.changed.Raise()
 	}
 	return true
@@ -315,7 +341,7 @@ func (l *loop) handleError(c *cursor, err error) {
 		l.fail(err)
 		return
 	}
-	if c.trouble == nil {
+	if l.troubled[c] == nil {
 		l.cluster.Trace().Warn("cannot fetch", "partition", c.id, "error", err)
 	}
 	// Only the leader's word counts: a follower may simply be behind.
@@ -323,7 +349,7 @@ func (l *loop) handleError(c *cursor, err error) {
 	if c.onFollower() {
 		c.avoidFollowers()
 	}
-	c.trouble = err
+	l.troubled[c] = err
 	c.moveTo(cluster.NoLeader)
 	l.cluster.Forget(c.id.Topic)
 	l.reroute.Raise()

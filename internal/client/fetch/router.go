@@ -63,9 +63,9 @@ func (f *Fetcher) survey() (cursors []*cursor, names []string) {
 func (f *Fetcher) unrouted() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for _, c := range f.cursors {
-		if c.broker == cluster.NoLeader && !c.parked && c.trouble != nil {
-			return c.trouble
+	for c, trouble := range f.troubled {
+		if c.broker == cluster.NoLeader {
+			return trouble
 		}
 	}
 	return nil
@@ -138,7 +138,7 @@ func (f *Fetcher) findMoves(cursors []*cursor, topics map[string]cluster.Topic, 
 		case err != nil && !wire.Retriable(err):
 			f.fail(err)
 		case err != nil:
-			c.trouble = err
+			f.troubled[c] = err
 			f.changed.Raise()
 		case !routed || leader.Epoch > c.leader.Epoch || leader.Epoch == c.leader.Epoch && leader.Leader != c.leader.Leader:
 			c.moveTo(cluster.NoLeader)
@@ -156,10 +156,11 @@ func (f *Fetcher) place(p placement, position cluster.Position, err error) {
 	case c.version != p.cursor.version: // a Seek or a Remove came between
 		f.reroute.Raise()
 	case errors.Is(err, ErrPark):
-		c.parked, c.trouble = true, nil
+		c.parked = true
+		delete(f.troubled, c)
 		f.changed.Raise()
 	case fault.Classify(err) == fault.Wait:
-		c.trouble = err
+		f.troubled[c] = err
 		f.changed.Raise()
 	case err != nil:
 		f.fail(err)

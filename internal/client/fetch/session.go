@@ -96,6 +96,18 @@ func (s *session) fill(request *kmsg.FetchRequest, cursors []*cursor, maxBytes i
 	s.name(request, changed, maxBytes)
 }
 
+// repeat makes the last request, which named nothing, into the next.
+func (s *session) repeat(request *kmsg.FetchRequest) {
+	s.round++
+	request.SessionEpoch, s.epoch = s.epoch, initialEpoch
+}
+
+// noNews reports whether an exchange within a session has left everything as it was.
+func noNews(request *kmsg.FetchRequest, response *kmsg.FetchResponse) bool {
+	return request.SessionEpoch > initialEpoch && len(request.Topics) == 0 && len(request.ForgottenTopics) == 0 &&
+		response.SessionID == request.SessionID && len(response.Topics) == 0 && response.ThrottleMillis == 0
+}
+
 // forget drops the entries that this round does not want, and returns them as a request lists them.
 func (s *session) forget(wanted int) (topics []kmsg.FetchRequestForgottenTopic) {
 	if len(s.entries) == wanted {
