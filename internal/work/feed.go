@@ -105,6 +105,7 @@ func (p *Pool) Feed(s *commands.Consumer, options FeedOptions) (*Feed, error) {
 		f.member = group.NewMember(c, group.Config{
 			Group: s.Group, InstanceID: s.InstanceID, Topics: f.topics, Assignors: s.Assignors, Incremental: options.Watch,
 			SessionTimeout: s.SessionTimeout, Heartbeat: s.Heartbeat, RebalanceTimeout: s.RebalanceTimeout,
+			ConsumerProtocol: s.GroupProtocol == commands.ProtocolConsumer, RemoteAssignor: s.RemoteAssignor, Log: p.log,
 		})
 	}
 	return f, nil

@@ -18,6 +18,7 @@ type Plan struct {
 	topics          []topicUse
 	reads           *commands.Consumer // nil for a producer
 	group           string
+	groupProtocol   commands.GroupProtocol
 	commits         bool
 	transactionalID string
 	createsTopics   bool
@@ -56,7 +57,7 @@ func NewPlan(text string, side commands.Side, options commands.Options) (*Plan, 
 	}
 	plan := &Plan{
 		Warnings: settings.Warnings, side: side, connection: settings.Connection, schemas: settings.Schemas, topics: uses(settings.Topics, side),
-		reads: settings, group: settings.Group, commits: settings.Commit != commands.CommitNever, createsTopics: true,
+		reads: settings, group: settings.Group, groupProtocol: settings.GroupProtocol, commits: settings.Commit != commands.CommitNever, createsTopics: true,
 	}
 	if work.HasPattern(settings.Topics) {
 		plan.side, plan.topics = commands.ConsumerSide, uses(settings.Topics, commands.ConsumerSide)

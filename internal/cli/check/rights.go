@@ -121,6 +121,10 @@ func (c *checker) checkGroup(ctx context.Context) {
 	default:
 		c.pass("group", name, "%s now", suggest.Count(len(described.Members), "member"))
 	}
+	if err == nil && c.plan.groupProtocol == commands.ProtocolConsumer && group.LacksConsumerProtocol(ctx, c.cluster, name) {
+		c.note(Warning, "group", name, problem("the broker does not offer group.protocol=consumer, so the classic protocol is used",
+			"use Kafka 4.0 or later, or set partition.assignment.strategy=cooperative-sticky"))
+	}
 }
 
 // checkTransactionalID only finds the coordinator. Using the id would fence the producer that has it.

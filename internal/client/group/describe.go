@@ -24,17 +24,12 @@ func Describe(ctx context.Context, c *cluster.Cluster, group string) (d Descript
 			return err
 		}
 		if conn.Serves(kmsg.ConsumerGroupDescribe) {
-			reply, err := wire.Do[*kmsg.ConsumerGroupDescribeResponse](ctx, conn, &kmsg.ConsumerGroupDescribeRequest{Groups: []string{group}, IncludeAuthorizedOperations: true}, 0)
-			if err != nil {
+			g, err := describeConsumer(ctx, conn, group)
+			if err == nil {
+				d = consumerDescription(g)
+				return nil
+			} else if err := unlessAbsent(err); err != nil {
 				return err
-			}
-			for _, g := range reply.Groups {
-				if g.ErrorCode == 0 {
-					d = consumerDescription(g)
-					return nil
-				} else if err := unlessAbsent(g.ErrorCode); err != nil {
-					return err
-				}
 			}
 		}
 		if conn.Serves(kmsg.StreamsGroupDescribe) {
@@ -44,7 +39,7 @@ func Describe(ctx context.Context, c *cluster.Cluster, group string) (d Descript
 			}
 			for _, g := range reply.Groups {
 				if g.ErrorCode != 0 {
-					return unlessAbsent(g.ErrorCode)
+					return unlessAbsent(wire.Code(g.ErrorCode))
 				}
 				d = streamsDescription(g)
 			}
@@ -64,13 +59,22 @@ func describeClassic(ctx context.Context, conn *wire.Conn, group string) (kmsg.D
 	if err != nil || len(reply.Groups) == 0 {
 		return kmsg.DescribeGroupsResponseGroup{}, err
 	}
-	return reply.Groups[0], unlessAbsent(reply.Groups[0].ErrorCode)
+	return reply.Groups[0], unlessAbsent(wire.Code(reply.Groups[0].ErrorCode))
 }
 
-// unlessAbsent returns a code's error, unless it says that the protocol has no
+func describeConsumer(ctx context.Context, conn *wire.Conn, group string) (kmsg.ConsumerGroupDescribeResponseGroup, error) {
+	request := &kmsg.ConsumerGroupDescribeRequest{Groups: []string{group}, IncludeAuthorizedOperations: true}
+	reply, err := wire.Do[*kmsg.ConsumerGroupDescribeResponse](ctx, conn, request, 0)
+	if err != nil || len(reply.Groups) == 0 {
+		return kmsg.ConsumerGroupDescribeResponseGroup{}, err
+	}
+	return reply.Groups[0], wire.Code(reply.Groups[0].ErrorCode)
+}
+
+// unlessAbsent returns err, unless it says that the protocol has no
 // such group, or that the broker has the protocol turned off.
-func unlessAbsent(code int16) error {
-	if err := wire.Code(code); !wire.Is(err, kafka.GroupIdNotFound, kafka.UnsupportedVersion) {
+func unlessAbsent(err error) error {
+	if !wire.Is(err, kafka.GroupIdNotFound, kafka.UnsupportedVersion) {
 		return err
 	}
 	return nil

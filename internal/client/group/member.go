@@ -6,6 +6,7 @@ package group
 
 import (
 	"context"
+	"log/slog"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -28,6 +29,11 @@ type Config struct {
 	// Incremental says that the caller can gain and lose partitions while it
 	// works, and will follow Assignment.Next if the protocol allows that.
 	Incremental bool
+
+	// ConsumerProtocol asks for KIP-848, where the broker offers it. The rest is for that alone.
+	ConsumerProtocol bool
+	RemoteAssignor   string // empty for the broker's choice
+	Log              *slog.Logger
 }
 
 // Identity is who commits. The coordinator refuses one from an older generation.
@@ -91,7 +97,7 @@ func (m *Member) Join(ctx context.Context) (*Assignment, error) {
 	}
 	m.endMembership()
 	topics := m.subscription()
-	who, given, err := m.protocol.join(ctx)
+	who, given, err := m.joinOrFallBack(ctx)
 	if err != nil {
 		return nil, err
 	}

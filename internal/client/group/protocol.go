@@ -38,4 +38,9 @@ type share struct {
 	counts map[string]int
 }
 
-func newProtocol(m *Member) protocol { return newClassic(m) }
+func newProtocol(m *Member) protocol {
+	if m.config.ConsumerProtocol {
+		return newConsumer(m)
+	}
+	return newClassic(m)
+}

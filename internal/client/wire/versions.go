@@ -13,23 +13,24 @@ type versionRange struct{ oldest, newest int16 }
 
 // ourVersions lists the versions that our use of each kmsg request is right for.
 var ourVersions = map[kmsg.Key]versionRange{
-	kmsg.Produce:               {7, 11}, // 12 would opt in to transactions V2 (KIP-890)
-	kmsg.Fetch:                 {4, 13}, // 4 brings transactions (KIP-98), and 13 names topics by id (KIP-516)
-	kmsg.ListOffsets:           {2, 7},  // 2 brings transactions (KIP-98)
-	kmsg.Metadata:              {4, 12}, // 10 brings topic ids (KIP-516)
-	kmsg.OffsetCommit:          {7, 9},
-	kmsg.OffsetFetch:           {7, 7}, // 7 brings require_stable (KIP-447); 8 has another shape
-	kmsg.JoinGroup:             {5, 9},
-	kmsg.Heartbeat:             {3, 4},
-	kmsg.LeaveGroup:            {3, 5},
-	kmsg.SyncGroup:             {3, 5},
-	kmsg.ListGroups:            {0, 5}, // 4 brings the state (KIP-518), and 5 the type (KIP-848)
-	kmsg.DescribeGroups:        {0, 5},
-	kmsg.ConsumerGroupDescribe: {0, 0},
-	kmsg.StreamsGroupDescribe:  {0, 0},
-	kmsg.OffsetForLeaderEpoch:  {3, 4},
-	kmsg.TxnOffsetCommit:       {3, 4}, // 3 brings the generation (KIP-447); 5 would opt in to transactions V2
-	kmsg.DescribeTransactions:  {0, 0},
+	kmsg.Produce:                {7, 11}, // 12 would opt in to transactions V2 (KIP-890)
+	kmsg.Fetch:                  {4, 13}, // 4 brings transactions (KIP-98), and 13 names topics by id (KIP-516)
+	kmsg.ListOffsets:            {2, 7},  // 2 brings transactions (KIP-98)
+	kmsg.Metadata:               {4, 12}, // 10 brings topic ids (KIP-516)
+	kmsg.OffsetCommit:           {7, 9},
+	kmsg.OffsetFetch:            {7, 7}, // 7 brings require_stable (KIP-447); 8 has another shape
+	kmsg.JoinGroup:              {5, 9},
+	kmsg.Heartbeat:              {3, 4},
+	kmsg.LeaveGroup:             {3, 5},
+	kmsg.SyncGroup:              {3, 5},
+	kmsg.ListGroups:             {0, 5}, // 4 brings the state (KIP-518), and 5 the type (KIP-848)
+	kmsg.DescribeGroups:         {0, 5},
+	kmsg.ConsumerGroupHeartbeat: {0, 1}, // 1 has the member make up its id (KIP-1082)
+	kmsg.ConsumerGroupDescribe:  {0, 0},
+	kmsg.StreamsGroupDescribe:   {0, 0},
+	kmsg.OffsetForLeaderEpoch:   {3, 4},
+	kmsg.TxnOffsetCommit:        {3, 4}, // 3 brings the generation (KIP-447); 5 would opt in to transactions V2
+	kmsg.DescribeTransactions:   {0, 0},
 }
 
 // learnVersions asks with version 0, which every broker answers, even before SASL.
