@@ -66,6 +66,7 @@ func run(o options) (err error) {
 	r.schemas()
 	r.growth()
 	r.delays()
+	r.idle()
 	r.catchUps()
 	for _, note := range r.notes {
 		fmt.Printf("\n%s\n", note)

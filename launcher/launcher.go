@@ -28,8 +28,12 @@ import (
 // ErrUnknownWatch is what Pause and the other methods that name a watch wrap when no watch has the given name.
 var ErrUnknownWatch = errors.New("no such watch")
 
-// checkInterval is how often states are looked at, for the log and for UntilIdle.
-const checkInterval = 200 * time.Millisecond
+// How often states are looked at, for the log and for UntilIdle. Waking is most
+// of what an idle launcher costs, so it looks less often while every watch is steady.
+const (
+	checkInterval       = 200 * time.Millisecond
+	steadyCheckInterval = time.Second
+)
 
 // Options holds what all watches of a launcher share. The zero value is ready.
 type Options struct {
@@ -108,9 +112,14 @@ func (l *Launcher) Run(ctx context.Context) error {
 		case <-l.ended:
 		case <-ticker.C:
 		}
+		interval := steadyCheckInterval
 		for _, r := range l.current() {
 			r.report()
+			if l.options.UntilIdle > 0 || !r.steady() {
+				interval = checkInterval
+			}
 		}
+		ticker.Reset(interval)
 	}
 	return l.end()
 }

@@ -20,6 +20,9 @@ import (
 // of bad messages does not become a flood of lines.
 const setAsideLogInterval = 10 * time.Second
 
+// steadyAfter is how long a watch keeps one state before it counts as steady.
+const steadyAfter = 5 * time.Second
+
 // logState is what the log has been told.
 type logState struct {
 	state      State
@@ -84,6 +87,13 @@ func (r *runner) logChanges() (State, string) {
 		r.log.Warn(string(state), "reason", reason)
 	}
 	return state, reason
+}
+
+// steady reports whether the state has lasted a while, and no outage may be about to begin.
+func (r *runner) steady() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return time.Since(r.logged.since) > steadyAfter && (r.engine == nil || !r.engine.ReadFailing())
 }
 
 func (r *runner) logSetAside() {

@@ -190,8 +190,9 @@ func partitionStatuses(en *engine.Engine) []PartitionStatus {
 	for _, t := range en.Troubles() {
 		blockages[t.Partition] = &Blockage{Offset: t.Offset, Reason: t.Reason, Outage: t.Outage, Since: t.Since}
 	}
-	statuses := []PartitionStatus{}
-	for _, p := range en.Progress() {
+	progress := en.Progress()
+	statuses := make([]PartitionStatus, 0, len(progress))
+	for _, p := range progress {
 		status := PartitionStatus{
 			Topic: p.Partition.Topic, Partition: p.Partition.Index, Worker: p.Worker,
 			Position: p.Committed, End: p.End, Lag: p.End - p.Committed, Blocked: blockages[p.Partition],

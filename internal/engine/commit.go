@@ -54,8 +54,9 @@ func (en *Engine) commitNow() {
 func (en *Engine) commitUntilCancelled() {
 	var b batch
 	var previous time.Time
+	wait := resumeInterval
 	// It waits for something to commit, and then for the rest of the interval.
-	for en.due.Wait(en.ctx, resumeInterval) && en.hurry.Wait(en.ctx, en.CommitInterval-time.Since(previous)) {
+	for en.due.Wait(en.ctx, wait) && en.hurry.Wait(en.ctx, en.CommitInterval-time.Since(previous)) {
 		if en.gather(&b); len(b.prefixes) > 0 {
 			previous = time.Now()
 			en.commit(&b)
@@ -64,6 +65,10 @@ func (en *Engine) commitUntilCancelled() {
 		if en.ctx.Err() == nil {
 			en.removeDrained()
 			en.resumeFull()
+		}
+		wait = resumeInterval
+		if len(b.prefixes)+len(en.full)+len(en.leaving) == 0 {
+			wait = time.Hour // an idle engine wakes for nothing
 		}
 		en.mu.Unlock()
 	}

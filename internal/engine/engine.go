@@ -96,6 +96,7 @@ type Engine struct {
 
 	mu           sync.Mutex
 	partitions   map[work.Partition]*partition
+	sorted       []work.Partition // their names, or nil after a change
 	pools        []*workerPool
 	preferred    string // the topic that is served first, if any
 	inputs       budget // messages read and not committed

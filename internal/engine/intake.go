@@ -132,6 +132,9 @@ func (en *Engine) giveBack(name work.Partition, m *header.Message) {
 	}
 	en.source.Pause(name, p.read)
 	p.more, p.stamp, p.wanted = true, m.Timestamp, weigh(m)
+	if len(en.full) == 0 {
+		time.AfterFunc(resumeInterval, en.due.Raise)
+	}
 	if !p.full {
 		p.full = true
 		en.full = append(en.full, p)

@@ -50,6 +50,7 @@ func (en *Engine) Assign(starts work.Offsets) {
 			pool: en.joinPool(), lanes: map[uint64]*lane{}, removed: make(chan struct{}),
 		}
 	}
+	en.sorted = nil
 	en.shareBudgets()
 }
 
@@ -100,6 +101,7 @@ func (en *Engine) remove(p *partition) {
 	// A back-off timer may keep the partition alive for a while yet.
 	p.head, p.tail, p.lanes, p.ready, p.revoked = nil, nil, nil, nil, true
 	delete(en.partitions, p.name)
+	en.sorted = nil
 	close(p.removed)
 	en.shareBudgets()
 	en.useRoom()

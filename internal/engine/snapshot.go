@@ -48,6 +48,13 @@ func (en *Engine) Outage() error {
 	return cmp.Or(readErr, en.commitErr)
 }
 
+// ReadFailing reports whether the last call of Outage found reading to fail, however briefly.
+func (en *Engine) ReadFailing() bool {
+	en.mu.Lock()
+	defer en.mu.Unlock()
+	return !en.failingSince.IsZero()
+}
+
 // Troubles returns the oldest troubled event of each partition, in order.
 func (en *Engine) Troubles() []Trouble {
 	en.mu.Lock()
@@ -64,8 +71,11 @@ func (en *Engine) Progress() []Progress {
 	ends := en.source.Ends()
 	en.mu.Lock()
 	defer en.mu.Unlock()
+	if en.sorted == nil {
+		en.sorted = cluster.Sorted(en.partitions)
+	}
 	all := make([]Progress, 0, len(en.partitions))
-	for _, name := range cluster.Sorted(en.partitions) {
+	for _, name := range en.sorted {
 		p := en.partitions[name]
 		progress := Progress{Partition: name, Worker: -1, Committed: p.committed.Offset, End: max(ends[name], p.read.Offset)}
 		if en.Order == ByPartition {

@@ -26,14 +26,16 @@ type claimSource struct {
 	// blocked partition is just the one whose lag an operator watches.
 	paused  map[Partition]int64
 	endsErr error
-	gaining int   // changes whose partitions are not being read yet
-	gainErr error // why not
+	// anyPaused is raised by Pause, so that nothing need wake while no partition is paused.
+	anyPaused cluster.Signal
+	gaining   int   // changes whose partitions are not being read yet
+	gainErr   error // why not
 }
 
 // Source returns the claim's partitions as a Source, whose Read ends with the claim.
 // It calls changed whenever it has gained or given up some partitions and goes on.
 func (c *Claim) Source(changed func()) Source {
-	return &claimSource{Claim: c, changed: changed, paused: map[Partition]int64{}}
+	return &claimSource{Claim: c, changed: changed, paused: map[Partition]int64{}, anyPaused: cluster.NewSignal()}
 }
 
 func (s *claimSource) Starts() Offsets {
@@ -86,6 +88,7 @@ func (s *claimSource) Pause(p Partition, from Position) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.paused[p] = max(s.paused[p], from.Offset)
+	s.anyPaused.Raise()
 }
 
 func (s *claimSource) Resume(p Partition) {
@@ -137,5 +140,8 @@ func (s *claimSource) trackPausedEnds(ctx context.Context) {
 			}
 		}
 		s.mu.Unlock()
+		if len(paused) == 0 && err == nil {
+			s.anyPaused.Wait(ctx, time.Hour)
+		}
 	}
 }
