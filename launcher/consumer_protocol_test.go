@@ -26,6 +26,7 @@ const consumerGroup = quickGroup + " group.protocol=consumer"
 var consumerHeartbeats = faultproxy.On(kmsg.ConsumerGroupHeartbeat)
 
 func TestUnderTheConsumerProtocolAPartitionMovesOnlyAfterItsCommit(t *testing.T) {
+	kafkatest.NeedConsumerProtocol(t)
 	eachDelivery(t, func(t *testing.T, output string) {
 		r, proxy := newProxiedRig(t, 2)
 		// The range assignor is not sticky, so either partition may be the one to move.
@@ -70,6 +71,7 @@ func TestUnderTheConsumerProtocolAPartitionMovesOnlyAfterItsCommit(t *testing.T)
 }
 
 func TestUnderTheConsumerProtocolAMemberThatLosesItsPlaceJoinsAgain(t *testing.T) {
+	kafkatest.NeedConsumerProtocol(t)
 	t.Parallel()
 	for name, rule := range map[string]faultproxy.Rule{
 		"fenced":  {Keys: consumerHeartbeats, Answer: faultproxy.Failing(kerr.FencedMemberEpoch)},
@@ -108,6 +110,7 @@ func (r *rig) consumerMember() string {
 }
 
 func TestUnderTheConsumerProtocolALostReplyOrAStaleEpochCostsNothing(t *testing.T) {
+	kafkatest.NeedConsumerProtocol(t)
 	eachDelivery(t, func(t *testing.T, output string) {
 		r, proxy := newProxiedRig(t, 2)
 		proxy.Inject(faultproxy.Rule{Keys: consumerHeartbeats, Reply: faultproxy.Drop}) // to the join
@@ -126,6 +129,7 @@ func TestUnderTheConsumerProtocolALostReplyOrAStaleEpochCostsNothing(t *testing.
 }
 
 func TestUnderTheConsumerProtocolALateCommitMovesNothingBack(t *testing.T) {
+	kafkatest.NeedConsumerProtocol(t)
 	r, proxy := newProxiedRig(t, 1)
 	l := start(t, r.watch(consumerGroup+" request.timeout.ms=1000", "", copyEvent))
 	l.awaitPartitions(1)
@@ -144,6 +148,7 @@ func TestUnderTheConsumerProtocolALateCommitMovesNothingBack(t *testing.T) {
 }
 
 func TestUnderTheConsumerProtocolAStaticMemberKeepsItsPartitionsAndItsName(t *testing.T) {
+	kafkatest.NeedConsumerProtocol(t)
 	r := newRig(t, 2)
 	watch := func(name string) launcher.Watch {
 		return r.watch(consumerGroup+" max.poll.interval.ms=2000 default.api.timeout.ms=3000 group.instance.id="+name, "", copyEvent)
@@ -167,11 +172,13 @@ func TestUnderTheConsumerProtocolAStaticMemberKeepsItsPartitionsAndItsName(t *te
 }
 
 func TestUnderTheConsumerProtocolAnUnknownAssignorStopsTheWatch(t *testing.T) {
+	kafkatest.NeedConsumerProtocol(t)
 	r := newRig(t, 1)
 	contains(t, fault.HintOf(start(t, r.watch(consumerGroup+" group.remote.assignor=fair", "", copyEvent)).wait()), "group.consumer.assignors")
 }
 
 func TestUnderTheConsumerProtocolTopicsMayAppearGrowAndBeCreatedAgain(t *testing.T) {
+	kafkatest.NeedConsumerProtocol(t)
 	t.Parallel()
 	for name, input := range map[string]string{"by name": "", "by pattern": "-TP $IN*"} {
 		t.Run(name, func(t *testing.T) {
@@ -199,6 +206,7 @@ func TestUnderTheConsumerProtocolTopicsMayAppearGrowAndBeCreatedAgain(t *testing
 
 // The coordinator answers a join at once, with no partition that another member still has.
 func TestUnderTheConsumerProtocolAGetThatDoesNotListenWaitsForItsShare(t *testing.T) {
+	kafkatest.NeedConsumerProtocol(t)
 	r := newRig(t, 2)
 	l := start(t, r.watch(consumerGroup, "", copyEvent))
 	l.awaitPartitions(2)
@@ -214,6 +222,7 @@ func TestUnderTheConsumerProtocolAGetThatDoesNotListenWaitsForItsShare(t *testin
 }
 
 func TestUnderTheConsumerProtocolOneMemberSwitchesForCatchUp(t *testing.T) {
+	kafkatest.NeedConsumerProtocol(t)
 	r := newCatchUpRig(t, 2, 6000)
 	r.topics += " " + consumerGroup
 	members := make([]*running, 2)
@@ -227,6 +236,7 @@ func TestUnderTheConsumerProtocolOneMemberSwitchesForCatchUp(t *testing.T) {
 }
 
 func TestAGroupThatTheBrokerWillNotConvertIsJoinedWithTheClassicProtocol(t *testing.T) {
+	kafkatest.NeedConsumerProtocol(t)
 	r, proxy := newProxiedRig(t, 1)
 	proxy.Inject(faultproxy.Rule{Keys: consumerHeartbeats, Times: faultproxy.Always, Answer: faultproxy.Failing(kerr.GroupIDNotFound)})
 	l := start(t, r.watch(consumerGroup, "", copyEvent))

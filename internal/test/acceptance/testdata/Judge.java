@@ -15,7 +15,8 @@ import org.apache.kafka.common.serialization.*;
  * <pre>
  * write CODEC TOPIC TIMESTAMP KEY VALUE [HEADER VALUE]...
  * read TOPIC                     prints its committed records
- * join GROUP TOPIC ASSIGNOR      prints and commits records until the input ends
+ * join GROUP TOPIC ASSIGNOR      prints and commits records until the input ends.
+ *                                The ASSIGNOR "consumer" stands for that group.protocol
  * </pre>
  *
  * A record is printed as TOPIC PARTITION OFFSET TIMESTAMP KEY VALUE [HEADER VALUE]...
@@ -70,11 +71,21 @@ public class Judge {
     static void join(String group, String topic, String assignor, BufferedReader input) {
         var untilEnd = new Thread(() -> input.lines().forEach(line -> {}));
         untilEnd.start();
+        var settings = new HashMap<String, Object>(Map.of("group.id", group, "auto.commit.interval.ms", 100));
+        settings.putAll(assignor.equals("consumer") ? Map.of("group.protocol", "consumer") : Map.of(
+            "heartbeat.interval.ms", 200, "partition.assignment.strategy", "org.apache.kafka.clients.consumer." + assignor));
         // Automatic commits cover what was printed: they happen in the next poll, and before a rebalance.
-        try (var consumer = consumer(Map.of(
-                "group.id", group, "heartbeat.interval.ms", 200, "auto.commit.interval.ms", 100,
-                "partition.assignment.strategy", "org.apache.kafka.clients.consumer." + assignor))) {
-            consumer.subscribe(List.of(topic));
+        try (var consumer = consumer(settings)) {
+            // A cooperative member reads on after that commit, so it must commit again when it gives partitions up.
+            consumer.subscribe(List.of(topic), new ConsumerRebalanceListener() {
+                public void onPartitionsAssigned(Collection<TopicPartition> partitions) {}
+
+                public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
+                    if (assignor.startsWith("Cooperative")) {
+                        consumer.commitSync();
+                    }
+                }
+            });
             while (untilEnd.isAlive()) {
                 consumer.poll(POLL).forEach(Judge::print);
             }
