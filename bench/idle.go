@@ -14,7 +14,7 @@ import (
 const (
 	idlePartitions = 1000
 	idleSettling   = 10 * time.Second
-	idleSpan       = time.Minute
+	idleSpan       = 30 * time.Second
 )
 
 // idle measures what a watch with a status server costs while no message comes.
