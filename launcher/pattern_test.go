@@ -17,6 +17,9 @@ import (
 // pattern matches the topics that the rig's create makes, and notices them soon.
 const pattern = "-TP $IN.* -AP metadata.max.age.ms=200 heartbeat.interval.ms=100"
 
+// patternProtocols holds what goes on the end of pattern for each way to rebalance.
+var patternProtocols = map[string]string{"eager": "", "cooperative": " partition.assignment.strategy=cooperative-sticky", "consumer": " group.protocol=consumer"}
+
 // create makes the topic $IN.suffix, with one partition that holds values.
 func (r *rig) create(suffix string, values ...string) string {
 	topic := r.in + "." + suffix
@@ -76,24 +79,29 @@ func TestAPatternFollowsTopicsAsTheyComeAndGo(t *testing.T) {
 }
 
 func TestAWatchWaitsForAPatternsFirstMatch(t *testing.T) {
-	r := newRig(t, 1)
-	l := start(t, r.watch(pattern+" -AOR latest", "", copyEvent))
-	waiting := func(s launcher.WatchStatus) bool {
-		return strings.Contains(s.Reason, "waiting for its input: no topic matches "+r.in+".*")
+	t.Parallel()
+	for name, protocol := range patternProtocols {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, 1)
+			l := start(t, r.watch(pattern+protocol+" -AOR latest", "", copyEvent))
+			waiting := func(s launcher.WatchStatus) bool {
+				return strings.Contains(s.Reason, "waiting for its input: no topic matches "+r.in+".*")
+			}
+			l.await("the wait to show", waiting)
+			topic := r.create("eu", "a", "b")
+			equal(t, "the reason", l.awaitMessages(2).Reason, "")
+			_, err := r.Admin(t).DeleteTopic(kafkatest.Context(t), topic)
+			must(t, err)
+			l.await("the wait to show again", waiting)
+			r.create("us", "c")
+			r.awaitOutput(r.out, "a b c")
+		})
 	}
-	l.await("the wait to show", waiting)
-	topic := r.create("eu", "a", "b")
-	equal(t, "the reason", l.awaitMessages(2).Reason, "")
-	_, err := r.Admin(t).DeleteTopic(kafkatest.Context(t), topic)
-	must(t, err)
-	l.await("the wait to show again", waiting)
-	r.create("us", "c")
-	r.awaitOutput(r.out, "a b c")
 }
 
 func TestLaunchersShareANewMatch(t *testing.T) {
 	t.Parallel()
-	for name, protocol := range map[string]string{"eager": ""} {
+	for name, protocol := range patternProtocols {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, 1)
 			r.CreateTopic(t, r.in+".eu", 2)
@@ -179,4 +187,32 @@ func TestWatchesOfOneGroupMayNotHaveOverlappingPatterns(t *testing.T) {
 			t.Errorf("%s and %s: got %v", c.a, c.b, err)
 		}
 	}
+}
+
+func TestAMatchThatIsDeletedUnderARunningEventHoldsUpNoOther(t *testing.T) {
+	eachDelivery(t, func(t *testing.T, output string) {
+		r := newRig(t, 1)
+		stays, goes := r.create("stays"), r.create("goes", "a")
+		var begun journal
+		deleted := make(gate)
+		l := start(t, r.watch("-TP $IN.* -AP default.api.timeout.ms=600000 metadata.max.age.ms=2000", output, func(ctx context.Context, e *launcher.Event) error {
+			begun.add(value(e))
+			if err := deleted.pass(ctx); err != nil {
+				return err
+			}
+			return copyEvent(ctx, e)
+		}))
+		begun.await(t, 1)
+		_, err := r.Admin(t).DeleteTopic(kafkatest.Context(t), goes)
+		must(t, err)
+		kafkatest.Eventually(t, "the topic to go", func() bool {
+			topics, err := r.Admin(t).ListTopics(kafkatest.Context(t))
+			return err == nil && !topics.Has(goes)
+		})
+		close(deleted)
+		r.Produce(t, kafkatest.Records(stays, "b")...)
+		kafkatest.Eventually(t, "the other topic's commit", func() bool { return r.Committed(t, r.group, stays)[0] == 1 })
+		l.stop()
+		r.awaitOutput(r.out, "a b")
+	})
 }

@@ -53,6 +53,7 @@ func (c *Claim) store(ctx context.Context, offsets Offsets) (err error) {
 // asOwner has write commit offsets under the claim's identity, once or until that is the current one.
 func (c *Claim) asOwner(ctx context.Context, offsets Offsets, write func(group.Identity, group.Entries) error) error {
 	entries := c.entries(offsets)
+	c.dropDeletedMatches(ctx, entries)
 	if c.assignment == nil {
 		return write(group.Outsider(c.feed.settings.Group), entries)
 	}

@@ -174,3 +174,24 @@ func (c *Claim) checkMatches(ctx context.Context) (gone []string, err error) {
 	}
 	return gone, nil
 }
+
+// dropDeletedMatches removes from a commit the matches that were deleted while their messages were at
+// work. The coordinator would refuse them as it does a topic that it has yet to hear of, so the
+// commit would be tried until its timeout, and hold up all the other topics.
+func (c *Claim) dropDeletedMatches(ctx context.Context, entries group.Entries) {
+	if !HasPattern(c.feed.settings.Topics) || len(entries) == 0 {
+		return
+	}
+	names := cluster.TopicNames(cluster.Sorted(entries))
+	c.feed.cluster.Forget(names...)
+	topics, err := c.feed.cluster.Lookup(ctx, names, false)
+	if err != nil { // an outage shows in the commit
+		return
+	}
+	for name, topic := range topics {
+		if topic.Missing() && !isNamed(c.feed.settings.Topics, name) {
+			c.supersede(topic)
+			maps.DeleteFunc(entries, func(p Partition, _ group.Entry) bool { return p.Topic == name })
+		}
+	}
+}
