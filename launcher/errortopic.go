@@ -76,7 +76,7 @@ func (l *Launcher) noteSkippedTo(watch, topic string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if record, ok := l.records[watch]; ok && !slices.Contains(record.skippedTo, topic) {
-		record.skippedTo = append(slices.Clip(record.skippedTo), topic)
+		record.skippedTo = append(record.skippedTo, topic)
 		l.records[watch] = record
 	}
 }

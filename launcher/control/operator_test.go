@@ -189,7 +189,7 @@ func TestThePageServesWithOneOfThreeBrokersLost(t *testing.T) {
 	cluster.Pause(t, lost)
 	b.await(`#summary[data-tone="warn"]`, "has not answered for")
 	cluster.Kill(t, lost)
-	cluster.Broker.Produce(t, kafkatest.Records(p.orders, "after the loss")...)
+	cluster.Produce(t, kafkatest.Records(p.orders, "after the loss")...)
 	p.awaitCopies("after the loss")
 	p.settle()
 	p.operate(b, "after the loss")
