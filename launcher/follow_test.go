@@ -135,6 +135,7 @@ func TestAFailedRefreshShowsUntilOneSucceeds(t *testing.T) {
 }
 
 func TestAFollowedTableForgetsADeletedTopic(t *testing.T) {
+	kafkatest.NotOnEventHubs(t, "topic ids")
 	r := newRig(t, 1)
 	customers := r.Topic(t, 1)
 	r.Produce(t, customer(customers, "a", "Old"), customer(customers, "b", "Old"))

@@ -137,6 +137,7 @@ func TestWithDirectPartitionsBeingFencedIsFatal(t *testing.T) {
 }
 
 func TestInAGroupTheTransactionalIDIsAPrefix(t *testing.T) {
+	kafkatest.NeedKafka(t, "3.0", "the judge's DescribeTransactions")
 	r := newRig(t, 1)
 	r.put(0, "a")
 	start(t, r.watch("-AP group.instance.id=node1", "-TID $GROUP", copyEvent)).awaitMessages(1)
@@ -153,7 +154,7 @@ type javaMember struct{ out testkit.Buffer }
 func startJava(r *rig) *javaMember {
 	m := new(javaMember)
 	cmd := kafkatest.Java(r.t, "org.apache.kafka.tools.VerifiableConsumer",
-		"--bootstrap-server", r.Addr(), "--topic", r.in, "--group-id", r.group, "--reset-policy", "earliest", "--verbose")
+		"--bootstrap-server", r.Direct().Addr(), "--topic", r.in, "--group-id", r.group, "--reset-policy", "earliest", "--verbose")
 	cmd.Stdout = &m.out
 	must(r.t, cmd.Start())
 	r.t.Cleanup(func() {

@@ -111,6 +111,23 @@ func TestCommitsShrinkUntilTheyFitTheTransactionTimeout(t *testing.T) {
 	}
 }
 
+// Such a broker cannot tell a timeout from a successor, so the watch starts afresh.
+func TestATransactionGetsMoreTimeAfterATimeoutWithoutDescribeTransactions(t *testing.T) {
+	r, proxy := newProxiedRig(t, 1)
+	const usual = 10 * time.Second
+	proxy.LimitVersions(map[kmsg.Key]int16{kmsg.DescribeTransactions: faultproxy.Unserved})
+	proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.EndTxn), Request: faultproxy.Delay, Delay: usual, Answer: faultproxy.Failing(kerr.ProducerFenced)})
+	longer := proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.InitProducerID), When: func(request kmsg.Request) bool {
+		return int64(request.(*kmsg.InitProducerIDRequest).TransactionTimeoutMillis) > usual.Milliseconds()
+	}})
+	r.fill(0, 1, 1, 1)
+	l := start(t, r.watch("", "-TID $GROUP", copyEvent))
+	l.awaitMessages(1)
+	r.checkExactlyOnce(1)
+	equal(t, "requests for a longer timeout", longer.Hits(), 1)
+	contains(t, l.log.String(), "outlasted its transaction.timeout.ms of 10000")
+}
+
 func TestExactlyOnceUnderRandomFaults(t *testing.T) {
 	t.Parallel()
 	requests := []kmsg.Key{kmsg.Produce, kmsg.Fetch, kmsg.EndTxn, kmsg.TxnOffsetCommit, kmsg.AddOffsetsToTxn, kmsg.AddPartitionsToTxn, kmsg.Heartbeat}

@@ -49,7 +49,7 @@ func (r *runner) open(p *parts) error {
 	if err := r.openInput(p); err != nil {
 		return err
 	}
-	if err := p.openTargets(w); err != nil {
+	if err := p.openTargets(w, r.fitters); err != nil {
 		return err
 	}
 	return r.persist(func() error {
@@ -114,11 +114,11 @@ func (p *parts) openFeed(w Watch) (err error) {
 	return err
 }
 
-func (p *parts) openTargets(w Watch) (err error) {
+func (p *parts) openTargets(w Watch, fitters []work.TimeoutFitter) (err error) {
 	input := w.Map.input
 	instance := cmp.Or(input.InstanceID, strings.ToLower(rand.Text()[:12]))
 	p.pool.DeclareInput(input)
-	for _, output := range w.Map.outputs {
+	for i, output := range w.Map.outputs {
 		p.pool.DeclareOutput(output.Connection, output.Topics...)
 		if given := output.Delivery; given.TransactionalID != "" {
 			p.config.Pace.Timeout = cmp.Or(given.TransactionTimeout, transactionTimeout)
@@ -131,7 +131,7 @@ func (p *parts) openTargets(w Watch) (err error) {
 		if err != nil {
 			return err
 		}
-		target.PreferTimeout(transactionTimeout)
+		target.PreferTimeout(transactionTimeout, &fitters[i])
 		p.config.Targets = append(p.config.Targets, target)
 	}
 	if input.ErrorTopic != "" {

@@ -48,6 +48,7 @@ func (s *plainStore) Save(_ context.Context, offsets adapter.Offsets) error {
 }
 
 func TestATopicThatIsCreatedAgainIsReadFromItsBeginning(t *testing.T) {
+	kafkatest.NotOnEventHubs(t, "topic ids")
 	for _, offsets := range []string{"group", "transaction", "named", "file", "file, between runs", "own store"} {
 		t.Run(offsets, func(t *testing.T) {
 			r := newRig(t, 2)
@@ -82,6 +83,7 @@ func TestATopicThatIsCreatedAgainIsReadFromItsBeginning(t *testing.T) {
 }
 
 func TestATopicThatIsCreatedAgainStopsAWatchUnderAORNone(t *testing.T) {
+	kafkatest.NotOnEventHubs(t, "topic ids")
 	r := newRig(t, 1)
 	r.fill(0, 5, 1, 1)
 	first := start(t, r.watch("", "", copyEvent))
@@ -96,6 +98,7 @@ func TestATopicThatIsCreatedAgainStopsAWatchUnderAORNone(t *testing.T) {
 }
 
 func TestASessionNoticesATopicThatIsCreatedAgain(t *testing.T) {
+	kafkatest.NotOnEventHubs(t, "topic ids")
 	r := newRig(t, 1)
 	session := adapter.New()
 	defer session.Close()

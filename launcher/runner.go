@@ -27,6 +27,7 @@ type runner struct {
 	log     *slog.Logger
 	tally   *engine.Tally
 	pace    engine.Pace
+	fitters []work.TimeoutFitter // one for each output; like pace, they outlast the parts
 	ended   chan<- struct{}
 
 	// wanted ends when the watch is asked to stop, and alive when its time to do so is up.
@@ -55,6 +56,7 @@ func (l *Launcher) newRunner(w Watch) *runner {
 		watch: w.withDefaults(), options: l.options, log: l.options.Log.With("watch", w.Name),
 		tally: new(engine.Tally), ended: l.ended, done: make(chan struct{}),
 	}
+	r.fitters = make([]work.TimeoutFitter, len(w.Map.outputs))
 	r.files.tally = new(folder.Tally)
 	r.alive, r.kill = context.WithCancelCause(l.alive)
 	r.wanted, r.stop = context.WithCancel(r.alive)

@@ -26,7 +26,7 @@ type producerPool struct {
 	// turn lets one commit at a time use a transactional id.
 	turn   chan struct{}
 	warned sync.Once
-	fitter timeoutFitter
+	fitter *TimeoutFitter
 
 	mu   sync.Mutex
 	idle []*produce.Producer
@@ -60,7 +60,7 @@ func (p *Pool) producerPool(key producerKey) (*producerPool, error) {
 	if err != nil {
 		return nil, err
 	}
-	pp := &producerPool{pool: p, key: key, cluster: c.Cluster, config: config, fitter: timeoutFitter{usual: config.TransactionTimeout}, turn: make(chan struct{}, 1)}
+	pp := &producerPool{pool: p, key: key, cluster: c.Cluster, config: config, fitter: &TimeoutFitter{usual: config.TransactionTimeout}, turn: make(chan struct{}, 1)}
 	pp.need(&c.lease)
 	pp.close = func() error {
 		delete(p.producerPools, key)

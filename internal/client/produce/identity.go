@@ -112,6 +112,9 @@ func (p *Producer) renew(ctx context.Context, current identity) error {
 	if wire.Is(err, kafka.InvalidProducerIDMapping) || errors.Is(err, errTimedOut) {
 		next, err = p.requestIdentity(ctx, fresh)
 	}
+	if errors.Is(err, errNoVerdict) && current.timedOut != nil {
+		return p.timedOutOrFenced(*current.timedOut)
+	}
 	if isFenced(err) {
 		return fault.Hint(fmt.Errorf("%w %s", ErrFenced, p.config.TransactionalID), "give each process its own -TID")
 	}
@@ -160,12 +163,25 @@ func (p *Producer) requestIdentity(ctx context.Context, current identity) (next 
 
 func isFenced(err error) bool { return wire.Is(err, kafka.ProducerFenced, kafka.InvalidProducerEpoch) }
 
-var errTimedOut = errors.New("the coordinator aborted the transaction")
+var (
+	errTimedOut  = errors.New("the coordinator aborted the transaction")
+	errNoVerdict = errors.New("the coordinator does not describe transactions")
+)
+
+// timedOutOrFenced names both causes of an old transaction's end. It is an
+// ErrFenced, as in Java: to go on with this id could fence a successor.
+func (p *Producer) timedOutOrFenced(timedOut TimeoutError) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	timedOut.Err = p.blameQuota(fmt.Errorf("either the broker ended it, or %w %s", ErrFenced, p.config.TransactionalID))
+	return fault.Hint(&timedOut, "raise transaction.timeout.ms with -AP, or commit less at once; and give each process its own -TID")
+}
 
 // checkSuccessor tells the two causes of a fencing apart, and returns
 // errTimedOut if there is no successor. A coordinator that aborts our open
 // transaction raises the epoch by one. A successor's Init raises it once more,
 // and leaves the state Empty. DescribeTransactions (KIP-664) shows both.
+// Where that is not to be had, it adds errNoVerdict to fenced.
 func (p *Producer) checkSuccessor(ctx context.Context, ours identity, fenced error) error {
 	verdict := fenced
 	request := &kmsg.DescribeTransactionsRequest{TransactionalIDs: []string{p.config.TransactionalID}}
@@ -180,6 +196,9 @@ func (p *Producer) checkSuccessor(ctx context.Context, ours identity, fenced err
 	}))
 	if fault.Classify(err) == fault.Wait || ctx.Err() != nil {
 		return cmp.Or(err, ctx.Err())
+	}
+	if err != nil {
+		return fmt.Errorf("%w (%w)", fenced, errNoVerdict)
 	}
 	return verdict
 }

@@ -219,7 +219,7 @@ func TestACopierThatLostItsPartitionsCannotCommit(t *testing.T) {
 	j.proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.Heartbeat), Times: faultproxy.Always, Answer: kmsg.Request.ResponseKind})
 	removed, err := j.broker.Admin(t).LeaveGroup(ctx, kadm.LeaveGroup(j.group).InstanceIDs("copier"))
 	must(t, errors.Join(err, removed.Error()))
-	direct := "-SRV " + j.broker.Direct().Addr()
+	direct := "-SRV " + kafkatest.Shared(t).Addr()
 	successor := copier{
 		from: fmt.Sprintf("%s -TP %s -GID %s -QTY 10 -LSN 0", direct, j.source, j.group),
 		to:   fmt.Sprintf("%s -TP %s -TID %s", direct, j.target, j.broker.Name(t)),
@@ -233,6 +233,8 @@ func TestACopierThatLostItsPartitionsCannotCommit(t *testing.T) {
 }
 
 func TestACopierGoesOnAfterItsTransactionTimedOut(t *testing.T) {
+	kafkatest.NeedKafka(t, "3.0", "DescribeTransactions")
+	kafkatest.NotOnEventHubs(t, "DescribeTransactions")
 	t.Parallel()
 	j, s := newCopyJob(t, kafkatest.Real(t)), newSession(t)
 	j.to += " -AP transaction.timeout.ms=3000"

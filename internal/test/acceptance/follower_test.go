@@ -35,6 +35,7 @@ func emptyFetch(request *kmsg.FetchRequest, edit func(*kmsg.FetchResponseTopicPa
 }
 
 func TestAFailedFollowerKeepsNoMessageFromAGet(t *testing.T) {
+	kafkatest.NotOnEventHubs(t, "fetching from a follower")
 	t.Parallel()
 	const streaming, quickLease = " -QTY 6 -LSN S", " metadata.max.age.ms=200"
 	for name, test := range map[string]struct {

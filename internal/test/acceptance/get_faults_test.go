@@ -113,6 +113,7 @@ func TestGetResumesAtTheEarliestWhenRetentionOvertookItsGroup(t *testing.T) {
 
 // A broker that was cut off may still claim to lead, with a log that ends before what its successor served.
 func TestGetDoesNotRewindOnTheWordOfAStaleLeader(t *testing.T) {
+	kafkatest.NotOnEventHubs(t, "leader epochs")
 	t.Parallel()
 	b, proxy := kafkatest.Proxied(t)
 	topic, group := b.Topic(t, 1), b.Name(t)

@@ -28,6 +28,9 @@ func TestARecreatedOutputGetsItsKeysByTheNewCount(t *testing.T) {
 	for _, partitions := range []int{3, 6, 8} {
 		for _, transactional := range []bool{false, true} {
 			t.Run(fmt.Sprint(partitions, transactional), func(t *testing.T) {
+				if transactional && partitions >= 6 { // only fewer partitions give a new topic away without its id
+					kafkatest.NotOnEventHubs(t, "topic ids")
+				}
 				t.Parallel()
 				b := kafkatest.Shared(t)
 				topic, s := b.Topic(t, 6), newSession(t)
@@ -83,6 +86,7 @@ func TestACommitOutlivesItsOutputsPartitions(t *testing.T) {
 }
 
 func TestOnlyTheSameTopicCanHaveLostMessages(t *testing.T) {
+	kafkatest.NotOnEventHubs(t, "topic ids")
 	t.Parallel()
 	for _, recreated := range []bool{false, true} {
 		b, proxy := kafkatest.Proxied(t)

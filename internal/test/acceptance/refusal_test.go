@@ -66,7 +66,11 @@ func TestAnOversizedMessageFailsWithOneLine(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			topic := b.Topic(t, 1, c.settings...)
-			start(t, b, "put", "raw", "-TP "+topic).send(strings.Repeat("x", c.size)).fails(exitBadOutput, "large")
+			reason := "large"
+			if kafkatest.LikeEventHubs() && c.size > 1<<20 {
+				reason = "max.request.size allows 1044480" // it is not even sent
+			}
+			start(t, b, "put", "raw", "-TP "+topic).send(strings.Repeat("x", c.size)).fails(exitBadOutput, reason)
 			equal(t, "the log", stored(t, b, topic), nil)
 		})
 	}

@@ -58,6 +58,20 @@ func TestFencingWithoutDescribeTransactions(t *testing.T) {
 	start(t, b, "put", "lines", commands).send("two\n").fails(9, "has taken over")
 }
 
+func TestATimeoutWithoutDescribeTransactionsNamesBothCauses(t *testing.T) {
+	t.Parallel()
+	b, proxy := kafkatest.Proxied(t)
+	topic := b.Topic(t, 1)
+	proxy.LikeEventHubs()
+	proxy.Inject(faultproxy.Rule{
+		Keys: faultproxy.On(kmsg.EndTxn), Times: faultproxy.Always,
+		Request: faultproxy.Delay, Delay: 500 * time.Millisecond, Answer: faultproxy.Failing(kerr.ProducerFenced),
+	})
+	writer := start(t, b, "put", "lines", "-TP "+topic+" -TID "+b.Name(t)+" -AP transaction.timeout.ms=500").send("one\n")
+	writer.fails(9, "transaction.timeout.ms of 500", "or another producer has taken over", "0 stored")
+	equal(t, "the log", stored(t, b, topic), nil)
+}
+
 func TestCheckComparesVersions(t *testing.T) {
 	t.Parallel()
 	b, proxy := kafkatest.Proxied(t)
