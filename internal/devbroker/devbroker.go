@@ -119,7 +119,8 @@ func (b *Broker) open(c Config, listener net.Listener) (err error) {
 	options := []kfake.Opt{
 		kfake.NumBrokers(1),
 		kfake.ListenFn(func(string, string) (net.Listener, error) { return listener, nil }),
-		kfake.ClusterID("kafka-adapter-dev"),
+		// Clients tell clusters apart by this id. A data folder keeps the one that it was made with.
+		kfake.ClusterID(fmt.Sprint("kafka-adapter-dev-", listener.Addr().(*net.TCPAddr).Port)),
 		kfake.DefaultNumPartitions(1),
 		kfake.GroupMinSessionTimeout(time.Second),
 		kfake.GroupMaxSessionTimeout(30 * time.Minute), // Kafka's default
