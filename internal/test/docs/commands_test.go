@@ -81,10 +81,15 @@ func (r *reader) parse(b block) {
 			r.t.Errorf("line %d: the Makefile has no target %s", b.line, match[1])
 		}
 		if match := ourCommand.FindStringSubmatch(command); match != nil {
-			words := kafkatest.Output(r.t, kafkatest.Command(r.t, "sh", "-fc", `printf '%s\n' `+strings.TrimSuffix(match[1], "$")))
-			r.parseWords(strings.Split(strings.TrimSpace(string(words)), "\n"))
+			r.parseWords(r.words(strings.TrimSuffix(match[1], "$")))
 		}
 	}
+}
+
+// words splits a command as the shell does.
+func (r *reader) words(command string) []string {
+	lines := kafkatest.Output(r.t, kafkatest.Command(r.t, "sh", "-fc", `printf '%s\n' `+command))
+	return strings.Split(strings.TrimSpace(string(lines)), "\n")
 }
 
 // parseWords has --help check the verb and its options, and explain the adapter commands. Neither connects.

@@ -3,7 +3,6 @@ package docs
 import (
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -39,7 +38,7 @@ func TestLinksLeadSomewhere(t *testing.T) {
 func TestTheReadmeListsEveryPage(t *testing.T) {
 	readme := readDocument(t, filepath.Join(root, "README.md"))
 	for _, d := range documents(t) {
-		if path.Dir(d.name) == "docs" && !strings.Contains(readme.prose, "]("+d.name+")") {
+		if strings.HasPrefix(d.name, "docs/") && !strings.Contains(readme.prose, "]("+d.name+")") {
 			t.Errorf("README.md has no link to %s", d.name)
 		}
 	}

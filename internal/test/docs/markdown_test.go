@@ -20,6 +20,7 @@ type document struct {
 type block struct {
 	line   int
 	script string
+	output string // what the page says that it prints, if it does
 	notRun string // the reason
 	needs  string // a program
 }
@@ -27,7 +28,7 @@ type block struct {
 var marker = regexp.MustCompile(`^<!-- (not run|needs): (\S.*) -->$`)
 
 func documents(t *testing.T) (all []document) {
-	for _, pattern := range []string{"*.md", "docs/*.md", "examples/README.md", "testdata/README.md"} {
+	for _, pattern := range []string{"*.md", "docs/*.md", "docs/*/*.md", "examples/README.md", "testdata/README.md"} {
 		paths, err := filepath.Glob(filepath.Join(root, pattern))
 		must(t, err)
 		for _, path := range paths {
@@ -61,6 +62,8 @@ func parseDocument(name, text string) document {
 			previous = trimmed
 		case trimmed == "```":
 			fence, previous = "", ""
+		case fence == "```output":
+			d.blocks[len(d.blocks)-1].output += line + "\n"
 		case isShell(fence), fence == "```console" && strings.HasPrefix(line, "$ "):
 			d.blocks[len(d.blocks)-1].script += strings.TrimPrefix(line, "$ ") + "\n"
 		}

@@ -27,16 +27,23 @@ var examples = filepath.Join(root, "examples")
 
 var pages = map[string]page{
 	"README.md": {
-		given: func(r *reader) { r.copyIn(examples, "examples") },
-		then: func(r *reader) {
-			r.shows(`"topic":"orders"`, `"customer":"Sierra Cold Storage"`)
-			r.holds("loud-orders", `"CUSTOMER":"C003"`)
-		},
+		given: func(r *reader) { r.write("total.map.yaml", r.firstYAML("README.md")) },
+		then:  func(r *reader) { r.ordersCommitted("billing", 1) },
 	},
 	"examples/README.md": { // examples_test.go has each example's exact results
 		given: func(r *reader) { r.copyIn(examples, ".") },
 		then:  func(r *reader) { r.shows("Sierra Cold Storage", "S-0003", "March, first half", "PO-0042,CRT-40,2") },
 	},
+	"docs/tutorial.md": {
+		then: func(r *reader) {
+			if got := kafkatest.Values(r.broker.ReadAll(r.t, "invoices")); len(got) != 5 {
+				r.t.Errorf("five orders gave these invoices: %q", got)
+			}
+			r.holds("orders-failed", `"id":1004`)
+			r.holds("invoices-avro", "\x1eHarbour Freight") // Avro's length of the name, and the name
+		},
+	},
+	"docs/cookbook.md": cookbook(),
 	"docs/get-and-put.md": {
 		then: func(r *reader) {
 			r.shows("one\ntwo\nthree\n", "invoices")

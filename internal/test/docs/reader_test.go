@@ -4,11 +4,14 @@ package docs
 
 import (
 	"bytes"
+	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,14 +22,14 @@ import (
 
 // reader follows one page, with a folder and a broker of its own.
 type reader struct {
-	t        *testing.T
-	broker   *kafkatest.Broker
-	listen   string // in place of the control interface's usual address
-	registry string // its host and port
-	dir      string
-	stdin    []byte
-	screen   string // a file with what every command has printed
-	endless  []*process
+	t       *testing.T
+	broker  *kafkatest.Broker
+	listen  string            // in place of the control interface's usual address
+	servers map[string]string // the address in place of each other one that the page names
+	dir     string
+	stdin   []byte
+	screen  string // a file with what every command has printed
+	endless []*process
 }
 
 // process is a command that runs until Ctrl-C, as if in a terminal of its own.
@@ -43,22 +46,27 @@ func newReader(t *testing.T) *reader {
 	listen, err := ports.Free()
 	must(t, err)
 	return &reader{
-		t: t, broker: kafkatest.At(broker.Addr()), listen: listen, registry: strings.TrimPrefix(broker.RegistryURL(), "http://"),
-		dir: t.TempDir(), screen: filepath.Join(t.TempDir(), "screen"),
+		t: t, broker: kafkatest.At(broker.Addr()), listen: listen,
+		servers: map[string]string{"localhost:8081": strings.TrimPrefix(broker.RegistryURL(), "http://")},
+		dir:     t.TempDir(), screen: filepath.Join(t.TempDir(), "screen"),
 	}
 }
 
 var (
 	usualBroker  = regexp.MustCompile(`(-SRV )localhost(?::9092)?\b|(?:localhost|127\.0\.0\.1):9092`)
 	usualControl = regexp.MustCompile(`(?:localhost|127\.0\.0\.1):5015`)
-	controlVerb  = regexp.MustCompile(`kafka-adapter (status|pause|resume)\b.*`)
+	controlVerb  = regexp.MustCompile(`kafka-adapter (status|pause|resume|reload)\b.*`)
 	address      = regexp.MustCompile(`(?i)(?:-SRV |-SERVER |--address |--listen |https?://|brokers[=:] ?|bootstrap\.servers=)["']?([^\s"'/}]+)`)
 )
 
 // localize puts the test's addresses in place of the usual ones, and refuses text that names any other.
 func (r *reader) localize(text string) string {
+	ours := []string{r.broker.Addr(), r.listen, "%brokers%"}
+	for usual, actual := range r.servers {
+		text = strings.ReplaceAll(text, usual, actual)
+		ours = append(ours, actual)
+	}
 	text = usualBroker.ReplaceAllString(text, "${1}"+r.broker.Addr())
-	text = strings.ReplaceAll(text, "localhost:8081", r.registry)
 	text = usualControl.ReplaceAllString(text, r.listen)
 	text = controlVerb.ReplaceAllStringFunc(text, func(command string) string {
 		if strings.Contains(command, "--address") {
@@ -68,7 +76,7 @@ func (r *reader) localize(text string) string {
 		return strings.Replace(command, verb, verb+" --address "+r.listen, 1) // in place of its default
 	})
 	for _, match := range address.FindAllStringSubmatch(text, -1) {
-		if host := match[1]; host != r.broker.Addr() && host != r.listen && host != r.registry && host != "%brokers%" {
+		if host := match[1]; !slices.Contains(ours, host) {
 			r.t.Fatalf("an example names %s; write localhost, or mark the block as not run:\n%s", host, text)
 		}
 	}
@@ -105,10 +113,22 @@ func isEndless(command string) bool {
 }
 
 func (r *reader) follow(b block) {
-	if !isEndless(b.script) {
+	switch {
+	case isEndless(b.script):
+		r.followEndless(b)
+	case b.output == "":
 		r.run(b.script)
-		return
+	case strings.HasPrefix(b.script, "kafka-adapter status"): // its counts follow a commit by a moment
+		kafkatest.Retry(r.t, "the status", func() error { return b.compare(r.output(b.script)) })
+	default:
+		if err := b.compare(r.output(b.script)); err != nil {
+			r.t.Error(err)
+		}
 	}
+}
+
+func (r *reader) followEndless(b block) {
+	before := len(r.printed())
 	for _, command := range b.commands() {
 		if isEndless(command) {
 			r.start(command)
@@ -116,6 +136,29 @@ func (r *reader) follow(b block) {
 			r.run(command)
 		}
 	}
+	if b.output != "" {
+		kafkatest.Retry(r.t, "the log", func() error { return b.compare(r.printed()[before:]) })
+	}
+}
+
+func (b block) compare(printed string) error {
+	if looksLike(printed, b.output) {
+		return nil
+	}
+	return fmt.Errorf("line %d printed\n%s\nand the page shows\n%s", b.line, printed, b.output)
+}
+
+// output runs a script and returns what it prints, apart from what endless commands print meanwhile.
+func (r *reader) output(script string) string {
+	r.t.Helper()
+	cmd := r.shell(script)
+	var printed strings.Builder
+	both := io.MultiWriter(&printed, cmd.Stdout)
+	cmd.Stdout, cmd.Stderr = both, both
+	if err := cmd.Run(); err != nil {
+		r.t.Fatalf("%s\nended with %v, and the page has printed:\n%s", script, err, r.printed())
+	}
+	return printed.String()
 }
 
 func (r *reader) shell(script string) *exec.Cmd {
