@@ -96,6 +96,7 @@ func (f *Feed) claimOnce(ctx context.Context, carried Offsets) (*Claim, error) {
 	if carried = maps.Clone(carried); carried != nil {
 		maps.DeleteFunc(carried, func(p Partition, _ Position) bool { return f.deleted[f.current.ids[p.Topic]] })
 	}
+	c.forgetTakenBack()
 	if err := c.prepare(ctx, partitions, carried, false); err != nil {
 		return nil, err
 	}

@@ -106,6 +106,17 @@ func (f *Feed) saved(offsets Offsets) {
 	}
 }
 
+// forgetTakenBack has a new claim read again what -OCRC let wait, if another member's
+// Recoverer may have taken back its rows meanwhile. To go on after them would lose them.
+func (c *Claim) forgetTakenBack() {
+	f := c.feed
+	if len(f.recoverers) > 0 && f.current != nil && f.current.assignment != c.assignment {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		clear(f.unsaved)
+	}
+}
+
 // dropForeignUnsaved forgets what -OCRC let wait of partitions that are no longer the claim's.
 func (c *Claim) dropForeignUnsaved() {
 	c.feed.mu.Lock()
