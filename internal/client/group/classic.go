@@ -68,6 +68,9 @@ func (c *classic) join(ctx context.Context) (Identity, share, error) {
 		if err == nil && returning && (!given.leader || joined.SkipAssignment) {
 			err = c.checkInherited(ctx, topics, given)
 		}
+		if err == nil && !c.config.Incremental && wire.OrEmpty(joined.Protocol) == cooperativeSticky {
+			err = c.awaitWithheld(ctx, topics)
+		}
 		given.keepTo(topics)
 		if wire.Is(err, kafka.UnknownMemberId) {
 			c.become("", -1)

@@ -1,6 +1,7 @@
 package group
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"sync"
@@ -132,4 +133,32 @@ func (co *cooperation) rejoin() (declared []cluster.Partition, err error) {
 	})
 	co.synced.Raise()
 	return declared, err
+}
+
+// awaitWithheld waits for the second round while partitions of these topics are with nobody, and then
+// returns the error that calls for another join. A GET that took the first round's share for all would
+// find nothing to read. The wait is bounded, since a leader may simply not know of added partitions yet.
+func (c *classic) awaitWithheld(ctx context.Context, topics []string) error {
+	_, assignments, err := c.settled(ctx)
+	if errors.Is(err, errOutdated) || wire.Retriable(err) {
+		return err
+	}
+	if err != nil { // the member goes on with what it has
+		return ctx.Err()
+	}
+	counts, err := c.countPartitions(ctx, topics)
+	if err != nil {
+		return err
+	}
+	assigned := cluster.ByTopic(slices.Concat(assignments...))
+	if !slices.ContainsFunc(topics, func(topic string) bool { return len(assigned[topic]) < counts[topic] }) {
+		return nil
+	}
+	limit := min(c.cluster.Config().APITimeout, c.config.RebalanceTimeout)
+	for began := time.Now(); time.Since(began) < limit && cluster.Sleep(ctx, min(followUpHeartbeat, c.config.Heartbeat)); {
+		if err := c.heartbeat(ctx, c.who()); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
 }

@@ -1,6 +1,7 @@
 package group
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -18,25 +19,13 @@ import (
 // member now names other topics or they have grown. So the member checks what it
 // has inherited, and joins a second time, which does rebalance, only if it must.
 
-var errOutdated = errors.New("the assignment of a static member is out of date")
+var errOutdated = errors.New("the assignment is out of date")
 
 // checkInherited returns errOutdated unless the group's assignment suits the topics as they are now.
 func (c *classic) checkInherited(ctx context.Context, topics []string, given share) error {
-	var group kmsg.DescribeGroupsResponseGroup
-	err := c.cluster.CoordinateOnce(ctx, cluster.GroupCoordinator(c.config.Group), func(ctx context.Context, conn *wire.Conn) (err error) {
-		group, err = describeClassic(ctx, conn, c.config.Group)
-		return err
-	})
-	if err != nil || group.State != "Stable" { // a rebalance is right whatever the answer would have been
+	assignor, assignments, err := c.settled(ctx)
+	if err != nil { // a rebalance is right whatever the answer would have been
 		return errOutdated
-	}
-	var assignments [][]cluster.Partition
-	for _, member := range group.Members {
-		partitions, err := decodeAssignment(member.MemberAssignment)
-		if err != nil {
-			return errOutdated
-		}
-		assignments = append(assignments, partitions)
 	}
 	counts := given.counts // a leader answers for the topics of all members
 	if !given.leader {
@@ -44,10 +33,30 @@ func (c *classic) checkInherited(ctx context.Context, topics []string, given sha
 			return err
 		}
 	}
-	if outdated(group.Protocol == cooperativeSticky, topics, given.partitions, assignments, counts) {
+	if outdated(assignor == cooperativeSticky, topics, given.partitions, assignments, counts) {
 		return errOutdated
 	}
 	return nil
+}
+
+// settled returns the group's assignor and each member's partitions, or errOutdated if the group is rebalancing.
+func (c *classic) settled(ctx context.Context) (assignor string, assignments [][]cluster.Partition, err error) {
+	var group kmsg.DescribeGroupsResponseGroup
+	err = c.cluster.CoordinateOnce(ctx, cluster.GroupCoordinator(c.config.Group), func(ctx context.Context, conn *wire.Conn) (err error) {
+		group, err = describeClassic(ctx, conn, c.config.Group)
+		return err
+	})
+	if err != nil || group.State != "Stable" {
+		return "", nil, cmp.Or(err, errOutdated)
+	}
+	for _, member := range group.Members {
+		partitions, err := decodeAssignment(member.MemberAssignment)
+		if err != nil {
+			return "", nil, err
+		}
+		assignments = append(assignments, partitions)
+	}
+	return group.Protocol, assignments, nil
 }
 
 // outdated reports whether no assignor would give a member that reads topics the
