@@ -45,11 +45,16 @@ func (b *Builder) Slot(name string) (position int, existed bool) {
 	if i, exists := b.Position(name); exists {
 		return i, true
 	}
+	return b.Append(name, Value{}), false
+}
+
+// Append adds a field whose name is known to be new, and returns its position.
+func (b *Builder) Append(name string, v Value) int {
 	if b.index != nil {
 		b.index[name] = len(b.Fields)
 	}
-	b.Fields = append(b.Fields, Field{Name: name})
-	return len(b.Fields) - 1, false
+	b.Fields = append(b.Fields, Field{Name: name, Value: v})
+	return len(b.Fields) - 1
 }
 
 // Truncate drops all but the first n fields.

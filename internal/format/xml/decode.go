@@ -6,10 +6,10 @@ import (
 	"encoding/xml"
 	"errors"
 	"io"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"kafka-adapter/internal/fault"
@@ -17,18 +17,31 @@ import (
 	"kafka-adapter/internal/format/text"
 )
 
-var (
-	xmlDeclaration   = regexp.MustCompile(`^\s*<\?xml\s[^>]*\?>`)
-	declaredEncoding = regexp.MustCompile(`encoding\s*=\s*["']([^"']+)["']`)
-)
+var declaredEncoding = regexp.MustCompile(`encoding\s*=\s*["']([^"']+)["']`)
+
+// declarationOf returns the XML declaration that data starts with, and any space before it.
+func declarationOf(data []byte) []byte {
+	const space = " \t\n\f\r"
+	rest, found := bytes.CutPrefix(bytes.TrimLeft(data, space), []byte("<?xml"))
+	if !found {
+		return nil
+	}
+	end := bytes.IndexByte(rest, '>')
+	if end < 2 || strings.IndexByte(space, rest[0]) < 0 || rest[end-1] != '?' {
+		return nil
+	}
+	return data[:len(data)-len(rest)+end+1]
+}
 
 // toUTF8 follows a byte order mark, the card, and then the declaration.
 func (c *codec) toUTF8(ctx context.Context, data []byte) ([]byte, error) {
 	given := c.Encoding
-	declared := declaredEncoding.FindSubmatch(xmlDeclaration.Find(data))
 	// Editors change the encoding and leave the declaration. Text in another
 	// encoding is next to never valid UTF-8, so valid UTF-8 is taken as such.
-	if given.Charset == nil && declared != nil && (!utf8.Valid(data) || bytes.IndexByte(data, 0x1b) >= 0) {
+	if given.Charset != nil || utf8.Valid(data) && bytes.IndexByte(data, 0x1b) < 0 {
+		return given.Decode(ctx, data)
+	}
+	if declared := declaredEncoding.FindSubmatch(declarationOf(data)); declared != nil {
 		// A declaration of UTF-16 that can be read as single bytes is wrong.
 		if name := strings.ToLower(string(declared[1])); !strings.HasPrefix(name, "utf") || strings.HasSuffix(name, "8") {
 			var err error
@@ -41,145 +54,129 @@ func (c *codec) toUTF8(ctx context.Context, data []byte) ([]byte, error) {
 }
 
 // A parser builds an object whose one field is the root element.
-// encoding/xml expands no entity that a document declares, and opens no file.
 type parser struct {
-	data       []byte
-	decoder    *xml.Decoder
+	tokenizer
 	lists      []string
+	skipped    int               // lines before the tokenizer's first
 	namespaces map[string]string // by the prefixes in scope; "" has the default
-	skipped    int               // lines before the decoder's first
+	hidden     []attribute       // the prefixes that open elements have declared, each with its namespace outside them
+	open       []*element        // by depth; they are reused from one element to the next
 }
 
-func (c *codec) Decode(ctx context.Context, _ *record.Arena, data []byte) (record.Value, error) {
+var parsers = sync.Pool{New: func() any { return &parser{namespaces: map[string]string{}} }}
+
+func (c *codec) Decode(ctx context.Context, a *record.Arena, data []byte) (record.Value, error) {
+	const kept = 64 << 10 // the parser of a huge message must not pin its memory
 	data, err := c.toUTF8(ctx, data)
 	if err != nil {
 		return record.Value{}, err
 	}
-	declaration := xmlDeclaration.Find(data)
-	data = bytes.TrimRight(data[len(declaration):], "\x1a")
-	p := parser{
-		data:       data,
-		decoder:    xml.NewDecoder(bytes.NewReader(data)),
-		namespaces: map[string]string{},
-		lists:      c.lists,
-		skipped:    text.CountLines(declaration),
+	declaration := declarationOf(data)
+	p := parsers.Get().(*parser)
+	p.source, p.at, p.arena = a.Borrow(bytes.TrimRight(data[len(declaration):], "\x1a")), 0, a
+	p.lists, p.skipped = c.lists, text.CountLines(declaration)
+	root, err := p.document()
+	if err == nil && len(data) <= kept {
+		clear(p.namespaces) // its keys lie in data
+		parsers.Put(p)
 	}
-	var root []record.Field
+	return root, err
+}
+
+func (p *parser) document() (root record.Value, _ error) {
 	for {
-		token, err := p.token()
-		if errors.Is(err, io.EOF) && root != nil {
-			return record.NewObject(root).AsElement(), nil
-		}
-		if err != nil {
+		switch kind, err := p.next(); {
+		case errors.Is(err, io.EOF) && !root.IsNil():
+			return root, nil
+		case err != nil:
 			return record.Value{}, p.syntaxError(err, "there is no element")
-		}
-		switch token := token.(type) {
-		case xml.StartElement:
-			if root != nil {
-				return record.Value{}, fault.Hint(p.invalid("a second root element, <"+fullName(token.Name)+">"),
-					"wrap the elements in one, or give each a file or message of its own")
-			}
-			var e element
-			if err := p.element(&e, token, 1); err != nil {
+		case kind == startToken && !root.IsNil():
+			return record.Value{}, fault.Hint(p.invalid("a second root element, <"+p.text+">"),
+				"wrap the elements in one, or give each a file or message of its own")
+		case kind == startToken:
+			name := p.text
+			value, _, err := p.element(1)
+			if err != nil {
 				return record.Value{}, err
 			}
-			root = []record.Field{{Name: fullName(token.Name), Value: e.value()}}
-		case xml.EndElement:
-			return record.Value{}, p.invalid("</" + fullName(token.Name) + "> closes nothing")
-		case xml.CharData:
-			if text := bytes.TrimSpace(token); len(text) > 0 {
-				return record.Value{}, p.invalid("the text " + record.Excerpt(string(text)) + " is outside any element")
-			}
+			fields := p.arena.Fields(1)
+			fields[0].Set(name, value)
+			root = record.NewObject(fields).AsElement()
+		case kind == endToken:
+			return record.Value{}, p.invalid("</" + p.text + "> closes nothing")
+		case kind == textToken && strings.TrimSpace(p.text) != "":
+			return record.Value{}, p.invalid("the text " + record.Excerpt(strings.TrimSpace(p.text)) + " is outside any element")
 		}
 	}
 }
 
-var attributeSpaces = strings.NewReplacer("\r\n", " ", "\r", " ", "\n", " ", "\t", " ")
-
-// token is RawToken, with tabs and line ends in attributes as spaces (XML 1.0, section 3.3.3).
-// Only the source tells them from references such as &#10;, which stay.
-func (p *parser) token() (xml.Token, error) {
-	from := p.decoder.InputOffset()
-	token, err := p.decoder.RawToken()
-	start, _ := token.(xml.StartElement)
-	if !slices.ContainsFunc(start.Attr, func(a xml.Attr) bool { return strings.ContainsAny(a.Value, "\n\t") }) {
-		return token, err
-	}
-	tag := attributeSpaces.Replace(string(p.data[from:p.decoder.InputOffset()]))
-	return xml.NewDecoder(strings.NewReader(tag)).RawToken()
-}
-
-// declare brings an element's namespaces into scope. Undo is nil if it has none.
-func (p *parser) declare(attributes []xml.Attr) (undo func()) {
-	var outer map[string]string
-	for _, a := range attributes {
-		prefix := a.Name.Local
-		if a.Name == (xml.Name{Local: "xmlns"}) {
-			prefix = ""
-		} else if a.Name.Space != "xmlns" {
-			continue
-		}
-		if outer == nil {
-			outer = map[string]string{}
-		}
-		outer[prefix], p.namespaces[prefix] = p.namespaces[prefix], a.Value
-	}
-	if outer == nil {
-		return nil
-	}
-	return func() { maps.Copy(p.namespaces, outer) }
-}
-
-func (p *parser) element(e *element, start xml.StartElement, depth int) error {
+// element reads on from a start tag. It also returns the element's namespace and local name.
+func (p *parser) element(depth int) (v record.Value, qualified xml.Name, err error) {
 	if depth > record.MaxDepth {
-		return p.invalid(record.TooDeep)
+		return v, qualified, p.invalid(record.TooDeep)
 	}
-	for _, attribute := range start.Attr {
-		i, existed := e.Slot("@" + fullName(attribute.Name))
-		if existed {
-			return p.invalid("the attribute " + fullName(attribute.Name) + " is given twice")
+	if depth > len(p.open) {
+		p.open = append(p.open, new(element))
+	}
+	e, name, outer := p.open[depth-1], p.text, len(p.hidden)
+	e.reset()
+	for _, a := range p.attributes {
+		if !e.addAttribute(p.arena.Join("@", a.name), a.value) {
+			return v, qualified, p.invalid("the attribute " + a.name + " is given twice")
 		}
-		e.Fields[i].Value = record.NewUntyped(attribute.Value)
+		p.declare(a)
 	}
-	if undo := p.declare(start.Attr); undo != nil {
-		defer undo()
+	prefix, local := splitName(name)
+	qualified = xml.Name{Space: p.namespaces[prefix], Local: local}
+	if !p.empty {
+		if err := p.content(e, name, depth); err != nil {
+			return v, qualified, err
+		}
 	}
-	e.namespace = p.namespaces[start.Name.Space]
+	for _, was := range slices.Backward(p.hidden[outer:]) {
+		p.namespaces[was.name] = was.value
+	}
+	p.hidden = p.hidden[:outer]
+	return e.value(p.arena), qualified, nil
+}
+
+// declare brings a namespace into scope, if that is what the attribute does.
+func (p *parser) declare(a attribute) {
+	prefix := ""
+	if space, local := splitName(a.name); space == "xmlns" {
+		prefix = local
+	} else if a.name != "xmlns" {
+		return
+	}
+	p.hidden = append(p.hidden, attribute{prefix, p.namespaces[prefix]})
+	p.namespaces[prefix] = a.value
+}
+
+// content reads up to the end tag.
+func (p *parser) content(e *element, name string, depth int) error {
 	for {
-		token, err := p.token()
-		if err != nil {
-			return p.syntaxError(err, "the data ends inside <"+fullName(start.Name)+">")
-		}
-		switch token := token.(type) {
-		case xml.CharData:
-			e.text = append(e.text, token...)
-		case xml.StartElement:
-			var inner element
-			if err := p.element(&inner, token, depth+1); err != nil {
+		switch kind, err := p.next(); {
+		case err != nil:
+			return p.syntaxError(err, "the data ends inside <"+name+">")
+		case kind == textToken:
+			e.text = append(e.text, p.text...)
+		case kind == startToken:
+			child := p.text
+			value, qualified, err := p.element(depth + 1)
+			if err != nil {
 				return err
 			}
-			name := fullName(token.Name)
-			e.add(name, xml.Name{Space: inner.namespace, Local: token.Name.Local}, inner.value(),
-				slices.Contains(p.lists, name) || slices.Contains(p.lists, token.Name.Local))
-		case xml.EndElement:
-			if token.Name != start.Name {
-				return p.invalid("<" + fullName(start.Name) + "> is closed by </" + fullName(token.Name) + ">")
-			}
+			e.add(child, qualified, value, slices.Contains(p.lists, child) || slices.Contains(p.lists, qualified.Local))
+		case kind == endToken && p.text != name:
+			return p.invalid("<" + name + "> is closed by </" + p.text + ">")
+		case kind == endToken:
 			return nil
 		}
 	}
 }
 
-func fullName(name xml.Name) string {
-	if name.Space == "" {
-		return name.Local
-	}
-	return name.Space + ":" + name.Local
-}
-
 func (p *parser) invalid(problem string) error {
-	line, _ := p.decoder.InputPos()
-	return record.BadLine(line+p.skipped, "invalid XML: %s", problem)
+	return record.BadLine(p.skipped+1+strings.Count(p.source[:p.at], "\n"), "invalid XML: %s", problem)
 }
 
 func (p *parser) syntaxError(err error, atEnd string) error {
