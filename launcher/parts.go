@@ -60,7 +60,7 @@ func (r *runner) open(p *parts) error {
 		}
 		p.runner, p.config.Map = opened, opened
 		if cards, ok := opened.(*mapping.Runner); ok {
-			p.config.Map = engine.TimedMap(cards.BurstFetched)
+			p.config.Map, p.config.Pipeline = engine.TimedMap(cards.BurstFetched), cards.Pipeline()
 		}
 		if p.feed != nil {
 			p.feed.SetRecoverers(opened.Recoverers())

@@ -58,6 +58,8 @@ type Config struct {
 	// Input has the settings that shape events: -LMM, -LSN and -SYNC.
 	Input *commands.Consumer
 	Map   Map
+	// Pipeline, if there is one, is the same map for several events at once.
+	Pipeline Pipeline
 	// Computes says that the map waits for nothing. More runs at once than the cores
 	// can serve would then gain no time, and each holds what it has built so far.
 	Computes bool

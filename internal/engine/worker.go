@@ -23,6 +23,7 @@ type turn struct {
 	err         error  // why rest failed, if it did
 	retries     uint64
 	times       RunTimes
+	bursts      []Burst // for a Pipeline
 }
 
 // serve is one worker. It is called under the lock, and returns when its pool has nothing to do.
@@ -48,7 +49,7 @@ func (en *Engine) take(pool *workerPool, t *turn) bool {
 			en.gated[l] = struct{}{}
 			continue
 		}
-		*t = turn{lane: l, first: l.first, rest: l.first, last: l.last}
+		*t = turn{lane: l, first: l.first, rest: l.first, last: l.last, bursts: t.bursts}
 		if en.Input.Layout.Logical || en.Input.Sync || en.Order == Unordered {
 			t.last = t.first.last()
 		}
@@ -67,6 +68,11 @@ func (en *Engine) take(pool *workerPool, t *turn) bool {
 
 // perform runs the map on a turn's events, without the lock.
 func (en *Engine) perform(t *turn) {
+	// An event that has failed runs alone, so that its attempts do not repeat the work of those behind it.
+	if en.Pipeline.Depth > 1 && t.rest.attempts == 0 && !t.rest.outage {
+		en.performPipelined(t)
+		return
+	}
 	if en.cores != nil {
 		en.cores <- struct{}{}
 		defer func() { <-en.cores }()

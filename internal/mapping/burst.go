@@ -73,14 +73,18 @@ func (r *Runner) newBurst() *burst {
 	return b
 }
 
-// run builds the outputs into u, or leaves none there. The caller resets b.state first.
-func (b *burst) run(ctx context.Context, u *work.Unit, e event) (err error) {
+func (b *burst) begin(ctx context.Context, u *work.Unit, e event) {
 	if ctx != b.ctx {
 		b.decoding = nil
 	}
 	b.ctx, b.unit, b.event, b.newFiles, b.consumed, b.spoiled = ctx, u, e, 0, false, nil
 	clear(b.tally)
 	b.declareOutputs(u)
+}
+
+// run builds the outputs into u, or leaves none there. The caller resets b.state first.
+func (b *burst) run(ctx context.Context, u *work.Unit, e event) (err error) {
+	b.begin(ctx, u, e)
 	mark := u.Mark()
 	switch wanted, failure := b.convertInput(); {
 	case !wanted:

@@ -20,7 +20,7 @@ import (
 
 // The keys of a map file.
 var (
-	programKeys = []string{"timeout", "persistent", "success_codes", "outage_codes", "env"}
+	programKeys = []string{"timeout", "persistent", "pipeline", "success_codes", "outage_codes", "env"}
 	mapKeys     = slices.Concat([]string{"version", "resources", "scope", "inputs", "outputs", "exec"}, programKeys)
 
 	cardKeys   = []string{"name", "kafka", "file", "stream"}
@@ -121,6 +121,7 @@ func (m *Map) readProgram(top yamlfile.Fields) program.Spec {
 		Dir:          m.dir,
 		Timeout:      top.Get("timeout").Duration(program.DefaultTimeout),
 		Persistent:   top.Get("persistent").Bool(false),
+		Pipeline:     top.Get("pipeline").Int(0, 1, program.MaxPipeline),
 		SuccessCodes: readCodes(top.Get("success_codes")),
 		OutageCodes:  program.DefaultOutageCodes(),
 	}
@@ -128,6 +129,9 @@ func (m *Map) readProgram(top yamlfile.Fields) program.Spec {
 		exec.Fail("exec names no program")
 	} else if !exec.IsList() && strings.Contains(spec.Args[0], " ") {
 		exec.Check(fault.Hint(errors.New("exec must be a list, as no shell splits it"), "write [program, argument] or [sh, -c, 'a command line']"))
+	}
+	if spec.Pipeline > 0 && !spec.Persistent {
+		top.Get("pipeline").Check(fault.Hint(errors.New("pipeline is for a persistent program"), "add persistent: true, or remove pipeline"))
 	}
 	if codes := top.Get("outage_codes"); codes.Present() {
 		spec.OutageCodes = readCodes(codes)

@@ -43,6 +43,8 @@ func TestMistakesInAMapAreRefusedWithTheirPlace(t *testing.T) {
 		{in + "exec: [cat, '{in2}']", "", 3, "{in2} names no card"},
 		{in + "exec: [cat]\noutputs: [{file: x}, {file: y}]", "", 3, "pass it {out2}"},
 		{in + "exec: [cat, '{in1}']\npersistent: true", "", 3, "not in files"},
+		{in + "exec: [cat]\npipeline: 8", "", 3, "pipeline is for a persistent program"},
+		{in + "exec: [cat]\npersistent: true\npipeline: 0", "", 3, "from 1 to 1024"},
 		{"inputs: [{name: a}]\n" + out, "", 3, "give -IAKAFKA1 or -IF1"},
 		{"inputs: [{name: a, file: x, index: id}]\n" + out, "", 3, "input 1 drives"},
 		{in + out, "-OF2 x", 7, "has no output 2"},

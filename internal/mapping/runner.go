@@ -155,14 +155,19 @@ func (r *Runner) Burst(ctx context.Context, u *work.Unit, messages []header.Mess
 // BurstFetched is Burst for messages that had been fetched by the given time.
 // Knowing it lets their misses in a followed table share one check.
 func (r *Runner) BurstFetched(ctx context.Context, u *work.Unit, messages []header.Message, fetched time.Time) error {
+	b := r.takeBurst()
+	err := b.run(ctx, u, event{fetched: fetched, messages: messages})
+	r.bursts.Put(b)
+	return err
+}
+
+func (r *Runner) takeBurst() *burst {
 	b, _ := r.bursts.Get().(*burst)
 	if b == nil {
 		b = r.newBurst()
 	}
 	b.state.Reset()
-	err := b.run(ctx, u, event{fetched: fetched, messages: messages})
-	r.bursts.Put(b)
-	return err
+	return b
 }
 
 // Close ends the map's programs, closes its rolled files and leaves the groups

@@ -27,6 +27,8 @@ type Spec struct {
 	// OutageCodes mean that the message is not to blame.
 	OutageCodes []int
 	Persistent  bool
+	// Pipeline, unless it is 0, numbers the frames of a persistent program, and is the most requests that are open at once.
+	Pipeline int
 	// Warn, if set, hears of misbehaviour that no burst can be blamed for.
 	Warn func(text string)
 }
@@ -73,6 +75,10 @@ func (p *Program) Run(ctx context.Context, burst Burst) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	if p.spec.Pipeline > 0 {
+		_, err := p.RunAll(ctx, []Burst{burst})
+		return err
+	}
 	if p.spec.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, p.spec.Timeout, errTimeout)
@@ -97,6 +103,12 @@ func (p *Program) Close() {
 	}
 	stopping.Wait()
 	p.reaper.close()
+}
+
+func (p *Program) warn(text string) {
+	if p.spec.Warn != nil {
+		p.spec.Warn(text)
+	}
 }
 
 var placeholder = regexp.MustCompile(`(?i)\{(in|out)([0-9]{1,6})\}`)

@@ -25,6 +25,10 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	if os.Getenv("TEST_WORKER") == "numbered" {
+		serveNumberedRequests()
+		return
+	}
 	if os.Getenv("TEST_WORKER") != "" {
 		serveRequests()
 		return

@@ -98,6 +98,7 @@ func mapSchema() *schema {
 		"outputs":       about("Each is built once in every burst.", list(object(output, card))),
 		"exec":          about("The program and its arguments.", either(scalar(""), list(scalar("")))),
 		"timeout":       scalar("For one burst of the program, such as 60s."),
+		"pipeline":      scalar("How many numbered requests a persistent process may have open, up to 1024."),
 		"persistent":    flagOf("One process serves burst after burst."),
 		"success_codes": codes("Exit codes that count as success beside 0."),
 		"outage_codes":  codes("Exit codes that do not blame the message."),

@@ -1,0 +1,44 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"kafka-adapter/header"
+	"kafka-adapter/internal/work"
+)
+
+// Pipeline is a map that takes several events of a lane at once, such as a program that reads ahead.
+type Pipeline struct {
+	// Depth is the most events in one call of Bursts. Below 2 there is no pipeline.
+	Depth int
+	// Bursts is Map.Burst for each in turn, up to the first that fails. It
+	// returns how many came before that one, and leaves the later units empty.
+	Bursts func(context.Context, []Burst) (done int, err error)
+}
+
+// Burst is one event's part in a call of a Pipeline.
+type Burst struct {
+	Unit     *work.Unit
+	Messages []header.Message
+}
+
+// performPipelined is perform for one call of the Pipeline.
+func (en *Engine) performPipelined(t *turn) {
+	t.bursts = t.bursts[:0]
+	for e, size := t.rest, int64(0); e != nil && len(t.bursts) < en.Pipeline.Depth && size < turnOutput; e = e.last().behind {
+		t.bursts, size = append(t.bursts, Burst{e.unit, e.messages()}), size+int64(e.message[0].Size())
+	}
+	began := en.clock()
+	done, err := en.Pipeline.Bursts(en.ctx, t.bursts)
+	runs := min(done+1, len(t.bursts))
+	for took := (en.clock() - began) / time.Duration(runs); runs > 0; runs-- {
+		t.times.add(took)
+	}
+	for range done {
+		t.rest.output, t.rest = t.rest.unit.Size(), t.rest.last().behind
+	}
+	if t.err = err; err != nil {
+		t.rest.unit.Rollback()
+	}
+}

@@ -1,0 +1,107 @@
+//go:build unix
+
+package program_test
+
+import (
+	"bufio"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/mapping/program"
+)
+
+// serveNumberedRequests echoes, but does what some requests say. It keeps "later" ones until a request "now".
+func serveNumberedRequests() {
+	in := bufio.NewReader(os.Stdin)
+	var kept []string
+	for {
+		var head struct{ Number, Size uint32 }
+		if binary.Read(in, binary.BigEndian, &head) != nil {
+			return
+		}
+		request := make([]byte, head.Size)
+		_, _ = io.ReadFull(in, request)
+		status := uint32(0)
+		verb, _, _ := strings.Cut(string(request), " ")
+		switch verb {
+		case "bad":
+			status = 1
+		case "crash":
+			os.Exit(3)
+		case "hang":
+			time.Sleep(time.Hour)
+		case "miscount":
+			head.Number += 5000
+		}
+		frame, _ := binary.Append(nil, binary.BigEndian, [3]uint32{head.Number, status, head.Size})
+		switch reply := string(frame) + string(request); verb {
+		case "later":
+			kept = append(kept, reply)
+		case "now":
+			slices.Reverse(kept)
+			fmt.Print(reply + strings.Join(kept, ""))
+			kept = nil
+		case "twice":
+			fmt.Print(reply + reply)
+		default:
+			fmt.Print(reply)
+		}
+	}
+}
+
+func TestAPipelineGivesEachBurstItsOwnResult(t *testing.T) {
+	large := strings.Repeat("x", 300_000)
+	for name, test := range map[string]struct {
+		requests []string
+		done     int
+		failure  string
+	}{
+		"more than the pipeline holds":    {[]string{"1", "2", "3", "4", "5", "6", "7", "", "9"}, 9, ""},
+		"more than a pipe holds":          {[]string{large, "2", large, large}, 4, ""},
+		"replies in another order":        {[]string{"1", "later 2", "later 3", "now 4", "5"}, 5, ""},
+		"a failure":                       {[]string{"1", "bad 2", "3", "bad 4"}, 1, `status 1: "bad 2"`},
+		"a failure that is answered late": {[]string{"later 1", "bad 2", "now 3"}, 1, `status 1: "bad 2"`},
+		"a crash":                         {[]string{"1", "2", "crash", "4"}, 2, "exited with code 3 before it replied"},
+		"a crash after a failure":         {[]string{"1", "bad 2", "crash"}, 1, `status 1: "bad 2"`},
+		"silence":                         {[]string{"1", "hang", "3"}, 1, "was stopped after its timeout"},
+		"a wrong number":                  {[]string{"1", "miscount", "3"}, 1, "is not the number of an open request"},
+		"a reply too many":                {[]string{"twice 1", "2", "3", "twice 4", "5"}, 5, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			self, err := os.Executable()
+			if err != nil {
+				t.Fatal(err)
+			}
+			spec := program.Spec{Args: []string{self}, Env: []string{"TEST_WORKER=numbered"}, Persistent: true, Pipeline: 4}
+			if name == "silence" {
+				spec.Timeout = 2 * time.Second
+			}
+			p := program.New(spec, io.Discard)
+			defer p.Close()
+			var bursts []program.Burst
+			for _, request := range test.requests {
+				bursts = append(bursts, &burst{inputs: []string{request}, outputs: map[int]string{}})
+			}
+			done, err := p.RunAll(t.Context(), bursts)
+			if done != test.done || (err == nil) != (test.failure == "") || err != nil && (!fault.IsData(err) || !strings.Contains(err.Error(), test.failure)) {
+				t.Fatalf("%d succeeded, and then: %v", done, err)
+			}
+			for i, b := range bursts {
+				if output, given := b.(*burst).outputs[1]; given != (i < done) || given && output != test.requests[i] {
+					t.Errorf("burst %d was given %.20q", i+1, output)
+				}
+			}
+			if got, err := run(t.Context(), p, "next"); err != nil || got[1] != "next" {
+				t.Errorf("the next burst got %v, %v", got, err)
+			}
+		})
+	}
+}
