@@ -5,6 +5,7 @@ package examples_test
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -86,7 +87,19 @@ var (
 )
 
 func TestEachExampleDoesWhatTheReadmeShows(t *testing.T) {
-	readme, err := os.ReadFile("README.md")
+	runExamples(t, os.DirFS("."), slices.Collect(maps.Keys(outcomes)))
+}
+
+func TestTheReleasesExamplesRunUnchanged(t *testing.T) {
+	examples, err := fs.Sub(kafkatest.ReleaseSource(t), "examples")
+	if err != nil {
+		t.Fatal(err)
+	}
+	runExamples(t, examples, []string{"invoice", "csv-to-topic", "topic-to-csv", "xml-to-json", "routing", "shell-program", "python-program"})
+}
+
+func runExamples(t *testing.T, examples fs.FS, names []string) {
+	readme, err := fs.ReadFile(examples, "README.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -94,7 +107,7 @@ func TestEachExampleDoesWhatTheReadmeShows(t *testing.T) {
 	for _, match := range section.FindAllStringSubmatch(string(readme), -1) {
 		scripts[match[1]] = match[2]
 	}
-	for name, want := range outcomes {
+	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
 			if _, err := exec.LookPath("python3"); err != nil && name == "python-program" {
 				t.Skip("python3 is not installed")
@@ -102,12 +115,12 @@ func TestEachExampleDoesWhatTheReadmeShows(t *testing.T) {
 			if scripts[name] == "" {
 				t.Fatal("README.md has no commands for it")
 			}
-			runExample(t, name, scripts[name], want)
+			runExample(t, examples, name, scripts[name], outcomes[name])
 		})
 	}
 }
 
-func runExample(t *testing.T, name, script string, want outcome) {
+func runExample(t *testing.T, examples fs.FS, name, script string, want outcome) {
 	broker := kafkatest.Shared(t)
 	prefix, registry := broker.Name(t)+"-", kafkatest.FakeRegistry(t).URL()
 	// The broker is shared, so the example gets topics and groups of its own.
@@ -118,7 +131,7 @@ func runExample(t *testing.T, name, script string, want outcome) {
 	cmd := kafkatest.Command(t, "sh", "-ec", adapt(script))
 	cmd.Dir = t.TempDir()
 	cmd.Env = append(os.Environ(), "PATH="+filepath.Dir(kafkatest.Binary(t))+":"+os.Getenv("PATH"))
-	copyExample(t, name, cmd.Dir, adapt)
+	copyExample(t, examples, name, cmd.Dir, adapt)
 
 	if printed := string(kafkatest.Output(t, cmd)); !strings.Contains(printed, want.prints) {
 		t.Errorf("it printed\n%s\nwithout\n%s", printed, want.prints)
@@ -134,8 +147,8 @@ func runExample(t *testing.T, name, script string, want outcome) {
 	}
 }
 
-func copyExample(t *testing.T, name, to string, adapt func(string) string) {
-	err := filepath.WalkDir(name, func(path string, entry fs.DirEntry, err error) error {
+func copyExample(t *testing.T, examples fs.FS, name, to string, adapt func(string) string) {
+	err := fs.WalkDir(examples, name, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
@@ -146,7 +159,7 @@ func copyExample(t *testing.T, name, to string, adapt func(string) string) {
 		case entry.Name() == "payments.csv": // left by someone who tried the example
 			return nil
 		}
-		text, err := os.ReadFile(path)
+		text, err := fs.ReadFile(examples, path)
 		if err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -39,15 +40,16 @@ func Binary() (string, error) {
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
 	}
-	if err := build(path); err != nil {
+	if err := BuildProgram(nil, path); err != nil {
 		return "", fmt.Errorf("building the release, %.7s: %w", Commit, err)
 	}
 	return path, nil
 }
 
-// build works in a folder of its own and renames the result, since several packages' tests may build at once.
-func build(path string) error {
-	source, err := archive()
+// BuildProgram builds a main package against the release's Go API, or the release's own program if that is nil.
+// It works in a folder of its own and renames the result, since several packages' tests may build at once.
+func BuildProgram(program fs.FS, path string) error {
+	source, err := Source()
 	if err != nil {
 		return err
 	}
@@ -62,9 +64,16 @@ func build(path string) error {
 	if err := os.CopyFS(dir, source); err != nil {
 		return err
 	}
+	main := "./cmd/kafka-adapter"
+	if program != nil {
+		main = "./program"
+		if err := os.CopyFS(filepath.Join(dir, main), program); err != nil {
+			return err
+		}
+	}
 	// With -trimpath, Go's build cache serves every package that has not changed since.
 	built := filepath.Join(dir, filepath.Base(path))
-	cmd := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", built, "./cmd/kafka-adapter")
+	cmd := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", built, main)
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off")
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, output)
@@ -72,7 +81,8 @@ func build(path string) error {
 	return os.Rename(built, path)
 }
 
-func archive() (*zip.Reader, error) {
+// Source returns the release's files.
+func Source() (fs.FS, error) {
 	// In a folder below the top, git archive would take only that folder.
 	top, err := git("rev-parse", "--show-toplevel")
 	if err == nil {
