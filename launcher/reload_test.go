@@ -36,7 +36,7 @@ func TestMistakesBesideAComputedPieceAreFoundBeforeAnyMessage(t *testing.T) {
 		`PUT("KAFKA", "-SRV $SRV -TP to -TID own-" + order.value, "x")`:              "-TID of its own",
 		`PUT("KAFKA", "-SRV $SRV -SP SSL -TSL none.pem -TP to-" + order.value, "x")`: "none.pem",
 		`GET("KAFKA", "-SRV $SRV -SP SSL -TSL none.pem -TP from-" + order.value)`:    "none.pem",
-		`GET("KAFKA", "-SRV $SRV -GID other -TP from-" + order.value)`:               "one event at a time",
+		`GET("KAFKA", "-SRV $SRV -GID other -TP from-" + order.value)`:               "one burst at a time",
 		`GET("KAFKA", "-SRV $SRV -OCS auto -TP from -GID other-" + order.value)`:     "-OCS auto",
 	} {
 		bad := r.ruleWatch(t, "w", rule, "")

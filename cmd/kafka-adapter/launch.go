@@ -17,7 +17,7 @@ import (
 
 // launcherOptions are those that launch and watch share.
 type launcherOptions struct {
-	Workers   string        `placeholder:"N" help:"How many events of a watch run at once: a number, or per-partition (the default)."`
+	Workers   string        `placeholder:"N" help:"How many bursts of a watch run at once: a number, or per-partition (the default)."`
 	UntilIdle time.Duration `placeholder:"TIME" help:"Exit once everything is processed and nothing has come for this long, such as 5s."`
 	Listen    string        `placeholder:"HOST:PORT" help:"Serve the status page, metrics and probes here. Off loopback it needs a token, as in KAFKA_ADAPTER_TOKEN."`
 	LogFormat string        `enum:"text,json" default:"text" help:"How to log on standard error: text or json."`
@@ -50,7 +50,7 @@ type launchVerb struct {
 }
 
 func (launchVerb) Help() string {
-	return `It runs until Ctrl-C or SIGTERM, which lets running events finish and commit. SIGHUP reads the file
+	return `It runs until Ctrl-C or SIGTERM, which lets running bursts finish and commit. SIGHUP reads the file
 again and restarts the watches that have changed.
 
 Examples:

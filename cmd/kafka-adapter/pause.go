@@ -10,7 +10,7 @@ import (
 type pauseVerb struct{ watchChoice }
 
 func (pauseVerb) Help() string {
-	return `Running events finish and commit, and the watch keeps its partitions. Other launchers of its group
+	return `Running bursts finish and commit, and the watch keeps its partitions. Other launchers of its group
 run on. A pause outlasts a reload, but not a restart.
 
 Examples:

@@ -14,7 +14,7 @@ type verbs struct {
 	Watch    watchVerb    `cmd:"" group:"Maps and watches" help:"Run a program for each new message, or copy messages as they come."`
 	Launch   launchVerb   `cmd:"" group:"Maps and watches" help:"Run the watches of a launcher file."`
 	Status   statusVerb   `cmd:"" group:"Operations" help:"Show the state and the lag of a running launcher's watches."`
-	Pause    pauseVerb    `cmd:"" group:"Operations" help:"Keep a running launcher's watches from starting events."`
+	Pause    pauseVerb    `cmd:"" group:"Operations" help:"Keep a running launcher's watches from starting bursts."`
 	Resume   resumeVerb   `cmd:"" group:"Operations" help:"Let paused watches go on."`
 	Show     showVerb     `cmd:"" group:"Operations" help:"Print the message that blocks a watch's partition."`
 	Retry    retryVerb    `cmd:"" group:"Operations" help:"Try a blocked message again now."`

@@ -26,7 +26,7 @@ type watchVerb struct {
 	Put    string `placeholder:"COMMANDS" help:"Send the results to Kafka with these commands, not to standard output."`
 	Format string `default:"raw" help:"How messages are laid out for the program and on standard output: raw, lines or json."`
 
-	Order       string        `enum:"partition,key,none" default:"partition" help:"Which events run one after another: those of a partition, those of a key, or none."`
+	Order       string        `enum:"partition,key,none" default:"partition" help:"Which bursts run one after another: those of a partition, those of a key, or none."`
 	Attempts    int           `default:"3" placeholder:"N" help:"How often a message is tried before it goes to -ETP or blocks its partition. The default is 3."`
 	Backoff     time.Duration `default:"1s" placeholder:"TIME" help:"The wait between two attempts. The default is 1s."`
 	OutageCodes []int         `placeholder:"CODE" help:"Exit codes on which the watch waits and blames no message, in place of 75,9,12."`

@@ -52,7 +52,7 @@ func (m *Map) checkWatchedGet(settings *commands.Consumer) error {
 	case settings.Commit == commands.CommitAuto:
 		return fault.Refuse("a watch commits only finished work, so -OCS auto is refused", "remove it")
 	case m.Input() == nil || !m.Input().Sync:
-		return fault.Refuse("a GET that commits needs the watch to run one event at a time", "add -SYNC to input 1, or -OCS never to the GET")
+		return fault.Refuse("a GET that commits needs the watch to run one burst at a time", "add -SYNC to input 1, or -OCS never to the GET")
 	}
 	return nil
 }

@@ -14,8 +14,8 @@ import (
 // gainPause is the wait before another try to start gained partitions.
 const gainPause = time.Second
 
-// ErrOverdue means that running events outlasted the time that a rebalance allows.
-var ErrOverdue = fault.Sentinel(fault.InDoubt, "running events did not finish within the rebalance timeout")
+// ErrOverdue means that running bursts outlasted the time that a rebalance allows.
+var ErrOverdue = fault.Sentinel(fault.InDoubt, "running bursts did not finish within the rebalance timeout")
 
 // followGroup does what the group asks until it asks for all partitions, and
 // then takes those back from the receiver. A step that fails on the way calls fail.

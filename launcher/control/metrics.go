@@ -49,8 +49,8 @@ type watchMetrics struct {
 
 func (m watchMetrics) counters() {
 	c := m.watch.Counters
-	m.counter("events_total", "Events committed, with those that went to the error topic.", c.Events)
-	m.counter("messages_total", "Messages in the committed events.", c.Messages)
+	m.counter("events_total", "Bursts committed, with those that went to the error topic.", c.Events)
+	m.counter("messages_total", "Messages in the committed bursts.", c.Messages)
 	m.counter("failures_total", "Failed runs of the map, and refused outputs.", c.Failures)
 	m.counter("retries_total", "Runs that repeated a failed one.", c.Retries)
 	m.counter("error_topic_writes_total", "Messages committed to the error topic.", c.ErrorTopicWrites)

@@ -73,7 +73,7 @@ func TestThePageTellsTheTruth(t *testing.T) {
 	b.await("#watch-failing .counted", "2020")
 	b.await("#watch-blocked .more", "5 of 20")
 	b.await("#watch-blocked .advice", "Reload")
-	b.await("#summary", "events a second")
+	b.await("#summary", "bursts a second")
 
 	t.Log("Find takes a number, and a message's place.")
 	b.click("#watch-late .partitions summary")

@@ -111,17 +111,17 @@ func launcherSchema() *schema {
 		"name":            scalar("Letters, digits, dots, dashes and underscores."),
 		"map":             scalar("A map file. The watch listens on its input 1."),
 		"overrides":       scalar("Card overrides, as for run."),
-		"workers":         scalar("How many events may run at once: a number, or per-partition."),
-		"order":           choice("Which events run one after another.", "partition", "key", "none"),
+		"workers":         scalar("How many bursts may run at once: a number, or per-partition."),
+		"order":           choice("Which bursts run one after another.", "partition", "key", "none"),
 		"retry":           about("The attempts include the first run.", object(launch.RetryKeys, nil)),
 		"offsets":         about("Where offsets are stored.", either(choice("", "kafka"), object(launch.OffsetsKeys, nil, "file"))),
-		"commit_interval": scalar("The longest that finished events are gathered for one commit."),
+		"commit_interval": scalar("The longest that finished bursts are gathered for one commit."),
 		"catchup":         about("When to switch topics under -CU.", object(launch.CatchUpKeys, nil)),
 	}, "name", "map")
 	return file("kafka-adapter launcher", object(launch.FileKeys, shapes{
 		"listen":           scalar("Where the status page, metrics and probes are served."),
 		"token":            scalar("What callers of the control interface must present."),
-		"shutdown_timeout": scalar("How long running events get when a watch is stopped."),
+		"shutdown_timeout": scalar("How long running bursts get when a watch is stopped."),
 		"resources":        resources(),
 		"watches":          list(watch),
 	}, "watches"))

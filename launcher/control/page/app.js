@@ -149,7 +149,7 @@ function summarise(watch, now) {
   const lag = lagOf(watch);
   if (row.why || !lag) return row;
   if (watch.partitions.length === 0 && !watch.folder) return { ...row, why: "has no partitions on this launcher" };
-  const rate = `${amount(samples.get(watch.name)?.at(-1)?.rate ?? 0)} events a second`;
+  const rate = `${amount(samples.get(watch.name)?.at(-1)?.rate ?? 0)} bursts a second`;
   if (lag.messages === 0) return { ...row, why: `up to date, ${rate}` };
   const behind = `${count(lag.messages, watch.folder ? "file" : "message")} waiting, ${duration(lag.seconds)} behind, ${rate}`;
   row.why = watch.catch_up?.backlog ? `catching up: ${behind}` : behind;

@@ -68,7 +68,7 @@ class WatchCard {
     this.blocked = new BlockedMessages(this.find(".blocked-messages"), name, act);
     this.errorTopic = new ErrorTopic(this.find(".error-topic"), name, act);
     this.partitions = new Partitions(this.find(".partitions"));
-    this.rate = new Chart(this.find(".rate"), { title: "Rate", unit: "events a second", pick: (s) => s.rate, format: amount, ceiling: roundUp });
+    this.rate = new Chart(this.find(".rate"), { title: "Rate", unit: "bursts a second", pick: (s) => s.rate, format: amount, ceiling: roundUp });
     this.lag = new Chart(this.find(".lag"), { title: "Lag", unit: "messages", pick: (s) => s.lag?.messages, format: amount, ceiling: roundUp });
     this.age = new Chart(this.find(".age"), { title: "Behind by", unit: "oldest message", pick: (s) => s.lag?.seconds, format: duration, ceiling: roundUpSeconds });
   }
