@@ -53,14 +53,13 @@ var outcomes = map[string]outcome{
 	"xml-to-json": {prints: `{"order":"PO-0042","buyer":"Nordlicht Möbel & Co","sku":"PAL-80","amount":59.97}
 {"order":"PO-0042","buyer":"Nordlicht Möbel & Co","sku":"CRT-40","amount":499.10}
 `},
-	"avro-to-json": {prints: `{"id":1001,"customer":"C001","total":60.27,"placed":"2026-03-01T08:00:00.000Z","note":null}
-{"id":1002,"customer":"C002","total":1247.50,"placed":"2026-03-01T08:30:00.000Z","note":"by rail"}
-`},
 	"debezium": {topics: map[string][]string{"customer-rows": {
 		`7 {"id":7,"name":"Sierra Cold Storage","credit":5000.00,"deleted":false}`,
 		`3 {"id":3,"name":"Harbour Freight Lines","credit":0.00,"deleted":true}`,
 	}}},
-	"avro-to-protobuf": {prints: `{"order_id":1001,"gross":71.72,"due":"2026-03-31T08:00:00Z"}
+	"avro-to-protobuf": {prints: `{"id":1001,"customer":"C001","total":60.27,"placed":"2026-03-01T08:00:00.000Z","note":null}
+{"id":1002,"customer":"C002","total":1247.50,"placed":"2026-03-01T08:30:00.000Z","note":"by rail"}
+{"order_id":1001,"gross":71.72,"due":"2026-03-31T08:00:00Z"}
 {"order_id":1002,"gross":1484.53,"due":"2026-03-31T08:30:00Z"}
 `},
 	"routing": {topics: map[string][]string{

@@ -1,4 +1,4 @@
-# Turns a change event into the row itself, with a field that says whether it was deleted.
+# Turns a change record into the row itself, with a field that says whether it was deleted.
 resources: {brokers: "localhost:9092", registry: "http://localhost:8081"}
 scope: burst
 
