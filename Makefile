@@ -22,7 +22,7 @@ BASH_COMPLETION = $(SHARE)/bash-completion/completions
 ZSH_COMPLETION = $(SHARE)/zsh/site-functions
 FISH_COMPLETION = $(SHARE)/fish/vendor_completions.d
 
-.PHONY: build install uninstall dist demo test test-kafka judge test-install fuzz lint chaos bench clean
+.PHONY: build install uninstall dist demo test test-kafka test-eventhubs judge test-install fuzz lint chaos bench clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o $(BINARY) ./cmd/kafka-adapter
@@ -49,6 +49,9 @@ test:
 
 test-kafka: judge
 	go run ./internal/test/kafkatest/withkafka go test -count=1 -timeout 15m $(TESTFLAGS) $(KAFKA_PACKAGES)
+
+test-eventhubs:
+	KAFKA_TEST_PROFILE=eventhubs go test -count=1 -timeout 15m $(TESTFLAGS) ./internal/test/acceptance ./launcher
 
 judge: $(if $(findstring $(JUDGE)/,$(KAFKA_TEST_PYTHON)),$(JUDGE)/installed)
 

@@ -14,11 +14,11 @@ import (
 // These tests take turns on one broker, which checks rights and soon forgets idle producers.
 func TestOnABrokerOfItsOwn(t *testing.T) {
 	t.Parallel()
-	b, node := kafkatest.Start(t, apache.Config{ACLs: true, Properties: map[string]string{
-		"transactional.id.expiration.ms": "3000",
-
-		"transaction.remove.expired.transaction.cleanup.interval.ms": "500",
-	}})
+	properties := map[string]string{"transaction.remove.expired.transaction.cleanup.interval.ms": "500"}
+	if kafkatest.HasKafka(t, "3.4") { // before KIP-854 it expires producer ids too, and a restart would then double a retry
+		properties["transactional.id.expiration.ms"] = "3000"
+	}
+	b, node := kafkatest.Start(t, apache.Config{ACLs: true, Properties: properties})
 	t.Run("a flow survives a stop and a kill", func(t *testing.T) {
 		f := startFlow(t, b, b.Topic(t, 3))
 		must(t, node.Stop())
