@@ -111,11 +111,11 @@ func propertyTables() string {
 	}
 	out.WriteString(tableRow("`schema.registry.ssl.*`", "both", "", "Each `ssl.*` property, for the registry."))
 	out.WriteString("\n### Other keys\n\n| Keys | What happens |\n|---|---|\n")
-	out.WriteString(tableRow(code(", ", quietKeys...), "Passed over quietly."))
-	out.WriteString(tableRow(code(", ", harmlessSecurityKeys...), "A warning. They tune Java's own login machinery or belong to a broker."))
+	out.WriteString(tableRow(code(", ", quietKeys...), "Ignored without a warning."))
+	out.WriteString(tableRow(code(", ", harmlessSecurityKeys...), "Ignored with a warning. They apply only to Java or to brokers."))
 	out.WriteString(tableRow("Any other security key, or a misspelt or prefixed one", "An error, so that no connection is less secure than its file asks."))
 	out.WriteString(tableRow("`enable.auto.commit`", "A warning on a consumer. `-OCS` says when offsets are stored."))
-	out.WriteString(tableRow("The rest", "A warning, with the nearest known key."))
+	out.WriteString(tableRow("The rest", "Ignored with a warning that suggests the nearest known key."))
 	return out.String() + "\n"
 }
 

@@ -9,7 +9,7 @@ var commonCommands = []*setting{
 	{
 		name: "-SRV", long: "-SERVER", property: "bootstrap.servers", aliases: []string{"metadata.broker.list"},
 		value: "host:port,...", absent: "required", arity: manyValues, computed: serverPiece,
-		summary: "Brokers to ask first. The port defaults to 9092.",
+		summary: "The brokers to connect to first. The port defaults to 9092.",
 		apply:   addServers,
 	},
 	{
@@ -19,12 +19,12 @@ var commonCommands = []*setting{
 	},
 	{
 		name: "-CID", long: "-CLIENTID", property: "client.id", value: "text", initial: "kafka-adapter", computed: anyPiece,
-		summary: "The name that brokers log and set quotas by.",
+		summary: "The client's name in the brokers' logs and quotas.",
 		apply:   identifier(func(d *draft) *string { return &d.connection.ClientID }),
 	},
 	{
 		name: "-SYNC", long: "-SYNCHRONIZED", arity: noValue, implied: "on", absent: "off",
-		summary: "A watch runs one event at a time. A producer keeps one message in flight.",
+		summary: "A watch runs one burst at a time. A producer keeps one message in flight.",
 		apply:   switchOn(func(d *draft) *bool { return &d.sync }),
 	},
 	{
@@ -34,12 +34,12 @@ var commonCommands = []*setting{
 	},
 	{
 		name: "-APF", long: "-ADDPROPERTIESFILE", value: "path", path: true,
-		summary: "A Java properties file. It overrides named commands.",
+		summary: "A Java properties file. It overrides other commands.",
 		apply:   accept,
 	},
 	{
 		name: "-AP", long: "-ADDPROPERTIES", value: "key=value...", arity: manyValues, addsUp: true, computed: anyPiece,
-		summary: "Kafka properties. They override named commands and -APF.",
+		summary: "Kafka properties. They override other commands and -APF.",
 		apply:   accept,
 	},
 }
@@ -57,13 +57,13 @@ var consumerCommands = []*setting{
 	},
 	{
 		name: "-LSN", long: "-LISTEN", side: ConsumerSide, value: "seconds|S", initial: "S", computed: anyPiece,
-		summary: "How long to wait for messages, in all. 0 reads only what is there; S waits for ever.",
+		summary: "The total time to wait for messages. 0 reads only what is there; S waits for ever.",
 		apply:   setListen,
 	},
 	{
 		name: "-AOR", long: "-AUTOOFFSETRESET", property: "auto.offset.reset", side: ConsumerSide,
 		value: "latest|earliest|none|by_duration:PT1H", initial: "latest", absent: "latest; earliest under -LSN 0", computed: anyPiece,
-		summary: "Where to start when no offset is stored. With none, that is an error. by_duration goes back by an ISO 8601 duration.",
+		summary: "Where to start when no offset is stored. none makes that an error, and by_duration goes back by an ISO 8601 duration.",
 		apply:   setReset,
 	},
 	{
@@ -83,7 +83,7 @@ var consumerCommands = []*setting{
 	},
 	{
 		name: "-OCS", long: "-OFFSETCOMMITSTRATEGY", side: ConsumerSide, value: "manual|auto|never", initial: "manual",
-		summary: "When offsets are stored: after the work succeeded, on a timer whether or not it did, or never.",
+		summary: "When offsets are stored: manual is after the work has succeeded, and auto is on a timer.",
 		apply:   keyword(func(d *draft) *CommitStrategy { return &d.consumer.Commit }, CommitManual, CommitAuto, CommitNever),
 	},
 	{
@@ -100,7 +100,7 @@ var consumerCommands = []*setting{
 	},
 	{
 		name: "-ETP", long: "-ERRORTOPIC", side: ConsumerSide, value: "topic", computed: topicPiece,
-		summary: "Takes the messages that a map fails on, and reports of failed commits.",
+		summary: "The error topic, for messages that a map fails on and reports of failed commits.",
 		apply:   topicName(func(d *draft) *string { return &d.consumer.ErrorTopic }),
 	},
 	{
@@ -118,12 +118,12 @@ var consumerCommands = []*setting{
 var producerCommands = []*setting{
 	{
 		name: "-KEY", side: ProducerSide, value: "text", mayBeEmpty: true, computed: anyPiece,
-		summary: "The key of messages that carry none.",
+		summary: "The key for messages that have none.",
 		apply:   func(d *draft, value string) error { d.producer.Key = []byte(value); return nil },
 	},
 	{
 		name: "-H", side: ProducerSide, value: "name=value...", arity: manyValues, addsUp: true, computed: headerPiece,
-		summary: "Kafka headers for messages that carry none.",
+		summary: "Kafka headers for messages that have none.",
 		apply:   addHeader,
 	},
 	{
@@ -135,7 +135,7 @@ var producerCommands = []*setting{
 	},
 	{
 		name: "-ACKFILE", long: "-ACKNOWLEDGMENTFILE", side: ProducerSide, value: "path", path: true, computed: pathPiece,
-		summary: "Gets a JSON line with the topic, partition and offset of each stored message.",
+		summary: "A file that lists each stored message's topic, partition and offset, as JSON Lines.",
 		apply:   text(func(d *draft) *string { return &d.producer.AckFile }),
 	},
 	{
@@ -164,7 +164,7 @@ var producerCommands = []*setting{
 	{
 		name: "-BM", long: "-BUFFERMEMORY", property: "buffer.memory", aliases: []string{kibibytesKey},
 		side: ProducerSide, value: "bytes", initial: "33554432",
-		summary: "The most that may wait for acknowledgement. Input is held back beyond it.",
+		summary: "How much may await acknowledgement before the PUT pauses its input.",
 		apply:   number(1, math.MaxInt64, func(d *draft) *int64 { return &d.producer.Delivery.BufferMemory }),
 	},
 	{
@@ -193,7 +193,7 @@ var layoutCommands = []*setting{
 	},
 	{
 		name: "-HSZ", value: "actual|formula", initial: "actual",
-		summary: "The total written in a version 3 header: its true size, or that of ITX's formula, 4 less.",
+		summary: "The size written in a version 3 header. ITX's formula gives 4 bytes less.",
 		apply: choice(func(d *draft) *bool { return &d.layout.FormulaTotal }, "actual or formula",
 			map[string]bool{"actual": false, "formula": true}),
 	},

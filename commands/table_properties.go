@@ -22,7 +22,7 @@ var clientProperties = []*setting{
 		apply:   millis(1, func(d *draft) *time.Duration { return &d.connection.RequestTimeout }),
 	},
 	{
-		property: "default.api.timeout.ms", initial: "60000", summary: "How long a look-up or a commit is tried again.",
+		property: "default.api.timeout.ms", initial: "60000", summary: "How long a failing look-up or commit is retried.",
 		apply: millis(1, func(d *draft) *time.Duration { return &d.connection.APITimeout }),
 	},
 	{
@@ -58,7 +58,7 @@ var clientProperties = []*setting{
 	},
 	{
 		property: "group.protocol", side: ConsumerSide, initial: "classic",
-		summary: "classic, or consumer (KIP-848), under which the broker shares out the partitions.",
+		summary: "classic or consumer (KIP-848). With consumer, the broker assigns the partitions.",
 		apply:   setGroupProtocol,
 	},
 	{
@@ -100,7 +100,7 @@ var clientProperties = []*setting{
 
 	{
 		property: "delivery.timeout.ms", aliases: []string{"message.timeout.ms"}, side: ProducerSide, initial: "120000",
-		summary: "How long a message is tried, in all. 0 is the longest, about 24 days.",
+		summary: "How long a send may take, with its retries. 0 means about 24 days.",
 		apply:   setDeliveryTimeout,
 	},
 	{

@@ -11,7 +11,7 @@ import (
 var schemaCommands = []*setting{
 	{
 		name: "-VHM", value: "bytes|avro|protobuf|json|schema", absent: "bytes",
-		summary: "Converts values: a GET gives JSON and a PUT takes it. With schema, the registry says which type each has.",
+		summary: "Converts values: a GET gives JSON and a PUT takes it. With schema, the registry decides the type.",
 		apply:   handlingMode(func(d *draft) *string { return &d.schemas.Value.Mode }),
 	},
 	{
@@ -32,7 +32,7 @@ var schemaCommands = []*setting{
 	{name: "-KSCHEMA", value: "path", path: true, summary: "The same for keys.", apply: text(func(d *draft) *string { return &d.schemas.Key.File })},
 	{
 		name: "-VTYPE", value: "name",
-		summary: "The values' Protobuf message. Without it, the schema's first is meant.",
+		summary: "The values' Protobuf message type. A PUT defaults to the schema's first.",
 		apply:   text(func(d *draft) *string { return &d.schemas.Value.Type }),
 	},
 	{name: "-KTYPE", value: "name", summary: "The same for keys.", apply: text(func(d *draft) *string { return &d.schemas.Key.Type })},
@@ -48,12 +48,12 @@ var schemaCommands = []*setting{
 	},
 	{
 		name: "-AJCM", value: "simple|strict", absent: "simple",
-		summary: "With strict, Avro's JSON is that of its specification.",
+		summary: "strict uses the JSON encoding of Avro's specification.",
 		apply:   choice(func(d *draft) *bool { return &d.schemas.StrictJSON }, "simple or strict", map[string]bool{"simple": false, "strict": true}),
 	},
 	{
 		name: "-DFM", value: "fail|skip|bytes", absent: "fail",
-		summary: "Whether a message that cannot be decoded is an error, is passed over with a warning, or passes unchanged.",
+		summary: "Whether a message that cannot be decoded is an error, is skipped with a warning, or stays unconverted.",
 		apply: choice(func(d *draft) *string { return &d.schemas.OnFailure }, "fail, skip or bytes",
 			map[string]string{"fail": "", "skip": "skip", "bytes": "bytes"}),
 	},

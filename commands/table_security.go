@@ -98,12 +98,12 @@ var tlsAndSASLProperties = []*setting{
 	},
 	{
 		property: hostCheckKey, initial: "https", mayBeEmpty: true,
-		summary: "Empty or none skips the check of the broker's host name. Its chain is still checked.",
+		summary: "Empty or none skips the host name check. The certificate chain is still checked.",
 		apply: choice(func(d *draft) *bool { return &d.security.SkipHostCheck }, "https, none or nothing",
 			map[string]bool{"https": false, "none": true, "": true}),
 	},
 	{
-		property: "enable.ssl.certificate.verification", summary: "Only true: the chain is always checked.",
+		property: "enable.ssl.certificate.verification", summary: "Must be true: the chain is always checked.",
 		apply: only("true"),
 	},
 	{
@@ -174,7 +174,7 @@ var tlsAndSASLProperties = []*setting{
 		apply: text(func(d *draft) *string { return &d.security.OAuthExtensions }),
 	},
 	{
-		property: "sasl.oauthbearer.method", summary: "Only oidc.",
+		property: "sasl.oauthbearer.method", summary: "Must be oidc.",
 		apply: only("oidc"),
 	},
 	{
