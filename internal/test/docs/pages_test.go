@@ -108,6 +108,9 @@ var pages = map[string]page{
 			r.shows("\nan order that failed\n")
 		},
 	},
+	"docs/groups.md": {
+		then: func(r *reader) { r.shows("S-1\n") },
+	},
 	"docs/catch-up.md": {
 		then: func(r *reader) { r.holds("metrics-a", "cpu=0.42") },
 	},
