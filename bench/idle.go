@@ -19,18 +19,18 @@ const (
 
 // idle measures what a watch with a status server costs while no message comes.
 func (r *rig) idle() {
-	work := fmt.Sprintf("Idle watch: %d partitions", idlePartitions)
-	if !r.only.MatchString(work) {
+	w := work{Name: fmt.Sprintf("Idle watch: %d partitions", idlePartitions)}
+	if !r.only.MatchString(w.Name) {
 		return
 	}
 	topic := r.fill(idlePartitions, idlePartitions, "none", func(int) *kgo.Record { return &kgo.Record{Value: []byte("old")} })
 	defer r.drop(topic)
-	r.compare(work, 1, tool{us, func() cost {
+	r.compare(w, 1, tool{us, func() cost {
 		spent, name := r.idleWatch(topic), us
 		if r.asRelease {
 			name = released
 		}
-		r.notes = append(r.notes, fmt.Sprintf("Idle on %d partitions, %s uses %.2f%% of a core.", idlePartitions, name, 100*spent.cpu.Seconds()/spent.wall.Seconds()))
+		r.notes = append(r.notes, fmt.Sprintf("Idle on %d partitions, %s uses %.2f%% of a core.", idlePartitions, name, 100*spent.CPU.Seconds()/spent.Wall.Seconds()))
 		return spent
 	}})
 }
@@ -65,12 +65,11 @@ func (r *rig) idleWatch(topic string) cost {
 	}
 	check(producer.ProduceSync(r.ctx, records...).FirstErr())
 	alive := caughtUp()
-	interrupt(p.cmd)
-	spent := p.wait(true)
+	spent := p.stop()
 	if !ready || !alive {
 		check(fmt.Errorf("%.200s did not commit every message:\n%s", p.cmd, p.stderr.Bytes()))
 	}
-	spent.wall, spent.cpu = wall, cpu
+	spent.Wall, spent.CPU = wall, cpu
 	return spent
 }
 

@@ -1,9 +1,11 @@
 // Command bench times kafka-adapter and its peers in turn on one Apache Kafka
 // broker, checks every output, and prints a Markdown table. Run it from the
-// repository's root, on Linux, with Java, Maven, kcat, jq and GNU time installed.
+// repository's root, on Linux, with Java, Maven, kcat, jq and GNU time installed,
+// and with KAFKA_TEST_PYTHON naming a Python that has Confluent's client.
 package main
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -14,21 +16,30 @@ import (
 )
 
 type options struct {
-	messages int
-	orders   int
-	runs     int
-	only     *regexp.Regexp
-	peers    *regexp.Regexp
+	messages    int
+	orders      int
+	slowOrders  int
+	binary      string
+	resultsFile string
+	chartFile   string
+	runs        int
+	only        *regexp.Regexp
+	peers       *regexp.Regexp
 }
 
 func main() {
 	var o options
 	flag.IntVar(&o.messages, "messages", 5_000_000, "messages of 100 bytes; a hundredth as many of 10 KB")
-	flag.IntVar(&o.orders, "orders", 1_000_000, "orders for the watch")
-	flag.IntVar(&o.runs, "runs", 3, "timed runs of each tool, of which the median counts")
+	flag.IntVar(&o.orders, "orders", 1_000_000, "orders, in every work that has them")
+	flag.IntVar(&o.slowOrders, "slow-orders", 0, "a count in place of -orders where a peer is slow: typed GET and PUT, XML and the program")
+	flag.StringVar(&o.binary, "binary", "", "time this kafka-adapter, and not one from make build")
+	flag.StringVar(&o.resultsFile, "results", "", "keep the results in this JSON file, which a later run updates")
+	flag.StringVar(&o.chartFile, "chart", "", "draw the main results in this SVG file")
+	flag.IntVar(&o.runs, "runs", 3, "timed runs of each tool, of which the median counts; 0 only reports what -results holds")
 	only := flag.String("only", "", "run only the work whose name matches this regular expression")
 	peers := flag.String("peers", "", "run only the peers whose name matches this regular expression")
 	flag.Parse()
+	o.slowOrders = cmp.Or(o.slowOrders, o.orders)
 
 	var err error
 	if o.only, err = regexp.Compile(*only); err == nil {
@@ -54,16 +65,31 @@ func run(o options) (err error) {
 			err = stopped.error
 		}
 	}()
-	r := &rig{options: o, ctx: ctx}
+	r := &rig{options: o, ctx: ctx, results: loadResults(o.resultsFile)}
+	printHeading()
+	if o.runs > 0 {
+		r.measureAll()
+	} else {
+		for _, res := range r.results {
+			res.printRows()
+		}
+	}
+	headlines := r.results.headlines()
+	headlines.printHeadlines()
+	if o.chartFile != "" {
+		return os.WriteFile(o.chartFile, headlines.chart(), 0o600)
+	}
+	return nil
+}
+
+func (r *rig) measureAll() {
 	defer r.close()
 	r.start()
-
-	fmt.Println("| Work | Tool | Wall time | CPU time | Peak memory | Our speed | Our CPU time | Our memory |")
-	fmt.Println("|---|---|--:|--:|--:|--:|--:|--:|")
 	r.transfers()
+	r.formats()
 	r.singles()
-	r.invoices()
 	r.schemas()
+	r.watches()
 	r.growth()
 	r.delays()
 	r.idle()
@@ -71,7 +97,6 @@ func run(o options) (err error) {
 	for _, note := range r.notes {
 		fmt.Printf("\n%s\n", note)
 	}
-	return nil
 }
 
 // failure ends the run. Any error does, since a figure for a wrong output means nothing.

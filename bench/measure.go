@@ -18,12 +18,6 @@ const (
 	released = "the release"
 )
 
-// cost is what one run took.
-type cost struct {
-	wall, cpu time.Duration
-	memoryKiB int
-}
-
 // tool is one contender. Run does the work once, and checks it.
 type tool struct {
 	name string
@@ -37,13 +31,16 @@ type process struct {
 	stderr  bytes.Buffer
 	report  string
 	started time.Time
+	exited  chan struct{} // closed once wall and err are set
+	wall    time.Duration
+	err     error
 }
 
 func (r *rig) launch(stdout *os.File, args ...string) *process {
 	if r.asRelease && args[0] == r.path("kafka-adapter") {
 		args = append([]string{must(release.Binary())}, args[1:]...)
 	}
-	p := &process{report: r.path("time")}
+	p := &process{report: r.path("time"), exited: make(chan struct{})}
 	p.cmd = exec.CommandContext(r.ctx, "time", append([]string{"-q", "-f", "%M", "-o", p.report}, args...)...)
 	p.cmd.Stderr = &p.stderr
 	if stdout != nil {
@@ -52,50 +49,108 @@ func (r *rig) launch(stdout *os.File, args ...string) *process {
 	ownGroup(p.cmd)
 	p.started = time.Now()
 	check(p.cmd.Start())
+	go func() {
+		defer close(p.exited)
+		p.err = p.cmd.Wait()
+		p.wall = time.Since(p.started)
+	}()
 	return p
+}
+
+func (p *process) running() bool {
+	select {
+	case <-p.exited:
+		return false
+	default:
+		return true
+	}
+}
+
+// stop ends a service. One that has already failed fails the run.
+func (p *process) stop() cost {
+	running := p.running()
+	if running {
+		interrupt(p.cmd)
+	}
+	return p.wait(running)
 }
 
 // wait fails unless the process exits with 0, or was interrupted by us.
 func (p *process) wait(interrupted bool) cost {
-	err := p.cmd.Wait()
-	wall := time.Since(p.started)
-	if err != nil && !interrupted {
-		check(fmt.Errorf("%.300s: %w\n%s", p.cmd, err, p.stderr.Bytes()))
+	<-p.exited
+	if p.err != nil && !interrupted {
+		check(fmt.Errorf("%.300s: %w\n%s", p.cmd, p.err, p.stderr.Bytes()))
 	}
 	memory := must(strconv.Atoi(strings.TrimSpace(string(must(os.ReadFile(p.report))))))
-	return cost{wall: wall, cpu: p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime(), memoryKiB: memory}
+	return cost{Wall: p.wall, CPU: p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime(), MemoryKiB: memory}
+}
+
+// piped starts a command with its output in a pipe.
+func (r *rig) piped(args ...string) (*process, *os.File) {
+	read, write, err := os.Pipe()
+	check(err)
+	widen(read)
+	p := r.launch(write, args...)
+	check(write.Close())
+	return p, read
 }
 
 // pipeFrom runs a command with its output in a pipe, which drain reads to the end.
 func (r *rig) pipeFrom(drain func(*os.File), args ...string) cost {
-	read, write, err := os.Pipe()
-	check(err)
-	defer read.Close()
-	widen(read)
-	p := r.launch(write, args...)
-	check(write.Close())
-	drain(read)
+	p, pipe := r.piped(args...)
+	defer pipe.Close()
+	drain(pipe)
 	return p.wait(false)
+}
+
+func (r *rig) outputBuffer(size int) *bytes.Buffer {
+	if size += 1 << 20; len(r.output) < size {
+		r.output = bytes.Repeat([]byte{1}, size) // touched now, so that no run pays for the pages
+	}
+	return bytes.NewBuffer(r.output[:0])
 }
 
 // capture is pipeFrom into memory, so that checking the output costs the tool nothing.
 func (r *rig) capture(size int, args ...string) (cost, []byte) {
-	if size += 1 << 20; len(r.output) < size {
-		r.output = bytes.Repeat([]byte{1}, size) // touched now, so that no run pays for the pages
-	}
-	out := bytes.NewBuffer(r.output[:0])
+	out := r.outputBuffer(size)
 	spent := r.pipeFrom(func(pipe *os.File) { must(out.ReadFrom(pipe)) }, args...)
 	return spent, out.Bytes()
 }
 
-// compare runs the tools in turn, ours first and then as the release, and prints a row of medians for each.
-func (r *rig) compare(work string, runs int, tools ...tool) {
+// captureLines is capture for a service, which never ends by itself. Its wall time ends with the last line.
+func (r *rig) captureLines(size, lines int, args ...string) (cost, []byte) {
+	out, chunk := r.outputBuffer(size), make([]byte, 1<<20)
+	p, pipe := r.piped(args...)
+	defer pipe.Close()
+	err := pipe.SetReadDeadline(time.Now().Add(5 * time.Minute))
+	for lines > 0 && err == nil {
+		var n int
+		n, err = pipe.Read(chunk)
+		lines -= bytes.Count(chunk[:n], []byte("\n"))
+		out.Write(chunk[:n])
+	}
+	wall := time.Since(p.started)
+	spent := p.stop()
+	if err != nil {
+		check(fmt.Errorf("%.300s owes %d lines: %w\n%s", p.cmd, lines, err, p.stderr.Bytes()))
+	}
+	must(out.ReadFrom(pipe)) // a surplus
+	spent.Wall = wall
+	return spent, out.Bytes()
+}
+
+// compare is measure for work that the release can do too.
+func (r *rig) compare(w work, runs int, tools ...tool) {
 	ours := tools[0]
-	tools = slices.Insert(tools, 1, tool{released, func() cost {
+	r.measure(w, runs, slices.Insert(tools, 1, tool{released, func() cost {
 		r.asRelease = true
 		defer func() { r.asRelease = false }()
 		return ours.run()
-	}})
+	}})...)
+}
+
+// measure runs the tools in turn, ours first, and records the medians of each.
+func (r *rig) measure(w work, runs int, tools ...tool) {
 	tools = slices.DeleteFunc(tools, func(t tool) bool { return t.name != us && !r.peers.MatchString(t.name) })
 	costs := make([][]cost, len(tools))
 	for range runs {
@@ -103,41 +158,9 @@ func (r *rig) compare(work string, runs int, tools ...tool) {
 			costs[i] = append(costs[i], t.run())
 		}
 	}
+	res := result{work: w, Runs: runs}
 	for i, t := range tools {
-		printRow(work, t.name, medianCost(costs[i]), medianCost(costs[0]))
-		work = ""
+		res.Rows = append(res.Rows, row{t.name, medianCost(costs[i])})
 	}
-}
-
-func printRow(work, name string, c, ours cost) {
-	ratios := "| |"
-	if name != us {
-		ratios = fmt.Sprintf("%.2f× | %.0f%% | %.0f%%", c.wall.Seconds()/ours.wall.Seconds(),
-			100*ours.cpu.Seconds()/c.cpu.Seconds(), 100*float64(ours.memoryKiB)/float64(c.memoryKiB))
-	}
-	fmt.Printf("| %s | %s | %s | %s | %d MB | %s |\n", work, name, duration(c.wall), duration(c.cpu), c.memoryKiB*1024/1e6, ratios)
-}
-
-func duration(d time.Duration) string {
-	if d < 100*time.Millisecond {
-		return fmt.Sprintf("%.1f ms", d.Seconds()*1000)
-	}
-	return fmt.Sprintf("%.2f s", d.Seconds())
-}
-
-func medianCost(costs []cost) cost {
-	return cost{
-		wall:      median(costs, func(c cost) time.Duration { return c.wall }),
-		cpu:       median(costs, func(c cost) time.Duration { return c.cpu }),
-		memoryKiB: median(costs, func(c cost) int { return c.memoryKiB }),
-	}
-}
-
-func median[T any, V ~int | ~int64 | ~float64](items []T, field func(T) V) V {
-	values := make([]V, len(items))
-	for i, item := range items {
-		values[i] = field(item)
-	}
-	slices.Sort(values)
-	return values[len(values)/2]
+	r.record(res)
 }

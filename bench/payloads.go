@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/binary"
+	"encoding/json"
 	"fmt"
 	"iter"
 	"math/rand/v2"
@@ -52,17 +53,26 @@ func (p payloads) append(dst []byte, i int) []byte {
 
 // verify fails unless values holds each payload exactly once.
 func (p payloads) verify(values iter.Seq[[]byte]) error {
-	seen, found := make([]bool, p.count), 0
-	for value := range values {
+	return eachOnce(p.count, values, func(value []byte) (int, bool) {
 		number, err := strconv.Atoi(string(value[:min(numberWidth, len(value))]))
-		if i := number - 1e9; err != nil || i < 0 || i >= p.count || seen[i] || !bytes.Equal(value[numberWidth:], p.body(i)) {
-			return fmt.Errorf("a message is damaged or repeated: %.60q", value)
+		i := number - 1e9
+		return i, err == nil && i >= 0 && bytes.Equal(value[numberWidth:], p.body(i))
+	})
+}
+
+// eachOnce fails unless values holds each of count messages exactly once. Identify gives a value's number, and whether it is right.
+func eachOnce(count int, values iter.Seq[[]byte], identify func([]byte) (int, bool)) error {
+	seen, found := make([]bool, count), 0
+	for value := range values {
+		i, right := identify(value)
+		if !right || i < 0 || i >= count || seen[i] {
+			return fmt.Errorf("a message is damaged or repeated: %.250q", value)
 		}
-		seen[number-1e9] = true
+		seen[i] = true
 		found++
 	}
-	if found != p.count {
-		return fmt.Errorf("%d of %d messages arrived", found, p.count)
+	if found != count {
+		return fmt.Errorf("%d of %d messages arrived", found, count)
 	}
 	return nil
 }
@@ -87,6 +97,24 @@ func (p payloads) lineEnds(output []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for line := range bytes.Lines(output) {
 			if !yield(line[max(len(line)-1-p.size, 0) : len(line)-1]) {
+				return
+			}
+		}
+	}
+}
+
+// jsonValues yields the value in each line of get --format json. Payloads need no escapes,
+// and parsing every line would take longer than the work, so a sample proves the syntax.
+func jsonValues(output []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		lines := 0
+		for line := range bytes.Lines(output) {
+			_, value, _ := bytes.Cut(line, []byte(`"value":"`))
+			value, _, _ = bytes.Cut(value, []byte(`"`))
+			if lines++; lines%100 == 1 && !json.Valid(line) {
+				value = line
+			}
+			if !yield(value) {
 				return
 			}
 		}

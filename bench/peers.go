@@ -1,6 +1,12 @@
 package main
 
 import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -33,4 +39,31 @@ func (r *rig) java(class string, args ...string) []string {
 	command := must(apache.Java(r.ctx, []string{"-XX:+UseParallelGC"}, class, append([]string{r.node.Addr()}, args...)...)).Args
 	command[slices.Index(command, "-cp")+1] += ":" + r.dir
 	return command
+}
+
+const bentoFolder = "bench/testdata/bento"
+
+// bento runs one of the configurations in bentoFolder, which take these variables.
+func (r *rig) bento(config string, variables ...string) []string {
+	return slices.Concat([]string{"env", "GOGC=400", "BROKER=" + r.node.Addr(), "REGISTRY=" + r.registry.URL()}, variables,
+		[]string{r.bentoBinary(), "-c", filepath.Join(bentoFolder, config+".yaml")})
+}
+
+// bentoBinary is built on first use, which takes minutes, into the user's cache folder.
+func (r *rig) bentoBinary() string {
+	source := append(must(os.ReadFile(bentoFolder+"/go.mod")), must(os.ReadFile(bentoFolder+"/main.go"))...)
+	path := filepath.Join(must(os.UserCacheDir()), "kafka-adapter", fmt.Sprintf("bento-%08x", checksum(bytes.NewReader(source))), "bento")
+	if _, err := os.Stat(path); err != nil {
+		build := exec.CommandContext(r.ctx, "go", "build", "-trimpath", "-buildvcs=false", "-o", path, ".")
+		build.Dir, build.Env = bentoFolder, append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off")
+		r.prepare(build)
+	}
+	return path
+}
+
+// python runs Confluent's client, after generating the class that it needs for Protobuf.
+func (r *rig) python(verb string, c codec, topic, countOrFile string) []string {
+	python := cmp.Or(os.Getenv("KAFKA_TEST_PYTHON"), "python3")
+	r.prepare(exec.CommandContext(r.ctx, python, "-m", "grpc_tools.protoc", "-Ibench/testdata", "--python_out="+r.dir, "order.proto"))
+	return []string{"env", "PYTHONPATH=" + r.dir, python, "bench/python/peer.py", verb, strings.ToLower(c.name), r.node.Addr(), r.registry.URL(), topic, countOrFile}
 }

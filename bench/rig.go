@@ -10,6 +10,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/sr/srfake"
 
 	"kafka-adapter/internal/test/kafkatest/apache"
 )
@@ -22,6 +23,8 @@ type rig struct {
 	node      *apache.Node
 	client    *kgo.Client
 	admin     *kadm.Client
+	registry  *srfake.Registry
+	results   results
 	names     int
 	asRelease bool     // launch runs the release in place of this version
 	output    []byte   // reused to hold what a tool prints
@@ -30,7 +33,12 @@ type rig struct {
 
 func (r *rig) start() {
 	r.dir = must(os.MkdirTemp("", "kafka-adapter-bench-"))
-	build := exec.CommandContext(r.ctx, "go", "build", "-o", r.dir, "./cmd/kafka-adapter", "./bench/kgopeer", "./bench/slowwatch")
+	if r.binary == "" {
+		r.prepare(exec.CommandContext(r.ctx, "make", "build", "BINARY="+r.path("kafka-adapter")))
+	} else {
+		check(os.Symlink(must(filepath.Abs(r.binary)), r.path("kafka-adapter")))
+	}
+	build := exec.CommandContext(r.ctx, "go", "build", "-o", r.dir, "./bench/echo", "./bench/kgopeer", "./bench/slowwatch")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	r.prepare(build)
 	r.prepare(must(apache.Java(r.ctx, nil, "com.sun.tools.javac.Main", "-proc:none", "-d", r.dir, "bench/java/Peer.java", "bench/java/Invoices.java")))
@@ -42,6 +50,8 @@ func (r *rig) start() {
 	}}))
 	r.client = r.newClient(kgo.ProducerBatchCompression(kgo.NoCompression()))
 	r.admin = kadm.NewClient(r.client)
+	r.registry = srfake.New()
+	r.writeCustomers()
 	r.warmUp()
 }
 
@@ -62,6 +72,9 @@ func (r *rig) prepare(cmd *exec.Cmd) {
 }
 
 func (r *rig) close() {
+	if r.registry != nil {
+		r.registry.Close()
+	}
 	if r.client != nil {
 		r.client.Close()
 	}

@@ -2,70 +2,116 @@ package main
 
 import (
 	"bytes"
-	"encoding/binary"
-	"fmt"
-	"math/big"
 	"os"
-	"time"
+	"slices"
+	"strconv"
+	"strings"
 
-	"github.com/twmb/avro"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sr"
-	"github.com/twmb/franz-go/pkg/sr/srfake"
 )
 
-const orderSchema = `{"type":"record","name":"Order","fields":[
-	{"name":"id","type":"long"},{"name":"customer","type":"string"},{"name":"region","type":{"type":"enum","name":"Region","symbols":["emea","apac"]}},
-	{"name":"sku","type":"string"},{"name":"qty","type":"int"},{"name":"total","type":{"type":"bytes","logicalType":"decimal","precision":12,"scale":2}},
-	{"name":"currency","type":"string"},{"name":"placed","type":{"type":"long","logicalType":"timestamp-millis"}},
-	{"name":"paid","type":"boolean"},{"name":"note","type":["null","string"]}]}`
-
-// typedOrder returns an order of ten fields as JSON, and as the value that another library encodes.
-func typedOrder(id int) (text []byte, value map[string]any) {
-	placed, cents := time.UnixMilli(1772352000000+int64(id)).UTC(), 100+id%90000
-	text = fmt.Appendf(nil, `{"id":%d,"customer":%q,"region":"emea","sku":"PAL-80","qty":%d,"total":%d.%02d,"currency":"EUR","placed":%q,"paid":true,"note":null}`,
-		id, customerID(id), 1+id%9, cents/100, cents%100, placed.Format("2006-01-02T15:04:05.000Z"))
-	return text, map[string]any{
-		"id": id, "customer": customerID(id), "region": "emea", "sku": "PAL-80", "qty": 1 + id%9,
-		"total": big.NewRat(int64(cents), 100), "currency": "EUR", "placed": placed, "paid": true, "note": nil,
+// schemas times orders on their way from and to JSON lines. The release cannot do this work.
+func (r *rig) schemas() {
+	for _, c := range []codec{avroCodec(), r.protobufCodec()} {
+		if w := (work{"GET " + c.name + " orders", r.slowOrders}); r.only.MatchString(w.Name) {
+			r.typedGet(w, c)
+		}
+		if w := (work{"PUT " + c.name + " orders", r.slowOrders}); r.only.MatchString(w.Name) {
+			r.typedPut(w, c)
+		}
 	}
 }
 
-// schemas times a GET of Avro orders against the release passing the same JSON through, at two sizes.
-func (r *rig) schemas() {
-	if !r.only.MatchString("Avro") {
-		return
-	}
-	registry, schema := srfake.New(), avro.MustParse(orderSchema)
-	defer registry.Close()
-	registry.SeedSchema("orders-value", 1, 1, sr.Schema{Schema: orderSchema})
-	for _, count := range []int{r.orders / 10, r.orders} {
-		var want bytes.Buffer
-		plain := r.fill(1, count, "none", func(i int) *kgo.Record {
-			text, _ := typedOrder(i)
-			want.Write(append(text, '\n'))
-			return &kgo.Record{Value: text}
-		})
-		typed := r.fill(1, count, "none", func(i int) *kgo.Record {
-			_, value := typedOrder(i)
-			return &kgo.Record{Value: must(schema.AppendEncode(binary.BigEndian.AppendUint32([]byte{0}, 1), value))}
-		})
-		var converting, passing []cost
-		for range r.runs {
-			var got uint32
-			converting = append(converting, r.pipeFrom(func(pipe *os.File) { got = checksum(pipe) },
-				r.ours("get", "--format", "lines", "-TP", typed, "-QTY", "S", "-LSN", "0", "-VHM", "avro", "-REGISTRY", registry.URL())...))
-			r.asRelease = true
-			spent, output := r.capture(3*want.Len(), r.ours("get", "--format", "json", "-TP", plain, "-QTY", "S", "-LSN", "0")...)
-			r.asRelease, passing = false, append(passing, spent)
-			if got != checksum(bytes.NewReader(want.Bytes())) || bytes.Count(output, []byte("\n")) != count {
-				check(fmt.Errorf("the %d orders came back changed", count))
+// register makes a schema the latest for a topic's values, and returns its id.
+func (r *rig) register(topic string, schema sr.Schema) int {
+	id, _, err := r.registry.RegisterSchema(topic+"-value", schema)
+	return must(id, err)
+}
+
+// fillTyped is fill for datums in a schema, which encode appends.
+func (r *rig) fillTyped(partitions, count int, schema sr.Schema, record func(prefix []byte, i int) *kgo.Record) string {
+	prefix := slices.Clip(wirePrefix(r.register(r.name(), schema)))
+	topic := r.fill(partitions, count, "none", func(i int) *kgo.Record { return record(prefix, i) })
+	r.register(topic, schema)
+	return topic
+}
+
+func (r *rig) typedOrders(count int, c codec) string {
+	return r.fillTyped(1, count, c.schema, func(prefix []byte, i int) *kgo.Record {
+		return &kgo.Record{Value: c.encode(prefix, newTypedOrder(i))}
+	})
+}
+
+func (r *rig) oursTyped(verb string, c codec, topic string, args ...string) []string {
+	return append(r.ours(verb, "--format", "lines", "-TP", topic, "-VHM", strings.ToLower(c.name), "-REGISTRY", r.registry.URL()), args...)
+}
+
+func (r *rig) typedGet(w work, c codec) {
+	topic, size := r.typedOrders(w.Messages, c), 250*w.Messages
+	defer r.drop(topic)
+	var right uint32 // the checksum of the last output that passed, which spares parsing it again
+	reader := func(name string, read func() (cost, []byte)) tool {
+		return tool{name, func() cost {
+			spent, output := read()
+			if sum := checksum(bytes.NewReader(output)); sum != right || sum == 0 {
+				check(eachOnce(w.Messages, bytes.Lines(output), func(line []byte) (int, bool) {
+					o := parseTypedOrder(line)
+					return o.ID, o == newTypedOrder(o.ID)
+				}))
+				if name == us {
+					right = sum
+				}
 			}
-		}
-		r.drop(plain)
-		r.drop(typed)
-		ours := medianCost(converting)
-		printRow(fmt.Sprintf("Avro: GET %d orders to JSON lines", count), us, ours, ours)
-		printRow("", released+", `--format json` on the same JSON", medianCost(passing), ours)
+			return spent
+		}}
 	}
+	r.measure(w, r.runs,
+		reader(us, func() (cost, []byte) {
+			return r.capture(size, r.oursTyped("get", c, topic, "-QTY", "S", "-LSN", "0")...)
+		}),
+		reader("Bento", func() (cost, []byte) { return r.captureLines(size, w.Messages, r.bento("get", "TOPIC="+topic)...) }),
+		reader("Python", func() (cost, []byte) { return r.capture(size, r.python("get", c, topic, strconv.Itoa(w.Messages))...) }))
+}
+
+func (r *rig) typedPut(w work, c codec) {
+	lines, bentoLines := r.path("orders.jsonl"), r.path("bento.jsonl")
+	for path, appendLine := range map[string]func(typedOrder, []byte) []byte{lines: typedOrder.appendLine, bentoLines: c.bentoLine} {
+		var text []byte
+		for i := range w.Messages {
+			text = appendLine(newTypedOrder(i), text)
+		}
+		file := must(os.Create(path))
+		must(file.Write(text))
+		check(file.Sync()) // or the disk would still be busy with it during the first run
+		check(file.Close())
+	}
+	writer := func(name string, args func(topic string) []string) tool {
+		return tool{name, func() cost {
+			topic := r.topic(1)
+			defer r.drop(topic)
+			r.register(topic, c.schema)
+			spent := r.launch(nil, args(topic)...).wait(false)
+			r.checkTyped(topic, w.Messages, c)
+			return spent
+		}}
+	}
+	r.measure(w, r.runs,
+		writer(us, func(topic string) []string { return r.oursTyped("put", c, topic, "--file", lines) }),
+		writer("Bento", func(topic string) []string { return r.bento("put", "TOPIC="+topic, "FILE="+bentoLines) }),
+		writer("Python", func(topic string) []string { return r.python("put", c, topic, lines) }))
+}
+
+func (r *rig) checkTyped(topic string, count int, c codec) {
+	registry := must(sr.NewClient(sr.URLs(r.registry.URL())))
+	latest := must(registry.SchemaByVersion(r.ctx, topic+"-value", -1)) // Python registers a version of its own
+	prefix, next := wirePrefix(latest.ID), -1
+	check(eachOnce(count, r.values(topic, count), func(value []byte) (int, bool) {
+		datum, prefixed := bytes.CutPrefix(value, prefix)
+		if next++; !prefixed || bytes.Equal(datum, c.encode(nil, newTypedOrder(next))) {
+			return next, prefixed
+		}
+		id, normal := c.normalize(datum)
+		return id, bytes.Equal(normal, c.encode(nil, newTypedOrder(id)))
+	}))
 }

@@ -12,7 +12,7 @@ func (r *rig) singles() {
 	data.writeFile(file, header.Lines)
 	runs := 7 * r.runs
 
-	if work := "One message: PUT"; r.only.MatchString(work) {
+	if w := (work{"One message: PUT", 1}); r.only.MatchString(w.Name) {
 		writer := func(name string, args func(topic string) []string) tool {
 			return tool{name, func() cost {
 				topic := r.topic(1)
@@ -22,32 +22,32 @@ func (r *rig) singles() {
 				return spent
 			}}
 		}
-		r.compare(work, runs,
+		r.compare(w, runs,
 			writer(us, func(topic string) []string { return r.ours("put", "-TP", topic, "--format", "lines", "--file", file) }),
 			writer("kcat", func(topic string) []string { return r.kcat(kcatWriting, "-X", "linger.ms=0", "-t", topic, "-l", file) }))
 	}
 
 	topic := r.filled(1, data, "none")
 	defer r.drop(topic)
-	reader := func(name string, grouped bool, args func(group string) []string) tool {
+	reader := func(name string, inGroup bool, args func(group string) []string) tool {
 		return tool{name, func() cost {
 			group := r.name()
 			spent, output := r.capture(0, args(group)...)
 			check(data.verify(data.lineEnds(output)))
-			if grouped && r.committed(group) != 1 {
+			if inGroup && r.committed(group) != 1 {
 				check(fmt.Errorf("%s did not commit its message", name))
 			}
 			return spent
 		}}
 	}
 	get := r.ours("get", "-TP", topic, "-AOR", "earliest", "--format", "lines")
-	if work := "One message: GET"; r.only.MatchString(work) {
-		r.compare(work, runs,
+	if w := (work{"One message: GET", 1}); r.only.MatchString(w.Name) {
+		r.compare(w, runs,
 			reader(us, false, func(string) []string { return get }),
 			reader("kcat", false, func(string) []string { return r.kcat(kcatReading, "-t", topic, "-c", "1") }))
 	}
-	if work := "One message: GET in a group"; r.only.MatchString(work) {
-		r.compare(work, runs,
+	if w := (work{"One message: GET in a group", 1}); r.only.MatchString(w.Name) {
+		r.compare(w, runs,
 			reader(us, true, func(group string) []string { return append(get, "-GID", group) }),
 			reader("kcat", true, func(group string) []string {
 				return r.kcat("-q -X check.crcs=true -X fetch.wait.max.ms=10 -X auto.offset.reset=earliest -c 1", "-G", group, topic)

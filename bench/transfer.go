@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"iter"
 	"os"
 	"strconv"
 
@@ -16,15 +17,15 @@ type shape struct {
 	frames     bool
 }
 
-func (s shape) describe(verb string) string {
-	name := fmt.Sprintf("%s %d × %d B, %s, %d partition", verb, s.data.count, s.data.size, s.format(), s.partitions)
+func (s shape) work(verb string) work {
+	name := fmt.Sprintf("%s %d B, %s, %d partition", verb, s.data.size, s.format(), s.partitions)
 	if s.partitions > 1 {
 		name += "s"
 	}
 	if s.codec != "none" {
 		name += ", " + s.codec
 	}
-	return name
+	return work{name, s.data.count}
 }
 
 func (s shape) format() string {
@@ -58,7 +59,7 @@ func (r *rig) transfers() {
 func (r *rig) gets(shapes []shape) {
 	topic := ""
 	for _, s := range shapes {
-		if !r.only.MatchString(s.describe("GET")) {
+		if !r.only.MatchString(s.work("GET").Name) {
 			continue
 		}
 		if topic == "" {
@@ -79,7 +80,7 @@ func (r *rig) gets(shapes []shape) {
 		if s.frames { // kcat cannot write frames, so it prints the same fields
 			kcatFormat = `%k %t %p %o %T %h %s\n`
 		}
-		r.compare(s.describe("GET"), r.runs,
+		r.compare(s.work("GET"), r.runs,
 			reader(us, s.frames, append(r.ours("get", "-TP", topic, "-QTY", "S", "-LSN", "0"), s.ourFormat()...)),
 			reader("kgo", s.frames, r.kgo("get", topic, s.format(), count)),
 			reader("kcat", false, r.kcat(kcatReading, "-t", topic, "-c", count, "-f", kcatFormat)),
@@ -90,12 +91,31 @@ func (r *rig) gets(shapes []shape) {
 	}
 }
 
+// formats compares a GET as JSON Lines with one as plain lines.
+func (r *rig) formats() {
+	w := work{"GET 100 B, --format json", r.messages}
+	if !r.only.MatchString(w.Name) {
+		return
+	}
+	data := newPayloads(w.Messages, 100)
+	topic := r.filled(1, data, "none")
+	defer r.drop(topic)
+	reader := func(name, format string, values func([]byte) iter.Seq[[]byte]) tool {
+		return tool{name, func() cost {
+			spent, output := r.capture(data.count*(data.size+130), r.ours("get", "-TP", topic, "-QTY", "S", "-LSN", "0", "--format", format)...)
+			check(data.verify(values(output)))
+			return spent
+		}}
+	}
+	r.compare(w, r.runs, reader(us, "json", jsonValues), reader("ours as lines", "lines", data.lineEnds))
+}
+
 func (r *rig) puts(shapes []shape) {
 	lines, frames := r.path("lines"), r.path("frames")
 	defer os.Remove(lines)
 	defer os.Remove(frames)
 	for _, s := range shapes {
-		if !r.only.MatchString(s.describe("PUT")) {
+		if !r.only.MatchString(s.work("PUT").Name) {
 			continue
 		}
 		if _, err := os.Stat(lines); err != nil {
@@ -115,7 +135,7 @@ func (r *rig) puts(shapes []shape) {
 				return spent
 			}}
 		}
-		r.compare(s.describe("PUT"), r.runs,
+		r.compare(s.work("PUT"), r.runs,
 			writer(us, func(topic string) []string {
 				return append(r.ours("put", "-TP", topic, "-CT", s.codec, "--file", file), s.ourFormat()...)
 			}),

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+)
+
+// mainWorks go into the chart and the short table, in this order.
+var mainWorks = []string{
+	"GET 100 B, lines, 1 partition", "PUT 100 B, lines, 1 partition",
+	"GET Avro orders", "PUT Avro orders", "GET Protobuf orders", "PUT Protobuf orders",
+	jsonWatch, avroWatch, xmlWatch, echoWatch,
+}
+
+func printHeading() {
+	fmt.Println("| Work | Messages | Tool | Wall time | CPU time | Peak memory | Our speed | Our CPU time | Our memory | A second, after start-up |")
+	fmt.Println("|---|--:|---|--:|--:|--:|--:|--:|--:|--:|")
+}
+
+func (res result) printRows() {
+	ours := res.Rows[0]
+	for i, r := range res.Rows {
+		title, ratios, steady := res.Name+" | "+grouped(res.Messages), "| |", ""
+		if r.SteadyRate > 0 {
+			steady = rounded(r.SteadyRate)
+		}
+		if i > 0 {
+			title, ratios = "|", fmt.Sprintf("%.2f× | %s | %.0f%%", ours.speedOver(r), ours.cpuShareOf(r), 100*float64(ours.MemoryKiB)/float64(r.MemoryKiB))
+		}
+		fmt.Printf("| %s | %s | %s | %s | %d MB | %s | %s |\n", title, r.Tool, duration(r.Wall), duration(r.CPU), r.MemoryKiB*1024/1e6, ratios, steady)
+	}
+}
+
+func (r row) speedOver(peer row) float64 { return peer.Wall.Seconds() / r.Wall.Seconds() }
+
+func (r row) cpuShareOf(peer row) string {
+	return fmt.Sprintf("%.1f%%", 100*r.CPU.Seconds()/peer.CPU.Seconds())
+}
+
+// headlines returns the main works, with the fastest peer first after ours.
+// The release is left out where there is another peer.
+func (all results) headlines() (chosen results) {
+	for _, name := range mainWorks {
+		i := slices.IndexFunc(all, func(res result) bool { return res.Name == name })
+		if i < 0 {
+			continue
+		}
+		res := all[i]
+		if res.Rows = slices.Clone(res.Rows); len(res.Rows) > 2 {
+			res.Rows = slices.DeleteFunc(res.Rows, func(r row) bool { return r.Tool == released })
+		}
+		slices.SortFunc(res.Rows[1:], func(a, b row) int { return cmp.Compare(res.rate(b), res.rate(a)) })
+		chosen = append(chosen, res)
+	}
+	return chosen
+}
+
+func (all results) printHeadlines() {
+	fmt.Println("\n| Work | Messages a second | Fastest peer | Its messages a second | Our speed | Our CPU time |")
+	fmt.Println("|---|--:|---|--:|--:|--:|")
+	for _, res := range all {
+		ours, against := res.Rows[0], "| | |"
+		if len(res.Rows) > 1 {
+			peer := res.Rows[1]
+			against = fmt.Sprintf("%s | %s | %.1f× | %s", peer.Tool, rounded(res.rate(peer)), res.rate(ours)/res.rate(peer), ours.cpuShareOf(peer))
+		}
+		fmt.Printf("| %s | %s | %s |\n", res.Name, rounded(res.rate(ours)), against)
+	}
+}
+
+func duration(d time.Duration) string {
+	if d < 100*time.Millisecond {
+		return fmt.Sprintf("%.1f ms", d.Seconds()*1000)
+	}
+	return fmt.Sprintf("%.2f s", d.Seconds())
+}
+
+func grouped(n int) string { return message.NewPrinter(language.English).Sprint(n) }
+
+// rounded keeps three digits, since the rest is noise.
+func rounded(rate float64) string {
+	return grouped(int(must(strconv.ParseFloat(strconv.FormatFloat(rate, 'g', 3, 64), 64))))
+}
