@@ -8,7 +8,8 @@ GOLANGCI_LINT ?= bin/tools/$(LINT_VERSION)/golangci-lint
 KAFKA_PACKAGES ?= $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... \
 	| awk '/\[.*internal\/test\/kafkatest/ {print $$1}')
 
-# Confluent's Python client judges the schema tests. Name a Python that has it, and none is installed.
+# Confluent's Python client judges the schema tests, and is a peer in the benchmark.
+# Name a Python that has it, and none is installed.
 JUDGE := bin/tools/judge
 JUDGE_NEEDS := internal/test/schemas/testdata/requirements.txt
 export KAFKA_TEST_PYTHON ?= $(CURDIR)/$(JUDGE)/bin/python
@@ -83,7 +84,7 @@ $(GOLANGCI_LINT):
 chaos:
 	go run ./internal/test/chaos $(CHAOS)
 
-bench:
+bench: judge
 	go run ./bench $(BENCH)
 
 clean:
