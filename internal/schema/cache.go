@@ -3,6 +3,7 @@ package schema
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/singleflight"
@@ -15,22 +16,32 @@ type cache[V any] struct {
 	lifetime time.Duration // 0 for ever
 
 	mu      sync.RWMutex
-	entries map[string]entry[V]
+	entries map[string]*entry[V]
+	latest  atomic.Pointer[entry[V]] // one message mostly has the schema of the last
 	flights singleflight.Group
 }
 
 type entry[V any] struct {
+	key   string
 	value V
 	made  time.Time
 }
 
 const mostCached = 1000
 
-func (c *cache[V]) peek(key string) (_ V, fresh bool) {
-	c.mu.RLock()
-	e, found := c.entries[key]
-	c.mu.RUnlock()
-	return e.value, found && (c.lifetime == 0 || time.Since(e.made) < c.lifetime)
+func (c *cache[V]) peek(key string) (value V, fresh bool) {
+	e := c.latest.Load()
+	if e == nil || e.key != key {
+		c.mu.RLock()
+		if e = c.entries[key]; e != nil {
+			c.latest.Store(e)
+		}
+		c.mu.RUnlock()
+	}
+	if e == nil {
+		return value, false
+	}
+	return e.value, c.lifetime == 0 || time.Since(e.made) < c.lifetime
 }
 
 // get keeps an outdated value through an outage, and never keeps an error.
@@ -61,7 +72,7 @@ func (c *cache[V]) get(ctx context.Context, key string, create func(context.Cont
 
 func (c *cache[V]) store(key string, value V) {
 	if c.entries == nil {
-		c.entries = map[string]entry[V]{}
+		c.entries = map[string]*entry[V]{}
 	}
 	for other := range c.entries { // any one makes room
 		if len(c.entries) < mostCached {
@@ -69,5 +80,6 @@ func (c *cache[V]) store(key string, value V) {
 		}
 		delete(c.entries, other)
 	}
-	c.entries[key] = entry[V]{value, time.Now()}
+	c.entries[key] = &entry[V]{key, value, time.Now()}
+	c.latest.Store(nil)
 }

@@ -77,6 +77,9 @@ func appendObject(dst []byte, fields []record.Field, depth, limit int) (_ []byte
 }
 
 func appendString(dst []byte, s string) ([]byte, error) {
+	if quoted, ok := jsonscan.AppendShort(dst, s); ok {
+		return quoted, nil
+	}
 	dst, err := jsonscan.AppendString(dst, s, len(dst)+record.MaxSize)
 	switch {
 	case err == nil:

@@ -172,6 +172,24 @@ func AppendString(dst []byte, text string, limit int) ([]byte, error) {
 	return append(append(dst, text[start:]...), '"'), nil
 }
 
+// AppendShort is AppendString in one pass, for the names and the short plain texts that most JSON is made of.
+// It reports false for any other text, and if dst would have to grow.
+func AppendShort(dst []byte, text string) (_ []byte, ok bool) {
+	const short = 16
+	if len(text) > short || cap(dst)-len(dst) < short+len(`""`) {
+		return dst, false
+	}
+	room := dst[len(dst) : len(dst)+short+len(`""`)]
+	for i := range len(text) {
+		if !plain[text[i]] {
+			return dst, false
+		}
+		room[i+1] = text[i]
+	}
+	room[0], room[len(text)+1] = '"', '"'
+	return dst[:len(dst)+len(text)+len(`""`)], true
+}
+
 var escapeLetters = [utf8.RuneSelf]byte{'"': '"', '\\': '\\', '\n': 'n', '\r': 'r', '\t': 't'}
 
 // View returns data as a string without a copy, so data must not change while that is in use.

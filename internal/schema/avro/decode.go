@@ -127,14 +127,17 @@ func (d *decoder) integer(s *Schema) (record.Value, error) {
 	}
 	if unit := s.logical.unit; unit != 0 && !d.style.Strict && err == nil {
 		seconds, nanos, digits := n*int64(day/time.Second), int64(0), 0
-		if unit < time.Second {
-			perSecond := int64(time.Second / unit)
-			if seconds, nanos = n/perSecond, n%perSecond*int64(unit); nanos < 0 {
-				seconds, nanos = seconds-1, nanos+1e9
-			}
-			for ; perSecond > 1; perSecond /= 1000 {
-				digits += 3
-			}
+		switch unit { // a constant divides many times faster than a variable
+		case time.Millisecond:
+			seconds, nanos, digits = n/1e3, n%1e3*1e6, 3
+		case time.Microsecond:
+			seconds, nanos, digits = n/1e6, n%1e6*1e3, 6
+		case time.Nanosecond:
+			seconds, nanos, digits = n/1e9, n%1e9, 9
+		default:
+		}
+		if nanos < 0 {
+			seconds, nanos = seconds-1, nanos+1e9
 		}
 		if v, ok := s.logical.clock.New(d.arena, seconds, nanos, digits, d.style); ok {
 			return v, nil

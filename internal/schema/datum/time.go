@@ -1,6 +1,7 @@
 package datum
 
 import (
+	"strconv"
 	"strings"
 	"time"
 
@@ -46,10 +47,9 @@ func (c Clock) New(a *record.Arena, seconds, nanos int64, digits int, style Styl
 	default:
 	}
 	if digits > 0 {
-		text = append(text, '.')
-	}
-	for unit := int64(1e8); digits > 0; digits, unit = digits-1, unit/10 {
-		text = append(text, byte('0'+nanos/unit%10))
+		point := len(text)
+		text = strconv.AppendInt(text, 1e9+nanos, 10)[:point+1+digits] // the 1 keeps leading zeros, and makes way for the point
+		text[point] = '.'
 	}
 	if c == Instant {
 		text = append(text, 'Z')
