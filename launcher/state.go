@@ -12,6 +12,7 @@ import (
 
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/engine"
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
 	"kafka-adapter/internal/work/folder"
 )
@@ -136,7 +137,7 @@ func (r *runner) describeTrouble(t engine.Trouble) string {
 
 // describeAt names a message as -TP does.
 func describeAt(topic string, partition int32, offset int64, reason string) string {
-	return fmt.Sprintf("%s:%d-%d: %s", topic, partition, offset, reason)
+	return fault.ShortPlace(topic, partition, offset) + ": " + reason
 }
 
 // describePartitions words a claim as "orders:0..3,7 refunds:0".

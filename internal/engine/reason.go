@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"fmt"
 	"strings"
 
 	"kafka-adapter/internal/fault"
@@ -23,5 +22,5 @@ func Reason(err error) string {
 // before it, since a status gives the place beside the reason.
 func (e *event) reason(err error) string {
 	m := &e.message[0]
-	return strings.TrimPrefix(Reason(err), fmt.Sprintf("topic %s partition %d offset %d: ", m.Topic, m.Partition, m.Offset))
+	return strings.TrimPrefix(Reason(err), fault.Place(m.Topic, m.Partition, m.Offset)+": ")
 }

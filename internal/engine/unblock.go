@@ -3,11 +3,11 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/fault"
 )
 
 // ErrNotBlocked is the answer about a message that holds up none of the engine's partitions.
@@ -24,7 +24,7 @@ type skipOrder struct {
 func (en *Engine) blockedAt(place string) (*event, Trouble, error) {
 	for e, t := range en.troubles {
 		// In an outage the message is not at fault, unless it is its error topic that is away.
-		if fmt.Sprintf("%s-%d", t.Partition, t.Offset) == place && (!t.Outage || e.setAside) && en.reading(t.Partition) != nil {
+		if fault.ShortPlace(t.Partition.Topic, t.Partition.Index, t.Offset) == place && (!t.Outage || e.setAside) && en.reading(t.Partition) != nil {
 			return e, t, nil
 		}
 	}

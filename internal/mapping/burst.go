@@ -128,7 +128,7 @@ func (m *Map) locate(e event, err error) error {
 }
 
 func placeOf(m *header.Message) string {
-	return fmt.Sprintf("topic %s partition %d offset %d", m.Topic, m.Partition, m.Offset)
+	return fault.Place(m.Topic, m.Partition, m.Offset)
 }
 
 // inheritedKey is the key of input 1, unless the card has -KEY or the burst's

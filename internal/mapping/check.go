@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"kafka-adapter/commands"
@@ -14,6 +12,7 @@ import (
 	"kafka-adapter/internal/mapping/overrides"
 	"kafka-adapter/internal/mapping/program"
 	"kafka-adapter/internal/mapping/rules"
+	"kafka-adapter/internal/safefile"
 	"kafka-adapter/internal/work"
 )
 
@@ -110,18 +109,7 @@ func (m *Map) needs(out *output) bool {
 func transactional(p *commands.Producer) bool { return p.Delivery.TransactionalID != "" }
 
 func sameFile(a, b *card) bool {
-	return a.medium == inFile && b.medium == inFile && samePath(a.path, b.path)
-}
-
-func samePath(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	if errA == nil && errB == nil {
-		return os.SameFile(infoA, infoB)
-	}
-	pathA, errA := filepath.Abs(a)
-	pathB, errB := filepath.Abs(b)
-	return errA == nil && errB == nil && pathA == pathB
+	return a.medium == inFile && b.medium == inFile && safefile.Same(a.path, b.path)
 }
 
 // checkFilePuts refuses two ways of writing one file. In a commit, replacing
@@ -134,12 +122,12 @@ func (m *Map) checkFilePuts() error {
 		}
 		path := c.path.pattern()
 		if slices.ContainsFunc(earlier, func(other *pathTemplate) bool {
-			return other.appends != c.path.appends && samePath(other.pattern(), path)
+			return other.appends != c.path.appends && safefile.Same(other.pattern(), path)
 		}) {
 			return fmt.Errorf("%s: %w", m.path, fault.Refuse("one PUT replaces "+path+" and another appends to it", "give both -APPEND, or join their data in one PUT"))
 		}
 		for _, out := range m.outputs {
-			if out.medium == inFile && samePath(out.path, path) {
+			if out.medium == inFile && safefile.Same(out.path, path) {
 				return fmt.Errorf("%s: %s: %w", out.fields.Place(), out, fault.Refuse("a PUT writes "+path+" too", "give each a file of its own"))
 			}
 		}

@@ -86,11 +86,7 @@ func (m *Map) resource(name string) (string, error) {
 	if _, defined := m.resources[name]; defined {
 		return m.resources.Expand("%" + name + "%")
 	}
-	hint := "define it under resources: or with --set NAME=VALUE"
-	if near := suggest.Nearest(name, slices.Sorted(maps.Keys(m.resources))); len(near) > 0 {
-		hint = "did you mean " + near[0] + "?"
-	}
-	return "", fault.Hint(fmt.Errorf("there is no resource %q", name), "%s", hint)
+	return "", suggest.Hint(fmt.Errorf("there is no resource %q", name), name, slices.Sorted(maps.Keys(m.resources)), "define it under resources: or with --set NAME=VALUE")
 }
 
 // blameYAML explains a rule that YAML has changed before it was compiled.

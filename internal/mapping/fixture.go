@@ -14,6 +14,7 @@ import (
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/mapping/overrides"
+	"kafka-adapter/internal/safefile"
 	"kafka-adapter/internal/work"
 )
 
@@ -96,7 +97,7 @@ func (m *Map) MayWrite(name string) bool {
 	}
 	return slices.ContainsFunc(m.Outputs(), names) || slices.ContainsFunc(m.calls, func(c *call) bool {
 		if c.put && c.path != nil {
-			return c.computed() || samePath(c.path.pattern(), inDir(m.dir, name))
+			return c.computed() || safefile.Same(c.path.pattern(), inDir(m.dir, name))
 		}
 		return c.put && (c.template.Computes("-TP") || names(c.producer))
 	})

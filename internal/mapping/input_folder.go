@@ -10,6 +10,7 @@ import (
 
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping/overrides"
+	"kafka-adapter/internal/safefile"
 	"kafka-adapter/internal/work"
 	"kafka-adapter/internal/work/folder"
 )
@@ -67,7 +68,7 @@ func (m *Map) readFolder(in *input, key string, pattern folder.Pattern) string {
 	if value.Check(err); strings.TrimSpace(path) == "" {
 		value.Fail("%s names no folder", key)
 	}
-	if path = filepath.Clean(inDir(m.dir, path)); folder.Same(path, pattern.Dir()) {
+	if path = filepath.Clean(inDir(m.dir, path)); safefile.Same(path, pattern.Dir()) {
 		value.Check(fault.Hint(errors.New(key+" is the folder that the files come from, so each would be taken for ever"), "name another, which may lie inside it"))
 	}
 	return path

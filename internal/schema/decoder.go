@@ -66,7 +66,7 @@ func (d *Decoder) Decode(ctx context.Context, a *record.Arena, m *header.Message
 	if d.onFailure == "skip" {
 		outcome = "is skipped"
 	}
-	d.log.Warn(fmt.Sprintf("topic %s partition %d offset %d %s (%d so far): %v", m.Topic, m.Partition, m.Offset, outcome, d.failures.Add(1), err))
+	d.log.Warn(fmt.Sprintf("%s %s (%d so far): %v", fault.Place(m.Topic, m.Partition, m.Offset), outcome, d.failures.Add(1), err))
 	return d.onFailure != "skip", nil
 }
 

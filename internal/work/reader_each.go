@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/schema"
 )
 
@@ -61,7 +62,7 @@ func (r *Reader) decode(ctx context.Context, messages []header.Message, i int) (
 	switch {
 	case err != nil:
 		r.unreadAll(messages[i:])
-		return nil, fmt.Errorf("topic %s partition %d offset %d: %w", m.Topic, m.Partition, m.Offset, err)
+		return nil, fmt.Errorf("%s: %w", fault.Place(m.Topic, m.Partition, m.Offset), err)
 	case keep:
 		return &r.decoded.Message, nil
 	case len(messages) == 1:

@@ -127,13 +127,10 @@ func unknownCard(name, lack string, cards []mapping.Card) error {
 	for _, card := range cards {
 		names = append(names, card.Name)
 	}
-	if near := suggest.Nearest(name, names); len(near) > 0 {
-		return fault.Hint(err, "did you mean %s?", strings.Join(near, " or "))
-	}
 	if len(names) == 0 {
 		return err
 	}
-	return fault.Hint(err, "use %s", strings.Join(names, ", "))
+	return suggest.Hint(err, name, names, "use "+strings.Join(names, ", "))
 }
 
 func readExpectation(value yamlfile.Value) record.Value {

@@ -82,7 +82,7 @@ func (r *Rule) Text(m *header.Message) ([]byte, error) {
 }
 
 // Place names a message in the form that -TP takes.
-func Place(m *header.Message) string { return fmt.Sprintf("%s:%d-%d", m.Topic, m.Partition, m.Offset) }
+func Place(m *header.Message) string { return fault.ShortPlace(m.Topic, m.Partition, m.Offset) }
 
 // OnlyLook keeps a reader that passes over messages from committing them, unless -OCS asks for that.
 func OnlyLook(s *commands.Consumer) {

@@ -8,6 +8,7 @@ import (
 	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/controlapi"
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/launcher"
 	"kafka-adapter/launcher/control"
 )
@@ -54,7 +55,7 @@ func statusRow(w *launcher.WatchStatus, now time.Time) []string {
 func statusNotes(w *launcher.WatchStatus) (notes []string) {
 	for _, p := range w.Partitions {
 		if p.Blocked != nil && !p.Blocked.Outage {
-			notes = append(notes, fmt.Sprintf("blocked at %s:%d-%d: %s", p.Topic, p.Partition, p.Blocked.Offset, p.Blocked.Reason))
+			notes = append(notes, fmt.Sprintf("blocked at %s: %s", fault.ShortPlace(p.Topic, p.Partition, p.Blocked.Offset), p.Blocked.Reason))
 		}
 	}
 	if more := len(notes) - shownBlockages; more > 0 {

@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/segmentio/kafka-go"
 
@@ -22,10 +21,7 @@ func (c *Cluster) MissingTopic(ctx context.Context, name string) error {
 			names = append(names, topic.Name)
 		}
 	}
-	if similar := suggest.Nearest(name, names); len(similar) > 0 {
-		return fault.Hint(err, "did you mean %s?", strings.Join(similar, " or "))
-	}
-	return fault.Hint(err, "`kafka-adapter topics` lists the topics")
+	return suggest.Hint(err, name, names, "`kafka-adapter topics` lists the topics")
 }
 
 // MissingPartition returns the error for a partition past the count that its topic has.

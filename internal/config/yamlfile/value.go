@@ -213,10 +213,7 @@ func (v Value) describe() string {
 }
 
 func withChoices(err error, word string, choices []string) error {
-	if near := suggest.Nearest(word, choices); len(near) > 0 {
-		return fault.Hint(err, "did you mean %s?", strings.Join(near, " or "))
-	}
-	return fault.Hint(err, "use one of %s", strings.Join(choices, ", "))
+	return suggest.Hint(err, word, choices, "use one of "+strings.Join(choices, ", "))
 }
 
 // Texts returns the items of a list, each of which must have a value.

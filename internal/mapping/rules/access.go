@@ -9,6 +9,7 @@ import (
 
 	"github.com/expr-lang/expr/ast"
 
+	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format/record"
 )
@@ -106,11 +107,11 @@ func (s *State) field(from value, name string, lenient bool) (value, error) {
 	case matches == 1:
 		return found, nil
 	case from.IsMessage():
-		return value{}, didYouMean(fmt.Errorf("a message has no field %s", record.Excerpt(name)), name, fieldNames(from),
+		return value{}, suggest.Hint(fmt.Errorf("a message has no field %s", record.Excerpt(name)), name, fieldNames(from),
 			"its content is under .value; it also has key, topic, partition, offset, timestamp and headers")
 	case from.IsRow() && !lenient:
 		names := fieldNames(from)
-		return value{}, didYouMean(fmt.Errorf("the CSV has no column %s", record.Excerpt(name)), name, names,
+		return value{}, suggest.Hint(fmt.Errorf("the CSV has no column %s", record.Excerpt(name)), name, names,
 			"its header is "+record.Excerpt(strings.Join(names, ", "))+"; if that is not the header, set skip: or columns: on the card")
 	}
 	return value{}, nil

@@ -10,6 +10,7 @@ import (
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/builtin"
 
+	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format/record"
 )
@@ -136,7 +137,7 @@ func (c *compiler) call(n ast.Node, name string, args []ast.Node) node {
 		if _, inExpr := builtin.Index[name]; inExpr {
 			err = fmt.Errorf("rules do not have expr's function %s", name)
 		}
-		return c.refuse(n, didYouMean(err, name, functionNames(), "docs/rules.md lists the functions"))
+		return c.refuse(n, suggest.Hint(err, name, functionNames(), "docs/rules.md lists the functions"))
 	}
 	if !c.checkCount(n, name, len(args), f.least, f.most) {
 		return nil
@@ -179,7 +180,7 @@ func (c *compiler) method(n *ast.CallNode) node {
 		if slices.Contains(functionNames(), name) {
 			return c.refuse(n, fault.Hint(err, "%s is a function: write %s(x)", name, name))
 		}
-		return c.refuse(n, didYouMean(err, name, names, "dates and durations have "+strings.Join(names, ", ")))
+		return c.refuse(n, suggest.Hint(err, name, names, "dates and durations have "+strings.Join(names, ", ")))
 	}
 	if !c.checkCount(n, name, len(n.Arguments), f.least, f.most) {
 		return nil

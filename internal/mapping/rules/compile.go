@@ -10,6 +10,7 @@ import (
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
 
+	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format/record"
 )
@@ -191,7 +192,7 @@ func (c *compiler) variable(n ast.Node, name string) node {
 	if len(names) > 0 {
 		hint = "this rule can use " + strings.Join(names, ", ") + "; " + hint
 	}
-	return c.refuse(n, didYouMean(err, name, names, hint))
+	return c.refuse(n, suggest.Hint(err, name, names, hint))
 }
 
 func (c *compiler) let(n *ast.VariableDeclaratorNode) node {

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"strings"
 
-	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format/record"
 )
@@ -78,14 +77,6 @@ func causeOf(err error) string {
 
 func hinted(hint, format string, args ...any) error {
 	return fault.Hint(fmt.Errorf(format, args...), "%s", hint)
-}
-
-// didYouMean attaches the nearest of the names to err, or else the other hint.
-func didYouMean(err error, word string, names []string, otherwise string) error {
-	if near := suggest.Nearest(word, names); len(near) > 0 {
-		return fault.Hint(err, "did you mean %s?", strings.Join(near, " or "))
-	}
-	return fault.Hint(err, "%s", otherwise)
 }
 
 // describe names a value in an error message.

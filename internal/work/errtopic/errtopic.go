@@ -74,7 +74,7 @@ func Describe(m *header.Message) Entry {
 		last[string(field.Key)] = string(field.Value)
 	}
 	return Entry{
-		Place:  fmt.Sprintf("%s:%d-%d", m.Topic, m.Partition, m.Offset),
+		Place:  fault.ShortPlace(m.Topic, m.Partition, m.Offset),
 		Origin: last["error.topic"] + ":" + last["error.partition"] + "-" + last["error.offset"],
 		Watch:  last["error.watch"], Reason: last["error.message"],
 	}
@@ -115,6 +115,6 @@ func Restore(m *header.Message) (original header.Message, ok bool, err error) {
 }
 
 func invalid(m *header.Message, why string) error {
-	err := fault.New(fault.BadInput, "%s:%d-%d is not an error-topic message: %s", m.Topic, m.Partition, m.Offset, why)
+	err := fault.New(fault.BadInput, "%s is not an error-topic message: %s", fault.ShortPlace(m.Topic, m.Partition, m.Offset), why)
 	return fault.Hint(err, "check -TP, or step over the message with `offsets set`")
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/safefile"
 )
 
 const wildcards = "*?[{"
@@ -115,15 +116,5 @@ func (f *Folder) searches(name string) bool {
 		return false
 	}
 	full := filepath.Join(f.Pattern.dir, name)
-	return !Same(full, f.Done) && !Same(full, f.Failed)
-}
-
-// Same reports whether two paths lead to one folder, which need not exist yet.
-func Same(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	if errA == nil && errB == nil {
-		return os.SameFile(infoA, infoB)
-	}
-	return a != "" && b != "" && absolute(a) == absolute(b)
+	return !safefile.Same(full, f.Done) && !safefile.Same(full, f.Failed)
 }
