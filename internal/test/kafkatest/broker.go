@@ -118,6 +118,8 @@ func (b *Broker) CreateTopic(t testing.TB, name string, partitions int, settings
 		var refusal *kerr.Error
 		switch {
 		case errors.Is(err, kerr.TopicAlreadyExists): // by an earlier try
+		case errors.Is(err, kerr.InvalidReplicationFactor): // until ZooKeeper has heard from a broker that was frozen
+			return err
 		case errors.As(err, &refusal) && !refusal.Retriable:
 			t.Fatalf("creating topic %s: %v", name, err)
 		case err != nil:
