@@ -6,7 +6,8 @@ logger: {level: ERROR}
 input:
   kafka_franz:
     seed_brokers: ["${BROKER}"]
-    topics: ["${TOPIC}"]
+    topics: ["${TOPIC}:0"]
+    consumer_group: ""
     checkpoint_limit: 100000
     auto_replay_nacks: false
     fetch_max_partition_bytes: 4MiB

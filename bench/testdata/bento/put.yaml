@@ -3,11 +3,13 @@ http: {enabled: false} # or it listens on every interface
 metrics: {none: {}}
 logger: {level: ERROR}
 
+# Reading the file whole and then splitting it spares an acknowledgement for each line.
 input:
-  batched:
-    child:
-      file: {paths: ["${FILE}"], scanner: {lines: {}}, auto_replay_nacks: false}
-    policy: {count: 1000}
+  file: {paths: ["${FILE}"], scanner: {to_the_end: {}}, auto_replay_nacks: false}
+  processors:
+    - mapping: root = content().trim()
+    - unarchive: {format: lines}
+    - split: {size: 1000}
 
 pipeline:
   threads: -1 # one for each core
