@@ -31,6 +31,8 @@ type identity struct {
 	open     bool          // the coordinator may hold an open transaction
 	opened   time.Time     // when that was first asked for
 	timedOut *TimeoutError // set once it is known to have outlasted its timeout
+	// undescribed means that the coordinator lacks DescribeTransactions (Kafka 3.0).
+	undescribed bool
 }
 
 func (p *Producer) transactional() bool { return p.config.TransactionalID != "" }
@@ -86,7 +88,12 @@ func (p *Producer) Init(ctx context.Context) error {
 	if !p.config.Idempotent || current.id >= 0 && !current.stale {
 		return nil
 	}
-	return p.renew(ctx, current)
+	if current.undescribed {
+		if err := p.abortBeforeRenewal(ctx); err != nil {
+			return err
+		}
+	}
+	return p.renew(ctx, p.currentIdentity())
 }
 
 func (p *Producer) currentIdentity() identity {

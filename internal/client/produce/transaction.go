@@ -75,9 +75,10 @@ var ErrInDoubt = fault.Sentinel(fault.InDoubt, "it is unknown whether the transa
 // some attempt went unanswered. Such an attempt may still arrive, during the
 // next transaction, so the epoch is then raised before that begins.
 func (p *Producer) transact(ctx context.Context, who cluster.Coordinator, ask wire.Request) (unanswered bool, err error) {
-	started := time.Now()
+	started, undescribed := time.Now(), false
 	err = p.cluster.RetryFor(ctx, p.config.MaxBlock, func(ctx context.Context) error {
 		return p.cluster.CoordinateOnce(ctx, who, func(ctx context.Context, conn *wire.Conn) error {
+			undescribed = !conn.Serves(kmsg.DescribeTransactions)
 			err := ask(ctx, conn)
 			// A coordinator that moves or times out may have written its log all the same.
 			if wire.IsLink(err) || wire.Is(err, kafka.RequestTimedOut, kafka.NotCoordinatorForGroup, kafka.GroupCoordinatorNotAvailable, kafka.GroupLoadInProgress, kafka.Unknown) {
@@ -90,6 +91,7 @@ func (p *Producer) transact(ctx context.Context, who cluster.Coordinator, ask wi
 	defer p.mu.Unlock()
 	p.identity.stale = p.identity.stale || unanswered || err != nil
 	p.identity.fenced = p.identity.fenced || isFenced(err)
+	p.identity.undescribed = p.identity.undescribed || undescribed
 	if !p.identity.open && (unanswered || err == nil) {
 		p.identity.open, p.identity.opened = true, started
 	}
@@ -243,16 +245,45 @@ func (p *Producer) Commit(ctx context.Context) error {
 func (p *Producer) Abort(ctx context.Context) error {
 	p.coordinating.Lock()
 	defer p.coordinating.Unlock()
-	if who := p.currentIdentity(); who.open || who.stale {
-		p.mu.Lock()
-		p.identity.stale = true
-		p.mu.Unlock()
-		// Whatever the answer, the new epoch settles it. A commit in doubt that
-		// did arrive stands: the coordinator never turns one into an abort.
-		_, _ = p.end(ctx, false)
-		return p.renew(ctx, p.currentIdentity())
+	who := p.currentIdentity()
+	if !who.open && !who.stale {
+		return nil
+	}
+	p.mu.Lock()
+	p.identity.stale = true
+	p.mu.Unlock()
+	if err := p.abortBeforeRenewal(ctx); err != nil {
+		// Readers, ours too, wait for this transaction, and its timeout would fence us.
+		// No other will have its epoch, so the request is harmless however late it arrives.
+		timeout, abort := p.config.TransactionTimeout, p.endRequest(who, false)
+		p.running.Go(func() {
+			_ = p.cluster.RetryFor(p.life, timeout, func(ctx context.Context) error {
+				return p.cluster.CoordinateOnce(ctx, p.coordinator(), abort)
+			})
+		})
+		return err
+	}
+	return p.renew(ctx, p.currentIdentity())
+}
+
+// abortBeforeRenewal asks to abort, and returns an error if the epoch must not be raised yet.
+//
+// Whatever the answer, a new epoch settles the transaction. A commit in doubt that
+// did arrive stands: the coordinator never turns one into an abort. But if
+// InitProducerId finds the transaction still open, the coordinator aborts it and
+// fences the epoch that asked. Only checkSuccessor can tell that from a takeover,
+// so without DescribeTransactions the abort has to be answered first.
+func (p *Producer) abortBeforeRenewal(ctx context.Context) error {
+	_, err := p.end(ctx, false)
+	if p.currentIdentity().undescribed && (fault.Classify(err) == fault.Wait || ctx.Err() != nil) {
+		return err
 	}
 	return nil
+}
+
+func (p *Producer) endRequest(who identity, commit bool) wire.Request {
+	request := &endtxn.Request{TransactionalID: p.config.TransactionalID, ProducerID: who.id, ProducerEpoch: who.epoch, Committed: commit}
+	return wire.Asking(request, func(reply *endtxn.Response) error { return wire.Code(reply.ErrorCode) })
 }
 
 func (p *Producer) end(ctx context.Context, commit bool) (unanswered bool, err error) {
@@ -260,9 +291,7 @@ func (p *Producer) end(ctx context.Context, commit bool) (unanswered bool, err e
 	if !who.open {
 		return false, nil
 	}
-	request := &endtxn.Request{TransactionalID: p.config.TransactionalID, ProducerID: who.id, ProducerEpoch: who.epoch, Committed: commit}
-	end := wire.Asking(request, func(reply *endtxn.Response) error { return wire.Code(reply.ErrorCode) })
-	unanswered, err = p.transact(ctx, p.coordinator(), end)
+	unanswered, err = p.transact(ctx, p.coordinator(), p.endRequest(who, commit))
 	if err != nil {
 		return unanswered, err
 	}

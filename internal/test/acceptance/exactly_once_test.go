@@ -158,6 +158,25 @@ func TestEachOutputExistsOnceAfterARollbackFrom(t *testing.T) {
 	}
 }
 
+func TestALostCommitDoesNotFenceItsProducerWithoutDescribeTransactions(t *testing.T) {
+	t.Parallel()
+	j := newCopyJob(t, kafkatest.Shared(t))
+	j.to += " -AP max.block.ms=3000"
+	want := j.fill(numbered(0, 60))
+	j.proxy.LimitVersions(map[kmsg.Key]int16{kmsg.DescribeTransactions: faultproxy.Unserved})
+	lost := j.proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.EndTxn), Skip: 2, Times: faultproxy.Always, Request: faultproxy.Drop})
+	doubted := false
+	must(t, j.run(kafkatest.Context(t), newSession(t), func(err error) bool {
+		if lost.Hits() > 0 {
+			doubted = doubted || errors.Is(err, adapter.ErrInDoubt)
+			lost.Remove()
+		}
+		return !errors.Is(err, adapter.ErrFenced)
+	}))
+	equal(t, "a commit was in doubt", doubted, true)
+	j.copiedOnce(want)
+}
+
 func TestANewGroupSkipsNothingWhenItsFirstTransactionAborts(t *testing.T) {
 	t.Parallel()
 	for _, reset := range []string{"earliest", "latest"} {
