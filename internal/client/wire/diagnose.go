@@ -31,7 +31,7 @@ func (c *Conn) explainGreeting(err error, progress *Progress) error {
 		return fault.Hint(fmt.Errorf("%s expects TLS", c.addr), UseTLS)
 	case isGarbled:
 		return fault.Hint(fmt.Errorf("%s is not a Kafka broker: it answered %q", c.addr, garbled.start), "check the port in -SRV")
-	case progress.CertificateAsked && (isAlert(err) || HungUp(err)):
+	case progress.CertificateAsked && (isAlert(err) || isUnreadable(err) || HungUp(err)):
 		return c.explainClientCertificate(err, progress)
 	case progress.TLS == nil && HungUp(err):
 		return fault.Hint(err, "if this listener expects TLS, "+UseTLS)
@@ -63,6 +63,13 @@ func (c *Conn) explainTLS(ctx context.Context, err error, progress *Progress) er
 func isAlert(err error) bool {
 	op, ok := errors.AsType[*net.OpError](err)
 	return ok && op.Op == "remote error"
+}
+
+// isUnreadable reports whether we could not decrypt what the other side sent.
+// That is how Kafka 2.8's refusal of a client certificate arrives under TLS 1.3.
+func isUnreadable(err error) bool {
+	op, ok := errors.AsType[*net.OpError](err)
+	return ok && op.Op == "local error" && strings.Contains(op.Err.Error(), "bad record MAC")
 }
 
 // HungUp reports whether the other side closed or reset a connection that was up.
