@@ -59,6 +59,7 @@ func flowSurvivesAPause(t *testing.T, c *kafkatest.Cluster) {
 	c.Pause(t, leader)
 	f.awaitProgress()
 	c.Resume(t, leader) // it wakes believing that it still leads, with old requests to serve
+	c.AwaitInSync(t)    // until then it would give the judges the old end of its log
 	f.finish()
 }
 

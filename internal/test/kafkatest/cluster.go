@@ -72,20 +72,33 @@ func (c *Cluster) Leader(t testing.TB, topic string, partition int32) (id int32)
 }
 
 // AwaitInSync waits until every replica of every topic has caught up, so that another broker may fail.
+// It asks each running broker, since one that was paused still believes what it knew before.
 func (c *Cluster) AwaitInSync(t testing.TB) {
 	t.Helper()
 	c.retry(t, "replicas to catch up", func(ctx context.Context, client *kgo.Client) error {
-		reply, err := kmsg.NewPtrMetadataRequest().RequestWith(ctx, client)
-		if err != nil {
-			return err
-		}
-		for _, topic := range reply.Topics {
-			for _, p := range topic.Partitions {
-				if len(p.ISR) < len(p.Replicas) {
-					return fmt.Errorf("partition %d of %s has only %v in sync", p.Partition, *topic.Topic, p.ISR)
-				}
+		for id, node := range c.nodes {
+			if !node.Running() {
+				continue
+			}
+			if err := checkInSync(ctx, client.Broker(id)); err != nil {
+				return fmt.Errorf("broker %d: %w", id, err)
 			}
 		}
 		return nil
 	})
+}
+
+func checkInSync(ctx context.Context, broker *kgo.Broker) error {
+	reply, err := kmsg.NewPtrMetadataRequest().RequestWith(ctx, broker)
+	if err != nil {
+		return err
+	}
+	for _, topic := range reply.Topics {
+		for _, p := range topic.Partitions {
+			if len(p.ISR) < len(p.Replicas) {
+				return fmt.Errorf("partition %d of %s has only %v in sync", p.Partition, *topic.Topic, p.ISR)
+			}
+		}
+	}
+	return nil
 }
