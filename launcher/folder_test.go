@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -121,10 +122,39 @@ outputs: [{kafka: "-SRV $SRV -TP $OUT -TID $GROUP", format: text, rule: 'in1.val
 			}
 			kafkatest.Eventually(t, "the file to be back", func() bool { return len(in.glob("inbox/a.txt")) == 1 })
 			in.write("inbox/a.txt", "1\n")
-			l.await("the mended file", func(s launcher.WatchStatus) bool { return s.Folder.Done == 1 })
+			l.await("the mended file", func(s launcher.WatchStatus) bool {
+				removeDisplaced(s.Reason) // if an attempt had the bad one in hand just then
+				return s.Folder.Done == 1
+			})
 			equal(t, "the output", in.values(in.out), words("1"))
 		})
 	}
+}
+
+// removeDisplaced does what a blocked watch advises for a bad file that cannot go back to its folder.
+func removeDisplaced(reason string) {
+	if _, path, found := strings.Cut(reason, "a newer file has its name, so mend or remove it as "); found {
+		_ = os.Remove(path) // the reason outlives the file for a moment
+	}
+}
+
+func TestABadFileWhoseNameIsTakenMeanwhileIsNamedWhereItIs(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs sh")
+	}
+	r := newRig(t, 1)
+	in := newInbox(r, "")
+	in.write("map.yaml", r.expand(`
+inputs: [{file: "inbox/*.txt", done: archive, settle: 0s}]
+outputs: [{kafka: "-SRV $SRV -TP $OUT -TID $GROUP"}]
+exec: [sh, -c, 'grep good || { test -e inbox/a.txt || { echo good >new; mv new inbox/a.txt; }; exit 1; }']`))
+	in.write("inbox/a.txt", "bad")
+	l := start(t, in.load())
+	l.await("the newer file", func(s launcher.WatchStatus) bool {
+		removeDisplaced(s.Reason)
+		return s.Folder != nil && s.Folder.Done == 1
+	})
+	equal(t, "the output", in.values(in.out), []string{"good\n"})
 }
 
 func TestAFileIsTakenOnlyWhenItHasSettled(t *testing.T) {

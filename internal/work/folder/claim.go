@@ -120,7 +120,9 @@ func (s *Source) SetAside(_ *work.Unit, messages []header.Message, cause error, 
 		cause = fmt.Errorf("%s: %w", s.home(file), cause)
 	}
 	if s.Failed == "" {
-		s.release(file)
+		if s.release(file); file.claimed && !file.recorded {
+			return fault.Hint(cause, "a newer file has its name, so mend or remove it as %s", s.claimPath(file))
+		}
 		if fault.HintOf(cause) != "" {
 			return cause
 		}
