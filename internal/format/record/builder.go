@@ -53,7 +53,8 @@ func (b *Builder) Append(name string, v Value) int {
 	if b.index != nil {
 		b.index[name] = len(b.Fields)
 	}
-	b.Fields = append(b.Fields, Field{Name: name, Value: v})
+	b.Fields = append(b.Fields, Field{})
+	b.Fields[len(b.Fields)-1].Set(name, v)
 	return len(b.Fields) - 1
 }
 

@@ -4,6 +4,7 @@ package text
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -145,11 +146,14 @@ func invalidAt(data []byte) int {
 }
 
 func isASCII(data []byte) bool {
-	var all byte
-	for _, b := range data {
-		all |= b
+	var all uint64
+	for ; len(data) >= 8; data = data[8:] {
+		all |= binary.LittleEndian.Uint64(data)
 	}
-	return all < utf8.RuneSelf
+	for _, b := range data {
+		all |= uint64(b)
+	}
+	return all&0x8080808080808080 == 0
 }
 
 // CountLines counts line feeds.

@@ -60,7 +60,9 @@ func (e *element) add(name string, qualified xml.Name, value record.Value, alway
 	} else if e.Fields[i].Name != name || e.children[len(e.children)-1].position != i {
 		e.shuffled = true
 	}
-	e.children = append(e.children, child{name: name, value: value, position: i, textEnd: len(e.text)})
+	e.children = append(e.children, child{position: i, textEnd: len(e.text)})
+	last := &e.children[len(e.children)-1]
+	last.name, last.value = name, value // straight from registers, as record.Field.Set does
 	if e.groups[i].count++; existed || alwaysList {
 		e.groups[i].isList, e.hasLists = true, true
 	}

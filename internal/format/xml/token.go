@@ -110,23 +110,45 @@ func (t *tokenizer) span(i int, class uint8) (end int, seen uint8) {
 
 func (t *tokenizer) scanText() int {
 	end, seen := t.span(t.at, inText)
+	for t.byteAt(end) == '&' {
+		_, size := predefinedEntity(t.source[end:])
+		if size == 0 {
+			return 0
+		}
+		end, _ = t.span(end+size, inText)
+		seen = needsCare
+	}
 	t.text = t.source[t.at:end]
 	if end < len(t.source) && t.source[end] != '<' || seen&needsCare != 0 && !utf8.ValidString(t.text) {
 		return 0
 	}
-	if seen&needsCare != 0 && strings.Contains(t.text, "\r") {
-		t.text = withLineFeeds(t.arena, t.text)
+	if seen&needsCare != 0 {
+		t.text = unescape(t.arena, t.text)
 	}
 	return end
 }
 
-// withLineFeeds ends every line with a line feed alone (XML 1.0, section 2.11).
-func withLineFeeds(a *record.Arena, text string) string {
+// predefinedEntity returns the character that text starts with a reference to, and a size of 0 if there is none.
+func predefinedEntity(text string) (c byte, size int) {
+	for i, reference := range [...]string{"&amp;", "&lt;", "&gt;", "&quot;", "&apos;"} {
+		if strings.HasPrefix(text, reference) {
+			return `&<>"'`[i], len(reference)
+		}
+	}
+	return 0, 0
+}
+
+// unescape replaces predefined entities, and ends every line with a line feed alone (XML 1.0, section 2.11).
+func unescape(a *record.Arena, text string) string {
 	out := a.Room(len(text))
-	for i := range len(text) {
-		if text[i] != '\r' {
-			out = append(out, text[i])
-		} else if !strings.HasPrefix(text[i+1:], "\n") {
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '&':
+			c, size := predefinedEntity(text[i:])
+			out, i = append(out, c), i+size-1
+		case c != '\r':
+			out = append(out, c)
+		case !strings.HasPrefix(text[i+1:], "\n"):
 			out = append(out, '\n')
 		}
 	}

@@ -22,7 +22,7 @@ func TestMain(m *testing.M) { testkit.Main(m) }
 const order = `<?xml version="1.0" encoding="UTF-8"?>
 <po:order xmlns:po="urn:example:orders" id="1001" region='emea'>
   <po:customer>C0001</po:customer>
-  <po:note>Ring the bell</po:note>
+  <po:note>Ring &amp; wait</po:note>
   <po:items>
     <po:item sku="PAL-80"><po:price>12.50</po:price><po:qty>4</po:qty></po:item>
     <po:item sku="STR-12"><po:price>0.05</po:price><po:qty>3</po:qty><po:gift/></po:item>
@@ -32,7 +32,7 @@ const order = `<?xml version="1.0" encoding="UTF-8"?>
 
 var pieces = []string{
 	"<", "</", ">", "/>", "/", "a", "b1", "x:", ":", "-", ".", "_", " ", "\t", "\n", "\r", "\r\n", "=", `"`, "'", ` k="v"`, ` x:k='v'`,
-	"<a>", "</a>", "<x:a", "é", "\xc3", "\uffff", "\ufffd", "\x01", "\x7f", "&amp;", "&#10;", "&no;", "&", "]]", "]]>", "@", "`", "[",
+	"<a>", "</a>", "<x:a", "é", "\xc3", "\uffff", "\ufffd", "\x01", "\x7f", "&amp;", "&gt;", "&apos;", "&lt", "&#10;", "&no;", "&", "]]", "]]>", "@", "`", "[",
 	"<![CDATA[", "<!--", "-->", "<?p ", "?>", "<!DOCTYPE a [",
 }
 

@@ -1,7 +1,6 @@
 package protobuf
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -44,7 +43,10 @@ func (d *decoder) message(m *Message, data []byte) (record.Value, error) {
 	}
 	var room [16]occurrence
 	found, err := d.scan(m, data, room[:0])
-	if err = cmp.Or(err, d.budget.Spend(int64(len(m.fields)), record.FieldSize)); err != nil {
+	if err == nil {
+		err = d.budget.Spend(int64(len(m.fields)), record.FieldSize)
+	}
+	if err != nil {
 		return record.Value{}, err
 	}
 	d.depth++
@@ -64,7 +66,8 @@ func (d *decoder) message(m *Message, data []byte) (record.Value, error) {
 		if err != nil {
 			return v, datum.InField(f.name, err)
 		}
-		fields, found = append(fields, record.Field{Name: f.name, Value: v}), found[count:]
+		fields, found = fields[:len(fields)+1], found[count:]
+		fields[len(fields)-1].Set(f.name, v)
 	}
 	d.depth--
 	if m.special != nil {
