@@ -209,7 +209,7 @@ func (c *commit) markPublished() {
 	for _, u := range c.units {
 		for i := range u.queues {
 			q := &u.queues[i]
-			if s := c.opened[q.output]; s != nil && s.published || q.route != nil && c.kafka.committed(q.route) {
+			if q.route != nil && c.kafka.committed(q.route) || q.output != nil && c.published(q.output) {
 				q.doneCount, q.doneBefore = q.count, u.records
 			}
 		}
@@ -249,4 +249,9 @@ func (c *commit) settleSinks(stored bool) {
 			s.Settle(stored)
 		}
 	}
+}
+
+func (c *commit) published(output Output) bool {
+	s := c.opened[output]
+	return s != nil && s.published
 }

@@ -118,6 +118,9 @@ func (k *kafkaSink) refuseLoops(ctx context.Context) error {
 			if q.route == nil || q.count == 0 || q.route == last.route && q.topic == last.topic {
 				continue
 			}
+			if q.route.producers.pool.ownTopics().input == nil { // a commit's routes share their pool
+				return nil
+			}
 			if err := q.route.refuseLoop(ctx, q.topic); err != nil {
 				return err
 			}

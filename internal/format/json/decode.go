@@ -76,6 +76,9 @@ func (p *parser) value(depth int) record.Value {
 	}
 	switch {
 	case c == '"':
+		if s, plain := p.PlainString(); plain {
+			return record.NewText(s)
+		}
 		return record.NewText(p.string("a value"))
 	case c-'0' <= 9 || c == '-':
 		start := p.At
@@ -111,9 +114,15 @@ func (p *parser) object(depth int) record.Value {
 	base := len(p.stack)
 	var seen uint64 // a bit for each name, so that most objects need no search for repeats
 	suspect := false
-	for first := true; p.More(first, '}'); first = false {
-		name := p.string("a field name in double quotes")
-		p.Expect(':', "a colon")
+	for first := true; ; first = false {
+		name, plain := p.PlainMember(first)
+		if !plain {
+			if !p.More(first, '}') {
+				break
+			}
+			name = p.string("a field name in double quotes")
+			p.Expect(':', "a colon")
+		}
 		bit := nameBit(name)
 		suspect, seen = suspect || seen&bit != 0, seen|bit
 		p.push(name, p.value(depth))

@@ -81,6 +81,37 @@ func (s *Scanner) String(want Expected) string {
 	return decoded
 }
 
+// PlainString is a short cut to String, for one that starts at At and has only plain bytes. It takes nothing from any other.
+func (s *Scanner) PlainString() (_ string, ok bool) {
+	start := s.At + 1
+	end := plainEnd(s.Text, start)
+	if byteAt(s.Text, end) != '"' {
+		return "", false
+	}
+	s.At = end + 1
+	return s.Text[start:end], true
+}
+
+// PlainMember is a short cut to More, String and the colon, for a plain name with no space around it.
+func (s *Scanner) PlainMember(first bool) (name string, ok bool) {
+	text, start := s.Text, s.At+1
+	if !first {
+		if byteAt(text, s.At) != ',' {
+			return "", false
+		}
+		start++
+	}
+	if byteAt(text, start-1) != '"' {
+		return "", false
+	}
+	end := plainEnd(text, start)
+	if byteAt(text, end) != '"' || byteAt(text, end+1) != ':' {
+		return "", false
+	}
+	s.At = end + len(`":`)
+	return text[start:end], true
+}
+
 // unescape appends a string's content from i on, and returns where that stops.
 func unescape(dst []byte, text string, i int) (_ []byte, end int) {
 	for ; i < len(text); i++ {
