@@ -1,6 +1,9 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 BINARY := bin/kafka-adapter$(shell go env GOEXE)
 
+# The profile that guides the compiler for install, dist and bench. PGO=off builds sooner, and the result is a little slower.
+export PGO ?= cmd/kafka-adapter/cpu.pgo
+
 LINT_VERSION := v2.15.0
 GOLANGCI_LINT ?= bin/tools/$(LINT_VERSION)/golangci-lint
 
@@ -23,12 +26,23 @@ BASH_COMPLETION = $(SHARE)/bash-completion/completions
 ZSH_COMPLETION = $(SHARE)/zsh/site-functions
 FISH_COMPLETION = $(SHARE)/fish/vendor_completions.d
 
-.PHONY: build install uninstall dist demo test test-kafka test-eventhubs judge test-install fuzz lint chaos bench clean
+.PHONY: build optimised profile install uninstall dist demo test test-kafka test-eventhubs judge test-install fuzz lint chaos bench clean
 
 build:
-	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o $(BINARY) ./cmd/kafka-adapter
+	CGO_ENABLED=0 go build $(BUILDFLAGS) -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o $(BINARY) ./cmd/kafka-adapter
 
-install: build
+optimised: BUILDFLAGS += -pgo=$(PGO)
+optimised: build
+
+# Records the profile again, from the benchmark's main works.
+profile: judge
+	$(MAKE) build BUILDFLAGS=-tags=profile BINARY=bin/profile/kafka-adapter
+	rm -f bin/profile/*.pprof
+	PROFILES='$(CURDIR)/bin/profile' go run ./bench -binary bin/profile/kafka-adapter -runs 1 -peers none \
+		-messages 3000000 -orders 400000 -only '^(GET|PUT) .*(1 partition$$|orders|json)|^Watch'
+	go tool pprof -proto bin/profile/*.pprof >cmd/kafka-adapter/cpu.pgo
+
+install: optimised
 	mkdir -p '$(DESTDIR)$(PREFIX)/bin' '$(BASH_COMPLETION)' '$(ZSH_COMPLETION)' '$(FISH_COMPLETION)'
 	install -m 755 $(BINARY) '$(DESTDIR)$(PREFIX)/bin/'
 	$(BINARY) completion bash >'$(BASH_COMPLETION)/kafka-adapter'

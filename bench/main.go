@@ -32,7 +32,7 @@ func main() {
 	flag.IntVar(&o.messages, "messages", 5_000_000, "messages of 100 bytes; a hundredth as many of 10 KB")
 	flag.IntVar(&o.orders, "orders", 1_000_000, "orders, in every work that has them")
 	flag.IntVar(&o.slowOrders, "slow-orders", 0, "a count in place of -orders where a peer is slow: typed GET and PUT, XML and the program")
-	flag.StringVar(&o.binary, "binary", "", "time this kafka-adapter, and not one from make build")
+	flag.StringVar(&o.binary, "binary", "", "time this kafka-adapter, and not one from make optimised")
 	flag.StringVar(&o.resultsFile, "results", "", "keep the results in this JSON file, which a later run updates")
 	flag.StringVar(&o.chartFile, "chart", "", "draw the main results in this SVG file")
 	flag.IntVar(&o.runs, "runs", 3, "timed runs of each tool, of which the median counts; 0 only reports what -results holds")

@@ -34,7 +34,7 @@ type rig struct {
 func (r *rig) start() {
 	r.dir = must(os.MkdirTemp("", "kafka-adapter-bench-"))
 	if r.binary == "" {
-		r.prepare(exec.CommandContext(r.ctx, "make", "build", "BINARY="+r.path("kafka-adapter")))
+		r.prepare(exec.CommandContext(r.ctx, "make", "optimised", "BINARY="+r.path("kafka-adapter")))
 	} else {
 		check(os.Symlink(must(filepath.Abs(r.binary)), r.path("kafka-adapter")))
 	}

@@ -20,6 +20,7 @@ git init --quiet --bare "$scratch/origin"
 "${origin[@]}" commit --quiet --no-verify --message snapshot
 git clone --quiet "file://$scratch/origin" "$clone"
 
+export PGO=off # with the profile, every library would be compiled again
 make -s -C "$clone" install PREFIX="$prefix" VERSION=v0.0.1
 make -s -C "$clone" dist PLATFORMS="linux/$arch" VERSION=v0.0.1 >/dev/null
 mv "$clone/dist" "$clone/Makefile" "$scratch"

@@ -62,7 +62,7 @@ for platform in "${platforms[@]}"; do
   os=${platform%/*} arch=${platform#*/}
   name=kafka-adapter_${version}_${os}_$arch
   mkdir "$stage/$name"
-  CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -trimpath -ldflags "-s -w -X main.version=$version" -o "$stage/$name/" ./cmd/kafka-adapter
+  CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -pgo="${PGO:-off}" -trimpath -ldflags "-s -w -X main.version=$version" -o "$stage/$name/" ./cmd/kafka-adapter
   cp -R README.md docs examples "$stage/completions" "$stage/$name/"
   mkdir "$stage/$name/packaging"
   cp -R packaging/deploy "$stage/$name/packaging/"

@@ -17,11 +17,13 @@ import (
 )
 
 func main() {
+	stopProfile := startProfile()
 	con := console.New(os.Stdin, os.Stdout, os.Stderr)
 	err := dispatch(con.HandleSignals(), con, os.Args[1:])
 	if err != nil {
 		con.Error(err)
 	}
+	stopProfile()
 	os.Exit(fault.ExitCode(err))
 }
 
