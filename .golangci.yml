@@ -32,7 +32,7 @@ linters:
             - {pkg: github.com/twmb/franz-go/pkg/kadm, desc: the product has its own client}
             - {pkg: kafka-adapter/internal/test, desc: the rigs are for tests and benchmarks}
 
-        # The layers of docs/architecture.md, lowest first. Each rule names the
+        # The layers of docs/contributing/architecture.md, lowest first. Each rule names the
         # folders below a layer, and keeps them from importing it.
         config:
           files: ["!$test", "${base-path}/internal/{fault,safefile,devbroker}/**"]

@@ -1,6 +1,6 @@
 // Command chaos runs the product against three Apache Kafka brokers while it
 // kills and pauses processes and breaks connections, and then checks with an
-// independent client that every promise was kept. docs/chaos.md describes it.
+// independent client that every promise was kept. docs/contributing/chaos.md describes it.
 //
 // It exits with 1 on a finding, and with 2 if the run itself failed.
 package main
