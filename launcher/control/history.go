@@ -12,7 +12,9 @@ import (
 
 const (
 	sampleInterval = 2 * time.Second
-	keptSamples    = int(15 * time.Minute / sampleInterval)
+	// restingInterval takes its place while nothing is mapped and nobody looks. A sample of many partitions is much of an idle launcher's work.
+	restingInterval = 9 * time.Second
+	keptTime        = 15 * time.Minute
 )
 
 // sample is one point of a watch's charts.
@@ -27,6 +29,7 @@ type sample struct {
 type history struct {
 	mu      sync.Mutex
 	last    time.Time
+	wanted  bool // since the last sample, somebody has asked for them, or that one showed work
 	watches map[string]series
 }
 
@@ -43,17 +46,25 @@ func (h *history) follow(ctx context.Context, l Launcher) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-ticker.C:
-			h.add(l.Status(), time.Now())
+		case now := <-ticker.C:
+			if h.due(now) {
+				h.add(l.Status(), time.Now())
+			}
 		}
 	}
+}
+
+func (h *history) due(now time.Time) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.wanted || now.Sub(h.last) >= restingInterval
 }
 
 // begin notes the counters, since the launcher may have run for long before its server.
 func (h *history) begin(status launcher.Status, now time.Time) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.last, h.watches = now, map[string]series{}
+	h.last, h.wanted, h.watches = now, true, map[string]series{}
 	for _, w := range status.Watches {
 		h.watches[w.Name] = series{events: w.Counters.Events}
 	}
@@ -67,11 +78,16 @@ func (h *history) add(status launcher.Status, now time.Time) {
 		return // a late tick has the next on its heels, which would draw a spike
 	}
 	watches := make(map[string]series, len(status.Watches))
+	h.wanted = false
 	for _, w := range status.Watches {
 		old, events := h.watches[w.Name], w.Counters.Events
 		// A watch that was removed and added again counts from 0.
 		point := sample{Time: now.UnixMilli(), Rate: float64(events-min(old.events, events)) / elapsed.Seconds(), Lag: controlapi.LagOf(&w)}
-		watches[w.Name] = series{events: events, samples: append(old.samples[max(len(old.samples)+1-keptSamples, 0):], point)}
+		for len(old.samples) > 0 && old.samples[0].Time <= now.Add(-keptTime).UnixMilli() {
+			old.samples = old.samples[1:]
+		}
+		watches[w.Name] = series{events: events, samples: append(old.samples, point)}
+		h.wanted = h.wanted || point.Rate > 0
 	}
 	h.last, h.watches = now, watches
 }
@@ -80,6 +96,7 @@ func (h *history) add(status launcher.Status, now time.Time) {
 func (h *history) since(after int64) map[string][]sample {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	h.wanted = true
 	recent := make(map[string][]sample, len(h.watches))
 	for name, s := range h.watches {
 		if first := slices.IndexFunc(s.samples, func(point sample) bool { return point.Time > after }); first >= 0 {

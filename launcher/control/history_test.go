@@ -34,3 +34,27 @@ func TestHistoryKeepsRatesForAQuarterOfAnHour(t *testing.T) {
 		t.Errorf("after a watch has gone: %v", all)
 	}
 }
+
+func TestSamplesAreRareWhileNothingIsMappedAndNobodyLooks(t *testing.T) {
+	var h history
+	now, status := time.Now(), launcher.Status{Watches: []launcher.WatchStatus{{Name: "w"}}}
+	h.begin(status, now)
+	var got string
+	for tick := range 13 {
+		switch now = now.Add(sampleInterval); tick {
+		case 7:
+			h.since(0)
+		case 9:
+			status.Watches[0].Counters.Events++
+		}
+		if !h.due(now) {
+			got += "."
+			continue
+		}
+		h.add(status, now)
+		got += "s"
+	}
+	if want := "s....s.s....s"; got != want || !h.due(now.Add(sampleInterval)) {
+		t.Errorf("got %s, want %s and then a sample at every tick", got, want)
+	}
+}
