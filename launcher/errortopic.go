@@ -43,8 +43,8 @@ func (l *Launcher) SetAsideMessage(ctx context.Context, watch, place string) (m 
 }
 
 // Replay sends the message that a watch has saved at a place back to the partition where it
-// failed. It refuses one that any launcher has replayed, and without again one that is unsure.
-// The group whose name is the watch's -GID followed by "-replayed" keeps track.
+// failed. It refuses one that any launcher or the replay verb has sent, and without again one that
+// is unsure. The group whose name is the error topic's followed by "-replay-marks" keeps track.
 func (l *Launcher) Replay(ctx context.Context, watch, place string, again bool) error {
 	l.replaying.Lock()
 	defer l.replaying.Unlock()

@@ -16,6 +16,7 @@ type replayVerb struct {
 	commandArgs
 	To      string `placeholder:"TOPIC" help:"Send the messages here, not back where they came from."`
 	Where   string `placeholder:"RULE" help:"Send only the messages for which the rule holds. No offset moves without -OCS."`
+	Again   bool   `help:"Also send the messages that were replayed from a launcher's page."`
 	Execute bool   `help:"Send them. Without this, only show what would be sent."`
 }
 
@@ -35,7 +36,7 @@ func (v *replayVerb) Run(ctx context.Context, con *console.Console) error {
 	if err != nil {
 		return err
 	}
-	options := replay.Options{Commands: text, Parsing: parsing, To: v.To, Where: v.Where, Execute: v.Execute, Log: con.Log}
+	options := replay.Options{Commands: text, Parsing: parsing, To: v.To, Where: v.Where, Again: v.Again, Execute: v.Execute, Log: con.Log}
 	if !v.Execute {
 		options.List = func(e errtopic.Entry) error {
 			return con.Printf("%s\n", console.Printable(e.Place+"  from "+e.Origin+"  "+e.Reason))
@@ -58,6 +59,9 @@ func (v *replayVerb) print(con *console.Console, result replay.Result) error {
 	}
 	if result.Reports > 0 {
 		text += "passed over " + suggest.Count(result.Reports, "report") + " of failed commits\n"
+	}
+	if result.Chosen > 0 {
+		text += "passed over " + suggest.Count(result.Chosen, "message") + " already replayed from a launcher\n"
 	}
 	if len(result.Messages) == 0 {
 		return con.Printf("%snothing to replay\n", text)

@@ -96,7 +96,7 @@ func TestAChosenMessageIsReplayedOnceWhoeverAsks(t *testing.T) {
 	if !strings.Contains(s.log.String(), "asked to replay") {
 		t.Error("the log does not record it")
 	}
-	offsets, err := broker.Admin(t).FetchOffsets(kafkatest.Context(t), group+"-replayed")
+	offsets, err := broker.Admin(t).FetchOffsets(kafkatest.Context(t), failed+"-replay-marks")
 	must(t, err)
 	if got, want := offsets[failed][0].Metadata, fmt.Sprintf("kafka-adapter-replayed/1 1@%d", listed[1].Time.UnixMilli()); got != want {
 		t.Errorf("the note is %q; want %q", got, want)
@@ -121,12 +121,14 @@ func TestAReplayThatFailsSaysWhatBecameOfTheMessage(t *testing.T) {
 	denyMark := func(skip int) {
 		proxy.Inject(faultproxy.Rule{
 			Keys: faultproxy.On(kmsg.OffsetCommit), Skip: skip, Answer: faultproxy.Failing(kerr.GroupAuthorizationFailed),
-			When: func(r kmsg.Request) bool { return strings.HasSuffix(r.(*kmsg.OffsetCommitRequest).Group, "-replayed") },
+			When: func(r kmsg.Request) bool {
+				return strings.HasSuffix(r.(*kmsg.OffsetCommitRequest).Group, "-replay-marks")
+			},
 		})
 	}
 
 	denyMark(0)
-	s.refuses(replay, http.StatusConflict, "-replayed, which notes")
+	s.refuses(replay, http.StatusConflict, "-replay-marks, which notes")
 	expect("waiting", 1)
 
 	proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.Produce), Answer: faultproxy.Failing(kerr.TopicAuthorizationFailed)})
@@ -137,7 +139,60 @@ func TestAReplayThatFailsSaysWhatBecameOfTheMessage(t *testing.T) {
 	s.refuses(replay, http.StatusConflict, "was replayed, but")
 	s.refuses(replay, http.StatusConflict, "may have been replayed")
 	expect("unsure", 2)
+	if said, err := replayVerb(t, broker, "-TP "+failed+" -GID "+broker.Name(t)); err == nil || !strings.Contains(said, failed+":0-0 may have been replayed") {
+		t.Errorf("the verb says %q, %v", said, err)
+	}
+	expect("unsure", 2)
 
 	s.ok(replay + "&again=true")
 	expect("replayed", 3)
+
+	t.Log("The verb needs no right to the marks.")
+	proxy.Inject(faultproxy.Rule{
+		Keys: faultproxy.On(kmsg.OffsetFetch), Answer: faultproxy.Failing(kerr.GroupAuthorizationFailed),
+		When: func(r kmsg.Request) bool {
+			return strings.HasSuffix(r.(*kmsg.OffsetFetchRequest).Group, "-replay-marks")
+		},
+	})
+	if said, err := replayVerb(t, broker, "-TP "+failed+" -GID "+broker.Name(t)); err != nil || !strings.Contains(said, "may send a message twice") {
+		t.Errorf("the verb says %q, %v", said, err)
+	}
+	expect("replayed", 4)
+}
+
+func replayVerb(t *testing.T, broker *kafkatest.Broker, commands string, options ...string) (string, error) {
+	args := append([]string{"replay", "--execute", "-SRV " + broker.Addr() + " " + commands}, options...)
+	said, err := kafkatest.Command(t, kafkatest.Binary(t), args...).CombinedOutput()
+	return string(said), err
+}
+
+func TestThePageAndTheVerbDoNotRepeatEachOthersReplays(t *testing.T) {
+	t.Parallel()
+	broker := kafkatest.Shared(t)
+	topic, failed := broker.Topic(t, 1), broker.Topic(t, 1)
+	all := []string{"bad 0", "bad 1", "bad 2"}
+	broker.Produce(t, kafkatest.Records(topic, all...)...)
+	s := serve(t, launch(t, watchOn(t, "w", broker, topic, "-ETP "+failed)), token)
+	s.awaitSetAside(failed, 3)
+	s.ok("POST /pause")
+	sends := func(what string, options []string, want ...string) string {
+		t.Helper()
+		said, err := replayVerb(t, broker, "-TP "+failed+what+" -GID "+broker.Name(t), options...)
+		all = append(all, want...)
+		if got := kafkatest.Values(broker.ReadAll(t, topic)); err != nil || !slices.Equal(got, all) {
+			t.Fatalf("the verb says %q, %v, and the topic has %q; want %q", said, err, got, all)
+		}
+		return said
+	}
+
+	s.ok("POST /replay?watch=w&message=" + failed + ":0-1")
+	sends(":0-1 -QTY 1", nil, "bad 1") // which the page has sent
+	if said := sends("", nil, "bad 0", "bad 2"); !strings.Contains(said, "passed over 1 message already replayed") {
+		t.Errorf("the verb says %q", said)
+	}
+	s.refuses("POST /replay?watch=w&message="+failed+":0-2", http.StatusConflict, "replayed already")
+
+	t.Log("Another group sends again what the verb has sent, and with --again the page's too.")
+	sends("", []string{"--again"}, "bad 0", "bad 1", "bad 2")
+	sends("", nil, "bad 0", "bad 2")
 }

@@ -14,6 +14,7 @@ import (
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
 	"kafka-adapter/internal/work/errtopic"
+	"kafka-adapter/internal/work/replay"
 )
 
 // Options says what to replay.
@@ -28,6 +29,8 @@ type Options struct {
 	Where string
 	// List, if set, hears of each message that is picked.
 	List func(errtopic.Entry) error
+	// Again also picks the messages that a launcher has replayed, or may have.
+	Again bool
 	// Execute sends and commits. Without it nothing changes.
 	Execute bool
 	Log     *slog.Logger
@@ -39,6 +42,8 @@ type Result struct {
 	Messages map[string]int64
 	// Reports counts the reports of failed commits, which are passed over.
 	Reports int64
+	// Chosen counts the messages that a launcher has replayed, which are passed over too.
+	Chosen int64
 }
 
 // Run replays the error topic up to its ends as they stand now. On an error,
@@ -61,6 +66,11 @@ func Run(ctx context.Context, options Options) (Result, error) {
 	defer pool.Close()
 	pool.DeclareInput(input)
 	pool.DeclareOutput(output.Connection, output.Topics...)
+	cluster, err := pool.Cluster(input.Connection)
+	if err != nil {
+		return r.result, err
+	}
+	r.bulk = replay.NewBulk(cluster, options.Log)
 	if options.Execute {
 		if r.target, err = pool.Target(output); err != nil {
 			return r.result, err
@@ -134,6 +144,7 @@ type replayer struct {
 	options Options
 	reader  *work.Reader
 	filter  *query.Filter
+	bulk    *replay.Bulk
 	target  *work.Target // nil in a preview
 	unit    work.Unit
 	pending map[string]int64 // read and not yet committed
@@ -143,7 +154,7 @@ type replayer struct {
 func (r *replayer) copyAll(ctx context.Context) error {
 	var refused error
 	err := r.reader.EachStored(ctx, func(m *header.Message) error {
-		if refused = r.add(m); refused != nil {
+		if refused = r.add(ctx, m); refused != nil {
 			// Those before it are sent, so that stepping over it steps over nothing else.
 			r.reader.Unread(m)
 		}
@@ -155,7 +166,7 @@ func (r *replayer) copyAll(ctx context.Context) error {
 	return cmp.Or(r.commit(ctx), refused)
 }
 
-func (r *replayer) add(m *header.Message) error {
+func (r *replayer) add(ctx context.Context, m *header.Message) error {
 	if matches, err := r.filter.Matches(m); !matches {
 		r.reader.Uncount()
 		return err
@@ -168,6 +179,9 @@ func (r *replayer) add(m *header.Message) error {
 		r.result.Reports++
 		return nil
 	}
+	if chosen, err := r.wasChosen(ctx, m, original.Topic); chosen || err != nil {
+		return err
+	}
 	if r.options.List != nil {
 		if err := r.options.List(errtopic.Describe(m)); err != nil {
 			return err
@@ -177,9 +191,28 @@ func (r *replayer) add(m *header.Message) error {
 		if err := r.unit.Put(r.target, &original); err != nil {
 			return err
 		}
+		r.bulk.Sending(m)
 	}
 	r.pending[cmp.Or(r.options.To, original.Topic)]++
 	return nil
+}
+
+// wasChosen counts a message that a launcher has sent back to its origin, and refuses one of which that is unsure.
+func (r *replayer) wasChosen(ctx context.Context, m *header.Message, origin string) (bool, error) {
+	if r.options.Again {
+		return false, nil
+	}
+	state, err := r.bulk.Chosen(ctx, m)
+	switch {
+	case err != nil || state == replay.Waiting:
+		return false, err
+	case state == replay.Unsure:
+		place := errtopic.Describe(m).Place
+		return false, fault.Hint(fault.New(fault.BadInput, "%s may have been replayed from a launcher already", place),
+			"look for it at the end of %s; if it is there, step over it with `offsets set`, and if not, send it with --again and -TP %s -QTY 1", origin, place)
+	}
+	r.result.Chosen++
+	return true, nil
 }
 
 func (r *replayer) commit(ctx context.Context) error {
@@ -189,6 +222,7 @@ func (r *replayer) commit(ctx context.Context) error {
 		if err := r.unit.Commit(ctx); err != nil {
 			return err
 		}
+		r.bulk.Sent(ctx)
 	}
 	for topic, count := range r.pending {
 		r.result.Messages[topic] += count

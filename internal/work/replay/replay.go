@@ -1,11 +1,10 @@
 // Package replay finds the messages that a watch has set aside, and sends a chosen one back.
 //
 // Start with Open. What has been sent back is noted in Kafka, so that every launcher knows
-// of it, after a restart too; see marks.go. The replay verb, which takes a whole topic, is in internal/cli.
+// of it, after a restart too; see marks.go. The replay verb in internal/cli shares the marks through Bulk.
 package replay
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,13 +53,12 @@ type Shelf struct {
 	cluster    *cluster.Cluster
 	connection commands.Connection
 	watch      string
-	group      string // holds the marks
 }
 
 // Open returns the shelf of a watch with this input. It has connections of its
 // own, so that it serves a watch that has stopped, and holds up none that runs.
 func Open(watch string, input *commands.Consumer) (*Shelf, error) {
-	s := &Shelf{pool: work.NewPool(nil), connection: input.Connection, watch: watch, group: cmp.Or(input.Group, watch) + "-replayed"}
+	s := &Shelf{pool: work.NewPool(nil), connection: input.Connection, watch: watch}
 	s.connection.Trace = commands.Trace{} // the file is the watch's
 	var err error
 	s.cluster, err = s.pool.Cluster(s.connection)
@@ -75,9 +73,9 @@ func (s *Shelf) Latest(ctx context.Context, topic string) ([]Entry, error) {
 	if err := commands.CheckTopicName(topic); err != nil {
 		return nil, fault.Refuse(fmt.Sprintf("%q is no topic: %v", topic, err), "name the error topic, or the one that a message was skipped to")
 	}
-	stored, err := group.Load(ctx, s.cluster, s.group, nil, false)
+	stored, err := group.Load(ctx, s.cluster, marksGroup(topic), nil, false)
 	if err != nil {
-		return nil, s.unmarkable(err)
+		return nil, unmarkable(topic, err)
 	}
 	var entries []Entry
 	err = s.read(ctx, fmt.Sprintf("-TP %s -TAIL %d", topic, searched), func(m *header.Message) error {
@@ -90,7 +88,7 @@ func (s *Shelf) Latest(ctx context.Context, topic string) ([]Entry, error) {
 		at, _ := slices.BinarySearchFunc(entries, entry, func(a, b Entry) int { return b.Time.Compare(a.Time) })
 		entries = slices.Insert(entries, at, entry)
 		entries = entries[:min(len(entries), listed)]
-		return err
+		return unmarkable(topic, err)
 	})
 	return entries, err
 }
@@ -130,7 +128,7 @@ func (s *Shelf) Send(ctx context.Context, place string, again bool) error {
 	if err := s.queue(ctx, &unit, &original); err != nil {
 		return err
 	}
-	marks, err := s.loadMarks(ctx, &m)
+	marks, err := loadMarks(ctx, s.cluster, partitionOf(&m))
 	if err != nil {
 		return err
 	}
@@ -155,6 +153,19 @@ func (s *Shelf) Send(ctx context.Context, place string, again bool) error {
 		return fmt.Errorf("%s was replayed, but %w", place, err)
 	}
 	return nil
+}
+
+func (s *Shelf) mark(ctx context.Context, m *header.Message, state State) error {
+	k := markOf(m, chosen)
+	if state == Unsure {
+		k.sign = doubtful
+	}
+	return editMarks(ctx, s.cluster, partitionOf(m), k, func(ms marks) marks {
+		if state == Waiting {
+			return ms.without(k)
+		}
+		return ms.with(k)
+	})
 }
 
 func (s *Shelf) queue(ctx context.Context, unit *work.Unit, original *header.Message) error {
