@@ -196,7 +196,7 @@ func TestUnderTheConsumerProtocolTopicsMayAppearGrowAndBeCreatedAgain(t *testing
 			r.fill(2, 4, 4, 4)
 			l.awaitMessages(6)
 
-			r.recreate(1)
+			r.recreate()
 			r.fill(6, 10, 1, 4)
 			l.awaitMessages(16)
 			r.checkExactlyOnce(16)

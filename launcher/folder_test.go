@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -139,9 +138,6 @@ func removeDisplaced(reason string) {
 }
 
 func TestABadFileWhoseNameIsTakenMeanwhileIsNamedWhereItIs(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("needs sh")
-	}
 	r := newRig(t, 1)
 	in := newInbox(r, "")
 	in.write("map.yaml", r.expand(`

@@ -18,14 +18,14 @@ import (
 )
 
 // recreate deletes the input topic, and makes a new one of that name.
-func (r *rig) recreate(partitions int) {
+func (r *rig) recreate() {
 	_, err := r.Admin(r.t).DeleteTopic(kafkatest.Context(r.t), r.in)
 	must(r.t, err)
 	kafkatest.Eventually(r.t, "the topic to go", func() bool {
 		topics, err := r.Admin(r.t).ListTopics(kafkatest.Context(r.t))
 		return err == nil && !topics.Has(r.in)
 	})
-	r.CreateTopic(r.t, r.in, partitions)
+	r.CreateTopic(r.t, r.in, 1)
 }
 
 // plainStore is a user's own store, which knows nothing of topic ids.
@@ -70,7 +70,7 @@ func TestATopicThatIsCreatedAgainIsReadFromItsBeginning(t *testing.T) {
 			if offsets == "file, between runs" {
 				l.stop()
 			}
-			r.recreate(1)
+			r.recreate()
 			r.fill(20, 30, 1, 2)
 			if offsets == "file, between runs" {
 				l, earlier = start(t, watch()), 0
@@ -91,7 +91,7 @@ func TestATopicThatIsCreatedAgainStopsAWatchUnderAORNone(t *testing.T) {
 	first.stop()
 	l := start(t, r.watch("-AOR none", "", copyEvent))
 	l.awaitPartitions(1)
-	r.recreate(1)
+	r.recreate()
 	r.fill(5, 10, 1, 1)
 	contains(t, l.wait().Error(), "deleted and created again, and -AOR is none")
 	r.checkExactlyOnce(5)
@@ -109,7 +109,7 @@ func TestASessionNoticesATopicThatIsCreatedAgain(t *testing.T) {
 	}
 	r.fill(0, 10, 1, 1)
 	equal(t, "the old topic's messages", get(), 10)
-	r.recreate(1)
+	r.recreate()
 	r.fill(0, 15, 1, 1)
 	equal(t, "the new topic's messages", get(), 15)
 }

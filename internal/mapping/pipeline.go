@@ -17,7 +17,7 @@ type request struct {
 }
 
 func (r *request) turn() *burst {
-	r.burst.unit, r.burst.messages = r.Unit, r.Messages
+	r.unit, r.messages = r.Unit, r.Messages
 	return r.burst
 }
 

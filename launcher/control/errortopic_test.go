@@ -90,7 +90,7 @@ func TestAChosenMessageIsReplayedOnceWhoeverAsks(t *testing.T) {
 	}
 	records := broker.ReadAll(t, topic)
 	if last := records[len(records)-1]; sent.Load() != 1 || len(records) != 3 ||
-		fmt.Sprint(last.Partition, last.Key, last.Value, last.Headers) != fmt.Sprint(bad.Partition, bad.Key, bad.Value, bad.Headers) {
+		fmt.Sprint(last.Partition, string(last.Key), string(last.Value), last.Headers) != fmt.Sprint(bad.Partition, string(bad.Key), string(bad.Value), bad.Headers) {
 		t.Errorf("%d requests succeeded, and the topic has %q, the last as %+v", sent.Load(), kafkatest.Values(records), last)
 	}
 	if !strings.Contains(s.log.String(), "asked to replay") {

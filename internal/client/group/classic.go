@@ -49,11 +49,10 @@ func (c *classic) who() Identity {
 	return c.identity
 }
 
-func (c *classic) become(memberID string, generation int32) Identity {
+func (c *classic) become(memberID string, generation int32) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.identity.MemberID, c.identity.Generation = memberID, generation
-	return c.identity
 }
 
 func (c *classic) join(ctx context.Context) (Identity, share, error) {

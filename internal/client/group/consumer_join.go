@@ -50,11 +50,12 @@ func (c *consumer) join(ctx context.Context) (Identity, share, error) {
 		case wire.Is(err, unreleasedInstanceID):
 			// The holder may be this member, if a reply was lost, or a killed process whose session will time out.
 			mustLeave, failingSince = true, time.Time{}
-			if unreleasedSince.IsZero() {
+			switch {
+			case unreleasedSince.IsZero():
 				unreleasedSince = time.Now()
-			} else if time.Since(unreleasedSince) > max(apiTimeout, c.config.RebalanceTimeout) {
+			case time.Since(unreleasedSince) > max(apiTimeout, c.config.RebalanceTimeout):
 				return c.identity, share{}, fault.Mark(fault.NeedsPerson, fault.Hint(err, "another process has joined with the same group.instance.id; give each process its own"))
-			} else if !warned {
+			case !warned:
 				warned = true
 				c.config.Log.Warn("waiting for the member with this group.instance.id to leave or time out", "group", c.config.Group, "instance", c.config.InstanceID)
 			}
@@ -125,7 +126,7 @@ func (c *consumer) hasWholeShare(ctx context.Context) (complete bool, err error)
 			for _, topic := range m.TargetAssignment.TopicPartitions {
 				target += len(topic.Partitions)
 			}
-			complete = g.Epoch == g.AssignmentEpoch && g.Epoch == c.identity.Generation && target == len(c.given.partitions)
+			complete = g.Epoch == g.AssignmentEpoch && g.AssignmentEpoch == c.identity.Generation && target == len(c.given.partitions)
 		}
 		return err
 	})

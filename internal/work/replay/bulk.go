@@ -49,8 +49,8 @@ func (b *Bulk) Chosen(ctx context.Context, m *header.Message) (State, error) {
 
 // Sending notes that m is in the next commit.
 func (b *Bulk) Sending(m *header.Message) {
-	all := append(b.sending[partitionOf(m)], markOf(m, inBulk))
-	b.sending[partitionOf(m)] = all[max(len(all)-searched, 0):]
+	earlier := b.sending[partitionOf(m)]
+	b.sending[partitionOf(m)] = append(earlier[max(len(earlier)+1-searched, 0):], markOf(m, inBulk))
 }
 
 // Sent follows that commit, and marks as many of its messages as a Shelf can list. A failure
