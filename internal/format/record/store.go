@@ -31,8 +31,9 @@ type Store struct {
 	blocks [][]byte
 	// columns are the field names of the first object, which most others share.
 	columns []string
-	// whole holds the values that are not packed: large ones, and those that point to more than text.
+	// whole holds the values that are not packed: the first few, large ones, and those that point to more than text.
 	whole   []Value
+	early   int // the size of those first few
 	scratch []byte
 
 	used    int // slots, with those of deleted keys
@@ -45,6 +46,8 @@ const (
 	hashShift = 48
 	// largestPacked bounds what one look-up has to unpack.
 	largestPacked = 2048
+	// keptWhole is how much comes before packing starts. A small table would save little, and its look-ups would be slower.
+	keptWhole = 1 << 20
 )
 
 // An entry is its key, and then a deletion or a value. A value begins with its marks, its kind and one of these.
@@ -93,7 +96,8 @@ func (s *Store) All() iter.Seq2[string, Value] {
 // Set stores a copy of key and v, and reports whether that replaced an entry.
 func (s *Store) Set(key string, v Value) (replaced bool) {
 	entry := appendChars(s.scratch[:0], key)
-	if v.deduct(largestPacked, 0) < 0 {
+	if left := v.deduct(largestPacked, 0); left < 0 || s.early < keptWhole {
+		s.early = min(s.early+ItemSize+largestPacked-left, keptWhole)
 		entry = s.packWhole(entry, v.clone())
 	} else {
 		entry = s.pack(entry, key, v)

@@ -42,9 +42,20 @@ func anyValue(r *rand.Rand, key string, depth int) record.Value {
 }
 
 func TestAStoreAgreesWithAMap(t *testing.T) {
+	t.Run("small", func(t *testing.T) { compareWithMap(t, 0) })
+	t.Run("large enough to be packed", func(t *testing.T) { compareWithMap(t, 1100) })
+}
+
+// compareWithMap changes a store at random, after it has been given so many kilobytes.
+func compareWithMap(t *testing.T, kilobytes int) {
 	r := rand.New(rand.NewPCG(1, 2))
 	var store record.Store
 	want := map[string]string{}
+	for i := range kilobytes {
+		key, v := fmt.Sprint(i), record.NewText(strings.Repeat("x", 1<<10))
+		store.Set(key, v)
+		want[key] = spell(v)
+	}
 	for range 5000 {
 		key := strings.Repeat("k", r.IntN(300))
 		before, found := store.Entry(new(record.Arena), key)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -44,11 +45,10 @@ func (c *compiler) receiver(n ast.Node, optional bool) node {
 
 // member compiles a.b and a[b]. If lenient, a CSV row need not have the column.
 func (c *compiler) member(n *ast.MemberNode, lenient bool) node {
-	base, at := c.receiver(n.Node, n.Optional), c.site(n)
-	if literal, ok := n.Property.(*ast.StringNode); ok {
-		return namedMember(base, literal.Value, lenient && !guardsEntry(n), at)
+	if isNamed(n) {
+		return c.path(n, lenient)
 	}
-	property := c.compile(n.Property)
+	base, at, property := c.receiver(n.Node, n.Optional), c.site(n), c.compile(n.Property)
 	return func(s *State) (value, error) {
 		from, key, err := evalPair(s, base, property)
 		if err != nil {
@@ -67,28 +67,52 @@ func (c *compiler) member(n *ast.MemberNode, lenient bool) node {
 // missing entry, and must not hide that no row has the column.
 func guardsEntry(n *ast.MemberNode) bool {
 	entry, ok := n.Node.(*ast.MemberNode)
-	if !ok || !n.Optional {
-		return false
-	}
-	_, named := entry.Property.(*ast.StringNode)
-	return !named
+	return ok && n.Optional && !isNamed(entry)
 }
 
-func namedMember(base node, name string, lenient bool, at site) node {
-	return func(s *State) (value, error) {
-		from, err := base(s)
-		if err != nil {
-			return from, err
+func isNamed(n *ast.MemberNode) bool {
+	_, named := n.Property.(*ast.StringNode)
+	return named
+}
+
+// step is one name of a path.
+type step struct {
+	name    string
+	lenient bool
+	at      site
+}
+
+// path compiles a run of names, such as .value.id, into one node: paths are most of what rules do.
+func (c *compiler) path(n *ast.MemberNode, lenient bool) node {
+	var steps []step
+	for {
+		steps = append(steps, step{n.Property.(*ast.StringNode).Value, lenient && !guardsEntry(n), c.site(n)})
+		inner, ok := n.Node.(*ast.MemberNode)
+		if !ok || n.Optional || !isNamed(inner) || c.parts > maxParts {
+			break
 		}
-		if fields := from.Fields(); len(fields) < wideObject {
-			for i := range fields {
-				if fields[i].Name == name {
-					return fields[i].Value, nil
+		n, lenient = inner, inner.Optional
+		c.parts++
+	}
+	slices.Reverse(steps)
+	base := c.receiver(n.Node, n.Optional)
+	return func(s *State) (value, error) {
+		v, err := base(s)
+	steps:
+		for i := 0; i < len(steps) && err == nil; i++ {
+			step := &steps[i]
+			if fields := v.Fields(); len(fields) < wideObject {
+				for f := range fields {
+					if fields[f].Name == step.name {
+						v = fields[f].Value
+						continue steps
+					}
 				}
 			}
+			v, err = s.field(v, step.name, step.lenient)
+			err = step.at.wrap(err)
 		}
-		v, err := s.field(from, name, lenient)
-		return v, at.wrap(err)
+		return v, err
 	}
 }
 
