@@ -3,6 +3,7 @@ package json
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -151,8 +152,9 @@ func (p *parser) list(depth int) record.Value {
 }
 
 func (p *parser) push(name string, v record.Value) {
-	p.stack = append(p.stack, record.Field{})
-	p.stack[len(p.stack)-1].Set(name, v)
+	n := len(p.stack)
+	p.stack = slices.Grow(p.stack, 1)[:n+1]
+	p.stack[n].Set(name, v)
 }
 
 func nameBit(name string) uint64 {
