@@ -1,7 +1,8 @@
 package engine
 
 const (
-	inputBudget  = 16 << 20
+	// inputBudget sets the size of a busy watch's commits, each of which costs the broker six requests.
+	inputBudget  = 24 << 20
 	resultBudget = 16 << 20
 )
 

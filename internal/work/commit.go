@@ -42,7 +42,7 @@ func Commit(ctx context.Context, units ...*Unit) error {
 		if err == nil {
 			return c.storeProgress(ctx)
 		}
-		c.settleSinks(false)
+		c.giveUp()
 		if !c.kafka.worthRepeating(err) || ctx.Err() != nil {
 			return err
 		}
@@ -92,7 +92,6 @@ func (c *commit) writeOutputs(ctx context.Context) error {
 			err = s.Abort(ctx, err)
 		}
 	}
-	c.markPublished()
 	return err
 }
 
@@ -204,8 +203,9 @@ func (c *commit) writeBytes(stage stage) error {
 	return nil
 }
 
-// markPublished keeps what has become visible from being written again, should the units be committed again.
-func (c *commit) markPublished() {
+// giveUp ends a failed attempt. What has become visible is not written again, should the units be committed again.
+func (c *commit) giveUp() {
+	c.settleSinks(false)
 	for _, u := range c.units {
 		for i := range u.queues {
 			q := &u.queues[i]
@@ -227,7 +227,7 @@ func (c *commit) storeProgress(ctx context.Context) error {
 			}
 			stored, err := p.Committer.Commit(ctx, p)
 			if err != nil {
-				c.settleSinks(false)
+				c.giveUp()
 				return c.kafka.counted(err)
 			}
 			allStored = allStored && stored
