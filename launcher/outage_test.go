@@ -117,6 +117,10 @@ func TestATransactionGetsMoreTimeAfterATimeoutWithoutDescribeTransactions(t *tes
 	const usual = 10 * time.Second
 	proxy.LimitVersions(map[kmsg.Key]int16{kmsg.DescribeTransactions: faultproxy.Unserved})
 	proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.EndTxn), Request: faultproxy.Delay, Delay: usual, Answer: faultproxy.Failing(kerr.ProducerFenced)})
+	// A broker that has fenced the commit fences the abort too, but its own sweep for timeouts may come later.
+	proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.EndTxn), Answer: faultproxy.Failing(kerr.ProducerFenced), When: func(request kmsg.Request) bool {
+		return !request.(*kmsg.EndTxnRequest).Commit
+	}})
 	longer := proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.InitProducerID), When: func(request kmsg.Request) bool {
 		return int64(request.(*kmsg.InitProducerIDRequest).TransactionTimeoutMillis) > usual.Milliseconds()
 	}})

@@ -16,8 +16,9 @@ var ErrNotBlocked = errors.New("that message does not block a partition of this 
 // skipOrder is an operator's word to give an event up. It is carried out at the event's
 // next failure, which is when neither a worker nor a commit has it.
 type skipOrder struct {
-	to   ErrorSink // nil to discard
-	done bool
+	to        ErrorSink // nil to discard
+	done      bool
+	withdrawn bool
 }
 
 // blockedAt finds an event by its place, written as topic:partition-offset. The lock is held.
@@ -75,7 +76,7 @@ func (en *Engine) Skip(ctx context.Context, place string, to ErrorSink) (skipped
 		en.mu.Lock()
 		p := en.partitions[trouble.Partition]
 		committed := p != nil && p.committed.Offset > trouble.Offset
-		skipped, order.done = order.done, order.done || !waited
+		skipped, order.withdrawn = order.done, !waited
 		en.mu.Unlock()
 		switch {
 		case committed:
@@ -92,7 +93,7 @@ func (en *Engine) Skip(ctx context.Context, place string, to ErrorSink) (skipped
 // obey carries out an order to skip an event that has just failed, and reports whether it did.
 func (en *Engine) obey(p *partition, e *event, cause error) bool {
 	order := e.skip
-	if e.skip = nil; order == nil || order.done {
+	if e.skip = nil; order == nil || order.withdrawn {
 		return false
 	}
 	if order.to != nil {

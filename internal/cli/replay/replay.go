@@ -127,17 +127,12 @@ func check(input *commands.Consumer, options Options) error {
 		return fault.Refuse("-OCS auto could pass over messages that were not sent", "leave -OCS out")
 	case input.Listen != 0:
 		return fault.Refuse("with -LSN, a message that fails again would be replayed again and again", "leave -LSN out")
-	case to != "" && !isTopicName(to):
+	case to != "" && commands.CheckTopicName(to) != nil:
 		return fault.Hint(fault.New(fault.Usage, "--to %q is not the name of a topic", to), "name one topic, without a partition")
 	case slices.ContainsFunc(input.Topics, func(t commands.Topic) bool { return t.Name == to }):
 		return fault.Hint(fault.New(fault.Usage, "--to %s is the topic being replayed", to), "name another")
 	}
 	return nil
-}
-
-func isTopicName(name string) bool {
-	parsed, err := commands.ParseProducer("-SRV localhost -TP "+name, commands.Options{})
-	return err == nil && parsed.Topics[0].Name == name
 }
 
 type replayer struct {

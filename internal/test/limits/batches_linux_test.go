@@ -41,7 +41,7 @@ func TestAFetchedMessagePastTheLimitIsRefused(t *testing.T) {
 
 	d := newDesk(t)
 	d.serve(compress.Zstd, compressed(t, compress.Zstd, start, mebibytes))
-	d.refuses(getAll, refusal{codeOutput, "128 MiB", oneMessage})
+	d.refuses(getAll, refusal{codeOutput, "128 MiB", mebibytes + usualBatch}) // it is first tried as a batch of the usual size
 	d.committedNothing()
 }
 
