@@ -10,6 +10,6 @@ import (
 
 func init() {
 	const oneMessage = 50 * time.Millisecond // a run of one message is over by then
-	percent := debug.SetGCPercent(-1)
+	percent := debug.SetGCPercent(400)       // the first is then at 16 MiB, which bounds a run that allocates fast
 	time.AfterFunc(oneMessage, func() { debug.SetGCPercent(percent) })
 }
