@@ -135,6 +135,11 @@ func (p *Producer) renew(ctx context.Context, current identity) error {
 		return err
 	}
 	p.cluster.Trace().Info("producer id", "id", next.id, "epoch", next.epoch, "transactional_id", p.config.TransactionalID)
+	p.adopt(next)
+	return p.shutOutStrays(ctx)
+}
+
+func (p *Producer) adopt(next identity) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.identity, p.grantedTimeout = next, p.config.TransactionTimeout
@@ -143,7 +148,6 @@ func (p *Producer) renew(ctx context.Context, current identity) error {
 			part.sequence, part.epochBump, part.inTransaction, part.acknowledgedAt = 0, 0, false, time.Time{}
 		}
 	}
-	return nil
 }
 
 func (p *Producer) requestIdentity(ctx context.Context, current identity) (next identity, err error) {

@@ -180,6 +180,7 @@ func (p *Producer) fail(cause error) {
 
 func (p *Producer) giveUp(b *producerBatch) {
 	if b.maybeStored {
+		p.strays.partitions[b.part] = true
 		p.settle(b, Unknown, -1)
 	} else {
 		p.settle(b, NotStored, -1)

@@ -86,6 +86,7 @@ type Producer struct {
 	identity             identity
 	refusedTimeout       time.Duration // the shortest transaction timeout that was too long for the broker, or 0
 	grantedTimeout       time.Duration // the transaction timeout of the latest identity
+	strays               strays
 	survey               survey
 	stopAddingPartitions context.CancelFunc // ends the manager's request, if it has one out
 }
@@ -96,6 +97,7 @@ func New(c *cluster.Cluster, config Config) *Producer {
 		cluster: c, config: config,
 		manage: cluster.NewSignal(), settled: cluster.NewSignal(),
 		topics: map[string]*topic{}, senders: map[int32]*sender{},
+		strays:   strays{partitions: map[*partition]bool{}, groups: map[string]bool{}},
 		identity: identity{id: -1, epoch: -1},
 	}
 	p.life, p.stop = context.WithCancel(context.Background())

@@ -30,6 +30,7 @@ import (
 //     That needs Kafka 4.0, so older brokers would need a second path.
 //   - Raise the epoch ourselves after every failure and every unanswered request
 //     (KIP-360, Kafka 2.5), so that brokers refuse whatever is still in flight.
+//     Those before Kafka 3.7 need one more step; see strays.go.
 //
 // We take the third. It costs a round trip only after trouble. InitProducerId
 // shows the old epoch, so a producer that was fenced cannot fence its successor.
@@ -75,10 +76,10 @@ var ErrInDoubt = fault.Sentinel(fault.InDoubt, "it is unknown whether the transa
 // some attempt went unanswered. Such an attempt may still arrive, during the
 // next transaction, so the epoch is then raised before that begins.
 func (p *Producer) transact(ctx context.Context, who cluster.Coordinator, ask wire.Request) (unanswered bool, err error) {
-	started, undescribed := time.Now(), false
+	started, undescribed, verifies := time.Now(), false, false
 	err = p.cluster.RetryFor(ctx, p.config.MaxBlock, func(ctx context.Context) error {
 		return p.cluster.CoordinateOnce(ctx, who, func(ctx context.Context, conn *wire.Conn) error {
-			undescribed = !conn.Serves(kmsg.DescribeTransactions)
+			undescribed, verifies = !conn.Serves(kmsg.DescribeTransactions), conn.VerifiesTransactions()
 			err := ask(ctx, conn)
 			// A coordinator that moves or times out may have written its log all the same.
 			if wire.IsLink(err) || wire.Is(err, kafka.RequestTimedOut, kafka.NotCoordinatorForGroup, kafka.GroupCoordinatorNotAvailable, kafka.GroupLoadInProgress, kafka.Unknown) {
@@ -92,6 +93,7 @@ func (p *Producer) transact(ctx context.Context, who cluster.Coordinator, ask wi
 	p.identity.stale = p.identity.stale || unanswered || err != nil
 	p.identity.fenced = p.identity.fenced || isFenced(err)
 	p.identity.undescribed = p.identity.undescribed || undescribed
+	p.strays.refused = p.strays.refused || verifies
 	if !p.identity.open && (unanswered || err == nil) {
 		p.identity.open, p.identity.opened = true, started
 	}
@@ -188,17 +190,12 @@ func (p *Producer) addPartitions(ctx context.Context, who identity, partitions [
 func (p *Producer) AddOffsets(ctx context.Context, member group.Identity, entries group.Entries) error {
 	p.coordinating.Lock()
 	defer p.coordinating.Unlock()
-	err := p.renewIfExpired(ctx, func(who identity) error {
-		request := &addoffsetstotxn.Request{TransactionalID: p.config.TransactionalID, ProducerID: who.id, ProducerEpoch: who.epoch, GroupID: member.Group}
-		add := wire.Asking(request, func(reply *addoffsetstotxn.Response) error { return wire.Code(reply.ErrorCode) })
-		_, err := p.transact(ctx, p.coordinator(), add)
-		return err
-	})
+	err := p.renewIfExpired(ctx, func(who identity) error { return p.addGroup(ctx, who, member.Group) })
 	if err != nil {
 		return err
 	}
 	request := p.offsetsRequest(member, entries)
-	_, err = p.transact(ctx, cluster.GroupCoordinator(member.Group), wire.Doing(request, 0, func(reply *kmsg.TxnOffsetCommitResponse) (err error) {
+	unanswered, err := p.transact(ctx, cluster.GroupCoordinator(member.Group), wire.Doing(request, 0, func(reply *kmsg.TxnOffsetCommitResponse) (err error) {
 		for _, topic := range reply.Topics {
 			for _, result := range topic.Partitions {
 				err = cluster.Worse(err, cluster.PartitionError(cluster.Partition{Topic: topic.Topic, Index: result.Partition}, result.ErrorCode))
@@ -206,7 +203,18 @@ func (p *Producer) AddOffsets(ctx context.Context, member group.Identity, entrie
 		}
 		return err
 	}))
+	if unanswered || ctx.Err() != nil {
+		p.mu.Lock()
+		p.strays.groups[member.Group] = true
+		p.mu.Unlock()
+	}
 	return group.CommitError(member, err)
+}
+
+func (p *Producer) addGroup(ctx context.Context, who identity, name string) error {
+	request := &addoffsetstotxn.Request{TransactionalID: p.config.TransactionalID, ProducerID: who.id, ProducerEpoch: who.epoch, GroupID: name}
+	_, err := p.transact(ctx, p.coordinator(), wire.Asking(request, func(reply *addoffsetstotxn.Response) error { return wire.Code(reply.ErrorCode) }))
+	return err
 }
 
 func (p *Producer) offsetsRequest(member group.Identity, entries group.Entries) *kmsg.TxnOffsetCommitRequest {

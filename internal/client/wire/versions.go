@@ -70,6 +70,10 @@ func (c *Conn) Serves(key kmsg.Key) bool {
 // ServesTopicIDs reports whether the broker's metadata can tell a topic from an earlier one of its name (KIP-516).
 func (c *Conn) ServesTopicIDs() bool { return c.versions[int16(kmsg.Metadata)].newest >= 10 }
 
+// VerifiesTransactions reports whether the broker refuses batches and offsets whose transaction
+// has ended (KIP-890). That was complete in Kafka 3.7, which also brought version 10 of Produce.
+func (c *Conn) VerifiesTransactions() bool { return c.versions[int16(kmsg.Produce)].newest >= 10 }
+
 func (c *Conn) pickVersion(key int16, ours versionRange) (int16, error) {
 	theirs, served := c.versions[key]
 	version := min(ours.newest, theirs.newest)

@@ -267,3 +267,29 @@ func TestACopierGoesOnAfterItsTransactionTimedOut(t *testing.T) {
 	must(t, kafkatest.Await(t, "the copier", done))
 	j.copiedOnce(want)
 }
+
+// An older broker would hold such offsets for the next commit, which would then skip messages that have no output.
+func TestOffsetsThatArriveAfterTheirAbortDoNotCount(t *testing.T) {
+	t.Parallel()
+	j := newCopyJob(t, kafkatest.Shared(t))
+	j.proxy.LimitVersions(map[kmsg.Key]int16{kmsg.Produce: 9})
+	j.to += " -AP request.timeout.ms=4000 max.block.ms=6000 transaction.timeout.ms=60000"
+	j.fill(numbered(0, 4))
+	offsets := faultproxy.On(kmsg.TxnOffsetCommit)
+	late := j.proxy.Inject(faultproxy.Rule{Keys: offsets, Request: faultproxy.Hold})
+	answered := j.proxy.Inject(faultproxy.Rule{Keys: offsets, Reply: faultproxy.Drop})
+	j.proxy.Inject(faultproxy.Rule{Keys: offsets, Skip: 1, Times: faultproxy.Always, Request: faultproxy.Swallow})
+	secondAbort := j.proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.EndTxn), Skip: 1})
+	s := adapter.New()
+	defer s.Close()
+	if err := j.run(kafkatest.Context(t), s, never); err == nil {
+		t.Fatal("the commit succeeded")
+	}
+	equal(t, "further aborts", secondAbort.Hits(), 1)
+
+	late.Remove()
+	kafkatest.Await(t, "the late request's reply", answered.Hit())
+	for partition, offset := range j.broker.Committed(t, j.group, j.source) {
+		equal(t, fmt.Sprint("the offset of partition ", partition), offset, 0)
+	}
+}

@@ -76,6 +76,29 @@ func TestPutSurvivesARequestThatArrivesAfterItsRetry(t *testing.T) {
 	onceInOrder(t, "the log", stored(t, b, topic), numbered(0, 1000))
 }
 
+// Older brokers store a transaction's batch without asking whether that transaction is still open.
+func TestABatchThatArrivesAfterItsAbortIsNotPartOfTheNextTransaction(t *testing.T) {
+	t.Parallel()
+	b, proxy := kafkatest.Proxied(t)
+	proxy.LimitVersions(map[kmsg.Key]int16{kmsg.Produce: 9})
+	topic := b.Topic(t, 1)
+	commands := "-TP " + topic + " -TID " + b.Name(t)
+	late := proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.Produce), Request: faultproxy.Hold})
+	answered := proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.Produce), Reply: faultproxy.Drop})
+	retries := proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.Produce), Skip: 1, Times: faultproxy.Always, Request: faultproxy.Swallow})
+	writer := start(t, b, "put", "lines", commands+" -AP request.timeout.ms=4000 delivery.timeout.ms=6000 transaction.timeout.ms=60000").send("aborted\n")
+	writer.stdin.Close()
+	writer.fails(exitTargetDown, "1 not stored")
+	// The second marker carries the new epoch, which is what makes the partition refuse the old one.
+	kafkatest.Eventually(t, "two abort markers", func() bool { return b.Ends(t, topic)[0] == 2 })
+
+	retries.Remove()
+	late.Remove()
+	kafkatest.Await(t, "the late request's reply", answered.Hit())
+	put(t, b, commands, "committed")
+	onceInOrder(t, "the log", stored(t, b, topic), []string{"committed"})
+}
+
 func TestPutGoesOnWhenTheBrokerHasForgottenItsProducerID(t *testing.T) {
 	t.Parallel()
 	b, proxy := kafkatest.Proxied(t)
