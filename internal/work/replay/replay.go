@@ -78,13 +78,18 @@ func (s *Shelf) Latest(ctx context.Context, topic string) ([]Entry, error) {
 		return nil, unmarkable(topic, err)
 	}
 	var entries []Entry
+	parsed := map[work.Partition]marks{}
 	err = s.read(ctx, fmt.Sprintf("-TP %s -TAIL %d", topic, searched), func(m *header.Message) error {
 		if _, ours := s.restore(m); !ours {
 			return nil
 		}
-		marks, err := parseMarks(stored[partitionOf(m)].Note)
+		p := partitionOf(m)
+		var err error
+		if _, known := parsed[p]; !known {
+			parsed[p], err = parseMarks(stored[p].Note)
+		}
 		// Of those with the same time, the one that is read later is the newer.
-		entry := Entry{Entry: errtopic.Describe(m), Time: time.UnixMilli(m.Timestamp), State: marks.state(m)}
+		entry := Entry{Entry: errtopic.Describe(m), Time: time.UnixMilli(m.Timestamp), State: parsed[p].state(m)}
 		at, _ := slices.BinarySearchFunc(entries, entry, func(a, b Entry) int { return b.Time.Compare(a.Time) })
 		entries = slices.Insert(entries, at, entry)
 		entries = entries[:min(len(entries), listed)]
