@@ -90,7 +90,8 @@ func TestAChosenMessageIsReplayedOnceWhoeverAsks(t *testing.T) {
 	}
 	records := broker.ReadAll(t, topic)
 	if last := records[len(records)-1]; sent.Load() != 1 || len(records) != 3 ||
-		fmt.Sprint(last.Partition, string(last.Key), string(last.Value), last.Headers) != fmt.Sprint(bad.Partition, string(bad.Key), string(bad.Value), bad.Headers) {
+		last.Partition != bad.Partition || !slices.Equal(last.Key, bad.Key) || !slices.Equal(last.Value, bad.Value) ||
+		fmt.Sprint(last.Headers) != fmt.Sprint(bad.Headers) {
 		t.Errorf("%d requests succeeded, and the topic has %q, the last as %+v", sent.Load(), kafkatest.Values(records), last)
 	}
 	if !strings.Contains(s.log.String(), "asked to replay") {
