@@ -25,12 +25,9 @@ func (r *rig) idle() {
 	}
 	topic := r.fill(idlePartitions, idlePartitions, "none", func(int) *kgo.Record { return &kgo.Record{Value: []byte("old")} })
 	defer r.drop(topic)
-	r.compare(w, 1, tool{us, func() cost {
-		spent, name := r.idleWatch(topic), us
-		if r.asRelease {
-			name = released
-		}
-		r.notes = append(r.notes, fmt.Sprintf("Idle on %d partitions, %s uses %.2f%% of a core.", idlePartitions, name, 100*spent.CPU.Seconds()/spent.Wall.Seconds()))
+	r.measure(w, 1, tool{us, func() cost {
+		spent := r.idleWatch(topic)
+		r.notes = append(r.notes, fmt.Sprintf("Idle on %d partitions, %s uses %.2f%% of a core.", idlePartitions, us, 100*spent.CPU.Seconds()/spent.Wall.Seconds()))
 		return spent
 	}})
 }

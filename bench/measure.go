@@ -9,13 +9,10 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"kafka-adapter/internal/test/kafkatest/release"
 )
 
 const (
-	us       = "kafka-adapter"
-	released = "the release"
+	us = "kafka-adapter"
 )
 
 // tool is one contender. Run does the work once, and checks it.
@@ -37,9 +34,6 @@ type process struct {
 }
 
 func (r *rig) launch(stdout *os.File, args ...string) *process {
-	if r.asRelease && args[0] == r.path("kafka-adapter") {
-		args = append([]string{must(release.Binary())}, args[1:]...)
-	}
 	p := &process{report: r.path("time"), exited: make(chan struct{})}
 	p.cmd = exec.CommandContext(r.ctx, "time", append([]string{"-q", "-f", "%M", "-o", p.report}, args...)...)
 	p.cmd.Stderr = &p.stderr
@@ -137,16 +131,6 @@ func (r *rig) captureLines(size, lines int, args ...string) (cost, []byte) {
 	must(out.ReadFrom(pipe)) // a surplus
 	spent.Wall = wall
 	return spent, out.Bytes()
-}
-
-// compare is measure for work that the release can do too.
-func (r *rig) compare(w work, runs int, tools ...tool) {
-	ours := tools[0]
-	r.measure(w, runs, slices.Insert(tools, 1, tool{released, func() cost {
-		r.asRelease = true
-		defer func() { r.asRelease = false }()
-		return ours.run()
-	}})...)
 }
 
 // measure runs the tools in turn, ours first, and records the medians of each.

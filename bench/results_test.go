@@ -33,7 +33,7 @@ func TestALaterRunKeepsOnlyComparablePeers(t *testing.T) {
 }
 
 func TestHeadlinesPutTheFastestPeerFirst(t *testing.T) {
-	got, want := toolsOf(results{timed(100, us, released, "slow", "fast")}.headlines()), []string{us, "fast", "slow"}
+	got, want := toolsOf(results{timed(100, us, "slow", "fast")}.headlines()), []string{us, "fast", "slow"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -18,17 +18,16 @@ import (
 // rig is the broker, the built programs and a scratch folder.
 type rig struct {
 	options
-	ctx       context.Context
-	dir       string
-	node      *apache.Node
-	client    *kgo.Client
-	admin     *kadm.Client
-	registry  *srfake.Registry
-	results   results
-	names     int
-	asRelease bool     // launch runs the release in place of this version
-	output    []byte   // reused to hold what a tool prints
-	notes     []string // results that do not fit the table
+	ctx      context.Context
+	dir      string
+	node     *apache.Node
+	client   *kgo.Client
+	admin    *kadm.Client
+	registry *srfake.Registry
+	results  results
+	names    int
+	output   []byte   // reused to hold what a tool prints
+	notes    []string // results that do not fit the table
 }
 
 func (r *rig) start() {

@@ -11,7 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sr"
 )
 
-// schemas times orders on their way from and to JSON lines. The release cannot do this work.
+// schemas times orders on their way from and to JSON lines.
 func (r *rig) schemas() {
 	for _, c := range []codec{avroCodec(), r.protobufCodec()} {
 		if w := (work{"GET " + c.name + " orders", r.slowOrders}); r.only.MatchString(w.Name) {

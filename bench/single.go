@@ -22,7 +22,7 @@ func (r *rig) singles() {
 				return spent
 			}}
 		}
-		r.compare(w, runs,
+		r.measure(w, runs,
 			writer(us, func(topic string) []string { return r.ours("put", "-TP", topic, "--format", "lines", "--file", file) }),
 			writer("kcat", func(topic string) []string { return r.kcat(kcatWriting, "-X", "linger.ms=0", "-t", topic, "-l", file) }))
 	}
@@ -42,12 +42,12 @@ func (r *rig) singles() {
 	}
 	get := r.ours("get", "-TP", topic, "-AOR", "earliest", "--format", "lines")
 	if w := (work{"One message: GET", 1}); r.only.MatchString(w.Name) {
-		r.compare(w, runs,
+		r.measure(w, runs,
 			reader(us, false, func(string) []string { return get }),
 			reader("kcat", false, func(string) []string { return r.kcat(kcatReading, "-t", topic, "-c", "1") }))
 	}
 	if w := (work{"One message: GET in a group", 1}); r.only.MatchString(w.Name) {
-		r.compare(w, runs,
+		r.measure(w, runs,
 			reader(us, true, func(group string) []string { return append(get, "-GID", group) }),
 			reader("kcat", true, func(group string) []string {
 				return r.kcat("-q -X check.crcs=true -X fetch.wait.max.ms=10 -X auto.offset.reset=earliest -c 1", "-G", group, topic)

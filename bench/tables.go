@@ -15,7 +15,7 @@ import (
 var mainWorks = []string{
 	"GET 100 B, lines, 1 partition", "PUT 100 B, lines, 1 partition",
 	"GET Avro orders", "PUT Avro orders", "GET Protobuf orders", "PUT Protobuf orders",
-	jsonWatch, avroWatch, xmlWatch, echoWatch,
+	jsonWatch, avroWatch,
 }
 
 func printHeading() {
@@ -44,7 +44,6 @@ func (r row) cpuShareOf(peer row) string {
 }
 
 // headlines returns the main works, with the fastest peer first after ours.
-// The release is left out where there is another peer.
 func (all results) headlines() (chosen results) {
 	for _, name := range mainWorks {
 		i := slices.IndexFunc(all, func(res result) bool { return res.Name == name })
@@ -52,9 +51,7 @@ func (all results) headlines() (chosen results) {
 			continue
 		}
 		res := all[i]
-		if res.Rows = slices.Clone(res.Rows); len(res.Rows) > 2 {
-			res.Rows = slices.DeleteFunc(res.Rows, func(r row) bool { return r.Tool == released })
-		}
+		res.Rows = slices.Clone(res.Rows)
 		slices.SortFunc(res.Rows[1:], func(a, b row) int { return cmp.Compare(res.rate(b), res.rate(a)) })
 		chosen = append(chosen, res)
 	}

@@ -80,7 +80,7 @@ func (r *rig) gets(shapes []shape) {
 		if s.frames { // kcat cannot write frames, so it prints the same fields
 			kcatFormat = `%k %t %p %o %T %h %s\n`
 		}
-		r.compare(s.work("GET"), r.runs,
+		r.measure(s.work("GET"), r.runs,
 			reader(us, s.frames, append(r.ours("get", "-TP", topic, "-QTY", "S", "-LSN", "0"), s.ourFormat()...)),
 			reader("kgo", s.frames, r.kgo("get", topic, s.format(), count)),
 			reader("kcat", false, r.kcat(kcatReading, "-t", topic, "-c", count, "-f", kcatFormat)),
@@ -107,7 +107,7 @@ func (r *rig) formats() {
 			return spent
 		}}
 	}
-	r.compare(w, r.runs, reader(us, "json", jsonValues), reader("ours as lines", "lines", data.lineEnds))
+	r.measure(w, r.runs, reader(us, "json", jsonValues), reader("ours as lines", "lines", data.lineEnds))
 }
 
 func (r *rig) puts(shapes []shape) {
@@ -135,7 +135,7 @@ func (r *rig) puts(shapes []shape) {
 				return spent
 			}}
 		}
-		r.compare(s.work("PUT"), r.runs,
+		r.measure(s.work("PUT"), r.runs,
 			writer(us, func(topic string) []string {
 				return append(r.ours("put", "-TP", topic, "-CT", s.codec, "--file", file), s.ourFormat()...)
 			}),

@@ -22,7 +22,8 @@ const (
 	echoMap = `inputs: [{kafka: "-SRV %%brokers%% -TP in -AOR earliest"}]
 outputs: [{kafka: "-SRV %%brokers%% -TP out"}]
 persistent: true
-exec: [%q, "-numbered=%t"]
+pipeline: 64
+exec: [%q, "-numbered"]
 `
 )
 
@@ -63,7 +64,7 @@ func (r *rig) customersOverride() string { return fmt.Sprintf("-IF2 '%s'", r.pat
 func (r *rig) watchJSON(w work) {
 	orders, names := r.textOrders(jsonOrder, w.Messages), r.path("customers.json")
 	defer r.drop(orders)
-	r.compare(w, r.runs,
+	r.measure(w, r.runs,
 		r.ourInvoicer(us, invoiceMap, orders, w.Messages),
 		r.invoicer("Kafka Streams", w.Messages, func(group, invoices string) cost {
 			return r.untilCommitted(group, w.Messages, r.java("Invoices", group, orders, invoices, names, r.path("streams"))...)
@@ -99,20 +100,17 @@ func (r *rig) watchAvro(w work) {
 func (r *rig) watchXML(w work) {
 	orders := r.textOrders(xmlOrder, w.Messages)
 	defer r.drop(orders)
-	r.compare(w, r.runs, r.ourInvoicer(us, "bench/testdata/xml-invoice.map.yaml", orders, w.Messages))
+	r.measure(w, r.runs, r.ourInvoicer(us, "bench/testdata/xml-invoice.map.yaml", orders, w.Messages))
 }
 
-// watchEcho passes one partition through a program: in a pipeline, or for the release in lock-step.
+// watchEcho passes one partition through a program, in a pipeline.
 func (r *rig) watchEcho(w work) {
 	data := newPayloads(w.Messages, 100)
 	in := r.filled(1, data, "none")
 	defer r.drop(in)
-	r.compare(w, r.runs, tool{us, func() cost {
-		out, text := r.topic(1), fmt.Sprintf(echoMap, r.path("echo"), !r.asRelease)
+	r.measure(w, r.runs, tool{us, func() cost {
+		out, text := r.topic(1), fmt.Sprintf(echoMap, r.path("echo"))
 		defer r.drop(out)
-		if !r.asRelease {
-			text += "pipeline: 64\n"
-		}
 		check(os.WriteFile(r.path("echo.map.yaml"), []byte(text), 0o600))
 		spent := r.runMap(r.path("echo.map.yaml"), in, out, w.Messages, "")
 		check(data.verify(r.values(out, w.Messages)))

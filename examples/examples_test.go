@@ -5,7 +5,6 @@ package examples_test
 
 import (
 	"io/fs"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -86,18 +85,7 @@ var (
 )
 
 func TestEachExampleDoesWhatTheReadmeShows(t *testing.T) {
-	runExamples(t, os.DirFS("."), slices.Collect(maps.Keys(outcomes)))
-}
-
-func TestTheReleasesExamplesRunUnchanged(t *testing.T) {
-	examples, err := fs.Sub(kafkatest.ReleaseSource(t), "examples")
-	if err != nil {
-		t.Fatal(err)
-	}
-	runExamples(t, examples, []string{"invoice", "csv-to-topic", "topic-to-csv", "xml-to-json", "routing", "shell-program", "python-program"})
-}
-
-func runExamples(t *testing.T, examples fs.FS, names []string) {
+	examples := os.DirFS(".")
 	readme, err := fs.ReadFile(examples, "README.md")
 	if err != nil {
 		t.Fatal(err)
@@ -106,7 +94,7 @@ func runExamples(t *testing.T, examples fs.FS, names []string) {
 	for _, match := range section.FindAllStringSubmatch(string(readme), -1) {
 		scripts[match[1]] = match[2]
 	}
-	for _, name := range names {
+	for name := range outcomes {
 		t.Run(name, func(t *testing.T) {
 			if _, err := exec.LookPath("python3"); err != nil && name == "python-program" {
 				t.Skip("python3 is not installed")

@@ -29,7 +29,7 @@ func TestAGroupMovesToAnotherProtocolByRollingRestarts(t *testing.T) {
 			f := newFleet(t, broker)
 			stopFeeding := f.feed()
 			for seat := range f.launchers {
-				f.start(seat, kafkatest.Binary(t))
+				f.start(seat)
 			}
 			f.awaitWorkOfAll()
 			admin := broker.Admin(t)
@@ -37,7 +37,7 @@ func TestAGroupMovesToAnotherProtocolByRollingRestarts(t *testing.T) {
 				f.properties = r.properties
 				for seat, launcher := range f.launchers {
 					f.stop(launcher)
-					f.start(seat, kafkatest.Binary(t))
+					f.start(seat)
 					f.awaitWorkOfAll()
 				}
 				kafkatest.Eventually(t, "a "+r.groupType+" group "+r.assignor, func() bool {

@@ -3,7 +3,6 @@ package compat
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -29,10 +28,6 @@ func TestANoteWithATopicIDIsRead(t *testing.T) {
 	defer session.Close()
 	if got, err := session.Get(kafkatest.Context(t), "-SRV "+broker.Addr()+" -TP "+topic+" -GID "+group+" -AOR latest -LSN 0"); string(got) != "first" {
 		t.Errorf("got %q, %v", got, err)
-	}
-	var count int // as the release reads a note
-	if _, err := fmt.Sscanf(note, "kafka-adapter/1 partitions=%d", &count); err != nil || count != 1 {
-		t.Errorf("the release would read %d, %v", count, err)
 	}
 }
 

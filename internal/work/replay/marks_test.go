@@ -1,13 +1,15 @@
 package replay
 
 import (
+	_ "embed"
 	"slices"
 	"testing"
 
 	"kafka-adapter/header"
 )
 
-const storedNote = "kafka-adapter-replayed/1 41@1700000000000 45@1700000000020? 46@1700000000020*"
+//go:embed testdata/marks1.txt
+var storedNote string
 
 func TestStoredMarksAreReadAndWrittenAsEver(t *testing.T) {
 	ms, err := parseMarks(storedNote)

@@ -20,35 +20,6 @@ import (
 	"kafka-adapter/internal/test/kafkatest"
 )
 
-// Three launchers are replaced one by one with this version, and then with the release again,
-// while messages arrive. Each mix of versions must share the work before the next step.
-func TestARollingUpgradeAndBackStaysExactlyOnce(t *testing.T) {
-	broker := kafkatest.Real(t)
-	if !member.Supported {
-		t.Skip("needs SIGTERM")
-	}
-	released, present := kafkatest.ReleaseBinary(t), kafkatest.Binary(t)
-	f := newFleet(t, broker)
-	stopFeeding := f.feed()
-	for seat := range f.launchers {
-		f.start(seat, released)
-	}
-	f.awaitWorkOfAll()
-	for _, binary := range []string{present, released} {
-		for seat, launcher := range f.launchers {
-			if seat == killedSeat {
-				launcher.Kill()
-			} else {
-				f.stop(launcher)
-			}
-			f.start(seat, binary)
-			f.awaitWorkOfAll()
-		}
-	}
-	stopFeeding()
-	f.checkExactlyOnce()
-}
-
 // checkExactlyOnce lets the launchers finish, stops them, and judges what they wrote.
 func (f *fleet) checkExactlyOnce() {
 	t, broker := f.t, f.broker
@@ -78,12 +49,8 @@ func (f *fleet) checkExactlyOnce() {
 	t.Logf("%d orders", len(orders))
 }
 
-const (
-	// staticSeat keeps its group.instance.id, and so its transactional id, from one version to the other.
-	staticSeat = 1
-	// killedSeat gets no time to commit or to leave the group.
-	killedSeat = 2
-)
+// staticSeat keeps its group.instance.id, and so its transactional id, through restarts.
+const staticSeat = 1
 
 // fleet is three launchers in one group that turn orders into invoices.
 type fleet struct {
@@ -112,7 +79,7 @@ func newFleet(t *testing.T, broker *kafkatest.Broker) *fleet {
 	return f
 }
 
-const upgradeMap = `inputs:
+const fleetMap = `inputs:
   - name: order
     kafka: -SRV %[1]s -TP %[2]s -GID %[3]s -ETP %[4]s -AOR earliest -AP session.timeout.ms=6000 heartbeat.interval.ms=300 %[5]s
     format: json
@@ -124,7 +91,7 @@ outputs:
       order.value.bad ? FAIL("bad on purpose") : {id: order.value.id, author: %[7]q}
 `
 
-func (f *fleet) start(seat int, binary string) {
+func (f *fleet) start(seat int) {
 	f.starts++
 	f.authors[seat] = fmt.Sprint("process ", f.starts)
 	properties := f.properties
@@ -133,11 +100,12 @@ func (f *fleet) start(seat int, binary string) {
 	}
 	launcher := f.launchers[seat]
 	for name, text := range map[string]string{
-		"map.yaml":      fmt.Sprintf(upgradeMap, f.broker.Addr(), f.orders, f.group, f.failed, properties, f.invoices, f.authors[seat]),
+		"map.yaml":      fmt.Sprintf(fleetMap, f.broker.Addr(), f.orders, f.group, f.failed, properties, f.invoices, f.authors[seat]),
 		"launcher.yaml": "watches: [{name: billing, map: map.yaml, workers: 4, order: key, retry: {attempts: 1}}]",
 	} {
 		must(f.t, os.WriteFile(filepath.Join(launcher.Dir, name), []byte(text), 0o600))
 	}
+	binary := kafkatest.Binary(f.t)
 	launcher.Command = func(int) (*exec.Cmd, error) { return exec.Command(binary, "launch", "launcher.yaml"), nil }
 	launcher.Start()
 }

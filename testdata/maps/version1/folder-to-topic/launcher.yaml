@@ -1,0 +1,4 @@
+watches:
+  - name: receipts
+    map: receipts.map.yaml
+    retry: {attempts: 1}

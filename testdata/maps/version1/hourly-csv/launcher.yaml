@@ -1,0 +1,3 @@
+watches:
+  - name: hourly
+    map: invoices.map.yaml
