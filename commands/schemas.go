@@ -31,6 +31,8 @@ type Conversion struct {
 	Type     string // -VTYPE
 	Subject  string // -VSUBJECT
 	Strategy string // value.subject.name.strategy: "record", "topic-record", or "" for the topic's name
+
+	IDInHeader bool // value.schema.id.serializer is HeaderSchemaIdSerializer
 }
 
 // Registry says how to reach a schema registry. It is comparable.

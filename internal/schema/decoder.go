@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync/atomic"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/sr"
 
@@ -52,11 +53,11 @@ func (d *Decoder) Decode(ctx context.Context, a *record.Arena, m *header.Message
 	*out = Decoded{Message: *m}
 	if d.key != nil && m.Key != nil {
 		out.HasKey = true
-		out.DecodedKey, err = d.key.convert(ctx, a, &out.Key, &out.Headers, to, true)
+		out.DecodedKey, err = d.key.convert(ctx, a, &out.Message, &out.Key, to, true)
 	}
 	if d.value != nil && m.Value != nil && err == nil {
 		out.HasValue = true
-		out.DecodedValue, err = d.value.convert(ctx, a, &out.Value, &out.Headers, to, to == ToJSON)
+		out.DecodedValue, err = d.value.convert(ctx, a, &out.Message, &out.Value, to, to == ToJSON)
 	}
 	if err == nil || d.onFailure == "" || !fault.IsData(err) {
 		return err == nil, err
@@ -72,7 +73,7 @@ func (d *Decoder) Decode(ctx context.Context, a *record.Arena, m *header.Message
 
 type reader struct {
 	*part
-	writers cache[*readable] // by the bytes that name a schema
+	writers cache[*readable] // by the bytes that name a schema, followed by the topic
 }
 
 // readable is a writer's schema as this reader takes it.
@@ -89,13 +90,12 @@ func newReader(p *part) *reader {
 	return &reader{part: p}
 }
 
-// convert decodes *data, and if asked replaces it with its JSON. It uses up a header that names the schema.
-func (r *reader) convert(ctx context.Context, a *record.Arena, data *[]byte, headers *[]header.Field, to Target, asJSON bool) (v record.Value, err error) {
+// convert decodes *data, which is m's key or value, and if asked replaces it with its JSON.
+func (r *reader) convert(ctx context.Context, a *record.Arena, m *header.Message, data *[]byte, to Target, asJSON bool) (v record.Value, err error) {
 	codec, body, reference := r.codec, *data, []byte(nil)
 	if r.client != nil {
-		var named []byte
-		named, *headers = cutHeader(*headers, r.headerName())
-		if codec, body, reference, err = r.open(ctx, body, named); err != nil && !fault.IsData(err) {
+		codec, body, reference, err = r.open(ctx, m, body)
+		if err != nil && !fault.IsData(err) {
 			return v, fault.Default(fault.SourceDown, err)
 		}
 	}
@@ -134,22 +134,24 @@ func jsonOf(a *record.Arena, codec datum.Codec, v record.Value, body []byte) ([]
 }
 
 // open finds the codec that a message names, in the header if it has one, and else in its prefix.
-func (r *reader) open(ctx context.Context, data, named []byte) (codec datum.Codec, body, reference []byte, err error) {
+// It takes that header out of m.
+func (r *reader) open(ctx context.Context, m *header.Message, data []byte) (codec datum.Codec, body, reference []byte, err error) {
+	var named []byte
+	named, m.Headers = cutHeader(m.Headers, r.headerName())
 	inHeader, from := named != nil, data
 	if inHeader {
 		from = named
+	} else if err := r.refuseApicurioForm(data, m.Headers); err != nil {
+		return nil, nil, nil, err
 	}
 	reference, rest, ok := cutReference(from, inHeader)
 	if !ok {
 		return nil, nil, nil, fault.Hint(fault.New(fault.BadInput, "the %s does not begin with a schema's id, and no header holds one", r.name),
 			"check -VHM and -KHM; -DFM bytes lets such messages pass")
 	}
-	w, known := r.writers.peek(jsonscan.View(reference))
-	if !known {
-		own := string(reference)
-		if w, err = r.writers.get(ctx, own, func(ctx context.Context) (*readable, error) { return r.fetch(ctx, []byte(own)) }); err != nil {
-			return nil, nil, reference, err
-		}
+	w, err := r.writer(ctx, m, reference)
+	if err != nil {
+		return nil, nil, reference, err
 	}
 	if codec = w.codec; w.typ == sr.TypeProtobuf && (len(rest) > 0 || !inHeader) {
 		var path []int
@@ -165,29 +167,51 @@ func (r *reader) open(ctx context.Context, data, named []byte) (codec datum.Code
 	return codec, rest, reference, fault.Default(fault.BadInput, err)
 }
 
-func (r *reader) fetch(ctx context.Context, reference []byte) (*readable, error) {
-	var found sr.Schema
-	var err error
-	if reference[0] == idVersion {
-		found, err = ByID(ctx, r.client, idOf(reference))
-	} else {
-		found, err = registry.Call(ctx, r.client, describeReference(reference), func(api *sr.Client) (sr.Schema, error) {
-			answer, err := api.SchemaByGUID(ctx, datum.UUID(reference[1:]))
-			return answer.Schema, err
-		})
+// followerLag is how long after a message was written the registry may still lack its schema.
+const followerLag = time.Second
+
+// writer returns the schema that m names. The same id may mean another schema in another topic.
+func (r *reader) writer(ctx context.Context, m *header.Message, reference []byte) (*readable, error) {
+	var room [96]byte
+	key := append(append(room[:0], reference...), m.Topic...)
+	if w, known := r.writers.peek(jsonscan.View(key)); known {
+		return w, nil
 	}
-	if errors.Is(err, registry.ErrNotFound) {
-		return nil, fault.New(fault.BadInput, "the registry %s does not know it", r.client)
-	} else if err != nil {
-		return nil, err
+	own, subject := string(reference), m.Topic+"-"+r.name
+	// Only a fresh message is waited for, so that many with an unknown id hold nothing up.
+	var deadline time.Time
+	if written := time.UnixMilli(m.Timestamp); time.Since(written).Abs() < followerLag {
+		deadline = written.Add(followerLag)
 	}
+	return r.writers.get(ctx, string(key), func(ctx context.Context) (*readable, error) {
+		found, err := registry.AllowLag(ctx, deadline, func() (sr.SubjectSchema, error) { return r.find(ctx, []byte(own), subject) })
+		if errors.Is(err, registry.ErrNotFound) {
+			return nil, fault.New(fault.BadInput, "the registry %s does not know it", r.client)
+		} else if err != nil {
+			return nil, err
+		}
+		w, err := r.compile(ctx, found)
+		if err != nil && !fault.IsData(err) {
+			err = fmt.Errorf("%s: %w", describeReference([]byte(own)), err)
+		}
+		return w, err
+	})
+}
+
+func (r *reader) find(ctx context.Context, reference []byte, subject string) (sr.SubjectSchema, error) {
+	if reference[0] == guidVersion {
+		return byGUID(ctx, r.client, datum.UUID(reference[1:]))
+	}
+	return ByID(ctx, r.client, idOf(reference), subject)
+}
+
+// compile makes a writer's schema ready for this reader.
+func (r *reader) compile(ctx context.Context, found sr.SubjectSchema) (*readable, error) {
 	if want, insists := types[r.Mode]; insists && found.Type != want {
 		return nil, fault.Hint(fault.New(fault.BadInput, "it is %s, not %s", found.Type, want), "the mode schema takes every type")
 	}
 	writer, err := fetched(ctx, r.client, found)
-	if unusable, ok := errors.AsType[unusableError](err); ok {
-		return nil, fault.New(fault.BadInput, "the schema cannot be used: %s", unusable.Error())
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
 	w := &readable{typ: writer.typ, file: writer.protobuf}

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/sr"
@@ -50,13 +52,10 @@ func (e *Encoder) Encode(ctx context.Context, d *Draft, topic string, m *header.
 	d.Key, d.Value = record.Value{}, record.Value{}
 	d.arena.Reset()
 	if e.key != nil {
-		// A header that named another schema would mislead readers.
-		_, m.Headers = cutHeader(m.Headers, e.key.headerName())
-		m.Key, err = e.key.convert(ctx, d, &d.key, topic, m.Key, key)
+		m.Key, err = e.key.convert(ctx, d, &d.key, topic, &m.Headers, m.Key, key)
 	}
 	if e.value != nil && err == nil {
-		_, m.Headers = cutHeader(m.Headers, e.value.headerName())
-		m.Value, err = e.value.convert(ctx, d, &d.value, topic, m.Value, value)
+		m.Value, err = e.value.convert(ctx, d, &d.value, topic, &m.Headers, m.Value, value)
 	}
 	return err
 }
@@ -83,7 +82,8 @@ type writer struct {
 // writable is a schema to write with.
 type writable struct {
 	codec  datum.Codec
-	prefix []byte
+	prefix []byte       // names the schema in front of the datum
+	header header.Field // names it in place of the prefix
 	name   string
 }
 
@@ -103,7 +103,12 @@ func isJSON(codec datum.Codec) bool {
 	return is
 }
 
-func (w *writer) convert(ctx context.Context, d *Draft, room *[]byte, topic string, text []byte, v record.Value) ([]byte, error) {
+func (w *writer) convert(ctx context.Context, d *Draft, room *[]byte, topic string, headers *[]header.Field, text []byte, v record.Value) ([]byte, error) {
+	// A header that named another schema would mislead readers.
+	_, *headers = cutHeader(*headers, w.headerName())
+	if slices.ContainsFunc(*headers, w.isApicurioID) {
+		*headers = slices.DeleteFunc(slices.Clone(*headers), w.isApicurioID)
+	}
 	fromRule := !v.IsNil()
 	if text == nil && !fromRule {
 		return nil, nil
@@ -145,6 +150,9 @@ func (w *writer) convert(ctx context.Context, d *Draft, room *[]byte, topic stri
 		return json.Append(nil, v)
 	case d.Rehearsal:
 		return text, nil
+	}
+	if s.header.Key != nil {
+		*headers = append(slices.Clip(*headers), s.header)
 	}
 	*room = encoded
 	return encoded, nil
@@ -192,20 +200,27 @@ func (w *writer) resolve(ctx context.Context, topic string) (*writable, error) {
 	var err error
 	switch {
 	case w.writesLocal():
-		found, err = schema.Publish(ctx, w.client, subject, w.settings.AutoRegister != "false")
+		found, err = schema.publish(ctx, w.client, subject, w.publishing())
 	case found.ID != 0:
-		found.Schema, err = ByID(ctx, w.client, found.ID)
+		found, err = ByID(ctx, w.client, found.ID, subject)
 	default:
 		found, err = Version(ctx, w.client, subject, cmp.Or(version, Latest))
 	}
 	if err == nil && !w.writesLocal() {
-		schema, err = fetched(ctx, w.client, found.Schema)
+		schema, err = fetched(ctx, w.client, found)
 	}
 	if err != nil {
 		return nil, err
 	}
 	s := &writable{prefix: binary.BigEndian.AppendUint32([]byte{idVersion}, uint32(found.ID))}
 	s.name = describeReference(s.prefix)
+	if guid, err := hex.DecodeString(strings.ReplaceAll(found.GUID, "-", "")); w.IDInHeader && err == nil && len(guid) == guidSize-1 {
+		s.prefix = append([]byte{guidVersion}, guid...)
+	}
+	if encrypts(found.Schema) {
+		return nil, fault.Hint(fmt.Errorf("%s has a rule that encrypts fields, and they would be written in the clear", s.name),
+			"write to this subject with one of Confluent's clients")
+	}
 	if want, insists := types[w.Mode]; insists && schema.typ != want {
 		return nil, fmt.Errorf("%s is %s, not %s", s.name, schema.typ, want)
 	}
@@ -215,5 +230,26 @@ func (w *writer) resolve(ctx context.Context, topic string) (*writable, error) {
 	if message, ok := s.codec.(*protobuf.Message); ok {
 		s.prefix = appendIndexes(s.prefix, message.Indexes())
 	}
+	if w.IDInHeader {
+		s.header = header.Field{Key: []byte(w.headerName()), Value: s.prefix}
+		s.prefix = nil
+	}
 	return s, nil
+}
+
+func (w *writer) publishing() publishing {
+	switch {
+	case w.settings.AutoRegister == "false":
+		return lookUpOnly
+	case w.IDInHeader: // Confluent's clients put the GUID there
+		return registerInFull
+	}
+	return registerForID
+}
+
+// encrypts reports whether a schema's data contract has its producers encrypt fields.
+func encrypts(s sr.Schema) bool {
+	return s.SchemaRuleSet != nil && slices.ContainsFunc(s.SchemaRuleSet.DomainRules, func(rule sr.SchemaRule) bool {
+		return !rule.Disabled && strings.HasPrefix(rule.Type, "ENCRYPT")
+	})
 }

@@ -1,42 +1,43 @@
 package schema
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"strconv"
-	"strings"
+	"net/http"
+	"net/url"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/sr"
 
 	"kafka-adapter/internal/schema/registry"
 )
 
-// SplitSubject reads subject or subject:version. The version is 0 if none is given.
-func SplitSubject(text string) (subject string, version int) {
-	at := strings.LastIndexByte(text, ':')
-	if at > 0 && strings.EqualFold(text[at+1:], "latest") {
-		return text[:at], Latest
-	}
-	if version, err := strconv.Atoi(text[at+1:]); at > 0 && err == nil && version > 0 {
-		return text[:at], version
-	}
-	return text, 0
+// Register returns the id and version of s under a subject. It registers
+// what the registry lacks, each import under a subject of the import's name.
+func (s *Schema) Register(ctx context.Context, client *registry.Client, subject string) (sr.SubjectSchema, error) {
+	return s.publish(ctx, client, subject, registerInFull)
 }
 
-// Publish returns the id and version of s under a subject. If register is set, it
-// registers what the registry lacks, each import under a subject of the import's name.
-func (s *Schema) Publish(ctx context.Context, client *registry.Client, subject string, register bool) (sr.SubjectSchema, error) {
-	own, err := s.withReferences(ctx, client, register)
+// publishing says what is done about a schema that the registry lacks.
+type publishing int
+
+const (
+	lookUpOnly     publishing = iota
+	registerForID             // the id is enough, and every registration returns that
+	registerInFull            // the version or the GUID is needed too
+)
+
+func (s *Schema) publish(ctx context.Context, client *registry.Client, subject string, how publishing) (sr.SubjectSchema, error) {
+	own, err := s.withReferences(ctx, client, subject, how)
 	if err != nil {
 		return sr.SubjectSchema{}, err
 	}
-	return publish(ctx, client, subject, own, register)
+	return publish(ctx, client, subject, own, how)
 }
 
 // Test asks whether s is compatible with a version of a subject. It registers nothing.
 func (s *Schema) Test(ctx context.Context, client *registry.Client, subject string, version int) (sr.CheckCompatibilityResult, error) {
-	own, err := s.withReferences(ctx, client, false)
+	own, err := s.withReferences(ctx, client, subject, lookUpOnly)
 	if err != nil {
 		return sr.CheckCompatibilityResult{}, err
 	}
@@ -46,7 +47,10 @@ func (s *Schema) Test(ctx context.Context, client *registry.Client, subject stri
 }
 
 // withReferences returns the schema's own document, with the registry's versions of its imports.
-func (s *Schema) withReferences(ctx context.Context, client *registry.Client, register bool) (schema sr.Schema, _ error) {
+func (s *Schema) withReferences(ctx context.Context, client *registry.Client, subject string, how publishing) (schema sr.Schema, _ error) {
+	if how == registerForID {
+		how = registerInFull // a reference names a version
+	}
 	versions := map[string]int{}
 	for i, d := range s.documents {
 		schema = sr.Schema{Schema: d.text, Type: s.typ}
@@ -54,7 +58,7 @@ func (s *Schema) withReferences(ctx context.Context, client *registry.Client, re
 			schema.References = append(schema.References, sr.SchemaReference{Name: name, Subject: name, Version: versions[name]})
 		}
 		if i < len(s.documents)-1 {
-			found, err := publish(ctx, client, d.name, schema, register)
+			found, err := publish(ctx, client, inContextOf(subject, d.name), schema, how)
 			if err != nil {
 				return schema, err
 			}
@@ -65,19 +69,29 @@ func (s *Schema) withReferences(ctx context.Context, client *registry.Client, re
 }
 
 // publish looks first, so that a user who may only read can write with a registered schema.
-func publish(ctx context.Context, client *registry.Client, subject string, schema sr.Schema, register bool) (sr.SubjectSchema, error) {
+func publish(ctx context.Context, client *registry.Client, subject string, schema sr.Schema, how publishing) (sr.SubjectSchema, error) {
 	what := "this schema under the subject " + subject
-	lookUp := func(api *sr.Client) (sr.SubjectSchema, error) { return api.LookupSchema(ctx, subject, schema) }
-	found, err := registry.Call(ctx, client, what, lookUp)
-	if !register || !errors.Is(err, registry.ErrNotFound) {
+	lookUp := func() (sr.SubjectSchema, error) {
+		return registry.Call(ctx, client, what, func(api *sr.Client) (sr.SubjectSchema, error) { return api.LookupSchema(ctx, subject, schema) })
+	}
+	found, err := lookUp()
+	if how == lookUpOnly || !errors.Is(err, registry.ErrNotFound) {
 		return found, err
 	}
-	return registry.Call(ctx, client, "registering "+what, func(api *sr.Client) (sr.SubjectSchema, error) {
-		_, refusal := api.RegisterSchema(ctx, subject, schema, -1, -1)
-		found, err := lookUp(api)
-		if err != nil { // or else a refusal only meant that another producer was quicker
-			err = cmp.Or(refusal, err)
-		}
+	found, refusal := registry.Call(ctx, client, "registering "+what, func(api *sr.Client) (found sr.SubjectSchema, err error) {
+		// RegisterSchema would drop the version and the GUID, which newer registries return.
+		err = api.Do(ctx, http.MethodPost, "/subjects/"+url.PathEscape(subject)+"/versions", schema, &found)
 		return found, err
 	})
+	switch {
+	case refusal != nil:
+		// Apicurio refuses a registration if another producer was quicker.
+		if found, err := lookUp(); err == nil {
+			return found, nil
+		}
+		return found, refusal
+	case how == registerForID || found.Version > 0 && found.GUID != "":
+		return found, nil
+	}
+	return registry.AllowLag(ctx, time.Now().Add(registry.Timeout), lookUp)
 }

@@ -2,10 +2,7 @@ package schema
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
-	"strconv"
 
 	"github.com/twmb/franz-go/pkg/sr"
 
@@ -13,7 +10,6 @@ import (
 	"kafka-adapter/internal/schema/datum"
 	"kafka-adapter/internal/schema/jsonschema"
 	"kafka-adapter/internal/schema/protobuf"
-	"kafka-adapter/internal/schema/registry"
 )
 
 // types holds the registry's type for each value of -VHM that insists on one.
@@ -77,61 +73,3 @@ func (s *Schema) codec(message string) (_ datum.Codec, name string, _ error) {
 const mostDocuments = 500
 
 var errManyDocuments = fmt.Errorf("it refers to more than %d schemas", mostDocuments)
-
-// unusableError is a schema that the registry gave and that cannot be compiled.
-type unusableError struct{ error }
-
-// fetched compiles a registry's schema, with those that it refers to.
-func fetched(ctx context.Context, client *registry.Client, root sr.Schema) (*Schema, error) {
-	s := &Schema{typ: root.Type}
-	var seen []string
-	var add func(name string, schema sr.Schema) error
-	add = func(name string, schema sr.Schema) error {
-		for _, ref := range schema.References {
-			if slices.Contains(seen, ref.Name) {
-				continue
-			}
-			if seen = append(seen, ref.Name); len(seen) > mostDocuments {
-				return unusableError{errManyDocuments}
-			}
-			found, err := Version(ctx, client, ref.Subject, ref.Version)
-			if errors.Is(err, registry.ErrNotFound) {
-				return unusableError{err}
-			}
-			if err == nil {
-				err = add(ref.Name, found.Schema)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		s.documents = append(s.documents, document{name: name, text: schema.Schema})
-		return nil
-	}
-	if err := add("registered-schema", root); err != nil {
-		return nil, err
-	}
-	if err := s.compile(ctx); err != nil {
-		return nil, unusableError{err}
-	}
-	return s, nil
-}
-
-// Latest stands for a subject's newest version.
-const Latest = -1
-
-// Version fetches one version of a subject.
-func Version(ctx context.Context, client *registry.Client, subject string, version int) (sr.SubjectSchema, error) {
-	what := "the subject " + subject
-	if version != Latest {
-		what += ", version " + strconv.Itoa(version) + ","
-	}
-	return registry.Call(ctx, client, what, func(api *sr.Client) (sr.SubjectSchema, error) {
-		return api.SchemaByVersion(ctx, subject, version)
-	})
-}
-
-// ByID fetches the schema that has an id.
-func ByID(ctx context.Context, client *registry.Client, id int) (sr.Schema, error) {
-	return registry.Call(ctx, client, "schema id "+strconv.Itoa(id), func(api *sr.Client) (sr.Schema, error) { return api.SchemaByID(ctx, id) })
-}

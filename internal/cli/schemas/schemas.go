@@ -54,7 +54,7 @@ func Show(ctx context.Context, con *console.Console, client *registry.Client, su
 	if name, version := schema.SplitSubject(subject); name != "" {
 		found, err = schema.Version(ctx, client, name, cmp.Or(version, schema.Latest))
 	} else {
-		found.Schema, err = schema.ByID(ctx, client, id)
+		found, err = schema.ByID(ctx, client, id, "")
 	}
 	if err != nil {
 		return err
@@ -74,7 +74,7 @@ func Register(ctx context.Context, con *console.Console, client *registry.Client
 	if err != nil {
 		return err
 	}
-	found, err := local.Publish(ctx, client, subject, true)
+	found, err := local.Register(ctx, client, subject)
 	if err != nil {
 		return fault.Default(fault.TargetDown, err)
 	}

@@ -23,7 +23,8 @@ import (
 	"kafka-adapter/security"
 )
 
-const requestTimeout = 10 * time.Second
+// Timeout is how long a registry may take to answer.
+const Timeout = 10 * time.Second
 
 // ErrNotFound is the registry's own word that it lacks a subject, a version or a schema.
 var ErrNotFound = errors.New("the registry does not have it")
@@ -52,7 +53,7 @@ func New(s commands.Registry) (*Client, error) {
 			return (&tls.Dialer{Config: credentials.TLS(host)}).DialContext(ctx, network, address)
 		},
 	}}
-	web := &http.Client{Transport: c.transport, Timeout: requestTimeout}
+	web := &http.Client{Transport: c.transport, Timeout: Timeout}
 	authorize := bearer(s, web)
 	for address := range strings.SplitSeq(string(s.URLs), ",") {
 		u, err := url.Parse(address)
@@ -123,6 +124,22 @@ func Call[T any](ctx context.Context, c *Client, what string, ask func(*sr.Clien
 		}
 	}
 	return answer, err
+}
+
+// AllowLag asks until the registry has what is asked for, or until the deadline. A follower
+// forwards a registration to its leader, but answers from its own copy, which lags.
+func AllowLag[T any](ctx context.Context, deadline time.Time, ask func() (T, error)) (T, error) {
+	for {
+		answer, err := ask()
+		if !errors.Is(err, ErrNotFound) || time.Now().After(deadline) {
+			return answer, err
+		}
+		select {
+		case <-time.After(200 * time.Millisecond):
+		case <-ctx.Done():
+			return answer, ctx.Err()
+		}
+	}
 }
 
 // Subjects lists the subjects.
