@@ -51,6 +51,9 @@ func (b *burst) putFile(template *pathTemplate, holes []string, data []byte) err
 	if err != nil {
 		return err
 	}
+	if err := b.refuseTaken(path); err != nil {
+		return fault.New(fault.BadOutput, "%w", err)
+	}
 	// At commit a bad name would look like an outage, and hold up a watch for good.
 	if err := checkWritable(path); err != nil && len(holes) > 0 && isFolder(template.folder) {
 		return fault.New(fault.BadOutput, "%w", err)

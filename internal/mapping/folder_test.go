@@ -222,6 +222,49 @@ func TestFoldersThatCannotWorkAreRefused(t *testing.T) {
 	}
 }
 
+func TestNoOutputMayFeedTheFolder(t *testing.T) {
+	for name, c := range map[string]struct{ pattern, output string }{
+		"a rolled file":   {"inbox/rows-*.txt", `file: inbox/rows.txt, roll: {records: 1}, rule: in1.value`},
+		"a link":          {"inbox/*", `file: link/out.txt, append: true, rule: in1.value`},
+		"a PUT":           {"inbox/*", `rule: 'PUT("FILE", "inbox/copy", in1.value)'`},
+		"a computed PUT":  {"inbox/rows*", `rule: 'PUT("FILE", "inbox/" + in1.topic + ".copy", in1.value)'`},
+		"acknowledgments": {"inbox/*", `kafka: -SRV localhost -TP out -ACKFILE inbox/acks, rule: in1.value`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := offline(t)
+			b.drop("rows-1.txt", "1\n", 1)
+			b.exits(0, os.Symlink("inbox", b.path("link")))
+			err := b.run(`{inputs: [{file: "` + c.pattern + `", done: delete, settle: 0s}], outputs: [{` + c.output + `}]}`)
+			if err == nil || !strings.Contains(err.Error(), "would take") {
+				t.Errorf("got %v", err)
+			}
+			b.wantTree("inbox/rows-1.txt")
+		})
+	}
+}
+
+func TestAFileWithoutARowIsRejectedUnlessItIsEmptyOrAGoodHeader(t *testing.T) {
+	for _, rule := range []string{`row.value.n`, `let v = row.value; v.N`, `row.value.n ?? ""`, `toJSON(row.value)`} {
+		b := offline(t)
+		for name, text := range map[string]string{"empty": "", "header": "n,name\n", "lone-row": "77,Eve\n", "page": "<html>502 Bad Gateway</html>"} {
+			b.drop(name+".csv", text, 1)
+		}
+		err := b.run(`{inputs: [{name: row, file: "inbox/*.csv", format: csv, settle: 0s, ` + moving + `}], outputs: [{` + toFile + `, rule: '` + rule + `'}]}`)
+		b.exits(8, err, "the file has no row")
+		b.wantTree("archive/empty.csv", "archive/header.csv", "rejected/lone-row.csv", "rejected/lone-row.csv.error", "rejected/page.csv", "rejected/page.csv.error")
+	}
+}
+
+func TestAHeaderWithoutRowsMustHaveTheColumnsThatRulesNeed(t *testing.T) {
+	const text = `{inputs: [{name: row, file: in.csv, format: csv, %s}], outputs: [{file: "-", format: json, rule: '%s'}]}`
+	b := offline(t)
+	b.write("in.csv", "id,name\n")
+	b.exits(8, b.run(fmt.Sprintf(text, "", `[row.value.id, row.value.total]`)), `lacks the column "total"`)
+	b.exits(8, b.run(fmt.Sprintf(text, "fetch: integral", `sum(row, .value.total)`)), `lacks the column "total"`)
+	b.exits(8, b.run(fmt.Sprintf(text, "skip: 2", `row.value`)), "ends before its header")
+	b.mustRun(fmt.Sprintf(text, "", `row.value.id == 1 ? row.value.total : row.value?.note`))
+}
+
 func TestALinkInPlaceOfTheHiddenFolderIsNotFollowed(t *testing.T) {
 	b := offline(t)
 	b.drop("a.csv", "n\n1\n", 1)

@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,6 +29,7 @@ type fileInput struct {
 	numbered bool // the file has several records, so that errors give a line
 	message  [1]header.Message
 	tally    *traffic
+	wanted   func() format.Wanted
 }
 
 func (r *Runner) newFileInput(file io.Reader, tally *traffic) (*fileInput, error) {
@@ -45,7 +47,7 @@ func (r *Runner) recordsOf(in *input, file io.Reader, tally *traffic) (_ *fileIn
 			return nil, err
 		}
 	}
-	f := &fileInput{in: in, reader: r.newReader(in, codec, file), rules: r.logic == byRules, tally: tally}
+	f := &fileInput{in: in, reader: r.newReader(in, codec, file), rules: r.logic == byRules, tally: tally, wanted: r.wantedFields}
 	f.numbered = !in.format.Document || plain.HasRecordLength(in.codec)
 	f.message[0] = header.Message{Offset: -1, Timestamp: time.Now().UnixMilli()}
 	if in.medium == inFile {
@@ -59,6 +61,9 @@ func (f *fileInput) next(ctx context.Context, arena *record.Arena) (event, error
 		return f.nextCaptured()
 	}
 	read, err := f.reader.Read(ctx, arena)
+	if errors.Is(err, io.EOF) && f.message[0].Offset < 0 {
+		err = cmp.Or(checkRowless(f.reader, f.wanted()), err)
+	}
 	if err != nil {
 		return event{}, f.in.readError(err)
 	}

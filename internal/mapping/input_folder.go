@@ -74,16 +74,6 @@ func (m *Map) readFolder(in *input, key string, pattern folder.Pattern) string {
 	return path
 }
 
-// checkFolder refuses an output that input 1 would take.
-func (m *Map) checkFolder() error {
-	for _, out := range m.outputs {
-		if s := m.Folder(); s != nil && out.medium == inFile && s.Pattern.Takes(out.path) {
-			return about(out, fault.Refuse("input 1 would take "+out.path+" as one of its files", "write to another folder"))
-		}
-	}
-	return nil
-}
-
 // Register returns where the first output card with a -TID records a folder's files, or nil if there is none.
 func (r *Runner) Register() (*folder.Register, error) {
 	for i, out := range r.outputs {

@@ -51,6 +51,11 @@ func (t *pathTemplate) pattern() string {
 	return filepath.Join(t.folder, strings.Join(t.literals, "*"))
 }
 
+// sample returns a path that the template could give.
+func (t *pathTemplate) sample() string {
+	return filepath.Join(t.folder, strings.Join(t.literals, "1"))
+}
+
 // fill returns the path. A value that does not fit is the message's fault.
 func (t *pathTemplate) fill(holes []string) (string, error) {
 	rest := t.literals[0]

@@ -171,6 +171,15 @@ func (r *Runner) readFileTable(ctx context.Context, in *input, t *table, progres
 			return fmt.Errorf("%s: line %d: %w", in.location(), row.Line, err)
 		}
 	}
+	if t.tally.Messages == 0 {
+		var wanted format.Wanted
+		if in.index != "" {
+			wanted.Needed = []string{in.index}
+		}
+		if err := checkRowless(reader, wanted); err != nil {
+			return in.readError(err)
+		}
+	}
 	if rows.repeated != "" {
 		r.warnAboutFile(in, fmt.Sprintf("more than one record has the %s %s; the last one counts", in.index, rows.repeated))
 	}

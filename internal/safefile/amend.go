@@ -16,9 +16,8 @@ func Cut(path string, size int64) error {
 
 // Reveal gives a hidden file, which is synced, its name in the same folder.
 func Reveal(hidden, path string) error {
-	err := os.Rename(hidden, path)
-	if err == nil {
-		SyncFolder(path)
+	if err := os.Rename(hidden, path); err != nil {
+		return err
 	}
-	return err
+	return SyncFolder(path)
 }

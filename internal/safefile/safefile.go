@@ -128,8 +128,8 @@ func (f *File) Sync() error {
 	}
 	err := f.handle.Sync()
 	if err == nil && f.unlisted {
-		f.unlisted = false
-		SyncFolder(f.handle.Name())
+		err = SyncFolder(f.handle.Name())
+		f.unlisted = err != nil
 	}
 	return err
 }
@@ -145,8 +145,7 @@ func (f *File) Publish() error {
 	if err := os.Rename(f.handle.Name(), f.replaces); err != nil {
 		return err
 	}
-	SyncFolder(f.replaces)
-	return nil
+	return SyncFolder(f.replaces)
 }
 
 // Abort closes the file, and takes back what was written since the latest Keep.
@@ -161,13 +160,5 @@ func (f *File) Abort() {
 	// A size that is not ours means another writer, whose bytes must stay.
 	if info, err := os.Stat(name); err == nil && f.regular && f.size > f.kept && info.Size() == f.size {
 		_ = os.Truncate(name, f.kept)
-	}
-}
-
-// SyncFolder makes a file's new name durable, where the system lets a folder be synced.
-func SyncFolder(file string) {
-	if folder, err := os.Open(filepath.Dir(file)); err == nil {
-		_ = folder.Sync()
-		_ = folder.Close()
 	}
 }

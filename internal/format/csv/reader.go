@@ -14,6 +14,9 @@ import (
 	"kafka-adapter/internal/format/text"
 )
 
+// hugeRow is the size from which a row of several lines gets all the room that it may need.
+const hugeRow = 4 << 20
+
 // A reader turns rows into objects. It is not encoding/csv, which has no
 // limit on a row, does not end lines at a CR, and refuses a quote within a cell.
 type reader struct {
@@ -25,6 +28,7 @@ type reader struct {
 	columns    []string // "" where the header has no name
 	named      int
 	names      []string // as the header has them
+	skipped    string   // the first line that skip has passed over and that is not blank
 	header     string
 	headerLine int
 	padded     bool // the header has spaces around its names, so the cells have too
@@ -71,7 +75,9 @@ func (r *reader) readHeader() error {
 		if err != nil {
 			return err
 		}
-		r.takeSepLine(jsonscan.View(line))
+		if !r.takeSepLine(jsonscan.View(line)) && r.skipped == "" {
+			r.skipped = strings.TrimSpace(string(line))
+		}
 	}
 	if columns := r.codec.options.Columns; len(columns) > 0 {
 		r.columns, r.named = columns, len(columns)
@@ -201,6 +207,10 @@ func (r *reader) readRow() (err error) {
 		}
 		if len(r.joined)+len(line) >= record.MaxSize {
 			return fault.Hint(record.BadLine(r.line, "the row is %s", record.OverLimit), "look for a quote that is never closed")
+		}
+		if len(r.joined) > hugeRow && cap(r.joined) < record.MaxSize {
+			// The system supplies pages only as they are filled, whereas outgrown buffers would add up.
+			r.joined = append(make([]byte, 0, record.MaxSize), r.joined...)
 		}
 		r.joined = append(append(r.joined, '\n'), line...)
 		more, quoted = r.goesOn(line, quoted)

@@ -47,6 +47,7 @@ func Compile(source string, scope Scope) (*Rule, error) {
 	if err != nil {
 		return nil, c.syntaxError(err)
 	}
+	c.rule.tree, c.rule.names = tree.Node, scope.Names
 	c.rule.root = c.compile(tree.Node)
 	if c.err != nil {
 		return nil, c.err

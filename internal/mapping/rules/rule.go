@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/expr-lang/expr/ast"
+
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format/record"
 )
@@ -33,6 +35,8 @@ type Scope struct {
 // Rule is a compiled expression. It is safe for concurrent use.
 type Rule struct {
 	root   node
+	tree   ast.Node
+	names  []string
 	start  site
 	locals int
 	uses   []bool

@@ -91,6 +91,7 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		"endless bytes card": {run + "-IF1 /dev/zero", "", mapOf("bytes"), streamed},
 		"endless text card":  {endless + run + "-IF1 -", "", mapOf("text"), streamed},
 		"endless CSV card":   {endless + run + "-IF1 -", "", mapOf("csv"), streamed},
+		"unclosed CSV quote": {"{ cat input; yes 2,nails; } | " + run + "-IF1 -", "id,name\n1,\"27 inch\n", mapOf("csv"), streamed},
 		"endless XML card":   {endless + run + "-IF1 -", "", mapOf("xml"), streamed},
 		"endless JSON card":  {"cat input /dev/zero | tr '\\0' a | " + run + "-IF1 -", `{"note":"`, mapOf("json"), streamed},
 		"file of a GET rule": {"truncate -s 129M input; " + run, "", `outputs: [{rule: 'GET("FILE", "input")'}]`, claimed},

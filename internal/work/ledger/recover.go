@@ -149,13 +149,16 @@ func (o *Output) dropSettledDoubts() error {
 }
 
 // abandonDoubts keeps the doubt of a reader that never comes back from hiding rolled files for good.
-func (o *Output) abandonDoubts() {
+// It reports whether it has changed the note.
+func (o *Output) abandonDoubts() bool {
+	before := len(o.note.Doubts)
 	for _, d := range slices.Clone(o.note.Doubts) {
 		if o.rolls() && d.Writer != o.id && time.Since(d.Time) > abandonAfter {
 			o.warn("nobody has read on for %s since its commit of %s was cut short; its rows stay, and may be written again", d.Reader, d.Time.Format(time.RFC3339))
 			o.note.keep(d.Commit)
 		}
 	}
+	return len(o.note.Doubts) < before
 }
 
 // moves returns what a commit does to this writer's partitions. It fails if one has a new owner.

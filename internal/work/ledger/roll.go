@@ -42,8 +42,22 @@ func (o *Output) pathOf(f *file) string {
 
 // publicPath returns the name that a rolled file gets.
 func (o *Output) publicPath(f *file) string {
-	extension := filepath.Ext(o.path)
-	return fmt.Sprintf("%s-%s-%06d%s", strings.TrimSuffix(o.path, extension), f.Stamp.Format(stampLayout), (f.Sequence-1)%sequences+1, extension)
+	return rolledName(o.path, fmt.Sprintf("%s-%06d", f.Stamp.Format(stampLayout), (f.Sequence-1)%sequences+1))
+}
+
+func rolledName(path, label string) string {
+	extension := filepath.Ext(path)
+	return strings.TrimSuffix(path, extension) + "-" + label + extension
+}
+
+// SampleNames returns names that the files of a series may get, with each digit in each place of their number.
+func SampleNames(path string) []string {
+	stamp := time.Now().UTC().Format(stampLayout)
+	names := []string{rolledName(path, stamp+"-000001")}
+	for _, digit := range "0123456789" {
+		names = append(names, rolledName(path, stamp+"-"+strings.Repeat(string(digit), 6)))
+	}
+	return names
 }
 
 // addFile notes a new rolled file. Its name sorts after all before it, even if the clock was set back.
@@ -229,8 +243,11 @@ func (o *Output) tick() {
 	defer cancel()
 	err := o.acquire(ctx)
 	if err == nil {
+		changed := time.Since(o.began) > startGrace && o.abandonDoubts()
 		if f := o.note.open(); f != nil && f.overdue() {
-			f.Sealed = true
+			f.Sealed, changed = true, true
+		}
+		if changed {
 			err = o.save()
 		}
 		if err == nil {

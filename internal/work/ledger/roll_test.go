@@ -88,6 +88,20 @@ func TestAFileWhoseNoteIsLostIsNotThrownAway(t *testing.T) {
 	}
 }
 
+func TestFilesThatADoubtHidesAppearWithoutAFurtherMessage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newSite(t, ledger.Limits{Every: time.Minute})
+		s.start(p0).fail(2)
+		other := s.start(p1)
+		other.commit(4)
+		time.Sleep(62 * time.Minute)
+		if len(s.rows()) != 6 {
+			t.Errorf("the files hold %q", s.rows())
+		}
+		other.finish(4)
+	})
+}
+
 func TestAReaderThatNeverComesBackDoesNotHideFilesForGood(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newSite(t, kinds["rolled"])

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"hash/crc32"
 	"os"
 	"slices"
@@ -180,7 +181,12 @@ func (s *sink) Prepare(_ context.Context, progress []*work.Progress) error {
 }
 
 func (s *sink) Publish(context.Context) error {
-	if err := s.draft.Publish(); err != nil {
+	err := s.draft.Publish()
+	if errors.Is(err, safefile.ErrUnsynced) {
+		// The note counts the rows by now, so writing them again from memory would double them.
+		return fault.Mark(fault.InDoubt, s.failure(err))
+	}
+	if err != nil {
 		return s.failure(err)
 	}
 	if s.out != nil {

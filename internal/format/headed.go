@@ -1,0 +1,14 @@
+package format
+
+// Headed is a Reader of files that begin with a header, which a lone line of data could pass for.
+type Headed interface {
+	// CheckHeader is called after a file has ended without a record.
+	// It refuses the file, unless that is empty or has the header that is wanted.
+	CheckHeader(Wanted) error
+}
+
+// Wanted names the fields that rules read from each record.
+type Wanted struct {
+	Needed   []string // a record without one of these would fail
+	Optional []string
+}
