@@ -22,11 +22,38 @@ import (
 )
 
 // Schema is a compiled schema.
-type Schema struct{ compiled *library.Schema }
+type Schema struct {
+	// Confluent's clients write messages without regard to "format", so only a PUT asserts it.
+	withFormats, withoutFormats *library.Schema
+}
 
 // Compile compiles the document called name. One without $schema is of draft 7, as in Confluent's registry.
 func Compile(name string, documents map[string]string) (*Schema, error) {
-	compiler := library.NewCompiler()
+	asserting := library.NewCompiler()
+	asserting.AssertFormat()
+	withFormats, err := compile(asserting, name, documents)
+	if err != nil {
+		return nil, err
+	}
+	ignoring := library.NewCompiler()
+	ignoring.RegisterVocabulary(&library.Vocabulary{URL: "urn:kafka-adapter:no-formats", Compile: dropFormat})
+	withoutFormats, err := compile(ignoring, name, documents)
+	if err != nil {
+		return nil, err
+	}
+	return &Schema{withFormats, withoutFormats}, nil
+}
+
+// dropFormat is called for each subschema up to draft 7, where the library has no switch for formats.
+func dropFormat(ctx *library.CompilerContext, _ map[string]any) (library.SchemaExt, error) {
+	subschema := ctx.Enqueue(nil)
+	subschema.Format = nil
+	return nil, nil
+}
+
+func compile(compiler *library.Compiler, name string, documents map[string]string) (_ *library.Schema, err error) {
+	defer catchUndecided(&err)
+	compiler.UseRegexpEngine(compilePattern)
 	compiler.DefaultDraft(library.Draft7)
 	compiler.UseLoader(loader(documents))
 	const base = "schema:///"
@@ -41,7 +68,7 @@ func Compile(name string, documents map[string]string) (*Schema, error) {
 	if err != nil {
 		return nil, errors.New(strings.Join(strings.Fields(strings.ReplaceAll(err.Error(), base, "")), " "))
 	}
-	return &Schema{compiled}, nil
+	return compiled, nil
 }
 
 type loader map[string]string
@@ -87,7 +114,20 @@ func (s *Schema) Decode(a *record.Arena, data []byte, _ datum.Style) (record.Val
 	if err != nil {
 		return v, err
 	}
-	return v, s.validate(data)
+	err = validate(s.withoutFormats, data)
+	// The alternatives of a oneOf may differ only in their formats, and what a PUT writes must be readable.
+	if _, gaveUp := errors.AsType[undecided](err); err != nil && !gaveUp && validate(s.withFormats, data) == nil {
+		return v, nil
+	}
+	return v, err
+}
+
+// Check returns an error unless data may be written as it is.
+func (s *Schema) Check(a *record.Arena, data []byte) error {
+	if _, err := json.Parse(a, a.Borrow(data)); err != nil {
+		return err
+	}
+	return validate(s.withFormats, data)
 }
 
 // Encode implements datum.Codec.
@@ -96,15 +136,16 @@ func (s *Schema) Encode(dst []byte, v record.Value, _ datum.Style) ([]byte, erro
 	if err != nil {
 		return nil, err
 	}
-	return out, s.validate(out[len(dst):])
+	return out, validate(s.withFormats, out[len(dst):])
 }
 
-func (s *Schema) validate(data []byte) error {
+func validate(compiled *library.Schema, data []byte) (err error) {
+	defer catchUndecided(&err)
 	instance, err := library.UnmarshalJSON(bytes.NewReader(data))
 	if err != nil {
 		return err
 	}
-	err = s.compiled.Validate(instance)
+	err = compiled.Validate(instance)
 	cause, invalid := errors.AsType[*library.ValidationError](err)
 	if !invalid {
 		return err
