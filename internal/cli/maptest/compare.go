@@ -58,7 +58,7 @@ func differences(path string, want, got record.Value) (lines []string) {
 			}
 		}
 	case same(want, got):
-	case want.Kind() == record.Text && got.Kind() == record.Text && strings.Contains(want.Text(), "\n"):
+	case strings.Contains(want.Text(), "\n") && got.Kind() == record.Text && (hasSeveralLines(want) || hasSeveralLines(got)):
 		return differences(path+" lines", linesOf(want), linesOf(got))
 	default:
 		lines = append(lines, fmt.Sprintf("%s: want %s, got %s", path, show(want), show(got)))
@@ -70,8 +70,8 @@ func differences(path string, want, got record.Value) (lines []string) {
 // such as a key or a CSV cell, with the number as the test spells it.
 func same(want, got record.Value) bool {
 	if a, isNumber := want.Decimal(); isNumber && want.Kind() == record.Number && got.Kind() == record.Number {
-		b, _ := got.Decimal()
-		return a.Equal(b)
+		b, fits := got.Decimal()
+		return fits && a.Equal(b)
 	}
 	switch {
 	case want.Kind() == record.Text && got.Kind() == record.Text:
@@ -80,6 +80,11 @@ func same(want, got record.Value) bool {
 		return got.Untyped() && (want.Kind() == record.Number || want.Kind() == record.Bool) && show(want) == got.Text()
 	}
 	return show(want) == show(got)
+}
+
+// hasSeveralLines is false for each item of linesOf, so comparing lines ends.
+func hasSeveralLines(text record.Value) bool {
+	return strings.Contains(strings.TrimSuffix(text.Text(), "\n"), "\n")
 }
 
 func linesOf(text record.Value) record.Value {
