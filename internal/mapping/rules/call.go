@@ -149,6 +149,13 @@ func (c *compiler) call(n ast.Node, name string, args []ast.Node) node {
 			}
 		}
 	}
+	if name == "date" && len(args) > 1 {
+		if layout, ok := c.literal(args[1]); ok {
+			if err := checkDateLayout(layout); err != nil {
+				return c.refuse(args[1], err)
+			}
+		}
+	}
 	return invoke(name, f, c.compileAll(args), c.site(n))
 }
 

@@ -121,10 +121,16 @@ func date(c *call) value {
 	if !c.succeeds(err) {
 		return value{}
 	}
-	if layout.LacksYear() && c.state.Warn != nil {
-		c.state.Warn(`a date's layout has a day but no year, so the date falls in the year 0000; put a year before both, as in date("2024 " + x, "2006 Jan _2")`)
-	}
 	return c.moment(layout.Parse(text, zone))
+}
+
+// checkDateLayout finds at load the mistake in a layout that would fail every message.
+func checkDateLayout(source string) error {
+	layout, err := layouts.get(source)
+	if err != nil {
+		return nil //nolint:nilerr // the call reports it, where VALID can catch it
+	}
+	return layout.CheckYear()
 }
 
 func (c *call) moment(t time.Time, err error) value {

@@ -60,7 +60,7 @@ take(ns, i)
 [date(d) < date(e), date(d) == date(e), date(d) >= date(e), date(d) + duration("90m"), date(d) - duration("1h")]
 [(date(d) - date(e)).Hours(), (duration("1h") + duration("5m")).Minutes(), (duration("2s") * k).Seconds(), duration("1h") > duration("5m")]
 let t = date(d); [t.Year(), int(t.Month()), t.Day(), t.Hour(), t.Minute(), t.Second(), int(t.Weekday()), t.YearDay(), t.Unix(), t.UnixMilli()]
-let t = date(d); [t.Format("02.01.2006 15:04"), t.AddDate(i, j, k), t.UTC(), t.In(timezone("Europe/Berlin"))]
+let t = date(d); [t.Format("02.01.2006 15:04"), t.AddDate(0, 0, k), date(d[:8] + "28").AddDate(i, j, k), t.UTC(), t.In(timezone("Europe/Berlin"))]
 [date(d[:10]), date(d[:10], "2006-01-02"), date(d[:10], "2006-01-02", "America/New_York")]
 `), "\n")
 

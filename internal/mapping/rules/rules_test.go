@@ -94,6 +94,7 @@ func TestResults(t *testing.T) {
 
 var failures = [][2]string{
 	{`row.qty + row.nine`, "could add or join"},
+	{`date("Mar 5", trim("Jan _2"))`, "has no year"},
 	{`trim(row.qty) + row.nine[:1]`, "could add or join"},
 	{`row.due == row.paid`, "equal as numbers but not as text"},
 	{`row.blank * 2`, "found empty text"},
@@ -196,6 +197,7 @@ func TestCompileErrorsGivePlaceAndFix(t *testing.T) {
 		{`1 + bitnot(1)`, "1:5", "do not have expr's function"},
 		{`SUBSTITUTE("a", "b", "c")`, "1:1", "use replace(s, old, new)"},
 		{`regexExtract("a", "(")`, "1:19", "missing closing )"},
+		{`date("Mar 5", "Jan _2")`, "1:15", "has no year"},
 		{`resource(row.id)`, "1:14", "named in quotes"},
 		{`resource("a")`, "1:1", "no resource"},
 		{`$env`, "1:1", "unknown name"},

@@ -64,7 +64,7 @@ func (l *Layout) readJava() (hint string) {
 		l.java, outline, rest = append(l.java, f), outline+f.literal, rest[size:]
 	}
 	has := func(some string) bool { return strings.ContainsAny(letters, some) }
-	l.year, l.day, l.clock, l.offset, l.zoneName = has("y"), has("dD"), has("Hh"), has("XxZ"), has("zV")
+	l.year, l.calendar, l.clock, l.offset, l.zoneName = has("y"), has("MdDE"), has("Hh"), has("XxZ"), has("zV")
 	l.findLabel(outline)
 	// These are valid in Java, but nearly always slips of the shift key.
 	switch {

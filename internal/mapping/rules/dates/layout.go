@@ -18,8 +18,9 @@ type Layout struct {
 	source string
 	java   []field // nil for a layout of Go's kind
 	// label is a zone that stands in the layout as mere text, such as Z or +00:00.
-	label                              string
-	year, day, clock, offset, zoneName bool // which fields it has
+	label                         string
+	year, clock, offset, zoneName bool // which fields it has
+	calendar                      bool // it has a month, a day or a weekday
 }
 
 var (
@@ -69,12 +70,12 @@ func (l *Layout) readGo() (hint string) {
 	if foreignField().MatchString(l.source) {
 		return `write all of it in one way: "2006-01-02 15:04:05.000" or "yyyy-MM-dd HH:mm:ss.SSS"; add other text with +`
 	}
+	// These two differ in month, day and weekday, and in nothing else.
+	l.calendar = time.Date(2006, 1, 2, 0, 0, 0, 0, time.UTC).Format(l.source) != time.Date(2006, 11, 14, 0, 0, 0, 0, time.UTC).Format(l.source)
 	for _, at := range goField().FindAllStringIndex(l.source, -1) {
 		switch name := l.source[at[0]:at[1]]; name {
 		case "2006", "06":
 			l.year = true
-		case "2", "02", "002":
-			l.day = true
 		case "15", "3", "03", "4", "04":
 			l.clock = true
 		case "5", "05":
@@ -125,8 +126,14 @@ func showsOtherDate(layout string) bool {
 	return false
 }
 
-// LacksYear reports whether the layout has a day but no year, so that what it reads falls in the year 0.
-func (l *Layout) LacksYear() bool { return l.day && !l.year }
+// CheckYear refuses to read with a layout that has part of a date but no year. A time of day alone needs none.
+func (l *Layout) CheckYear() error {
+	if l.year || !l.calendar {
+		return nil
+	}
+	return fault.Hint(fmt.Errorf("the layout %s has no year", record.Excerpt(l.source)),
+		`put one before the text and the layout, as in date("2024 " + x, "2006 Jan _2") or date("2024 " + x, "yyyy MMM d")`)
+}
 
 // Format writes t. A layout that spells out a zone gets the time in that zone.
 func (l *Layout) Format(t time.Time) (string, error) {
@@ -150,6 +157,9 @@ func (l *Layout) Format(t time.Time) (string, error) {
 
 // Parse reads a date, which is in the given zone unless the text or the layout names one.
 func (l *Layout) Parse(text string, zone *time.Location) (time.Time, error) {
+	if err := l.CheckYear(); err != nil {
+		return time.Time{}, err
+	}
 	read := l.parseGo
 	if l.java != nil {
 		read = l.parseJava

@@ -118,9 +118,15 @@ func resolve(wall time.Time, zone *time.Location) time.Time {
 	return earlier
 }
 
-// Add is t.AddDate. A time that occurs twice keeps t's offset if it can.
+// Add adds the years and months, and then the days, as Java and SQL do: a day that the new
+// month lacks becomes its last. A time that occurs twice keeps t's offset if it can.
 func Add(t time.Time, years, months, days int) time.Time {
-	wall := wallOf(t).AddDate(years, months, days)
+	start := wallOf(t)
+	wall := start.AddDate(years, months, 0)
+	if wall.Day() != start.Day() {
+		wall = wall.AddDate(0, 0, -wall.Day()) // Go has run over into the month after
+	}
+	wall = wall.AddDate(0, 0, days)
 	_, offset := t.Zone()
 	if same, agrees := at(wall, offset, t.Location()); agrees {
 		return same
