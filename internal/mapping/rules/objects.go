@@ -2,6 +2,7 @@ package rules
 
 import (
 	"errors"
+	"slices"
 
 	"kafka-adapter/internal/format/record"
 )
@@ -68,7 +69,7 @@ func fromPairs(c *call) value {
 }
 
 func merge(c *call) value {
-	if all := c.args[0].Fields(); c.state.onHeap() && len(all) >= wideObject {
+	if all := c.args[0].Fields(); c.state.onHeap() && len(all) >= wideObject && !slices.ContainsFunc(c.args, value.HasOrder) {
 		for i := 1; i < len(c.args) && c.err == nil; i++ {
 			var err error
 			all, err = c.state.setFields(all, c.fields(i))
@@ -82,7 +83,14 @@ func merge(c *call) value {
 			object.Set(field.Name, field.Value)
 		}
 	}
-	return record.NewObject(object.Fields)
+	return c.inOrderOf(record.NewObject(object.Fields), c.args...)
+}
+
+// inOrderOf keeps the order of the XML elements that an object was made from.
+func (c *call) inOrderOf(object value, sources ...value) value {
+	object = object.InOrderOf(sources...)
+	c.fail(c.state.charge(len(object.Order()) * record.FieldSize))
+	return object
 }
 
 // omit matches names as a.b does, so that a CSV column cannot slip through by its letter case.
@@ -98,5 +106,5 @@ func omit(c *call) value {
 			kept = append(kept, field)
 		}
 	}
-	return c.args[0].With(kept)
+	return c.inOrderOf(c.args[0].With(kept), c.args[0])
 }
