@@ -19,6 +19,8 @@ type property struct {
 	value  word
 	origin origin
 	dirs   []string // the folders that a relative path may be in
+	// notUTF8 says that its line is in another encoding, which matters only if the value is used.
+	notUTF8 bool
 }
 
 // nextPair finds what may be a second pair after a comma or a semicolon.
@@ -43,7 +45,7 @@ func inlineProperties(e *entry) ([]property, error) {
 			}
 		}
 		w.text, w.shown = text, strings.TrimPrefix(w.shown, key+"=")
-		properties = append(properties, property{strings.ToLower(strings.TrimSpace(key)), w, fromProperty, []string{e.dir}})
+		properties = append(properties, property{key: strings.ToLower(strings.TrimSpace(key)), value: w, origin: fromProperty, dirs: []string{e.dir}})
 	}
 	return properties, nil
 }
@@ -59,6 +61,9 @@ func (d *draft) addProperties(properties []property) error {
 		s := findProperty(p.key)
 		final := properties[last[p.key]]
 		if s != nil && s.serves(d.side) && last[p.key] == i {
+			if p.notUTF8 {
+				return fault.Refuse(p.key+" "+p.value.where()+" is not UTF-8", saveAsUTF8)
+			}
 			if err := providers.resolve(d, &p); err != nil {
 				return err
 			}

@@ -23,12 +23,29 @@ func TestAClusterOwnersFile(t *testing.T) {
 	for name, text := range map[string]string{
 		"clean":   clean,
 		"Notepad": "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
-		"Latin-1": strings.ReplaceAll(clean, "ö", "\xf6"),
+		"Latin-1": "# f\xfcr K\xf6ln\nvalue.serializer=K\xf6ln\n" + strings.ReplaceAll(clean, "ö", `\u00f6`),
 		"escaped": strings.ReplaceAll(clean, "ö", `\u00f6`),
 		"padded":  strings.ReplaceAll(clean, "\n", " \t\n"),
 	} {
 		equal(t, name, consumer(t, "-TP orders -APF c", inFolder(t, "c", text)), want)
 	}
+}
+
+func TestAValueThatIsUsedMustBeUTF8(t *testing.T) {
+	const provided = "config.providers=file\nconfig.providers.file.class=org.apache.kafka.common.config.provider.FileConfigProvider\n"
+	const latin1 = "old=K\xf6ln\nnew=K\\u00f6ln\n"
+	for text, want := range map[string]string{
+		"acks=1\nclient.id=\xa3\xf3d\x9f":             "client.id at line 2 of c is not UTF-8",
+		"a\x00c\x00k\x00s\x00=\x001\x00":              "not a properties file in UTF-8",
+		provided + latin1 + "client.id=${file:c:old}": "the value is not UTF-8",
+	} {
+		_, err := commands.ParseConsumer("-SRV a -TP orders -APF c", inFolder(t, "c", text))
+		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(fault.HintOf(err), "encoding UTF-8") {
+			t.Errorf("%q: got %v", text, err)
+		}
+	}
+	got := consumer(t, "-SRV a -TP orders -APF c", inFolder(t, "c", provided+latin1+"client.id=${file:c:new}"))
+	equal(t, "client.id", got.Connection.ClientID, "Köln")
 }
 
 func TestPropertiesSyntax(t *testing.T) {

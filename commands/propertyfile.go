@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/magiconair/properties"
 
@@ -19,6 +20,9 @@ import (
 // maxProperties keeps a data file, named by mistake, from drawing a warning for every line.
 const maxProperties = 2000
 
+// saveAsUTF8 is the hint for a value that Java may have written in ISO 8859-1.
+const saveAsUTF8 = `save the file with the encoding UTF-8, or write such characters as escapes: \u00f6 for ö`
+
 // fileProperties reads the file that -APF names.
 func (d *draft) fileProperties(e *entry) ([]property, error) {
 	if e == nil || e.userDefault { // that one has been read already
@@ -28,11 +32,14 @@ func (d *draft) fileProperties(e *entry) ([]property, error) {
 		return nil, err
 	}
 	path := resolvePath(e.values[0].text, e.dir)
-	text, err := textfile.Read(path)
+	text, err := textfile.ReadUnchecked(path)
 	if err != nil {
 		return nil, unreadable(e, path, err)
 	}
-	if strings.Contains(text, hole) || strings.HasPrefix(text, "-----BEGIN") {
+	if strings.Contains(text, hole) {
+		return nil, fault.Refuse(e.String()+" is not a properties file in UTF-8", "save text with the encoding UTF-8; stores and certificates follow -TSL or -KSL")
+	}
+	if strings.HasPrefix(text, "-----BEGIN") {
 		return nil, fault.Refuse(e.String()+" is not a properties file", "stores and certificates follow -TSL or -KSL")
 	}
 	lines := logicalLines(text)
@@ -49,8 +56,14 @@ func (d *draft) fileProperties(e *entry) ([]property, error) {
 		if wrapped := wrappedKey(key, value); wrapped != "" {
 			return nil, fault.Refuse("expected key=value "+where(), "did you mean "+wrapped+"? Write it alone at the start of the line")
 		}
-		// Java looks for a relative path in the working directory, and people often mean the file's own.
-		all = append(all, property{key, word{text: value, shown: value, where: where}, fromFile, []string{e.dir, filepath.Dir(path)}})
+		all = append(all, property{
+			key:    key,
+			value:  word{text: value, shown: value, where: where},
+			origin: fromFile,
+			// Java looks for a relative path in the working directory, and people often mean the file's own.
+			dirs:    []string{e.dir, filepath.Dir(path)},
+			notUTF8: !utf8.ValidString(line.text),
+		})
 	}
 	return all, nil
 }

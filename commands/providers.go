@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/magiconair/properties"
 
@@ -63,16 +64,19 @@ func (c configProviders) lookUp(name, path, key, dir string) (string, error) {
 		}
 		return allowedVariable(key, c[prefix+"allowlist.pattern"])
 	case "fileconfigprovider":
-		text, err := allowedFile(path, c[prefix+"allowed.paths"], dir)
-		if err != nil {
+		if err := checkAllowed(path, c[prefix+"allowed.paths"], dir); err != nil {
 			return "", err
 		}
-		return valueInProperties(text, key)
+		return valueInProperties(resolvePath(path, dir), key)
 	case "directoryconfigprovider":
 		if path == "" || key != filepath.Base(key) {
 			return "", errors.New("this provider takes a folder, a colon and the name of a file in it")
 		}
-		return allowedFile(filepath.Join(path, key), c[prefix+"allowed.paths"], dir)
+		path = filepath.Join(path, key)
+		if err := checkAllowed(path, c[prefix+"allowed.paths"], dir); err != nil {
+			return "", err
+		}
+		return readExternal("file", path, dir)
 	}
 	return "", fault.Hint(errors.New("the provider is not one of Kafka's own, and no Java class can be loaded"),
 		"set config.providers.%s.class to org.apache.kafka.common.config.provider.EnvVarConfigProvider, FileConfigProvider or DirectoryConfigProvider", name)
@@ -91,18 +95,28 @@ func allowedVariable(name, pattern string) (string, error) {
 	return readExternal("env", name, "")
 }
 
-func allowedFile(path, allowed, dir string) (string, error) {
+func checkAllowed(path, allowed, dir string) error {
 	holds := func(root string) bool {
 		relative, err := filepath.Rel(resolvePath(strings.TrimSpace(root), dir), resolvePath(path, dir))
 		return err == nil && filepath.IsLocal(relative)
 	}
 	if allowed != "" && !slices.ContainsFunc(strings.Split(allowed, ","), holds) {
-		return "", errors.New("the file is outside the provider's allowed.paths")
+		return errors.New("the file is outside the provider's allowed.paths")
 	}
-	return readExternal("file", path, dir)
+	return nil
 }
 
-func valueInProperties(text, key string) (string, error) {
+func valueInProperties(path, key string) (string, error) {
+	if strings.Contains(path, hole) {
+		return "", errors.New("its name cannot be computed")
+	}
+	text, err := textfile.ReadUnchecked(path)
+	if err != nil {
+		return "", err
+	}
+	if strings.Contains(text, hole) {
+		return "", fault.Hint(errors.New("the file is not text in UTF-8"), "save it with the encoding UTF-8")
+	}
 	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
 	parsed, err := loader.LoadBytes([]byte(escape.ReplaceAllStringFunc(text, joinSurrogates)))
 	if err != nil {
@@ -114,6 +128,8 @@ func valueInProperties(text, key string) (string, error) {
 		return "", errors.New("the file has no such key")
 	case strings.Contains(value, hole):
 		return "", errors.New("the value is not text")
+	case strings.ContainsRune(value, utf8.RuneError): // the library's stand-in for a byte that it cannot read
+		return "", fault.Hint(errors.New("the value is not UTF-8"), "%s", saveAsUTF8)
 	}
 	return value, nil
 }

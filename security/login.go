@@ -85,12 +85,16 @@ func (s Settings) jaasOrigin() string {
 	return s.JAASFile
 }
 
-func (s Settings) newLogin(text []byte, roots *files.Followed[[]*x509.Certificate]) (*login, error) {
+func (s Settings) newLogin(data []byte, roots *files.Followed[[]*x509.Certificate]) (*login, error) {
 	var module jaas.Module
 	mechanism := cmp.Or(s.Mechanism, s.impliedMechanism())
 	if origin := s.jaasOrigin(); origin != "" {
-		var err error
-		if module, err = s.chooseModule(textfile.Decode(text)); err != nil {
+		text := textfile.Decode(data)
+		err := textfile.Check(text)
+		if err == nil {
+			module, err = s.chooseModule(text)
+		}
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", origin, err)
 		}
 		mechanism = cmp.Or(s.Mechanism, mechanismsOf(module)[0])

@@ -36,7 +36,7 @@ type Key struct {
 type Options struct {
 	Format    *Format
 	Delimiter string   // CSV; if empty, detected on reading and a comma on writing
-	Encoding  string   // if empty, detected on reading and UTF-8 on writing
+	Encoding  string   // if empty, UTF-8; on reading a byte order mark comes first
 	Columns   []string // CSV that has no header row
 	Skip      int      // lines above a CSV header
 	Formulas  bool     // write CSV cells such as =A1 as they are

@@ -23,16 +23,24 @@ outputs:
 
 func TestDoubtsAboutMessagesAreToldOnce(t *testing.T) {
 	b := newBench(t)
-	b.produce("K\xe4se,Dec 31", "M\xf6hre,Jan 1;Jan 2")
+	b.produce("Käse,Dec 31", "Möhre,Jan 1;Jan 2", "Lauch,Jan 3;Jan 4")
 	b.mustRun(`
 inputs: [{name: m, kafka: "%from%", format: csv, columns: [name, day]}]
-outputs: [{kafka: "%to%", rule: 'm.value.name + date(split(m.value.day, ";")[0], "Jan 2").Format(" 02")'}]`)
-	b.wantValues(b.out, "Käse 31", "Möhre 01")
-	for _, warning := range []string{"Windows-1252", "no year", "set delimiter:"} {
-		if log := b.stderr.String(); strings.Count(log, warning) != 1 {
-			t.Errorf("want one warning with %q in:\n%s", warning, log)
-		}
+outputs: [{kafka: "%to%", rule: 'm.value.name + date("2024 " + split(m.value.day, ";")[0], "2006 Jan 2").Format(" 02")'}]`)
+	b.wantValues(b.out, "Käse 31", "Möhre 01", "Lauch 03")
+	if log := b.stderr.String(); strings.Count(log, "set delimiter:") != 1 {
+		t.Errorf("want one warning about the delimiter in:\n%s", log)
 	}
+}
+
+func TestTextInAnUnnamedEncodingCommitsNothing(t *testing.T) {
+	b := newBench(t)
+	b.produce("\xa3\xf3d\x9f")
+	const output = `outputs: [{kafka: "%to%", rule: m.value}]`
+	b.exits(8, b.run(`inputs: [{name: m, kafka: "%from%", format: text}]`+"\n"+output), "line 1", "encoding:")
+	b.wantOffset(0)
+	b.mustRun(`inputs: [{name: m, kafka: "%from%", format: text, encoding: windows-1250}]` + "\n" + output)
+	b.wantValues(b.out, "Łódź")
 }
 
 func TestRecordsOfOneLength(t *testing.T) {

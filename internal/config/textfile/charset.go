@@ -33,6 +33,9 @@ var (
 
 // Marked returns the charset whose byte order mark starts data, or nil.
 func Marked(data []byte) *Charset {
+	if len(data) == 0 || data[0] != 0 && data[0] < UTF8Mark[0] {
+		return nil // nearly every message ends the search here
+	}
 	for _, c := range marked {
 		if len(data) >= len(c.Mark) && string(data[:len(c.Mark)]) == c.Mark {
 			return c

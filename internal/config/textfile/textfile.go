@@ -1,28 +1,35 @@
-// Package textfile reads the text files that users write, however their
-// editor saved them.
+// Package textfile reads the text files that users write: UTF-8, or what a
+// byte order mark says, with any kind of line end.
 package textfile
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
+	"unicode/utf8"
 )
 
 // MaxSize is the largest file that is read, in bytes.
 const MaxSize = 4 << 20
 
-// Read returns the text of a file as Decode does, with the errors of ReadBytes.
-// It refuses UTF-8 with a bad byte, all of which Decode would take for Windows-1252.
+// Read returns the text of a file as Decode does, with the errors of ReadBytes and Check.
 func Read(path string) (string, error) {
-	data, err := ReadBytes(path)
-	if Marked(data) == nil && guessFile(data) == Windows1252 && HoldsUTF8(data) {
-		return "", fmt.Errorf("%s mixes UTF-8 with another encoding; save all of it as UTF-8", path)
+	text, err := ReadUnchecked(path)
+	if err != nil {
+		return "", err
 	}
+	if err := Check(text); err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	return text, nil
+}
+
+// ReadUnchecked is Read for a file that other programs share, whose bytes need
+// to be UTF-8 only in the parts that the caller uses.
+func ReadUnchecked(path string) (string, error) {
+	data, err := ReadBytes(path)
 	return Decode(data), err
 }
 
@@ -57,16 +64,29 @@ func UnderHome(path string) string {
 
 var lineEnds = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n")
 
-// Decode returns data as UTF-8 with LF line ends, and without a byte order
-// mark or a closing Ctrl-Z. It reads UTF-8, UTF-16 with or without a mark and
-// UTF-32 with one. Anything else is taken for Windows-1252.
+// Decode returns data with LF line ends, and without a byte order mark or a closing
+// Ctrl-Z. It converts what a mark calls UTF-16 or UTF-32, and leaves other bytes as they are.
 func Decode(data []byte) string {
-	from := Marked(data)
-	if from == nil {
-		from = guessFile(data)
+	if from := Marked(data); from != nil && from.Encoding != nil {
+		// These decoders replace what they cannot read, and never fail.
+		data, _ = from.Encoding.NewDecoder().Bytes(data)
 	}
-	// These decoders replace what they cannot read, and never fail.
-	data, _ = cmp.Or(from.Encoding, unicode.UTF8).NewDecoder().Bytes(data)
-	text := strings.TrimLeft(string(data), UTF8Mark)
+	text := string(data)
+	for strings.HasPrefix(text, UTF8Mark) {
+		text = text[len(UTF8Mark):]
+	}
 	return lineEnds.Replace(strings.TrimRight(text, "\x1a"))
+}
+
+// Check refuses what is not UTF-8 text. A NUL is valid UTF-8, but it is what UTF-16
+// without a byte order mark looks like. The error quotes nothing, since the text may be secret.
+func Check(text string) error {
+	number := 0
+	for line := range strings.Lines(text) {
+		number++
+		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+			return fmt.Errorf("line %d is not UTF-8 text; save the file with the encoding UTF-8", number)
+		}
+	}
+	return nil
 }

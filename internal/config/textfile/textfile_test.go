@@ -22,13 +22,10 @@ func TestEveryWayOfSavingReadsTheSame(t *testing.T) {
 	for name, saved := range map[string]encoding.Encoding{
 		"UTF-8":             unicode.UTF8,
 		"UTF-8, marked":     unicode.UTF8BOM,
-		"UTF-16 LE":         unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
-		"UTF-16 BE":         unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
 		"UTF-16 LE, marked": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
 		"UTF-16 BE, marked": unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 		"UTF-32 LE, marked": utf32.UTF32(utf32.LittleEndian, utf32.UseBOM),
 		"UTF-32 BE, marked": utf32.UTF32(utf32.BigEndian, utf32.UseBOM),
-		"Windows-1252":      charmap.Windows1252,
 	} {
 		for _, end := range []string{"\n", "\r\n", "\r", "\r\r\n"} {
 			data, err := saved.NewEncoder().String(strings.ReplaceAll(want, "\n", end))
@@ -38,6 +35,23 @@ func TestEveryWayOfSavingReadsTheSame(t *testing.T) {
 			if got := textfile.Decode([]byte(data)); got != want {
 				t.Errorf("%s with %q: got %q", name, end, got)
 			}
+		}
+	}
+}
+
+func TestNoEncodingIsGuessed(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.map.yaml")
+	for saved, want := range map[encoding.Encoding]string{
+		charmap.Windows1250: "line 2 is not UTF-8",
+		unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM): "line 1 is not UTF-8",
+		unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM):    "line 1 is not UTF-8",
+	} {
+		data, err := saved.NewEncoder().Bytes([]byte("resources:\r\n  password: Łódź\r\n"))
+		if err = errors.Join(err, os.WriteFile(path, data, 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		if text, err := textfile.Read(path); err == nil || !strings.Contains(err.Error(), path+": "+want) {
+			t.Errorf("%v: got %q, %v", saved, text, err)
 		}
 	}
 }
@@ -66,7 +80,7 @@ func FuzzDecode(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if text := textfile.Decode(data); !utf8.ValidString(text) || strings.Contains(text, "\r") {
+		if text := textfile.Decode(data); textfile.Check(text) == nil && !utf8.ValidString(text) || strings.Contains(text, "\r") {
 			t.Errorf("%q gave %q", data, text)
 		}
 	})

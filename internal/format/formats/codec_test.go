@@ -57,7 +57,7 @@ func TestOptionsAreChecked(t *testing.T) {
 
 func TestMessages(t *testing.T) {
 	for _, test := range []fileCase{
-		{textFormat, "a\r\nb\xe9\n", `"a\r\nbé\n"`},
+		{textFormat, "a\r\nbé\n", `"a\r\nbé\n"`},
 		{jsonFormat, "\ufeff [1.50]\n", `[1.50]`},
 		{jsonFormat, "", ``},
 		{jsonFormat, "1 2", ``},

@@ -23,15 +23,25 @@ var trickyFiles = []struct {
 	options             format.Options
 	file, want, warning string
 }{
-	{textFormat, "Möbel K\xc3\n", "line 1: the input mixes UTF-8", ""},
-	{jsonFormat, "{\n\"a\":\"日本\",\n\"b\":\"\xe6\x97\"}", "line 3: the input mixes UTF-8", ""},
-	{csvFormat, "a,b\nŁódź,\xc5\n", "line 2: the input mixes UTF-8", ""},
-	{xmlFormat, "<a>\n<b>Möbel</b>\n<c>K\xc3</c></a>", "line 3: the input mixes UTF-8", ""},
+	{textFormat, "Möbel K\xc3\n", "line 1: the encoding is not UTF-8", ""},
+	{jsonFormat, "{\n\"a\":\"日本\",\n\"b\":\"\xe6\x97\"}", "line 3: the encoding is not UTF-8", ""},
+	{csvFormat, "a,b\nŁódź,\xc5\n", "line 2: the encoding is not UTF-8", ""},
+	{xmlFormat, "<a>\n<b>Möbel</b>\n<c>K\xc3</c></a>", "line 3: the encoding is not UTF-8", ""},
 	{xmlFormat, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<c>K\xc3</c>", "line 2: the encoding is not UTF-8", ""},
-	{textFormat, "K\xe4se \x84Fu\xdf\x93\nFu\xdf\x93\n\xabcaf\xe9\xa0\xbb", "1:\"Käse „Fuß“\" 2:\"Fuß“\" 3:\"«café\u00a0»\"", "Windows-1252"},
-	{xmlFormat, "<a>K\xe4se</a>", `1:{"a":"Käse"}`, "Windows-1252"},
-	{jsonFormat, "\"K\xe4se\"", `1:"Käse"`, "Windows-1252"},
-	{csvFormat, "a\nK\xe4se", `2:{"a":"Käse"}`, "Windows-1252"},
+	{textFormat, "city\n\xa3\xf3d\x9f", "line 2: the encoding is not UTF-8", ""},
+	{xmlFormat, "<a>K\xe4se</a>", "with encoding: on the card", ""},
+	{jsonFormat, "\"K\xe4se\"", "with encoding: on the card", ""},
+	{csvFormat, "a\nK\xe4se", "with encoding: on the card", ""},
+	{csvFormat, "a\x00,\x00b\x00\n\x00", "set encoding: on the card", ""},
+	{jsonFormat, "{\x00}\x00", "with encoding: on the card", ""},
+	{format.Options{Format: plain.Text, RecordLength: 2}, "abK\xe4", "line 2: the encoding is not UTF-8", ""},
+	{format.Options{Format: plain.Text, Encoding: "utf-16"}, "\x00a", "utf-16le or utf-16be", ""},
+	{format.Options{Format: plain.Text, Encoding: "utf-16be"}, "\x00a", `1:"a"`, ""},
+	{format.Options{Format: csv.Format, Encoding: "windows-1250"}, "city\n\xa3\xf3d\x9f", `2:{"city":"Łódź"}`, ""},
+	{xmlFormat, "<?xml version='1.0' encoding='windows-1250'?><a>\xa3\xf3d\x9f</a>", `1:{"a":"Łódź"}`, ""},
+	{xmlFormat, "\x00<\x00?\x00x\x00m\x00l\x00 \x00?\x00>\x00<\x00\xe9\x00/\x00>", `1:{"é":""}`, ""},
+	{xmlFormat, "<?xml version='1.0' encoding='ISO-8859-1'?><a>é</a>", "declares ISO-8859-1, but its text is also valid UTF-8", ""},
+	{format.Options{Format: xml.Format, Encoding: "utf-8"}, "<?xml version='1.0' encoding='ISO-8859-1'?><a>é</a>", `1:{"a":"é"}`, ""},
 	{format.Options{Format: plain.Text, Encoding: "windows-1252"}, "K\xe4se", `1:"Käse"`, ""},
 
 	{format.Options{Format: plain.Text, Encoding: "ibm1047"}, "\xc1\xc2\x15\xc3\xc4\x15", `1:"AB" 2:"CD"`, ""},
@@ -93,9 +103,9 @@ func TestMessagesThatAreEasilyMisread(t *testing.T) {
 		options                format.Options
 		message, want, warning string
 	}{
-		{textFormat, "Möbel\nK\xc3", "line 2: the input mixes UTF-8 with another encoding", ""},
-		{textFormat, "K\xe4se", `"Käse"`, "Windows-1252"},
-		{csvFormat, "a\nK\xe4se", `{"a":"Käse"}`, "Windows-1252"},
+		{textFormat, "Möbel\nK\xc3", "line 2: the encoding is not UTF-8", ""},
+		{textFormat, "K\xe4se", "line 1: the encoding is not UTF-8", ""},
+		{csvFormat, "a\nK\xe4se", "line 2: the encoding is not UTF-8", ""},
 		{format.Options{Format: plain.Text, Encoding: "ibm037"}, "\xc1\x15", "\"A\u0085\"", ""},
 		{format.Options{RecordLength: 2}, "ab", `"ab"`, ""},
 		{format.Options{RecordLength: 2}, "abcd", `["ab","cd"]`, ""},

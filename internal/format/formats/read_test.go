@@ -11,7 +11,6 @@ import (
 	"testing/iotest"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 
@@ -76,8 +75,8 @@ func TestFiles(t *testing.T) {
 }
 
 var badFiles = []fileCase{
-	{textFormat, "é\n\xe9\n", "line 2: the input mixes UTF-8"},
-	{textFormat, "a\n\x81\n", "line 2: the encoding is not UTF-8 or Windows-1252"},
+	{textFormat, "é\n\xe9\n", "line 2: the encoding is not UTF-8"},
+	{textFormat, "a\n\x81\n", "line 2: the encoding is not UTF-8"},
 	{textFormat, "\xff\xfea\x00\n\x00\x00\xd8", "line 2: the encoding is not UTF-16"},
 	{format.Options{Format: plain.Text, Encoding: "utf-8"}, "\xe9", "line 1: the encoding is not UTF-8"},
 
@@ -131,9 +130,9 @@ func TestEveryWayOfSavingReadsTheSame(t *testing.T) {
 		{xmlFormat, "<?xml version=\"1.0\"?>\n<a>Köln €</a>\n", `1:{"a":"Köln €"}`},
 	}
 	for _, saved := range []encoding.Encoding{
-		unicode.UTF8, unicode.UTF8BOM, charmap.Windows1252,
-		unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
-		unicode.UTF16(unicode.BigEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
+		unicode.UTF8, unicode.UTF8BOM,
+		unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+		unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 		utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), utf32.UTF32(utf32.BigEndian, utf32.UseBOM),
 	} {
 		for _, end := range []string{"\n", "\r\n", "\r\r\n"} {

@@ -53,6 +53,8 @@ func (p *parser) explain(line int) error {
 	switch _, expected := errors.AsType[jsonscan.Expected](p.Err); {
 	case expected && p.Rest == "":
 		problem = p.Err.Error() + ", but the data ends"
+	case expected && strings.HasPrefix(found, "\x00"):
+		problem, hint = "found a NUL byte, so the encoding may not be UTF-8", text.NameEncoding
 	case expected:
 		problem = p.Err.Error() + ", found " + record.Excerpt(found)
 	case errors.Is(p.Err, jsonscan.ErrSurrogate):

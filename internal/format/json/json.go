@@ -23,18 +23,15 @@ var Format = &format.Format{Name: "json", Keys: []format.Key{text.EncodingKey, t
 type codec struct{ text.Writer }
 
 func (c *codec) Decode(_ context.Context, a *record.Arena, data []byte) (record.Value, error) {
-	// JSON between programs is UTF-8, so other bytes are damage, not a dialect.
-	data, _, err := c.Transcode(data)
+	data, err := c.Transcode(data)
 	if err != nil {
 		return record.Value{}, err
 	}
 	return Parse(a, a.Borrow(data))
 }
 
-func (c *codec) NewReader(file io.Reader, warn func(string)) format.Reader {
-	in := c.NewInput(file)
-	in.Warn = warn
-	return &reader{in: in}
+func (c *codec) NewReader(file io.Reader, _ func(string)) format.Reader {
+	return &reader{in: c.NewInput(file)}
 }
 func (c *codec) NewWriter() format.Writer { return c }
 

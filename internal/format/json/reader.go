@@ -45,8 +45,8 @@ func (r *reader) Read(_ context.Context, a *record.Arena) (format.Record, error)
 		return format.Record{}, record.BadLine(in.Line, "the record is %s", record.OverLimit)
 	}
 	line := in.Line
-	raw, err := in.ToUTF8(in.Data[:end], line)
-	if err != nil {
+	raw := in.Data[:end]
+	if err := in.Check(raw, line); err != nil {
 		return format.Record{}, err
 	}
 	in.Data, in.Line = in.Data[end:], line+text.CountLines(raw)

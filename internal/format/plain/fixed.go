@@ -35,7 +35,7 @@ func HasRecordLength(c format.Codec) bool {
 
 // Decode gives a record, or a list if there are several.
 func (f fixed) Decode(ctx context.Context, a *record.Arena, data []byte) (record.Value, error) {
-	reader := &fixedReader{fixed: f, in: window.Window{Data: data, Err: io.EOF}, script: f.encoding.NewScript(format.Warner(ctx))}
+	reader := &fixedReader{fixed: f, in: window.Window{Data: data, Err: io.EOF}}
 	var items []record.Value
 	for {
 		read, err := reader.Read(ctx, a)
@@ -52,20 +52,19 @@ func (f fixed) Decode(ctx context.Context, a *record.Arena, data []byte) (record
 	}
 }
 
-func (f fixed) NewReader(file io.Reader, warn func(string)) format.Reader {
-	return &fixedReader{fixed: f, in: window.Window{Source: file}, script: f.encoding.NewScript(warn)}
+func (f fixed) NewReader(file io.Reader, _ func(string)) format.Reader {
+	return &fixedReader{fixed: f, in: window.Window{Source: file}}
 }
 
 type fixedReader struct {
 	fixed
-	in     window.Window
-	script text.Script
-	count  int
+	in    window.Window
+	count int
 }
 
 func (r *fixedReader) Read(_ context.Context, a *record.Arena) (_ format.Record, err error) {
 	in := &r.in
-	transcoded := r.encoding.Charset != nil && r.encoding.Encoding != nil
+	transcoded := r.encoding.Converts()
 	if r.count == 0 && !r.binary && !transcoded && in.Need(len(textfile.UTF8Mark)) {
 		in.Data = bytes.TrimPrefix(in.Data, []byte(textfile.UTF8Mark))
 	}
@@ -87,6 +86,6 @@ func (r *fixedReader) Read(_ context.Context, a *record.Arena) (_ format.Record,
 			return format.Record{}, record.BadLine(r.count, "%v", err)
 		}
 	}
-	raw, err = r.script.ToUTF8(raw, r.count)
+	err = r.encoding.Check(raw, r.count)
 	return format.Record{Value: record.NewUntyped(a.Copy(raw)), Raw: raw, Line: r.count}, err
 }

@@ -63,15 +63,13 @@ type lines struct {
 	whole text.Encoding // for a message, which is not cut into lines
 }
 
-func (l lines) Decode(ctx context.Context, a *record.Arena, data []byte) (record.Value, error) {
-	data, err := l.whole.Decode(ctx, data)
+func (l lines) Decode(_ context.Context, a *record.Arena, data []byte) (record.Value, error) {
+	data, err := l.whole.Decode(data)
 	return record.NewUntyped(a.Borrow(data)), err
 }
 
 func (l lines) NewReader(file io.Reader, warn func(string)) format.Reader {
-	in := l.NewInput(file)
-	in.Warn = warn
-	return &lineReader{in: in, warn: warn}
+	return &lineReader{in: l.NewInput(file), warn: warn}
 }
 func (l lines) NewWriter() format.Writer { return l.Writer }
 

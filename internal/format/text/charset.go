@@ -3,8 +3,7 @@ package text
 
 import (
 	"bytes"
-	"context"
-	"encoding/binary"
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -21,12 +20,13 @@ import (
 )
 
 // NameEncoding is the hint for text that cannot be read.
-const NameEncoding = "name the right one with encoding: on the card, such as windows-1250 or shift_jis"
+const NameEncoding = "name the right one with encoding: on the card, such as windows-1252, windows-1250 or shift_jis"
 
 // EncodingKey names a card's encoding.
 var EncodingKey = format.Key{Name: "encoding", Read: func(o *format.Options, v yamlfile.Value) { o.Encoding = v.Text() }}
 
-// Encoding is the character encoding of a card. Without a Charset it is detected on reading, and UTF-8 on writing.
+// Encoding is the character encoding of a card. Without a Charset it is UTF-8.
+// On reading, a byte order mark comes before either.
 type Encoding struct{ *textfile.Charset }
 
 var plainUTF8 = &textfile.Charset{Name: "UTF-8"}
@@ -58,79 +58,64 @@ func Named(name string) (Encoding, error) {
 	return Encoding{&textfile.Charset{Name: name, Encoding: found}}, nil
 }
 
-// Transcode returns a whole message without its mark, and as UTF-8 if its encoding is known.
-func (e Encoding) Transcode(data []byte) ([]byte, Script, error) {
-	found, skip := textfile.Sniff(data, e.Charset)
-	s := Script{known: found}
-	if data = data[skip:]; found == nil || found.Encoding == nil {
-		return data, s, nil
+// of returns the encoding of the data that starts so, and the length of its byte order mark.
+func (e Encoding) of(start []byte) (_ Encoding, markSize int, _ error) {
+	if marked := textfile.Marked(start); marked != nil {
+		return Encoding{marked}, len(marked.Mark), nil
 	}
-	data, err := found.Encoding.NewDecoder().Bytes(data)
+	// In the wrong byte order UTF-16 is still valid, so nothing else would notice.
+	if e.Charset == textfile.UTF16LE && len(start) > 0 {
+		return e, 0, fault.Hint(record.BadLine(1, "the UTF-16 text has no byte order mark"),
+			"name its byte order with encoding: utf-16le or utf-16be on the card")
+	}
+	return e, 0, nil
+}
+
+// Converts reports whether the encoding is another than UTF-8.
+func (e Encoding) Converts() bool { return e.Charset != nil && e.Encoding != nil }
+
+// Transcode returns a whole message as UTF-8 and without its byte order mark.
+// It leaves a message that needs no converting unchecked, for a parser that checks as it goes.
+func (e Encoding) Transcode(data []byte) ([]byte, error) {
+	e, markSize, err := e.of(data)
+	if err != nil || !e.Converts() {
+		return data[markSize:], err
+	}
+	data, err = e.Encoding.NewDecoder().Bytes(data[markSize:])
 	if err != nil {
-		return nil, s, fault.New(fault.BadInput, "the data is not %s: %w", found.Name, err)
+		return nil, fault.New(fault.BadInput, "the data is not %s: %w", e.Name, err)
 	}
-	data, err = s.ToUTF8(data, 1)
-	return data, s, err
+	if err := e.Check(data, 1); err != nil {
+		return nil, err
+	}
+	return data, nil
 }
 
 // Decode returns a whole message as valid UTF-8.
-func (e Encoding) Decode(ctx context.Context, data []byte) ([]byte, error) {
-	data, script, err := e.Transcode(data)
+func (e Encoding) Decode(data []byte) ([]byte, error) {
+	data, err := e.Transcode(data)
 	if err != nil {
 		return nil, err
 	}
-	script.Warn = format.Warner(ctx)
-	return script.ToUTF8(data, 1)
+	if err := (Encoding{}).Check(data, 1); err != nil {
+		return nil, err
+	}
+	return data, nil
 }
 
-// A Script checks the characters of an input, piece by piece. If the encoding
-// is not known, the first piece that is not ASCII decides between UTF-8 and
-// Windows-1252, and later pieces must agree.
-type Script struct {
-	Warn             func(text string) // may be nil
-	known            *textfile.Charset
-	sawUTF8, sawANSI bool
-}
-
-// NewScript returns the Script of an input that has no byte order mark.
-func (e Encoding) NewScript(warn func(string)) Script { return Script{Warn: warn, known: e.Charset} }
-
-// ToUTF8 returns a piece of input, which starts at the given line, as valid UTF-8.
-func (s *Script) ToUTF8(piece []byte, line int) ([]byte, error) {
-	if isASCII(piece) {
-		return piece, nil
+// Check refuses a piece of input that was not valid in the encoding. The piece
+// has been converted to UTF-8, and starts at the given line.
+func (e Encoding) Check(piece []byte, line int) error {
+	at := -1
+	if e.Converts() {
+		at = bytes.IndexRune(piece, utf8.RuneError) // the decoder's stand-in for what it could not read
+	} else if !utf8.Valid(piece) {
+		at = invalidAt(piece)
 	}
-	valid := utf8.Valid(piece)
-	switch {
-	case s.known != nil && s.known.Encoding != nil:
-		// The decoder has put U+FFFD for what it could not read.
-		return piece, unreadable(piece, line, s.known.Name)
-	case valid && !s.sawANSI:
-		s.sawUTF8 = true
-		return piece, nil
-	case s.sawUTF8 || textfile.HoldsUTF8(piece):
-		return nil, fault.Hint(record.BadLine(line+CountLines(piece[:invalidAt(piece)]), "the input mixes UTF-8 with another encoding"),
-			"look for a character that was cut in two, and save all of it as UTF-8; or set encoding: on the card")
-	case s.known != nil:
-		return nil, unreadable(piece, line, s.known.Name)
-	case !s.sawANSI && s.Warn != nil:
-		s.Warn("the text is not UTF-8, and is read as Windows-1252; set encoding: on the card to confirm that, or to name another")
-	}
-	s.sawANSI = true
-	piece, err := textfile.Windows1252.Encoding.NewDecoder().Bytes(piece)
-	if err != nil {
-		return nil, record.BadLine(line, "%v", err)
-	}
-	return piece, unreadable(piece, line, "UTF-8 or Windows-1252")
-}
-
-// unreadable reports the first invalid byte or replacement character, if any.
-func unreadable(piece []byte, line int, name string) error {
-	at := bytes.IndexRune(piece, utf8.RuneError)
 	if at < 0 {
 		return nil
 	}
-	return fault.Hint(record.BadLine(line+CountLines(piece[:at]), "the encoding is not %s", name), NameEncoding)
+	return fault.Hint(record.BadLine(line+CountLines(piece[:at]), "the encoding is not %s", cmp.Or(e.Charset, plainUTF8).Name), NameEncoding)
 }
 
 // invalidAt returns where the first byte that is not UTF-8 is, and 0 if there is none.
@@ -143,17 +128,6 @@ func invalidAt(data []byte) int {
 		i += size
 	}
 	return 0
-}
-
-func isASCII(data []byte) bool {
-	var all uint64
-	for ; len(data) >= 8; data = data[8:] {
-		all |= binary.LittleEndian.Uint64(data)
-	}
-	for _, b := range data {
-		all |= uint64(b)
-	}
-	return all&0x8080808080808080 == 0
 }
 
 // CountLines counts line feeds.

@@ -16,7 +16,9 @@ import (
 // Input is a window on a text. It grows to hold one record and no more.
 type Input struct {
 	window.Window
-	Script
+	Encoding
+	// Warn, unless it is nil, hears of what may be a mistake in the text.
+	Warn    func(text string)
 	Line    int  // that of Data[0]
 	afterCR bool // the last line ended in a CR whose LF may yet arrive
 	begun   bool
@@ -24,12 +26,12 @@ type Input struct {
 
 // NewInput returns the text of a file.
 func (e Encoding) NewInput(file io.Reader) *Input {
-	return &Input{Window: window.Window{Source: file}, Script: Script{known: e.Charset}, Line: 1}
+	return &Input{Window: window.Window{Source: file}, Encoding: e, Line: 1}
 }
 
 // InputOf returns the text of a message that has been through Transcode.
-func InputOf(data []byte, script Script) *Input {
-	return &Input{Window: window.Window{Data: data, Err: io.EOF}, Script: script, Line: 1, begun: true}
+func InputOf(data []byte) *Input {
+	return &Input{Window: window.Window{Data: data, Err: io.EOF}, Line: 1, begun: true}
 }
 
 // Has reports whether there is a byte at i, reading up to it if need be.
@@ -39,7 +41,7 @@ func (in *Input) readTo(i int) bool {
 	// The slack lets a record of exactly the limit be followed by its line end.
 	const most = record.MaxSize + len("\r\n")
 	if !in.begun {
-		in.detectEncoding()
+		in.begin()
 	}
 	for i >= len(in.Data) {
 		if in.Err == nil && len(in.Data) > most {
@@ -52,16 +54,23 @@ func (in *Input) readTo(i int) bool {
 	return true
 }
 
-// detectEncoding drops a byte order mark, and arranges to transcode what follows.
-func (in *Input) detectEncoding() {
+// begin drops a byte order mark, and arranges to convert what follows.
+func (in *Input) begin() {
 	in.begun = true
-	// Wait for four bytes only if they can matter: a pipe may hold one short line.
-	if in.Need(2) && textfile.MayBeWide(in.Data) {
-		in.Need(4)
+	// Wait for more bytes only while they can matter: a pipe may hold one short line.
+	for textfile.MarkUndecided(in.Data) {
+		if !in.Need(len(in.Data) + 1) {
+			break
+		}
 	}
-	found, skip := textfile.Sniff(in.Data, in.known)
-	if in.Data, in.known = in.Data[skip:], found; found != nil {
-		in.Decode(found.Encoding)
+	found, markSize, err := in.of(in.Data)
+	if err != nil {
+		in.Data, in.Err = nil, err
+		return
+	}
+	in.Data, in.Encoding = in.Data[markSize:], found
+	if found.Converts() {
+		in.Window.Decode(found.Encoding)
 	}
 }
 
@@ -105,14 +114,16 @@ func (in *Input) finishLine(line []byte) ([]byte, error) {
 	if strings.HasPrefix(jsonscan.View(line), textfile.UTF8Mark) {
 		line = line[len(textfile.UTF8Mark):]
 	}
-	return in.ToUTF8(line, in.Line-1)
+	if err := in.Check(line, in.Line-1); err != nil {
+		return nil, err
+	}
+	return line, nil
 }
 
 // Whole is the format.Reader of a file that is one record.
 type Whole struct {
 	Codec format.Codec
 	File  io.Reader
-	Warn  func(text string) // may be nil
 }
 
 func (w *Whole) Read(ctx context.Context, a *record.Arena) (format.Record, error) {
@@ -128,6 +139,6 @@ func (w *Whole) Read(ctx context.Context, a *record.Arena) (format.Record, error
 		return format.Record{}, in.Err
 	}
 	// The buffer is never written again, so the value may point into it.
-	v, err := w.Codec.Decode(format.WithWarner(ctx, w.Warn), a, in.Data)
+	v, err := w.Codec.Decode(ctx, a, in.Data)
 	return format.Record{Value: v, Raw: in.Data, Line: 1}, err
 }

@@ -8,7 +8,6 @@ import (
 	"io"
 	"unicode/utf8"
 
-	"kafka-adapter/internal/config/textfile"
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
@@ -81,12 +80,20 @@ func (w Writer) Reopen(existing io.Reader) (*Input, error) {
 	}
 	in := w.NewInput(io.MultiReader(bytes.NewReader(sample), existing))
 	own := cmp.Or(w.Charset, plainUTF8)
-	if found, _ := textfile.Sniff(sample, own); found.Encoding != own.Encoding {
+	found, _, err := Encoding{own}.of(sample)
+	if err != nil {
+		return nil, err
+	}
+	if found.Encoding != own.Encoding {
 		return nil, fault.Hint(errors.New("the file is "+found.Name+", and the card writes another encoding"),
 			"set encoding: on the card to the file's own, such as utf-16 or utf-16be, or write to a new file")
 	}
 	if len(sample) == sampleSize {
 		sample = sample[:bytes.LastIndexByte(sample, '\n')+1] // the cut may fall inside a character
+	}
+	// UTF-16 without a byte order mark can pass for UTF-8, but for its NULs.
+	if own.Encoding == nil && !w.AnyBytes && bytes.IndexByte(sample, 0) >= 0 {
+		return nil, fault.Hint(errors.New("the file holds NUL bytes, so it is not the UTF-8 text that the card writes"), NameEncoding)
 	}
 	if own.Encoding == nil && !w.AnyBytes && !utf8.Valid(sample) {
 		if endsInCharacter(sample) {

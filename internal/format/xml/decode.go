@@ -34,24 +34,49 @@ func declarationOf(data []byte) []byte {
 }
 
 // toUTF8 follows a byte order mark, the card, and then the declaration.
-func (c *codec) toUTF8(ctx context.Context, data []byte) ([]byte, error) {
-	given := c.Encoding
-	// Editors change the encoding and leave the declaration. Text in another
-	// encoding is next to never valid UTF-8, so valid UTF-8 is taken as such.
-	if given.Charset != nil || utf8.Valid(data) && bytes.IndexByte(data, 0x1b) < 0 {
-		return given.Decode(ctx, data)
+func (c *codec) toUTF8(data []byte) ([]byte, error) {
+	name := encodingOf(data)
+	if c.Charset != nil || name == "" {
+		return c.Encoding.Decode(data)
 	}
-	if declared := declaredEncoding.FindSubmatch(declarationOf(data)); declared != nil {
-		// A declaration of UTF-16 that can be read as single bytes is wrong.
-		if name := strings.ToLower(string(declared[1])); !strings.HasPrefix(name, "utf") || strings.HasSuffix(name, "8") {
-			var err error
-			if given, err = text.Named(name); err != nil {
-				return nil, fault.Hint(record.BadLine(1, "%v", err), text.NameEncoding)
-			}
-		}
+	declared, err := text.Named(name)
+	if err != nil {
+		return nil, fault.Hint(record.BadLine(1, "%v", err), text.NameEncoding)
 	}
-	return given.Decode(ctx, data)
+	// Editors change the encoding and leave the declaration, so either may be the wrong one.
+	if declared.Converts() && utf8.Valid(data) && bytes.ContainsFunc(data, beyondASCII) && bytes.IndexByte(data, 0) < 0 {
+		return nil, fault.Hint(record.BadLine(1, "the document declares %s, but its text is also valid UTF-8", declared.Name),
+			"mend the declaration, or say which is right with encoding: on the card, such as utf-8")
+	}
+	return declared.Decode(data)
 }
+
+// encodingOf returns the encoding that a document declares, or "" if that is UTF-8 or makes no difference.
+func encodingOf(data []byte) string {
+	const escape = 0x1b // ISO-2022-JP and its kin hide their characters in ASCII
+	switch {
+	// XML 1.0, appendix F: the declaration's first bytes give the byte order.
+	case bytes.HasPrefix(data, []byte("<\x00?\x00")):
+		return "utf-16le"
+	case bytes.HasPrefix(data, []byte("\x00<\x00?")):
+		return "utf-16be"
+	}
+	declaration := declarationOf(data)
+	if declaration == nil || bytes.Contains(declaration, []byte("UTF-8")) {
+		return ""
+	}
+	found := declaredEncoding.FindSubmatch(declaration)
+	if found == nil || !bytes.ContainsFunc(data, beyondASCII) && bytes.IndexByte(data, escape) < 0 {
+		return ""
+	}
+	// A declaration of UTF-16 that could be read as single bytes is wrong.
+	if name := strings.ToLower(string(found[1])); !strings.HasPrefix(name, "utf") {
+		return name
+	}
+	return ""
+}
+
+func beyondASCII(r rune) bool { return r >= utf8.RuneSelf }
 
 // A parser builds an object whose one field is the root element.
 type parser struct {
@@ -65,9 +90,9 @@ type parser struct {
 
 var parsers = sync.Pool{New: func() any { return &parser{namespaces: map[string]string{}} }}
 
-func (c *codec) Decode(ctx context.Context, a *record.Arena, data []byte) (record.Value, error) {
+func (c *codec) Decode(_ context.Context, a *record.Arena, data []byte) (record.Value, error) {
 	const kept = 64 << 10 // the parser of a huge message must not pin its memory
-	data, err := c.toUTF8(ctx, data)
+	data, err := c.toUTF8(data)
 	if err != nil {
 		return record.Value{}, err
 	}

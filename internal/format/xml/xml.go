@@ -32,7 +32,7 @@ func newCodec(o format.Options) (_ format.Codec, err error) {
 	return c, err
 }
 
-func (c *codec) NewReader(file io.Reader, warn func(string)) format.Reader {
-	return &text.Whole{Codec: c, File: file, Warn: warn}
+func (c *codec) NewReader(file io.Reader, _ func(string)) format.Reader {
+	return &text.Whole{Codec: c, File: file}
 }
 func (c *codec) NewWriter() format.Writer { return c.Writer }

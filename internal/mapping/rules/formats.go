@@ -7,6 +7,7 @@ import (
 	"io"
 	"math/big"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/shopspring/decimal"
 
@@ -58,11 +59,16 @@ func (c *call) chargeParsed(text string, fields int) bool {
 }
 
 func fromXML(c *call) value {
-	text, codec := c.text(0), c.codec(xml.Format)
-	if !c.chargeParsed(text, strings.Count(text, "<")+strings.Count(text, "=")) {
+	text, options := c.text(0), format.Options{Format: xml.Format}
+	// Text has been decoded already, so its declaration no longer says what its bytes are.
+	if !c.args[0].Binary() && utf8.ValidString(text) {
+		options.Encoding = "utf-8"
+	}
+	codec, err := xml.Format.New(options)
+	if !c.succeeds(err) || !c.chargeParsed(text, strings.Count(text, "<")+strings.Count(text, "=")) {
 		return value{}
 	}
-	return c.result(codec.Decode(format.WithWarner(context.Background(), c.state.Warn), nil, []byte(text)))
+	return c.result(codec.Decode(context.Background(), nil, []byte(text)))
 }
 
 // fromCSV always gives a list, so that a rule need not ask how many rows there are.

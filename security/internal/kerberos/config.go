@@ -56,7 +56,7 @@ func (p *profile) read(path string, depth int) error {
 	if depth > maxIncludeDepth {
 		return fmt.Errorf("%s: includes are nested more than %d deep", path, maxIncludeDepth)
 	}
-	text, err := textfile.Read(path)
+	text, err := textfile.ReadUnchecked(path) // Kerberos itself takes the file as bytes
 	if err != nil {
 		return err
 	}
