@@ -233,12 +233,14 @@ func (r *reader) message(writer *protobuf.File, path []int) (datum.Codec, error)
 	if path == nil {
 		path = []int{0}
 	}
-	written, err := writer.At(path)
+	written, err := writer.At(path, r.Type)
+	if errors.Is(err, protobuf.ErrAmbiguous) {
+		// The message is valid, so it must be neither skipped nor set aside.
+		err = fault.New(fault.Usage, "cannot tell the %s's Protobuf type: %w", r.name, err)
+		return nil, fault.Hint(err, "name the type with -VTYPE, or for keys with -KTYPE")
+	}
 	if err != nil {
 		return nil, err
-	}
-	if wanted, _ := writer.Named(r.Type); r.Type != "" && wanted != written {
-		return nil, fmt.Errorf("it is a %s, not a %s", written.Name(), r.Type)
 	}
 	if r.local == nil || r.local.protobuf == nil {
 		return written, nil

@@ -82,7 +82,7 @@ func (l *loader) add(name, file string) error {
 	d := document{name: name, text: text}
 	for _, other := range wanted {
 		// What is not found may be defined elsewhere, and compiling tells if it is not.
-		if found := l.find(other, filepath.Dir(file)); found != "" && !slices.Contains(l.started, found) {
+		if found := l.find(other, filepath.Dir(file)); found != "" && !slices.Contains(l.started, found) && !l.has(other) {
 			if err := l.add(other, found); err != nil {
 				return err
 			}
@@ -111,10 +111,27 @@ func (l *loader) find(name, dir string) string {
 		}
 		return ""
 	}
-	for _, file := range []string{filepath.Join(l.dir, name), filepath.Join(dir, name), filepath.Join(dir, path.Base(name))} {
+	places := []string{filepath.Join(l.dir, name), filepath.Join(dir, name)}
+	if l.typ == sr.TypeProtobuf {
+		// Imports are written from the root of a package tree, which is some folder above the schema.
+		for _, root := range foldersAbove(l.dir) {
+			places = append(places, filepath.Join(root, name))
+		}
+	}
+	for _, file := range append(places, filepath.Join(dir, path.Base(name))) {
 		if _, err := os.Stat(file); !errors.Is(err, fs.ErrNotExist) {
 			return file
 		}
 	}
 	return ""
+}
+
+// foldersAbove returns the folders that hold dir, the nearest first.
+func foldersAbove(dir string) (folders []string) {
+	dir, err := filepath.Abs(dir)
+	for err == nil && dir != filepath.Dir(dir) {
+		dir = filepath.Dir(dir)
+		folders = append(folders, dir)
+	}
+	return folders
 }

@@ -38,6 +38,18 @@ const occurrenceSize = 40
 var errRequired = errors.New("the field is required, and missing")
 
 func (d *decoder) message(m *Message, data []byte) (record.Value, error) {
+	if m.known != nil {
+		return d.unpack(m, data)
+	}
+	v, err := d.object(m, data)
+	if err != nil || m.special == nil {
+		return v, err
+	}
+	return m.special.decode(d.arena, v, d.style)
+}
+
+// object decodes a message to its fields, whatever its type.
+func (d *decoder) object(m *Message, data []byte) (record.Value, error) {
 	if d.depth >= record.MaxDepth {
 		return record.Value{}, datum.ErrTooDeep
 	}
@@ -59,7 +71,7 @@ func (d *decoder) message(m *Message, data []byte) (record.Value, error) {
 		if count == 0 && f.required {
 			return record.Value{}, datum.InField(f.name, errRequired)
 		}
-		if count == 0 && f.presence && !m.descriptor.IsMapEntry() {
+		if count == 0 && f.presence && !m.entry {
 			continue
 		}
 		v, err := d.field(f, found[:count])
@@ -70,9 +82,6 @@ func (d *decoder) message(m *Message, data []byte) (record.Value, error) {
 		fields[len(fields)-1].Set(f.name, v)
 	}
 	d.depth--
-	if m.special != nil {
-		return m.special.decode(d.arena, record.NewObject(fields), d.style)
-	}
 	return record.NewObject(fields), nil
 }
 

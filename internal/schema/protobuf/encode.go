@@ -22,13 +22,21 @@ func (m *Message) Encode(dst []byte, v record.Value, _ datum.Style) ([]byte, err
 type encoder struct{ limit, depth int }
 
 func (e *encoder) message(dst []byte, m *Message, v record.Value) (_ []byte, err error) {
-	if e.depth >= record.MaxDepth {
-		return nil, datum.ErrTooDeep
+	if m.known != nil {
+		return e.pack(dst, m, v)
 	}
 	if m.special != nil {
 		if v, err = m.special.encode(v); err != nil {
 			return nil, err
 		}
+	}
+	return e.object(dst, m, v)
+}
+
+// object encodes a message from its fields, whatever its type.
+func (e *encoder) object(dst []byte, m *Message, v record.Value) ([]byte, error) {
+	if e.depth >= record.MaxDepth {
+		return nil, datum.ErrTooDeep
 	}
 	var room [24]*record.Value
 	given, err := m.names.Match(v, room[:])
@@ -60,9 +68,13 @@ func (f *field) isSet(v *record.Value) bool {
 	case v == nil:
 		return false
 	case v.IsNil():
-		return !f.list && f.message != nil && f.message.Name() == anyValue
+		return !f.list && f.holdsNull()
 	}
 	return !v.Untyped() || v.Text() != "" || f.kind == protoreflect.StringKind
+}
+
+func (f *field) holdsNull() bool {
+	return f.message != nil && f.message.Name() == anyValue || f.enum != nil && f.Enum().FullName() == "google.protobuf.NullValue"
 }
 
 func (m *Message) checkOneof(at int, given []*record.Value) error {
@@ -198,6 +210,9 @@ func (f *field) bits(v record.Value) (uint64, error) {
 	case protoreflect.EnumKind:
 		if symbol := f.enum.ByName(protoreflect.Name(v.Content().Text())); symbol != nil {
 			return uint64(symbol.Number()), nil
+		}
+		if v.IsNil() && f.holdsNull() {
+			return 0, nil
 		}
 		if v.Kind() != record.Number {
 			return 0, datum.Mismatch(v, "a name from "+string(f.Enum().FullName()))

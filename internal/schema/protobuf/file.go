@@ -3,35 +3,20 @@
 package protobuf
 
 import (
-	"bytes"
-	"context"
-	"embed"
-	"encoding/base64"
 	"errors"
 	"fmt"
-	"io/fs"
-	"slices"
 	"strings"
 
-	"github.com/bufbuild/protocompile"
-	"github.com/bufbuild/protocompile/parser"
-	"github.com/bufbuild/protocompile/reporter"
 	"google.golang.org/protobuf/encoding/protowire"
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
-	"google.golang.org/protobuf/types/descriptorpb"
 
 	"kafka-adapter/internal/schema/datum"
 )
 
-// included holds the imports that registries know without a reference.
-//
-//go:embed include
-var included embed.FS
-
 // File is a compiled .proto file.
 type File struct {
 	descriptor protoreflect.FileDescriptor
+	top        []*Message
 	messages   map[protoreflect.FullName]*Message
 }
 
@@ -42,6 +27,10 @@ type Message struct {
 	names      datum.Names
 	byNumber   map[protowire.Number]int
 	special    *special
+	entry      bool       // of a map
+	nested     []*Message // only for the types that the file itself declares
+	// known is set only for Any, and holds the types that it can be unpacked to.
+	known map[protoreflect.FullName]*Message
 }
 
 // field holds what a descriptor would be asked for each message.
@@ -58,89 +47,145 @@ type field struct {
 	enum                          protoreflect.EnumValueDescriptors
 }
 
-// Compile compiles the file called name. Each of files is text, or a FileDescriptorProto
-// in base64, which is how Confluent's Python client registers it.
-func Compile(ctx context.Context, name string, files map[string]string) (*File, error) {
-	find := func(path string) (protocompile.SearchResult, error) {
-		text, given := files[path]
-		if !given {
-			source, err := included.ReadFile("include/" + path)
-			if err != nil {
-				err = fmt.Errorf("the import %q is not there", path)
-			}
-			return protocompile.SearchResult{Source: bytes.NewReader(source)}, err
+// builder makes the messages of a file, and those that they use.
+type builder struct {
+	messages   map[protoreflect.FullName]*Message
+	entries    map[protoreflect.FullName]bool
+	visited    map[string]bool // files
+	declared   []protoreflect.MessageDescriptor
+	extensions map[protoreflect.FullName][]protoreflect.FieldDescriptor // by the message that they extend
+}
+
+func newFile(descriptor protoreflect.FileDescriptor, entries map[protoreflect.FullName]bool) *File {
+	b := builder{
+		messages:   map[protoreflect.FullName]*Message{},
+		entries:    entries,
+		visited:    map[string]bool{},
+		extensions: map[protoreflect.FullName][]protoreflect.FieldDescriptor{},
+	}
+	b.visitFile(descriptor)
+	f := &File{descriptor: exported(descriptor), messages: b.messages}
+	f.top = b.addAll(f.descriptor.Messages())
+	if packer := b.messages[anyName]; packer != nil {
+		for _, file := range wellKnownFiles() {
+			b.visitFile(file)
 		}
-		if descriptor := serialized(text); descriptor != nil {
-			descriptor.Name = &path
-			return protocompile.SearchResult{Proto: descriptor}, nil
+		for _, d := range b.declared {
+			b.add(d)
 		}
-		return protocompile.SearchResult{Source: strings.NewReader(text)}, nil
+		packer.known = b.messages
 	}
-	compiler := protocompile.Compiler{Resolver: protocompile.WithStandardImports(protocompile.ResolverFunc(find))}
-	compiled, err := compiler.Compile(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	f := &File{descriptor: compiled[0], messages: map[protoreflect.FullName]*Message{}}
-	f.addAll(f.descriptor.Messages())
-	return f, nil
+	return f
 }
 
-func serialized(text string) *descriptorpb.FileDescriptorProto {
-	descriptor := new(descriptorpb.FileDescriptorProto)
-	if data, err := base64.StdEncoding.DecodeString(text); err != nil || proto.Unmarshal(data, descriptor) != nil {
-		return nil
+// exported returns the file whose messages a schema stands for. As for Confluent's
+// serializers, a file that has none of its own stands for its only public import.
+func exported(file protoreflect.FileDescriptor) protoreflect.FileDescriptor {
+	var public []protoreflect.FileDescriptor
+	for i := range file.Imports().Len() {
+		if imported := file.Imports().Get(i); imported.IsPublic {
+			public = append(public, imported.FileDescriptor)
+		}
 	}
-	return descriptor
+	if file.Messages().Len() > 0 || len(public) != 1 {
+		return file
+	}
+	return exported(public[0])
 }
 
-// Imports returns the files that text imports, but for those that need no reference.
-func Imports(name, text string) ([]string, error) {
-	handler := reporter.NewHandler(nil)
-	tree, err := parser.Parse(name, strings.NewReader(text), handler)
-	if err != nil {
-		return nil, err
+// visitFile collects the messages and extensions of a file and of all that it imports.
+func (b *builder) visitFile(file protoreflect.FileDescriptor) {
+	if b.visited[file.Path()] {
+		return
 	}
-	result, err := parser.ResultFromAST(tree, false, handler)
-	if err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(result.FileDescriptorProto().GetDependency(), func(path string) bool {
-		_, err := fs.Stat(included, "include/"+path)
-		return err == nil || strings.HasPrefix(path, "google/protobuf/")
-	}), nil
-}
-
-func (f *File) addAll(list protoreflect.MessageDescriptors) {
-	for i := range list.Len() {
-		f.add(list.Get(i))
-		f.addAll(list.Get(i).Messages())
+	b.visited[file.Path()] = true
+	b.visit(file.Messages(), file.Extensions())
+	for i := range file.Imports().Len() {
+		b.visitFile(file.Imports().Get(i).FileDescriptor)
 	}
 }
 
-func (f *File) add(descriptor protoreflect.MessageDescriptor) *Message {
-	if m := f.messages[descriptor.FullName()]; m != nil {
+func (b *builder) visit(messages protoreflect.MessageDescriptors, extensions protoreflect.ExtensionDescriptors) {
+	for i := range extensions.Len() {
+		extended := extensions.Get(i).ContainingMessage().FullName()
+		b.extensions[extended] = append(b.extensions[extended], extensions.Get(i))
+	}
+	for i := range messages.Len() {
+		d := messages.Get(i)
+		b.declared = append(b.declared, d)
+		b.visit(d.Messages(), d.Extensions())
+	}
+}
+
+func (b *builder) addAll(list protoreflect.MessageDescriptors) []*Message {
+	all := make([]*Message, list.Len())
+	for i := range all {
+		all[i] = b.add(list.Get(i))
+		all[i].nested = b.addAll(list.Get(i).Messages())
+	}
+	return all
+}
+
+func (b *builder) add(descriptor protoreflect.MessageDescriptor) *Message {
+	name := descriptor.FullName()
+	if m := b.messages[name]; m != nil {
 		return m
 	}
-	m := &Message{descriptor: descriptor, byNumber: map[protowire.Number]int{}, special: specialFor(descriptor)}
-	f.messages[descriptor.FullName()] = m
+	m := &Message{
+		descriptor: descriptor,
+		byNumber:   map[protowire.Number]int{},
+		special:    specialFor(descriptor),
+		entry:      descriptor.IsMapEntry() || b.entries[name],
+	}
+	b.messages[name] = m
 	for i := range descriptor.Fields().Len() {
-		d := descriptor.Fields().Get(i)
-		own := field{
-			FieldDescriptor: d, name: string(d.Name()), number: d.Number(), kind: d.Kind(), wire: wireType(d.Kind()),
-			list: d.IsList(), isMap: d.IsMap(), packed: d.IsPacked(), presence: d.HasPresence(),
-			required: d.Cardinality() == protoreflect.Required, oneof: d.ContainingOneof(),
-		}
-		if d.Message() != nil {
-			own.message = f.add(d.Message())
-		}
-		if d.Enum() != nil {
-			own.enum = d.Enum().Values()
-		}
-		m.names.Add(own.name, d.JSONName())
-		m.fields, m.byNumber[own.number] = append(m.fields, own), i
+		b.addField(m, descriptor.Fields().Get(i))
+	}
+	for _, extension := range b.extensions[name] {
+		b.addField(m, extension)
 	}
 	return m
+}
+
+func (b *builder) addField(m *Message, d protoreflect.FieldDescriptor) {
+	f := field{
+		FieldDescriptor: d, name: shownName(d), number: d.Number(), kind: d.Kind(), packed: d.IsPacked(),
+		presence: d.HasPresence() || d.IsExtension(), required: d.Cardinality() == protoreflect.Required, oneof: d.ContainingOneof(),
+	}
+	if d.Message() != nil {
+		f.message = b.add(d.Message())
+	}
+	if d.Enum() != nil {
+		f.enum = d.Enum().Values()
+	}
+	if d.Cardinality() == protoreflect.Repeated {
+		f.isMap = f.message != nil && f.message.entry
+		f.list = !f.isMap
+	}
+	// A map has lengths even in a file whose other messages are delimited.
+	if f.kind == protoreflect.GroupKind && (f.isMap || m.entry) {
+		f.kind = protoreflect.MessageKind
+	}
+	f.wire = wireType(f.kind)
+
+	spellings := []string{d.JSONName()}
+	if f.kind == protoreflect.GroupKind {
+		spellings = append(spellings, d.TextName())
+	}
+	m.names.Add(f.name, spellings...)
+	m.byNumber[f.number] = len(m.fields)
+	m.fields = append(m.fields, f)
+}
+
+// shownName returns a field's name in JSON. That is its own, unless protojson would take it for another field.
+func shownName(d protoreflect.FieldDescriptor) string {
+	if d.IsExtension() {
+		return "[" + string(d.FullName()) + "]"
+	}
+	if d.ContainingMessage().Fields().ByJSONName(string(d.Name())) != nil {
+		return d.JSONName()
+	}
+	return string(d.Name())
 }
 
 func wireType(kind protoreflect.Kind) protowire.Type {
@@ -158,58 +203,31 @@ func wireType(kind protoreflect.Kind) protowire.Type {
 	}
 }
 
+var errNoMessage = errors.New("it defines no message")
+
 // Named returns a message of the file by its name, with or without the package. No name means the first.
 func (f *File) Named(name string) (*Message, error) {
-	if f.descriptor.Messages().Len() == 0 {
-		return nil, errors.New("it defines no message")
+	if len(f.top) == 0 {
+		return nil, errNoMessage
 	}
 	if name == "" {
-		return f.At([]int{0})
+		return f.top[0], nil
 	}
 	for _, full := range []string{strings.TrimPrefix(name, "."), string(f.descriptor.Package()) + "." + name} {
 		if m := f.messages[protoreflect.FullName(full)]; m != nil && m.descriptor.ParentFile().Path() == f.descriptor.Path() {
 			return m, nil
 		}
 	}
-	var names []string
-	for i := range f.descriptor.Messages().Len() {
-		names = append(names, string(f.descriptor.Messages().Get(i).FullName()))
-	}
-	return nil, fmt.Errorf("it has no message %s, only %s", name, strings.Join(names, ", "))
+	return nil, fmt.Errorf("it has no message %s, only %s", name, joinNames(f.top, ", "))
 }
 
-// At returns the message that a path of indexes leads to.
-func (f *File) At(indexes []int) (m *Message, _ error) {
-	list := f.descriptor.Messages()
-	for _, index := range indexes {
-		var all, declared []protoreflect.MessageDescriptor
-		for i := range list.Len() {
-			if all = append(all, list.Get(i)); !list.Get(i).IsMapEntry() {
-				declared = append(declared, list.Get(i))
-			}
-		}
-		// Python and Go count a map field's hidden message. An index that lands on one is Java's, which does not.
-		if index >= 0 && index < len(all) && all[index].IsMapEntry() {
-			all = declared
-		}
-		if index < 0 || index >= len(all) {
-			return nil, fmt.Errorf("it has no message at the indexes %v", indexes)
-		}
-		m, list = f.messages[all[index].FullName()], all[index].Messages()
+func joinNames(messages []*Message, separator string) string {
+	var names []string
+	for _, m := range messages {
+		names = append(names, m.Name())
 	}
-	if m == nil {
-		return nil, errors.New("no message is named")
-	}
-	return m, nil
+	return strings.Join(names, separator)
 }
 
 // Name returns the message's full name.
 func (m *Message) Name() string { return string(m.descriptor.FullName()) }
-
-// Indexes returns the path to the message within its file.
-func (m *Message) Indexes() (path []int) {
-	for d := protoreflect.Descriptor(m.descriptor); d.Parent() != nil; d = d.Parent() {
-		path = slices.Insert(path, 0, d.Index())
-	}
-	return path
-}

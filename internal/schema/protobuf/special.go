@@ -3,6 +3,7 @@ package protobuf
 import (
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/shopspring/decimal"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -26,6 +27,8 @@ func specialFor(d protoreflect.MessageDescriptor) *special {
 		return &special{decodeTimestamp, orObject(encodeTimestamp)}
 	case name == "google.protobuf.Duration":
 		return &special{decodeDuration, orObject(encodeDuration)}
+	case name == "google.protobuf.FieldMask":
+		return &special{decodeUnchanged, orObject(encodeFieldMask)}
 	case name == "google.type.Date":
 		return &special{decodeDate, orObject(encodeDate)}
 	case name == "google.type.TimeOfDay":
@@ -89,13 +92,45 @@ func encodeAnyValue(v record.Value) (record.Value, error) {
 	}
 }
 
-// newTime shows 0, 3, 6 or 9 digits after the seconds, as protojson does.
-func newTime(a *record.Arena, clock datum.Clock, seconds int64, object record.Value, style datum.Style) record.Value {
-	nanos, digits := numberIn(object, "nanos"), 9
-	for rest := nanos; digits > 0 && rest%1000 == 0; rest /= 1000 {
+func decodeUnchanged(_ *record.Arena, object record.Value, _ datum.Style) (record.Value, error) {
+	return object, nil
+}
+
+// encodeFieldMask reads protojson's form, in which the paths are in camel case with commas between them.
+func encodeFieldMask(v record.Value) (record.Value, error) {
+	text, err := datum.Text(v)
+	if err != nil || text == "" {
+		return record.NewObject(nil), err
+	}
+	var paths []record.Value
+	for camel := range strings.SplitSeq(text, ",") {
+		var path strings.Builder
+		for _, r := range camel {
+			if unicode.IsUpper(r) {
+				path.WriteByte('_')
+			}
+			path.WriteRune(unicode.ToLower(r))
+		}
+		if !protoreflect.FullName(path.String()).IsValid() {
+			return v, datum.Mismatch(v, "paths such as id,buyer.fullName")
+		}
+		paths = append(paths, record.NewText(path.String()))
+	}
+	return oneField("paths", record.NewList(paths)), nil
+}
+
+// fractionDigits returns how many digits protojson shows after the seconds: 0, 3, 6 or 9.
+func fractionDigits(nanos int64) int {
+	digits := 9
+	for ; digits > 0 && nanos%1000 == 0; nanos /= 1000 {
 		digits -= 3
 	}
-	if v, ok := clock.New(a, seconds, nanos, digits, style); ok {
+	return digits
+}
+
+func newTime(a *record.Arena, clock datum.Clock, seconds int64, object record.Value, style datum.Style) record.Value {
+	nanos := numberIn(object, "nanos")
+	if v, ok := clock.New(a, seconds, nanos, fractionDigits(nanos), style); ok {
 		return v
 	}
 	return object
@@ -140,8 +175,9 @@ func encodeTimeOfDay(v record.Value) (record.Value, error) {
 }
 
 func decodeDuration(_ *record.Arena, object record.Value, _ datum.Style) (record.Value, error) {
-	seconds := decimal.New(numberIn(object, "seconds"), 0).Add(decimal.New(numberIn(object, "nanos"), -9))
-	return record.NewText(seconds.String() + "s"), nil
+	nanos := numberIn(object, "nanos")
+	seconds := decimal.New(numberIn(object, "seconds"), 0).Add(decimal.New(nanos, -9))
+	return record.NewText(seconds.StringFixed(int32(fractionDigits(nanos))) + "s"), nil
 }
 
 func encodeDuration(v record.Value) (record.Value, error) {

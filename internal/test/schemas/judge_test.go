@@ -28,11 +28,12 @@ type row struct {
 }
 
 type request struct {
-	Op       string `json:"op"` // write, write-headers or read
+	Op       string `json:"op"` // write, write-headers, read or compare-built-in
 	Sample   string `json:"sample"`
 	Registry string `json:"registry"`
 	Topic    string `json:"topic"` // names the subjects
 	Rows     []row  `json:"rows"`
+	Folder   string `json:"folder"` // of the built-in Protobuf imports
 }
 
 // judge is testdata/judge.py. One process serves all the tests, since it takes seconds to load.

@@ -24,6 +24,9 @@ var samples = []sample{
 	{name: "avro-logical", kind: "avro", key: "key.avsc", value: "logical.avsc"},
 	{name: "protobuf", kind: "protobuf", key: "key.proto", value: "order.proto"},
 	{name: "protobuf-nested", kind: "protobuf", key: "key.proto", value: "order.proto", message: "shop.Part.Serial"},
+	{name: "protobuf-after-map", kind: "protobuf", key: "key.proto", value: "event.proto", message: "shop.Event.Paid"},
+	{name: "protobuf-known", kind: "protobuf", key: "key.proto", value: "event.proto"},
+	{name: "protobuf-extension", kind: "protobuf", key: "key.proto", value: "ticket.proto"},
 	{name: "json", kind: "json", key: "key.json", value: "order.json"},
 }
 
@@ -70,9 +73,13 @@ func TestPythonReadsTheSchemasThatWeRegister(t *testing.T) {
 			rows := judge.ask(t, request{Op: "write", Sample: s.name, Registry: elsewhere, Topic: topic})
 			files := fmt.Sprintf("-KSCHEMA testdata/%[1]s/%s -VSCHEMA testdata/%[1]s/%[3]s", s.kind, s.key, s.value)
 			judge.reads(t, r.registry, s.name, r.put(t, topic, s.handling()+files+s.messageType(), rows))
-			r.gets(t, topic, s.handling(), rows)
+			r.gets(t, topic, s.handling()+s.messageType(), rows)
 		})
 	}
+}
+
+func TestTheBuiltInImportsAreGooglesAndConfluents(t *testing.T) {
+	python(t).ask(t, request{Op: "compare-built-in", Folder: "../../schema/protobuf/include"})
 }
 
 func TestOneTopicMixesTheThreeTypes(t *testing.T) {

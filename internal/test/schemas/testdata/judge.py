@@ -5,6 +5,7 @@ returns a sample's records; "read" checks that records hold that sample.
 """
 
 import base64
+import importlib
 import json
 import math
 import re
@@ -19,13 +20,15 @@ from pathlib import Path
 from uuid import UUID
 
 from confluent_kafka import schema_registry as sr
+from confluent_kafka.schema_registry import confluent
 from confluent_kafka.schema_registry.avro import AvroDeserializer, AvroSerializer
 from confluent_kafka.schema_registry.confluent.type import decimal_pb2
 from confluent_kafka.schema_registry.json_schema import JSONDeserializer, JSONSerializer
 from confluent_kafka.schema_registry.protobuf import ProtobufDeserializer, ProtobufSerializer
 from confluent_kafka.schema_registry.serde import SchemaId
 from confluent_kafka.serialization import SerializationContext
-from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from google.protobuf import any_pb2, descriptor_pb2, descriptor_pool, duration_pb2, message_factory
+from google.type import money_pb2
 from grpc_tools import protoc
 
 HERE = Path(__file__).parent
@@ -85,31 +88,47 @@ class JSON(Avro):
         return json.loads(text, parse_float=Decimal)
 
 
-def compile_protos(folder, *names):
-    """Returns a pool that holds the named files, as protoc reads them."""
+def run_protoc(folder, *arguments):
     with tempfile.TemporaryDirectory() as work:
-        known, compiled = Path(work, "known"), Path(work, "compiled")
+        known = Path(work, "known")  # Confluent's client has no .proto files
         decimal = descriptor_pb2.FileDescriptorProto.FromString(decimal_pb2.DESCRIPTOR.serialized_pb)
         known.write_bytes(descriptor_pb2.FileDescriptorSet(file=[decimal]).SerializeToString())
-        options = [f"-I{folder}", f"-I{files('grpc_tools') / '_proto'}", f"--descriptor_set_in={known}"]
-        if protoc.main(["protoc", *options, "--include_imports", f"-o{compiled}", *names]):
-            raise ValueError(f"protoc refuses {names}")
-        pool = descriptor_pool.DescriptorPool()
-        for file in descriptor_pb2.FileDescriptorSet.FromString(compiled.read_bytes()).file:
-            pool.Add(file)
-        return pool
+        roots = [folder, files("grpc_tools") / "_proto", Path(money_pb2.__file__).parents[2]]
+        if protoc.main(["protoc", *(f"-I{root}" for root in roots), f"--descriptor_set_in={known}", *arguments]):
+            raise ValueError(f"protoc refuses {arguments}")
 
 
-PROTOS = compile_protos(HERE / "protobuf", "order.proto", "key.proto")
+def compile_proto(folder, name):
+    """Returns the descriptor of a file, as protoc reads it."""
+    with tempfile.TemporaryDirectory() as work:
+        compiled = Path(work, "compiled")
+        run_protoc(folder, f"-o{compiled}", name)
+        return descriptor_pb2.FileDescriptorSet.FromString(compiled.read_bytes()).file[0]
+
+
+def generate_modules(folder):
+    """Imports the _pb2 modules of a folder's files. Their descriptors are what users' programs register."""
+    sys.modules |= {"confluent": confluent, "confluent.type": confluent.type}  # as the generated code names them
+    names = sorted(path.name for path in folder.glob("*.proto"))
+    with tempfile.TemporaryDirectory() as work:
+        run_protoc(folder, f"--python_out={work}", *names)
+        sys.path.insert(0, work)
+        return {name: importlib.import_module(name.replace(".proto", "_pb2")) for name in names}
+
+
+MODULES = generate_modules(HERE / "protobuf")
 
 
 class Protobuf:
-    def __init__(self, path, name):
-        self.path, self.name = path, name
-        self.message = message_factory.GetMessageClass(PROTOS.FindMessageTypeByName(name))
+    def __init__(self, name):
+        self.name = name
+        self.message = message_factory.GetMessageClass(descriptor_pool.Default().FindMessageTypeByName(name))
+
+    def build(self, value):
+        return self.message(**value) if isinstance(value, dict) else value
 
     def write(self, client, value, context, config):
-        return ProtobufSerializer(self.message, client, config)(self.message(**value), context)
+        return ProtobufSerializer(self.message, client, config)(self.build(value), context)
 
     def read(self, client, data, context):
         prefix = SchemaId("PROTOBUF")
@@ -129,16 +148,17 @@ class Protobuf:
                 Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(folder, name).write_text(file.schema_str)
                 pending += [(r.name, client.get_version(r.subject, r.version).schema) for r in file.references or []]
-            root = compile_protos(folder, "root.proto").FindFileByName("root.proto")
-        file = descriptor_pb2.FileDescriptorProto.FromString(root.serialized_pb)
+            file = compile_proto(folder, "root.proto")
         name, messages = file.package, file.message_type
         for index in indexes:
+            # The descriptor that Confluent's server makes has the entries of maps last.
+            messages = sorted(messages, key=lambda message: message.options.map_entry)
             name, messages = f"{name}.{messages[index].name}", messages[index].nested_type
         if name != self.name:
             raise ValueError(f"the indexes {indexes} name {name}, not {self.name}")
 
     def plain(self, value):
-        message = self.message(**value) if isinstance(value, dict) else value
+        message = self.build(value)
         if self.name == "shop.Order" and message.HasField("total"):
             message.total.amount.ClearField("precision")  # a hint for rounding, and no part of the number
         return message.SerializeToString(deterministic=True)
@@ -150,6 +170,19 @@ def proto_decimal(text):
     return {"value": unscaled.to_bytes(unscaled.bit_length() // 8 + 1, "big", signed=True), "scale": len(places)}
 
 
+def packed(message):
+    result = any_pb2.Any()
+    result.Pack(message)
+    return result
+
+
+def extended_ticket():
+    module = MODULES["ticket.proto"]
+    ticket = module.Ticket(id="A")
+    ticket.Extensions[module.cents] = 50
+    return ticket
+
+
 @dataclass
 class Sample:
     key: object
@@ -158,7 +191,7 @@ class Sample:
 
 
 TOMBSTONE = (None, "null")
-AVRO_KEY, PROTO_KEY = Avro("avro/key.avsc"), Protobuf("protobuf/key.proto", "shop.Key")
+AVRO_KEY, PROTO_KEY = Avro("avro/key.avsc"), Protobuf("shop.Key")
 PARTS = {"name": "crate", "next": {"name": "lid", "next": {"name": "nail"}}}
 AN_ID = UUID("123e4567-e89b-12d3-a456-426614174000")
 
@@ -226,7 +259,7 @@ SAMPLES = {
             "duration": "AAAAAAAAAAAAAAAA"
         }'''),
     ]),
-    "protobuf": Sample(PROTO_KEY, Protobuf("protobuf/order.proto", "shop.Order"), [
+    "protobuf": Sample(PROTO_KEY, Protobuf("shop.Order"), [
         ({
             "order_id": BIG, "serial": 2**64 - 1, "change": -3,
             "total": {"amount": proto_decimal(DIGITS_38), "currency": "EUR"}, "state": "PAID", "rush": True,
@@ -249,8 +282,27 @@ SAMPLES = {
             "order_id": 0, "serial": 0, "change": 0, "state": "OPEN", "rush": false, "weights": [], "seal": "", "stock": {}
         }'''),
     ]),
-    "protobuf-nested": Sample(PROTO_KEY, Protobuf("protobuf/order.proto", "shop.Part.Serial"), [
+    "protobuf-nested": Sample(PROTO_KEY, Protobuf("shop.Part.Serial"), [
         ({"number": BIG}, '{"number": 9007199254740993}'),
+    ]),
+    "protobuf-after-map": Sample(PROTO_KEY, Protobuf("shop.Event.Paid"), [
+        ({"cents": 5}, '{"cents": 5}'),
+    ]),
+    "protobuf-known": Sample(PROTO_KEY, Protobuf("shop.Event"), [
+        ({
+            "details": [packed(MODULES["event.proto"].Event.Paid(cents=5)), packed(duration_pb2.Duration(nanos=500000000))],
+            "changed": {"paths": ["buyer.full_name"]}, "place": {"latitude": 59.9, "longitude": 10.7}, "day": "FRIDAY",
+        }, """{
+            "tags": {},
+            "details": [
+                {"@type": "type.googleapis.com/shop.Event.Paid", "cents": 5},
+                {"@type": "type.googleapis.com/google.protobuf.Duration", "value": "0.500s"}
+            ],
+            "changed": {"paths": ["buyer.full_name"]}, "place": {"latitude": 59.9, "longitude": 10.7}, "day": "FRIDAY"
+        }"""),
+    ]),
+    "protobuf-extension": Sample(PROTO_KEY, Protobuf("shop.Ticket"), [
+        (extended_ticket(), '{"id": "A", "[shop.cents]": 50}'),
     ]),
     "json": Sample(JSON("json/key.json"), JSON("json/order.json", {"money.json": "json/money.json"}), [
         ({
@@ -302,12 +354,32 @@ def read(client, sample, request):
     return {}
 
 
+def compare_built_in(request):
+    """Checks that a folder's files declare what Google's and Confluent's generated modules do."""
+    folder = Path(request["folder"]).resolve()
+    for path in folder.rglob("*.proto"):
+        name = path.relative_to(folder).as_posix()
+        module = name.replace(".proto", "_pb2").replace("/", ".").replace("confluent", confluent.__name__)
+        theirs = descriptor_pb2.FileDescriptorProto.FromString(importlib.import_module(module).DESCRIPTOR.serialized_pb)
+        ours = compile_proto(folder, name)
+        for file in ours, theirs:
+            file.ClearField("options")
+        if re.sub(r" *json_name: .*\n", "", str(ours)) != re.sub(r" *json_name: .*\n", "", str(theirs)):
+            raise ValueError(f"{name} is\n{ours}\nand not\n{theirs}")
+    return {}
+
+
+def answer(request):
+    if request["op"] == "compare-built-in":
+        return compare_built_in(request)
+    registry = sr.SchemaRegistryClient({"url": request["registry"]})
+    return (read if request["op"] == "read" else write)(registry, SAMPLES[request["sample"]], request)
+
+
 print("{}", flush=True)  # everything has loaded
 for line in sys.stdin:
-    request = json.loads(line)
     try:
-        registry = sr.SchemaRegistryClient({"url": request["registry"]})
-        reply = (read if request["op"] == "read" else write)(registry, SAMPLES[request["sample"]], request)
+        reply = answer(json.loads(line))
     except Exception:
         reply = {"error": traceback.format_exc()}
     print(json.dumps(reply), flush=True)
