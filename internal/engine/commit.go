@@ -106,6 +106,8 @@ func (en *Engine) gatherFrom(p *partition, b *batch) {
 				break
 			}
 			e.unit.Origin = p.name
+			// A refused logical message runs again in parts, and without -ETP a refusal may block the partition.
+			e.unit.Dispensable = en.Input.ErrorTopic != "" && e.span == 1 && !e.setAside
 			b.units = append(b.units, e.unit)
 		}
 		b.size += e.size + e.output

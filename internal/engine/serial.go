@@ -45,9 +45,13 @@ type Serial struct {
 	largest int64 // output of one event so far
 }
 
-// NewSerial returns a Serial. Of the config, Map, Errors and CommitInterval count.
+// NewSerial returns a Serial. Of the config, Map, Errors, CommitInterval and the ErrorTopic of any Input count.
 func NewSerial(config Config, caller Caller) *Serial {
-	config.Input, config.Attempts, config.Pace, config.Tally = &commands.Consumer{}, 1, new(Pace), new(Tally)
+	input := new(commands.Consumer)
+	if config.Input != nil {
+		input.ErrorTopic = config.Input.ErrorTopic
+	}
+	config.Input, config.Attempts, config.Pace, config.Tally = input, 1, new(Pace), new(Tally)
 	config.Input.Layout.Logical = true // each Add says how many messages its event has
 	s := &Serial{engine: newEngine(context.Background(), config), caller: caller, copier: work.Copier{BlockSize: blockSize}}
 	s.engine.serial = s

@@ -38,7 +38,7 @@ func (s *burstScope) run(ctx context.Context) error {
 		config.CommitInterval = gatherTime
 	}
 	if s.errorTopic != nil {
-		config.Errors = s.job
+		config.Input, config.Errors = s.Input(), s.job
 	}
 	s.serial = engine.NewSerial(config, s)
 	err := s.each(ctx, s.add)

@@ -16,10 +16,13 @@ const (
 	maxUnits     = 1 << (tagAckShift - tagUnitShift)
 )
 
+// errPassedOver ends the sending of one unit, whose refusal has been noted.
+var errPassedOver = errors.New("the unit is passed over")
+
 // send sends wave after wave. The first has begun already.
 func (k *kafkaSink) send(ctx context.Context) error {
 	err := k.sendWave(ctx, 0)
-	for wave := 1; wave <= k.lastWave && err == nil; wave++ {
+	for wave := 1; wave <= k.lastWave && err == nil && len(k.refusals) == 0; wave++ {
 		if err = k.beginWave(ctx, wave); err == nil {
 			err = k.sendWave(ctx, wave)
 		}
@@ -28,7 +31,7 @@ func (k *kafkaSink) send(ctx context.Context) error {
 	if refusal, ok := errors.AsType[*produce.RefusedError](err); ok {
 		k.refusals = append(k.refusals, refusal)
 	} else if err == nil && len(k.refusals) > 0 {
-		err, k.surveyed = k.refusals[0], true
+		err, k.surveyed = k.refusals[0], k.lastWave == 0
 	}
 	for _, u := range k.units {
 		u.sent.absorb(&u.newlySent)
@@ -69,7 +72,7 @@ func (k *kafkaSink) sendWave(ctx context.Context, wave int) (err error) {
 	surveying := len(k.units) > 1
 	for d := range k.inWave(wave) {
 		if surveying {
-			d.producer.Survey()
+			d.producer.Survey(k.owner)
 		}
 	}
 	var m header.Message
@@ -87,17 +90,23 @@ func (k *kafkaSink) sendWave(ctx context.Context, wave int) (err error) {
 		q.route.aim(&m)
 		tag := plan.tagBits | unitBits | int64(record)
 		err := plan.delivery.send(ctx, &m, tag)
-		if err != nil && surveying && plan.delivery.producers.transactional() {
-			if refusal, ok := errors.AsType[*produce.RefusedError](err); ok && refusal.Tag == tag {
-				k.refusals = append(k.refusals, refusal)
-				return nil
-			}
+		if err == nil || !surveying {
+			return err
+		}
+		refusal, refused := errors.AsType[*produce.RefusedError](err)
+		_, dispensable := k.owner(tag)
+		if refused && refusal.Tag == tag && (dispensable || plan.delivery.producers.transactional()) {
+			k.refusals = append(k.refusals, refusal)
+			return errPassedOver
 		}
 		return err
 	}
 	for i := 0; i < len(k.units) && err == nil; i++ {
 		unitBits = int64(i) << tagUnitShift
 		err = k.units[i].eachPending(send)
+		if errors.Is(err, errPassedOver) {
+			err = nil
+		}
 	}
 	for d := range k.inWave(wave) {
 		if err != nil && d.producers.transactional() {
@@ -128,6 +137,12 @@ func (k *kafkaSink) acknowledge(tags []int64) {
 		unit, record := k.untag(tag)
 		unit.newlySent.add(record)
 	}
+}
+
+// owner is the produce.Owner of the commit's messages.
+func (k *kafkaSink) owner(tag int64) (work int64, dispensable bool) {
+	work = tag >> tagUnitShift & (maxUnits - 1)
+	return work, k.units[work].Dispensable
 }
 
 func (k *kafkaSink) untag(tag int64) (*Unit, int) {

@@ -14,6 +14,9 @@ type Unit struct {
 	// Origin is the partition whose messages led to the outputs, if it is a single
 	// one. A ByteSink is told it. A commit or a rollback clears it.
 	Origin Partition
+	// Dispensable says that the unit will be given up if the broker refuses one of its messages. Those of
+	// later units may then go ahead of it. A commit or a rollback clears it.
+	Dispensable bool
 
 	spool   spool
 	records int
@@ -201,6 +204,6 @@ func (u *Unit) reset() {
 	}
 	clear(u.queues)
 	clear(u.inputs)
-	u.Origin, u.counters = Partition{}, u.counters[:0]
+	u.Origin, u.Dispensable, u.counters = Partition{}, false, u.counters[:0]
 	u.records, u.queues, u.inputs, u.sent = 0, u.queues[:0], u.inputs[:0], u.sent[:0]
 }

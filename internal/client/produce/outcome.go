@@ -49,6 +49,7 @@ func (p *Producer) stored(b *producerBatch, offset int64) {
 		part.acknowledgedAt, part.lastErr, part.delays = time.Now(), nil, 0
 	}
 	part.storedInRound = p.round
+	part.noteStored(b.Count())
 	p.settle(b, Stored, offset)
 }
 
@@ -113,11 +114,16 @@ func (p *Producer) splitOrReject(b *producerBatch, err error) {
 		p.split(b)
 	case b.part.queue[0] != b: // those ahead of it get their turn first
 	case isTooLarge(err):
-		err = fmt.Errorf("a message of about %d bytes is too large: %w", b.Size(), err)
-		p.reject(b, fault.Hint(err, "raise the topic's max.message.bytes, or compress with -CT"))
+		p.noteTooLarge(b, err)
+		p.reject(b, tooLargeError(b, err))
 	default:
 		p.reject(b, fault.Hint(err, "a compacted topic needs keys, and a topic may bound timestamps"))
 	}
+}
+
+func tooLargeError(b *producerBatch, cause error) error {
+	err := fmt.Errorf("a message of about %d bytes is too large: %w", b.Size(), cause)
+	return fault.Hint(err, "raise the topic's max.message.bytes, or compress with -CT")
 }
 
 // handleSequenceError answers a broker that expected another sequence number.

@@ -41,6 +41,10 @@ type partition struct {
 	queue    []*producerBatch
 	open     *producerBatch // the last of queue, while it takes messages
 	lastSize int
+	// countLimit, unless it is 0, is the most messages in a batch. It follows the distance between
+	// refused messages, so that few are sent in vain when refusals come close together.
+	countLimit   int
+	sinceRefusal int // messages stored
 
 	inFlight       int
 	sentBy         *sender // of the batches in flight
@@ -96,7 +100,7 @@ func (p *Producer) window(part *partition, now time.Time) int {
 	switch {
 	case p.config.Acks == 0:
 		return p.config.MaxInFlight
-	case !p.config.Idempotent || now.Sub(part.acknowledgedAt) > trustTime:
+	case !p.config.Idempotent || p.wary(part) || now.Sub(part.acknowledgedAt) > trustTime:
 		return 1
 	}
 	return min(p.config.MaxInFlight, dedupWindow)
@@ -155,7 +159,7 @@ func (p *Producer) split(b *producerBatch) {
 	front, back := p.newBatch(part, frontBuilder, b.created), p.newBatch(part, backBuilder, b.created)
 	front.tags, back.tags = append(front.tags, b.tags[:front.Count()]...), append(back.tags, b.tags[front.Count():]...)
 	for _, half := range []*producerBatch{front, back} {
-		half.producer, half.hasSequence, half.maybeStored = b.producer, true, b.maybeStored
+		half.producer, half.hasSequence, half.maybeStored = b.producer, b.hasSequence, b.maybeStored
 	}
 	if p.config.Idempotent {
 		back.producer.Sequence = addSequence(b.producer.Sequence, front.Count())
@@ -164,12 +168,16 @@ func (p *Producer) split(b *producerBatch) {
 	p.discard(b)
 }
 
+// inDoubt reports whether some attempt may have stored a batch that is still queued.
+func (part *partition) inDoubt() bool {
+	return slices.ContainsFunc(part.queue, func(b *producerBatch) bool { return b.maybeStored })
+}
+
 // bumpEpoch starts the partition's sequence again under a higher epoch, for a
 // broker that has forgotten us (KIP-360). That is safe only if no batch in the queue can
 // already be stored under its old number.
 func (p *Producer) bumpEpoch(part *partition) bool {
-	if p.transactional() || part.inFlight > 0 || int(p.identity.epoch)+int(part.epochBump) >= math.MaxInt16-1 ||
-		slices.ContainsFunc(part.queue, func(b *producerBatch) bool { return b.maybeStored }) {
+	if p.transactional() || part.inFlight > 0 || int(p.identity.epoch)+int(part.epochBump) >= math.MaxInt16-1 || part.inDoubt() {
 		return false
 	}
 	part.epochBump++

@@ -3,6 +3,7 @@
 //
 // A producer stops at the first message that it cannot store. Going on would
 // leave a hole in that partition, and later messages would overtake the retry.
+// Survey is for a caller that will not retry.
 package produce
 
 import (

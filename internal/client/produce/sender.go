@@ -99,6 +99,7 @@ func (s *sender) due() (batches []*producerBatch, wait time.Duration) {
 		return nil, s.mutedUntil.Sub(now)
 	}
 	for part := range s.busyPartitions {
+		s.sift(part)
 		if b, later := s.nextBatch(part, s, now); b != nil {
 			batches = append(batches, b)
 		} else if !later.IsZero() {
