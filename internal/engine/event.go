@@ -25,6 +25,7 @@ type event struct {
 
 	attempts int // runs that failed because of the data
 	setbacks int // waits beyond the retry policy, which lengthen the next
+	drops    int // results that a pipeline dropped, since an earlier event failed
 
 	wake func()     // ends its wait after a failure
 	skip *skipOrder // what an operator wants done at its next failure

@@ -23,10 +23,28 @@ type Burst struct {
 	Messages []header.Message
 }
 
+// repeatDepth is the most events in a call that starts with one whose result was dropped once.
+const repeatDepth = 16
+
+// depthFrom returns how many events may go into a call that starts with e.
+//
+// A failure drops the results of the events behind it, so that they run after it, in their order.
+// They go again in small groups, and after that alone. So none runs more than three times for the
+// failures of others. An event that has failed itself always runs alone.
+func (en *Engine) depthFrom(e *event) int {
+	switch {
+	case e.attempts > 0 || e.outage || e.drops > 1:
+		return 1
+	case e.drops == 1:
+		return min(en.Pipeline.Depth, repeatDepth)
+	}
+	return en.Pipeline.Depth
+}
+
 // performPipelined is perform for one call of the Pipeline.
-func (en *Engine) performPipelined(t *turn) {
+func (en *Engine) performPipelined(t *turn, depth int) {
 	t.bursts = t.bursts[:0]
-	for e, size := t.rest, int64(0); e != nil && len(t.bursts) < en.Pipeline.Depth && size < turnOutput; e = e.last().behind {
+	for e, size := t.rest, int64(0); e != nil && len(t.bursts) < depth && size < turnOutput; e = e.last().behind {
 		t.bursts, size = append(t.bursts, Burst{e.unit, e.messages()}), size+int64(e.message[0].Size())
 	}
 	began := en.clock()
@@ -38,7 +56,14 @@ func (en *Engine) performPipelined(t *turn) {
 	for range done {
 		t.rest.output, t.rest = t.rest.unit.Size(), t.rest.last().behind
 	}
-	if t.err = err; err != nil {
-		t.rest.unit.Rollback()
+	t.err = err
+	if err == nil {
+		return
+	}
+	t.rest.unit.Rollback()
+	dropped := t.rest
+	for range len(t.bursts) - done - 1 {
+		dropped = dropped.last().behind
+		dropped.drops++
 	}
 }

@@ -68,9 +68,8 @@ func (en *Engine) take(pool *workerPool, t *turn) bool {
 
 // perform runs the map on a turn's events, without the lock.
 func (en *Engine) perform(t *turn) {
-	// An event that has failed runs alone, so that its attempts do not repeat the work of those behind it.
-	if en.Pipeline.Depth > 1 && t.rest.attempts == 0 && !t.rest.outage {
-		en.performPipelined(t)
+	if depth := en.depthFrom(t.rest); depth > 1 {
+		en.performPipelined(t, depth)
 		return
 	}
 	if en.cores != nil {
