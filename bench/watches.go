@@ -23,7 +23,7 @@ const (
 outputs: [{kafka: "-SRV %%brokers%% -TP out"}]
 persistent: true
 pipeline: 64
-exec: [%q, "-numbered"]
+exec: [%q]
 `
 )
 

@@ -62,7 +62,7 @@ func ExampleProgram() {
 	if err != nil {
 		panic(err)
 	}
-	lines, err := launcher.Program(input, nil, header.Lines)
+	lines, err := launcher.Program(input, nil, launcher.ProgramOptions{Format: header.Lines})
 	if err != nil {
 		panic(err)
 	}

@@ -100,31 +100,33 @@ func digest(path string) (string, error) {
 	return string(hash.Sum(nil)), err
 }
 
-// Program makes a map that runs a program for each event, without a shell. The
-// program reads the event on standard input and writes to standard output,
-// both in the given format. With no program the event passes straight through,
-// and with a nil output the result goes to Options.Stdout.
-func Program(input *commands.Consumer, output *commands.Producer, format header.Format, args ...string) (*Map, error) {
-	return ProgramOptions{}.Program(input, output, format, args...)
-}
-
 // ProgramOptions say how a program is run.
 type ProgramOptions struct {
-	// Persistent keeps a process for one event after another, as persistent does in a map file.
-	Persistent bool
+	// Format is the shape of the program's input and output.
+	Format header.Format
+	// Pipeline, from 1 to 1024, keeps a process for one event after another, as persistent and
+	// pipeline do in a map file. It is the most requests that are open at once. With 0, each event starts a process.
+	Pipeline int
 	// OutageCodes are the exit codes that blame no message. Nil stands for 75, 9 and 12.
 	OutageCodes []int
 }
 
-// Program is the function Program, with these options.
-func (o ProgramOptions) Program(input *commands.Consumer, output *commands.Producer, format header.Format, args ...string) (*Map, error) {
-	if len(args) == 0 && (o.Persistent || o.OutageCodes != nil) {
+// Program makes a map that runs a program for each event, without a shell. The
+// program reads the event on standard input and writes to standard output.
+// With no program the event passes straight through, and with a nil output the
+// result goes to Options.Stdout.
+func Program(input *commands.Consumer, output *commands.Producer, options ProgramOptions, args ...string) (*Map, error) {
+	if len(args) == 0 && (options.Pipeline != 0 || options.OutageCodes != nil) {
 		return nil, fault.Refuse("there is no program to keep running or to give outage codes", "name one, on the command line after --")
+	}
+	if options.Pipeline < 0 || options.Pipeline > program.MaxPipeline {
+		return nil, fault.New(fault.Usage, "a pipeline holds from 1 to %d requests", program.MaxPipeline)
 	}
 	if output != nil {
 		output = new(*output)
 	}
-	loaded, err := mapping.Watch(input, output, program.Spec{Args: args, Persistent: o.Persistent, OutageCodes: slices.Clone(o.OutageCodes)}, format)
+	spec := program.Spec{Args: args, Pipeline: options.Pipeline, OutageCodes: slices.Clone(options.OutageCodes)}
+	loaded, err := mapping.Watch(input, output, spec, options.Format)
 	if err != nil {
 		return nil, err
 	}

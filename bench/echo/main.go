@@ -1,37 +1,29 @@
 // Command echo is a persistent program that replies with each request's input.
-// With -numbered it speaks the frames of a pipeline.
 package main
 
 import (
 	"bufio"
 	"encoding/binary"
 	"errors"
-	"flag"
 	"io"
 	"log"
 	"os"
 )
 
 func main() {
-	numbered := flag.Bool("numbered", false, "each frame starts with a number")
-	flag.Parse()
-	numberSize := 0
-	if *numbered {
-		numberSize = 4
-	}
-	if err := echo(bufio.NewReaderSize(os.Stdin, 64<<10), numberSize); !errors.Is(err, io.EOF) {
+	if err := echo(bufio.NewReaderSize(os.Stdin, 64<<10)); !errors.Is(err, io.EOF) {
 		log.Fatal(err)
 	}
 }
 
-func echo(in *bufio.Reader, numberSize int) error {
-	head := make([]byte, numberSize+4)
+func echo(in *bufio.Reader) error {
+	head := make([]byte, 8)
 	var replies []byte
 	for {
 		if _, err := io.ReadFull(in, head); err != nil {
 			return err
 		}
-		number, length := head[:numberSize], head[numberSize:]
+		number, length := head[:4], head[4:]
 		replies = append(replies, number...)
 		replies = binary.BigEndian.AppendUint32(replies, 0) // the status
 		replies = append(replies, length...)

@@ -15,6 +15,7 @@ import (
 	"kafka-adapter/internal/cli/launch"
 	"kafka-adapter/internal/cli/remote"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/mapping/program"
 	"kafka-adapter/launcher"
 	"kafka-adapter/launcher/control"
 )
@@ -30,7 +31,8 @@ type watchVerb struct {
 	Attempts    int           `default:"3" placeholder:"N" help:"How often a message is tried before it goes to -ETP or blocks its partition. The default is 3."`
 	Backoff     time.Duration `default:"1s" placeholder:"TIME" help:"The wait between two attempts. The default is 1s."`
 	OutageCodes []int         `placeholder:"CODE" help:"Exit codes on which the watch waits and blames no message, in place of 75,9,12."`
-	Persistent  bool          `help:"Keep the program running, and pass it one message after another, each with its length."`
+	Persistent  bool          `help:"Keep the program running, and pass it numbered requests. It needs --pipeline."`
+	Pipeline    int           `placeholder:"N" help:"How many requests a persistent program may have open, from 1 to 1024."`
 }
 
 func (watchVerb) Help() string {
@@ -85,8 +87,8 @@ func (v *watchVerb) load(log *slog.Logger) (*launch.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := launcher.ProgramOptions{Persistent: v.Persistent, OutageCodes: v.OutageCodes}
-	if watch.Map, err = options.Program(input, output, format, v.Argv...); err != nil {
+	options := launcher.ProgramOptions{Format: format, Pipeline: v.Pipeline, OutageCodes: v.OutageCodes}
+	if watch.Map, err = launcher.Program(input, output, options, v.Argv...); err != nil {
 		return nil, err
 	}
 	return &launch.File{Watches: []launcher.Watch{watch}, Control: control.Settings{Listen: v.Listen, Token: remote.TokenFromEnvironment()}}, nil
@@ -100,6 +102,10 @@ func (v *watchVerb) check() error {
 		return fault.Refuse("--backoff cannot be negative", "")
 	case slices.ContainsFunc(v.OutageCodes, func(code int) bool { return code < 1 }):
 		return fault.Refuse("--outage-codes must be 1 or more", "0 means success")
+	case v.Persistent && v.Pipeline == 0:
+		return fault.Refuse("--persistent needs a --pipeline of 1 or more", program.NumberingHint+"; then add --pipeline 1")
+	case !v.Persistent && v.Pipeline != 0:
+		return fault.Refuse("--pipeline is for a persistent program", "add --persistent, or remove --pipeline")
 	}
 	return nil
 }

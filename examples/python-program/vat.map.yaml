@@ -10,4 +10,5 @@ outputs:
 
 exec: [python3, vat.py]
 persistent: true
+pipeline: 16
 timeout: 30s

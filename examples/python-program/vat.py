@@ -18,13 +18,13 @@ def transform(data: bytes) -> bytes:
 def main() -> None:
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr  # a stray print must not end up among the replies
-    while head := requests.read(4):
-        (length,) = struct.unpack(">i", head)
+    while head := requests.read(8):
+        number, length = struct.unpack(">ii", head)
         try:
             status, body = 0, transform(requests.read(length))
         except (ValueError, KeyError, TypeError, ArithmeticError) as error:
             status, body = 1, repr(error).encode()
-        replies.write(struct.pack(">ii", status, len(body)) + body)
+        replies.write(struct.pack(">iii", number, status, len(body)) + body)
         replies.flush()
 
 

@@ -139,9 +139,9 @@ func (m *Map) checkFilePuts() error {
 // checkPlaceholders makes sure that the program can reach every card, and no other.
 func (m *Map) checkPlaceholders() error {
 	inputs, outputs := program.Placeholders(m.program.Args)
-	if m.program.Persistent && len(inputs)+len(outputs) > 0 {
+	if m.program.Pipeline > 0 && len(inputs)+len(outputs) > 0 {
 		return fault.Hint(errors.New("a persistent program takes its bursts on standard input, not in files"),
-			"remove persistent, or {inN} and {outN}")
+			"remove persistent and pipeline, or {inN} and {outN}")
 	}
 	return fault.Default(fault.Usage, cmp.Or(checkReach("in", inputs, len(m.inputs)), checkReach("out", outputs, len(m.outputs))))
 }

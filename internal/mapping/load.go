@@ -120,7 +120,6 @@ func (m *Map) readProgram(top yamlfile.Fields) program.Spec {
 		Args:         exec.Texts(),
 		Dir:          m.dir,
 		Timeout:      top.Get("timeout").Duration(program.DefaultTimeout),
-		Persistent:   top.Get("persistent").Bool(false),
 		Pipeline:     top.Get("pipeline").Int(0, 1, program.MaxPipeline),
 		SuccessCodes: readCodes(top.Get("success_codes")),
 		OutageCodes:  program.DefaultOutageCodes(),
@@ -130,8 +129,11 @@ func (m *Map) readProgram(top yamlfile.Fields) program.Spec {
 	} else if !exec.IsList() && strings.Contains(spec.Args[0], " ") {
 		exec.Check(fault.Hint(errors.New("exec must be a list, as no shell splits it"), "write [program, argument] or [sh, -c, 'a command line']"))
 	}
-	if spec.Pipeline > 0 && !spec.Persistent {
+	switch persistent := top.Get("persistent").Bool(false); {
+	case spec.Pipeline > 0 && !persistent:
 		top.Get("pipeline").Check(fault.Hint(errors.New("pipeline is for a persistent program"), "add persistent: true, or remove pipeline"))
+	case persistent && !top.Get("pipeline").Present():
+		top.Get("persistent").Check(fault.Hint(errors.New("persistent needs pipeline"), "%s; then add pipeline: 1", program.NumberingHint))
 	}
 	if codes := top.Get("outage_codes"); codes.Present() {
 		spec.OutageCodes = readCodes(codes)

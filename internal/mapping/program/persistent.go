@@ -3,7 +3,6 @@ package program
 import (
 	"bufio"
 	"bytes"
-	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -23,6 +22,9 @@ const (
 	smallRequest = 4096
 	// keptBuffer is the most memory that an idle worker holds for each direction.
 	keptBuffer = 1 << 20
+	// firstNumber is not 0, for the sake of a program that expects no number and takes it for
+	// a length. That one then answers at once, with a status that is no open request's number.
+	firstNumber = 4
 )
 
 var errProtocol = errors.New("broke the protocol")
@@ -32,30 +34,9 @@ type worker struct {
 	*process
 	replies        *bufio.Reader
 	request, reply bytes.Buffer
-
-	// For a pipeline.
-	number uint32 // of the next request
-	spans  []span
-	output bytes.Reader
-}
-
-// serve gives the burst to an idle worker, or to a new one.
-func (p *Program) serve(ctx context.Context, burst Burst) error {
-	if w := p.takeIdle(); w != nil && p.spokeOutOfTurn(w) {
-		w.abort()
-		w.release()
-	} else if w != nil {
-		// A worker may have died of old age or of an earlier burst. Only the
-		// death of a new one says anything about this burst.
-		if died, err := p.ask(ctx, w, burst); !died {
-			return err
-		}
-	}
-	w, err := p.newWorker()
-	if err == nil {
-		_, err = p.ask(ctx, w, burst)
-	}
-	return err
+	number         uint32 // of the next request
+	spans          []span
+	output         bytes.Reader
 }
 
 func (p *Program) newWorker() (*worker, error) {
@@ -63,44 +44,7 @@ func (p *Program) newWorker() (*worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &worker{process: child, replies: bufio.NewReaderSize(child.stdout, 64<<10)}, nil
-}
-
-// spokeOutOfTurn reports, and warns, if an idle worker has written since its
-// last reply. Where replies carry no number, that would be taken for the next
-// reply, and every later result would go to the message after its own.
-func (p *Program) spokeOutOfTurn(w *worker) bool {
-	if p.spec.Pipeline > 0 || !hasUnread(w.stdout) {
-		return false
-	}
-	p.warn(p.name() + " wrote to standard output while no request was open, so that process is replaced; " +
-		"check its latest results, which may belong to other messages, and make it send exactly one reply to each request")
-	return true
-}
-
-// ask runs one burst, and then returns the worker to the pool or ends it.
-func (p *Program) ask(ctx context.Context, w *worker, burst Burst) (died bool, err error) {
-	w.stderr.forget()
-	w.request.Reset()
-	if err := w.addRequest(burst); err != nil {
-		p.putIdle(w)
-		return false, err
-	}
-	aborted := w.abortOn(ctx)
-	status, err := w.exchange()
-	if aborted() {
-		w.release()
-		return false, p.abortError(ctx, w.process)
-	}
-	if err != nil {
-		w.retire()
-		return !errors.Is(err, errProtocol), p.breakageError(w, err)
-	}
-	defer p.putIdle(w)
-	if err := p.replyError(status, w.reply.Bytes()); err != nil {
-		return false, err
-	}
-	return false, burst.Output(1, &w.reply)
+	return &worker{process: child, replies: bufio.NewReaderSize(child.stdout, 64<<10), number: firstNumber}, nil
 }
 
 // breakageError describes a retired worker whose reply could not be read.
@@ -108,12 +52,8 @@ func (p *Program) breakageError(w *worker, err error) error {
 	if !errors.Is(err, errProtocol) {
 		return p.exitError(w.process, " before it replied")
 	}
-	number := ""
-	if p.spec.Pipeline > 0 {
-		number = "the request's 4-byte number, "
-	}
 	return fault.Hint(fault.New(fault.BadOutput, "%s %w", p.name(), err),
-		"a reply is %sa 4-byte status, a 4-byte length (both big-endian) and the bytes; anything else belongs on standard error", number)
+		"a reply is the request's number, a status and a length (4 bytes each, big-endian), and then the bytes; anything else belongs on standard error")
 }
 
 func (p *Program) replyError(status int, reply []byte) error {
@@ -145,22 +85,6 @@ func (w *worker) send(sending *sync.WaitGroup) {
 	} else {
 		sending.Go(func() { _, _ = w.stdin.Write(w.request.Bytes()) })
 	}
-}
-
-// exchange sends the request and reads the reply.
-func (w *worker) exchange() (status int, err error) {
-	var sending sync.WaitGroup
-	defer sending.Wait()
-	w.send(&sending)
-	w.reply.Reset()
-	// Bytes left over would be taken for the reply to the next burst.
-	if status, err = w.appendReply(); err == nil && w.replies.Buffered() > 0 {
-		err = fmt.Errorf("%w: it wrote more than the %d bytes that its reply announced", errProtocol, w.reply.Len())
-	}
-	if err != nil {
-		closeQuietly(w.stdin)
-	}
-	return status, err
 }
 
 // appendReply reads a status and a length, and adds the bytes that follow them to w.reply.

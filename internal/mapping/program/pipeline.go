@@ -13,13 +13,16 @@ import (
 // MaxPipeline is the most requests that a process may be sent at once.
 const MaxPipeline = 1024
 
+// NumberingHint says what to change in a persistent program that was written for requests without numbers.
+const NumberingHint = "have the program read a 4-byte number before each request's length, and write it before its reply's status"
+
 // span is where a reply lies in its worker's buffer while earlier ones are awaited.
 type span struct {
 	arrived            bool
 	status, start, end int
 }
 
-// RunAll has a program with a Pipeline process bursts, which it is sent without waiting for its replies.
+// RunAll has a persistent program process bursts, which it is sent without waiting for its replies.
 // It returns how many succeeded before the first that failed, and that one's error. No later burst is given an output.
 func (p *Program) RunAll(ctx context.Context, bursts []Burst) (done int, err error) {
 	for size, fresh := p.spec.Pipeline, false; done < len(bursts) && err == nil; {
@@ -48,7 +51,8 @@ func (p *Program) RunAll(ctx context.Context, bursts []Burst) (done int, err err
 	return done, err
 }
 
-// askAll is ask for several bursts. If the worker has broken, err says how, and is about no burst in particular.
+// askAll runs bursts on a worker, and then returns it to the pool or ends it.
+// If the worker has broken, err says how, and is about no burst in particular.
 func (p *Program) askAll(ctx context.Context, w *worker, bursts []Burst) (done int, broken bool, err error) {
 	first := w.number
 	w.stderr.forget()
@@ -136,6 +140,9 @@ func (w *worker) readReplies(first uint32, count int, deliver func(status int, r
 		if err != nil {
 			return err
 		}
+		if w.ranOver(first, count, read+1 < count) {
+			return fmt.Errorf("%w: it wrote more than the %d bytes that its reply announced", errProtocol, w.reply.Len()-start)
+		}
 		w.spans[i] = span{arrived: true, status: status, start: start, end: w.reply.Len()}
 		for ; next < count && w.spans[next].arrived; next++ {
 			deliver(w.spans[next].status, w.reply.Bytes()[w.spans[next].start:w.spans[next].end])
@@ -145,4 +152,18 @@ func (w *worker) readReplies(first uint32, count int, deliver func(status int, r
 		}
 	}
 	return nil
+}
+
+// ranOver reports whether a reply came with further bytes that do not start another. Its length was
+// then too small, as when a program counts characters, and its output would be cut short.
+func (w *worker) ranOver(first uint32, count int, moreDue bool) bool {
+	buffered := w.replies.Buffered()
+	if buffered == 0 {
+		return false
+	}
+	if buffered < 4 && !moreDue {
+		return true
+	}
+	head, err := w.replies.Peek(4)
+	return err != nil || int((binary.BigEndian.Uint32(head)-first)&math.MaxInt32) >= count
 }

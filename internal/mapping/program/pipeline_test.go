@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -17,8 +18,8 @@ import (
 	"kafka-adapter/internal/mapping/program"
 )
 
-// serveNumberedRequests echoes, but does what some requests say. It keeps "later" ones until a request "now".
-func serveNumberedRequests() {
+// serveRequests echoes, but does what some requests say. It keeps "later" ones until a request "now".
+func serveRequests() {
 	in := bufio.NewReader(os.Stdin)
 	var kept []string
 	for {
@@ -29,8 +30,15 @@ func serveNumberedRequests() {
 		request := make([]byte, head.Size)
 		_, _ = io.ReadFull(in, request)
 		status := uint32(0)
-		verb, _, _ := strings.Cut(string(request), " ")
+		verb, argument, _ := strings.Cut(string(request), " ")
 		switch verb {
+		case "pid", "last":
+			request = []byte(strconv.Itoa(os.Getpid()))
+		case "status":
+			code, _ := strconv.ParseUint(argument, 10, 32)
+			status, request = uint32(code), []byte("no such customer")
+		case "chatter":
+			fmt.Println("debugging output")
 		case "bad":
 			status = 1
 		case "crash":
@@ -40,7 +48,7 @@ func serveNumberedRequests() {
 		case "miscount":
 			head.Number += 5000
 		}
-		frame, _ := binary.Append(nil, binary.BigEndian, [3]uint32{head.Number, status, head.Size})
+		frame, _ := binary.Append(nil, binary.BigEndian, [3]uint32{head.Number, status, uint32(len(request))})
 		switch reply := string(frame) + string(request); verb {
 		case "later":
 			kept = append(kept, reply)
@@ -50,6 +58,11 @@ func serveNumberedRequests() {
 			kept = nil
 		case "twice":
 			fmt.Print(reply + reply)
+		case "overrun":
+			fmt.Print(reply + "\n")
+		case "last":
+			fmt.Print(reply)
+			return
 		default:
 			fmt.Print(reply)
 		}
@@ -72,6 +85,7 @@ func TestAPipelineGivesEachBurstItsOwnResult(t *testing.T) {
 		"a crash after a failure":         {[]string{"1", "bad 2", "crash"}, 1, `status 1: "bad 2"`},
 		"silence":                         {[]string{"1", "hang", "3"}, 1, "was stopped after its timeout"},
 		"a wrong number":                  {[]string{"1", "miscount", "3"}, 1, "is not the number of an open request"},
+		"a length that is too small":      {[]string{"1", "overrun", "3"}, 1, "more than the 7 bytes"},
 		"a reply too many":                {[]string{"twice 1", "2", "3", "twice 4", "5"}, 5, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -80,7 +94,7 @@ func TestAPipelineGivesEachBurstItsOwnResult(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			spec := program.Spec{Args: []string{self}, Env: []string{"TEST_WORKER=numbered"}, Persistent: true, Pipeline: 4}
+			spec := program.Spec{Args: []string{self}, Env: []string{"TEST_WORKER=1"}, Pipeline: 4}
 			if name == "silence" {
 				spec.Timeout = 2 * time.Second
 			}
@@ -103,5 +117,21 @@ func TestAPipelineGivesEachBurstItsOwnResult(t *testing.T) {
 				t.Errorf("the next burst got %v, %v", got, err)
 			}
 		})
+	}
+}
+
+func TestAProgramThatExpectsNoNumberGivesNoResult(t *testing.T) {
+	// It reads a length and so many bytes, and replies with status 0 and no output.
+	const script = `while size=$(dd bs=1 count=4 2>/dev/null | od -An -tu1 -j3 2>/dev/null); [ -n "$size" ]; do
+		[ $size -eq 0 ] || dd bs=1 count=$((size)) >/dev/null 2>&1
+		printf '\0\0\0\0\0\0\0\0'
+	done`
+	spec := shell(script)
+	spec.Pipeline = 1
+	p := program.New(spec, io.Discard)
+	defer p.Close()
+	got, err := run(t.Context(), p, "order")
+	if len(got) > 0 || !strings.Contains(fault.HintOf(err), "the request's number") {
+		t.Errorf("got %v, %v", got, err)
 	}
 }

@@ -191,7 +191,7 @@ func (p *Program) abortError(ctx context.Context, c *process) error {
 		return ctx.Err()
 	}
 	err := fault.New(fault.BadOutput, "%s was stopped after its timeout of %s%s", p.name(), p.spec.Timeout, c.stderr.lastLine())
-	if p.spec.Persistent {
+	if p.spec.Pipeline > 0 {
 		return fault.Hint(err, "check that it flushes each reply, or raise timeout")
 	}
 	return fault.Hint(err, "raise timeout if it needs longer")

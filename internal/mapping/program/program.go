@@ -26,8 +26,7 @@ type Spec struct {
 	SuccessCodes []int
 	// OutageCodes mean that the message is not to blame.
 	OutageCodes []int
-	Persistent  bool
-	// Pipeline, unless it is 0, numbers the frames of a persistent program, and is the most requests that are open at once.
+	// Pipeline is the most requests that a persistent program has open at once. With 0, each burst starts a process.
 	Pipeline int
 	// Warn, if set, hears of misbehaviour that no burst can be blamed for.
 	Warn func(text string)
@@ -84,9 +83,6 @@ func (p *Program) Run(ctx context.Context, burst Burst) error {
 		ctx, cancel = context.WithTimeoutCause(ctx, p.spec.Timeout, errTimeout)
 		defer cancel()
 	}
-	if p.spec.Persistent {
-		return p.serve(ctx, burst)
-	}
 	return p.runOnce(ctx, burst)
 }
 
@@ -98,7 +94,6 @@ func (p *Program) Close() {
 	p.mu.Unlock()
 	var stopping sync.WaitGroup
 	for _, w := range idle {
-		p.spokeOutOfTurn(w)
 		stopping.Go(w.retire)
 	}
 	stopping.Wait()

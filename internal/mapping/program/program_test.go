@@ -5,7 +5,6 @@ package program_test
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -25,10 +24,6 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	if os.Getenv("TEST_WORKER") == "numbered" {
-		serveNumberedRequests()
-		return
-	}
 	if os.Getenv("TEST_WORKER") != "" {
 		serveRequests()
 		return
@@ -38,39 +33,6 @@ func TestMain(m *testing.M) {
 		return
 	}
 	testkit.Main(m)
-}
-
-// serveRequests is a persistent program that does what each request says.
-func serveRequests() {
-	for {
-		var size int32
-		if binary.Read(os.Stdin, binary.BigEndian, &size) != nil {
-			return
-		}
-		request := make([]byte, size)
-		_, _ = io.ReadFull(os.Stdin, request)
-		status, reply, extra := uint32(0), request, ""
-		switch verb, argument, _ := strings.Cut(string(request), " "); verb {
-		case "pid", "last":
-			reply = []byte(strconv.Itoa(os.Getpid()))
-		case "status":
-			code, _ := strconv.ParseUint(argument, 10, 32)
-			status, reply = uint32(code), []byte("no such customer")
-		case "crash":
-			os.Exit(3)
-		case "hang":
-			time.Sleep(time.Hour)
-		case "chatter":
-			fmt.Println("debugging output")
-		case "overrun":
-			extra = "\n"
-		}
-		head := binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(nil, status), uint32(len(reply)))
-		fmt.Print(string(head) + string(reply) + extra)
-		if string(request) == "last" {
-			return
-		}
-	}
 }
 
 type burst struct {
@@ -115,7 +77,7 @@ func persistent(t *testing.T, timeout time.Duration) *program.Program {
 		t.Fatal(err)
 	}
 	p := program.New(program.Spec{
-		Args: []string{self}, Env: []string{"TEST_WORKER=1"}, Persistent: true, Timeout: timeout, OutageCodes: []int{75},
+		Args: []string{self}, Env: []string{"TEST_WORKER=1"}, Pipeline: 1, Timeout: timeout, OutageCodes: []int{75},
 	}, io.Discard)
 	t.Cleanup(p.Close)
 	return p
@@ -231,7 +193,7 @@ func TestPersistentWorkerIsKeptUntilItMisbehaves(t *testing.T) {
 		{"status 75", fault.TargetDown, "status 75", true},
 		{"last", fault.Unsorted, "<nil>", false},
 		{"crash", fault.BadOutput, "exited with code 3 before it replied", false},
-		{"chatter", fault.BadOutput, `starts with "debuggin"`, false},
+		{"chatter", fault.BadOutput, `starts with "debu"`, false},
 		{"overrun", fault.BadOutput, "more than the 7 bytes", false},
 	} {
 		before, _ := run(t.Context(), p, "pid")

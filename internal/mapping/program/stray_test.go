@@ -26,14 +26,16 @@ func newFIFO(t *testing.T) string {
 
 func TestALateReplyIsNotTakenForTheNext(t *testing.T) {
 	// It echoes requests of one byte. After "a" it waits for the test, and replies once more.
-	const script = `while request=$(dd bs=1 count=5 2>/dev/null | tail -c 1); [ -n "$request" ]; do
-		printf '\0\0\0\0\0\0\0\1%s' "$request"
-		if [ "$request" = a ]; then { printf '\0\0\0\0\0\0\0\1!'; } 3>"$1"; fi
+	const script = `while dd bs=1 count=9 of="$1.request" 2>/dev/null; [ -s "$1.request" ]; do
+		request=$(tail -c 1 "$1.request")
+		reply() { dd bs=1 count=4 if="$1.request" 2>/dev/null; printf '\0\0\0\0\0\0\0\1%s' "$2"; }
+		reply "$1" "$request"
+		if [ "$request" = a ]; then reply "$1" ! 3>"$1"; fi
 	done`
 	path := newFIFO(t)
 	var warnings []string
 	spec := shell(script, path)
-	spec.Persistent, spec.Warn = true, func(text string) { warnings = append(warnings, text) }
+	spec.Pipeline, spec.Warn = 1, func(text string) { warnings = append(warnings, text) }
 	p := program.New(spec, io.Discard)
 	defer p.Close()
 	for _, request := range []string{"a", "b", "c"} {
@@ -46,7 +48,7 @@ func TestALateReplyIsNotTakenForTheNext(t *testing.T) {
 			}
 		}
 	}
-	if len(warnings) != 1 || !strings.Contains(warnings[0], "while no request was open") {
+	if len(warnings) != 1 || !strings.Contains(warnings[0], "not the number of an open request") {
 		t.Errorf("warnings: %q", warnings)
 	}
 }

@@ -99,7 +99,7 @@ func mapSchema() *schema {
 		"exec":          about("The program and its arguments.", either(scalar(""), list(scalar("")))),
 		"timeout":       scalar("For one burst of the program, such as 60s."),
 		"pipeline":      scalar("How many numbered requests a persistent process may have open, up to 1024."),
-		"persistent":    flagOf("One process serves burst after burst."),
+		"persistent":    flagOf("One process serves burst after burst. It needs pipeline."),
 		"success_codes": codes("Exit codes that count as success beside 0."),
 		"outage_codes":  codes("Exit codes that do not blame the message."),
 		"env":           about("More variables for the program.", named(scalar(""))),
