@@ -140,6 +140,12 @@ const (
 	money   = `{"type":"bytes","logicalType":"decimal","precision":6,"scale":2}`
 	payment = `[{"type":"record","name":"shop.Sale","fields":[{"name":"id","type":"int"}]},
 		{"type":"record","name":"shop.Refund","fields":[{"name":"id","type":"int"},{"name":"why","type":"string","default":""}]}]`
+	oracleNumber = `{"type":"bytes","logicalType":"decimal","scale":127,"precision":64}`
+	bigDecimal   = `{"type":"bytes","logicalType":"big-decimal"}`
+	duration     = `{"type":"fixed","name":"D","size":12,"logicalType":"duration"}`
+	uuidText     = `{"type":"string","logicalType":"uuid"}`
+	readings     = `[{"type":"record","name":"Rough","fields":[{"name":"v","type":["null","float"]}]},
+		{"type":"record","name":"Fine","fields":[{"name":"v","type":"double"}]}]`
 	order = `{"type":"record","name":"Order","namespace":"my-shop","fields":[
 		{"name":"items","type":{"type":"array","items":{"type":"record","name":"Item","fields":[{"name":"price","type":` + money + `}]}}},
 		{"name":"note","type":["string","null"],"default":null},
@@ -171,6 +177,42 @@ func TestWhatAPutTakesAndAGetGives(t *testing.T) {
 		{`{"type":"long","logicalType":"local-timestamp-nanos"}`, `-1`, `"1969-12-31T23:59:59.999999999"`},
 		{`["int","long"]`, `{"long":1}`, `{"long":1}`},
 		{`["int","long"]`, `5000000000`, `{"long":5000000000}`},
+		{`["float","double"]`, `0.1234567890123`, `{"double":0.1234567890123}`},
+		{`["float","double"]`, `0.1`, `{"double":0.1}`},
+		{`["float","double"]`, `0.5`, `{"float":0.5}`},
+		{`["float","double"]`, `0.12345678901234567890123`, `{"double":0.12345678901234568}`},
+		{`["null","float","long"]`, `16777217`, `{"long":16777217}`},
+		{`["null","float","long"]`, `0.1`, `{"float":0.1}`},
+		{`["double","long"]`, `9007199254740993`, `{"long":9007199254740993}`},
+		{`["double","long"]`, `1152921504606847000`, `{"long":1152921504606847000}`},
+		{`["double","long"]`, `7`, `{"double":7}`},
+		{`["float",` + money + `]`, `19.99`, `{"bytes":19.99}`},
+		{`["null","float"]`, `0.1234567890123`, `0.12345679`},
+		{`["float","long"]`, `{"float":16777217}`, `{"float":16777216}`},
+		{readings, `{"v":0.1}`, `{"Rough":{"v":0.1}}`},
+		{readings, `{"v":16777217}`, `{"Fine":{"v":16777217}}`},
+		{oracleNumber, `19.5`, "19.5" + strings.Repeat("0", 126)},
+		{`{"type":"bytes","logicalType":"decimal","scale":-2,"precision":5}`, `1200`, `1200`},
+		{`{"type":"bytes","logicalType":"decimal","scale":-2,"precision":5}`, `1250`, "error: a multiple of 1e2"},
+		{`{"type":"bytes","logicalType":"decimal","scale":"two","precision":5}`, `"AQ=="`, `"AQ=="`},
+		{bigDecimal, `-123456789012345678901234567890.10`, `-123456789012345678901234567890.10`},
+		{bigDecimal, `"1e3"`, `1000`},
+		{bigDecimal, `true`, "error: expected a decimal"},
+		{duration, `{"milliseconds":4294967295,"months":1}`, `{"months":1,"days":0,"milliseconds":4294967295}`},
+		{`["null",` + duration + `]`, `{"days":2}`, `{"months":0,"days":2,"milliseconds":0}`},
+		{duration, `{"days":-1}`, "error: days: expected a whole number"},
+		{duration, `{"hours":1}`, "error: hours: the schema has no such field"},
+		{duration, `"P1D"`, "error: a duration such as"},
+		{uuidText, `"00112233-4455-6677-8899-AABBCCDDEEFF"`, `"00112233-4455-6677-8899-AABBCCDDEEFF"`},
+		{uuidText, `"A-1001"`, "error: a UUID"},
+		{uuidText, `"00112233445566778899aabbccddeeff"`, "error: a UUID"},
+		{uuidText, `"00112233-4455-6677-8899-aabbccddeefg"`, "error: a UUID"},
+		{`{"type":"fixed","name":"U","size":16,"logicalType":"uuid"}`, `"0-0112233445566778899aabbccddeeff"`, "error: a UUID"},
+		{`{"type":"int","logicalType":"time-millis"}`, `86399999`, `"23:59:59.999"`},
+		{`{"type":"int","logicalType":"time-millis"}`, `86400000`, "error: a time of day, from 0 to 86399999"},
+		{`{"type":"int","logicalType":"time-millis"}`, `"24:00:00"`, "error: a time such as"},
+		{`{"type":"long","logicalType":"time-micros"}`, `-1`, "error: a time of day"},
+		{"/* a \"list\"\r\n */ {\"type\": // of\r\n" + `"enum","name":"E","symbols":["a\"//b/*c*/"]} // end`, `"a\"//b/*c*/"`, `"a\"//b/*c*/"`},
 		{`["double","string"]`, `"NaN"`, `"NaN"`},
 		{`["double","string"]`, `{"double":"NaN"}`, `{"double":"NaN"}`},
 		{`["int","long",{"type":"map","values":"int"}]`, `{"map":{"int":1}}`, `{"map":{"int":1}}`},
@@ -199,6 +241,45 @@ func expect(t *testing.T, what, got string, err error, want string) {
 	}
 }
 
+func TestACellsNumberGoesToABranchThatHoldsIt(t *testing.T) {
+	s := parse(t, `["null","float","long"]`)
+	wire, _ := s.Encode(nil, record.NewUntyped("16777217"), datum.Style{})
+	got, err := decode(s, wire, datum.Style{})
+	expect(t, "the cell", got, err, `{"long":16777217}`)
+}
+
+func TestALongListOfBareNumbersIsNoSearchWithoutEnd(t *testing.T) {
+	s := parse(t, `{"type":"array","items":["int","long"]}`)
+	if _, err := encode(s, "["+strings.Repeat("5000000000,", mostMisses+1)+"1]", datum.Style{}); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestAnErrorAfterACommentNamesItsLine(t *testing.T) {
+	_, err := Parse("/* one\ntwo */\n{\"type\": int}")
+	expect(t, "the schema", "", err, "error: line 3")
+}
+
+func TestBytesAloneHaveNoLengthOnConfluentsWire(t *testing.T) {
+	confluent := datum.Style{Confluent: true}
+	for _, c := range []struct{ writer, reader, put, wire, want string }{
+		{`"bytes"`, `"bytes"`, `"aGVsbG8="`, "hello", `"aGVsbG8="`},
+		{`{"type":"bytes"}`, `"bytes"`, `"CGFiY2Q="`, "\x08abcd", `"CGFiY2Q="`},
+		{`"bytes"`, `["null","string"]`, `""`, "", `""`},
+		{money, money, `2.57`, "\x01\x01", `2.57`},
+		{`"string"`, `"bytes"`, `"a"`, "\x02a", `"YQ=="`},
+		{`["null","bytes"]`, `"bytes"`, `"YQ=="`, "\x02\x02a", `"YQ=="`},
+	} {
+		writer := parse(t, c.writer)
+		wire, err := encode(writer, c.put, confluent)
+		expect(t, c.put, string(wire), err, c.wire)
+		got, err := decode(writer, []byte(c.wire), confluent)
+		expect(t, c.writer, got, err, c.put)
+		got, err = decode(Resolve(writer, parse(t, c.reader)), []byte(c.wire), confluent)
+		expect(t, c.reader, got, err, c.want)
+	}
+}
+
 func TestStrictIsTheSpecificationsJSON(t *testing.T) {
 	s := parse(t, `{"type":"array","items":["null",`+money+`,{"type":"int","logicalType":"date"}]}`)
 	wire, _ := encode(s, `[null,-0.01,"1970-01-03"]`, datum.Style{})
@@ -223,6 +304,8 @@ func TestAReadersSchemaIsResolved(t *testing.T) {
 		{`"long"`, `"int"`, `1`, "error: long does not fit"},
 		{`"int"`, `["long","int"]`, `1`, `{"int":1}`},
 		{money, strings.Replace(money, `"scale":2`, `"scale":3`, 1), `1`, "error: does not fit"},
+		{money, bigDecimal, `1`, "error: does not fit"},
+		{fields(``), fields(`{"name":"id","type":` + uuidText + `,"default":""}`), `{}`, `{"id":""}`},
 		{order, order, `{"odd":1,"items":[],"next":{"odd":2,"items":[]}}`, `{"items":[],"note":null,"odd":1,"next":{"items":[],"note":null,"odd":2,"next":null}}`},
 	} {
 		writer := parse(t, c.writer)
@@ -244,6 +327,8 @@ func TestHostileDatumsAreRefusedInLittleMemory(t *testing.T) {
 		{nulls, bytes.Repeat(binary.AppendVarint(nil, 10_000), 20), "far more items"},
 		{`"string"`, binary.AppendVarint(nil, 1<<40), "ends too early"},
 		{`"int"`, []byte{2, 2}, "left over"},
+		{bigDecimal, []byte{4, 2, 1}, "not a big-decimal"},
+		{bigDecimal, binary.AppendVarint([]byte{14, 2, 1}, math.MinInt32), "more than 1000 digits"},
 		{`{"type":"record","name":"R","fields":[{"name":"r","type":"R"}]}`, nil, "nested deeper"},
 	} {
 		var before, after runtime.MemStats
@@ -259,7 +344,7 @@ func TestHostileDatumsAreRefusedInLittleMemory(t *testing.T) {
 // What decodes must encode again, to a datum with the same JSON.
 func FuzzDecode(f *testing.F) {
 	s := parse(f, `{"type":"record","name":"All","fields":[{"name":"a","type":`+payment+`},
-		{"name":"b","type":{"type":"map","values":["null","double","string","All",{"type":"array","items":{"type":"long","logicalType":"time-micros"}}]}}]}`)
+		{"name":"b","type":{"type":"map","values":["null","double","string","All",{"type":"array","items":{"type":"long","logicalType":"timestamp-micros"}}]}}]}`)
 	seed, _ := encode(s, `{"a":{"id":1},"b":{"x":1.5,"y":[1,-1],"z":{"a":{"id":2,"why":"w"},"b":{}}}}`, datum.Style{})
 	f.Add(seed)
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -11,10 +11,12 @@ import (
 	"kafka-adapter/internal/schema/datum"
 )
 
-const uuidSize = 16
-
 // Decode implements datum.Codec.
 func (s *Schema) Decode(a *record.Arena, data []byte, style datum.Style) (record.Value, error) {
+	if s.onlyBytes && style.Confluent {
+		length := binary.AppendVarint(a.Room(binary.MaxVarintLen64+len(data)), int64(len(data)))
+		data = append(length, data...)
+	}
 	d := decoder{arena: a, rest: data, style: style, budget: datum.BudgetFor(data)}
 	v, err := d.value(s)
 	if err == nil && len(d.rest) > 0 {
@@ -154,10 +156,14 @@ func (d *decoder) bytes(s *Schema, data []byte) (record.Value, error) {
 			codePoints[i] = rune(b)
 		}
 		return record.NewText(string(codePoints)), nil
-	case s.logical.decimal:
+	case s.logical.form == decimalForm:
 		return datum.NewDecimal(data, s.logical.scale)
-	case s.logical.uuid:
+	case s.logical.form == bigDecimalForm:
+		return newBigDecimal(data)
+	case s.logical.form == uuidForm:
 		return record.NewText(datum.UUID(data)), nil
+	case s.logical.form == durationForm:
+		return newDuration(d.arena, data), d.budget.Spend(int64(len(durationParts)), record.FieldSize)
 	}
 	return datum.NewBytes(d.arena, data), nil
 }

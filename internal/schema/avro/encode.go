@@ -2,7 +2,6 @@ package avro
 
 import (
 	"encoding/binary"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"math"
@@ -17,7 +16,12 @@ import (
 // Encode implements datum.Codec.
 func (s *Schema) Encode(dst []byte, v record.Value, style datum.Style) ([]byte, error) {
 	e := encoder{strict: style.Strict, limit: len(dst) + record.MaxSize}
-	return e.value(dst, s, v)
+	out, err := e.value(dst, s, v)
+	if err == nil && s.onlyBytes && style.Confluent {
+		_, lengthSize := binary.Varint(out[len(dst):])
+		out = slices.Delete(out, len(dst), len(dst)+lengthSize)
+	}
+	return out, err
 }
 
 type encoder struct {
@@ -27,6 +31,9 @@ type encoder struct {
 	limit    int
 	depth    int
 	misses   int
+	// comparing is set while a union tries one of several like branches. Only then is loss kept up.
+	comparing bool
+	loss      loss
 }
 
 func (e *encoder) value(dst []byte, s *Schema, v record.Value) ([]byte, error) {
@@ -43,16 +50,19 @@ func (e *encoder) value(dst []byte, s *Schema, v record.Value) ([]byte, error) {
 		}
 		return append(dst, 0), err
 	case intKind, longKind:
-		n, err := integer(s, v)
+		n, err := e.integer(s, v)
 		return binary.AppendVarint(dst, n), err
 	case floatKind:
-		f, err := datum.Float(v, 32, false)
+		f, err := e.float(v, 32)
 		return binary.LittleEndian.AppendUint32(dst, math.Float32bits(float32(f))), err
 	case doubleKind:
-		f, err := datum.Float(v, 64, false)
+		f, err := e.float(v, 64)
 		return binary.LittleEndian.AppendUint64(dst, math.Float64bits(f)), err
 	case stringKind:
 		text, err := datum.Text(v)
+		if err == nil && s.logical.form == uuidForm && !e.defaults && !isUUID(text) {
+			err = datum.Mismatch(v, uuidExample)
+		}
 		return append(binary.AppendVarint(dst, int64(len(text))), text...), err
 	case bytesKind, fixedKind:
 		return e.bytes(dst, s, v)
@@ -69,13 +79,25 @@ func (e *encoder) value(dst []byte, s *Schema, v record.Value) ([]byte, error) {
 	}
 }
 
-func integer(s *Schema, v record.Value) (int64, error) {
+func (e *encoder) float(v record.Value, bits int) (float64, error) {
+	f, err := datum.Float(v, bits, false)
+	if err == nil && e.comparing {
+		e.loss = max(e.loss, lossOf(v, f, bits))
+	}
+	return f, err
+}
+
+func (e *encoder) integer(s *Schema, v record.Value) (int64, error) {
 	bits, unit := 64, s.logical.unit
 	if s.kind == intKind {
 		bits = 32
 	}
 	if unit == 0 || v.Kind() == record.Number {
-		return datum.Int(v, bits, s.kind == longKind)
+		n, err := datum.Int(v, bits, s.kind == longKind)
+		if err == nil && s.logical.clock == datum.TimeOfDay && !e.defaults && (n < 0 || n >= int64(day/unit)) {
+			err = datum.Mismatch(v, fmt.Sprintf("a time of day, from 0 to %d", int64(day/unit)-1))
+		}
+		return n, err
 	}
 	t, err := s.logical.clock.Read(v, unit)
 	switch {
@@ -100,17 +122,19 @@ func (e *encoder) bytes(dst []byte, s *Schema, v record.Value) (_ []byte, err er
 			}
 			data = append(data, byte(r))
 		}
-	case s.logical.decimal:
+	case s.logical.form == decimalForm:
 		if data, err = datum.AppendUnscaled(data, v, s.logical.precision, s.logical.scale); err == nil && len(data) <= s.size {
 			for range s.size - len(data) {
 				dst = append(dst, byte(int8(data[0])>>7)) // the sign
 			}
 			return append(dst, data...), nil
 		}
-	case s.logical.uuid:
-		if data, err = hex.DecodeString(strings.ReplaceAll(v.Text(), "-", "")); err != nil || len(data) != uuidSize {
-			err = datum.Mismatch(v, "a UUID")
-		}
+	case s.logical.form == bigDecimalForm:
+		data, err = bigDecimalBytes(v)
+	case s.logical.form == uuidForm:
+		data, err = uuidBytes(v)
+	case s.logical.form == durationForm:
+		data, err = durationBytes(v)
 	default:
 		data, err = datum.Bytes(v)
 	}

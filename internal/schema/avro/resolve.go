@@ -10,7 +10,9 @@ import (
 // Resolve returns a schema, only for decoding, that reads the writer's datums as the
 // reader's values, by Avro's rules. What does not fit fails in the datum that holds it.
 func Resolve(writer, reader *Schema) *Schema {
-	return resolver{}.resolve(writer, reader)
+	resolved := *resolver{}.resolve(writer, reader)
+	resolved.onlyBytes = writer.onlyBytes
+	return &resolved
 }
 
 // resolver remembers records, which may hold themselves.
@@ -67,7 +69,7 @@ func mismatch(format string, args ...any) *Schema {
 }
 
 func matches(w, r *Schema) bool {
-	if w.logical.decimal && r.logical.decimal && w.logical != r.logical {
+	if w.logical.form != plain && r.logical.form != plain && w.logical != r.logical {
 		return false
 	}
 	switch w.kind {

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"kafka-adapter/internal/format/json"
 	"kafka-adapter/internal/format/record"
@@ -57,6 +56,9 @@ type Schema struct {
 	symbols  []string
 	fallback string // an enum's default
 	size     int    // of a fixed
+
+	// onlyBytes says that the writer's whole schema is bytes. Confluent's serializers write no length then.
+	onlyBytes bool
 }
 
 type field struct {
@@ -66,33 +68,6 @@ type field struct {
 	at      int           // its place in the object, or -1 if the reader drops it
 	initial *record.Value // its default
 	datum   []byte        // the default, encoded, of an added field
-}
-
-// logical is a logical type. The zero value is none.
-type logical struct {
-	decimal, uuid bool
-	precision     int
-	scale         int32
-	clock         datum.Clock
-	unit          time.Duration // of a time; 0 for other types
-}
-
-const day = 24 * time.Hour
-
-var times = map[string]struct {
-	on    kind
-	clock datum.Clock
-	unit  time.Duration
-}{
-	"date":                   {intKind, datum.Date, day},
-	"time-millis":            {intKind, datum.TimeOfDay, time.Millisecond},
-	"time-micros":            {longKind, datum.TimeOfDay, time.Microsecond},
-	"timestamp-millis":       {longKind, datum.Instant, time.Millisecond},
-	"timestamp-micros":       {longKind, datum.Instant, time.Microsecond},
-	"timestamp-nanos":        {longKind, datum.Instant, time.Nanosecond},
-	"local-timestamp-millis": {longKind, datum.Local, time.Millisecond},
-	"local-timestamp-micros": {longKind, datum.Local, time.Microsecond},
-	"local-timestamp-nanos":  {longKind, datum.Local, time.Nanosecond},
 }
 
 // Name returns the full name of a named type, and otherwise that of its kind.
@@ -109,6 +84,7 @@ func Parse(texts ...string) (s *Schema, err error) {
 	if len(p.undefined) > 0 {
 		return nil, fmt.Errorf("the type %s is not defined", record.Excerpt(p.undefined[0]))
 	}
+	s.onlyBytes = s.kind == bytesKind
 	return s, nil
 }
 
@@ -128,7 +104,7 @@ type parser struct {
 }
 
 func (p *parser) parse(text string) (*Schema, error) {
-	v, err := json.Parse(nil, text)
+	v, err := json.Parse(nil, WithoutComments(text))
 	if err != nil {
 		return nil, err
 	}
@@ -263,20 +239,4 @@ func (p *parser) union(list []record.Value, namespace string) (*Schema, error) {
 	}
 	markAmbiguous(s.branches)
 	return s, nil
-}
-
-// logicalOf ignores a logical type that is unknown or invalid, as the specification asks.
-func logicalOf(s *Schema, v record.Value) logical {
-	name := attribute(v, "logicalType").Text()
-	if t, ok := times[name]; ok && t.on == s.kind {
-		return logical{clock: t.clock, unit: t.unit}
-	}
-	if name == "decimal" && (s.kind == bytesKind || s.kind == fixedKind) {
-		precision, _ := datum.Int(attribute(v, "precision"), 32, true)
-		scale, _ := datum.Int(attribute(v, "scale"), 32, true)
-		if precision > 0 && scale >= 0 && scale <= min(precision, record.MaxDigits) {
-			return logical{decimal: true, precision: int(precision), scale: int32(scale)}
-		}
-	}
-	return logical{uuid: name == "uuid" && s.kind == fixedKind && s.size == uuidSize}
 }

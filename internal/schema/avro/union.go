@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
+	"slices"
 	"strings"
 
 	"kafka-adapter/internal/format/record"
@@ -26,11 +27,11 @@ func (s *Schema) shape() record.Kind {
 		return record.Nil
 	case s.kind == booleanKind:
 		return record.Bool
-	case s.logical.decimal, s.kind <= doubleKind && s.logical.unit == 0:
+	case s.logical.form == decimalForm, s.logical.form == bigDecimalForm, s.kind <= doubleKind && s.logical.unit == 0:
 		return record.Number
 	case s.kind == arrayKind:
 		return record.List
-	case s.kind == recordKind, s.kind == mapKind:
+	case s.kind == recordKind, s.kind == mapKind, s.logical.form == durationForm:
 		return record.Object
 	}
 	return record.Text
@@ -68,7 +69,10 @@ func (d *decoder) branch(b *branch) (record.Value, error) {
 // mostMisses bounds the search through unions that are nested in each other.
 const mostMisses = 100_000
 
+var errManyMisses = errors.New(`too many branches of unions were tried; name each, as in {"shop.Refund": {...}}`)
+
 // union writes v in the branch that it names, or else in the first that takes all of it.
+// If each that takes it would round a number, the one that rounds least is chosen.
 func (e *encoder) union(dst []byte, s *Schema, v record.Value) ([]byte, error) {
 	named, inner := s.wrapperBranch(v)
 	if named >= 0 && !e.defaults && (e.strict || s.branches[named].ambiguous) {
@@ -76,21 +80,32 @@ func (e *encoder) union(dst []byte, s *Schema, v record.Value) ([]byte, error) {
 	}
 	var likeliest error
 	for _, sameShape := range [...]bool{true, false} {
+		var nearest []byte
+		var least loss
 		for i := range s.branches {
 			b := s.branches[i].schema
 			if b.suits(v) != sameShape || b.kind == nullKind && !v.IsNil() {
 				continue
 			}
-			out, err := e.branch(dst, s, i, v)
-			if err == nil {
+			out, lost, err := e.try(dst, s, i, v)
+			switch {
+			case err == nil && lost == exact:
 				return out, nil
-			}
-			if e.misses++; e.misses > mostMisses {
-				return nil, errors.New(`too many branches of unions were tried; name each, as in {"shop.Refund": {...}}`)
-			}
-			if sameShape || len(s.branches) <= 2 {
+			case err == nil && (nearest == nil || lost < least):
+				nearest, least = slices.Clone(out[len(dst):]), lost
+			case sameShape || len(s.branches) <= 2:
 				likeliest = cmp.Or(likeliest, err)
 			}
+			if b.nests() && (err != nil || s.branches[i].ambiguous) {
+				e.misses++
+			}
+			if e.misses > mostMisses {
+				return nil, errManyMisses
+			}
+		}
+		if nearest != nil {
+			e.loss = max(e.loss, least)
+			return append(dst, nearest...), nil
 		}
 	}
 	switch {
@@ -106,6 +121,24 @@ func (e *encoder) union(dst []byte, s *Schema, v record.Value) ([]byte, error) {
 		names = append(names, b.name)
 	}
 	return nil, datum.Mismatch(v, "one of "+strings.Join(names, ", "))
+}
+
+// try is branch, and also says what the value loses there, if another branch might do better.
+func (e *encoder) try(dst []byte, s *Schema, at int, v record.Value) ([]byte, loss, error) {
+	comparing, before := e.comparing, e.loss
+	e.comparing = (comparing || s.branches[at].ambiguous) && !e.defaults
+	e.loss = exact
+	out, err := e.branch(dst, s, at, v)
+	lost := e.loss
+	e.comparing, e.loss = comparing, before
+	if lost == narrowed && s.branches[at].schema.nests() {
+		lost = exact // No digit is lost, so this is no reason to choose another record.
+	}
+	return out, lost, err
+}
+
+func (s *Schema) nests() bool {
+	return s.kind == recordKind || s.kind == arrayKind || s.kind == mapKind
 }
 
 func (s *Schema) suits(v record.Value) bool {

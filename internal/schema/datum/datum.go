@@ -17,6 +17,8 @@ type Style struct {
 	Strict bool
 	// Dates gives timestamps and dates as dates, for rules, and not as text.
 	Dates bool
+	// Confluent says that the datum goes with a schema's id, as Confluent's serializers write it.
+	Confluent bool
 	// Warn hears of data that decoding drops.
 	Warn func(text string)
 }

@@ -122,9 +122,12 @@ func NewDecimal(unscaled []byte, scale int32) (record.Value, error) {
 	return record.NewDecimal(decimal.NewFromBigInt(n, -scale)), nil
 }
 
+// Decimal returns the number that v is or spells.
+func Decimal(v record.Value) (decimal.Decimal, bool) { return numeric(v, true).Decimal() }
+
 // Places returns how many digits follow a decimal's point.
 func Places(v record.Value) int32 {
-	d, _ := numeric(v, true).Decimal()
+	d, _ := Decimal(v)
 	return max(-d.Exponent(), 0)
 }
 
@@ -144,7 +147,12 @@ func AppendUnscaled(dst []byte, v record.Value, precision int, scale int32) ([]b
 	if !ok {
 		return nil, Mismatch(v, "a decimal number")
 	}
-	if d = d.Shift(scale); !d.IsInteger() {
+	d = d.Shift(scale)
+	switch {
+	case d.IsInteger():
+	case scale < 0:
+		return nil, Mismatch(v, fmt.Sprintf("a multiple of 1e%d", -scale))
+	default:
 		return nil, Mismatch(v, fmt.Sprintf("at most %d decimal places", scale))
 	}
 	n := d.BigInt()
