@@ -49,10 +49,15 @@ var jarFolder = sync.OnceValues(findJars)
 // Java returns a command that runs a class, or a source file, with Kafka's jars
 // on the class path. Nil options mean LightJVM.
 func Java(ctx context.Context, options []string, class string, args ...string) (*exec.Cmd, error) {
+	return JavaWith(ctx, jarFolder, options, class, args...)
+}
+
+// JavaWith is Java with the jars in the folder that find returns.
+func JavaWith(ctx context.Context, find func() (string, error), options []string, class string, args ...string) (*exec.Cmd, error) {
 	if _, err := exec.LookPath("java"); err != nil {
 		return nil, fmt.Errorf("real Kafka needs Java 17 or later: %w", err)
 	}
-	jars, err := jarFolder()
+	jars, err := find()
 	if err != nil {
 		return nil, err
 	}
@@ -83,12 +88,21 @@ func findJars() (string, error) {
 		return libs, nil
 	}
 	version := cmp.Or(os.Getenv("KAFKA_VERSION"), defaultVersion)
-	return Cached("kafka-"+version, "libs", func(libs string) error { return fetchJars(version, libs) })
+	libs, err := Jars("kafka-"+version, fmt.Sprintf(pom, version))
+	if err != nil {
+		return "", fmt.Errorf("cannot fetch Kafka %s (install Maven, or set KAFKA_HOME): %w", version, err)
+	}
+	return libs, nil
 }
 
-func fetchJars(version, libs string) error {
+// Jars returns a folder with the dependencies of a Maven project, which it fetches on first use.
+func Jars(product, project string) (string, error) {
+	return Cached(product, "libs", func(libs string) error { return fetchJars(project, libs) })
+}
+
+func fetchJars(project, libs string) error {
 	dir := filepath.Dir(libs)
-	if err := os.WriteFile(filepath.Join(dir, "pom.xml"), fmt.Appendf(nil, pom, version), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, "pom.xml"), []byte(project), 0o600); err != nil {
 		return err
 	}
 	maven := exec.Command("mvn", "--batch-mode", "--quiet", "dependency:copy-dependencies",
@@ -96,7 +110,7 @@ func fetchJars(version, libs string) error {
 		"-DoutputDirectory="+libs)
 	maven.Dir = dir
 	if output, err := maven.CombinedOutput(); err != nil {
-		return fmt.Errorf("cannot fetch Kafka %s (install Maven, or set KAFKA_HOME): %w\n%s", version, err, output)
+		return fmt.Errorf("%w\n%s", err, output)
 	}
 	return nil
 }
