@@ -85,7 +85,8 @@ func (c *Catalog) part(name string, conversion commands.Conversion, s commands.S
 	if conversion.Mode == "" {
 		return nil, nil
 	}
-	p = &part{Conversion: conversion, name: name, style: datum.Style{Strict: s.StrictJSON, Warn: c.warnOnce}}
+	style := datum.Style{Strict: s.StrictJSON, Confluent: s.Registry.URLs != "", Warn: c.warnOnce}
+	p = &part{Conversion: conversion, name: name, style: style}
 	if p.File != "" {
 		if p.local, err = Load(context.Background(), p.File, p.Mode); err != nil {
 			return nil, err

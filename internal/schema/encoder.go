@@ -122,12 +122,13 @@ func (w *writer) convert(ctx context.Context, d *Draft, room *[]byte, topic stri
 	}
 	out := append(slices.Grow((*room)[:0], 1), s.prefix...) // never nil: an empty datum is no tombstone
 	var encoded []byte
+	validator, validates := s.codec.(*jsonschema.Schema)
 	switch {
 	case s.codec == nil: // offline, with no file
 	case fromRule:
 		encoded, err = s.codec.Encode(out, v, w.style)
-	case isJSON(s.codec):
-		_, err = s.codec.Decode(&d.arena, text, w.style)
+	case validates:
+		err = validator.Check(&d.arena, text)
 		encoded = append(slices.Grow(out, len(text)), text...)
 	default:
 		if v, err = json.Parse(&d.arena, jsonscan.View(text)); err == nil {
