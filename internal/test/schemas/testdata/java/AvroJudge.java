@@ -5,6 +5,7 @@ import java.math.BigDecimal;
 import java.time.*;
 import java.util.*;
 import org.apache.avro.Conversions;
+import org.apache.avro.LogicalTypes;
 import org.apache.avro.Schema;
 import org.apache.avro.data.TimeConversions;
 import org.apache.avro.generic.*;
@@ -23,11 +24,13 @@ public class AvroJudge {
     static Schema schema;
 
     static GenericRecord invoice(String total, String rate, TimePeriod term, String sent, Object amount) {
+        // Avro 1.12.0 has a conversion for durations, but its parser does not apply it by itself.
+        Schema termSchema = schema.getField("term").schema();
         return new GenericRecordBuilder(schema)
             .set("id", UUID.fromString("123e4567-e89b-12d3-a456-426614174000"))
             .set("total", new BigDecimal(total))
             .set("rate", new BigDecimal(rate))
-            .set("term", term)
+            .set("term", new Conversions.DurationConversion().toFixed(term, termSchema, LogicalTypes.duration()))
             .set("sent", Instant.parse(sent))
             .set("due", LocalDate.of(1969, 12, 31))
             .set("cutoff", LocalTime.parse("23:59:59.999999"))
@@ -42,7 +45,6 @@ public class AvroJudge {
         model.addLogicalTypeConversion(new Conversions.UUIDConversion());
         model.addLogicalTypeConversion(new Conversions.DecimalConversion());
         model.addLogicalTypeConversion(new Conversions.BigDecimalConversion());
-        model.addLogicalTypeConversion(new Conversions.DurationConversion());
         model.addLogicalTypeConversion(new TimeConversions.TimestampNanosConversion());
         model.addLogicalTypeConversion(new TimeConversions.DateConversion());
         model.addLogicalTypeConversion(new TimeConversions.TimeMicrosConversion());
