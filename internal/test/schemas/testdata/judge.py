@@ -241,7 +241,7 @@ SAMPLES = {
             "local_ms": "2026-01-02T03:04:05.678", "local_us": "2026-01-02T03:04:05.678901",
             "local_ns": "2026-01-02T03:04:05.678901234",
             "uuid": "123e4567-e89b-12d3-a456-426614174000", "uuid_fixed": "123e4567-e89b-12d3-a456-426614174000",
-            "duration": "AAAAAAIAAAADAAAA"
+            "duration": {"months": 0, "days": 2, "milliseconds": 3}
         }'''),
         ({
             "date": date(1969, 12, 31), "time_ms": time(0), "time_us": time(23, 59, 59, 999999),
@@ -256,7 +256,7 @@ SAMPLES = {
             "local_ms": "1970-01-01T00:00:00.000", "local_us": "1969-12-31T23:59:59.999999",
             "local_ns": "1970-01-01T00:00:00.000000000",
             "uuid": "00000000-0000-0000-0000-000000000000", "uuid_fixed": "00000000-0000-0000-0000-000000000000",
-            "duration": "AAAAAAAAAAAAAAAA"
+            "duration": {"months": 0, "days": 0, "milliseconds": 0}
         }'''),
     ]),
     "protobuf": Sample(PROTO_KEY, Protobuf("shop.Order"), [
