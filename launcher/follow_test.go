@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -112,6 +113,26 @@ func TestAFollowedTableSkipsABadRecordAndSeesANewPartition(t *testing.T) {
 	r.put(0, "a", "b")
 	l.awaitMessages(2)
 	equal(t, "the outputs", r.values(r.out), words("First Second"))
+}
+
+func TestAFollowedTableKeepsTheLaterOfTwoPartitions(t *testing.T) {
+	r := newRig(t, 1)
+	customers := r.Topic(t, 2)
+	client := r.Client(t, kgo.RecordPartitioner(kgo.ManualPartitioner()))
+	now := time.Now()
+	write := func(partition int32, age time.Duration, record *kgo.Record) {
+		record.Partition, record.Timestamp = partition, now.Add(-age)
+		must(t, client.ProduceSync(kafkatest.Context(t), record).FirstErr())
+	}
+	write(0, time.Minute, customer(customers, "a", "New"))
+	l := r.lookUp(following(customers, "$key"))
+	write(0, time.Minute, &kgo.Record{Topic: customers, Key: []byte("b")})
+	write(1, time.Hour, customer(customers, "a", "Old"))
+	write(1, time.Hour, customer(customers, "b", "Deleted"))
+	r.put(0, "missing", "a", "b") // the miss reads the table to its end
+	l.awaitMessages(3)
+	equal(t, "the outputs", r.values(r.out), words("New"))
+	equal(t, "the error topic", r.values(r.failed), words("missing b"))
 }
 
 func TestAFailedRefreshShowsUntilOneSucceeds(t *testing.T) {

@@ -27,6 +27,9 @@ type rows struct {
 	// undecodable holds the errors of keys whose latest value is bad. A later
 	// value or a tombstone mends the table, as nothing can be deleted from a log.
 	undecodable map[string]error
+	// versions settles which partition's value a key has. It is nil for a file, and once a table is final.
+	versions *versions
+	finished bool // the first reading is over
 	// skipped counts the bad records of a followed table that have no key to mend them by.
 	skipped  int
 	lastSkip error
@@ -63,7 +66,7 @@ func (r *rows) addMessage(ctx context.Context, m *header.Message) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if err == nil && r.in.index != keyIndex && m.Value != nil {
-		err = r.add(value)
+		err = r.addFrom(m, value)
 	}
 	if err != nil {
 		err = fmt.Errorf("%s: %w", placeOf(m), err)
@@ -79,16 +82,42 @@ func (r *rows) addMessage(ctx context.Context, m *header.Message) error {
 		return nil // no look-up could ever find it
 	}
 	key := indexKey(&d)
-	delete(r.undecodable, key)
 	if err != nil {
-		r.undecodable[key] = fault.Hint(err, "write a good value or a tombstone for the key %s", record.Excerpt(key))
+		err = fault.Hint(err, "write a good value or a tombstone for the key %s", record.Excerpt(key))
 	}
-	if err == nil && m.Value != nil {
-		r.set(key, value)
+	r.update(key, m, content{value: value, present: err == nil && m.Value != nil, flaw: err})
+	return nil
+}
+
+// update gives key what a message says of it, unless another partition has said something later.
+func (r *rows) update(key string, m *header.Message, c content) {
+	if r.versions == nil {
+		r.versions = newVersions()
+	}
+	if r.in.onTrial {
+		c.value = record.Value{} // a trial looks nothing up
+	}
+	c, changed := r.versions.settle(key, m, c, r.contentOf)
+	if !changed {
+		return
+	}
+	delete(r.undecodable, key)
+	if c.flaw != nil {
+		r.undecodable[key] = c.flaw
+	}
+	if c.present {
+		r.set(key, c.value)
 	} else if !r.in.onTrial { // a trial keeps one entry, to stand for all
 		r.indexed.Delete(key)
 	}
-	return nil
+	if r.finished && c.isTombstone() {
+		r.versions.age(key, r.contentOf)
+	}
+}
+
+func (r *rows) contentOf(key string) content {
+	value, present := r.indexed.Entry(nil, key)
+	return content{value: value, present: present, flaw: r.undecodable[key]}
 }
 
 // set reports whether it replaced an entry.
@@ -119,14 +148,18 @@ func (r *rows) flaws() (count int, flaw error) {
 	return r.skipped, r.lastSkip
 }
 
-func (r *rows) add(value record.Value) error {
+// add takes a file's record.
+func (r *rows) add(value record.Value) error { return r.addFrom(nil, value) }
+
+// addFrom takes a record that came in m, which is nil for a file.
+func (r *rows) addFrom(m *header.Message, value record.Value) error {
 	if r.in.index == "" {
 		r.list = append(r.list, value)
 		return nil
 	}
 	if value.Kind() == record.List {
 		for _, item := range value.Items() {
-			if err := r.add(item); err != nil {
+			if err := r.addFrom(m, item); err != nil {
 				return err
 			}
 		}
@@ -135,6 +168,10 @@ func (r *rows) add(value record.Value) error {
 	key, err := indexOf(value, r.in.index)
 	if err != nil {
 		return err
+	}
+	if m != nil {
+		r.update(key, m, content{value: value, present: true})
+		return nil
 	}
 	if r.set(key, value) && r.repeated == "" {
 		r.repeated = record.Excerpt(key)
@@ -192,6 +229,10 @@ func missingIndex(value record.Value, index string) error {
 func (r *rows) finish() (record.Value, error) {
 	if _, flaw := r.flaws(); flaw != nil && (!r.in.follows() || r.indexed.Len() == 0) {
 		return record.Value{}, flaw
+	}
+	r.finished = true
+	if !r.in.follows() {
+		r.versions = nil
 	}
 	if r.in.index == "" {
 		return record.NewList(r.list), nil
