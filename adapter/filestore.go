@@ -23,7 +23,7 @@ type FileStore struct {
 	lock *flock.Flock
 
 	mu      sync.Mutex
-	offsets filedOffsets // nil once closed
+	offsets Offsets // nil once closed
 }
 
 // OpenFileStore locks and reads the file at path, which need not exist yet.
@@ -52,7 +52,7 @@ func OpenFileStore(path string) (*FileStore, error) {
 }
 
 // Load implements OffsetStore. Nil asks for every partition in the file.
-func (s *FileStore) Load(ctx context.Context, partitions []Partition) (Offsets, error) {
+func (s *FileStore) Load(_ context.Context, partitions []Partition) (Offsets, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.offsets == nil {
@@ -61,28 +61,28 @@ func (s *FileStore) Load(ctx context.Context, partitions []Partition) (Offsets, 
 	if partitions == nil {
 		partitions = slices.Collect(maps.Keys(s.offsets))
 	}
-	found, ids := Offsets{}, work.TopicIDs{}
+	found := Offsets{}
 	for _, partition := range partitions {
-		if filed, ok := s.offsets[partition]; ok {
-			found[partition], ids[partition] = filed.Position, filed.topicID
+		if position, ok := s.offsets[partition]; ok {
+			found[partition] = position
 		}
 	}
-	work.StoreCallOf(ctx).TopicIDs = ids
 	return found, nil
 }
 
 // Save implements OffsetStore.
-func (s *FileStore) Save(ctx context.Context, offsets Offsets) error {
+func (s *FileStore) Save(_ context.Context, offsets Offsets) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.offsets == nil {
 		return fmt.Errorf("offset file %s: %w", s.path, fs.ErrClosed)
 	}
-	merged := maps.Clone(s.offsets)
-	ids := work.StoreCallOf(ctx).TopicIDs
-	for partition, position := range offsets {
-		merged[partition] = filedOffset{position, ids[partition]}
+	// A malformed id would keep the file from opening again.
+	if _, _, err := work.SplitTopicIDs(offsets); err != nil {
+		return err
 	}
+	merged := maps.Clone(s.offsets)
+	maps.Copy(merged, offsets)
 	if err := writeOffsetFile(s.path, merged); err != nil {
 		return fault.New(fault.SourceDown, "cannot save offsets: %w", err)
 	}

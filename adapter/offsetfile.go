@@ -32,16 +32,9 @@ type offsetEntry struct {
 	TopicID string `json:"topic_id,omitempty"`
 }
 
-type filedOffsets = map[Partition]filedOffset
-
-type filedOffset struct {
-	Position
-	topicID cluster.TopicID
-}
-
-func readOffsetFile(path string) (filedOffsets, error) {
+func readOffsetFile(path string) (Offsets, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return filedOffsets{}, nil
+		return Offsets{}, nil
 	}
 	// People edit this file to rewind, so it may come back with a BOM or in UTF-16.
 	text, err := textfile.Read(path)
@@ -51,7 +44,7 @@ func readOffsetFile(path string) (filedOffsets, error) {
 	return parseOffsetFile(text)
 }
 
-func parseOffsetFile(text string) (filedOffsets, error) {
+func parseOffsetFile(text string) (Offsets, error) {
 	if strings.TrimSpace(text) == "" {
 		return nil, errors.New("it is empty")
 	}
@@ -65,7 +58,7 @@ func parseOffsetFile(text string) (filedOffsets, error) {
 	case file.Version != offsetFileVersion || file.Offsets == nil:
 		return nil, fmt.Errorf(`it lacks "version": %d or the list of "offsets"`, offsetFileVersion)
 	}
-	offsets := filedOffsets{}
+	offsets := Offsets{}
 	for i, entry := range file.Offsets {
 		if entry.Topic == "" || entry.Partition == nil || entry.Offset == nil || *entry.Partition < 0 || *entry.Offset < 0 {
 			return nil, fmt.Errorf("entry %d needs a topic, and a partition and an offset of 0 or more", i+1)
@@ -74,24 +67,20 @@ func parseOffsetFile(text string) (filedOffsets, error) {
 		if _, repeated := offsets[partition]; repeated {
 			return nil, fmt.Errorf("entry %d repeats %s:%d", i+1, partition.Topic, partition.Index)
 		}
-		filed := filedOffset{Position: Position{Offset: *entry.Offset, Epoch: *cmp.Or(entry.Epoch, new(int32(-1)))}}
 		if entry.TopicID != "" {
-			if filed.topicID, err = cluster.ParseTopicID(entry.TopicID); err != nil {
+			if _, err := cluster.ParseTopicID(entry.TopicID); err != nil {
 				return nil, fmt.Errorf("entry %d: %w", i+1, err)
 			}
 		}
-		offsets[partition] = filed
+		offsets[partition] = Position{Offset: *entry.Offset, Epoch: *cmp.Or(entry.Epoch, new(int32(-1))), TopicID: entry.TopicID}
 	}
 	return offsets, nil
 }
 
-func writeOffsetFile(path string, offsets filedOffsets) error {
+func writeOffsetFile(path string, offsets Offsets) error {
 	file := offsetFile{Version: offsetFileVersion, Offsets: []offsetEntry{}}
 	for partition, filed := range offsets {
-		entry := offsetEntry{Topic: partition.Topic, Partition: &partition.Index, Offset: &filed.Offset, Epoch: &filed.Epoch}
-		if filed.topicID.Known() {
-			entry.TopicID = filed.topicID.String()
-		}
+		entry := offsetEntry{Topic: partition.Topic, Partition: &partition.Index, Offset: &filed.Offset, Epoch: &filed.Epoch, TopicID: filed.TopicID}
 		file.Offsets = append(file.Offsets, entry)
 	}
 	slices.SortFunc(file.Offsets, func(a, b offsetEntry) int {

@@ -17,24 +17,23 @@ type Partition = cluster.Partition
 // Position is where reading goes on. Its fields are Offset (int64), that of the
 // next message, and Epoch (int32), the leader epoch of the one before or -1.
 // The epoch lets a reader notice that the log was truncated, so keep it too.
-type Position = cluster.Position
+// TopicID (string), which may be empty, lets it notice that the topic was deleted
+// and created again between two runs.
+type Position = work.StoredPosition
 
 // Offsets holds a position for each of some partitions.
 type Offsets = map[Partition]Position
 
 // OffsetStore keeps a watch's place between runs. A watch makes one call at a
 // time, and takes an error for an outage: it waits and calls again.
-//
-// A Position does not say which topic it counts in. With a store of your own, a
-// topic that is deleted and created again is noticed only while the watch runs.
-// FileStore and KafkaStore notice it between runs too, also inside a store of
-// yours that passes the context on to them.
 type OffsetStore interface {
 	// Load returns the stored positions of those partitions that have one. It
 	// is called whenever partitions are assigned.
 	Load(ctx context.Context, partitions []Partition) (Offsets, error)
 	// Save stores the positions durably, and leaves those of other partitions
-	// as they are. It is called once the outputs before them are stored.
+	// as they are. It is called once the outputs before them are stored. While
+	// no message comes, they are loaded and saved again every few seconds, in case
+	// the store lets them expire as Kafka does.
 	Save(ctx context.Context, offsets Offsets) error
 }
 
@@ -65,14 +64,19 @@ func OpenKafkaStore(settings *commands.Consumer) (*KafkaStore, error) {
 // Load implements OffsetStore. Nil asks for every partition that the group has an offset for.
 func (s *KafkaStore) Load(ctx context.Context, partitions []Partition) (Offsets, error) {
 	offsets, ids, err := group.StoredWithIDs(ctx, s.cluster, s.group, partitions)
-	call := work.StoreCallOf(ctx)
-	call.TopicIDs, call.Expires = ids, true
-	return offsets, err
+	if err != nil {
+		return nil, err
+	}
+	return work.JoinTopicIDs(offsets, ids), nil
 }
 
 // Save implements OffsetStore. It fails while the group has live members.
 func (s *KafkaStore) Save(ctx context.Context, offsets Offsets) error {
-	return group.Store(ctx, s.cluster, s.group, offsets, work.StoreCallOf(ctx).TopicIDs)
+	positions, ids, err := work.SplitTopicIDs(offsets)
+	if err != nil {
+		return err
+	}
+	return group.Store(ctx, s.cluster, s.group, positions, ids)
 }
 
 // Close closes the store's connections.

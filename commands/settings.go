@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"slices"
 	"time"
 
 	"kafka-adapter/header"
@@ -112,7 +113,7 @@ type Consumer struct {
 
 	Reset      Reset         // -AOR
 	ResetAge   time.Duration // the duration of -AOR by_duration
-	ResetGiven bool          // whether -AOR was written out
+	ResetGiven bool          // whether -AOR was written out; if not, whatever stores offsets takes latest for earliest
 
 	Commit             CommitStrategy // -OCS
 	CommitGiven        bool           // whether -OCS was written out
@@ -144,6 +145,14 @@ type Consumer struct {
 
 	// Warnings holds what the user should hear about the command string.
 	Warnings []string
+}
+
+// Commits reports whether a GET with these settings stores offsets.
+func (c *Consumer) Commits() bool {
+	// Looking at chosen messages moves nothing, unless -OCS asks for it.
+	spanned := !c.From.IsZero() || c.FromAge > 0 || c.Tail > 0 || !c.Until.IsZero() || c.UntilAge > 0
+	chosen := spanned || slices.ContainsFunc(c.Topics, func(t Topic) bool { return t.Offset >= 0 })
+	return c.Group != "" && c.Commit != CommitNever && (c.CommitGiven || !chosen)
 }
 
 // Delivery says how messages are written. It is comparable, and equal values

@@ -105,6 +105,7 @@ func (p *parts) openFeed(w Watch) (err error) {
 		}
 		options.Store = p.file
 	}
+	_, options.StoreLasts = options.Store.(*adapter.FileStore)
 	if input := w.Map.input; input.CatchUp != "" {
 		if p.set, err = p.pool.CatchUpSet(input.Connection, input.CatchUp, input.Topics); err != nil {
 			return err

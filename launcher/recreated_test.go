@@ -28,10 +28,11 @@ func (r *rig) recreate() {
 	r.CreateTopic(r.t, r.in, 1)
 }
 
-// plainStore is a user's own store, which knows nothing of topic ids.
+// plainStore is a user's own store.
 type plainStore struct {
 	sync.Mutex
-	offsets adapter.Offsets
+	offsets  adapter.Offsets
+	dropsIDs bool
 }
 
 func (s *plainStore) Load(context.Context, []adapter.Partition) (adapter.Offsets, error) {
@@ -43,22 +44,28 @@ func (s *plainStore) Load(context.Context, []adapter.Partition) (adapter.Offsets
 func (s *plainStore) Save(_ context.Context, offsets adapter.Offsets) error {
 	s.Lock()
 	defer s.Unlock()
-	maps.Copy(s.offsets, offsets)
+	for p, position := range offsets {
+		if s.dropsIDs {
+			position.TopicID = ""
+		}
+		s.offsets[p] = position
+	}
 	return nil
 }
 
 func TestATopicThatIsCreatedAgainIsReadFromItsBeginning(t *testing.T) {
 	kafkatest.NotOnEventHubs(t, "topic ids")
-	for _, offsets := range []string{"group", "transaction", "named", "file", "file, between runs", "own store"} {
+	for _, offsets := range []string{"group", "transaction", "named", "file", "file, between runs", "own store", "own store, between runs", "store without ids"} {
 		t.Run(offsets, func(t *testing.T) {
 			r := newRig(t, 2)
 			path := filepath.Join(t.TempDir(), "offsets.json")
+			store := &plainStore{offsets: adapter.Offsets{}, dropsIDs: offsets == "store without ids"}
 			watch := func() launcher.Watch {
 				w := r.watch(map[string]string{"named": "-TP $IN:0 $IN:1"}[offsets]+" -AOR latest", map[string]string{"transaction": "-TID $GROUP"}[offsets], copyEvent)
 				if strings.HasPrefix(offsets, "file") {
 					w.OffsetFile = path
-				} else if offsets == "own store" {
-					w.Offsets = &plainStore{offsets: adapter.Offsets{}}
+				} else if strings.Contains(offsets, "store") {
+					w.Offsets = store
 				}
 				return w
 			}
@@ -67,12 +74,12 @@ func TestATopicThatIsCreatedAgainIsReadFromItsBeginning(t *testing.T) {
 			r.fill(0, 20, 2, 2)
 			l.awaitMessages(20)
 			earlier := 20
-			if offsets == "file, between runs" {
+			if strings.HasSuffix(offsets, "between runs") {
 				l.stop()
 			}
 			r.recreate()
 			r.fill(20, 30, 1, 2)
-			if offsets == "file, between runs" {
+			if strings.HasSuffix(offsets, "between runs") {
 				l, earlier = start(t, watch()), 0
 			}
 			l.awaitMessages(earlier + 30)
@@ -134,6 +141,21 @@ func TestAQuietWatchStoresTheOffsetsOfNamedPartitionsAgain(t *testing.T) {
 		r.awaitCommitted(0, 6)
 		r.checkExactlyOnce(6)
 	})
+}
+
+func TestAQuietWatchStoresItsOffsetsAgainThroughAWrappedKafkaStore(t *testing.T) {
+	r, proxy := newProxiedRig(t, 1)
+	inKafka, err := adapter.OpenKafkaStore(r.input(""))
+	must(t, err)
+	t.Cleanup(func() { must(t, inKafka.Close()) })
+	r.fill(0, 3, 1, 1)
+	w := r.watch("-AP metadata.max.age.ms=1000", "", copyEvent)
+	w.Offsets = &failingStore{OffsetStore: inKafka}
+	start(t, w)
+	r.awaitCommitted(0, 3)
+	commits := commitsOf(proxy)
+	kafkatest.Eventually(t, "another commit", func() bool { return commits.Hits() >= 1 })
+	r.awaitCommitted(0, 3)
 }
 
 func TestAGetThatFindsNothingStoresItsOffsetsAgain(t *testing.T) {

@@ -3,7 +3,6 @@ package work
 import (
 	"cmp"
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -21,8 +20,10 @@ type FeedOptions struct {
 	Watch bool
 	Name  string // of the watch, for -ETP reports
 	// Store replaces the group's offsets, and means that partitions are read directly.
-	Store     Store
-	ReadAhead int // bytes
+	Store Store
+	// StoreLasts says that Store never forgets an offset, so that unchanged ones need not be stored again.
+	StoreLasts bool
+	ReadAhead  int // bytes
 }
 
 // Feed turns a consumer's settings into claims on partitions, one after another.
@@ -37,6 +38,7 @@ type Feed struct {
 	matched  bool     // they have been, at least once
 	from     time.Time
 	commits  bool
+	reset    commands.Reset // -AOR
 	grouped  bool
 	member   *group.Member
 
@@ -70,12 +72,7 @@ type Feed struct {
 }
 
 // Commits reports whether a GET with these settings stores offsets.
-func Commits(s *commands.Consumer) bool {
-	// Looking at a chosen message moves nothing, unless -OCS asks for it.
-	chosen := !s.From.IsZero() || s.FromAge > 0 || s.Tail > 0 || HasUntil(s) ||
-		slices.ContainsFunc(s.Topics, func(t commands.Topic) bool { return t.Offset >= 0 })
-	return s.Group != "" && s.Commit != commands.CommitNever && (s.CommitGiven || !chosen)
-}
+func Commits(s *commands.Consumer) bool { return s.Commits() }
 
 // Feed returns a feed that connects at its first Claim.
 func (p *Pool) Feed(s *commands.Consumer, options FeedOptions) (*Feed, error) {
@@ -95,6 +92,11 @@ func (p *Pool) Feed(s *commands.Consumer, options FeedOptions) (*Feed, error) {
 	}
 	if options.Watch {
 		f.commits = s.Commit != commands.CommitNever && (s.Group != "" || options.Store != nil)
+	}
+	f.reset = s.Reset
+	if f.commits && !s.ResetGiven && s.Reset == commands.ResetLatest {
+		// The commands alone do not show that a watch stores offsets, for it may have a Store.
+		f.reset = commands.ResetEarliest
 	}
 	f.grouped = f.commits && options.Store == nil
 	for _, topic := range s.Topics {

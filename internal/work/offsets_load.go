@@ -44,19 +44,19 @@ func (c *Claim) load(ctx context.Context, partitions []Partition, counts map[str
 func (c *Claim) loadFromStore(ctx context.Context, partitions []Partition) (Offsets, error) {
 	f := c.feed
 	f.storing.Lock()
-	loaded, call, err := f.readStore(ctx, partitions)
+	loaded, ids, err := f.readStore(ctx, partitions)
 	f.storing.Unlock()
 	if err != nil {
 		return nil, err
 	}
-	c.expires = call.Expires
+	c.expires = !f.options.StoreLasts // a user's store may be a KafkaStore, or wrap one
 	stored, counts := Offsets{}, map[string]int{}
 	for p, position := range loaded {
-		if !c.trusts(p, call.TopicIDs[p]) {
+		if !c.trusts(p, ids[p]) {
 			continue
 		}
 		stored[p], counts[p.Topic] = position, max(counts[p.Topic], int(p.Index)+1)
-		if id, keepsIDs := call.TopicIDs[p]; keepsIDs && id != c.ids[p.Topic] {
+		if !c.expires && ids[p] != c.ids[p.Topic] { // elsewhere the refresh adds the id
 			c.unidentified = append(c.unidentified, p)
 		}
 	}

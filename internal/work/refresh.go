@@ -135,12 +135,12 @@ func (c *Claim) refreshStore(ctx context.Context, age time.Duration) error {
 	f.storing.Lock()
 	defer f.storing.Unlock()
 	offsets := c.aged(age)
-	loaded, call, err := f.readStore(ctx, cluster.Sorted(offsets))
+	loaded, ids, err := f.readStore(ctx, cluster.Sorted(offsets))
 	if err != nil {
 		return err
 	}
 	maps.Copy(offsets, loaded)
-	maps.DeleteFunc(offsets, func(p Partition, _ Position) bool { return call.TopicIDs[p].Differs(c.ids[p.Topic]) })
+	maps.DeleteFunc(offsets, func(p Partition, _ Position) bool { return ids[p].Differs(c.ids[p.Topic]) })
 	return c.saveToStore(ctx, offsets)
 }
 

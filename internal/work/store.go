@@ -2,48 +2,75 @@ package work
 
 import (
 	"context"
+	"fmt"
 
 	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/fault"
 )
 
 // Store keeps offsets somewhere other than in the feed's own group.
 type Store interface {
-	Load(ctx context.Context, partitions []Partition) (Offsets, error)
-	Save(ctx context.Context, offsets Offsets) error
+	Load(ctx context.Context, partitions []Partition) (StoredOffsets, error)
+	Save(ctx context.Context, offsets StoredOffsets) error
 }
+
+// StoredPosition is a Position as a Store keeps it, with the topic that it counts in.
+type StoredPosition struct {
+	Offset int64
+	Epoch  int32
+	// TopicID is the id as Kafka's tools print it, or "" if it is not known.
+	TopicID string
+}
+
+// StoredOffsets holds a stored position for each of some partitions.
+type StoredOffsets = map[Partition]StoredPosition
 
 // TopicIDs says which topic each of some offsets counts in.
 type TopicIDs = map[Partition]cluster.TopicID
 
-// StoreCall is what a feed and one of our own stores tell each other beyond the public
-// interface. It travels in the context, so that it passes through a user's wrapper.
-type StoreCall struct {
-	// TopicIDs is set by the store in Load, and by the feed for Save.
-	TopicIDs TopicIDs
-	// Expires is set in Load by a store that forgets offsets which are not saved again.
-	Expires bool
-}
-
-type storeCallKey struct{}
-
-// StoreCallOf returns the call that ctx was made for, or an empty one if no feed is calling.
-func StoreCallOf(ctx context.Context) *StoreCall {
-	if call, ok := ctx.Value(storeCallKey{}).(*StoreCall); ok {
-		return call
+// JoinTopicIDs puts each offset together with its topic's id.
+func JoinTopicIDs(offsets Offsets, ids TopicIDs) StoredOffsets {
+	joined := make(StoredOffsets, len(offsets))
+	for p, position := range offsets {
+		stored := StoredPosition{Offset: position.Offset, Epoch: position.Epoch}
+		if ids[p].Known() {
+			stored.TopicID = ids[p].String()
+		}
+		joined[p] = stored
 	}
-	return &StoreCall{}
+	return joined
 }
 
-func (f *Feed) readStore(ctx context.Context, partitions []Partition) (Offsets, StoreCall, error) {
-	var call StoreCall
-	offsets, err := f.options.Store.Load(context.WithValue(ctx, storeCallKey{}, &call), partitions)
-	return offsets, call, err
+// SplitTopicIDs undoes JoinTopicIDs. It fails on an id that is malformed.
+func SplitTopicIDs(joined StoredOffsets) (Offsets, TopicIDs, error) {
+	offsets, ids := Offsets{}, TopicIDs{}
+	for p, stored := range joined {
+		offsets[p] = Position{Offset: stored.Offset, Epoch: stored.Epoch}
+		if stored.TopicID == "" {
+			continue
+		}
+		id, err := cluster.ParseTopicID(stored.TopicID)
+		if err != nil {
+			err = fault.Hint(fmt.Errorf("the position of %s: %w", p, err), "keep TopicID as it was given, or leave it empty")
+			return nil, nil, fault.Mark(fault.NeedsPerson, err)
+		}
+		ids[p] = id
+	}
+	return offsets, ids, nil
+}
+
+func (f *Feed) readStore(ctx context.Context, partitions []Partition) (Offsets, TopicIDs, error) {
+	stored, err := f.options.Store.Load(ctx, partitions)
+	if err != nil {
+		return nil, nil, err
+	}
+	return SplitTopicIDs(stored)
 }
 
 func (c *Claim) saveToStore(ctx context.Context, offsets Offsets) error {
-	call := StoreCall{TopicIDs: make(TopicIDs, len(offsets))}
+	ids := make(TopicIDs, len(offsets))
 	for p := range offsets {
-		call.TopicIDs[p] = c.ids[p.Topic]
+		ids[p] = c.ids[p.Topic]
 	}
-	return c.feed.options.Store.Save(context.WithValue(ctx, storeCallKey{}, &call), offsets)
+	return c.feed.options.Store.Save(ctx, JoinTopicIDs(offsets, ids))
 }
