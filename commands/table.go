@@ -62,7 +62,7 @@ var consumerCommands = []*setting{
 	},
 	{
 		name: "-AOR", long: "-AUTOOFFSETRESET", property: "auto.offset.reset", side: ConsumerSide,
-		value: "latest|earliest|none|by_duration:PT1H", initial: "latest", absent: "latest; earliest under -LSN 0", computed: anyPiece,
+		value: "latest|earliest|none|by_duration:PT1H", initial: "latest", absent: "earliest if offsets are stored, or under -LSN 0; otherwise latest", computed: anyPiece,
 		summary: "Where to start when no offset is stored. none makes that an error, and by_duration goes back by an ISO 8601 duration.",
 		apply:   setReset,
 	},
@@ -187,9 +187,9 @@ var layoutCommands = []*setting{
 		apply:   choice(func(d *draft) *int { return &d.layout.Version }, "1, 2 or 3", map[string]int{"1": 1, "2": 2, "3": 3}),
 	},
 	{
-		name: "-NULLS", arity: noValue, implied: "on", absent: "off",
-		summary: "Keeps null and empty apart in frames: null has length -1.",
-		apply:   switchOn(func(d *draft) *bool { return &d.layout.KeepNulls }),
+		name: "-NULLS", value: "[true|false]", arity: optionalValue, implied: "true", absent: "payloads only",
+		summary: "Writes length -1 for null keys and header values too, as for a null payload. With false, every null has length 0.",
+		apply:   setNulls,
 	},
 	{
 		name: "-HSZ", value: "actual|formula", initial: "actual",
@@ -229,4 +229,10 @@ func traceCommand(name, long string, level TraceLevel, summary string) *setting 
 			return nil
 		},
 	}
+}
+
+func setNulls(d *draft, value string) error {
+	err := boolean(func(d *draft) *bool { return &d.layout.KeepNulls })(d, value)
+	d.layout.EmptyTombstones = !d.layout.KeepNulls
+	return err
 }

@@ -56,13 +56,21 @@ func TestVectors(t *testing.T) {
 			for _, pair := range v.Headers {
 				m.Headers = append(m.Headers, header.Field{Key: []byte(*pair[0]), Value: unhex(t, pair[1])})
 			}
-			o := header.Options{Layout: header.Layout{Version: v.Version, KeepNulls: v.Nulls, FormulaTotal: v.Formula}}
+			o := header.Options{Layout: header.Layout{Version: v.Version, KeepNulls: v.Nulls, EmptyTombstones: !v.Nulls, FormulaTotal: v.Formula}}
 			if got := hex.EncodeToString(encode(t, o, m)); got != v.Frame {
 				t.Errorf("wrote %s\n want %s", got, v.Frame)
 			}
 			o.Layout.FormulaTotal = false // reading takes either total
 			wantMessages(t, o, bytes.NewReader(unhex(t, &v.Frame)), surviving(m, o))
 		})
+	}
+}
+
+func TestATombstoneHasLengthMinusOneByDefault(t *testing.T) {
+	for want, o := range map[string]header.Options{"ffffffff": logical, "000000080000000100000000ffffffff": frames(1)} {
+		if got := hex.EncodeToString(encode(t, o, header.Message{})); got != want {
+			t.Errorf("wrote %s, want %s", got, want)
+		}
 	}
 }
 

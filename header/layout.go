@@ -16,8 +16,10 @@ type Layout struct {
 	Version int
 	// Logical puts a length before each payload that has no header (-LMM).
 	Logical bool
-	// KeepNulls keeps null and empty apart (-NULLS).
+	// KeepNulls keeps null and empty apart in keys and header values, as they are in payloads (-NULLS).
 	KeepNulls bool
+	// EmptyTombstones writes a null payload with length 0, for a reader that cannot take -1 (-NULLS false).
+	EmptyTombstones bool
 	// FormulaTotal writes the version 3 total as ITX's manual computes it (-HSZ formula).
 	FormulaTotal bool
 }

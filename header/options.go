@@ -22,7 +22,7 @@ type Options struct {
 	// Layout applies to the Raw format only.
 	Layout Layout
 	// Warn, if set, hears once of each way in which the stream's shape loses
-	// something, such as a tombstone written as an empty payload.
+	// something, such as a tombstone among bare payloads.
 	Warn func(string)
 	// Nested applies to the JSON format only.
 	Nested Nested

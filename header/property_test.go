@@ -40,10 +40,11 @@ var anyMessage = rapid.Custom(func(t *rapid.T) header.Message {
 
 var anyOptions = rapid.OneOf(rapid.Just(jsonl), rapid.Custom(func(t *rapid.T) header.Options {
 	return header.Options{Layout: header.Layout{
-		Version:      rapid.IntRange(0, 3).Draw(t, "version"),
-		Logical:      true,
-		KeepNulls:    rapid.Bool().Draw(t, "nulls"),
-		FormulaTotal: rapid.Bool().Draw(t, "formula"),
+		Version:         rapid.IntRange(0, 3).Draw(t, "version"),
+		Logical:         true,
+		KeepNulls:       rapid.Bool().Draw(t, "nulls"),
+		EmptyTombstones: rapid.Bool().Draw(t, "empty tombstones"),
+		FormulaTotal:    rapid.Bool().Draw(t, "formula"),
 	}}
 }))
 
@@ -52,11 +53,13 @@ func surviving(m header.Message, o header.Options) header.Message {
 	if m = m.Clone(); o.Format == header.JSON {
 		return m
 	}
+	if o.Layout.EmptyTombstones {
+		m.Value = append([]byte{}, m.Value...)
+	}
 	if !o.Layout.KeepNulls {
 		if len(m.Key) == 0 {
 			m.Key = nil
 		}
-		m.Value = append([]byte{}, m.Value...)
 		for i := range m.Headers {
 			m.Headers[i].Value = append([]byte{}, m.Headers[i].Value...)
 		}

@@ -103,8 +103,8 @@ func TestLossesAreWarnedOfOnce(t *testing.T) {
 		value   []byte
 		want    string
 	}{
-		{frames(3), nil, "-NULLS"},
-		{logical, nil, "-NULLS"},
+		{frames(3), nil, ""},
+		{logical, nil, ""},
 		{header.Options{}, nil, "tombstone"},
 		{lines, []byte("a\nb"), "line break"},
 		{lines, []byte{}, "empty line"},

@@ -17,10 +17,9 @@ const (
 )
 
 const (
-	warnTombstoneFlattened = "a tombstone (null value) was written as an empty payload; add -NULLS to keep the two apart"
-	warnTombstoneBare      = "a tombstone (null value) has no bytes to write; the json format shows it"
-	warnLineBreak          = "a payload holds a line break, so it will read back as several messages; the json format keeps it whole"
-	warnEmptyLine          = "an empty or null payload was written as an empty line, which reading skips; the json format keeps it"
+	warnTombstoneBare = "a tombstone (null value) has no bytes to write; the json format shows it"
+	warnLineBreak     = "a payload holds a line break, so it will read back as several messages; the json format keeps it whole"
+	warnEmptyLine     = "an empty or null payload was written as an empty line, which reading skips; the json format keeps it"
 )
 
 // A Writer writes messages to a stream. It buffers, so call Flush at the end.
@@ -109,10 +108,7 @@ func (w *Writer) line(value []byte) {
 }
 
 func (w *Writer) sizedPayload(value []byte) {
-	if value == nil && !w.layout.KeepNulls {
-		w.warnings.once(warnTombstoneFlattened)
-	}
-	w.buf = appendLength(w.buf, value, w.layout.KeepNulls)
+	w.buf = appendLength(w.buf, value, !w.layout.EmptyTombstones)
 	w.payload(value)
 }
 

@@ -15,7 +15,15 @@ type framesVerb struct {
 
 type framesOptions struct {
 	File  string `placeholder:"PATH" help:"Read this file instead of standard input."`
-	Nulls bool   `help:"Keep null and empty apart, as -NULLS does."`
+	Nulls *bool  `help:"Keep null and empty apart in keys and headers too, as -NULLS does. With --nulls=false, every null is written as empty."`
+}
+
+func (o *framesOptions) layout(version int) header.Layout {
+	layout := header.Layout{Version: version}
+	if o.Nulls != nil {
+		layout.KeepNulls, layout.EmptyTombstones = *o.Nulls, !*o.Nulls
+	}
+	return layout
 }
 
 type framesDecodeVerb struct {
@@ -30,7 +38,7 @@ func (framesDecodeVerb) Help() string {
 }
 
 func (v *framesDecodeVerb) Run(ctx context.Context, con *console.Console) error {
-	return transfer.DecodeFrames(ctx, con, v.File, header.Layout{Version: v.Version, KeepNulls: v.Nulls})
+	return transfer.DecodeFrames(ctx, con, v.File, v.layout(v.Version))
 }
 
 type framesEncodeVerb struct {
@@ -46,5 +54,7 @@ func (framesEncodeVerb) Help() string {
 }
 
 func (v *framesEncodeVerb) Run(ctx context.Context, con *console.Console) error {
-	return transfer.EncodeFrames(ctx, con, v.File, header.Layout{Version: v.Version, KeepNulls: v.Nulls, FormulaTotal: v.Formula})
+	layout := v.layout(v.Version)
+	layout.FormulaTotal = v.Formula
+	return transfer.EncodeFrames(ctx, con, v.File, layout)
 }

@@ -25,12 +25,12 @@ func (b *burst) pass() error {
 	return b.Output(1, stream)
 }
 
-// copyMessages keeps what bare payloads would lose: keys, headers, tombstones
-// and empty values.
+// copyMessages keeps what bare payloads would lose: keys, headers, timestamps,
+// tombstones and empty values.
 func (b *burst) copyMessages(out *output, target *work.Target) error {
 	for i := range b.messages {
 		m := &b.messages[i]
-		b.out = header.Message{Partition: header.AnyPartition, Key: m.Key, Value: m.Value, Headers: m.Headers}
+		b.out = header.Message{Partition: header.AnyPartition, Timestamp: m.Timestamp, Key: m.Key, Value: m.Value, Headers: m.Headers}
 		if err := b.send(target, &b.tally[0]); err != nil {
 			return about(out, err)
 		}

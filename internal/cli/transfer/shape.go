@@ -21,8 +21,11 @@ func newShape(con *console.Console, format header.Format, layout header.Layout) 
 	if isText(shape) && layout.Version > 0 {
 		con.Warn("--format " + string(format) + " has no frames, so -HDR has no effect")
 	}
-	// JSON keeps nulls in any case.
-	if layout.KeepNulls && !isFramed(shape) && format != header.JSON {
+	switch {
+	case isFramed(shape):
+	case layout.EmptyTombstones:
+		con.Warn("-NULLS false has no effect without frames or sized payloads")
+	case layout.KeepNulls && format != header.JSON: // JSON keeps nulls in any case
 		con.Warn("-NULLS has no effect on bare payloads or lines; -HDR and --format json can keep a null")
 	}
 	return shape

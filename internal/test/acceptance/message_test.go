@@ -97,7 +97,12 @@ func frames(version int, messages ...message) string {
 			}
 			head = sized(head, section)
 		}
-		out = sized(sized(out, head), m.Value)
+		out = sized(out, head)
+		if m.Value == nil {
+			out = append(out, 0xff, 0xff, 0xff, 0xff)
+		} else {
+			out = sized(out, m.Value)
+		}
 	}
 	return string(out)
 }

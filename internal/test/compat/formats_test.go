@@ -41,8 +41,11 @@ func TestStoredStreamsAreReadAndWrittenAsEver(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			golden := read(t, testdata, "frames", name)
+			reader := header.NewReader(bytes.NewReader(golden), options)
+			// These files were written when a tombstone had length 0 without -NULLS.
+			options.Layout.EmptyTombstones = !options.Layout.KeepNulls
 			var written bytes.Buffer
-			writer, reader := header.NewWriter(&written, options), header.NewReader(bytes.NewReader(golden), options)
+			writer := header.NewWriter(&written, options)
 			var got header.Message
 			for _, m := range stored {
 				must(t, writer.Write(&m))
@@ -68,7 +71,7 @@ func keptOf(m header.Message, o header.Options) header.Message {
 	if o.Format == header.JSON {
 		return m
 	}
-	if m.Value == nil && !o.Layout.KeepNulls {
+	if m.Value == nil && o.Layout.EmptyTombstones {
 		m.Value = []byte{}
 	}
 	switch o.Layout.Version {
