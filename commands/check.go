@@ -23,7 +23,7 @@ func (d *draft) check() error {
 func (d *draft) checkValues() error {
 	steps := []func(*draft) error{
 		(*draft).checkConnection, (*draft).checkReadTopics, (*draft).checkCatchUp,
-		(*draft).settleSpan, (*draft).settleReading, (*draft).settleHeartbeat, (*draft).checkGroupProtocol, (*draft).checkLayout,
+		(*draft).settleSpan, (*draft).settleReset, (*draft).settleLogical, (*draft).settleHeartbeat, (*draft).checkGroupProtocol, (*draft).checkLayout,
 	}
 	if d.side == ProducerSide {
 		steps = []func(*draft) error{
@@ -116,12 +116,22 @@ func (d *draft) checkCatchUp() error {
 	return nil
 }
 
-func (d *draft) settleReading() error {
-	if d.consumer.Listen == 0 && d.entry("-AOR") == nil {
-		if err := d.derive("-AOR", string(ResetEarliest), "default under -LSN 0"); err != nil {
-			return err
-		}
+// settleReset starts at the oldest message where the end would be of no use, or would skip messages for good.
+func (d *draft) settleReset() error {
+	c := d.consumer
+	c.Topics, c.CommitGiven = d.topics, d.commitGiven()
+	switch {
+	case d.entry("-AOR") != nil:
+		return nil
+	case c.Listen == 0:
+		return d.derive("-AOR", string(ResetEarliest), "default under -LSN 0")
+	case c.Commits():
+		return d.derive("-AOR", string(ResetEarliest), "default when offsets are stored")
 	}
+	return nil
+}
+
+func (d *draft) settleLogical() error {
 	for _, name := range []string{"-LMC", "-LMS"} {
 		if d.entry(name) != nil && !d.layout.Logical {
 			return d.derive("-LMM", "on", "implied by "+name)

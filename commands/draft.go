@@ -17,6 +17,7 @@ type draft struct {
 	side     Side
 	noTopic  bool
 	readOnly bool
+	table    bool
 	// entries holds the entry in force for each slot, or nil for the default.
 	entries  []*entry
 	warnings []string
@@ -55,7 +56,7 @@ var initialDraft = func() draft {
 
 func newDraft(side Side, o Options) *draft {
 	d := initialDraft
-	d.readOnly = o.ReadOnly
+	d.readOnly, d.table = o.ReadOnly, o.Table
 	d.side, d.noTopic, d.entries = side, o.NoTopic, make([]*entry, len(settings))
 	return &d
 }
@@ -85,6 +86,9 @@ func (d *draft) given(name string) bool {
 	e := d.entry(name)
 	return e != nil && e.origin >= fromText
 }
+
+// commitGiven reports whether -OCS was written for this very command string.
+func (d *draft) commitGiven() bool { return d.given("-OCS") && !d.entry("-OCS").userDefault }
 
 // derive sets a value that follows from other settings, and records why.
 func (d *draft) derive(name, value, reason string) error {
@@ -158,7 +162,7 @@ func (d *draft) finishedConsumer() *Consumer {
 	c := d.consumer
 	c.Connection, c.Layout, c.Topics = d.finishedConnection(), d.layout, slices.Clone(d.topics)
 	c.Sync, c.CatchUp, c.Warnings = d.sync, d.catchUp, slices.Clone(d.warnings)
-	c.ResetGiven, c.CommitGiven = d.given("-AOR"), d.given("-OCS") && !d.entry("-OCS").userDefault
+	c.ResetGiven, c.CommitGiven = d.given("-AOR"), d.commitGiven()
 	c.Assignors, c.Schemas = slices.Clone(c.Assignors), d.finishedSchemas()
 	return &c
 }

@@ -19,6 +19,7 @@ type Options struct {
 	Defaults string
 	// UserDefaults holds the commands of KAFKA_ADAPTER_DEFAULTS, which only the command line
 	// reads. They and their properties yield to all others, and do not set CommitGiven.
+	// If they name brokers or a registry, their security settings go to no others.
 	UserDefaults string
 	// Override holds commands that replace those of the same name in the text.
 	// Its paths are relative to the working directory.
@@ -27,6 +28,9 @@ type Options struct {
 	NoTopic bool
 	// ReadOnly says that no message will be set aside, so -TP may name the topic of -ETP.
 	ReadOnly bool
+	// Table says that a look-up table is read. Unless -OCS is given, it starts at no group's
+	// offsets, and a properties file has no say in where it starts.
+	Table bool
 }
 
 // ParseConsumer returns the settings of a GET, with every default filled in.
@@ -81,6 +85,8 @@ func gather(text string, side Side, o Options) (*draft, error) {
 	if err := d.overrideWithProperties(); err != nil {
 		return nil, err
 	}
+	d.withholdLogins(loginRecipients(side, o))
+	d.dropTableGroup()
 	for _, e := range d.entries {
 		if e != nil && !e.hasHoles() {
 			if err := d.apply(e); err != nil {
@@ -126,6 +132,9 @@ func (d *draft) overrideWithProperties() error {
 	file, err := d.fileProperties(d.entry("-APF"))
 	if err != nil {
 		return err
+	}
+	if d.readsWholeTable() {
+		file = slices.DeleteFunc(file, choosesStart)
 	}
 	inline, err := inlineProperties(d.entry("-AP"))
 	if err != nil {

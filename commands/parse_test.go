@@ -63,7 +63,8 @@ func TestConsumerSettings(t *testing.T) {
 	type c = commands.Consumer
 	for text, change := range map[string]func(*c){
 		"":                           func(*c) {},
-		"-gid Billing -CID night":    func(c *c) { c.Group, c.Connection.ClientID = "Billing", "night" },
+		"-gid Billing -CID night":    func(c *c) { c.Group, c.Connection.ClientID, c.Reset = "Billing", "night", commands.ResetEarliest },
+		"-NULLS False":               func(c *c) { c.Layout.EmptyTombstones = true },
 		"-QTY s -LSN 0.25":           func(c *c) { c.Quantity, c.Listen = commands.Unlimited, 250*time.Millisecond },
 		"-QTY 010 -LSN 0":            func(c *c) { c.Quantity, c.Listen, c.Reset = 10, 0, commands.ResetEarliest },
 		"-LSN 0 -AOR Latest":         func(c *c) { c.Listen, c.ResetGiven = 0, true },

@@ -26,8 +26,8 @@ type getVerb struct {
 func (getVerb) side() commands.Side { return commands.ConsumerSide }
 
 func (getVerb) Help() string {
-	return `By default it waits for one new message. With -GID it goes on where the group stopped, and commits
-what it has written.
+	return `By default it waits for one new message. With -GID it goes on where the group stopped, or for a new
+group starts at the oldest message, and commits what it has written.
 
 Examples:
 
@@ -46,6 +46,9 @@ func (v *getVerb) Run(ctx context.Context, con *console.Console) error {
 	if err != nil {
 		return err
 	}
+	if v.Where != "" {
+		v.defaults = "-OCS never" // so that -AOR has the default of a GET that stores nothing
+	}
 	settings, err := v.consumer(con, topicRequired)
 	if err != nil {
 		return err
@@ -60,7 +63,7 @@ func (v *getVerb) count(ctx context.Context, con *console.Console) error {
 	if v.Format != "" || v.File != "" || v.Print != "" || v.Append || v.Overwrite || v.Pretty {
 		return fault.Refuse("--count writes no messages", "leave out --format, --file, --append, --overwrite, --print and --pretty")
 	}
-	v.defaults = "-QTY S -LSN 0"
+	v.defaults = "-QTY S -LSN 0 -OCS never"
 	settings, err := v.consumer(con, topicRequired)
 	if err != nil {
 		return err

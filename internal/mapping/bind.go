@@ -56,7 +56,7 @@ func (m *Map) bindInput(in *input, override overrides.Card) (err error) {
 		text, options := m.commandsOf(&in.card, override)
 		options.ReadOnly = m.readOnly
 		if in.number > 1 {
-			options.Defaults = lookupDefaults
+			options.Defaults, options.Table = lookupDefaults, true
 		}
 		if in.consumer, err = commands.ParseConsumer(text, options); err != nil {
 			return in.commandError(override, err)

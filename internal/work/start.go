@@ -10,6 +10,7 @@ import (
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/fetch"
+	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/fault"
 )
 
@@ -119,30 +120,44 @@ func (f *Feed) resetStarts(ctx context.Context, partitions []Partition, ends Off
 		return nil, err
 	}
 	var recent Offsets
-	if f.settings.Reset == commands.ResetByDuration {
+	if f.reset == commands.ResetByDuration {
 		if recent, err = f.recentStarts(ctx, partitions); err != nil {
 			return nil, err
 		}
 	}
-	var passed int64
+	var waiting, passed int64
 	for _, p := range partitions {
+		oldest := starts[p]
 		switch {
 		case int(p.Index) >= f.firstCount(p.Topic): // added since reading began, so all it holds is new
-		case f.settings.Reset == commands.ResetNone:
+		case f.reset == commands.ResetNone:
 			err := fmt.Errorf("no offset is stored for %s, and -AOR is none", p)
 			return nil, fault.Mark(fault.NeedsPerson, fault.Hint(err, "use -AOR earliest or latest, or store one with `offsets set`"))
-		case f.settings.Reset == commands.ResetLatest:
-			passed += max(ends[p].Offset-starts[p].Offset, 0)
+		case f.reset == commands.ResetLatest:
 			starts[p] = ends[p]
-		case f.settings.Reset == commands.ResetByDuration:
+		case f.reset == commands.ResetByDuration:
 			starts[p] = recent[p]
 		}
+		waiting += max(ends[p].Offset-starts[p].Offset, 0)
+		passed += max(starts[p].Offset-oldest.Offset, 0)
 	}
-	if passed > 0 && f.commits {
-		f.pool.log.Warn(fmt.Sprintf("no offset was stored, so reading starts at the end and passes over the older messages (up to %d); "+
-			"to read them, rewind with `offsets set`, or use a new -GID with -AOR earliest", passed), "group", f.settings.Group)
+	if f.commits {
+		f.announceStart(waiting, passed)
 	}
 	return starts, nil
+}
+
+// announceStart says how many messages lie after and before a start that no stored offset chose.
+// Transaction markers and compacted messages have offsets too, so the counts are upper bounds.
+func (f *Feed) announceStart(waiting, passed int64) {
+	if waiting == 0 && passed == 0 {
+		return
+	}
+	text := "no offset is stored, so reading starts with up to " + suggest.Count(waiting, "waiting message")
+	if passed > 0 {
+		text += fmt.Sprintf("; -AOR %s passes over up to %s", f.reset, suggest.Count(passed, "older message"))
+	}
+	f.pool.log.Info(text)
 }
 
 // recentStarts returns where -AOR by_duration begins (KIP-1106).
@@ -225,7 +240,7 @@ func (f *Feed) relocate(ctx context.Context, d fetch.Displacement) (Position, er
 	if f.settings.ResetGiven && f.settings.Reset == commands.ResetLatest {
 		position = bounds[1]
 	}
-	if f.settings.Reset == commands.ResetByDuration {
+	if f.reset == commands.ResetByDuration {
 		recent, err := f.recentStarts(ctx, []Partition{p})
 		if err != nil {
 			return Position{}, err

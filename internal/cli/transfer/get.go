@@ -86,9 +86,6 @@ func olderMessagesHint(s *commands.Consumer) string {
 			return ""
 		}
 	}
-	if s.Group != "" {
-		return "; -AOR earliest starts a new group at the oldest message"
-	}
 	return "; -AOR earliest reads those that are already there"
 }
 
