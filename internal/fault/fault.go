@@ -99,8 +99,8 @@ func ExitCode(err error) int {
 
 func find(err error, match func(*annotated) bool) *annotated {
 	for {
-		var a *annotated
-		if !errors.As(err, &a) {
+		a, ok := errors.AsType[*annotated](err)
+		if !ok {
 			return nil
 		}
 		if match(a) {
