@@ -54,7 +54,7 @@ var trickyFiles = []struct {
 	{format.Options{Format: plain.Text, RecordLength: 2}, "\ufeffabé", `1:"ab" 2:"é"`, ""},
 	{format.Options{RecordLength: 2}, "a\nbc", `1:"a\n" 2:"bc"`, ""},
 	{format.Options{RecordLength: 2}, "abc", "record 2 has only 1 of its 2 bytes", ""},
-	{textFormat, "a\x00\nb\x00", `1:"a\u0000" 2:"b\u0000"`, "record_length:"},
+	{textFormat, "a\x00\nb\x00", "set format: bytes on the card, with record_length:", ""},
 
 	{csvFormat, strayQuotes, `2:{"id":"2","name":"nut\ty\n3\tclip\tz\n4\tpipe 12","note":"v"}`, "quote: none"},
 	{format.Options{Format: csv.Format, Unquoted: true}, strayQuotes,

@@ -101,7 +101,7 @@ var badFiles = []fileCase{
 	{csvFormat, "a,b;c\n", "set delimiter:"},
 	{csvFormat, "a,b\n1,\"x\n2,3\n", "line 2: a quoted cell has no closing quote"},
 	{csvFormat, "a,b\n\"x\"y,2\n", "line 2: .* follows the closing quote"},
-	{csvFormat, "PK\x03\x04\x14\x00\x00", "save a workbook as CSV"},
+	{csvFormat, "PK\x03\x04\x14\x00\x00", "a zip archive, or a workbook"},
 
 	{xmlFormat, "<a>\n<b></a>", "line 2: .*<b> is closed by </a>"},
 	{xmlFormat, "<a><b>", "ends inside <b>"},

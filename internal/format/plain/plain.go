@@ -4,7 +4,6 @@ package plain
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"io"
 
 	"kafka-adapter/internal/fault"
@@ -68,22 +67,20 @@ func (l lines) Decode(_ context.Context, a *record.Arena, data []byte) (record.V
 	return record.NewUntyped(a.Borrow(data)), err
 }
 
-func (l lines) NewReader(file io.Reader, warn func(string)) format.Reader {
-	return &lineReader{in: l.NewInput(file), warn: warn}
+func (l lines) NewReader(file io.Reader, _ func(string)) format.Reader {
+	return lineReader{l.NewInput(file)}
 }
 func (l lines) NewWriter() format.Writer { return l.Writer }
 
-type lineReader struct {
-	in   *text.Input
-	warn func(string) // nil once it has been told of a NUL
-}
+type lineReader struct{ in *text.Input }
 
-func (r *lineReader) Read(_ context.Context, a *record.Arena) (format.Record, error) {
+func (r lineReader) Read(_ context.Context, a *record.Arena) (format.Record, error) {
 	line := r.in.Line
 	raw, err := r.in.ReadLine()
-	if r.warn != nil && bytes.IndexByte(raw, 0) >= 0 {
-		r.warn(fmt.Sprintf("line %d holds NUL bytes, and binary data is cut wherever it looks like a line end; if the records have one length, set record_length: on the card", line))
-		r.warn = nil
+	if bytes.IndexByte(raw, 0) >= 0 {
+		// Binary data would be cut wherever it looks like a line end.
+		return format.Record{}, fault.Hint(record.BadLine(line, "it holds NUL bytes, so the file is not text"),
+			"set format: bytes on the card, with record_length: if the records have one length; for UTF-16, set encoding:")
 	}
 	return format.Record{Value: record.NewUntyped(a.Copy(raw)), Raw: raw, Line: line}, err
 }

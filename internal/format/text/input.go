@@ -2,6 +2,7 @@ package text
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"strings"
@@ -64,7 +65,7 @@ func (in *Input) begin() {
 		}
 	}
 	found, markSize, err := in.of(in.Data)
-	if err != nil {
+	if err := cmp.Or(refuseContainer(in.Data), err); err != nil {
 		in.Data, in.Err = nil, err
 		return
 	}

@@ -1,0 +1,25 @@
+package mapping_test
+
+import (
+	"archive/zip"
+	"bytes"
+	"testing"
+)
+
+func TestABinaryFileIsNotReadAsText(t *testing.T) {
+	b := offline(t)
+	var zipped bytes.Buffer
+	archive := zip.NewWriter(&zipped)
+	_, err := archive.Create("orders.csv")
+	b.exits(0, err)
+	b.exits(0, archive.Close())
+	for content, want := range map[string]string{
+		zipped.String():              "a zip archive",
+		"Obj\x01\x04\x14avro.schema": "an Avro container",
+		"first\nsec\x00nd\n":         "line 2: it holds NUL bytes",
+	} {
+		b.write("in", content)
+		b.exits(8, b.run(`{inputs: [{file: in, format: text, encoding: latin1}], outputs: [{file: out, format: text, rule: in1.value}]}`), want)
+		b.wantFile("out", noFile)
+	}
+}
