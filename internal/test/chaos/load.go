@@ -63,7 +63,7 @@ func (r *run) atWork(ctx context.Context, w *workload) error {
 		return w.partner.atWork()
 	}
 	if w.reads {
-		return r.judge.Members(ctx, w.name, w.members, r.protocol == consumerProtocol)
+		return r.judge.Members(ctx, w.name, w.members, r.converted(w))
 	}
 	return r.writing(w, make([]int64, w.members), 0)
 }
@@ -80,6 +80,9 @@ func (r *run) strike(ctx context.Context) error {
 	lanes.Go(func() error { return r.schedule.RunTopics(striking, r.topics(ctx)) })
 	for _, w := range r.workloads {
 		lanes.Go(func() error { return r.schedule.RunClients(striking, r.victims(ctx, w)) })
+		if w.recreates {
+			lanes.Go(func() error { return w.passing.strike(ctx, striking) })
+		}
 	}
 	began, said := time.Now(), time.Now()
 	for striking.Err() == nil && (time.Since(began) < r.duration || r.schedule.Total() < r.faults) {

@@ -11,13 +11,13 @@ import (
 	"kafka-adapter/internal/test/chaos/faults"
 )
 
-const eagerProtocol, consumerProtocol = "eager", "consumer"
+const eagerProtocol, cooperativeProtocol, consumerProtocol = "eager", "cooperative", "consumer"
 
 // protocols gives the property that has a reader rebalance in each way.
 var protocols = map[string]string{
-	eagerProtocol:    "",
-	"cooperative":    "partition.assignment.strategy=cooperative-sticky",
-	consumerProtocol: "group.protocol=consumer",
+	eagerProtocol:       "",
+	cooperativeProtocol: "partition.assignment.strategy=cooperative-sticky",
+	consumerProtocol:    "group.protocol=consumer",
 }
 
 var protocolNames = strings.Join(slices.Sorted(maps.Keys(protocols)), ", ")
@@ -34,11 +34,20 @@ func brokerProperties() map[string]string {
 	}
 }
 
+// converted reports whether a workload's group is on the consumer protocol now.
+func (r *run) converted(w *workload) bool {
+	if w.mover != nil {
+		return w.mover.converted()
+	}
+	return r.protocol == consumerProtocol
+}
+
 // requests returns keys as they are under the run's protocol. KIP-848 has one request for all of membership.
-func (r *run) requests(keys []kmsg.Key) []kmsg.Key {
+// A group that moves keeps the classic requests, since its classic members have the harder part.
+func (r *run) requests(w *workload, keys []kmsg.Key) []kmsg.Key {
 	keys = slices.Clone(keys)
 	for i, key := range keys {
-		if r.protocol == consumerProtocol && (key == kmsg.JoinGroup || key == kmsg.SyncGroup || key == kmsg.Heartbeat) {
+		if w.mover == nil && r.converted(w) && (key == kmsg.JoinGroup || key == kmsg.SyncGroup || key == kmsg.Heartbeat) {
 			keys[i] = kmsg.ConsumerGroupHeartbeat
 		}
 	}

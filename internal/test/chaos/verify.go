@@ -48,7 +48,10 @@ func (r *run) drained(ctx context.Context, w *workload, last judge.Offsets) erro
 	if err == nil && !committed.Cover(last) {
 		return fmt.Errorf("group %s has committed %v of %v", w.name, committed, last)
 	}
-	return errors.Join(err, r.judge.Members(ctx, w.name, w.members, r.protocol == consumerProtocol))
+	if err == nil && w.recreates {
+		err = w.passing.drained(ctx, w.name)
+	}
+	return errors.Join(err, r.judge.Members(ctx, w.name, w.members, r.converted(w)))
 }
 
 func (r *run) readInput(ctx context.Context) error {

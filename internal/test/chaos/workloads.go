@@ -39,6 +39,10 @@ type kind struct {
 	givesFiles bool
 	// reloads is whether it reads a launcher file again on SIGHUP.
 	reloads bool
+	// recreates is whether it also reads topics that are deleted and created again.
+	recreates bool
+	// moves is whether its group goes from one protocol to another, whatever -protocol says.
+	moves   bool
 	outputs []string
 	// mayExit is the code with which a member may give up under a fault, or 0.
 	mayExit         int
@@ -86,6 +90,14 @@ var kinds = []kind{
 		steady: []kmsg.Key{kmsg.OffsetCommit, kmsg.OffsetCommit, kmsg.Fetch, kmsg.Heartbeat}, opening: joining,
 		command: (*run).rollCommand, verify: (*run).verifyRoll,
 	},
+	{
+		name: "recreate", members: 2, reads: true, reloads: true, recreates: true, outputs: []string{"recreate"}, steady: copying, opening: resuming,
+		command: (*run).recreateCommand, verify: (*run).verifyRecreate,
+	},
+	{
+		name: "move", members: 3, reads: true, moves: true, outputs: []string{"move"}, steady: copying, opening: resuming,
+		command: (*run).moveCommand, verify: (*run).verifyTransform,
+	},
 }
 
 // workload is a kind at work.
@@ -95,6 +107,8 @@ type workload struct {
 	tally     tally
 	partner   *partner   // if it takes files
 	collector *collector // if it gives files
+	passing   *passing   // if it recreates
+	mover     *mover     // if it moves
 	// fencings counts the late requests that may each end the static member once.
 	fencings int
 
@@ -119,6 +133,12 @@ func (r *run) hire(k kind) error {
 	}
 	if k.givesFiles {
 		w.collector = r.startCollector(w)
+	}
+	if k.recreates {
+		w.passing = &passing{run: r}
+	}
+	if k.moves {
+		w.mover = &mover{members: k.members}
 	}
 	r.workloads = append(r.workloads, w)
 	seats := k.members
@@ -167,7 +187,7 @@ func (r *run) stop(ctx context.Context, w *workload, m *member.Member) int {
 }
 
 func (r *run) victims(ctx context.Context, w *workload) faults.Clients {
-	clients := faults.Clients{Lane: w.name, Members: w.regulars(), Steady: r.requests(w.steady), Opening: r.requests(w.opening), Stop: func(m *member.Member) {
+	clients := faults.Clients{Lane: w.name, Members: w.regulars(), Steady: r.requests(w, w.steady), Opening: r.requests(w, w.opening), Stop: func(m *member.Member) {
 		if r.stop(ctx, w, m) == panicked {
 			w.note(check.Exited, fmt.Errorf("%s panicked on SIGTERM", m.Name))
 		}
@@ -178,6 +198,9 @@ func (r *run) victims(ctx context.Context, w *workload) faults.Clients {
 	}
 	if w.reloads {
 		clients.Reload = func(m *member.Member) error { return r.reload(ctx, w, m) }
+	}
+	if w.moves {
+		clients.Move = func() *member.Member { return w.mover.step(w.crew) }
 	}
 	clients.ByteRate = r.pace.PerSecond * float64(len(message.First(0).Value())) / float64(w.members*len(r.cluster.Brokers))
 	// A member's name is its client id.
@@ -200,9 +223,11 @@ func (r *run) connection(name, brokers string) string {
 	return commands
 }
 
-func (s seat) reader() string {
+func (s seat) reader() string { return s.readerOf(inputTopic) }
+
+func (s seat) readerOf(topics string) string {
 	commands := fmt.Sprintf("%s -TP %s -GID %s -AOR earliest -AP session.timeout.ms=%d heartbeat.interval.ms=500 max.poll.interval.ms=10000 %s",
-		s.connection, inputTopic, s.workload.name, faults.SessionTimeout.Milliseconds(), s.protocol)
+		s.connection, topics, s.workload.name, faults.SessionTimeout.Milliseconds(), s.protocol)
 	if s.index == staticSeat {
 		commands += " group.instance.id=" + s.name
 	}

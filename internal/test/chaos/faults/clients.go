@@ -40,6 +40,8 @@ type Clients struct {
 	MayBeFenced func()
 	// Reload has a member restart its watch, and judges how it went. It is nil where there are no watches.
 	Reload func(*member.Member) error
+	// Move returns the next member to restart, which then has another group protocol. It is nil where the group stays as it is.
+	Move func() *member.Member
 
 	// ByteRate is about what one member writes to one broker in a second, before compression.
 	ByteRate  float64
@@ -159,6 +161,9 @@ func (s *Schedule) RunClients(ctx context.Context, c Clients) (err error) {
 
 	for count := 0; err == nil && sleep(ctx, between(random, time.Second, 4*time.Second)); count++ {
 		b := blow{ctx: ctx, clients: &c, victim: c.Members[random.IntN(len(c.Members))], length: between(random, shortest, longest)}
+		if c.Move != nil { // the fault then meets a group that is rebalancing
+			s.move(&c)
+		}
 		// Not left to the deck, so that even a short run has a change in each lane.
 		if count%(changeEvery+1) == 1 {
 			err = nextChange()(s, b)
@@ -177,6 +182,13 @@ func (s *Schedule) RunClients(ctx context.Context, c Clients) (err error) {
 		}
 	}
 	return err
+}
+
+func (s *Schedule) move(c *Clients) {
+	moved := c.Move()
+	s.note(Fault{Lane: c.Lane, Kind: "change protocol"}, moved.Name)
+	c.Stop(moved)
+	moved.Start()
 }
 
 type turn int

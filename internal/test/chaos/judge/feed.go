@@ -37,10 +37,10 @@ func (f *Feeder) Stored() int64 { return f.stored.Load() }
 func (f *Feeder) Run(ctx context.Context) error {
 	done := make(chan error)
 	go func() { done <- f.feedTransactions(ctx) }()
-	return errors.Join(f.feedPlain(ctx), <-done)
+	return errors.Join(f.feedPlain(ctx, plainWriter), <-done)
 }
 
-func (f *Feeder) feedPlain(ctx context.Context) error {
+func (f *Feeder) feedPlain(ctx context.Context, writer int) error {
 	client, err := f.Judge.client(kgo.MaxBufferedRecords(1 << 20))
 	if err != nil {
 		return err
@@ -48,7 +48,7 @@ func (f *Feeder) feedPlain(ctx context.Context) error {
 	defer client.Close()
 	for sent := int64(0); ctx.Err() == nil; {
 		count := f.Pace.Next(ctx, sent)
-		for _, r := range f.records(message.First(plainWriter)+message.ID(sent), count) {
+		for _, r := range f.records(message.First(writer)+message.ID(sent), count) {
 			client.Produce(context.WithoutCancel(ctx), r, func(_ *kgo.Record, err error) {
 				if err == nil {
 					f.stored.Add(1)
