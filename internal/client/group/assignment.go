@@ -135,6 +135,23 @@ func (a *Assignment) Abandon() {
 	}
 }
 
+// Confirm asks the coordinator whether the assignment still stands. It reports false if it is lost, or ctx ends first.
+func (a *Assignment) Confirm(ctx context.Context) bool {
+	for asked := time.Now(); a.Lost.Err() == nil && ctx.Err() == nil; {
+		heardAt, heard := a.membership.hearing()
+		if heardAt.After(asked) {
+			return true
+		}
+		a.membership.beatNow.Raise()
+		select {
+		case <-heard:
+		case <-a.Lost.Done():
+		case <-ctx.Done():
+		}
+	}
+	return false
+}
+
 // Commit calls store, which commits entries under the identity that it is given.
 //
 // Under an incremental protocol the coordinator may raise the generation at any moment,

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/segmentio/kafka-go"
@@ -24,6 +25,11 @@ type classic struct {
 	cluster *cluster.Cluster
 	config  Config
 	topics  func() []string
+
+	// converted says that the latest join found the group on the consumer protocol; see converted.go.
+	converted atomic.Bool
+	// summoned says that a heartbeat has asked an eager member to join again.
+	summoned bool
 
 	mu       sync.Mutex
 	identity Identity
@@ -57,6 +63,7 @@ func (c *classic) become(memberID string, generation int32) {
 
 func (c *classic) join(ctx context.Context) (Identity, share, error) {
 	var given share
+	c.leaveIfConverted()
 	err := c.persist(ctx, func() error {
 		returning := c.config.InstanceID != "" && c.who().MemberID == ""
 		topics := c.topics()
@@ -67,7 +74,11 @@ func (c *classic) join(ctx context.Context) (Identity, share, error) {
 		if err == nil && returning && (!given.leader || joined.SkipAssignment) {
 			err = c.checkInherited(ctx, topics, given)
 		}
-		if err == nil && !c.config.Incremental && wire.OrEmpty(joined.Protocol) == cooperativeSticky {
+		switch {
+		case err != nil, c.config.Incremental:
+		case c.converted.Load():
+			err = c.awaitAssigned(ctx, given)
+		case wire.OrEmpty(joined.Protocol) == cooperativeSticky:
 			err = c.awaitWithheld(ctx, topics)
 		}
 		given.keepTo(topics)
@@ -138,6 +149,7 @@ func (c *classic) joinGroup(ctx context.Context, topics []string, owned []cluste
 	})
 	if err == nil {
 		c.become(c.who().MemberID, joined.Generation)
+		c.converted.Store(joined.LeaderID == "")
 	}
 	return joined, err
 }
@@ -193,6 +205,7 @@ func (c *classic) keepAlive(s *membership) {
 	}
 	c.sendHeartbeats(s, nil, func(_ Identity, err error) error {
 		if wire.Is(err, kafka.RebalanceInProgress) {
+			c.summoned = true
 			s.revoke()
 			return nil
 		}
@@ -214,10 +227,15 @@ func (c *classic) sendHeartbeats(s *membership, soon cluster.Signal, judge func(
 			interval = min(followUpHeartbeat, c.config.Heartbeat)
 			timer.Reset(interval)
 			continue
+		case <-s.beatNow:
 		case <-timer.C:
 		}
 		who, sent := c.who(), time.Now()
-		err := judge(who, c.heartbeat(s.lost, who))
+		err := c.heartbeat(s.lost, who)
+		if err == nil || wire.Is(err, kafka.RebalanceInProgress) {
+			s.noteHeard(who, sent)
+		}
+		err = judge(who, err)
 		interval = min(2*interval, c.config.Heartbeat)
 		switch {
 		case err == nil:

@@ -77,6 +77,7 @@ func (c *consumer) keepAlive(s *membership) {
 			return
 		case <-s.wake:
 			full = true
+		case <-s.beatNow:
 		case <-timer.C:
 		}
 		request := c.request()
@@ -90,6 +91,7 @@ func (c *consumer) keepAlive(s *membership) {
 			lastHeard, full = sent, false
 			timer.Reset(c.interval)
 			c.report(s, before)
+			s.noteHeard(c.identity, sent)
 		case s.lost.Err() != nil:
 			return
 		case !wire.Retriable(err) || time.Since(lastHeard) > c.config.SessionTimeout:

@@ -116,20 +116,25 @@ func (c *consumer) awaitShare(ctx context.Context) error {
 
 // hasWholeShare reports whether the member has all that the coordinator means it to have.
 func (c *consumer) hasWholeShare(ctx context.Context) (complete bool, err error) {
-	err = c.ask(ctx, func(ctx context.Context, conn *wire.Conn) error {
-		g, err := describeConsumer(ctx, conn, c.config.Group)
-		for _, m := range g.Members {
-			if m.MemberID != c.identity.MemberID {
-				continue
-			}
-			target := 0
-			for _, topic := range m.TargetAssignment.TopicPartitions {
-				target += len(topic.Partitions)
-			}
-			complete = g.Epoch == g.AssignmentEpoch && g.AssignmentEpoch == c.identity.Generation && target == len(c.given.partitions)
-		}
+	err = c.ask(ctx, func(ctx context.Context, conn *wire.Conn) (err error) {
+		complete, err = isWholeShare(ctx, conn, c.identity, c.given)
 		return err
 	})
+	return complete, err
+}
+
+func isWholeShare(ctx context.Context, conn *wire.Conn, who Identity, given share) (complete bool, err error) {
+	g, err := describeConsumer(ctx, conn, who.Group)
+	for _, m := range g.Members {
+		if m.MemberID != who.MemberID {
+			continue
+		}
+		target := 0
+		for _, topic := range m.TargetAssignment.TopicPartitions {
+			target += len(topic.Partitions)
+		}
+		complete = g.Epoch == g.AssignmentEpoch && g.AssignmentEpoch == who.Generation && target == len(given.partitions)
+	}
 	return complete, err
 }
 

@@ -37,6 +37,8 @@ type cooperation struct {
 	joining    atomic.Bool
 	// ending is the latest generation that a heartbeat has shown to be rebalancing.
 	ending atomic.Int32
+	// behind says that a heartbeat has shown the group to be converted back, with a later generation.
+	behind atomic.Bool
 	synced cluster.Signal
 }
 
@@ -75,6 +77,10 @@ func (co *cooperation) judgeHeartbeat(who Identity, err error) error {
 		return nil
 	case wire.Is(err, kafka.IllegalGeneration) && (co.joining.Load() || co.who().Generation != who.Generation):
 		return nil // it crossed the answer to a join
+	case co.convertedBack(err):
+		co.behind.Store(true)
+		co.membership.wake.Raise()
+		return nil
 	}
 	return err
 }
@@ -88,8 +94,13 @@ func (co *cooperation) awaitRound(declared []cluster.Partition) bool {
 		who, given := s.current()
 		owned := share{partitions: s.owned()}
 		released := slices.ContainsFunc(declared, func(p cluster.Partition) bool { return !owned.has(p) })
+		departing := len(owned.partitions) > len(given.partitions)
 		switch {
-		case s.takeAsked(), co.ending.Load() == who.Generation, released && len(owned.partitions) == len(given.partitions):
+		case co.behind.Load():
+			return true
+		case departing && co.converted.Load():
+			// The broker does nothing for this member until it has released them all.
+		case s.takeAsked(), co.ending.Load() == who.Generation, released && !departing:
 			return true
 		case released && linger == nil:
 			linger = time.After(releaseLinger)
@@ -110,29 +121,51 @@ func (co *cooperation) rejoin() (declared []cluster.Partition, err error) {
 	co.joining.Store(true)
 	defer co.joining.Store(false)
 	err = co.persist(s.lost, func() error {
-		before, given := s.current()
-		topics := co.topics()
 		declared = s.owned()
-		joined, err := co.joinGroup(s.lost, topics, declared)
-		if err != nil {
-			return err
-		}
-		// The group keeps a static member that is late for a round, and may lend its partitions to others.
-		who := co.who()
-		if step := who.Generation - before.Generation; who.MemberID != before.MemberID || step < 0 || step > 1 {
-			return errMissedGeneration
-		}
-		s.update(who, given) // commits need the new generation even if this round is cut short
-		if given, err = co.syncGroup(s.lost, joined); err != nil {
-			return err
-		}
-		given.keepTo(topics)
-		co.cluster.Trace().Info("joined", "group", who.Group, "generation", who.Generation, "partitions", given.partitions)
-		s.update(who, given)
-		return nil
+		return co.joinAndSync(declared)
 	})
+	// The generation may be the same as before, so what heartbeats have said of it no longer counts.
+	co.ending.Store(-1)
+	co.behind.Store(false)
 	co.synced.Raise()
 	return declared, err
+}
+
+// joinAndSync is one attempt of rejoin.
+func (co *cooperation) joinAndSync(declared []cluster.Partition) error {
+	s := co.membership
+	before, old := s.current()
+	topics, wasConverted, sent := co.topics(), co.converted.Load(), time.Now()
+	joined, err := co.joinGroup(s.lost, topics, declared)
+	if err != nil {
+		return err
+	}
+	who, converted := co.who(), co.converted.Load()
+	step := who.Generation - before.Generation
+	// A classic group keeps a static member that is late for a round, and may lend its partitions
+	// to others. In a converted group a jump is usual, and harmless if the member was never put out.
+	mayJump := (converted || wasConverted) && co.surelyMember()
+	if who.MemberID != before.MemberID || step < 0 || step > 1 && !mayJump {
+		return errMissedGeneration
+	}
+	if !converted {
+		s.update(who, old) // commits go on while the leader shares out the partitions
+	}
+	given, err := co.syncGroup(s.lost, joined)
+	if err != nil {
+		s.update(who, old) // commits need the new generation even if this round is cut short
+		return err
+	}
+	if converted && step > 0 {
+		if err := co.checkKept(s.lost, declared, given); err != nil {
+			return err
+		}
+	}
+	given.keepTo(topics)
+	co.cluster.Trace().Info("joined", "group", who.Group, "generation", who.Generation, "partitions", given.partitions)
+	s.update(who, given)
+	s.noteHeard(who, sent)
+	return nil
 }
 
 // awaitWithheld waits for the second round while partitions of these topics are with nobody, and then

@@ -22,6 +22,8 @@ type membership struct {
 	stopped chan struct{}
 	// wake is raised when partitions have been released, or a rebalance is asked for.
 	wake cluster.Signal
+	// beatNow is raised to have the next heartbeat sent at once.
+	beatNow cluster.Signal
 
 	mu       sync.Mutex
 	identity Identity
@@ -33,12 +35,16 @@ type membership struct {
 	updated chan struct{} // closed and replaced at each change
 	revoked bool          // the next Join must begin another membership
 	asked   bool          // for a rebalance
+	// heardAt is when the latest request was sent whose answer accepted the identity.
+	heardAt time.Time
+	heard   chan struct{} // closed and replaced when heardAt changes
 }
 
 func newMembership(config Config, incremental bool, who Identity, given share) *membership {
 	s := &membership{
 		config: config, incremental: incremental, identity: who, share: given,
 		stopped: make(chan struct{}), wake: cluster.NewSignal(), updated: make(chan struct{}), overdue: map[cluster.Partition]*time.Timer{},
+		beatNow: cluster.NewSignal(), heardAt: time.Now(), heard: make(chan struct{}),
 	}
 	s.lost, s.lose = context.WithCancel(context.Background())
 	return s
@@ -137,6 +143,25 @@ func (s *membership) update(who Identity, given share) {
 		s.holder.revoke()
 	}
 	s.noteChange()
+}
+
+// noteHeard records that the coordinator has accepted who, in a request that was sent at the given time.
+func (s *membership) noteHeard(who Identity, sent time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if who.Generation != s.identity.Generation || sent.Before(s.heardAt) {
+		return
+	}
+	s.heardAt = sent
+	close(s.heard)
+	s.heard = make(chan struct{})
+}
+
+// hearing returns heardAt, and a channel that is closed when it changes.
+func (s *membership) hearing() (time.Time, <-chan struct{}) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.heardAt, s.heard
 }
 
 // owned returns the partitions that no other member may be given: the share, and those yet to be released.
