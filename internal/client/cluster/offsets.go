@@ -124,10 +124,11 @@ func (c *Cluster) cachedEpoch(p Partition) int32 {
 	return 1<<31 - 1
 }
 
-// askLeaders keeps asking until every partition has an answer.
+// askLeaders keeps asking until every partition has an answer, or one is gone.
 func (c *Cluster) askLeaders(ctx context.Context, partitions []Partition, ask leaderRequest) (Offsets, error) {
 	found := Offsets{}
 	open := slices.Clone(partitions)
+	absence := c.NewAbsence()
 	err := c.Retry(ctx, func(ctx context.Context) error {
 		err := c.askLeadersOnce(ctx, open, ask, found)
 		open = slices.DeleteFunc(open, func(p Partition) bool { _, ok := found[p]; return ok })
@@ -135,7 +136,7 @@ func (c *Cluster) askLeaders(ctx context.Context, partitions []Partition, ask le
 			return nil
 		}
 		c.Forget(TopicNames(open)...)
-		return Worse(err, PartitionError(open[0], int16(kafka.LeaderNotAvailable)))
+		return absence.Check(ctx, open, Worse(err, PartitionError(open[0], int16(kafka.LeaderNotAvailable))))
 	})
 	return found, err
 }

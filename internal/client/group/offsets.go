@@ -103,18 +103,23 @@ func Commit(ctx context.Context, c *cluster.Cluster, who Identity, entries Entri
 		}
 		request.Topics = append(request.Topics, topic)
 	}
+	absence := c.NewAbsence()
 	err = c.Coordinate(ctx, cluster.GroupCoordinator(who.Group), func(ctx context.Context, conn *wire.Conn) error {
 		reply, err := wire.Do[*kmsg.OffsetCommitResponse](ctx, conn, request, 0)
 		if err != nil {
 			unanswered = true
 			return err
 		}
+		var failed []cluster.Partition
 		for _, topic := range reply.Topics {
 			for _, stored := range topic.Partitions {
-				err = cluster.Worse(err, cluster.PartitionError(cluster.Partition{Topic: topic.Topic, Index: stored.Partition}, stored.ErrorCode))
+				if p := (cluster.Partition{Topic: topic.Topic, Index: stored.Partition}); stored.ErrorCode != 0 {
+					failed = append(failed, p)
+					err = cluster.Worse(err, cluster.PartitionError(p, stored.ErrorCode))
+				}
 			}
 		}
-		return err
+		return absence.Check(ctx, failed, err)
 	})
 	return unanswered, CommitError(who, err)
 }

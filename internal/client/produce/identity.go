@@ -85,8 +85,11 @@ func (p *Producer) Init(ctx context.Context) error {
 	p.coordinating.Lock()
 	defer p.coordinating.Unlock()
 	current := p.currentIdentity()
-	if !p.config.Idempotent || current.id >= 0 && !current.stale {
+	if !p.config.Idempotent {
 		return nil
+	}
+	if current.id >= 0 && !current.stale {
+		return p.shutOutStrays(ctx)
 	}
 	if current.undescribed {
 		if err := p.abortBeforeRenewal(ctx); err != nil {

@@ -2,11 +2,13 @@ package produce
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
 	"github.com/segmentio/kafka-go"
 
+	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/wire"
 )
 
@@ -24,33 +26,62 @@ type strays struct {
 	groups     map[string]bool
 }
 
-// shutOutStrays follows the raising of the epoch.
-func (p *Producer) shutOutStrays(ctx context.Context) (err error) {
+// shutOutStrays follows the raising of the epoch. A place that is closed to us stays on
+// the list and is tried before each later transaction, since the right to it may come back.
+func (p *Producer) shutOutStrays(ctx context.Context) error {
 	p.mu.Lock()
 	who, needless := p.identity, p.strays.refused || !p.transactional()
 	partitions, groups := slices.Collect(maps.Keys(p.strays.partitions)), slices.Collect(maps.Keys(p.strays.groups))
 	p.mu.Unlock()
-	if needless || len(partitions)+len(groups) == 0 {
+	if needless || who.open || len(partitions)+len(groups) == 0 {
 		return nil
 	}
-	if len(partitions) > 0 {
-		err = p.addPartitions(ctx, who, partitions)
+	ids := make([]cluster.Partition, len(partitions))
+	for i, part := range partitions {
+		ids[i] = part.id
 	}
-	for i := 0; i < len(groups) && err == nil; i++ {
-		err = p.addGroup(ctx, who, groups[i])
+	// One refused partition fails its whole request, so each topic gets its own.
+	deniedTopics, deniedGroups := map[string]bool{}, map[string]bool{}
+	for _, topic := range cluster.TopicNames(ids) {
+		err := p.addExisting(ctx, who, slices.DeleteFunc(slices.Clone(ids), func(id cluster.Partition) bool { return id.Topic != topic }))
+		if err != nil && !isDenied(err) {
+			return err
+		}
+		deniedTopics[topic] = err != nil
 	}
-	if err == nil {
-		_, err = p.end(ctx, false)
+	for _, group := range groups {
+		err := p.addGroup(ctx, who, group)
+		if err != nil && !isDenied(err) {
+			return err
+		}
+		deniedGroups[group] = err != nil
 	}
-	// The next epoch tries again, unless a place is gone or closed to us, which would stop all others.
-	if err == nil || wire.Is(err, kafka.UnknownTopicOrPartition, kafka.TopicAuthorizationFailed, kafka.GroupAuthorizationFailed) {
-		p.mu.Lock()
-		clear(p.strays.partitions)
-		clear(p.strays.groups)
-		p.mu.Unlock()
+	if _, err := p.end(ctx, false); err != nil {
+		return err
 	}
-	if current := p.currentIdentity(); err == nil && current.stale { // these requests can arrive late too
+	p.mu.Lock()
+	maps.DeleteFunc(p.strays.partitions, func(part *partition, _ bool) bool { return !deniedTopics[part.id.Topic] })
+	maps.DeleteFunc(p.strays.groups, func(group string, _ bool) bool { return !deniedGroups[group] })
+	p.mu.Unlock()
+	if current := p.currentIdentity(); current.stale { // these requests can arrive late too
 		return p.renew(ctx, current)
 	}
-	return err
+	return nil
+}
+
+// addExisting adds partitions to the transaction, except for those that have been deleted.
+func (p *Producer) addExisting(ctx context.Context, who identity, ids []cluster.Partition) error {
+	for len(ids) > 0 {
+		err := p.addPartitions(ctx, who, ids, p.cluster.NewAbsence().Check)
+		gone, ok := errors.AsType[*cluster.GoneError](err)
+		if !ok {
+			return err
+		}
+		ids = slices.DeleteFunc(ids, func(id cluster.Partition) bool { return slices.Contains(gone.Partitions, id) })
+	}
+	return nil
+}
+
+func isDenied(err error) bool {
+	return wire.Is(err, kafka.TopicAuthorizationFailed, kafka.GroupAuthorizationFailed)
 }

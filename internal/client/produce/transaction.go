@@ -90,7 +90,7 @@ func (p *Producer) transact(ctx context.Context, who cluster.Coordinator, ask wi
 	})
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.identity.stale = p.identity.stale || unanswered || err != nil
+	p.identity.stale = p.identity.stale || unanswered || err != nil && !isDenied(err) && !cluster.IsGone(err)
 	p.identity.fenced = p.identity.fenced || isFenced(err)
 	p.identity.undescribed = p.identity.undescribed || undescribed
 	p.strays.refused = p.strays.refused || verifies
@@ -123,7 +123,11 @@ func (p *Producer) addWaitingPartitions() {
 		return
 	}
 
-	err := p.renewIfExpired(ctx, func(who identity) error { return p.addPartitions(ctx, who, waiting) })
+	ids := make([]cluster.Partition, len(waiting))
+	for i, part := range waiting {
+		ids[i] = part.id
+	}
+	err := p.renewIfExpired(ctx, func(who identity) error { return p.addPartitions(ctx, who, ids, p.recheckUnknown) })
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if err != nil {
@@ -149,11 +153,17 @@ func (p *Producer) renewIfExpired(ctx context.Context, request func(identity) er
 	return err
 }
 
-func (p *Producer) addPartitions(ctx context.Context, who identity, partitions []*partition) error {
-	ids := make([]cluster.Partition, len(partitions))
-	for i, part := range partitions {
-		ids[i] = part.id
+// recheckUnknown looks at the topics of partitions that a broker does not know. If
+// one went with its topic and that has a successor, this ends the round, and so the retries.
+func (p *Producer) recheckUnknown(ctx context.Context, failed []cluster.Partition, err error) error {
+	if wire.Is(err, kafka.UnknownTopicOrPartition) {
+		p.recheck(ctx, cluster.TopicNames(failed)...)
 	}
+	return err
+}
+
+// addPartitions adds all the partitions to the transaction, or none. Each answer's error passes through check.
+func (p *Producer) addPartitions(ctx context.Context, who identity, ids []cluster.Partition, check func(context.Context, []cluster.Partition, error) error) error {
 	request := &addpartitionstotxn.Request{TransactionalID: p.config.TransactionalID, ProducerID: who.id, ProducerEpoch: who.epoch}
 	for name, indexes := range cluster.ByTopic(ids) {
 		request.Topics = append(request.Topics, addpartitionstotxn.RequestTopic{Name: name, Partitions: indexes})
@@ -176,17 +186,14 @@ func (p *Producer) addPartitions(ctx context.Context, who identity, partitions [
 				}
 			}
 		}
-		if wire.Is(err, kafka.UnknownTopicOrPartition) {
-			// If the partition went with its topic, this ends the round, and so the retries.
-			p.recheck(ctx, cluster.TopicNames(ids)...)
-		}
-		return cmp.Or(err, skipped)
+		return check(ctx, ids, cmp.Or(err, skipped))
 	})
 	return err
 }
 
 // AddOffsets makes a group's offsets part of the transaction. The group's
 // coordinator refuses them if the member belongs to an older generation (KIP-447).
+// After a cluster.GoneError the transaction is still good, and the other offsets can be added.
 func (p *Producer) AddOffsets(ctx context.Context, member group.Identity, entries group.Entries) error {
 	p.coordinating.Lock()
 	defer p.coordinating.Unlock()
@@ -195,14 +202,23 @@ func (p *Producer) AddOffsets(ctx context.Context, member group.Identity, entrie
 		return err
 	}
 	request := p.offsetsRequest(member, entries)
-	unanswered, err := p.transact(ctx, cluster.GroupCoordinator(member.Group), wire.Doing(request, 0, func(reply *kmsg.TxnOffsetCommitResponse) (err error) {
+	absence := p.cluster.NewAbsence()
+	unanswered, err := p.transact(ctx, cluster.GroupCoordinator(member.Group), func(ctx context.Context, conn *wire.Conn) error {
+		reply, err := wire.Do[*kmsg.TxnOffsetCommitResponse](ctx, conn, request, 0)
+		if err != nil {
+			return err
+		}
+		var failed []cluster.Partition
 		for _, topic := range reply.Topics {
 			for _, result := range topic.Partitions {
-				err = cluster.Worse(err, cluster.PartitionError(cluster.Partition{Topic: topic.Topic, Index: result.Partition}, result.ErrorCode))
+				if id := (cluster.Partition{Topic: topic.Topic, Index: result.Partition}); result.ErrorCode != 0 {
+					failed = append(failed, id)
+					err = cluster.Worse(err, cluster.PartitionError(id, result.ErrorCode))
+				}
 			}
 		}
-		return err
-	}))
+		return absence.Check(ctx, failed, err)
+	})
 	if unanswered || ctx.Err() != nil {
 		p.mu.Lock()
 		p.strays.groups[member.Group] = true
