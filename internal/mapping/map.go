@@ -172,13 +172,13 @@ func (m *Map) Outputs() []*commands.Producer {
 	return producers
 }
 
-// Files returns the files whose change calls for a reload: the map's own, and
-// the look-up tables that it reads only once.
+// Files returns the files whose change calls for a reload: the map's own, its
+// schemas, and the look-up tables that it reads only once.
 func (m *Map) Files() []string {
 	if m.path == "" {
 		return nil
 	}
-	files := []string{m.path}
+	files := append([]string{m.path}, m.schemaFiles()...)
 	for _, in := range m.lookups() {
 		if in.medium == inFile && in.refresh == 0 {
 			files = append(files, in.path)

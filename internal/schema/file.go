@@ -46,6 +46,7 @@ func Load(ctx context.Context, file, mode string) (*Schema, error) {
 	if err != nil {
 		return nil, fault.New(fault.Usage, "cannot use the schema: %w", err)
 	}
+	l.files = l.started
 	return l.Schema, nil
 }
 

@@ -26,7 +26,8 @@ type Schema struct {
 	typ sr.SchemaType
 	// documents has each after those that it imports, and so the schema's own last.
 	documents []document
-	title     string // the name of its record
+	files     []string // those that it was loaded from, if any
+	title     string   // the name of its record
 
 	avro     *avro.Schema
 	protobuf *protobuf.File
