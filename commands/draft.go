@@ -36,7 +36,7 @@ type draft struct {
 	sync       bool
 	// prefixTLS and prefixSASL tell what prefixes such as SASL_SSL:// in -SRV promise.
 	prefixTLS, prefixSASL bool
-	registryInheritsLogin bool
+	registry              registryDraft
 	confluentSerde        string // the property that names a serializer of Confluent's, and its place
 }
 
@@ -153,7 +153,6 @@ func invalidValue(e *entry, w word, cause error) error {
 func (d *draft) finishedConnection() Connection {
 	connection := d.connection
 	connection.Servers, connection.Security = strings.Join(d.servers, ","), d.security
-	connection.Security.OAuthOneForm = d.entry("sasl.oauthbearer.header.urlencode") != nil || d.entry("sasl.oauthbearer.client.auth.method") != nil
 	return connection
 }
 

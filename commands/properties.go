@@ -73,13 +73,15 @@ func (d *draft) addProperties(properties []property) error {
 			if s != nil && s.serves(d.side) && p.value.text != final.value.text {
 				d.warn("%s is set %s and again %s, which counts", p.key, p.value.where(), final.value.where())
 			}
+		case s == nil && isRegistryKey(p.key):
+			d.registry.others = append(slices.Clip(d.registry.others), registryProperty{p, providers})
 		case s == nil:
 			if err := d.ignoreProperty(p, last); err != nil {
 				return err
 			}
 		case p.value.hasHoles() && p.origin == fromProperty && s.computed == nil:
 			return notComputable(p.key, p.value)
-		case p.origin == fromFile && (!s.serves(d.side) || final.value.text == "" && p.key != hostCheckKey):
+		case p.origin == fromFile && (!s.serves(d.side) || final.value.text == "" && strings.TrimPrefix(p.key, registryPrefix) != hostCheckKey):
 			// One file serves consumers and producers, and templates leave keys empty.
 		case !s.serves(d.side):
 			d.warnOtherSide(p.entry(s))
@@ -106,7 +108,7 @@ func (p property) entry(s *setting) *entry {
 // quietKeys are for other parts of an application, or change nothing that a user could see.
 var quietKeys = []string{
 	"*.serializer", "*.deserializer", "*.serde", "*.converter", "*.converter.*", "*.subject.name.strategy",
-	"schema.registry.*", "basic.auth.*", "bearer.auth.*", "specific.avro.reader",
+	"specific.avro.reader",
 	"client.dns.lookup", "api.version.*", "broker.version.fallback", "config.providers", "config.providers.*",
 	"sasl.oauthbearer.jwks.*", // for brokers, though IBM's clients carry it
 }

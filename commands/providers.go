@@ -16,7 +16,8 @@ import (
 )
 
 // providerReference is ${provider:key} or ${provider:path:key} (KIP-297, KIP-421).
-var providerReference = lazyPattern(`\$\{([^}:]*):(?:([^}]*):)?([^}:]*)\}`)
+// As in Java, the path ends at its first colon, so a key may hold one. That of a Windows drive does not end it.
+var providerReference = lazyPattern(`\$\{([^}:]*):(?:((?:[A-Za-z]:[\\/])?[^}:]*):)?([^}]*)\}`)
 
 // configProviders holds the keys of one origin that begin with config.providers, without that prefix.
 type configProviders map[string]string

@@ -41,6 +41,11 @@ func TestConfigProviders(t *testing.T) {
 	}
 }
 
+func TestAProvidersPathEndsAtItsFirstColon(t *testing.T) {
+	o := inFolder(t, "p", providers+"client.id=${file:ids.properties:eu:orders}", "ids.properties", `eu\:orders=billing`)
+	equal(t, "client.id", consumer(t, base+"-APF p", o).Connection.ClientID, "billing")
+}
+
 func TestConfigProvidersThatCannotAnswer(t *testing.T) {
 	for lines, want := range map[string]string{
 		"client.id=${env:PROVIDED_NOT}":                                                              "is not set",
@@ -76,11 +81,11 @@ func TestLoginFilesOfVendors(t *testing.T) {
 		"sasl.client.callback.handler.class=software.amazon.msk.auth.iam.IAMClientCallbackHandler\n"))
 	equal(t, "AWS's mechanism", msk.Connection.Security.Mechanism, "AWS_MSK_IAM")
 
-	bearer := consumer(t, base+"-APF p", inFolder(t, "p", common+"sasl.login.read.timeout.ms=20000\nsasl.oauthbearer.header.urlencode=true\n"+
+	bearer := consumer(t, base+"-APF p", inFolder(t, "p", common+"sasl.login.read.timeout.ms=20000\nsasl.oauthbearer.header.urlencode=false\n"+
 		"sasl.oauthbearer.jwt.retriever.class=org.apache.kafka.common.security.oauthbearer.JwtBearerJwtRetriever\n"+
 		"sasl.oauthbearer.assertion.algorithm=ES256\nsasl.oauthbearer.assertion.claim.sub=orders\nsasl.oauthbearer.assertion.claim.nbf.seconds=0\n"))
 	equal(t, "KIP-1139", bearer.Connection.Security, security.Settings{
-		Protocol: security.SASLSSL, TokenEndpoint: "https://localhost/t", TokenReadTimeout: 20 * time.Second, OAuthURLEncode: true, OAuthOneForm: true,
+		Protocol: security.SASLSSL, TokenEndpoint: "https://localhost/t", TokenReadTimeout: 20 * time.Second, OAuthUnencoded: true,
 		OAuthJWTBearer: true, Assertion: security.Assertion{Algorithm: "ES256", Subject: "orders", BackdateSeconds: -1},
 	})
 }

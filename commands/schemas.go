@@ -33,22 +33,17 @@ type Conversion struct {
 	Strategy string // value.subject.name.strategy: "record", "topic-record", or "" for the topic's name
 
 	IDInHeader bool // value.schema.id.serializer is HeaderSchemaIdSerializer
+	IDInPrefix bool // value.schema.id.deserializer is PrefixSchemaIdDeserializer, so no header names a schema
 }
 
 // Registry says how to reach a schema registry. It is comparable.
 type Registry struct {
-	URLs     security.Secret // -REGISTRY, joined by commas; they may hold a password
-	UserInfo security.Secret // basic.auth.user.info
-	Token    security.Secret // bearer.auth.token
+	URLs security.Secret       // -REGISTRY, joined by commas; they may hold a password
+	HTTP security.HTTPSettings // schema.registry.ssl.*, proxy.*, basic.auth.* and bearer.auth.*
 
-	TokenEndpoint string          // bearer.auth.issuer.endpoint.url
-	ClientID      string          // bearer.auth.client.id
-	ClientSecret  security.Secret // bearer.auth.client.secret
-	Scope         string          // bearer.auth.scope
-	Cluster       string          // bearer.auth.logical.cluster
-	IdentityPool  string          // bearer.auth.identity.pool.id
-
-	TLS security.Settings // schema.registry.ssl.*
+	Cluster      string          // bearer.auth.logical.cluster
+	IdentityPool string          // bearer.auth.identity.pool.id
+	Headers      security.Secret // request.header.*, as a line of name:value for each
 }
 
 // ParseRegistry reads only what a command string says about a registry, and needs no -SRV.
@@ -103,35 +98,12 @@ func (d *draft) checkConversion(prefix string, c Conversion) error {
 		return fault.Refuse(d.entry(prefix+"SUBJECT").String()+" needs a registry", "add -REGISTRY URL")
 	case c.Type != "" && c.Mode != "protobuf" && c.Mode != "schema":
 		return fault.Refuse(d.entry(prefix+"TYPE").String()+" names a Protobuf message, and "+mode+" is "+c.Mode, "remove it")
+	case c.Strategy == associatedStrategy && registered && c.Subject == "":
+		return fault.Refuse("the subject name strategy AssociatedNameStrategy is not supported",
+			"for a topic without an association, TopicNameStrategy gives the same subject; a PUT can also name it in "+prefix+"SUBJECT")
 	case d.side == ProducerSide && c.Strategy != "" && c.File == "" && c.Subject == "" && d.schemas.UseID == 0:
 		return fault.Refuse("the subject name strategy needs a record's name", "add "+prefix+"SCHEMA or "+prefix+"SUBJECT")
 	}
-	return nil
-}
-
-// settleRegistry applies the properties that wait until a registry is used, and checks the URLs.
-func (d *draft) settleRegistry() error {
-	for _, e := range d.entries {
-		if e != nil && e.setting.applyLater != nil {
-			if err := e.setting.applyLater(d, e.values[0].text); err != nil {
-				return invalidValue(e, e.values[0], err)
-			}
-		}
-	}
-	r := &d.schemas.Registry
-	for _, address := range splitURLs(string(r.URLs)) {
-		if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-			return fault.Refuse(d.entry("-REGISTRY").String()+" is not an http or https URL",
-				"write it as http://host:8081; in a password, write / as %2F, and so on")
-		}
-	}
-	if d.registryInheritsLogin {
-		r.UserInfo = security.Secret(d.security.Username) + ":" + d.security.Password
-		if d.security.Username == "" {
-			return fault.Refuse("SASL_INHERIT needs sasl.username and sasl.password", "set those, or basic.auth.user.info with USER_INFO")
-		}
-	}
-	r.URLs, r.TLS.Protocol = security.Secret(strings.Join(splitURLs(string(r.URLs)), ",")), security.SSL
 	return nil
 }
 

@@ -22,10 +22,10 @@ var oauthProperties = []*setting{
 	},
 	{
 		property: "sasl.oauthbearer.header.urlencode", absent: "true", summary: "Whether the client id and secret are URL-encoded in the Authorization header.",
-		apply: boolean(func(d *draft) *bool { return &d.security.OAuthURLEncode }),
+		apply: setURLEncoding,
 	},
 	{
-		property: "sasl.oauthbearer.client.auth.method", absent: "the header, then the body", summary: "client_secret_post sends the client id and secret in the request's body.",
+		property: "sasl.oauthbearer.client.auth.method", absent: "client_secret_basic", summary: "client_secret_post sends the client id and secret in the request's body.",
 		apply: choice(func(d *draft) *bool { return &d.security.OAuthSecretInBody }, "client_secret_basic or client_secret_post",
 			map[string]bool{"client_secret_basic": false, "client_secret_post": true}),
 	},
@@ -83,6 +83,13 @@ var oauthProperties = []*setting{
 		property: "sasl.oauthbearer.assertion.claim.jti.include", absent: "false", summary: "Whether each assertion has an id of its own.",
 		apply: boolean(func(d *draft) *bool { return &d.security.Assertion.WithID }),
 	},
+}
+
+func setURLEncoding(d *draft, value string) error {
+	var encode bool
+	err := boolean(func(*draft) *bool { return &encode })(d, value)
+	d.security.OAuthUnencoded = !encode
+	return err
 }
 
 func setGrant(d *draft, value string) error {

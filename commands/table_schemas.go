@@ -1,7 +1,6 @@
 package commands
 
 import (
-	"errors"
 	"math"
 	"strings"
 
@@ -88,49 +87,23 @@ var schemaProperties = func() []*setting {
 			applyLater: subjectStrategy(func(d *draft) *string { return &d.schemas.Key.Strategy }),
 		},
 		{
-			property: "basic.auth.credentials.source", summary: "URL, USER_INFO, or SASL_INHERIT for sasl.username and sasl.password.",
-			applyLater: choice(func(d *draft) *bool { return &d.registryInheritsLogin }, "URL, USER_INFO or SASL_INHERIT",
-				map[string]bool{"url": false, "user_info": false, "sasl_inherit": true}),
+			property: "value.schema.id.serializer", side: ProducerSide, summary: "PrefixSchemaIdSerializer, or HeaderSchemaIdSerializer to name the schema in a header.",
+			applyLater: idSerializer(func(d *draft) *bool { return &d.schemas.Value.IDInHeader }),
 		},
 		{
-			property: "basic.auth.user.info", secret: true, summary: "The registry's user:password.",
-			apply: text(func(d *draft) *security.Secret { return &d.schemas.Registry.UserInfo }),
-		},
-		{property: "bearer.auth.credentials.source", summary: "STATIC_TOKEN or OAUTHBEARER.", applyLater: only("STATIC_TOKEN", "OAUTHBEARER")},
-		{
-			property: "bearer.auth.token", secret: true, summary: "A token for the registry.",
-			apply: text(func(d *draft) *security.Secret { return &d.schemas.Registry.Token }),
+			property: "key.schema.id.serializer", side: ProducerSide, summary: "The same for keys.",
+			applyLater: idSerializer(func(d *draft) *bool { return &d.schemas.Key.IDInHeader }),
 		},
 		{
-			property: "bearer.auth.issuer.endpoint.url", summary: "Where the registry's OAuth tokens come from.",
-			apply: text(func(d *draft) *string { return &d.schemas.Registry.TokenEndpoint }),
-		},
-		{property: "bearer.auth.client.id", summary: "The OAuth client.", apply: text(func(d *draft) *string { return &d.schemas.Registry.ClientID })},
-		{
-			property: "bearer.auth.client.secret", secret: true, summary: "That client's secret.",
-			apply: text(func(d *draft) *security.Secret { return &d.schemas.Registry.ClientSecret }),
-		},
-		{property: "bearer.auth.scope", summary: "The scope to ask for.", apply: text(func(d *draft) *string { return &d.schemas.Registry.Scope })},
-		{
-			property: "bearer.auth.logical.cluster", summary: "The registry's cluster in Confluent Cloud.",
-			apply: text(func(d *draft) *string { return &d.schemas.Registry.Cluster }),
+			property: "value.schema.id.deserializer", side: ConsumerSide, summary: "DualSchemaIdDeserializer, or PrefixSchemaIdDeserializer to pass over such a header.",
+			applyLater: idDeserializer(func(d *draft) *bool { return &d.schemas.Value.IDInPrefix }),
 		},
 		{
-			property: "bearer.auth.identity.pool.id", summary: "The identity pool in Confluent Cloud.",
-			apply: text(func(d *draft) *string { return &d.schemas.Registry.IdentityPool }),
+			property: "key.schema.id.deserializer", side: ConsumerSide, summary: "The same for keys.",
+			applyLater: idDeserializer(func(d *draft) *bool { return &d.schemas.Key.IDInPrefix }),
 		},
 	}
-	const prefix = "schema.registry."
-	for _, s := range all {
-		if strings.Contains(s.property, ".auth.") {
-			s.aliases = []string{prefix + s.property}
-		}
-	}
-	for _, broker := range append(append([]*setting{}, securityCommands...), securityProperties...) {
-		if strings.HasPrefix(broker.property, "ssl.") {
-			all = append(all, forRegistry(prefix, broker))
-		}
-	}
+	all = append(all, registryProperties()...)
 	for _, s := range all {
 		s.mayBeEmpty = true
 		if s.apply == nil {
@@ -140,39 +113,36 @@ var schemaProperties = func() []*setting {
 	return all
 }()
 
-// forRegistry returns the registry's twin of a broker's TLS setting.
-func forRegistry(prefix string, broker *setting) *setting {
-	s := &setting{property: prefix + broker.property, path: broker.path, secret: broker.secret, twin: true}
-	for _, alias := range broker.aliases {
-		s.aliases = append(s.aliases, prefix+alias)
-	}
-	apply := func(d *draft, value string) error {
-		own := draft{security: d.schemas.Registry.TLS}
-		err := broker.apply(&own, value)
-		d.schemas.Registry.TLS = own.security
-		return err
-	}
-	if s.path {
-		s.apply = apply // it gets the path resolved, and cannot fail
-	} else {
-		s.applyLater = apply
-	}
-	return s
-}
-
 func setSchemaID(d *draft, value string) error {
 	id, err := parseNumber(value, -1, math.MaxInt32) // -1 is Java's default
 	d.schemas.UseID = int(max(id, 0))
 	return err
 }
 
+// associatedStrategy is refused only where a subject is needed, since it is the default of Confluent's newest clients.
+const associatedStrategy = "associated"
+
 func subjectStrategy(field func(*draft) *string) applier {
-	return func(d *draft, class string) error {
-		name := strings.ToLower(strings.TrimSpace(class[strings.LastIndexByte(class, '.')+1:]))
-		strategy, known := map[string]string{"topicnamestrategy": "", "recordnamestrategy": "record", "topicrecordnamestrategy": "topic-record"}[name]
-		if *field(d) = strategy; !known {
-			return errors.New("expected TopicNameStrategy, RecordNameStrategy or TopicRecordNameStrategy")
-		}
-		return nil
-	}
+	return byClassName(choice(field, "TopicNameStrategy, RecordNameStrategy or TopicRecordNameStrategy", map[string]string{
+		"topicnamestrategy": "", "recordnamestrategy": "record", "topicrecordnamestrategy": "topic-record", "associatednamestrategy": associatedStrategy,
+	}))
+}
+
+func idSerializer(inHeader func(*draft) *bool) applier {
+	return byClassName(choice(inHeader, "PrefixSchemaIdSerializer or HeaderSchemaIdSerializer",
+		map[string]bool{"prefixschemaidserializer": false, "headerschemaidserializer": true}))
+}
+
+func idDeserializer(inPrefix func(*draft) *bool) applier {
+	return byClassName(choice(inPrefix, "DualSchemaIdDeserializer or PrefixSchemaIdDeserializer",
+		map[string]bool{"dualschemaiddeserializer": false, "prefixschemaiddeserializer": true}))
+}
+
+// byClassName gives apply the name of a Java class without its package.
+func byClassName(apply applier) applier {
+	return func(d *draft, class string) error { return apply(d, className(class)) }
+}
+
+func className(class string) string {
+	return strings.TrimSpace(class[strings.LastIndexByte(class, '.')+1:])
 }

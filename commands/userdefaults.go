@@ -33,6 +33,7 @@ func (d *draft) addUserDefaults(o Options, typed []*entry) error {
 			e.userDefault = true
 		}
 	}
+	d.registry.userDefaults = len(d.registry.others)
 	return err
 }
 
@@ -61,6 +62,9 @@ func (d *draft) withholdLogins(own recipients) {
 		if e != nil && e.userDefault && (otherCluster && e.setting.securesBrokers() || otherRegistry && e.setting.securesRegistry()) {
 			d.entries[slot] = nil
 		}
+	}
+	if otherRegistry { // a request header may hold a login too
+		d.registry.others = d.registry.others[d.registry.userDefaults:]
 	}
 }
 

@@ -56,8 +56,18 @@ func TestTheDefaultsLoginGoesOnlyToTheirOwnRegistry(t *testing.T) {
 	o := commands.Options{UserDefaults: "-REGISTRY https://prod -AP basic.auth.user.info=me:secret schema.registry.ssl.keystore.location=me.p12"}
 	for typed, sent := range map[string]bool{"": true, "-SRV test": true, "-REGISTRY https://prod/": true, "-REGISTRY https://test": false} {
 		got, err := commands.ParseRegistry(typed, o)
-		if err != nil || (got.UserInfo != "") != sent || (got.TLS.KeyStore != "") != sent {
+		if err != nil || (got.HTTP.Login.UserInfo != "") != sent || (got.HTTP.TLS.KeyStore != "") != sent {
 			t.Errorf("with %q typed: got %+v, %v", typed, got, err)
+		}
+	}
+}
+
+func TestADefaultRequestHeaderGoesOnlyToItsOwnRegistry(t *testing.T) {
+	o := commands.Options{UserDefaults: "-REGISTRY http://own:8081 -AP request.header.X-Key=secret"}
+	for text, want := range map[string]string{"": "x-key:secret\n", "-REGISTRY http://other:8081 -AP request.header.A=b": "a:b\n"} {
+		got, err := commands.ParseRegistry(text, o)
+		if err != nil || string(got.Headers) != want {
+			t.Errorf("%q gave the headers %q (%v), want %q", text, string(got.Headers), err, want)
 		}
 	}
 }

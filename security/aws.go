@@ -17,5 +17,5 @@ func awsLogin(module jaas.Module) (*login, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &login{mechanism, options.RoleARN}, nil
+	return &login{mechanism, options.Role()}, nil
 }

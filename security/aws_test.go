@@ -88,6 +88,18 @@ func TestIAMFollowsAProfile(t *testing.T) {
 	wantSigned(t, credentials, aws.Credentials{AccessKeyID: "SECOND", SecretAccessKey: "s"})
 }
 
+func TestIAMPrefersAProfileToARole(t *testing.T) {
+	secured.Replace(t, withoutAWS(t), "[orders]\naws_access_key_id=PROFILE\naws_secret_access_key=s\n")
+	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		t.Error("the role was assumed")
+		w.WriteHeader(http.StatusForbidden)
+	}))
+	defer service.Close()
+	t.Setenv("AWS_ENDPOINT_URL", service.URL)
+	credentials := load(t, iam(`awsProfileName="orders" awsRoleArn="arn:aws:iam::1:role/orders"`))
+	wantSigned(t, credentials, aws.Credentials{AccessKeyID: "PROFILE", SecretAccessKey: "s"})
+}
+
 func TestIAMWaitsForCredentials(t *testing.T) {
 	withoutAWS(t)
 	_, err := iamOpening(t, load(t, iam("")))

@@ -67,12 +67,11 @@ func (s Settings) grant(module jaas.Module) (grant oauth.Grant, user string, err
 
 // identifyClient reports whether the client has a secret or an assertion (RFC 7523) to prove who it is.
 func (s Settings) identifyClient(grant *oauth.Grant, module jaas.Module, assertion oauth.Value) bool {
-	grant.ClientID, grant.URLEncode, grant.SecretInBody = s.oauthClientID(module), s.OAuthURLEncode, s.OAuthSecretInBody
-	if grant.Undecided = !s.OAuthOneForm && !s.OAuthURLEncode && !s.OAuthSecretInBody; grant.Undecided {
-		grant.URLEncode = true
-	}
+	grant.ClientID, grant.URLEncode, grant.SecretInBody = s.oauthClientID(module), !s.OAuthUnencoded, s.OAuthSecretInBody
 	grant.Who = fmt.Sprintf("client %q", grant.ClientID)
-	if assertion == nil {
+	// Kafka's assertion wins over a secret, and Strimzi's gives way to one.
+	secret := cmp.Or(string(s.OAuthClientSecret), module.Option("clientSecret"), module.Option("oauth.client.secret"))
+	if assertion == nil && secret == "" {
 		assertion = s.strimziToken(module, "oauth.client.assertion")
 	}
 	if assertion != nil {
@@ -81,9 +80,9 @@ func (s Settings) identifyClient(grant *oauth.Grant, module jaas.Module, asserti
 		grant.Fix = "check the client id, the assertion and the scope"
 		return true
 	}
-	grant.ClientSecret = cmp.Or(string(s.OAuthClientSecret), module.Option("clientSecret"), module.Option("oauth.client.secret"))
-	grant.Fix = "check the client id, the client secret and the scope; some endpoints need sasl.oauthbearer.header.urlencode=true " +
-		"or sasl.oauthbearer.client.auth.method=client_secret_post"
+	grant.ClientSecret = secret
+	grant.Fix = "check the client id, the client secret and the scope; some endpoints need " +
+		"sasl.oauthbearer.client.auth.method=client_secret_post or sasl.oauthbearer.header.urlencode=false"
 	return grant.ClientID != "" && grant.ClientSecret != ""
 }
 

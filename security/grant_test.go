@@ -52,8 +52,8 @@ func TestGrants(t *testing.T) {
 		options, want string
 	}{
 		{options: client, want: "Basic=app:a%2Bb&grant_type=client_credentials"},
-		{security.Settings{OAuthOneForm: true}, client, "Basic=app:a+b&grant_type=client_credentials"},
-		{security.Settings{OAuthURLEncode: true}, client, "Basic=app:a%2Bb&grant_type=client_credentials"},
+		{security.Settings{OAuthUnencoded: true}, client, "Basic=app:a+b&grant_type=client_credentials"},
+		{options: client + `oauth.client.assertion="unused"`, want: "Basic=app:a%2Bb&grant_type=client_credentials"},
 		{security.Settings{OAuthSecretInBody: true}, client, "client_id=app&client_secret=a+b&grant_type=client_credentials"},
 		{options: `grant_type="urn:ibm:params:oauth:grant-type:apikey" apikey="k"`, want: "apikey=k&grant_type=urn:ibm:params:oauth:grant-type:apikey"},
 		{
@@ -95,23 +95,20 @@ func TestOptionsThatChangeWhoLogsIn(t *testing.T) {
 	}
 }
 
-func TestAnEndpointThatWantsTheSecretInTheBodyNeedsNoSetting(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.PostFormValue("client_secret") != "b" {
-			w.WriteHeader(http.StatusUnauthorized)
-		}
-		fmt.Fprint(w, `{"access_token":"granted"}`)
-	}))
-	defer server.Close()
-	wantOpening(t, load(t, security.Settings{Protocol: security.SASLSSL, TokenEndpoint: server.URL, OAuthClientID: "a", OAuthClientSecret: "b"}), granted)
+func TestAnIDTokenServesIfThereIsNoAccessToken(t *testing.T) {
+	for _, reply := range []string{`{"id_token":"granted"}`, `{"access_token":" ","id_token":"granted"}`, `{"id_token":"other","access_token":"granted"}`} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, reply) }))
+		wantOpening(t, load(t, security.Settings{Protocol: security.SASLSSL, TokenEndpoint: server.URL, OAuthClientID: "a", OAuthClientSecret: "b"}), granted)
+		server.Close()
+	}
 }
 
 func TestAWrongSecretIsSentOnce(t *testing.T) {
 	address, requests := issuer(t, http.StatusUnauthorized)
-	credentials := load(t, security.Settings{Protocol: security.SASLSSL, TokenEndpoint: address, OAuthClientID: "a", OAuthClientSecret: secured.Planted, OAuthOneForm: true})
+	credentials := load(t, security.Settings{Protocol: security.SASLSSL, TokenEndpoint: address, OAuthClientID: "a", OAuthClientSecret: secured.Planted})
 	for range 2 {
 		_, err := opening(t, credentials)
-		wantError(t, err, `refused client "a"`)
+		wantError(t, err, `refused client "a"`, "client_secret_post")
 	}
 	if len(requests) != 1 {
 		t.Errorf("it was sent %d times", len(requests))

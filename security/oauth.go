@@ -54,16 +54,18 @@ func (s Settings) tokenSource(module jaas.Module, roots *files.Followed[[]*x509.
 	if path := localPath(location); path != location {
 		return oauth.Value(oauth.File(path).Value), s.oauthClientID(module), nil
 	}
-	if strings.HasPrefix(location, "localhost:") { // as Google's examples name its local token server
-		location = "http://" + location
-	}
-	address, err := url.Parse(location)
-	if err != nil || address.Host == "" || address.Scheme != "https" && address.Scheme != "http" {
+	address, ok := endpointURL(location)
+	if !ok {
 		return nil, "", fault.Refuse("the token endpoint is not an https, http or file URL", hint)
 	}
 	client := oauth.Client{
 		ConnectTimeout: endpointTimeout(s.TokenConnectTimeout, module.Option("oauth.connect.timeout.seconds")),
 		ReadTimeout:    endpointTimeout(s.TokenReadTimeout, module.Option("oauth.read.timeout.seconds")),
+		Advice: oauth.Advice{
+			Unreachable: "check sasl.oauthbearer.token.endpoint.url",
+			Slow:        ", or allow more time with sasl.login.connect.timeout.ms and sasl.login.read.timeout.ms",
+			Untrusted:   "add its authority to the trust store (-TSL), or name a store with ssl.truststore.location in the JAAS options",
+		},
 	}
 	if client.Grant, user, err = s.grant(module); err != nil {
 		return nil, "", err
@@ -74,10 +76,20 @@ func (s Settings) tokenSource(module jaas.Module, roots *files.Followed[[]*x509.
 	return oauth.NewEndpoint(address, client), user, nil
 }
 
+func endpointURL(location string) (*url.URL, bool) {
+	if strings.HasPrefix(location, "localhost:") { // as Google's examples name its local token server
+		location = "http://" + location
+	}
+	address, err := url.Parse(location)
+	return address, err == nil && address.Host != "" && (address.Scheme == "https" || address.Scheme == "http")
+}
+
+const defaultEndpointTimeout = 10 * time.Second
+
 // endpointTimeout prefers Kafka's property to Strimzi's option.
 func endpointTimeout(property time.Duration, optionSeconds string) time.Duration {
 	option, _ := time.ParseDuration(optionSeconds + "s") // 0 unless it is a number
-	return cmp.Or(property, max(option, 0), 10*time.Second)
+	return cmp.Or(property, max(option, 0), defaultEndpointTimeout)
 }
 
 // endpointTLS uses the stores in the module's ssl.* options, as Java does.

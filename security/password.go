@@ -38,13 +38,15 @@ func (s Settings) passwordLogin(mechanism string, module jaas.Module) (*login, e
 	if err != nil {
 		return nil, err
 	}
-	return &login{scramMechanism{mechanism, client}, user}, nil
+	return &login{scramMechanism{mechanism, client, user + ":" + password}, user}, nil
 }
 
 // scramMechanism shares one client, which remembers the costly derived keys.
 type scramMechanism struct {
 	name   string
 	client *scram.Client
+	// userInfo is for an HTTP service that inherits this login.
+	userInfo string
 }
 
 func (m scramMechanism) Name() string { return m.name }

@@ -64,9 +64,8 @@ type Settings struct {
 	OAuthScope        string // sasl.oauthbearer.scope
 	OAuthExtensions   string // sasl.oauthbearer.extensions: name=value, comma separated
 
-	OAuthURLEncode      bool          // sasl.oauthbearer.header.urlencode
+	OAuthUnencoded      bool          // sasl.oauthbearer.header.urlencode is false
 	OAuthSecretInBody   bool          // sasl.oauthbearer.client.auth.method is client_secret_post
-	OAuthOneForm        bool          // one of those two is given, so a refusal is not followed by a try in another form
 	OAuthJWTBearer      bool          // sasl.oauthbearer.jwt.retriever.class is JwtBearerJwtRetriever
 	Assertion           Assertion     // the grant under OAuthJWTBearer, and otherwise what replaces the client's secret
 	TokenConnectTimeout time.Duration // sasl.login.connect.timeout.ms; 10 s when 0

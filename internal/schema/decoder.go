@@ -138,6 +138,9 @@ func jsonOf(a *record.Arena, codec datum.Codec, v record.Value, body []byte) ([]
 func (r *reader) open(ctx context.Context, m *header.Message, data []byte) (codec datum.Codec, body, reference []byte, err error) {
 	var named []byte
 	named, m.Headers = cutHeader(m.Headers, r.headerName())
+	if r.IDInPrefix {
+		named = nil
+	}
 	inHeader, from := named != nil, data
 	if inHeader {
 		from = named

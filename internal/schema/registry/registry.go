@@ -8,15 +8,12 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/sr"
-	"golang.org/x/oauth2"
-	"golang.org/x/oauth2/clientcredentials"
 
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/fault"
@@ -32,7 +29,7 @@ var ErrNotFound = errors.New("the registry does not have it")
 // Client is safe for concurrent use.
 type Client struct {
 	nodes     []node
-	transport *http.Transport
+	transport *security.HTTPTransport
 }
 
 type node struct {
@@ -42,34 +39,30 @@ type node struct {
 
 // New reads the settings' files. It does not connect.
 func New(s commands.Registry) (*Client, error) {
-	credentials, err := security.Load(s.TLS)
-	if err != nil {
-		return nil, fmt.Errorf("schema.registry.ssl: %w", err)
+	s.HTTP.Login.Names = security.HTTPNames{
+		UserInfo: "basic.auth.user.info", TokenEndpoint: "bearer.auth.issuer.endpoint.url",
+		Client: "bearer.auth.client.id and bearer.auth.client.secret", TrustStore: trustStore,
 	}
-	c := &Client{transport: &http.Transport{
-		IdleConnTimeout: time.Minute,
-		DialTLSContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			host, _, _ := net.SplitHostPort(address) // net/http has added the port
-			return (&tls.Dialer{Config: credentials.TLS(host)}).DialContext(ctx, network, address)
-		},
-	}}
-	web := &http.Client{Transport: c.transport, Timeout: Timeout}
-	authorize := bearer(s, web)
+	transport, err := security.LoadHTTP(s.HTTP)
+	if err != nil {
+		return nil, fmt.Errorf("the settings of the schema registry: %w", err)
+	}
+	setHeaders(transport, s)
+	c := &Client{transport: transport}
+	web := &http.Client{Transport: transport, Timeout: Timeout}
 	for address := range strings.SplitSeq(string(s.URLs), ",") {
 		u, err := url.Parse(address)
 		if err != nil {
 			return nil, fault.Refuse("-REGISTRY is not a URL", "write it as http://host:8081")
 		}
-		options := []sr.ClientOpt{sr.HTTPClient(web), sr.UserAgent("kafka-adapter"), sr.PreReq(authorize)}
-		if user, password, given := strings.Cut(string(s.UserInfo), ":"); given {
-			options = append(options, sr.BasicAuth(user, password))
-		} else if s.UserInfo != "" {
-			return nil, fault.Refuse("basic.auth.user.info has no colon", "write it as user:password")
-		} else if password, _ := u.User.Password(); u.User != nil {
+		n := node{name: u.Scheme + "://" + u.Host + u.EscapedPath()}
+		options := []sr.ClientOpt{sr.URLs(n.name), sr.HTTPClient(web), sr.UserAgent("kafka-adapter")}
+		if u.User != nil { // the transport replaces this if it has a login of its own
+			password, _ := u.User.Password()
 			options = append(options, sr.BasicAuth(u.User.Username(), password))
 		}
-		n := node{name: u.Scheme + "://" + u.Host + u.EscapedPath()}
-		if n.api, err = sr.NewClient(append(options, sr.URLs(n.name))...); err != nil {
+		n.api, err = sr.NewClient(options...)
+		if err != nil {
 			return nil, fault.Default(fault.Usage, err)
 		}
 		c.nodes = append(c.nodes, n)
@@ -77,32 +70,18 @@ func New(s commands.Registry) (*Client, error) {
 	return c, nil
 }
 
-func bearer(s commands.Registry, web *http.Client) func(*http.Request) error {
-	var tokens oauth2.TokenSource
-	if s.TokenEndpoint != "" {
-		config := clientcredentials.Config{
-			ClientID: s.ClientID, ClientSecret: string(s.ClientSecret), TokenURL: s.TokenEndpoint, Scopes: strings.Fields(s.Scope),
-			AuthStyle: oauth2.AuthStyleInHeader, // or a wrong secret would be sent twice
+const trustStore = "schema.registry.ssl.truststore.location"
+
+func setHeaders(transport *security.HTTPTransport, s commands.Registry) {
+	pool := cmp.Or(s.IdentityPool, transport.Extension("identityPoolId"))
+	for name, value := range map[string]string{"Target-Sr-Cluster": s.Cluster, "Confluent-Identity-Pool-Id": pool} {
+		if value != "" {
+			transport.Header.Set(name, value)
 		}
-		tokens = config.TokenSource(context.WithValue(context.Background(), oauth2.HTTPClient, web))
-	} else if s.Token != "" {
-		tokens = oauth2.StaticTokenSource(&oauth2.Token{AccessToken: string(s.Token)})
 	}
-	return func(request *http.Request) error {
-		if tokens == nil {
-			return nil
-		}
-		token, err := tokens.Token()
-		if err != nil {
-			return err
-		}
-		token.SetAuthHeader(request)
-		for name, value := range map[string]string{"Target-Sr-Cluster": s.Cluster, "Confluent-Identity-Pool-Id": s.IdentityPool} {
-			if value != "" {
-				request.Header.Set(name, value)
-			}
-		}
-		return nil
+	for line := range strings.Lines(string(s.Headers)) {
+		name, value, _ := strings.Cut(line, ":")
+		transport.Header.Set(name, strings.TrimSpace(value))
 	}
 }
 
@@ -155,26 +134,26 @@ func classify(err error) error {
 	person := func(fix, format string, args ...any) error {
 		return fault.Hint(fault.Mark(fault.NeedsPerson, fmt.Errorf(format, args...)), "%s", fix)
 	}
-	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok { // its text quotes the reply, which may hold secrets
-		if err = fmt.Errorf("the token endpoint answers %s", refusal.Response.Status); !passing(refusal.Response.StatusCode) {
-			return person("check bearer.auth.client.id and bearer.auth.client.secret", "%w", err)
-		}
-	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return person("name its authority in schema.registry.ssl.truststore.location", "%w", err)
+		return person("name its authority in "+trustStore, "%w", err)
 	}
 	reply, answered := errors.AsType[*sr.ResponseError](err)
 	if !answered {
 		if failure, ok := errors.AsType[*url.Error](err); ok {
 			err = failure.Err
 		}
-		return fault.Mark(fault.Wait, fmt.Errorf("no answer: %s", err.Error()))
+		if fault.Classify(err) == fault.NeedsPerson { // the login failed before the registry was asked
+			return err
+		}
+		return fault.Hint(fault.Mark(fault.Wait, fmt.Errorf("no answer: %s", err.Error())), "%s", fault.HintOf(err))
 	}
 	switch status := reply.StatusCode; {
 	case passing(status):
 		return fault.Mark(fault.Wait, fmt.Errorf("it answers %d %s", status, http.StatusText(status)))
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return person("check basic.auth.user.info or bearer.auth.*, and the user's rights", "it refuses us: %d %s", status, http.StatusText(status))
+	case status == http.StatusProxyAuthRequired:
+		return person("a proxy that demands a login is not supported", "the proxy refuses us: %d %s", status, http.StatusText(status))
 	case status == http.StatusNotFound && reply.ErrorCode/100 == status:
 		return fault.Mark(fault.NeedsPerson, fmt.Errorf("%w (%.300s)", ErrNotFound, reply.Message))
 	case status == http.StatusNotFound: // a wrong URL must not pass for an unknown id, which blames a message

@@ -19,6 +19,8 @@ import (
 	"kafka-adapter/internal/test/kafkatest"
 )
 
+const exitSourceDown = 12
+
 // withOwnRegistry returns a rig whose registry the test may seed and intercept.
 func withOwnRegistry(t *testing.T) (rig, *srfake.Registry) {
 	t.Helper()
@@ -98,10 +100,9 @@ func TestASchemaThatCannotBeUsedStopsTheWorkAndBlamesNoMessage(t *testing.T) {
 			in, out, failed := r.Topic(t, 1), r.Topic(t, 1), r.Topic(t, 1)
 			good := r.register(t, in+"-value", orderSchema(""))
 			r.Produce(t, kafkatest.Records(in, order(good, 1), order(77, 0), order(good, 3))...)
-			const sourceDown = 12
 			for _, mode := range []string{"fail", "skip", "bytes"} {
 				group := r.Name(t)
-				r.getLines(t, in, "-VHM schema -AOR earliest -GID "+group+" -DFM "+mode).expect(t, sourceDown, `{"id":1}`+"\n", "schema id 77", "cannot be used")
+				r.getLines(t, in, "-VHM schema -AOR earliest -GID "+group+" -DFM "+mode).expect(t, exitSourceDown, `{"id":1}`+"\n", "schema id 77", "cannot be used")
 				if committed := r.Committed(t, group, in)[0]; committed > 1 {
 					t.Errorf("under -DFM %s the group is at offset %d", mode, committed)
 				}
@@ -110,7 +111,7 @@ func TestASchemaThatCannotBeUsedStopsTheWorkAndBlamesNoMessage(t *testing.T) {
 			w := r.newWatch(t)
 			w.in, w.out, w.failed = in, out, failed
 			attempt(t, "", "watch", "--listen", w.control, "--put", w.on(w.out), w.on(w.in)+"-VHM schema -AOR earliest -GID "+w.group+" -ETP "+w.failed).
-				expect(t, sourceDown, "", "cannot be used")
+				expect(t, exitSourceDown, "", "cannot be used")
 			w.setNothingAside(t)
 			if committed := r.Committed(t, w.group, in)[0]; committed > 1 {
 				t.Errorf("the watch's group is at offset %d", committed)

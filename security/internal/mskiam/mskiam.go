@@ -43,6 +43,14 @@ type Options struct {
 	RoleAccessKey, RoleSecretKey, RoleSessionToken string // who assumes the role, in place of the chain
 }
 
+// Role returns the role that is assumed, or "". A profile wins over a role, as in AWS's library for Java.
+func (o Options) Role() string {
+	if o.Profile != "" {
+		return ""
+	}
+	return o.RoleARN
+}
+
 // Mechanism is a sasl.Mechanism. It is safe for concurrent use.
 type Mechanism struct {
 	options Options
@@ -65,7 +73,7 @@ func (m *Mechanism) load() error {
 	if err != nil {
 		return fault.Refuse("AWS's configuration: "+err.Error(), "check awsProfileName, AWS_PROFILE and the files in ~/.aws")
 	}
-	if o.RoleARN != "" {
+	if o.Role() != "" {
 		if o.RoleAccessKey != "" {
 			settings.Credentials = credentials.NewStaticCredentialsProvider(o.RoleAccessKey, o.RoleSecretKey, o.RoleSessionToken)
 		}

@@ -1,6 +1,7 @@
 package oauth
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -11,6 +12,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -23,7 +25,14 @@ type Client struct {
 	Grant                       Grant
 	ConnectTimeout, ReadTimeout time.Duration
 	// TLS is called for each request, so that it can follow a rotated trust store.
-	TLS func() *tls.Config
+	TLS    func() *tls.Config
+	Advice Advice
+}
+
+// Advice holds the fixes for an endpoint that cannot be used, in the terms of the settings that named it.
+type Advice struct {
+	Unreachable, Untrusted string
+	Slow                   string // follows Unreachable after a time-out
 }
 
 // Endpoint gets tokens over HTTP.
@@ -73,6 +82,7 @@ func (e *Endpoint) Forget() { e.refused.Store(true) }
 // reply is a token endpoint's answer (RFC 6749, sections 5.1 and 5.2).
 type reply struct {
 	AccessToken string      `json:"access_token"`
+	IDToken     string      `json:"id_token"`
 	ExpiresIn   json.Number `json:"expires_in"` // Google's has a fraction, and some are quoted
 	Error       string      `json:"error"`
 	status      int
@@ -82,10 +92,12 @@ func (e *Endpoint) fetch(ctx context.Context) (string, time.Time, error) {
 	if time.Now().Before(e.denialEnds) {
 		return "", time.Time{}, e.denial
 	}
-	token, err := e.ask(ctx)
+	token, err := e.post(ctx)
 	if err != nil {
 		return "", time.Time{}, err
 	}
+	// Kafka's client takes an OpenID token if there is no other. Google's JWT-bearer grant gives one.
+	token.AccessToken = cmp.Or(strings.TrimSpace(token.AccessToken), strings.TrimSpace(token.IDToken))
 	if token.status/100 != 2 || token.AccessToken == "" {
 		return "", time.Time{}, e.explainReply(token)
 	}
@@ -104,19 +116,6 @@ func (e *Endpoint) fetch(ctx context.Context) (string, time.Time, error) {
 		expiry = time.Now().Add(unknownLifetime)
 	}
 	return token.AccessToken, expiry, nil
-}
-
-// ask finds out, if need be, where the endpoint wants the client's secret.
-func (e *Endpoint) ask(ctx context.Context) (reply, error) {
-	grant := &e.client.Grant
-	answer, err := e.post(ctx)
-	if err == nil && answer.status/100 == 4 && grant.Undecided && grant.ClientSecret != "" {
-		grant.SecretInBody = true
-		answer, err = e.post(ctx)
-		grant.SecretInBody = err == nil && answer.status/100 == 2
-	}
-	grant.Undecided = grant.Undecided && (err != nil || answer.status/100 != 2)
-	return answer, err
 }
 
 func (e *Endpoint) post(ctx context.Context) (answer reply, err error) {
@@ -159,20 +158,18 @@ func (e *Endpoint) post(ctx context.Context) (answer reply, err error) {
 	return answer, nil
 }
 
-const checkURL = "check sasl.oauthbearer.token.endpoint.url"
-
 // explain leaves out the URL, whose query may be secret.
 func (e *Endpoint) explain(err error) error {
 	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return fault.Hint(fmt.Errorf("the token endpoint %s is not trusted: %s", e.name, untrusted.Err.Error()),
-			"add its authority to the trust store (-TSL), or name a store with ssl.truststore.location in the JAAS options")
+			"%s", e.client.Advice.Untrusted)
 	}
 	if transport, ok := errors.AsType[*url.Error](err); ok {
 		err = transport.Err
 	}
-	fix := checkURL
+	fix := e.client.Advice.Unreachable
 	if errors.Is(err, context.DeadlineExceeded) {
-		fix += ", or allow more time with sasl.login.connect.timeout.ms and sasl.login.read.timeout.ms"
+		fix += e.client.Advice.Slow
 	}
 	return fault.Hint(lease.Outage(fmt.Errorf("cannot reach the token endpoint %s: %w", e.name, err)), "%s", fix)
 }
@@ -193,6 +190,6 @@ func (e *Endpoint) explainReply(r reply) error {
 		e.denialEnds = time.Now().Add(denialLifetime)
 		return e.denial
 	default:
-		return fault.Hint(fmt.Errorf("the token endpoint %s sent no access token (%s)", e.name, answer), checkURL)
+		return fault.Hint(fmt.Errorf("the token endpoint %s sent no access token (%s)", e.name, answer), "%s", e.client.Advice.Unreachable)
 	}
 }

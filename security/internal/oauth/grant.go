@@ -21,8 +21,6 @@ type Grant struct {
 	ClientID, ClientSecret string
 	URLEncode              bool // in the header, as the RFC asks and Java by default does not
 	SecretInBody           bool
-	// Undecided has a secret that is refused in the header tried in the form, until one way has worked.
-	Undecided bool
 	// Who and Fix complete "the endpoint refused ...", and say what to check then.
 	Who, Fix string
 }

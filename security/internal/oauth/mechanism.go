@@ -15,14 +15,15 @@ import (
 // Source supplies access tokens. It is safe for concurrent use.
 type Source interface {
 	Token(ctx context.Context) (string, error)
-	// Forget drops a token that a broker refused.
+	// Forget drops a token that a broker or a service refused.
 	Forget()
 }
 
 // Mechanism is a sasl.Mechanism.
 type Mechanism struct {
-	source     Source
-	extensions string
+	Source     Source
+	Extensions map[string]string
+	encoded    string // the extensions, as they are sent
 }
 
 const separator = "\x01"
@@ -41,7 +42,7 @@ func New(source Source, extensions map[string]string) (*Mechanism, error) {
 		}
 		encoded.WriteString(name + "=" + extensions[name] + separator)
 	}
-	return &Mechanism{source, encoded.String()}, nil
+	return &Mechanism{source, extensions, encoded.String()}, nil
 }
 
 // Name implements sasl.Mechanism.
@@ -49,17 +50,17 @@ func (*Mechanism) Name() string { return "OAUTHBEARER" }
 
 // Prepare gets a token ahead of Start, so that a slow issuer does not use up the broker's timeout.
 func (m *Mechanism) Prepare(ctx context.Context) error {
-	_, err := m.source.Token(ctx)
+	_, err := m.Source.Token(ctx)
 	return err
 }
 
 // Start implements sasl.Mechanism.
 func (m *Mechanism) Start(ctx context.Context) (sasl.StateMachine, []byte, error) {
-	token, err := m.source.Token(ctx)
+	token, err := m.Source.Token(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	return &exchange{source: m.source}, []byte("n,," + separator + "auth=Bearer " + token + separator + m.extensions + separator), nil
+	return &exchange{source: m.Source}, []byte("n,," + separator + "auth=Bearer " + token + separator + m.encoded + separator), nil
 }
 
 type exchange struct {

@@ -75,6 +75,15 @@ func (v Value) Token(context.Context) (string, error) {
 // Forget implements Source.
 func (Value) Forget() {}
 
+// Static is a token for an HTTP service. Unlike one for SASL it may hold any character that a header may.
+type Static string
+
+// Token implements Source.
+func (s Static) Token(context.Context) (string, error) { return string(s), nil }
+
+// Forget implements Source.
+func (Static) Forget() {}
+
 // Unsigned makes tokens that only a development broker accepts, as Java does without a token endpoint.
 type Unsigned struct {
 	Claims   map[string]json.RawMessage
