@@ -63,6 +63,15 @@ func hintAtSchema(err error, value []byte) error {
 	return err
 }
 
+// refuseEncodedKey stops a look-up table whose keys were left encoded by oversight.
+func (in *input) refuseEncodedKey(m *header.Message) error {
+	if in.consumer == nil || in.consumer.KeyModeGiven || !schema.KeyHasID(m) {
+		return nil
+	}
+	return fault.Refuse(placeOf(m)+": the key carries a schema's id, so no look-up would find it",
+		"add -KHM schema and -REGISTRY URL to the card, or -KHM bytes to look keys up as they are")
+}
+
 // indexKey returns what a look-up table files a message under. A decoded key
 // stands for itself, one with a single field for that field, and any other for its JSON.
 func indexKey(d *schema.Decoded) string {

@@ -81,6 +81,9 @@ func (r *rows) addMessage(ctx context.Context, m *header.Message) error {
 	if m.Key == nil {
 		return nil // no look-up could ever find it
 	}
+	if err := r.in.refuseEncodedKey(m); err != nil {
+		return err
+	}
 	key := indexKey(&d)
 	if err != nil {
 		err = fault.Hint(err, "write a good value or a tombstone for the key %s", record.Excerpt(key))

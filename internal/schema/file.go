@@ -75,6 +75,7 @@ func (l *loader) add(name, file string) error {
 	case sr.TypeJSON:
 		_, wanted, err = jsonschema.Outline(text)
 	default:
+		text = avro.WithoutComments(text) // so that every client can read what is registered
 		_, wanted, err = avro.Outline(text)
 	}
 	if err != nil {

@@ -18,12 +18,20 @@ const (
 	guidVersion, guidSize = 1, 1 + 16
 )
 
+const keyHeader = "__key_schema_id"
+
 // PrefixHint is the advice for data of which HasPrefix holds.
 const PrefixHint = "it begins as a schema registry's messages do; add -VHM schema and -REGISTRY URL to read it as JSON"
 
 // HasPrefix reports whether data begins with what is probably a schema's id.
 func HasPrefix(data []byte) bool {
 	return len(data) >= idSize && data[0] == idVersion && data[1] == 0 && binary.BigEndian.Uint32(data[1:]) != 0
+}
+
+// KeyHasID reports whether m's key probably comes with a schema's id, in front or in a header.
+func KeyHasID(m *header.Message) bool {
+	inHeader := func(f header.Field) bool { return string(f.Key) == keyHeader }
+	return HasPrefix(m.Key) || slices.ContainsFunc(m.Headers, inHeader)
 }
 
 // cutReference splits off the bytes that name a schema, and reports false if there are none.
@@ -88,7 +96,7 @@ func cutHeader(fields []header.Field, name string) (value []byte, others []heade
 
 func (p *part) headerName() string {
 	if p.name == "key" {
-		return "__key_schema_id"
+		return keyHeader
 	}
 	return "__value_schema_id"
 }
