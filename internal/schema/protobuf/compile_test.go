@@ -17,7 +17,7 @@ import (
 const proto3 = `syntax = "proto3"; package p; `
 
 // generated returns text as generated code registers it: a descriptor without JSON names.
-func generated(t *testing.T, text string) string {
+func generated(t testing.TB, text string) string {
 	t.Helper()
 	f, _ := compile(t, text)
 	descriptor := protodesc.ToFileDescriptorProto(f.descriptor)
@@ -106,7 +106,9 @@ message M { string id = 1; }`, id, idJSON},
 }
 
 func TestSchemasThatAreRefused(t *testing.T) {
+	untyped := "\x22\x0c\x0a\x01M\x12\x07\x0a\x01a\x18\x01\x28\x0b" // a descriptor whose field is a message, with no type's name
 	for text, want := range map[string]string{
+		base64.StdEncoding.EncodeToString([]byte(untyped)):                "the field M.a lacks a valid type",
 		proto3 + `import "money.proto"; message M { Money total = 1; }`:   `the import "money.proto" is not there`,
 		proto3 + `import public "money.proto";`:                           `the import "money.proto" is not there`,
 		proto3 + `message M { option map_entry = true; string key = 1; }`: "not just a key = 1 and a value = 2",
@@ -161,7 +163,13 @@ message TagsEntry { option map_entry = true; string key = 1; string value = 2; }
 func FuzzCompile(f *testing.F) {
 	f.Add(order, []byte("\x08\x01"))
 	f.Add(proto3+`message M { repeated E e = 1; message E { option map_entry = true; int32 key = 1; M value = 2; } }`, []byte("\x0a\x00"))
+	descriptor, _ := base64.StdEncoding.DecodeString(generated(f, `syntax = "proto2"; enum E { A = 0; }
+message M { map<int32, M> a = 1; oneof o { E b = 2; string c = 3; } extensions 9; } extend M { repeated int32 d = 9; }`))
+	f.Add(string(descriptor), []byte("\x0a\x00\x10\x00\x48\x01"))
 	f.Fuzz(func(t *testing.T, text string, data []byte) {
+		if strings.HasPrefix(text, "\x0a") { // as a descriptor begins
+			text = base64.StdEncoding.EncodeToString([]byte(text))
+		}
 		file, err := Compile(t.Context(), "t.proto", map[string]string{"t.proto": text})
 		if err != nil {
 			return

@@ -171,7 +171,7 @@ func (d *decoder) field(f *field, found []occurrence) (_ record.Value, err error
 	case f.isMap:
 		entries := record.Builder{Fields: d.arena.Fields(len(found))[:0]}
 		for _, o := range found {
-			entry, err := d.message(f.message, o.data)
+			entry, err := d.object(f.message, o.data)
 			if err != nil {
 				return entry, err
 			}

@@ -31,14 +31,25 @@ func parse(name, text string) (parser.Result, error) {
 	if descriptor.GetEdition() > descriptorpb.Edition_EDITION_2023 {
 		return nil, fmt.Errorf("%s: editions after 2024 are not supported, and it has %s", name, descriptor.GetEdition())
 	}
-	// Generated code leaves out the JSON names that follow from the fields' own.
-	err = walk.DescriptorProtos(descriptor, func(_ protoreflect.FullName, d proto.Message) error {
-		if f, ok := d.(*descriptorpb.FieldDescriptorProto); ok && f.JsonName == nil {
-			f.JsonName = new(camelCase(f.GetName()))
-		}
+	return parser.ResultWithoutAST(descriptor), walk.DescriptorProtos(descriptor, completeField)
+}
+
+// completeField gives a descriptor's field the JSON name that generated code
+// leaves out, and checks what the compiler checks only in text.
+func completeField(name protoreflect.FullName, d proto.Message) error {
+	f, ok := d.(*descriptorpb.FieldDescriptorProto)
+	if !ok {
 		return nil
-	})
-	return parser.ResultWithoutAST(descriptor), err
+	}
+	if f.JsonName == nil {
+		f.JsonName = new(camelCase(f.GetName()))
+	}
+	kind := protoreflect.Kind(f.GetType())
+	named := f.Type == nil || kind == protoreflect.MessageKind || kind == protoreflect.GroupKind || kind == protoreflect.EnumKind
+	if !kind.IsValid() || named && f.GetTypeName() == "" || !protoreflect.FieldNumber(f.GetNumber()).IsValid() {
+		return fmt.Errorf("the field %s lacks a valid type or number", name)
+	}
+	return nil
 }
 
 func camelCase(name string) string {
