@@ -12,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/safefile"
 	"kafka-adapter/internal/work"
 )
 
@@ -32,7 +33,7 @@ func OpenFileStore(path string) (*FileStore, error) {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	lock := flock.New(path + ".lock")
+	lock := safefile.NewLock(path+".lock", 0o600)
 	locked, err := lock.TryLock()
 	if err != nil {
 		err = fault.New(fault.Load, "cannot lock the offset file %s: %w", path, err)

@@ -18,6 +18,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/safefile"
 )
 
 // Config describes a broker. The zero value keeps its messages in memory and takes any free port.
@@ -168,7 +169,7 @@ func lockFolder(dir string) (*flock.Flock, error) {
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return nil, fmt.Errorf("cannot use %s for the broker's data: %w", dir, err)
 	}
-	lock := flock.New(filepath.Join(dir, "lock"))
+	lock := safefile.NewLock(filepath.Join(dir, "lock"), 0o600)
 	locked, err := lock.TryLock()
 	if err != nil {
 		return nil, fmt.Errorf("cannot use %s for the broker's data: %w", dir, err)

@@ -30,6 +30,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/safefile"
 	"kafka-adapter/internal/work"
 )
 
@@ -90,7 +91,7 @@ func New(path string, options Options) *Output {
 	if o.options.Preamble == nil {
 		o.options.Preamble = func() []byte { return nil }
 	}
-	o.lock = flock.New(o.beside("lock"), flock.SetPermissions(0o666))
+	o.lock = safefile.NewLock(o.beside("lock"), 0o666)
 	return o
 }
 
