@@ -30,6 +30,10 @@ type FolderStatus struct {
 	Waiting int `json:"waiting"`
 	// WaitingSeconds is how long the oldest of them has been there.
 	WaitingSeconds float64 `json:"waiting_seconds"`
+	// PassedOver counts the files that are not taken though someone may expect it, such as A.CSV under *.csv.
+	PassedOver int `json:"passed_over"`
+	// PassedOverReasons names up to ten of them, each with its reason, with semicolons between.
+	PassedOverReasons string `json:"passed_over_reasons"`
 }
 
 // folderState is what a runner knows of its folder. The runner's lock guards it.
@@ -144,6 +148,7 @@ func (r *runner) describeFolder(status *WatchStatus) {
 	if r.files.source != nil {
 		waiting, longest := r.files.source.Waiting()
 		files.Waiting, files.WaitingSeconds = waiting, longest.Seconds()
+		files.PassedOver, files.PassedOverReasons = r.files.source.PassedOver()
 	}
 	status.Folder, status.Partitions, status.Counters.ErrorTopicWrites = files, []PartitionStatus{}, 0
 	for i := range status.Failures {

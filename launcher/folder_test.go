@@ -61,7 +61,7 @@ func (in *inbox) glob(pattern string) []string {
 	return names
 }
 
-const claims = "inbox/.kafka-adapter/*/*/*.txt"
+const claims = "inbox/.kafka-adapter/claims*/*/*.txt"
 
 // checkEnd checks that every file has left the folder, and what came of them.
 func (in *inbox) checkEnd(archived, values string) {
@@ -169,6 +169,19 @@ func TestAFileIsTakenOnlyWhenItHasSettled(t *testing.T) {
 	in.checkEnd("a.txt b.txt", "1 2")
 }
 
+func TestTheStatusNamesTheFilesThatArePassedOver(t *testing.T) {
+	in := newInbox(newRig(t, 1), usualCard+`, ready: "{name}.ok"`)
+	in.write("inbox/A.TXT", "1\n")
+	in.write("inbox/b.txt", "2\n")
+	l := start(t, in.load())
+	status := l.await("both files", func(s launcher.WatchStatus) bool { return s.Folder.PassedOver == 2 })
+	equal(t, "the reasons", status.Folder.PassedOverReasons,
+		"A.TXT: its letter case differs from *.txt; b.txt: it waits for its marker b.txt.ok")
+	in.write("inbox/b.txt.ok", "")
+	equal(t, "the files passed over", l.awaitFiles(1, 0).Folder.PassedOver, 1)
+	in.checkEnd("b.txt b.txt.ok", "2")
+}
+
 func TestASecondLauncherStandsByAndTakesOver(t *testing.T) {
 	in := newInbox(newRig(t, 1), usualCard)
 	first := start(t, in.load())
@@ -262,7 +275,7 @@ func TestAKillAmongTheMovesFinishesThem(t *testing.T) {
 	start(t, in.load()).await("the bad file", func(s launcher.WatchStatus) bool { return s.Folder.Failed == 1 && s.Folder.Waiting == 0 })
 	equal(t, "the archive", in.glob("archive/*"), words("a.txt b.txt"))
 	equal(t, "the messages", len(in.values(in.out)), 2)
-	equal(t, "what is hidden", in.glob("inbox/.kafka-adapter/*/*"), words("lock"))
+	equal(t, "what is hidden", in.glob("inbox/.kafka-adapter/*/*"), words("lock owner.json"))
 }
 
 func TestACommitInDoubtIsSettledFromTheRegister(t *testing.T) {
@@ -320,13 +333,12 @@ func TestAFileThatGrowsAfterItsCommitIsNotDeleted(t *testing.T) {
 	r, proxy := newProxiedRig(t, 1)
 	in := newInbox(r, "done: delete, failed: rejected, settle: 0s")
 	in.write("inbox/a.txt", "1\n")
-	writer, err := os.OpenFile(in.path("inbox/a.txt"), os.O_WRONLY|os.O_APPEND, 0)
-	must(t, err)
-	defer writer.Close()
 	held := proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.EndTxn), Request: faultproxy.Hold})
 	l := start(t, in.load())
 	kafkatest.Await(t, "the commit", held.Hit())
-	_, err = writer.WriteString("2\n")
+	claimed, err := filepath.Glob(in.path(claims))
+	must(t, err)
+	err = os.WriteFile(claimed[0], []byte("1\n2\n"), 0o600)
 	must(t, err)
 	held.Remove()
 	l.awaitFiles(0, 1)

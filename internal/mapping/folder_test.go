@@ -35,14 +35,17 @@ func (b *bench) drop(name, text string, minutes int) {
 	b.exits(0, os.Chtimes(path, written, written))
 }
 
-var fileID = regexp.MustCompile(`\d{8}T\d{6}Z-\w{12}`)
+var (
+	fileID      = regexp.MustCompile(`\d{8}T\d{6}Z-\w{12}`)
+	bookkeeping = regexp.MustCompile(`/(lock|owner.json|reserve-\d)$`)
+)
 
 // wantTree compares the files in all folders, hidden ones too. An id reads as ID.
 func (b *bench) wantTree(want ...string) {
 	b.Helper()
 	var got []string
 	b.exits(0, fs.WalkDir(os.DirFS(b.dir), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && strings.Contains(path, "/") && entry.Name() != "lock" {
+		if err == nil && !entry.IsDir() && strings.Contains(path, "/") && !bookkeeping.MatchString(path) {
 			got = append(got, fileID.ReplaceAllString(path, "ID"))
 		}
 		return err
@@ -59,14 +62,57 @@ func TestAFolderGoesOldestFirstAndLeavesUnfinishedFilesAlone(t *testing.T) {
 	b.drop("b.csv", "n\n4\n", 5)
 	b.drop("a.csv", "\ufeffn\r\n3\r\n", 5)
 	b.drop("empty.csv", "", 1)
-	for _, name := range []string{".d.csv", "e.csv.part", "f.TMP", "g.filepart", "below/h.csv"} {
+	for _, name := range []string{".d.csv", "e.csv.part", "f.TMP", "g.filepart", "i.crdownload", "j.partial", "~$k.csv", "below/h.csv"} {
 		b.drop(name, "n\n0\n", 20)
 	}
 	b.exits(0, os.Symlink(b.write("secret.csv", "n\n666\n"), b.path("inbox/link.csv")))
 	b.mustRun(fmt.Sprintf(folderMap, moving, toTopic), "-IF1", b.path("inbox/*"))
 	b.wantValues(b.out, "c.csv:1", "c.csv:2", "a.csv:3", "b.csv:4")
 	b.wantTree("archive/a.csv", "archive/b.csv", "archive/c.csv", "archive/empty.csv",
-		"inbox/.d.csv", "inbox/below/h.csv", "inbox/e.csv.part", "inbox/f.TMP", "inbox/g.filepart", "inbox/link.csv")
+		"inbox/.d.csv", "inbox/below/h.csv", "inbox/e.csv.part", "inbox/f.TMP", "inbox/g.filepart",
+		"inbox/i.crdownload", "inbox/j.partial", "inbox/link.csv", "inbox/~$k.csv")
+}
+
+func TestARunNamesNearMissesAndIsSilentOnUnfinishedFiles(t *testing.T) {
+	b := offline(t)
+	for _, name := range []string{"A.CSV", "b.csv ", "c.csv.gz", "~$d.csv", "e.xml"} {
+		b.drop(name, "n\n1\n", 1)
+	}
+	b.mustRun(fmt.Sprintf(folderMap, moving, toFile))
+	log := b.stderr.String()
+	for want, logged := range map[string]bool{
+		"A.CSV is left alone: its letter case": true, "a space around its name": true, "its ending .gz": true, "d.csv": false, "e.xml": false,
+	} {
+		if strings.Contains(log, want) != logged {
+			t.Errorf("%q in the log is not %t: %s", want, logged, log)
+		}
+	}
+	b.wantTree("inbox/A.CSV", "inbox/b.csv ", "inbox/c.csv.gz", "inbox/e.xml", "inbox/~$d.csv")
+}
+
+func TestAFileWaitsForItsMarkerWhichMovesWithIt(t *testing.T) {
+	for ready, ending := range map[string]string{"{name}.ok": ".csv.ok", "{stem}.ok": ".ok"} {
+		b := offline(t)
+		run := func(card string) error {
+			return b.run(fmt.Sprintf(folderMap, card+`, ready: "`+ready+`"`, toFile), "-IF1", b.path("inbox/*"))
+		}
+		b.drop("a.csv", "n\n1\n", 3)
+		b.drop("b.csv", "n\n\"\n", 2)
+		b.drop("c.csv", "n\n3\n", 1)
+		b.drop("a"+ending, "", 0)
+		b.drop("b"+ending, "", 0)
+		b.exits(8, run("done: archive"), "b.csv")
+		b.wantTree("archive/a.csv", "archive/a"+ending, "inbox/b.csv", "inbox/b"+ending, "inbox/c.csv")
+		if want := "it waits for its marker c" + ending; !strings.Contains(b.stderr.String(), want) {
+			t.Errorf("the log lacks %q: %s", want, b.stderr.String())
+		}
+
+		b.drop("a.csv", "n\n4\n", 1) // the first one's marker does not count for it
+		b.drop("c"+ending, "", 0)
+		b.exits(8, run("done: delete, failed: rejected"), "b.csv")
+		b.wantFile("out.txt", "a.csv:1\nc.csv:3\n")
+		b.wantTree("archive/a.csv", "archive/a"+ending, "inbox/a.csv", "rejected/b.csv", "rejected/b.csv.error", "rejected/b"+ending)
+	}
 }
 
 func TestABadFileSendsNothingAndTheRunGoesOn(t *testing.T) {
@@ -206,6 +252,9 @@ func TestFoldersThatCannotWorkAreRefused(t *testing.T) {
 		`file: "inbox/*", failed: rejected`:        "failed needs done",
 		`file: "inbox/*", done: a, failed: delete`: "never deleted",
 		`file: "inbox/[a", done: archive`:          "neither a file nor a valid pattern",
+		`file: "inbox/*", ready: done.ok`:          "does not name a marker",
+		`file: "inbox/*", ready: "../{name}.ok"`:   "does not name a marker",
+		`file: "inbox/*", ready: {name}`:           "ready needs quotes",
 		`file: a.csv, settle: 1s`:                  "settle belongs to input 1",
 		`kafka: "%from%", done: archive`:           "done belongs to input 1",
 		`file: "*.txt", done: archive`:             "would take",

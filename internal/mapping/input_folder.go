@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,7 +17,7 @@ import (
 )
 
 // folderKeys are the keys of an input that takes the files of a folder.
-var folderKeys = []string{"done", "failed", "settle"}
+var folderKeys = []string{"done", "failed", "settle", "ready"}
 
 // Folder returns the settings of input 1, or nil if it is no folder.
 func (m *Map) Folder() *folder.Settings {
@@ -44,6 +45,13 @@ func (m *Map) bindFolder(in *input, override overrides.Card) (err error) {
 			return fault.New(fault.Usage, "%s: %w", override.Option, err)
 		}
 		return in.fields.Get("file").Wrap(err)
+	}
+	if ready := in.fields.Get("ready"); ready.Present() {
+		if ready.IsMapping() {
+			ready.Check(fault.Hint(errors.New("ready needs quotes, or YAML reads its braces"), `write ready: "{name}.ok"`))
+		}
+		s.Ready, err = folder.ParseMarker(ready.Text())
+		ready.Check(err)
 	}
 	if !s.Delete {
 		s.Done = m.readFolder(in, "done", s.Pattern)
@@ -74,14 +82,17 @@ func (m *Map) readFolder(in *input, key string, pattern folder.Pattern) string {
 	return path
 }
 
-// Register returns where the first output card with a -TID records a folder's files, or nil if there is none.
+// Register returns where the first output card with a -TID records a folder's files. Without a -TID
+// the first Kafka card serves to read what an earlier map recorded, and without that it returns nil.
 func (r *Runner) Register() (*folder.Register, error) {
-	for i, out := range r.outputs {
-		if settings := out.producer; settings != nil && transactional(settings) {
-			return folder.NewRegister(r.pool, settings, r.destinations[i].target)
-		}
+	i := slices.IndexFunc(r.outputs, func(out *output) bool { return out.producer != nil && transactional(out.producer) })
+	if i < 0 {
+		i = slices.IndexFunc(r.outputs, func(out *output) bool { return out.producer != nil })
 	}
-	return nil, nil
+	if i < 0 {
+		return nil, nil
+	}
+	return folder.NewRegister(r.pool, r.outputs[i].producer, r.destinations[i].target)
 }
 
 // BurstFile is Burst for a whole file of a folder, which is known by path.

@@ -86,7 +86,7 @@ func (s *folderScope) run(ctx context.Context) error {
 	serial := engine.NewSerial(config, s)
 	for i := 0; i < len(files) && err == nil; i++ {
 		err = serial.Add(ctx, files[i:i+1])
-		if err == nil && (s.files >= gatherFiles || int64(i+1)-s.committed >= folder.MaxCommit) {
+		if err == nil && (s.files >= gatherFiles || int64(i+1)-s.committed >= folder.MaxCommit || s.source.Cramped()) {
 			err = serial.Commit(ctx)
 		}
 	}

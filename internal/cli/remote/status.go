@@ -70,6 +70,9 @@ func statusNotes(w *launcher.WatchStatus) (notes []string) {
 	}
 	if f := w.Folder; f != nil {
 		notes = append(notes, fmt.Sprintf("%s: %s done, %d failed, %d waiting", f.Pattern, suggest.Count(int64(f.Done), "file"), f.Failed, f.Waiting))
+		if f.PassedOver > 0 {
+			notes = append(notes, suggest.Count(int64(f.PassedOver), "file")+" passed over: "+f.PassedOverReasons)
+		}
 	}
 	if c := w.CatchUp; c != nil {
 		notes = append(notes, fmt.Sprintf("catch-up set %s writes to %s, which is %s behind; the backlog is %s",

@@ -81,6 +81,7 @@ func mapSchema() *schema {
 		"follow":    flagOf("Keeps a look-up table current from its topic."),
 		"done":      scalar("Where a folder's finished files go, or delete."),
 		"failed":    scalar("Where a folder's files with bad data go."),
+		"ready":     scalar("The marker that says a file is complete, such as {name}.ok."),
 		"settle":    scalar("How long a file must be unchanged before it is taken."),
 		"roll":      about("When a file is closed and the next begun.", &schema{Type: "object"}),
 		"split":     flagOf("A list gives a message for each item."),

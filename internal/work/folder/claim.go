@@ -6,13 +6,13 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
+	"kafka-adapter/internal/work/folder/writers"
 )
 
 // Process claims the file that m stands for, and has build map it into u. The
@@ -43,6 +43,7 @@ func (s *Source) Process(u *work.Unit, m *header.Message, build func(path string
 	}
 	if file.claimed {
 		s.dropClaim(file)
+		_ = s.moveMarker(file, "") // the next Source finishes what is left
 	}
 	s.log.Warn(s.home(file) + ": " + errChanged.Error() + ", so nothing of it is sent until it has settled")
 	s.mu.Lock()
@@ -68,19 +69,34 @@ func (s *Source) read(file *file, build func(string, io.Reader) error) error {
 	if info, err := content.Stat(); err != nil || !unchanged(info, file.info) {
 		return errChanged
 	}
+	// A writer may have opened it since it settled. Once it is claimed, none can find it.
+	if writers.Probe(content) == writers.Open {
+		return errChanged
+	}
 	return build(s.home(file), content)
 }
 
 // claim hides a file under its id, unless it has changed. Its name is then free for the next.
 func (s *Source) claim(file *file) error {
-	if err := s.verify(file); err != nil || file.claimed || !s.Moves() {
+	if err := s.verify(file); err != nil || !s.Moves() {
 		return err
 	}
-	err := os.MkdirAll(filepath.Dir(s.claimPath(file)), 0o777)
-	if err == nil {
-		err = os.Rename(s.home(file), s.claimPath(file))
+	s.mu.Lock()
+	behind := s.queue[0] != file && !s.once // a single run claims in order
+	s.mu.Unlock()
+	if !file.claimed {
+		if err := s.claimFile(file, behind); err != nil {
+			return err
+		}
 	}
-	if err != nil {
+	return s.failure(s.claimMarker(file, behind))
+}
+
+func (s *Source) claimFile(file *file, behind bool) error {
+	if err := s.hide(behind, s.home(file), s.claimPath(file)); err != nil {
+		if isFull(err) {
+			s.cramped.Store(true)
+		}
 		if s.dropClaim(file); errors.Is(err, fs.ErrNotExist) {
 			return errChanged
 		}
@@ -103,7 +119,14 @@ func (s *Source) unname(file *file) {
 // release puts a claimed file back, where people can see and mend it. If that
 // fails, as when a newer file has its name, it stays claimed, which is as safe.
 func (s *Source) release(file *file) {
-	if !file.claimed || file.recorded || renameNew(s.claimPath(file), s.home(file)) != nil {
+	if !file.claimed || file.recorded {
+		return
+	}
+	if _, err := os.Lstat(s.home(file)); err == nil {
+		return
+	}
+	// The marker goes first. After a crash in between, the next Source claims it again.
+	if s.moveMarker(file, s.home(file)) != nil || renameNew(s.claimPath(file), s.home(file)) != nil {
 		return
 	}
 	s.dropClaim(file)
@@ -138,4 +161,5 @@ func (s *Source) Close() {
 	for _, file := range slices.Backward(s.queue) {
 		s.release(file)
 	}
+	s.keepProbation()
 }

@@ -42,7 +42,7 @@ func (c committer) files(p *work.Progress) []*file {
 // Begin makes the claims durable, or a power cut could bring a file back whose messages had committed.
 func (c committer) Begin(ctx context.Context, p *work.Progress) error {
 	var sending []*file
-	renamed := syncs{}
+	renamed := c.unsynced
 	for _, file := range c.files(p) {
 		if file.skipped {
 			continue
@@ -57,13 +57,18 @@ func (c committer) Begin(ctx context.Context, p *work.Progress) error {
 		if file.claimed && file.rejection == nil {
 			sending = append(sending, file)
 			renamed.add(c.home(file))
+			if file.marker != "" {
+				renamed.add(c.markerPath(file))
+			}
 			for path := c.claimPath(file); path != c.claims; path = filepath.Dir(path) {
 				renamed.add(path)
 			}
 		}
 	}
-	renamed.run()
-	if c.register == nil || len(sending) == 0 {
+	if err := renamed.run(); err != nil {
+		return c.failure(err)
+	}
+	if !c.register.records() || len(sending) == 0 {
 		return nil
 	}
 	_, err := p.Join(ctx, c.register.cluster, func(ctx context.Context, producer *produce.Producer) error {
@@ -91,9 +96,6 @@ func (c committer) Commit(_ context.Context, p *work.Progress) (stored bool, err
 	for _, file := range files {
 		file.recorded, file.sent = file.rejection == nil, true
 	}
-	// The moves must be durable before the next record replaces this one.
-	moved := syncs{}
-	defer moved.run()
 	defer c.wake.Raise()
 	for _, file := range files {
 		if file.claimed && !file.skipped {
@@ -101,7 +103,7 @@ func (c committer) Commit(_ context.Context, p *work.Progress) (stored bool, err
 			if err != nil {
 				return false, err
 			}
-			moved.add(to, filepath.Join(c.claims, file.id))
+			c.unsynced.add(to, filepath.Join(c.claims, file.id))
 		}
 		c.mu.Lock()
 		delete(c.ids, file.id)
@@ -109,6 +111,13 @@ func (c committer) Commit(_ context.Context, p *work.Progress) (stored bool, err
 		c.queue = c.queue[1:]
 		c.committed++
 		c.mu.Unlock()
+	}
+	if c.Cramped() {
+		c.fillReserve()
+	}
+	// The moves must be durable before the next record replaces this one.
+	if err := c.unsynced.run(); err != nil {
+		return false, c.failure(err)
 	}
 	return true, nil
 }

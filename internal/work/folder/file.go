@@ -1,8 +1,10 @@
 package folder
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -28,9 +30,11 @@ type file struct {
 	name    string    // relative to the pattern's folder
 	arrived time.Time // since when it waits
 	id      string
+	marker  string      // the name of its marker, while that is hidden with it
 	info    fs.FileInfo // as it was when it settled
 	seen    time.Time   // when info last changed
 
+	unmarked  bool // it has settled, and waits for its marker
 	claimed   bool
 	skipped   bool  // it had changed or vanished, and has no outputs
 	recorded  bool  // a commit may have sent it, so it must not return to the folder
@@ -68,6 +72,21 @@ func (f *Folder) verify(file *file) error {
 	return f.failure(err)
 }
 
+// hide renames from to a path in the hidden folder. On a full disk it draws on the reserve, but for no
+// file that waits behind another: that could use up the room of the one that must commit first.
+func (f *Folder) hide(behind bool, from, to string) error {
+	step := func() error {
+		if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+			return err
+		}
+		return os.Rename(from, to)
+	}
+	if behind {
+		return step()
+	}
+	return f.withRoom(step)
+}
+
 // dropClaim removes the folders of a claim whose file has left it.
 func (f *Folder) dropClaim(file *file) {
 	for dir := filepath.Dir(f.claimPath(file)); dir != f.claims; dir = filepath.Dir(dir) {
@@ -81,21 +100,22 @@ func (f *Folder) finish(file *file, size int64) (to string, err error) {
 	info, err := os.Lstat(f.claimPath(file))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return "", f.checkExists() // whoever removed it has finished it
+		return "", cmp.Or(f.checkExists(), f.failure(f.moveMarker(file, ""))) // whoever removed it has finished it
 	case err != nil:
 	case file.rejection != nil:
-		to, err = f.move(file, f.Failed, fault.Describe(file.rejection))
+		to, err = f.move(file, f.claimPath(file), f.Failed, fault.Describe(file.rejection))
 	case info.Size() != size:
-		to, err = f.keepGrown(file)
-	case f.Delete:
-		err = os.Remove(f.claimPath(file))
+		to, err = f.keepGrown(file, f.claimPath(file), size)
 	default:
-		to, err = f.move(file, f.Done, "")
+		to, err = f.retire(file, size)
 	}
 	if err != nil {
 		return "", f.failure(err)
 	}
 	f.dropClaim(file)
+	if err := f.moveMarker(file, to); err != nil {
+		f.log.Warn("the marker "+f.markerPath(file)+" stays hidden until the next start", "reason", err)
+	}
 	if file.rejection == nil && info.Size() == size {
 		f.tally.Done.Add(1)
 		return to, nil
@@ -108,32 +128,41 @@ func (f *Folder) finish(file *file, size int64) (to string, err error) {
 }
 
 // keepGrown saves a file whose writer still had it open, and went on after the commit.
-func (f *Folder) keepGrown(file *file) (string, error) {
+func (f *Folder) keepGrown(file *file, from string, sent int64) (string, error) {
 	dir := f.Failed
 	if dir == "" {
 		dir = filepath.Join(f.Pattern.dir, hiddenFolder, "grown")
 	}
-	reason := f.home(file) + " changed after it was sent, and what was added has not been sent; raise settle"
-	to, err := f.move(file, dir, reason)
+	reason := fmt.Sprintf("%s changed after it was sent: its first %d bytes were sent, whose last record may be cut short, and the rest was not; "+
+		"raise settle, or have the partner send a marker and name it with ready", f.home(file), sent)
+	to, err := f.move(file, from, dir, reason)
 	if err == nil {
 		f.log.Warn(reason + "; the file is now " + to)
 	}
 	return to, err
 }
 
-// move renames a claimed file into dir, beside a note if there is a reason. If its name is taken, it gets its id as well.
-func (f *Folder) move(file *file, dir, reason string) (string, error) {
+// move renames a file into dir, beside a note if there is a reason. If its name is taken, it gets its id as well.
+func (f *Folder) move(file *file, from, dir, reason string) (to string, err error) {
+	err = f.withRoom(func() (err error) {
+		to, err = moveInto(file, from, dir, reason)
+		return err
+	})
+	return to, err
+}
+
+func moveInto(file *file, from, dir, reason string) (string, error) {
 	to := filepath.Join(dir, file.name)
 	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
 		return "", err
 	}
 	if len(filepath.Base(to)) <= 255-len(noteSuffix) || reason == "" {
-		if err := moveTo(f.claimPath(file), to, reason); !errors.Is(err, fs.ErrExist) {
+		if err := moveTo(from, to, reason); !errors.Is(err, fs.ErrExist) {
 			return to, err
 		}
 	}
 	to = filepath.Join(filepath.Dir(to), withID(filepath.Base(to), file.id))
-	return to, moveTo(f.claimPath(file), to, reason)
+	return to, moveTo(from, to, reason)
 }
 
 func withID(name, id string) string {
@@ -175,13 +204,20 @@ func writeNote(path, text string) error {
 	if err != nil {
 		return err
 	}
-	if _, err = note.Write([]byte(text)); err == nil {
-		if err = note.Sync(); err == nil {
-			err = note.Publish()
-		}
+	return publish(note, text)
+}
+
+// publish gives a draft its text and its name, or takes it back.
+func publish(draft *safefile.File, text string) error {
+	_, err := draft.Write([]byte(text))
+	if err == nil {
+		err = draft.Sync()
+	}
+	if err == nil {
+		err = draft.Publish()
 	}
 	if err != nil {
-		note.Abort()
+		draft.Abort()
 	}
 	return err
 }
@@ -205,8 +241,15 @@ func (s syncs) add(paths ...string) {
 	}
 }
 
-func (s syncs) run() {
-	for _, path := range s {
-		safefile.SyncFolder(path)
+// run keeps the folders that fail, for the next call.
+func (s syncs) run() error {
+	for dir, path := range s {
+		if err := safefile.SyncFolder(path); err != nil {
+			if _, lost := os.Stat(dir); !errors.Is(lost, fs.ErrNotExist) { // a folder that is gone has nothing to sync
+				return err
+			}
+		}
+		delete(s, dir)
 	}
+	return nil
 }

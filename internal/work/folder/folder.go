@@ -12,6 +12,8 @@
 //
 // A claim whose id is in the register lacks only step 5. Any other begins again
 // at step 2. Without a transaction there is no register, so all claims begin again.
+// The owner's note beside the claims names their register, so the next Source
+// may have another pattern, base folder or -TID.
 package folder
 
 import (
@@ -22,6 +24,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -29,19 +32,29 @@ import (
 	"github.com/gofrs/flock"
 
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/safefile"
 	"kafka-adapter/internal/work"
+	"kafka-adapter/internal/work/folder/writers"
 )
 
 // DefaultSettle is how long a file must stay unchanged, unless its card says otherwise.
 const DefaultSettle = 2 * time.Second
 
-// The hidden layout is .kafka-adapter/claims1-HASH/ID/NAME, beside a file
-// claims1-HASH/lock. The 1 is its version, and HASH stands for the pattern,
-// so that watches with different patterns can share a folder.
+// This is the layout of the hidden folder. Each 1 is a version, and HASH stands
+// for the pattern, so that watches with different patterns can share a folder.
+//
+//	claims1-HASH/lock        guards all that has this HASH
+//	claims1-HASH/owner.json  see owner
+//	claims1-HASH/ID/NAME     a claimed file
+//	ready1-HASH/ID/NAME      its marker
+//	sent1-HASH/RECORD/NAME   a file on probation; see sentFile
+//	reserve-N                room for a claim on a full disk
 const (
-	hiddenFolder = ".kafka-adapter"
-	claimsPrefix = "claims1-"
-	lockName     = "lock"
+	hiddenFolder  = ".kafka-adapter"
+	claimsPrefix  = "claims1-"
+	markersPrefix = "ready1-"
+	sentPrefix    = "sent1-"
+	lockName      = "lock"
 )
 
 // ErrBusy means that another process takes the same files.
@@ -56,6 +69,8 @@ type Settings struct {
 	// Failed is the folder for files with bad data. Without it they stay.
 	Failed string
 	Settle time.Duration
+	// Ready names the marker without which a file is not taken, if it is set.
+	Ready Marker
 	// DryRun moves nothing, whatever the other settings say.
 	DryRun bool
 }
@@ -76,20 +91,39 @@ type Folder struct {
 	lockFile  fs.FileInfo // as it was when it was locked
 	partition work.Partition
 	committed int64 // files so far, which stand in for offsets
+	unsynced  syncs // no record is written while an earlier move may still be undone by a power cut
+	tracker   writers.Tracker
+	probation probation
+	cramped   atomic.Bool // the reserve has been drawn on
+	once      bool        // it takes the files that are there, and then ends
 }
 
 // New returns a Folder, and touches no file.
 func New(settings Settings, tally *Tally, log *slog.Logger) *Folder {
 	hash := sha256.Sum256([]byte(settings.Pattern.glob))
 	claims := filepath.Join(settings.Pattern.dir, hiddenFolder, fmt.Sprintf("%s%x", claimsPrefix, hash[:6]))
+	return newAt(claims, settings, tally, log)
+}
+
+func newAt(claims string, settings Settings, tally *Tally, log *slog.Logger) *Folder {
 	return &Folder{
-		Settings: settings, log: log, tally: tally, claims: claims, lock: lockOf(claims),
+		Settings: settings, log: log, tally: tally, claims: claims,
 		partition: work.Partition{Topic: settings.Pattern.String()},
+		unsynced:  syncs{},
+		probation: probation{files: map[string]sentFile{}},
 	}
 }
 
-func lockOf(claims string) *flock.Flock {
-	return flock.New(filepath.Join(claims, lockName), flock.SetPermissions(0o666))
+// beside returns this pattern's hidden folder with another prefix.
+func (f *Folder) beside(prefix string) string {
+	return filepath.Join(filepath.Dir(f.claims), prefix+strings.TrimPrefix(filepath.Base(f.claims), claimsPrefix))
+}
+
+func (f *Folder) tryLock() (bool, error) {
+	if f.lock == nil || !f.lock.Locked() {
+		f.lock = safefile.NewLock(filepath.Join(f.claims, lockName), 0o666)
+	}
+	return f.lock.TryLock()
 }
 
 // Lock makes this process the only one that takes the files, or returns ErrBusy.
@@ -101,13 +135,17 @@ func (f *Folder) Lock() error {
 	if err := f.makeClaims(); err != nil {
 		return err
 	}
-	switch locked, err := f.lock.TryLock(); {
+	var locked bool
+	err := f.withRoom(func() (err error) {
+		locked, err = f.tryLock()
+		return err
+	})
+	switch {
 	case err != nil:
 		return f.failure(err)
 	case !locked:
 		return fault.Hint(fault.New(fault.SourceDown, "%s: %w", f.Pattern, ErrBusy), "wait for it to end")
 	}
-	var err error
 	if f.lockFile, err = os.Stat(f.lock.Path()); err != nil {
 		return f.failure(err)
 	}
@@ -116,12 +154,18 @@ func (f *Folder) Lock() error {
 
 // holdsLock is false once the lock's file is gone, as when the folder was removed and made again.
 func (f *Folder) holdsLock() bool {
-	info, err := os.Stat(f.lock.Path())
-	return err == nil && f.lock.Locked() && os.SameFile(info, f.lockFile)
+	info, err := os.Stat(filepath.Join(f.claims, lockName))
+	return err == nil && f.lock != nil && f.lock.Locked() && os.SameFile(info, f.lockFile)
 }
 
 // Unlock lets another process take the files.
-func (f *Folder) Unlock() error { return f.lock.Close() }
+func (f *Folder) Unlock() error {
+	f.tracker.Close()
+	if f.lock == nil {
+		return nil
+	}
+	return f.lock.Close()
+}
 
 // checkExists does not create the folder, which may be a share that is not mounted.
 func (f *Folder) checkExists() error {
@@ -137,7 +181,8 @@ func (f *Folder) makeClaims() error {
 		return err
 	}
 	for _, dir := range []string{filepath.Dir(f.claims), f.claims} {
-		if err := os.Mkdir(dir, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+		err := f.withRoom(func() error { return os.Mkdir(dir, 0o777) })
+		if err != nil && !errors.Is(err, fs.ErrExist) {
 			return f.failure(err)
 		}
 		// Whoever delivers files could plant a link here, to have others taken.
@@ -158,7 +203,7 @@ func (f *Folder) Check() error {
 		if to == "" {
 			continue
 		}
-		switch err := f.tryMove(to); {
+		switch err := f.withRoom(func() error { return f.tryMove(to) }); {
 		case errors.Is(err, syscall.EXDEV):
 			return fault.Refuse(fmt.Sprintf("%s is on another file system than %s, so a file cannot be moved there in one step", to, f.Pattern.dir),
 				"name a folder on the same file system, and copy from there")

@@ -82,6 +82,46 @@ func TestAClaimOfVersion1IsFinished(t *testing.T) {
 	}
 }
 
+func TestMarkersAndProbationsOfVersion1AreFinished(t *testing.T) {
+	dir := t.TempDir()
+	must(t, os.CopyFS(filepath.Join(dir, "inbox", hiddenFolder), os.DirFS("testdata/hidden1-with-notes")))
+	f := locked(t, dir)
+	must(t, os.WriteFile(filepath.Join(f.Done, "grown.csv"), []byte("id\n1\n2\n"), 0o600))
+	must(t, os.WriteFile(filepath.Join(f.Done, "replaced.csv"), []byte("id\n7\n8\n"), 0o600))
+	source, err := f.Source(t.Context(), nil)
+	must(t, err)
+	var unit work.Unit
+	unit.Enlist(source.Through(1))
+	must(t, unit.Commit(t.Context()))
+	for pattern, want := range map[string]string{
+		"done/*": "orders.csv orders.csv.ok replaced.csv", "failed/*": "grown.csv grown.csv.error", "inbox/.*/*/*/*": "waiting.csv",
+	} {
+		paths, _ := filepath.Glob(filepath.Join(dir, pattern))
+		for i := range paths {
+			paths[i] = filepath.Base(paths[i])
+		}
+		if got := strings.Join(paths, " "); got != want {
+			t.Errorf("%s matches %q, not %q", pattern, got, want)
+		}
+	}
+}
+
+func TestAnOwnersNoteOfVersion1IsReadAndWritten(t *testing.T) {
+	golden, err := os.ReadFile("testdata/owner1.json")
+	must(t, err)
+	dir := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(dir, ownerName), golden, 0o600))
+	o, err := readOwner(dir)
+	must(t, err)
+	if written, _ := json.Marshal(o); string(written)+"\n" != string(golden) || o.Version != ownerVersion || o.Register != "shipments.files" {
+		t.Errorf("it reads as %+v, and is written as %s", o, written)
+	}
+	must(t, os.WriteFile(filepath.Join(dir, ownerName), []byte(`{"version":2,"register":[]}`), 0o600))
+	if _, err := readOwner(dir); fault.Classify(err) != fault.NeedsPerson {
+		t.Errorf("a later version gives %v", err)
+	}
+}
+
 func TestARegisterEntryOfVersion1IsReadAndWritten(t *testing.T) {
 	golden, err := os.ReadFile("testdata/register1.json")
 	must(t, err)

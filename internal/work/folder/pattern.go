@@ -1,9 +1,7 @@
 package folder
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -13,13 +11,15 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/safefile"
 )
 
 const wildcards = "*?[{"
 
 // unfinished are the endings that upload programs give a file until it is complete.
-var unfinished = []string{".tmp", ".part", ".filepart"}
+var unfinished = []string{".tmp", ".part", ".filepart", ".partial", ".crdownload"}
+
+// wrappers are the endings that a partner's program may add to a name that would match.
+var wrappers = []string{".gz", ".zip", ".gpg", ".pgp", ".txt"}
 
 // Pattern names files in a folder, or below it.
 type Pattern struct {
@@ -69,15 +69,47 @@ func (p Pattern) Dir() string { return p.dir }
 
 // Takes reports whether a file at this path would be taken.
 func (p Pattern) Takes(file string) bool {
+	_, takes := p.nameOf(file)
+	return takes
+}
+
+// nameOf returns a file's name relative to the pattern's folder, if it matches.
+func (p Pattern) nameOf(file string) (string, bool) {
 	name, err := filepath.Rel(absolute(p.dir), absolute(file))
-	return err == nil && filepath.IsLocal(name) && p.matches(name)
+	if err != nil || !filepath.IsLocal(name) {
+		name, err = filepath.Rel(physical(p.dir), absolute(file))
+	}
+	return name, err == nil && filepath.IsLocal(name) && p.matches(name)
 }
 
 // matches takes a name relative to the pattern's folder.
 func (p Pattern) matches(name string) bool {
 	name = filepath.ToSlash(name)
-	return !strings.Contains("/"+name, "/.") && !slices.Contains(unfinished, strings.ToLower(path.Ext(name))) &&
-		doublestar.MatchUnvalidated(p.glob, name)
+	return !isTemporary(name) && doublestar.MatchUnvalidated(p.glob, name)
+}
+
+// isTemporary is true of hidden files, unfinished uploads, and the lock files of Microsoft Office.
+func isTemporary(name string) bool {
+	return strings.Contains("/"+name, "/.") || strings.HasPrefix(path.Base(name), "~$") ||
+		slices.Contains(unfinished, strings.ToLower(path.Ext(name)))
+}
+
+// nearMiss says how a name that does not match comes close, or returns "".
+func (p Pattern) nearMiss(name string) string {
+	name = filepath.ToSlash(name)
+	glob, lower := strings.ToLower(p.glob), strings.ToLower(name)
+	ending := path.Ext(lower)
+	switch {
+	case isTemporary(name):
+		return ""
+	case doublestar.MatchUnvalidated(glob, lower):
+		return "its letter case differs from " + p.glob
+	case doublestar.MatchUnvalidated(glob, strings.TrimSpace(lower)):
+		return "a space around its name keeps it from matching " + p.glob
+	case slices.Contains(wrappers, ending) && doublestar.MatchUnvalidated(glob, strings.TrimSuffix(lower, ending)):
+		return "its ending " + ending + " keeps it from matching " + p.glob
+	}
+	return ""
 }
 
 func absolute(name string) string {
@@ -85,36 +117,4 @@ func absolute(name string) string {
 		return full
 	}
 	return name
-}
-
-// list returns the names that match, relative to the folder. It follows no link.
-func (f *Folder) list() (names []string, err error) {
-	p := f.Pattern
-	err = fs.WalkDir(os.DirFS(p.dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case name == ".":
-			return err
-		case errors.Is(err, fs.ErrNotExist):
-			return nil // a folder that its owner has just removed
-		case err != nil:
-			return err
-		case entry.IsDir() && !f.searches(name):
-			return fs.SkipDir
-		case !entry.IsDir() && p.matches(name):
-			names = append(names, filepath.FromSlash(name))
-		}
-		return nil
-	})
-	return names, f.failure(err)
-}
-
-// searches reports whether a folder below the pattern's may hold files to take.
-func (f *Folder) searches(name string) bool {
-	glob := f.Pattern.glob
-	tooDeep := !strings.Contains(glob, "**") && strings.Count(name, "/") >= strings.Count(glob, "/")
-	if tooDeep || strings.HasPrefix(path.Base(name), ".") {
-		return false
-	}
-	full := filepath.Join(f.Pattern.dir, name)
-	return !safefile.Same(full, f.Done) && !safefile.Same(full, f.Failed)
 }

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
 )
 
@@ -38,51 +39,95 @@ func (s *Source) recover(ctx context.Context) error {
 			return err
 		}
 	}
-	if s.register != nil {
+	if s.register.records() {
 		if err := s.register.create(ctx); err != nil {
 			return err
 		}
 	}
-	if err := s.adoptClaims(); err != nil {
-		return s.failure(err)
+	previous, err := readOwner(s.claims)
+	if err == nil {
+		err = s.resumeProbation()
 	}
-	claims, err := readClaims(s.claims)
-	if err != nil || len(claims) == 0 {
-		return s.failure(err)
+	if err != nil {
+		return fault.Default(fault.SourceDown, err)
 	}
-	var committed map[string]int64
-	if s.register != nil {
-		if committed, err = s.register.find(ctx, s.registerKey(), claims); err != nil {
-			return err
-		}
+	s.keepProbation()
+	unsent, err := s.finishCommitted(ctx, s.Folder, previous, func(*file) bool { return false })
+	if err != nil {
+		return err
 	}
-	var again []*file
-	moved := syncs{}
-	defer moved.run()
-	for _, file := range claims {
-		old := filepath.Join(s.claims, file.id)
-		if size, sent := committed[file.id]; sent {
-			to, err := s.finish(file, size)
-			if err != nil {
-				return err
-			}
-			moved.add(to, old)
-			continue
-		}
-		// Under a new id it is out of reach of a frozen predecessor, which would put it back.
-		file.id = newID()
-		if err := os.Rename(old, filepath.Join(s.claims, file.id)); err != nil {
+	for _, file := range unsent {
+		if err := s.rename(file); err != nil {
 			return s.failure(err)
 		}
-		again = append(again, file)
 	}
-	s.log.Info("settled the files that were left claimed", "committed", len(claims)-len(again), "to_send", len(again))
-	s.enqueue(again)
+	if err := s.writeOwner(ctx, previous); err != nil {
+		return err
+	}
+	adopted, err := s.settleNeighbours(ctx)
+	if err != nil {
+		return err
+	}
+	s.fillReserve()
+	s.enqueue(append(unsent, adopted...))
 	return nil
+}
+
+// finishCommitted moves those of f's claims that o has committed, unless they are to be kept, and returns the others.
+func (s *Source) finishCommitted(ctx context.Context, f *Folder, o owner, keeps func(*file) bool) (unsent []*file, err error) {
+	claims, err := readClaims(f.claims)
+	if err == nil {
+		err = f.findMarkers(claims)
+	}
+	if err != nil || len(claims) == 0 {
+		return nil, f.failure(err)
+	}
+	committed, err := s.register.committed(ctx, s.registerKey(), o, claims)
+	if errors.Is(err, errOutOfReach) {
+		return nil, fault.Refuse(fmt.Sprintf("only topic %s in cluster %s can tell whether the files in %s were sent, and %s", o.Register, o.Cluster, f.claims, err),
+			"run once with an output to that cluster, or move each file out: back into its folder to send it, or away if it was sent")
+	} else if err != nil {
+		return nil, err
+	}
+	for _, file := range claims {
+		size, sent := committed[file.id]
+		switch {
+		case !sent:
+			unsent = append(unsent, file)
+		case keeps(file):
+			s.log.Warn(f.claimPath(file) + " has been sent under another pattern, and waits for a map that takes or archives it")
+		default:
+			to, err := f.finish(file, size)
+			if err != nil {
+				return nil, err
+			}
+			s.unsynced.add(to, filepath.Join(f.claims, file.id))
+		}
+	}
+	// The moves must be durable before a record or a note replaces the one that tells of them.
+	if err := s.unsynced.run(); err != nil {
+		return nil, s.failure(err)
+	}
+	s.log.Info("settled the files that were left claimed", "committed", len(claims)-len(unsent), "to_send", len(unsent))
+	return unsent, nil
+}
+
+// rename gives a claim a new id, which puts it out of reach of a frozen predecessor that would put it back.
+func (f *Folder) rename(file *file) error {
+	old := file.id
+	file.id = newID()
+	err := os.Rename(filepath.Join(f.claims, old), filepath.Join(f.claims, file.id))
+	if markers := f.beside(markersPrefix); err == nil && file.marker != "" {
+		err = os.Rename(filepath.Join(markers, old), filepath.Join(markers, file.id))
+	}
+	return err
 }
 
 // readClaims returns the files in a hidden folder, and removes the claims that hold none.
 func readClaims(dir string) (claims []*file, err error) {
+	if info, err := os.Lstat(dir); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
+		return nil, nil
+	}
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, err
@@ -92,7 +137,7 @@ func readClaims(dir string) (claims []*file, err error) {
 			continue
 		}
 		root, before := filepath.Join(dir, claim.Name()), len(claims)
-		err := fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+		err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 			if err != nil || entry.IsDir() {
 				return err
 			}
@@ -100,7 +145,8 @@ func readClaims(dir string) (claims []*file, err error) {
 			if err != nil {
 				return err
 			}
-			claims = append(claims, &file{name: filepath.FromSlash(name), id: claim.Name(), info: info, arrived: info.ModTime(), claimed: true})
+			name, _ := filepath.Rel(root, path) // path lies below root
+			claims = append(claims, &file{name: name, id: claim.Name(), info: info, arrived: info.ModTime(), claimed: true})
 			return fs.SkipAll
 		})
 		if err == nil && len(claims) == before {
@@ -122,40 +168,6 @@ func removeEmpty(dir string) error {
 		}
 	}
 	return errors.Join(err, os.Remove(dir))
-}
-
-// adoptClaims takes over what was claimed under another pattern, by a process
-// that has ended. A pattern that is edited after a crash must not strand its files.
-func (s *Source) adoptClaims() error {
-	hidden := filepath.Dir(s.claims)
-	entries, err := os.ReadDir(hidden)
-	for _, entry := range entries {
-		if other := filepath.Join(hidden, entry.Name()); other != s.claims && entry.IsDir() && strings.HasPrefix(entry.Name(), claimsPrefix) {
-			err = errors.Join(err, s.adoptFrom(other))
-		}
-	}
-	return err
-}
-
-func (s *Source) adoptFrom(other string) error {
-	// Holding its lock could turn its owner away, so first see whether there is anything.
-	if entries, err := os.ReadDir(other); err != nil || !slices.ContainsFunc(entries, fs.DirEntry.IsDir) {
-		return nil //nolint:nilerr // another user's claims are not ours to settle
-	}
-	lock := lockOf(other)
-	defer lock.Close()
-	if locked, _ := lock.TryLock(); !locked {
-		return nil
-	}
-	claims, err := readClaims(other)
-	for _, file := range claims {
-		if s.Pattern.matches(file.name) {
-			err = errors.Join(err, os.Rename(filepath.Join(other, file.id), filepath.Join(s.claims, file.id)))
-		} else {
-			s.log.Warn(filepath.Join(other, file.id, file.name) + " was claimed under another pattern, and waits for a map that takes it")
-		}
-	}
-	return err
 }
 
 // hasStrayClaim finds what a predecessor has claimed since recover. On a network

@@ -6,7 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"math"
 	"regexp"
+	"strings"
 
 	"github.com/segmentio/kafka-go"
 
@@ -21,6 +24,8 @@ import (
 )
 
 const registerVersion = 1
+
+var errOutOfReach = errors.New("no output of this map leads there")
 
 // Register is the compacted topic TID.files. A transaction records there the ids
 // of the files whose messages it holds, as it would otherwise store offsets.
@@ -39,11 +44,28 @@ type entry struct {
 	Mark string `json:"mark,omitempty"`
 }
 
-// NewRegister returns the register of an output with a -TID. It does not connect.
+// NewRegister returns the register of an output. It does not connect. Without
+// a -TID it records nothing, and serves to read the registers of earlier owners.
 func NewRegister(pool *work.Pool, settings *commands.Producer, target *work.Target) (*Register, error) {
 	brokers, err := pool.Cluster(settings.Connection)
-	topic := regexp.MustCompile(`[^a-zA-Z0-9._-]`).ReplaceAllString(settings.Delivery.TransactionalID, "_") + work.RegisterSuffix
-	return &Register{cluster: brokers, target: target, partition: work.Partition{Topic: topic}}, err
+	r := &Register{cluster: brokers, target: target}
+	if id := settings.Delivery.TransactionalID; id != "" {
+		r.partition.Topic = regexp.MustCompile(`[^a-zA-Z0-9._-]`).ReplaceAllString(id, "_") + work.RegisterSuffix
+	}
+	return r, err
+}
+
+// records reports whether there is a -TID. The register may be nil.
+func (r *Register) records() bool { return r != nil && r.partition.Topic != "" }
+
+// in returns another register of the same cluster.
+func (r *Register) in(topic string) *Register {
+	return &Register{cluster: r.cluster, target: r.target, partition: work.Partition{Topic: topic}}
+}
+
+func (r *Register) clusterID(ctx context.Context) (string, error) {
+	id, err := r.cluster.ID(ctx)
+	return id, fault.Default(fault.TargetDown, err)
 }
 
 func (r *Register) create(ctx context.Context) error {
@@ -77,12 +99,90 @@ func (r *Register) failure(err error) error {
 	return fault.Hint(fault.New(fault.TargetDown, "the record of sent files: %w", err), "a folder under -TID needs Read and Write on topic %s", r.partition.Topic)
 }
 
-// find returns the size of each claimed file whose transaction has committed.
-//
-// A broker that has just lost the partition reports an end that may lack the
-// last commit, and that file would be sent twice. So find commits a mark, and
-// reads until it meets that.
-func (r *Register) find(ctx context.Context, key string, claims []*file) (map[string]int64, error) {
+// committed returns the size of each claimed file whose transaction has committed. The register may be nil.
+func (r *Register) committed(ctx context.Context, key string, o owner, claims []*file) (map[string]int64, error) {
+	if r == nil && o.Register != "" {
+		return nil, errOutOfReach
+	} else if r == nil {
+		return nil, nil
+	}
+	if id, err := r.clusterID(ctx); err != nil {
+		return nil, err
+	} else if o.Register != "" && o.Cluster != id {
+		return nil, errOutOfReach
+	}
+	found := findings{claimed: map[string]bool{}, sizes: map[string]int64{}}
+	for _, file := range claims {
+		found.claimed[file.id] = true
+	}
+	// Ours is always read, since a release that writes no note may have run after the one that did.
+	if r.records() {
+		if err := r.readToMark(ctx, key, found); err != nil {
+			return nil, err
+		}
+	}
+	var err error
+	switch theirs := r.in(o.Register); {
+	case len(found.sizes) == len(claims):
+	case o.Version == 0:
+		err = r.readOthers(ctx, found)
+	case o.Register == "" || o.Register == r.partition.Topic:
+	case r.records() && o.trusted:
+		if err = theirs.create(ctx); err == nil {
+			err = theirs.readToMark(ctx, key, found)
+		}
+	default:
+		if err = theirs.create(ctx); err == nil {
+			err = theirs.readToEnd(ctx, found)
+		}
+	}
+	return found.sizes, err
+}
+
+// findings gathers what registers say of some claims.
+type findings struct {
+	claimed map[string]bool
+	sizes   map[string]int64
+}
+
+func (f findings) add(e entry) {
+	maps.DeleteFunc(e.Files, func(id string, _ int64) bool { return !f.claimed[id] })
+	maps.Copy(f.sizes, e.Files)
+}
+
+// readOthers searches every other register that we may read, for claims that have no owner's note. An id is in one at most.
+func (r *Register) readOthers(ctx context.Context, found findings) error {
+	topics, err := r.cluster.Topics(ctx)
+	if err != nil {
+		return r.failure(err)
+	}
+	for _, topic := range topics {
+		if !strings.HasSuffix(topic.Name, work.RegisterSuffix) || topic.Name == r.partition.Topic || len(topic.Partitions) != 1 {
+			continue
+		}
+		if err := r.in(topic.Name).readToEnd(ctx, found); err != nil && fault.Classify(err) != fault.NeedsPerson {
+			return err
+		}
+	}
+	return nil
+}
+
+// readToEnd is for a register in which we cannot write a mark. Its end lies after any open transaction, so it waits for that.
+func (r *Register) readToEnd(ctx context.Context, found findings) error {
+	ends, err := r.cluster.ListOffsets(ctx, []work.Partition{r.partition}, cluster.Latest, false)
+	if err != nil {
+		return r.failure(err)
+	}
+	return r.read(ctx, ends[r.partition].Offset, func(e entry) bool {
+		found.add(e)
+		return e.Version == 0 // the topic is only named like a register
+	})
+}
+
+// readToMark commits a mark, and reads until it meets that. A broker that has just lost
+// the partition reports an end that may lack the last commit, and that file would be sent twice.
+// The mark also comes after the record of another -TID's open transaction, so it waits for that.
+func (r *Register) readToMark(ctx context.Context, key string, found findings) error {
 	m := &mark{Register: r, key: key + " mark", id: newID()}
 	var unit work.Unit
 	defer unit.Rollback()
@@ -90,31 +190,30 @@ func (r *Register) find(ctx context.Context, key string, claims []*file) (map[st
 	unit.Enlist(m)
 	if err := unit.Commit(ctx); err != nil {
 		if fault.Classify(err) == fault.InDoubt {
-			return nil, fault.Mark(fault.Wait, err) // a mark can simply be written again
+			return fault.Mark(fault.Wait, err) // a mark can simply be written again
 		}
-		return nil, err
+		return err
 	}
-	claimed, committed := map[string]bool{}, map[string]int64{}
-	for _, file := range claims {
-		claimed[file.id] = true
-	}
-	err := r.readUntil(ctx, m.id, func(id string, size int64) {
-		if claimed[id] {
-			committed[id] = size
-		}
+	return r.read(ctx, math.MaxInt64, func(e entry) bool {
+		found.add(e)
+		return e.Mark == m.id
 	})
-	if err != nil {
-		return nil, r.failure(err)
-	}
-	return committed, nil
 }
 
-func (r *Register) readUntil(ctx context.Context, mark string, visit func(id string, size int64)) error {
+// read visits the committed entries before an offset, until visit has had enough.
+func (r *Register) read(ctx context.Context, end int64, visit func(entry) (enough bool)) error {
+	if err := r.fetch(ctx, end, visit); err != nil {
+		return r.failure(err)
+	}
+	return nil
+}
+
+func (r *Register) fetch(ctx context.Context, end int64, visit func(entry) bool) error {
 	earliest := func(ctx context.Context) (work.Offsets, error) {
 		return r.cluster.ListOffsets(ctx, []work.Partition{r.partition}, cluster.Earliest, true)
 	}
 	starts, err := earliest(ctx)
-	if err != nil {
+	if err != nil || starts[r.partition].Offset >= end {
 		return err
 	}
 	fetcher := fetch.Start(r.cluster, fetch.Config{
@@ -132,17 +231,16 @@ func (r *Register) readUntil(ctx context.Context, mark string, visit func(id str
 		if cancel(); err != nil {
 			return cmp.Or(ctx.Err(), fetcher.Trouble(), err)
 		}
-		marked := false
+		enough := false
 		for m := new(header.Message); err == nil && chunk.Next(m); {
 			var e entry
 			e, err = parseEntry(m)
-			for id, size := range e.Files {
-				visit(id, size)
-			}
-			marked = marked || e.Mark == mark
+			enough = visit(e) || enough
 		}
 		err = cmp.Or(err, chunk.Err())
-		if chunk.Release(); marked || err != nil {
+		enough = enough || chunk.Position().Offset >= end
+		chunk.Release()
+		if enough || err != nil {
 			return err
 		}
 	}

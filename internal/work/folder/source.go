@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -15,6 +17,7 @@ import (
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
+	"kafka-adapter/internal/work/folder/writers"
 )
 
 const (
@@ -22,33 +25,38 @@ const (
 	pollInterval = 200 * time.Millisecond
 	// MaxCommit is the most files in one commit, whose ids must fit in one record of the register.
 	MaxCommit = 1000
+	// maxPassed is how many of the files that are passed over the status names.
+	maxPassed = 10
 )
 
 // Source is a work.Source with one partition. Each message stands for a file:
 // its topic is the file's name, and Process opens it.
 type Source struct {
 	*Folder
-	register *Register // nil without a transaction
+	register *Register // nil without a Kafka output
 	wake     cluster.Signal
 
 	// Only the goroutine that scans uses these.
-	scanned bool
-	warned  map[string]bool
+	scanned  bool
+	theirs   map[string]bool // the neighbours' claims, at the last look
+	declined map[string]bool // those that could not be settled
 
-	mu       sync.Mutex
-	settling map[string]*file
-	queue    []*file          // settled and not committed; the first has the offset Folder.committed
-	named    map[string]*file // those of the queue that are under their own names
-	ids      map[string]bool  // of the queue
-	next     int64            // the offset to deliver
-	paused   bool
-	outage   error
+	mu               sync.Mutex
+	settling         map[string]*file
+	passed           map[string]string // why each file is passed over
+	queue            []*file           // settled and not committed; the first has the offset Folder.committed
+	named            map[string]*file  // those of the queue that are under their own names
+	ids              map[string]bool   // of the queue
+	next             int64             // the offset to deliver
+	paused           bool
+	outage           error
+	probationTrouble string // as it was last logged
 }
 
 // Source settles what an earlier one left claimed, and lists the folder. The
 // register's outputs must be connected. Close the Source before asking for another.
 func (f *Folder) Source(ctx context.Context, register *Register) (*Source, error) {
-	s := &Source{Folder: f, wake: cluster.NewSignal(), named: map[string]*file{}, ids: map[string]bool{}, next: f.committed}
+	s := &Source{Folder: f, wake: cluster.NewSignal(), named: map[string]*file{}, ids: map[string]bool{}, declined: map[string]bool{}, next: f.committed}
 	if f.Moves() {
 		s.register = register
 		if err := s.recover(ctx); err != nil {
@@ -62,61 +70,88 @@ func (f *Folder) Source(ctx context.Context, register *Register) (*Source, error
 func (s *Source) scan() error {
 	// All files share these two moments, so that those which came together settle together.
 	began := time.Now()
-	found, err := s.look()
+	found, passed, err := s.look()
 	if err != nil {
 		return err
 	}
 	ended := time.Now()
+	s.tracker.Update()
 	var settled []*file
 	settling := map[string]*file{}
 	for name, info := range found {
-		if file := s.observe(name, info, ended); s.Settle == 0 || began.Sub(file.seen) >= s.Settle {
-			settled = append(settled, file)
-		} else {
+		file := s.observe(name, info, ended)
+		quiet := s.Settle == 0 || began.Sub(file.seen) >= s.Settle
+		file.unmarked = quiet && !s.marked(file)
+		switch {
+		case !quiet:
 			settling[name] = file
+		case file.unmarked:
+			settling[name] = file
+			passed[name] = "it waits for its marker " + s.Ready.of(filepath.Base(name))
+		case s.hasWriter(file):
+			settling[name] = file
+			passed[name] = "a process has it open for writing"
+		default:
+			settled = append(settled, file)
+		}
+	}
+	for name, reason := range passed {
+		// To wait for a writer or a marker is normal, and the status shows it.
+		if settling[name] == nil && s.passed[name] != reason {
+			s.log.Warn(filepath.Join(s.Pattern.dir, name) + " is left alone: " + reason)
 		}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// A file may have come back from its claim since the listing.
 	s.enqueue(slices.DeleteFunc(settled, func(file *file) bool { return s.named[file.name] != nil }))
-	s.settling, s.scanned = settling, true
+	s.settling, s.passed, s.scanned = settling, passed, true
 	return nil
 }
 
-// look describes the files that are not queued yet.
-func (s *Source) look() (map[string]fs.FileInfo, error) {
-	names, err := s.list()
+func (s *Source) marked(file *file) bool {
+	if !s.Ready.used() {
+		return true
+	}
+	info, err := os.Lstat(s.Ready.of(s.home(file)))
+	return err == nil && info.Mode().IsRegular()
+}
+
+func (s *Source) hasWriter(file *file) bool {
+	state := writers.ProbePath(s.home(file))
+	return state == writers.Open || state == writers.Unknown && s.tracker.Writing(s.home(file))
+}
+
+// look describes the files that are not queued yet, and says why it passes over others.
+func (s *Source) look() (found map[string]fs.FileInfo, passed map[string]string, err error) {
+	names, passed, err := s.list()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	s.mu.Lock()
 	names = slices.DeleteFunc(names, func(name string) bool { return s.named[name] != nil })
 	s.mu.Unlock()
-	found, warned := map[string]fs.FileInfo{}, map[string]bool{}
+	found = map[string]fs.FileInfo{}
 	for _, name := range names {
 		path := filepath.Join(s.Pattern.dir, name)
 		switch info, err := os.Lstat(path); {
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:
-			return nil, s.failure(err)
+			return nil, nil, s.failure(err)
 		case info.Mode().IsRegular():
 			found[name] = info
 		default:
-			if warned[name] = true; !s.warned[name] {
-				s.log.Warn(path + " is a link or a device, and is left alone")
-			}
+			passed[name] = "it is a link or a device"
 		}
 	}
-	s.warned = warned
-	return found, nil
+	return found, passed, nil
 }
 
 // observe goes by our own clock. A file's time may be another machine's, or be kept from the sender's copy.
 func (s *Source) observe(name string, info fs.FileInfo, now time.Time) *file {
 	switch known := s.settling[name]; {
 	case known != nil && unchanged(known.info, info):
-		return known
+		return new(*known) // the status reads the old one meanwhile
 	case known != nil:
 		return &file{name: name, arrived: known.arrived, info: info, seen: now}
 	case !s.scanned && info.ModTime().Before(now):
@@ -142,8 +177,9 @@ func (s *Source) enqueue(files []*file) {
 // Present is for a caller that takes the files that are there, in place of Read.
 // It waits for them to settle, and leaves those that do not, with a warning.
 func (s *Source) Present(ctx context.Context) ([]header.Message, error) {
+	s.once = true
 	if first := s.settling; len(first) > 0 {
-		if !cluster.Sleep(ctx, s.Settle) {
+		if !cluster.Sleep(ctx, max(s.Settle, pollInterval)) {
 			return nil, ctx.Err()
 		}
 		if err := s.scan(); err != nil {
@@ -151,7 +187,7 @@ func (s *Source) Present(ctx context.Context) ([]header.Message, error) {
 		}
 		for name, file := range s.settling {
 			if first[name] != nil {
-				s.log.Warn(s.home(file) + " is still being written, and is left for the next run")
+				s.log.Warn(s.home(file) + " is left for the next run: " + cmp.Or(s.passed[name], "it is still being written"))
 			}
 		}
 	}
@@ -175,27 +211,72 @@ func (s *Source) Starts() work.Offsets {
 
 // Read implements work.Source.
 func (s *Source) Read(ctx context.Context, to work.Receiver) error {
-	for due := time.Now().Add(pollInterval); ctx.Err() == nil; {
+	scans, reviews, visits := newChore(pollInterval), newChore(time.Second), newChore(neighbourInterval)
+	for ctx.Err() == nil {
 		if c := s.take(); len(c.messages) > 0 {
 			to.Deliver(ctx, s.partition, c)
 			continue
 		}
-		began := time.Now()
-		if began.Before(due) {
-			s.wake.Wait(ctx, due.Sub(began))
+		if wait := time.Until(scans.due); wait > 0 {
+			s.wake.Wait(ctx, wait)
 			continue
 		}
-		if s.Moves() && (!s.holdsLock() || s.hasStrayClaim()) {
+		var changed, abandoned bool
+		scans.run(func() {
+			changed = s.Moves() && (!s.holdsLock() || s.hasStrayClaim())
+			if !changed {
+				s.setOutage(s.scan())
+			}
+		})
+		if changed {
 			return fault.Mark(fault.InDoubt, fault.New(fault.SourceDown, "%s: something else has changed %s", s.Pattern, s.claims))
 		}
-		err := s.scan()
-		s.mu.Lock()
-		s.outage = err
-		s.mu.Unlock()
-		// However many files wait, listing them takes at most a tenth of the time.
-		due = time.Now().Add(max(pollInterval, 9*time.Since(began)))
+		reviews.run(s.keepProbation)
+		visits.run(func() { abandoned = s.Moves() && s.hasAbandonedClaim() })
+		if abandoned {
+			return fault.Mark(fault.InDoubt, fault.New(fault.SourceDown, "%s: a process with another pattern has ended, and left files claimed", s.Pattern))
+		}
 	}
 	return nil
+}
+
+// chore is work that recurs. However many files there are, it takes at most a tenth of the time.
+type chore struct {
+	interval time.Duration
+	due      time.Time
+}
+
+func newChore(interval time.Duration) *chore {
+	return &chore{interval: interval, due: time.Now().Add(interval)}
+}
+
+// run does the work if it is due.
+func (c *chore) run(work func()) {
+	began := time.Now()
+	if !began.Before(c.due) {
+		work()
+		c.due = time.Now().Add(max(c.interval, 9*time.Since(began)))
+	}
+}
+
+func (s *Source) setOutage(err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.outage = err
+}
+
+// keepProbation reviews the sent files. A failure holds up no other file, and the next review tries again.
+func (s *Source) keepProbation() {
+	trouble := ""
+	if err := s.reviewProbation(); err != nil {
+		trouble = fault.Describe(err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if trouble != "" && trouble != s.probationTrouble {
+		s.log.Warn("a file that may have grown since it was sent cannot be checked or moved", "reason", trouble)
+	}
+	s.probationTrouble = trouble
 }
 
 func (s *Source) take() *chunk {
@@ -224,11 +305,17 @@ func (s *Source) Resume(work.Partition) {
 	s.wake.Raise()
 }
 
-// Ends implements work.Source. It counts the files that have not settled yet.
+// Ends implements work.Source. It counts the files that have not settled yet, but none that waits for its marker.
 func (s *Source) Ends() map[work.Partition]int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return map[work.Partition]int64{s.partition: s.committed + int64(len(s.queue)+len(s.settling))}
+	end := s.committed + int64(len(s.queue))
+	for _, file := range s.settling {
+		if !file.unmarked {
+			end++
+		}
+	}
+	return map[work.Partition]int64{s.partition: end}
 }
 
 // Outage implements work.Source.
@@ -250,6 +337,18 @@ func (s *Source) Waiting() (files int, longest time.Duration) {
 		longest = max(longest, now.Sub(file.arrived))
 	}
 	return len(s.queue) + len(s.settling), longest
+}
+
+// PassedOver returns how many files are not taken though someone may expect it, and names the first few with their reasons.
+func (s *Source) PassedOver() (files int, reasons string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	names := slices.Sorted(maps.Keys(s.passed))
+	var first []string
+	for _, name := range names[:min(len(names), maxPassed)] {
+		first = append(first, name+": "+s.passed[name])
+	}
+	return len(names), strings.Join(first, "; ")
 }
 
 type chunk struct {

@@ -139,7 +139,9 @@ class WatchCard {
     const waiting = folder.waiting ? `${count(folder.waiting, "file")} waiting, the oldest for ${duration(folder.waiting_seconds)}` : "No file is waiting";
     setText(box.querySelector("h3"), `Folder: ${folder.pattern}`);
     setText(box.querySelector("p"), folder.standby ? "Standing by." : `${waiting}.`);
-    setText(box.querySelector("small"), `${count(folder.done, "file")} done · ${whole.format(folder.failed)} failed`);
+    const notes = [`${count(folder.done, "file")} done`, `${whole.format(folder.failed)} failed`];
+    if (folder.passed_over) notes.push(`${whole.format(folder.passed_over)} passed over: ${folder.passed_over_reasons}`);
+    setText(box.querySelector("small"), notes.join(" · "));
   }
 
   showFailures({ failures, folder, partitions, counters, state }, now) {

@@ -1,0 +1,107 @@
+package folder
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/safefile"
+)
+
+const (
+	ownerName    = "owner.json"
+	ownerVersion = 1
+)
+
+// owner is the note that says who made a folder's claims, so that a process with other settings can settle them.
+type owner struct {
+	Version int `json:"version"`
+	// Register is the topic that records the claims that have committed, in the cluster with that id. Both are empty without a -TID.
+	Cluster  string `json:"cluster,omitempty"`
+	Register string `json:"register,omitempty"`
+	// Done and Failed are relative to the pattern's folder, which another machine may mount elsewhere.
+	Done   string `json:"done,omitempty"`
+	Failed string `json:"failed,omitempty"`
+	Delete bool   `json:"delete,omitempty"`
+
+	// trusted is true if our own user wrote the note. A partner could plant one, to have files moved anywhere.
+	trusted bool
+}
+
+// readOwner returns the zero value if there is no note, as beside the claims of a release that wrote none.
+func readOwner(claims string) (o owner, err error) {
+	path := filepath.Join(claims, ownerName)
+	info, err := os.Lstat(path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
+		return o, nil
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return o, err
+	}
+	if json.Unmarshal(text, &o) != nil && o.Version <= ownerVersion {
+		return owner{}, nil // without it, every register is searched
+	}
+	if o.Version > ownerVersion {
+		return o, fault.Refuse(fmt.Sprintf("%s has version %d, and this release reads %d", path, o.Version, ownerVersion), "run the release that wrote it")
+	}
+	o.trusted = info != nil && isOurs(info)
+	return o, nil
+}
+
+// writeOwner makes the claims ours. None that another has committed may be left.
+func (s *Source) writeOwner(ctx context.Context, old owner) (err error) {
+	o := owner{Version: ownerVersion, Done: s.relative(s.Settings.Done), Failed: s.relative(s.Failed), Delete: s.Delete, trusted: true}
+	if s.register.records() {
+		o.Register = s.register.partition.Topic
+		if o.Cluster, err = s.register.clusterID(ctx); err != nil {
+			return err
+		}
+	}
+	if o == old {
+		return nil
+	}
+	text, err := json.Marshal(o)
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(s.claims, ownerName)
+	return s.failure(s.withRoom(func() error {
+		draft, err := safefile.Replace(path)
+		if err != nil {
+			return err
+		}
+		return publish(draft, string(text)+"\n")
+	}))
+}
+
+// relative turns a path into one from the pattern's folder, and resolved turns it back.
+func (f *Folder) relative(path string) string {
+	if path == "" {
+		return ""
+	}
+	if relative, err := filepath.Rel(physical(f.Pattern.dir), physical(path)); err == nil {
+		return filepath.ToSlash(relative)
+	}
+	return physical(path) // on another drive
+}
+
+func (f *Folder) resolved(path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(physical(f.Pattern.dir), filepath.FromSlash(path))
+}
+
+// physical returns a full path without links, in which .. means what it does to the system.
+func physical(path string) string {
+	if target, err := filepath.EvalSymlinks(absolute(path)); err == nil {
+		return target
+	}
+	return absolute(path)
+}
