@@ -8,8 +8,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"kafka-adapter/internal/test/chaos/check"
 	"kafka-adapter/internal/test/chaos/message"
@@ -18,15 +22,31 @@ import (
 // fileMessages is how many messages each of the partner's files has. About one file in ten then has a bad one.
 const fileMessages = 50
 
+const (
+	// One upload in slowEvery stalls in the middle of a line, for much longer than settle.
+	slowEvery = 7
+	stallTime = time.Second
+	// partnerFolder is the partner's folder, in the inbox and in those for done and failed files.
+	partnerFolder = "acme"
+)
+
+// folderCards are the inputs that a launcher has in turn, one for each life. All take the partner's
+// files, and put them in the same places. Two launchers have the same one at times, and then one stands by.
+var folderCards = []struct{ pattern, below string }{
+	{"inbox/acme/*.jsonl", partnerFolder},
+	{"inbox/*/*.jsonl", ""},
+	{"inbox/acme/[0-9]*.jsonl", partnerFolder},
+}
+
 const folderMapFile = `inputs:
   - name: row
-    file: inbox/*.jsonl
+    file: "%s"
     format: json
-    done: archive
-    failed: rejected
+    done: archive/%s
+    failed: rejected/%[2]s
     settle: 100ms
 outputs:
-  - kafka: %s
+  - kafka: %[3]s
     format: json
     key: row.value.key
     rule: |
@@ -50,16 +70,18 @@ type partner struct {
 }
 
 func (r *run) folderCommand(s seat) (*exec.Cmd, error) {
-	output := s.transactor(s.workload.name)
+	// The -TID changes with every second life, so a new pattern comes both with a new one and with the old.
+	output := s.transactor(fmt.Sprint(s.name, "-", s.life/2%2))
 	if r.sabotage == noTransaction {
 		output = s.writer() + " -EI false"
 	}
-	return r.launch(s, fmt.Sprintf(folderMapFile, output), folderLauncherFile)
+	card := folderCards[s.life%len(folderCards)]
+	return r.launch(s, fmt.Sprintf(folderMapFile, card.pattern, card.below, output), folderLauncherFile)
 }
 
 func (r *run) startPartner(ctx context.Context) (*partner, error) {
 	p := &partner{dir: r.dir, delivered: make(chan error, 1)}
-	if err := os.Mkdir(filepath.Join(r.dir, "inbox"), 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Join(r.dir, "inbox", partnerFolder), 0o700); err != nil {
 		return nil, err
 	}
 	ctx, p.stop = context.WithCancel(ctx)
@@ -68,20 +90,35 @@ func (r *run) startPartner(ctx context.Context) (*partner, error) {
 }
 
 func (p *partner) deliver(ctx context.Context, pace message.Pace) error {
+	var slow errgroup.Group
 	for {
 		due := pace.Next(ctx, p.files.Load()*fileMessages)
 		if due == 0 {
-			return nil
+			return slow.Wait()
 		}
 		for range (due + fileMessages - 1) / fileMessages {
-			number := p.files.Load()
-			path := filepath.Join(p.dir, "inbox", fileName(number))
-			if err := errors.Join(os.WriteFile(path+".part", fileText(number), 0o600), os.Rename(path+".part", path)); err != nil {
-				return err
+			number := p.files.Add(1) - 1
+			path := filepath.Join(p.dir, "inbox", partnerFolder, fileName(number))
+			if number%slowEvery == 0 && runtime.GOOS == "linux" { // no other system tells of a writer
+				slow.Go(func() error { return uploadSlowly(path, fileText(number)) })
+			} else if err := errors.Join(os.WriteFile(path+".part", fileText(number), 0o600), os.Rename(path+".part", path)); err != nil {
+				return errors.Join(err, slow.Wait())
 			}
-			p.files.Add(1)
 		}
 	}
+}
+
+// uploadSlowly writes under the final name, as many SFTP clients do.
+func uploadSlowly(path string, text []byte) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	cut := len(text)/2 + 5
+	_, first := file.Write(text[:cut])
+	time.Sleep(stallTime)
+	_, second := file.Write(text[cut:])
+	return errors.Join(first, second, file.Close())
 }
 
 func fileName(number int64) string { return fmt.Sprintf("%07d.jsonl", number) }
@@ -106,7 +143,7 @@ func (p *partner) count(pattern string) int64 {
 }
 
 // archived returns how many messages have gone through.
-func (p *partner) archived() int64 { return p.count("archive/*.jsonl") * fileMessages }
+func (p *partner) archived() int64 { return p.count("archive/*/*.jsonl") * fileMessages }
 
 func (p *partner) atWork() error {
 	if p.archived() == 0 {
@@ -130,7 +167,7 @@ func (r *run) finishFiles(ctx context.Context, w *workload) error {
 	}
 	if err == nil {
 		err = r.await(ctx, func(context.Context) error {
-			if left := p.files.Load() - p.count("archive/*.jsonl") - p.count("rejected/*.jsonl"); left > 0 {
+			if left := p.files.Load() - p.count("archive/*/*.jsonl") - p.count("rejected/*/*.jsonl"); left > 0 {
 				return fmt.Errorf("%d files are neither archived nor rejected", left)
 			}
 			return nil
@@ -154,7 +191,7 @@ func (r *run) verifyFolder(w *workload, topics map[string][]check.Record) error 
 			place = "rejected"
 			rejected++
 		}
-		path := filepath.Join(place, fileName(number))
+		path := filepath.Join(place, partnerFolder, fileName(number))
 		if text, err := os.ReadFile(filepath.Join(r.dir, path)); err != nil || !bytes.Equal(text, fileText(number)) {
 			w.findings.Add(check.Misfiled, 1, "%s is missing or changed", path)
 		}
@@ -167,8 +204,8 @@ func (r *run) verifyFolder(w *workload, topics map[string][]check.Record) error 
 		}
 	}
 	for pattern, want := range map[string]int64{
-		"archive/*.jsonl": p.files.Load() - rejected, "rejected/*.jsonl": rejected, "rejected/*.error": rejected,
-		"inbox/*.jsonl": 0, "inbox/.*/*/*/*": 0,
+		"archive/*/*.jsonl": p.files.Load() - rejected, "rejected/*/*.jsonl": rejected, "rejected/*/*.error": rejected,
+		"inbox/*/*.jsonl": 0, "inbox/.*/claims*/*/*/*": 0, "inbox/*/.*/claims*/*/*": 0,
 	} {
 		if got := p.count(pattern); got != want {
 			w.findings.Add(check.Misfiled, 1, "%s matches %d files, not %d", pattern, got, want)
