@@ -181,7 +181,7 @@ func (b *burst) addHeaders(h headerRule) error {
 	case v.Kind() != record.Object:
 		return fault.Hint(fault.New(fault.BadOutput, "the rule gave %s", v.Kind()), "it must give an object with a field for each header")
 	}
-	for _, field := range v.Fields() {
+	for _, field := range v.AllFields() {
 		if err := b.addHeader(field.Name, field.Value); err != nil {
 			return err
 		}

@@ -49,8 +49,8 @@ func (v Value) deduct(left, depth int) int {
 	for fields := v.Fields(); len(fields) > 0 && left >= 0; fields = fields[1:] {
 		left = fields[0].Value.deduct(left-len(fields[0].Name), depth+1)
 	}
-	if order := v.Order(); order != nil && left >= 0 {
-		left = NewObject(order).deduct(left, depth+1)
+	if hidden := v.hidden(); hidden != nil && left >= 0 {
+		left = NewObject(hidden).deduct(left, depth+1)
 	}
 	return left
 }
@@ -68,8 +68,8 @@ func (v Value) clone() Value {
 		for i, field := range v.Fields() {
 			fields[i].Set(strings.Clone(field.Name), field.Value.clone())
 		}
-		if order := v.Order(); order != nil {
-			fields = NewOrdered(fields, NewObject(order).clone().Fields()).Fields()
+		if hidden := v.hidden(); hidden != nil {
+			fields = withHidden(fields, NewObject(hidden).clone().Fields()).Fields()
 		}
 		v.ptr = NewObject(fields).ptr
 	case v.hasChars():

@@ -189,7 +189,7 @@ func (s *Store) packWhole(dst []byte, v Value) []byte {
 func (s *Store) pack(dst []byte, key string, v Value) []byte {
 	tag := uint64(uint32(v.aux))<<5 | uint64(v.kind)<<1
 	switch {
-	case v.hasChars() || v.kind == List || v.kind == Object && v.Order() == nil:
+	case v.hasChars() || v.kind == List || v.kind == Object && v.hidden() == nil:
 		dst = binary.AppendUvarint(dst, tag|formPointer)
 	case v.ptr == nil:
 		return binary.AppendVarint(binary.AppendUvarint(dst, tag|formScalar), v.n)

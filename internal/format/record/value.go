@@ -68,6 +68,7 @@ const (
 	markXML                  // an XML element
 	markLone                 // an XML element with no sibling of its name
 	markOrdered              // an XML element whose fields are followed by a hidden one; see Order
+	markRepeats              // headers whose fields are followed by a hidden one; see AllFields
 )
 
 // NewBool returns true or false.
@@ -113,18 +114,31 @@ func (v Value) AsElement() Value { return v.marked(markXML) }
 
 // NewOrdered returns an XML element that remembers the order of its content. It appends to fields.
 func NewOrdered(fields, order []Field) Value {
-	v := NewObject(append(fields, Field{Value: NewObject(order)})).marked(markXML | markOrdered)
+	return withHidden(fields, order).marked(markXML | markOrdered)
+}
+
+// withHidden returns an object with more fields behind its own, which it appends to. The caller marks what they are.
+func withHidden(fields, hidden []Field) Value {
+	v := NewObject(append(fields, Field{Value: NewObject(hidden)}))
 	v.n--
 	return v
+}
+
+// hidden returns what withHidden put behind v's fields, or nil.
+func (v Value) hidden() []Field {
+	if v.kind != Object || v.aux&(markOrdered|markRepeats) == 0 {
+		return nil
+	}
+	return unsafe.Slice((*Field)(v.ptr), v.n+1)[v.n].Value.Fields()
 }
 
 // Order returns an XML element's content as the document had it, or nil if its fields say as much.
 // An entry is a piece of text, named TextField, or a child's name and the position of the field that holds it.
 func (v Value) Order() []Field {
-	if v.kind != Object || v.aux&markOrdered == 0 {
+	if !v.HasOrder() {
 		return nil
 	}
-	return unsafe.Slice((*Field)(v.ptr), v.n+1)[v.n].Value.Fields()
+	return v.hidden()
 }
 
 // AsLone returns an XML element as the only one of its name. See IsLone.

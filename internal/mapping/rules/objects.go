@@ -69,7 +69,7 @@ func fromPairs(c *call) value {
 }
 
 func merge(c *call) value {
-	if all := c.args[0].Fields(); c.state.onHeap() && len(all) >= wideObject && !slices.ContainsFunc(c.args, value.HasOrder) {
+	if all := c.args[0].Fields(); c.state.onHeap() && len(all) >= wideObject && !slices.ContainsFunc(c.args, needsOrder) {
 		for i := 1; i < len(c.args) && c.err == nil; i++ {
 			var err error
 			all, err = c.state.setFields(all, c.fields(i))
@@ -86,9 +86,14 @@ func merge(c *call) value {
 	return c.inOrderOf(record.NewObject(object.Fields), c.args...)
 }
 
-// inOrderOf keeps the order of the XML elements that an object was made from.
+func needsOrder(v value) bool { return v.HasOrder() || v.HasRepeats() }
+
+// inOrderOf keeps the order of the XML elements, and the repeats of the headers, that an object was made from.
 func (c *call) inOrderOf(object value, sources ...value) value {
-	object = object.InOrderOf(sources...)
+	object = object.InOrderOf(sources...).WithRepeatsOf(sources...)
+	if object.HasRepeats() {
+		c.fail(c.state.charge(len(object.AllFields()) * record.FieldSize))
+	}
 	c.fail(c.state.charge(len(object.Order()) * record.FieldSize))
 	return object
 }
