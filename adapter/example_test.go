@@ -33,7 +33,7 @@ func Example() {
 	check(session.Put("-SRV %brokers% -TP orders", []byte("order 1001")))
 	check(session.Commit(ctx))
 
-	order, err := session.Get(ctx, "-SRV %brokers% -TP orders -GID billing -AOR earliest")
+	order, err := session.Get(ctx, "-SRV %brokers% -TP orders -GID billing")
 	check(err)
 	fmt.Printf("%s\n", order)
 	check(session.Commit(ctx)) // only now has the group read it

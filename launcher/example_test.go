@@ -18,7 +18,7 @@ func Example() {
 	servers, stop := brokerWithOrders("bolts", "", "hinges")
 	defer stop()
 
-	input, err := commands.ParseConsumer("-SRV "+servers+" -TP orders -GID shout -AOR earliest -ETP orders-failed", commands.Options{})
+	input, err := commands.ParseConsumer("-SRV "+servers+" -TP orders -GID shout -ETP orders-failed", commands.Options{})
 	if err != nil {
 		panic(err)
 	}
@@ -58,7 +58,7 @@ func ExampleProgram() {
 	servers, stop := brokerWithOrders("bolts", "hinges")
 	defer stop()
 
-	input, err := commands.ParseConsumer("-SRV "+servers+" -TP orders -GID print -AOR earliest", commands.Options{})
+	input, err := commands.ParseConsumer("-SRV "+servers+" -TP orders -GID print", commands.Options{})
 	if err != nil {
 		panic(err)
 	}

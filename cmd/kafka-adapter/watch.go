@@ -42,8 +42,7 @@ pass straight through. An offset is committed only after its result is stored; w
 Examples:
 
 	kafka-adapter watch --format lines '-SRV localhost -TP orders -GID tail'
-	kafka-adapter watch --put '-SRV backup -TP orders -HDR 3 -NULLS' \
-	    '-SRV localhost -TP orders -GID copy -HDR 3 -NULLS'
+	kafka-adapter watch --put '-SRV backup -TP orders' '-SRV localhost -TP orders -GID copy'
 	kafka-adapter watch --put '-SRV localhost -TP totals -TID totals' \
 	    '-SRV localhost -TP orders -GID totals -ETP orders-failed' -- jq -cj '{id, total}'`
 }

@@ -56,7 +56,7 @@ func run(out io.Writer) error {
 }
 
 func newWatch(resources commands.Resources) (*launcher.Launcher, error) {
-	input, err := commands.ParseConsumer(set+" -GID dashboard -AOR earliest", commands.Options{Resources: resources})
+	input, err := commands.ParseConsumer(set+" -GID dashboard", commands.Options{Resources: resources})
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,7 @@ resources: {brokers: "localhost:9092"}
 
 inputs:
   - name: invoice
-    kafka: -SRV %brokers% -TP issued -GID hourly -AOR earliest
+    kafka: -SRV %brokers% -TP issued -GID hourly
     format: json
 
 outputs:

@@ -4,7 +4,7 @@ resources: {brokers: "localhost:9092"}
 
 inputs:
   - name: order
-    kafka: -SRV %brokers% -TP orders -GID billing -AOR earliest
+    kafka: -SRV %brokers% -TP orders -GID billing
     format: json
   - name: customers
     file: customers.csv

@@ -53,7 +53,7 @@ func (m *Map) checkInput(in *input, earlier []*input) error {
 	case in.consumer.ErrorTopic != "":
 		return fault.Refuse("only input 1 can set messages aside", "move -ETP there")
 	case in.refresh > 0 && work.Commits(in.consumer):
-		return fault.Refuse("a refresh would miss the messages that were committed", "use -OCS never")
+		return fault.Refuse("a refresh would miss the messages that were committed", "remove -OCS")
 	case in.follow:
 		return in.checkFollow()
 	}
@@ -69,7 +69,7 @@ func (in *input) checkFollow() error {
 	case work.HasPattern(in.consumer.Topics):
 		return fault.Refuse("a followed table cannot have a topic pattern, since a key might be in a topic that it has not noticed yet", "name the topics, or use refresh")
 	case work.Commits(in.consumer):
-		return fault.Refuse("a followed table cannot commit", "use -OCS never")
+		return fault.Refuse("a followed table cannot commit", "remove -OCS")
 	case in.consumer.Quantity != commands.Unlimited || in.consumer.Listen != 0:
 		return fault.Refuse("a followed table is read without end", "remove -QTY and -LSN")
 	}
@@ -181,7 +181,7 @@ func (m *Map) checkWatch() error {
 	}
 	for _, in := range m.lookups() {
 		if in.consumer != nil && work.Commits(in.consumer) {
-			return about(in, fault.Refuse("a look-up table in a watch cannot commit", "use -OCS never"))
+			return about(in, fault.Refuse("a look-up table in a watch cannot commit", "remove -OCS"))
 		}
 	}
 	for _, c := range m.calls {

@@ -1,6 +1,6 @@
 inputs:
   - name: order
-    kafka: -SRV %brokers% -TP orders -AOR earliest
+    kafka: -SRV %brokers% -TP orders
     format: json
   - name: customers
     file: customers.csv
