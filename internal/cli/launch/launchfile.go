@@ -63,7 +63,7 @@ func Load(path string, options Options) (*File, error) {
 		shutdownTimeout: atLeastAnInstant(root.Get("shutdown_timeout")),
 	}
 	for _, entry := range root.Get("resources").Entries() {
-		r.resources[entry.Key] = entry.Value.Text()
+		r.resources[entry.Key] = entry.Value.Setting()
 	}
 	maps.Copy(r.resources, options.Resources)
 

@@ -60,7 +60,7 @@ func Load(path string, resources commands.Resources) (*File, error) {
 	}
 	f := &File{path: path, options: mapping.LoadOptions{Resources: commands.Resources{}, Overrides: top.Get("overrides").Text()}}
 	for _, entry := range top.Get("resources").Entries() {
-		f.options.Resources[entry.Key] = entry.Value.Text()
+		f.options.Resources[entry.Key] = entry.Value.Setting()
 	}
 	maps.Copy(f.options.Resources, resources)
 	f.mapPath = f.resolve(top.Get("map"))

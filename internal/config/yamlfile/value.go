@@ -3,6 +3,7 @@ package yamlfile
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -124,6 +125,17 @@ func (v Value) Text() string {
 	}
 	return v.node.Value
 }
+
+// Setting is Text for a value of the user's own, such as a password. It may be left
+// empty, but text that YAML drops, as in "password: #1" or "marker: NULL", is a mistake.
+func (v Value) Setting() string {
+	if v.Blank() && (resolve(v.at).Value != "" || commentForValue.MatchString(lineOf(v.file.text, v.at.Line))) {
+		v.Check(fault.Hint(fmt.Errorf("YAML reads the value of %s as nothing", v.name), `put it in quotes, or write "" if it is empty`))
+	}
+	return v.Text()
+}
+
+var commentForValue = regexp.MustCompile(`^[^#]*:\s+#\S`)
 
 // Bool returns true or false, also written yes, no, on or off in any case.
 func (v Value) Bool(fallback bool) bool {

@@ -47,6 +47,25 @@ func TestReadsValuesAsTyped(t *testing.T) {
 	}
 }
 
+func TestASettingIsNeverDroppedInSilence(t *testing.T) {
+	for text, want := range map[string]string{
+		"a: #s3cret\nb: 1": "as nothing", "a: NULL": "as nothing", "a: ~": "as nothing",
+		"a: '#s3cret'": "[#s3cret]", "a:\nb: #x": "[]", "a: # set by --set": "[]", `a: ""`: "[]",
+	} {
+		file, err := yamlfile.Parse("f.yaml", text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := "[" + file.Root().Entries()[0].Value.Setting() + "]"
+		if file.Err() != nil {
+			got = file.Err().Error()
+		}
+		if !strings.HasSuffix(got, want) {
+			t.Errorf("%q gave %s", text, got)
+		}
+	}
+}
+
 func TestMistakesGiveThePlaceAndTheFix(t *testing.T) {
 	bomb := "name: a\nextra:\n- &a0 [x, x, x, x, x, x, x, x]\n"
 	for i := 1; i < 12; i++ {
