@@ -10,8 +10,9 @@ import (
 
 type runVerb struct {
 	resourceOptions
-	DryRun bool     `help:"Print what would be written. Join no group and commit nothing."`
-	Maps   []string `arg:"" name:"map" help:"Map files, each followed by its overrides, or @file."`
+	DryRun    bool     `help:"Print what would be written. Join no group and commit nothing."`
+	Overwrite bool     `help:"Replace output files that are not empty, though the map commits offsets or moves its input files."`
+	Maps      []string `arg:"" name:"map" help:"Map files, each followed by its overrides, or @file."`
 }
 
 func (runVerb) Help() string {
@@ -45,6 +46,7 @@ func (v *runVerb) Run(ctx context.Context, con *console.Console) error {
 			OpenOptions: mapping.OpenOptions{Log: con.Log, Stdin: con.Stdin, Stdout: con.Stdout, Stderr: con.Stderr},
 			Resources:   resources,
 			DryRun:      v.DryRun,
+			Overwrite:   v.Overwrite,
 			Progress:    progress.Add,
 			Waiting:     func() { con.Note("waiting for messages on input 1; -LSN says how long, and Ctrl-C stops") },
 		})

@@ -69,19 +69,21 @@ func (r *Runner) openOutput(ctx context.Context, out *output, d *destination) (e
 // openPlain readies a file that is replaced or appended to.
 func (r *Runner) openPlain(ctx context.Context, out *output, d *destination) error {
 	appends := out.appends || r.options.Watch
-	d.file = work.NewFile(out.path, work.FileOptions{Append: appends, Preamble: d.preamble})
+	d.file = work.NewFile(out.path, work.FileOptions{
+		Append:   appends,
+		Preamble: d.preamble,
+		// A run that overlaps this one may have written the file since the start.
+		CheckReplace: func() error { return about(out, r.guard.checkCard(out)) },
+	})
 	if err := checkWritable(out.path); err != nil {
 		return err
+	}
+	if !appends {
+		return nil
 	}
 	var size int64
 	if info, err := os.Stat(out.path); err == nil && info.Mode().IsRegular() {
 		size = info.Size()
-	}
-	if !appends {
-		if in := r.Input(); size > 0 && in != nil && work.Commits(in) && !r.dryRun {
-			r.warnOnce(out.String() + ": " + out.path + " is not empty and will be replaced, though its messages will not be read again; append: true or roll: keeps them")
-		}
-		return nil
 	}
 	fit := func(size int64) error {
 		if err := r.continueFile(out, d, size); err != nil {

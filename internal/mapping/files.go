@@ -67,6 +67,9 @@ func (b *burst) putFile(template *pathTemplate, holes []string, data []byte) err
 	if template.appends {
 		return b.unit.Write(b.appendingFile(path), data)
 	}
+	if err := b.guard.checkPut(template, path, data); err != nil {
+		return err
+	}
 	b.newFiles++
 	return b.unit.Write(work.NewFile(path, work.FileOptions{}), data)
 }

@@ -35,6 +35,7 @@ type bench struct {
 	resources       commands.Resources
 	stdout, stderr  testkit.Buffer
 	dryRun          bool
+	overwrite       bool
 }
 
 func newBench(t *testing.T) *bench { return benchOn(t, kafkatest.Shared(t)) }
@@ -79,6 +80,7 @@ func (b *bench) runFile(ctx context.Context, path string, overrides ...string) e
 		OpenOptions: mapping.OpenOptions{Log: b.logger(), Stdout: &b.stdout, Stderr: &b.stderr},
 		Resources:   b.resources,
 		DryRun:      b.dryRun,
+		Overwrite:   b.overwrite,
 	})
 	return errors.Join(err, pool.Close())
 }

@@ -26,7 +26,7 @@ var (
 	cardKeys   = []string{"name", "kafka", "file", "stream"}
 	inputKeys  = slices.Concat(cardKeys, formats.Keys("input"), []string{"messages", "fetch", "index", "refresh", "follow"}, folderKeys)
 	ruleKeys   = []string{"rule", "when", "key", "headers", "topic", "timestamp", "split", "tombstone"}
-	outputKeys = slices.Concat(cardKeys, formats.Keys("output"), []string{"append", "roll"}, ruleKeys)
+	outputKeys = slices.Concat(cardKeys, formats.Keys("output"), []string{"append", "overwrite", "roll"}, ruleKeys)
 )
 
 // Keys returns the keys of a map file, of its input cards and of its output cards.
@@ -86,7 +86,7 @@ func (m *Map) readMap(top yamlfile.Fields, resources commands.Resources) {
 		version.Fail("this program reads maps of version 1, not %s", version.Text())
 	}
 	for _, entry := range top.Get("resources").Entries() {
-		m.resources[entry.Key] = entry.Value.Text()
+		m.resources[entry.Key] = entry.Value.Setting()
 	}
 	maps.Copy(m.resources, resources)
 	m.scope = readScope(top.Get("scope"))
@@ -142,7 +142,7 @@ func (m *Map) readProgram(top yamlfile.Fields) program.Spec {
 		}
 	}
 	for _, entry := range top.Get("env").Entries() {
-		value, err := m.resources.Expand(entry.Value.Text())
+		value, err := m.resources.Expand(entry.Value.Setting())
 		entry.Value.Check(err)
 		spec.Env = append(spec.Env, entry.Key+"="+value)
 	}
@@ -176,6 +176,7 @@ func (m *Map) readOutput(number int, f yamlfile.Fields) *output {
 	if m.logic == byProgram {
 		refuse(f, "belongs to a map with rules; stream says how a program's output is read", slices.Concat(ruleKeys, formats.Keys("output"))...)
 	}
+	checkOverwrite(f)
 	return &output{
 		card:      m.readCard("output", number, f),
 		appends:   f.Get("append").Bool(false),

@@ -21,16 +21,20 @@ type pathTemplate struct {
 	folder   string
 	literals []string // the rest, with a hole between each two
 	appends  bool
+	// overwrites says that it may replace an earlier run's file.
+	overwrites bool
 }
 
 func (m *Map) parsePath(literals []string, put bool) (*pathTemplate, error) {
 	t := &pathTemplate{}
 	for i, literal := range literals {
-		if word, rest, _ := strings.Cut(literal, " "); i == 0 && strings.EqualFold(word, "-APPEND") {
+		word, rest, _ := strings.Cut(literal, " ")
+		if word = strings.ToUpper(word); i == 0 && (word == "-APPEND" || word == "-OVERWRITE") {
 			if !put {
-				return nil, errors.New("-APPEND belongs to PUT")
+				return nil, errors.New(word + " belongs to PUT")
 			}
-			t.appends, literal = true, strings.TrimLeft(rest, " ")
+			t.appends, t.overwrites = word == "-APPEND", word == "-OVERWRITE"
+			literal = strings.TrimLeft(rest, " ")
 		}
 		literal, err := m.resources.Expand(literal)
 		if err != nil {

@@ -154,18 +154,6 @@ func TestAFileThatWasCutWithinACharacterIsRefusedForThat(t *testing.T) {
 	b.wantFile("out.csv", "id,name\n2,M\xc3")
 }
 
-func TestReplacingCommittedRowsDrawsAWarning(t *testing.T) {
-	const text = "inputs: [{kafka: '%from%', format: text}]\noutputs: [{file: out, format: text, rule: in1.value}]"
-	b := newBench(t)
-	b.produce("a")
-	b.mustRun(text)
-	b.mustRun(text, "-IAKAFKA1", "-GID "+b.group+"-other -OCS never")
-	b.wantWarnings(0, "append: true or roll:")
-	b.mustRun(text)
-	b.wantWarnings(1, "append: true or roll:")
-	b.wantFile("out", "")
-}
-
 func TestAFileWithNoRoomForANoteIsStillAppendedTo(t *testing.T) {
 	name := strings.Repeat("n", 253) // the names beside it are too long, whoever runs the test
 	b := newBench(t)

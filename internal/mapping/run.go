@@ -20,6 +20,8 @@ type RunOptions struct {
 	Resources commands.Resources
 	// DryRun joins no group, commits nothing, and prints what would be written to Stdout.
 	DryRun bool
+	// Overwrite lets a map that consumes its input replace files that are not empty.
+	Overwrite bool
 	// Waiting, if set, is called once for each map, before it first waits for a message.
 	Waiting func()
 	// Progress, if set, hears of the bytes that input 1 gives to a map that prints nothing.
@@ -65,10 +67,15 @@ func (m *Map) run(ctx context.Context, pool *work.Pool, o RunOptions, summary *r
 	if files != nil {
 		defer func() { _ = files.Unlock() }() // the lock ends with the process in any case
 	}
+	guard, err := m.guardFiles(o)
+	if err != nil {
+		return err
+	}
 	r, err := m.open(ctx, pool, o.OpenOptions, o.DryRun)
 	if err != nil {
 		return err
 	}
+	r.guard = guard
 	for i := range r.tables {
 		summary.Inputs[1+i].traffic = r.tables[i].Load().tally
 	}

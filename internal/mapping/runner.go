@@ -53,6 +53,7 @@ type Runner struct {
 	cursors      cursors
 	appended     *sync.Map // path to weak.Pointer[work.File], for PUT with -APPEND
 	child        *program.Program
+	guard        *overwriteGuard // nil in a watch, and where files may be replaced
 
 	notedMu   sync.Mutex // Try opens cards side by side
 	noted     []*ledger.Output

@@ -18,7 +18,7 @@ import (
 const upperMap = `
 inputs: [{name: m, kafka: "%from%", format: text}]
 outputs:
-  - {file: log.txt, format: text, rule: m.value}
+  - {file: log.txt, overwrite: true, format: text, rule: m.value}
   - {kafka: "%to%", rule: 'm.value == "huge" ? repeat("x", 5000) : upper(m.value)'}
   - {when: m.value == "bad", rule: FAIL("no good")}`
 

@@ -19,6 +19,8 @@ type FileOptions struct {
 	Append bool
 	// Preamble, if set, returns what goes first into a new or empty file.
 	Preamble func() []byte
+	// CheckReplace, if set, may refuse the commit that would replace the file.
+	CheckReplace func() error
 }
 
 // File is the Output for a file, or for a stream.
@@ -51,6 +53,11 @@ func (f *File) Open(context.Context) (ByteSink, error) {
 	open := safefile.Replace
 	if f.options.Append || f.written {
 		open = safefile.Append
+	} else if f.options.CheckReplace != nil {
+		if err := f.options.CheckReplace(); err != nil {
+			f.mu.Unlock()
+			return nil, err
+		}
 	}
 	file, err := open(f.name)
 	if err != nil {

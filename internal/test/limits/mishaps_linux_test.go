@@ -88,7 +88,7 @@ func TestARunOnAFullDiskLeavesItsFileAndItsOffsets(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			d := newDesk(t)
 			_, lines := d.fill(c.count)
-			d.write("map.yaml", input+fmt.Sprintf("outputs: [{file: output, format: text, rule: in1.value, append: %t}]", c.append))
+			d.write("map.yaml", input+fmt.Sprintf("outputs: [{file: output, format: text, rule: in1.value, append: %t, overwrite: %t}]", c.append, !c.append))
 			d.write("output", "earlier\n")
 			d.refuses(fullDisk+"kafka-adapter run map.yaml", refusal{codeTarget, "file too large", little})
 			d.committedNothing()
