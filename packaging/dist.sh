@@ -39,7 +39,7 @@ make_deb() {
   local share=$root/usr/share
   mkdir -p "$root"/{DEBIAN,usr/bin} "$share"/{doc/kafka-adapter,bash-completion/completions,zsh/vendor-completions,fish/vendor_completions.d}
   cp "$from/kafka-adapter" "$root/usr/bin/"
-  cp -R "$from"/{README.md,docs,examples,packaging} "$share/doc/kafka-adapter/"
+  cp -R "$from"/{README.md,CHANGELOG.md,docs,examples,packaging} "$share/doc/kafka-adapter/"
   cp "$from/completions/kafka-adapter" "$share/bash-completion/completions/"
   cp "$from/completions/_kafka-adapter" "$share/zsh/vendor-completions/"
   cp "$from/completions/kafka-adapter.fish" "$share/fish/vendor_completions.d/"
@@ -63,7 +63,7 @@ for platform in "${platforms[@]}"; do
   name=kafka-adapter_${version}_${os}_$arch
   mkdir "$stage/$name"
   CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -pgo="${PGO:-off}" -trimpath -ldflags "-s -w -X main.version=$version" -o "$stage/$name/" ./cmd/kafka-adapter
-  cp -R README.md docs examples "$stage/completions" "$stage/$name/"
+  cp -R README.md CHANGELOG.md docs examples "$stage/completions" "$stage/$name/"
   mkdir "$stage/$name/packaging"
   cp -R packaging/deploy "$stage/$name/packaging/"
   find "$stage/$name/examples" -name '*_test.go' -delete

@@ -87,6 +87,7 @@ func mapSchema() *schema {
 		"split":     flagOf("A list gives a message for each item."),
 		"tombstone": flagOf("nil is sent as a null value."),
 		"append":    flagOf("Adds to the file."),
+		"overwrite": flagOf("Lets run replace a file that holds an earlier run's committed work."),
 	}
 	codes := func(text string) *schema {
 		return about(text, either(&schema{Type: "integer"}, list(&schema{Type: "integer"})))
