@@ -22,7 +22,7 @@ func (p *Pool) ErrorTopic(settings *commands.Consumer, watch string) (*ErrorTopi
 	// Whatever could be read must fit, so that no message blocks its partition here.
 	defaults.Delivery.BufferMemory = 2 * header.MaxMessageSize
 	defaults.Connection, defaults.Topics[0].Name = settings.Connection, settings.ErrorTopic
-	target, err := p.Target(defaults)
+	target, err := p.Forwarder(defaults)
 	return &ErrorTopic{target: target, watch: watch}, err
 }
 

@@ -88,6 +88,9 @@ func (k *kafkaSink) sendWave(ctx context.Context, wave int) (err error) {
 		readMessage(body, &m)
 		m.Topic = q.topic
 		q.route.aim(&m)
+		if q.route.forwards {
+			plan.delivery.producer.CompressToFit(m.Topic)
+		}
 		tag := plan.tagBits | unitBits | int64(record)
 		err := plan.delivery.send(ctx, &m, tag)
 		if err == nil || !surveying {

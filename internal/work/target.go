@@ -25,22 +25,34 @@ type route struct {
 	producers *producerPool
 	ackFile   string
 	set       *catchup.Set // under -CU
+	forwards  bool         // see Pool.Forwarder
 }
 
 type routeKey struct {
 	producerKey
-	ackFile string
-	set     setKey
+	ackFile  string
+	set      setKey
+	forwards bool
 }
 
 // Target returns the output that settings describe, which stays open until
 // Release or the pool's Close. It does not connect.
 func (p *Pool) Target(settings *commands.Producer) (*Target, error) {
+	return p.target(settings, false)
+}
+
+// Forwarder is Target for messages that were read from Kafka and are passed on unchanged.
+// Their first producer may have compressed them, so those that do not fit otherwise are compressed again.
+func (p *Pool) Forwarder(settings *commands.Producer) (*Target, error) {
+	return p.target(settings, true)
+}
+
+func (p *Pool) target(settings *commands.Producer, forwards bool) (*Target, error) {
 	encoder, err := p.schemas.Encoder(settings.Schemas)
 	if err != nil {
 		return nil, err
 	}
-	key := routeKey{producerKey: producerKey{settings.Connection, settings.Delivery}, ackFile: settings.AckFile}
+	key := routeKey{producerKey: producerKey{settings.Connection, settings.Delivery}, ackFile: settings.AckFile, forwards: forwards}
 	if settings.CatchUp != "" {
 		key.set = newSetKey(settings.Connection, settings.CatchUp, settings.Topics)
 	}
@@ -63,7 +75,7 @@ func (p *Pool) route(key routeKey) (*route, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &route{producers: pp, ackFile: key.ackFile}
+	r := &route{producers: pp, ackFile: key.ackFile, forwards: key.forwards}
 	r.need(&pp.lease)
 	if key.set.name != "" {
 		set := p.set(p.clusters[key.connection], key.set)

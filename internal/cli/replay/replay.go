@@ -72,7 +72,7 @@ func Run(ctx context.Context, options Options) (Result, error) {
 	}
 	r.bulk = replay.NewBulk(cluster, options.Log)
 	if options.Execute {
-		if r.target, err = pool.Target(output); err != nil {
+		if r.target, err = pool.Forwarder(output); err != nil {
 			return r.result, err
 		}
 		if err = r.target.Connect(ctx); err != nil {

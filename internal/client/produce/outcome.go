@@ -62,11 +62,11 @@ func (p *Producer) settle(b *producerBatch, outcome Outcome, offset int64) {
 // NOT_LEADER_OR_FOLLOWER is not among these: a leader that loses its place
 // while it awaits its followers answers so, and the batch may well survive.
 func surelyUnstored(err error) bool {
-	return isTooLarge(err) || isInvalid(err) || isSequenceError(err) || wire.Is(err,
+	return isTooLarge(err) || isInvalid(err) || isSequenceError(err) || isUnsupportedCodec(err) || wire.Is(err,
 		kafka.InvalidMessage, kafka.UnknownTopicOrPartition, kafka.NotEnoughReplicas, kafka.InvalidTopic,
 		kafka.InvalidRequiredAcks, kafka.TopicAuthorizationFailed, kafka.ClusterAuthorizationFailed,
 		kafka.TransactionalIDAuthorizationFailed, kafka.InvalidProducerEpoch, kafka.ProducerFenced,
-		kafka.InvalidTransactionState, kafka.InvalidProducerIDMapping, kafka.UnsupportedCompressionType)
+		kafka.InvalidTransactionState, kafka.InvalidProducerIDMapping)
 }
 
 func isTooLarge(err error) bool {
@@ -88,7 +88,7 @@ func (p *Producer) handleError(b *producerBatch, err error) {
 	switch {
 	case p.failure != nil:
 		p.giveUp(b)
-	case isTooLarge(err) || isInvalid(err):
+	case isTooLarge(err) || isInvalid(err) || p.refusesFitting(b, err):
 		p.splitOrReject(b, err)
 	case isSequenceError(err):
 		p.handleSequenceError(b, err)
@@ -113,6 +113,10 @@ func (p *Producer) splitOrReject(b *producerBatch, err error) {
 		}
 		p.split(b)
 	case b.part.queue[0] != b: // those ahead of it get their turn first
+	case p.refusesFitting(b, err):
+		p.reject(b, needsPlainLimit(b, err))
+	case isTooLarge(err) && p.fitted[b.part.id.Topic]:
+		p.fitOrReject(b, err)
 	case isTooLarge(err):
 		p.noteTooLarge(b, err)
 		p.reject(b, tooLargeError(b, err))

@@ -20,6 +20,7 @@ const (
 type producerBatch struct {
 	batch.Builder
 	part    *partition
+	codec   batch.Codec
 	tags    []int64
 	room    int // the size up to which Send may add without asking
 	charged int // bytes counted against the memory bound
@@ -66,7 +67,7 @@ func (p *Producer) newBatch(part *partition, builder batch.Builder, created time
 	if n := len(p.spare); n > 0 {
 		b, p.spare = p.spare[n-1], p.spare[:n-1]
 	}
-	*b = producerBatch{Builder: builder, part: part, tags: b.tags[:0], charged: builder.Capacity(), created: created}
+	*b = producerBatch{Builder: builder, part: part, codec: p.config.Codec, tags: b.tags[:0], charged: builder.Capacity(), created: created}
 	p.memory += b.charged
 	p.unsettled++
 	return b

@@ -89,6 +89,7 @@ type Producer struct {
 	grantedTimeout       time.Duration // the transaction timeout of the latest identity
 	strays               strays
 	survey               survey
+	fitted               map[string]bool    // this round's topics; see CompressToFit
 	stopAddingPartitions context.CancelFunc // ends the manager's request, if it has one out
 }
 
@@ -97,7 +98,7 @@ func New(c *cluster.Cluster, config Config) *Producer {
 	p := &Producer{
 		cluster: c, config: config,
 		manage: cluster.NewSignal(), settled: cluster.NewSignal(),
-		topics: map[string]*topic{}, senders: map[int32]*sender{},
+		topics: map[string]*topic{}, senders: map[int32]*sender{}, fitted: map[string]bool{},
 		strays:   strays{partitions: map[*partition]bool{}, groups: map[string]bool{}},
 		identity: identity{id: -1, epoch: -1},
 	}
@@ -127,6 +128,7 @@ func (p *Producer) Begin(ctx context.Context, report func(Result)) error {
 	defer p.mu.Unlock()
 	p.report, p.failure, p.lastTopic, p.now = report, nil, nil, 0
 	p.survey = survey{}
+	clear(p.fitted)
 	p.round++
 	return nil
 }

@@ -35,11 +35,11 @@ func (s *sender) build(r *produceRequest) error {
 	size := 512
 	for i, b := range r.batches {
 		var scratch *buffer.Buffer
-		if s.config.Codec != batch.None {
+		if b.codec != batch.None {
 			scratch = buffer.Get(b.Size())
 			r.scratch = append(r.scratch, scratch)
 		}
-		records, err := b.Seal(b.producer, s.config.Codec, scratch)
+		records, err := b.Seal(b.producer, b.codec, scratch)
 		if err != nil {
 			return err
 		}

@@ -54,10 +54,14 @@ func (p *Producer) Send(ctx context.Context, m *header.Message, tag int64) error
 	part, size := t.place(m, p.config.RoundRobin), batch.MaxRecordSize(m)
 	b := part.open
 	if b == nil || b.Size()+size > b.room {
-		var err error
-		if b, err = p.makeRoom(ctx, part, size, tag); err != nil {
+		codec, err := p.admit(m, size, tag)
+		if err != nil {
 			return err
 		}
+		if b, err = p.makeRoom(ctx, part, size); err != nil {
+			return err
+		}
+		b.codec = codec
 	}
 	timestamp := m.Timestamp
 	if timestamp <= 0 {
@@ -78,10 +82,7 @@ func (p *Producer) readClock() int64 {
 }
 
 // makeRoom returns the partition's open batch, grown or new, with size bytes free.
-func (p *Producer) makeRoom(ctx context.Context, part *partition, size int, tag int64) (*producerBatch, error) {
-	if err := p.checkSize(batch.HeaderSize+size, tag); err != nil {
-		return nil, err
-	}
+func (p *Producer) makeRoom(ctx context.Context, part *partition, size int) (*producerBatch, error) {
 	for p.failure == nil {
 		if ctx.Err() != nil {
 			p.fail(ctx.Err())

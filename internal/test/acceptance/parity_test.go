@@ -239,7 +239,7 @@ var parityCases = []parityCase{
 }
 
 // tooBadToSetAside fails the map before its output is sent, and is too large for the error topic.
-var tooBadToSetAside = "bad" + strings.Repeat("x", 5000)
+var tooBadToSetAside = "bad" + noise(5000)
 
 func programInput(commands string) string { return `inputs: [{kafka: "%from% ` + commands + `"}]` }
 

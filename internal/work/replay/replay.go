@@ -179,7 +179,7 @@ func (s *Shelf) queue(ctx context.Context, unit *work.Unit, original *header.Mes
 		return err
 	}
 	output.Connection, output.Delivery.CreateTopics, output.Delivery.BufferMemory = s.connection, false, 2*header.MaxMessageSize
-	target, err := s.pool.Target(output)
+	target, err := s.pool.Forwarder(output)
 	if err == nil {
 		err = target.Connect(ctx)
 	}
