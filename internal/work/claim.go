@@ -115,10 +115,15 @@ func (f *Feed) claimOnce(ctx context.Context, carried Offsets) (*Claim, error) {
 // prepare finds where partitions start, and readies the outputs for them. Adds is as in a Takeover.
 func (c *Claim) prepare(ctx context.Context, partitions []Partition, carried Offsets, adds bool) (err error) {
 	f := c.feed
-	if c.Starts, c.ends, err = c.findStarts(ctx, partitions, c.counts, carried); err != nil {
-		return err
+	c.Starts, c.ends, err = c.findStarts(ctx, partitions, c.counts, carried)
+	if err == nil {
+		err = c.takeOver(ctx, adds)
 	}
-	if err := c.takeOver(ctx, adds); err != nil {
+	if cluster.IsGone(err) { // the group must share out what is left
+		c.revoke()
+		return ErrRebalanced
+	}
+	if err != nil {
 		return err
 	}
 	f.mu.Lock()
@@ -161,12 +166,14 @@ func (c *Claim) acquire(ctx context.Context, counts map[string]int) ([]Partition
 	return partitions, err
 }
 
-// recount looks at the topics again after a join, which may have taken long. A member that joins
-// before its leader has noticed a smaller successor is given its old partitions, and drops those that are gone.
+// recount looks at the topics again after a join, which may have taken long. A leader that has not noticed
+// a deletion or a smaller successor still shares out the old partitions, so a follower drops those that are gone.
 func (c *Claim) recount(ctx context.Context, partitions []Partition) ([]Partition, map[string]int, error) {
 	counts, err := c.feed.countPartitions(ctx)
 	return slices.DeleteFunc(slices.Clone(partitions), func(p Partition) bool {
-		return c.sharedOut() == nil && c.feed.isRecreated(p.Topic) && int(p.Index) >= counts[p.Topic]
+		count := counts[p.Topic]
+		gone := count == 0 || c.feed.isRecreated(p.Topic) && int(p.Index) >= count
+		return gone && c.sharedOut() == nil
 	}), counts, err
 }
 
@@ -219,7 +226,7 @@ func (c *Claim) watchPartitions(ctx context.Context) {
 			count, id := len(topic.Partitions), c.ids[topic.Name]
 			switch {
 			case topic.ID.Differs(id):
-				c.supersede(topic)
+				c.supersede(ctx, topic)
 			case reads && began == 0 && count > 0, began > 0 && topic.ID.Known() && !id.Known():
 				c.revoke()
 			case count > counts[topic.Name] && !c.incremental():

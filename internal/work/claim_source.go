@@ -132,6 +132,9 @@ func (s *claimSource) trackPausedEnds(ctx context.Context) {
 		if cancel(); ctx.Err() != nil {
 			return
 		}
+		if s.noticeGone(ctx, err) {
+			return
+		}
 		s.mu.Lock()
 		s.endsErr = err
 		for p, end := range ends {

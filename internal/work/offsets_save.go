@@ -1,6 +1,7 @@
 package work
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,10 +51,26 @@ func (c *Claim) store(ctx context.Context, offsets Offsets) (err error) {
 	return err
 }
 
-// asOwner has write commit offsets under the claim's identity, once or until that is the current one.
+// asOwner calls write with this member's id and generation. If a rebalance changes the generation meanwhile, it calls
+// write again with the new one. If a topic turns out to be deleted, it calls write again without that topic's offsets.
 func (c *Claim) asOwner(ctx context.Context, offsets Offsets, write func(group.Identity, group.Entries) error) error {
-	entries := c.entries(offsets)
-	c.dropDeletedMatches(ctx, entries)
+	for left := maps.Clone(offsets); ; {
+		err := c.writeOffsets(ctx, c.entries(left), write)
+		if !c.noticeGone(ctx, err) {
+			return err
+		}
+		before := len(left)
+		c.dropOutdated(left)
+		switch len(left) {
+		case before: // the coordinator has not confirmed the claim
+			return cmp.Or(ctx.Err(), error(ErrRebalanced))
+		case 0:
+			return nil
+		}
+	}
+}
+
+func (c *Claim) writeOffsets(ctx context.Context, entries group.Entries, write func(group.Identity, group.Entries) error) error {
 	if c.assignment == nil {
 		return write(group.Outsider(c.feed.settings.Group), entries)
 	}

@@ -152,46 +152,25 @@ func (c *Claim) watchMatches(ctx context.Context) {
 		pause = min(pause, time.Second)
 	}
 	for cluster.Sleep(ctx, pause) {
-		_, _ = c.checkMatches(ctx) // an outage shows in the fetcher
+		_ = c.checkMatches(ctx) // an outage shows in the fetcher
 	}
 }
 
-// checkMatches revokes the claim if the patterns now match other topics, and returns those that were deleted.
-func (c *Claim) checkMatches(ctx context.Context) (gone []string, err error) {
+// checkMatches revokes the claim if the patterns now match other topics.
+func (c *Claim) checkMatches(ctx context.Context) error {
 	if !HasPattern(c.feed.settings.Topics) {
-		return nil, nil
+		return nil
 	}
 	earlier := c.matches.names()
 	now, gone, err := c.feed.listMatches(ctx, earlier)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, name := range gone {
-		c.supersede(cluster.Topic{Name: name}) // Kafka would refuse its offsets
+		c.supersede(ctx, cluster.Topic{Name: name}) // Kafka would refuse its offsets
 	}
 	if !slices.Equal(now.names(), earlier) || now.unmatched != c.matches.unmatched {
 		c.revoke()
 	}
-	return gone, nil
-}
-
-// dropDeletedMatches removes from a commit the matches that were deleted while their messages were at
-// work. The coordinator would refuse them as it does a topic that it has yet to hear of, so the
-// commit would be tried until its timeout, and hold up all the other topics.
-func (c *Claim) dropDeletedMatches(ctx context.Context, entries group.Entries) {
-	if !HasPattern(c.feed.settings.Topics) || len(entries) == 0 {
-		return
-	}
-	names := cluster.TopicNames(cluster.Sorted(entries))
-	c.feed.cluster.Forget(names...)
-	topics, err := c.feed.cluster.Lookup(ctx, names, false)
-	if err != nil { // an outage shows in the commit
-		return
-	}
-	for name, topic := range topics {
-		if topic.Missing() && !isNamed(c.feed.settings.Topics, name) {
-			c.supersede(topic)
-			maps.DeleteFunc(entries, func(p Partition, _ group.Entry) bool { return p.Topic == name })
-		}
-	}
+	return nil
 }

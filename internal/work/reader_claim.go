@@ -58,11 +58,10 @@ func (r *Reader) attend(ctx context.Context) error {
 // findEnds begins another GET under -LSN 0. Its partitions may all be paused, so
 // that no fetch would notice a re-created topic, whose ends mean nothing to this claim.
 func (r *Reader) findEnds(ctx context.Context, revoked bool) error {
-	gone, err := r.claim.checkMatches(ctx)
-	if err != nil {
+	if err := r.claim.checkMatches(ctx); err != nil {
 		return err
 	}
-	partitions := slices.DeleteFunc(cluster.Sorted(r.claim.Starts), func(p Partition) bool { return slices.Contains(gone, p.Topic) })
+	partitions := slices.DeleteFunc(cluster.Sorted(r.claim.Starts), r.claim.isSuperseded)
 	if len(partitions) > 0 {
 		topics, err := r.feed.cluster.Topics(ctx, cluster.TopicNames(partitions)...)
 		if err != nil {
@@ -70,7 +69,7 @@ func (r *Reader) findEnds(ctx context.Context, revoked bool) error {
 		}
 		for _, topic := range topics {
 			if topic.ID.Differs(r.claim.ids[topic.Name]) {
-				r.claim.supersede(topic)
+				r.claim.supersede(ctx, topic)
 				partitions = slices.DeleteFunc(partitions, func(p Partition) bool { return p.Topic == topic.Name })
 			}
 		}
@@ -79,6 +78,9 @@ func (r *Reader) findEnds(ctx context.Context, revoked bool) error {
 		return r.attend(ctx)
 	}
 	ends, err := r.feed.cluster.ListOffsets(ctx, partitions, cluster.Latest, !r.settings.ReadUncommitted)
+	if r.claim.noticeGone(ctx, err) {
+		return r.attend(ctx)
+	}
 	if err == nil {
 		r.readUpTo(ends)
 	}

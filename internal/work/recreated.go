@@ -1,6 +1,8 @@
 package work
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"maps"
 
@@ -87,12 +89,38 @@ func (f *Feed) isRecreated(topic string) bool {
 	return f.recreated[topic]
 }
 
-// supersede ends a claim, one of whose topics has a successor.
-func (c *Claim) supersede(successor cluster.Topic) {
+// supersede ends a claim, one of whose topics was deleted. Successor is what has that name now, and may be missing.
+//
+// Commits then leave out the offsets that Kafka would refuse, and without an offset nothing
+// checks the member's generation. So the coordinator is asked first. If the partitions are
+// still this member's after the deletion, no other can have done the same work.
+func (c *Claim) supersede(ctx context.Context, successor cluster.Topic) {
+	defer c.revoke()
+	if c.assignment != nil && !c.assignment.Confirm(ctx) {
+		return
+	}
 	c.feed.mu.Lock()
+	defer c.feed.mu.Unlock()
 	c.successors[successor.Name] = len(successor.Partitions)
-	c.feed.mu.Unlock()
-	c.revoke()
+}
+
+// noticeGone supersedes the topics of partitions that a request has found deleted. It reports whether err says so.
+func (c *Claim) noticeGone(ctx context.Context, err error) bool {
+	gone, ok := errors.AsType[*cluster.GoneError](err)
+	if !ok {
+		return false
+	}
+	for _, topic := range gone.Topics {
+		c.supersede(ctx, topic)
+	}
+	return true
+}
+
+func (c *Claim) isSuperseded(p Partition) bool {
+	c.feed.mu.Lock()
+	defer c.feed.mu.Unlock()
+	_, superseded := c.successors[p.Topic]
+	return superseded
 }
 
 // dropOutdated removes the offsets in deleted topics that must not be stored: those

@@ -49,7 +49,7 @@ func (c *Claim) keepFresh(ctx context.Context) {
 	}
 	interval := max(min(refreshInterval, f.settings.Connection.MetadataMaxAge), time.Second)
 	refresh := func(ctx context.Context) {
-		if err := c.refresh(ctx, interval); err != nil && ctx.Err() == nil {
+		if err := c.refresh(ctx, interval); err != nil && !c.noticeGone(ctx, err) && ctx.Err() == nil {
 			// An outage shows in the reading, and a lost right or -TID in the next commit.
 			f.cluster.Trace().Warn("cannot store unchanged offsets again", "error", err)
 		}

@@ -193,7 +193,7 @@ func (f *Feed) checkStarts(ctx context.Context, starts, ends Offsets) (Offsets, 
 // relocateWhileReading is the fetcher's Relocate.
 func (c *Claim) relocateWhileReading(ctx context.Context, d fetch.Displacement) (Position, error) {
 	if d.Successor != nil {
-		c.supersede(*d.Successor)
+		c.supersede(ctx, *d.Successor)
 		return d.Position, fetch.ErrPark
 	}
 	position, err := c.feed.relocate(ctx, d)
