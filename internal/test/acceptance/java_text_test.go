@@ -99,10 +99,10 @@ func TestEBCDICAgreesWithJava(t *testing.T) {
 		must(t, err)
 		// Java's own pages differ on which of 0x15 and 0x25 ends a line. Here both do.
 		theirs := strings.ReplaceAll(string(fromHex(t, answer)), "\u0085", "\n")
-		if got, err := encoding.Decode(t.Context(), all); err != nil || string(got) != theirs {
+		if got, err := encoding.Decode(all); err != nil || string(got) != theirs {
 			t.Errorf("%s: got %q, %v, and Java %q", name, got, err, theirs)
 		}
-		exact, err := encoding.KeepingNEL().Decode(t.Context(), all)
+		exact, err := encoding.KeepingNEL().Decode(all)
 		must(t, err)
 		if again, err := encoding.Finish(exact, 0, false); err != nil || string(again) != string(all) {
 			t.Errorf("%s: written again, the bytes are %x, %v", name, again, err)
