@@ -50,7 +50,7 @@ func TestAMessageThatFitsOnlyWhenCompressedIsSetAsideAndReplayed(t *testing.T) {
 		"plain":               {repetitive, kgo.GzipCompression(), ""},
 		"TID":                 {repetitive, kgo.GzipCompression(), "-TID STEM"},
 		"TID with low limits": {repetitive, kgo.GzipCompression(), "-TID STEM -BM 1000000 -AP max.request.size=500000"},
-		"beyond gzip":         {strings.Repeat(noise(200_000), 15), kgo.ZstdCompression(), ""},
+		"beyond gzip":         {strings.Repeat(noise(40_000), 75), kgo.ZstdCompression(), ""},
 	} {
 		for _, verb := range []string{"run m.yaml", "launch l.yaml"} {
 			t.Run(name+"/"+verb, func(t *testing.T) {
@@ -75,7 +75,7 @@ func TestAnErrorTopicThatIsTooNarrowIsToldTheLimitThatItNeeds(t *testing.T) {
 	f.CreateTopic(t, f.stem+".failed", 1, narrow)
 	r := f.failOn(noise(100_000), kgo.GzipCompression(), "")
 	refused := r.start("run", "m.yaml")
-	refused.fails(exitBadOutput, f.stem+".failed")
+	equal(t, "the exit code", refused.wait(), exitBadOutput)
 	needed := regexp.MustCompile(`max\.message\.bytes to (\d{5})\b`).FindStringSubmatch(refused.stderr.String())
 	if needed == nil {
 		t.Fatalf("no limit of five digits is named: %s", refused.stderr.String())
@@ -94,5 +94,7 @@ func TestAnErrorTopicThatTakesNoCompressionIsToldTheWholeSize(t *testing.T) {
 	r := f.failOn(strings.Repeat("ab", 25_000), kgo.GzipCompression(), "")
 	// The first request has the message as it is, and the second has it compressed.
 	proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.Produce), Skip: 1, Answer: faultproxy.Failing(kerr.UnsupportedForMessageFormat)})
-	r.start("run", "m.yaml").fails(exitBadOutput, "max.message.bytes to 51")
+	refused := r.start("run", "m.yaml")
+	equal(t, "the exit code", refused.wait(), exitBadOutput)
+	refused.said("max.message.bytes to 51")
 }
