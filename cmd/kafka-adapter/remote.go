@@ -11,7 +11,7 @@ import (
 // remoteOptions are those of the verbs that call a running launcher.
 type remoteOptions struct {
 	Address   string `default:"127.0.0.1:5015" placeholder:"HOST:PORT" help:"Where the launcher listens, or a URL. The default is 127.0.0.1:5015."`
-	TokenFile string `placeholder:"FILE" help:"Read the launcher's token from this file, not from KAFKA_ADAPTER_TOKEN."`
+	TokenFile string `placeholder:"FILE" help:"Read the launcher's token from this file, not from KAFKA_ADAPTER_TOKEN. A token that your own launcher has made is found without either."`
 }
 
 // watchChoice is the argument of pause and resume.

@@ -9,7 +9,8 @@ import (
 
 type statusVerb struct {
 	remoteOptions
-	JSON bool `help:"Print everything as JSON, with each partition and the recent failures."`
+	JSON bool `xor:"output" help:"Print everything as JSON, with each partition and the recent failures."`
+	Link bool `xor:"output" help:"Print a link that signs in to the status page. It holds the token."`
 }
 
 func (statusVerb) Help() string {
@@ -19,6 +20,7 @@ answers, and 12 if it does not or refuses the token.
 Examples:
 
 	kafka-adapter status
+	kafka-adapter status --link
 	kafka-adapter status --address billing-2:5015 --token-file token.txt --json`
 }
 
@@ -26,6 +28,13 @@ func (v *statusVerb) Run(ctx context.Context, con *console.Console) error {
 	client, err := remote.NewClient(v.Address, v.TokenFile)
 	if err != nil {
 		return err
+	}
+	if v.Link {
+		link, err := client.Link(ctx)
+		if err != nil {
+			return err
+		}
+		return con.Printf("%s\n", link)
 	}
 	report, err := client.Status(ctx)
 	if err != nil {

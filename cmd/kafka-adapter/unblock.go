@@ -32,7 +32,7 @@ func (o *remoteOptions) act(ctx context.Context, method, route string, query url
 type showVerb struct{ blockageChoice }
 
 func (showVerb) Help() string {
-	return `It prints the message as get --format json would. The launcher must have a token.
+	return `It prints the message as get --format json would.
 
 Example:
 
@@ -50,8 +50,7 @@ func (v *showVerb) Run(ctx context.Context, con *console.Console) error {
 type retryVerb struct{ blockageChoice }
 
 func (retryVerb) Help() string {
-	return `A blocked message is tried again by itself, at most 30 s apart. This ends the wait. The launcher
-must have a token.
+	return `A blocked message is tried again by itself, at most 30 s apart. This ends the wait.
 
 Example:
 
@@ -72,8 +71,7 @@ type skipVerb struct {
 }
 
 func (skipVerb) Help() string {
-	return `The message is tried once more, and skipped if it fails again. The group runs on. The launcher must
-have a token.
+	return `The message is tried once more, and skipped if it fails again. The group runs on.
 
 Example:
 
@@ -101,11 +99,11 @@ func (v *skipVerb) Run(ctx context.Context, con *console.Console) error {
 type reloadVerb struct{ remoteOptions }
 
 func (reloadVerb) Help() string {
-	return `It does what SIGHUP does, and says whether the files were accepted. The launcher must have a token.
+	return `It does what SIGHUP does, and says whether the files were accepted.
 
 Example:
 
-	kafka-adapter reload --token-file token.txt`
+	kafka-adapter reload`
 }
 
 func (v *reloadVerb) Run(ctx context.Context, con *console.Console) error {

@@ -22,8 +22,17 @@ type tab struct {
 	ctx context.Context
 }
 
-// browse opens a site's page. A script error or a breach of the page's policy fails the test.
+// browse opens a site's page, and signs in by a link if the site has made its own token.
 func browse(t *testing.T, s *site) *tab {
+	t.Helper()
+	if own := s.OwnToken(); own != "" {
+		return browseTo(t, "http://"+s.Addr()+"/#token="+own)
+	}
+	return browseTo(t, "http://"+s.Addr())
+}
+
+// browseTo opens a page. A script error or a breach of the page's policy fails the test.
+func browseTo(t *testing.T, address string) *tab {
 	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(findChromium(t)), chromedp.DisableGPU, chromedp.StartTimeout(kafkatest.Patience),
@@ -52,7 +61,7 @@ func browse(t *testing.T, s *site) *tab {
 			}
 		}
 	})
-	b.do(chromedp.Navigate("http://" + s.Addr()))
+	b.do(chromedp.Navigate(address))
 	return b
 }
 

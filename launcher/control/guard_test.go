@@ -39,6 +39,7 @@ func TestOtherOriginsChangeNothing(t *testing.T) {
 		{"Host": "localhost.elsewhere.example:5015"},
 		{"Host": "127.0.0.1.elsewhere.example"},
 	} {
+		with["Authorization"] = "Bearer " + s.token
 		s.changesNothing("POST", "", with, "", http.StatusForbidden)
 	}
 	for _, route := range []string{"/", "/status", "/history", "/metrics"} {
@@ -47,7 +48,7 @@ func TestOtherOriginsChangeNothing(t *testing.T) {
 		}
 	}
 	for _, host := range []string{s.Addr(), "localhost:8000", "LOCALHOST", "[::1]:8000", "[::1]"} {
-		if code, text := s.send("POST /pause", headers{"Host": host, "Origin": "http://" + host}, ""); code != http.StatusOK {
+		if code, text := s.send("POST /pause", headers{"Host": host, "Origin": "http://" + host, "Authorization": "Bearer " + s.token}, ""); code != http.StatusOK {
 			t.Errorf("its own page at %s: %d %s", host, code, text)
 		}
 	}
@@ -79,13 +80,14 @@ func TestWithoutTheTokenOnlyTheProbesAnswer(t *testing.T) {
 
 func TestASlipInNamingAWatchChangesNothing(t *testing.T) {
 	s := serveOneWatch(t, "")
+	with := headers{"Authorization": "Bearer " + s.token}
 	for _, query := range []string{"?watch=", "?name=billing", "?billing", "?watch=billing&watch=other", "?watch=%zz", "?watch=billing;"} {
-		s.changesNothing("POST", query, nil, "", http.StatusBadRequest)
+		s.changesNothing("POST", query, with, "", http.StatusBadRequest)
 	}
-	s.changesNothing("POST", "", nil, "watch=billing", http.StatusBadRequest)
-	s.changesNothing("POST", "?watch=biling", nil, "", http.StatusNotFound)
-	s.changesNothing("POST", "/billing", nil, "", http.StatusNotFound)
-	s.changesNothing("GET", "", nil, "", http.StatusMethodNotAllowed)
+	s.changesNothing("POST", "", with, "watch=billing", http.StatusBadRequest)
+	s.changesNothing("POST", "?watch=biling", with, "", http.StatusNotFound)
+	s.changesNothing("POST", "/billing", with, "", http.StatusNotFound)
+	s.changesNothing("GET", "", with, "", http.StatusMethodNotAllowed)
 }
 
 func TestTheTokenCanBeChanged(t *testing.T) {

@@ -17,6 +17,8 @@ type Report struct {
 	Started time.Time `json:"started"`
 	// RefusedReload is nil unless the latest reload was refused.
 	RefusedReload *RefusedReload `json:"refused_reload,omitempty"`
+	// Limited is true if the caller lacks the token, so that reasons and the names of files are hidden.
+	Limited bool `json:"limited,omitempty"`
 	launcher.Status
 }
 

@@ -1,6 +1,7 @@
 package control_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -77,7 +78,7 @@ func serve(t *testing.T, l control.Launcher, token string) *site {
 	server, err := control.Listen(l, control.Settings{Listen: "127.0.0.1:0", Token: token}, slog.New(slog.NewTextHandler(log, nil)))
 	must(t, err)
 	t.Cleanup(server.Close)
-	return &site{Server: server, t: t, token: token, log: log}
+	return &site{Server: server, t: t, token: cmp.Or(token, server.OwnToken()), log: log}
 }
 
 func (s *site) logger() *slog.Logger { return slog.New(slog.NewTextHandler(s.log, nil)) }

@@ -18,8 +18,15 @@ import (
 )
 
 func (s *Server) routes() http.Handler {
+	metrics := metricsHandler(s.launcher)
+	limited := http.NewServeMux()
+	limited.Handle("GET /metrics", metrics)
+	limited.HandleFunc("GET /status", s.serveLimitedStatus)
+	limited.HandleFunc("GET /history", s.serveHistory)
+	limited.HandleFunc("/", askForToken)
+
 	private := http.NewServeMux()
-	private.Handle("GET /metrics", metricsHandler(s.launcher))
+	private.Handle("GET /metrics", metrics)
 	private.HandleFunc("GET /status", s.serveStatus)
 	private.HandleFunc("GET /history", s.serveHistory)
 	private.Handle("POST /pause", s.change("asked to pause", s.launcher.Pause))
@@ -37,8 +44,8 @@ func (s *Server) routes() http.Handler {
 	all.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { probe(w, true) })
 	all.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) { probe(w, s.launcher.Status().Ready) })
 	// The page holds no data, so it serves as the refusal too, and asks for the token.
-	all.Handle("GET /{$}", s.guard.protect(page.withStatus(http.StatusOK), page.withStatus(http.StatusUnauthorized)))
-	all.Handle("/", s.guard.protect(private, http.HandlerFunc(askForToken)))
+	all.Handle("GET /{$}", s.guard.protect(page.withStatus(http.StatusOK), page.withStatus(http.StatusOK), page.withStatus(http.StatusUnauthorized)))
+	all.Handle("/", s.guard.protect(private, limited, http.HandlerFunc(askForToken)))
 	return withSafeHeaders(all)
 }
 
@@ -51,12 +58,20 @@ func probe(w http.ResponseWriter, ok bool) {
 	_, _ = io.WriteString(w, "ok\n")
 }
 
-func (s *Server) serveStatus(w http.ResponseWriter, _ *http.Request) {
+func (s *Server) report() *Report {
 	host, _ := os.Hostname() // it is only a label
 	status := s.launcher.Status()
-	answer(w, http.StatusOK, Report{
+	return &Report{
 		Version: controlapi.Version, Host: host, Time: time.Now(), Started: s.started, RefusedReload: s.refusedReload.Load(), Status: status,
-	})
+	}
+}
+
+func (s *Server) serveStatus(w http.ResponseWriter, _ *http.Request) {
+	answer(w, http.StatusOK, s.report())
+}
+
+func (s *Server) serveLimitedStatus(w http.ResponseWriter, _ *http.Request) {
+	answer(w, http.StatusOK, s.report().limited())
 }
 
 func (s *Server) serveHistory(w http.ResponseWriter, r *http.Request) {

@@ -8,7 +8,7 @@
 //	GET  /status               a Report
 //	GET  /, /history           the page, and the points of its charts
 //	POST /pause, /resume       every watch, or one with ?watch=NAME
-//	GET  /message              a blocked message; this and the rest need a token to be set
+//	GET  /message              a blocked message
 //	POST /retry, /skip         act on it
 //	GET  /errors               what a watch has set aside in a topic
 //	GET  /errors/message       one of those
@@ -49,6 +49,10 @@ type Settings struct {
 	Listen string
 	// Token, if set, must come with every request but the probes, as
 	// "Authorization: Bearer TOKEN". Off loopback it is required.
+	//
+	// Without one the server makes its own: see Server.OwnToken. It is kept in a file that
+	// only this user can read, where kafka-adapter's verbs find it. A caller without that
+	// token gets the page, the metrics and a Report that is Limited, and changes nothing.
 	Token string
 }
 
@@ -61,6 +65,9 @@ type Server struct {
 	guard    guard
 	history  history
 	started  time.Time
+
+	ownMu sync.Mutex
+	own   ownToken
 
 	reload        atomic.Pointer[func() error]
 	reloading     sync.Mutex
@@ -82,7 +89,6 @@ func Listen(l Launcher, settings Settings, log *slog.Logger) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{launcher: l, log: cmp.Or(log, slog.Default()), listener: listener, started: time.Now()}
-	s.guard.setToken(settings.Token)
 	s.http = &http.Server{
 		Handler:           s.routes(),
 		ReadHeaderTimeout: 5 * time.Second,
@@ -93,9 +99,10 @@ func Listen(l Launcher, settings Settings, log *slog.Logger) (*Server, error) {
 		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
 	s.serving, s.stop = context.WithCancel(context.Background())
+	s.useToken(settings.Token)
 	s.running.Go(func() { s.history.follow(s.serving, l) })
 	s.running.Go(s.serve)
-	s.log.Info("listening", "address", "http://"+s.Addr(), "needs_token", settings.Token != "")
+	s.log.With("address", "http://"+s.Addr()).Info("listening", s.tokenAttrs()...)
 	return s, nil
 }
 
@@ -121,20 +128,10 @@ func (s *Server) serve() {
 // Addr returns the host and port that the server listens on.
 func (s *Server) Addr() string { return s.listener.Addr().String() }
 
-// SetToken replaces Settings.Token at once. After an error the old one still holds.
-func (s *Server) SetToken(token string) error {
-	if _, err := controlapi.ListenAddress(s.Addr(), token); err != nil {
-		return err
-	}
-	if s.guard.setToken(token) {
-		s.log.Info("the token has changed", "needs_token", token != "")
-	}
-	return nil
-}
-
 // Close stops the server and waits for it.
 func (s *Server) Close() {
 	s.stop()
+	s.dropOwnToken() // while the address is still ours, since a successor's file has the same name
 	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
 	if s.http.Shutdown(ctx) != nil {

@@ -82,15 +82,8 @@ func TestThePageTellsTheTruth(t *testing.T) {
 	b.enter("#watch-late input", "\bclicks-v2:13-0")
 	b.await("#watch-late tbody th", "13")
 
-	t.Log("Without a token, it says how to set one.")
-	b.answer(true, "")
-	b.click("#watch-blocked .show")
-	b.await("#watch-blocked .result", "KAFKA_ADAPTER_TOKEN")
-	b.click("#reload")
-	b.await("#outcome", "KAFKA_ADAPTER_TOKEN")
-	b.click("#outcome button")
-
 	t.Log("Focus goes on from Pause all, and a banner goes when it is no longer true.")
+	b.answer(true, "")
 	b.click("#pause-all")
 	b.await("#resume-all:focus", "Resume all")
 	l.failing.Store(true)
@@ -131,6 +124,7 @@ func TestThePageTellsTheTruth(t *testing.T) {
 		return err
 	})
 	b.await("#restarted", "counters began again")
+	b.await("#stale-token", "a new one at each start")
 }
 
 func TestAFrozenBrokerShowsBeforeAnyRequestTimesOut(t *testing.T) {

@@ -22,16 +22,8 @@ type unblocker interface {
 }
 
 // action serves a route that shows a message's content or changes what is done with one.
-// Any user of the machine can reach a launcher that has no token, so it offers none of these.
 func (s *Server) action(act func(*http.Request) (controlapi.Outcome, error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if s.guard.digest.Load() == nil {
-			answer(w, http.StatusForbidden, controlapi.Refusal{
-				Error: "this needs a launcher with a token",
-				Hint:  "set token in its file and send it SIGHUP, or start it with KAFKA_ADAPTER_TOKEN",
-			})
-			return
-		}
 		outcome, err := act(r)
 		status := http.StatusConflict
 		switch {

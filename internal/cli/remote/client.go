@@ -30,7 +30,7 @@ type Client struct {
 
 // NewClient returns a client for the launcher at an address as in its listen,
 // or at a URL if a reverse proxy stands before it. With no token file, the token
-// is the environment's.
+// is the environment's, or else the one that this user's launcher at that address has made.
 func NewClient(address, tokenFile string) (*Client, error) {
 	token, err := readToken(tokenFile)
 	if err != nil {
@@ -40,6 +40,11 @@ func NewClient(address, tokenFile string) (*Client, error) {
 	if !ok { // not quoted, since a URL may hold a password
 		return nil, fault.Refuse("the launcher's address is not valid",
 			"write HOST:PORT, such as 127.0.0.1:5015, or an http or https URL without a user or a query")
+	}
+	if token == "" {
+		if own, address := controlapi.FindToken(base.Host); own != "" {
+			token, base.Host = own, address
+		}
 	}
 	// The token goes to this address alone: through no proxy, and after no redirect.
 	client := &http.Client{
@@ -65,6 +70,23 @@ func baseURL(address string) (*url.URL, bool) {
 // Status returns the launcher's condition.
 func (c *Client) Status(ctx context.Context) (*control.Report, error) {
 	return c.call(ctx, http.MethodGet, "status", "")
+}
+
+// Link returns the address of the status page, with the token that signs in there.
+func (c *Client) Link(ctx context.Context) (string, error) {
+	report, err := c.Status(ctx)
+	if err != nil {
+		return "", err
+	}
+	if report.Limited {
+		return "", c.tokenRefused()
+	}
+	return strings.TrimSuffix(c.base.String(), "/") + "/#" + url.Values{"token": {c.token}}.Encode(), nil
+}
+
+func (c *Client) tokenRefused() error {
+	return fault.Hint(fault.New(fault.SourceDown, "the launcher at %s refuses: the token is missing or wrong", c.base.Host),
+		"put its token in %s, or name a file that holds it with --token-file; if it was given none, call it without either as the user that runs it", tokenVariable)
 }
 
 // Change is what a launcher can be asked to do with a watch.
@@ -154,8 +176,7 @@ func (c *Client) read(response *http.Response) (*reply, error) {
 	err := json.NewDecoder(io.LimitReader(response.Body, maxAnswer)).Decode(&body)
 	switch code := response.StatusCode; {
 	case code == http.StatusUnauthorized:
-		return nil, fault.Hint(fault.New(fault.SourceDown, "the launcher at %s refuses: the token is missing or wrong", c.base.Host),
-			"put its token in %s, or name a file that holds it with --token-file", tokenVariable)
+		return nil, c.tokenRefused()
 	case (code == http.StatusNotFound || code == http.StatusBadRequest) && body.Hint != "":
 		return nil, fault.Refuse(body.Error, body.Hint)
 	case code != http.StatusOK && body.Error != "":

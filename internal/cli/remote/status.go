@@ -29,6 +29,9 @@ func PrintStatus(con *console.Console, report *control.Report) error {
 	if refused := report.RefusedReload; refused != nil {
 		notes += console.Printable("a reload was refused "+wholeSeconds(report.Time.Sub(refused.Time).Seconds())+" ago: "+refused.Reason) + "\n"
 	}
+	if report.Limited {
+		notes += "reasons are hidden without the launcher's token; run this as the launcher's user, or give --token-file\n"
+	}
 	err := con.Table([]string{"WATCH", "STATE", "FOR", "PARTITIONS", "EVENTS", "FAILURES", "ERROR-TOPIC", "LAG", "BEHIND"}, rows)
 	if err != nil || notes == "" {
 		return err

@@ -89,13 +89,14 @@ func call(t *testing.T, server *control.Server, method, path string) string {
 	request, err := http.NewRequest(method, "http://"+server.Addr()+path, nil)
 	must(t, err)
 	request.Close = true
+	request.Header.Set("Authorization", "Bearer "+server.OwnToken())
 	response, err := http.DefaultClient.Do(request)
 	must(t, err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	must(t, err)
-	// The routes that act on messages are there, but refuse a launcher that has no token.
-	if response.StatusCode != http.StatusOK && !strings.Contains(string(body), "a launcher with a token") {
+	// The routes that act on messages are there, but the sample cannot do as they ask.
+	if !slices.Contains([]int{http.StatusOK, http.StatusBadRequest, http.StatusConflict}, response.StatusCode) {
 		t.Errorf("%s %s: %s: %s", method, path, response.Status, body)
 	}
 	return string(body)

@@ -87,6 +87,7 @@ func (w watch) start(t *testing.T, input, output string) {
 	t.Helper()
 	cmd := program(t, "watch", "--listen", w.control, "--put", w.on(w.out)+"-TID "+w.group+" "+output,
 		w.on(w.in)+"-AOR earliest -GID "+w.group+" -ETP "+w.failed+" "+input)
+	cmd.Env = append(cmd.Environ(), "KAFKA_ADAPTER_TOKEN="+w.group)
 	var log testkit.Buffer
 	cmd.Stdout, cmd.Stderr = &log, &log
 	must(t, cmd.Start())
@@ -129,7 +130,12 @@ func (w watch) finish(t *testing.T, want []string) {
 
 // outageShown returns an error unless the watch's status blames an outage of the registry.
 func (w watch) outageShown() error {
-	reply, err := httpClient.Get("http://" + w.control + "/status")
+	request, err := http.NewRequest(http.MethodGet, "http://"+w.control+"/status", nil)
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Authorization", "Bearer "+w.group)
+	reply, err := httpClient.Do(request)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@
 const POLL_INTERVAL = 2000;
 const PATIENCE = 5000;
 const ACTION_PATIENCE = 30000;
+const USUAL_ADDRESS = "127.0.0.1:5015";
 const URGENCY = ["bad", "warn", "quiet", "good"];
 
 const byId = (id) => document.getElementById(id);
@@ -16,7 +17,9 @@ let unconfirmed = null; // tells whether a change that got no answer has come ab
 let changes = 0; // an answer that was asked for before a change is out of date
 let token = remembered((store) => store.getItem("token")) ?? "";
 
-class TokenRefused extends Error {}
+class TokenRefused extends Error {
+  message = "the token is missing or wrong";
+}
 
 // remembered uses the tab's storage, which a browser may deny.
 function remembered(use) {
@@ -29,8 +32,8 @@ function remembered(use) {
 
 // Routes are relative, so that the page works under a reverse proxy's prefix.
 async function call(route, method = "GET", patience = PATIENCE) {
-  if (/[^!-~]/.test(token)) throw new TokenRefused();
-  const headers = token ? { Authorization: `Bearer ${token}` } : {};
+  // A header cannot carry every text, and such a text is nobody's token.
+  const headers = token && !/[^!-~]/.test(token) ? { Authorization: `Bearer ${token}` } : {};
   const response = await fetch(route, { method, headers, signal: AbortSignal.timeout(patience) });
   if (response.status === 401) throw new TokenRefused();
   if (response.ok) return response.json();
@@ -80,7 +83,7 @@ async function change(action, watch) {
     byId("refused").hidden = true;
     show(report);
   } catch (error) {
-    if (error instanceof TokenRefused) return askForToken();
+    if (error instanceof TokenRefused) return refresh(); // which finds out what may still be shown
     setText(byId("refused").firstElementChild, `The launcher did not confirm the ${action} of ${watch ?? "every watch"}: ${error.message}`);
     byId("refused").hidden = false;
     unconfirmed = ({ watches }) => watches.every((other) => (watch && other.name !== watch) || other.paused === (action === "pause"));
@@ -101,6 +104,7 @@ function show(report) {
   lastAnswer = Date.now();
   setView("status");
   showLauncher(report, now);
+  showLimits(Boolean(report.limited));
   if (unconfirmed?.(report)) byId("refused").hidden = true;
   const [pause, resume, focused] = [byId("pause-all"), byId("resume-all"), document.activeElement];
   pause.disabled = report.watches.every((watch) => watch.paused);
@@ -128,6 +132,17 @@ function showLauncher({ host, started: latestStart, refused_reload: refused }, n
   if (!refused) return;
   setText(box.querySelector("h2"), `A reload was refused at ${dateAndClock(refused.time)}`);
   setText(box.querySelector(".reason"), refused.reason);
+}
+
+// showLimits sets the page up for a reader with or without the launcher's own token.
+function showLimits(limited) {
+  document.body.classList.toggle("limited", limited);
+  byId("limited").hidden = !limited;
+  const address = location.host === USUAL_ADDRESS ? "" : ` --address ${location.host}`;
+  setText(byId("limited").querySelector("code"), `kafka-adapter status --link${address}`);
+  if (!limited || !token) return;
+  byId("stale-token").hidden = false;
+  keepToken("");
 }
 
 // arrangeCards keeps the file's order, so that a button does not move from under the pointer.
@@ -190,11 +205,30 @@ function showSilence() {
   document.title = "Not answering · kafka-adapter";
 }
 
+function keepToken(text) {
+  token = text;
+  remembered((store) => store.setItem("token", token));
+}
+
+function signIn(text) {
+  keepToken(text.trim());
+  byId("stale-token").hidden = true;
+  changes++;
+  refresh();
+}
+
+// followLink takes the token from a link of status --link, and out of the address bar. A browser sends no fragment to a server.
+function followLink() {
+  const given = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (given === null) return;
+  window.history.replaceState(null, "", location.pathname + location.search);
+  signIn(given);
+}
+
 function askForToken() {
   setView("login");
   byId("wrong-token").hidden = !token;
-  token = "";
-  remembered((store) => store.removeItem("token"));
+  keepToken("");
   byId("token").focus();
   document.title = "kafka-adapter";
 }
@@ -215,18 +249,19 @@ async function poll() {
   }
 }
 
-byId("login").onsubmit = (event) => {
-  event.preventDefault();
-  token = byId("token").value.trim();
-  byId("token").value = "";
-  remembered((store) => store.setItem("token", token));
-  changes++;
-  refresh();
-};
+for (const form of ["login", "limited"].map(byId)) {
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    signIn(form.querySelector("input").value);
+    form.reset();
+  };
+}
 byId("pause-all").onclick = () => confirm("Pause every watch of this launcher?") && change("pause");
 byId("resume-all").onclick = () => change("resume");
 byId("reload").onclick = () => confirm("Read the files again, and restart the watches that have changed?") && reload();
 for (const banner of ["refused", "restarted", "outcome"].map(byId)) banner.lastElementChild.onclick = () => (banner.hidden = true);
 // A hidden tab's timers are slowed down, so catch up when it is looked at again.
 document.onvisibilitychange = () => !document.hidden && byId("login").hidden && refresh();
+window.onhashchange = followLink;
+followLink();
 poll();
