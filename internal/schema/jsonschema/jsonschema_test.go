@@ -42,6 +42,8 @@ func TestPatternsAreThoseOfECMA262(t *testing.T) {
 		{`^\d+\-\_[\w-.]$`, "1-_.", "1-_!"},
 		{`^\p{L}+\-\d$`, "Möbel-1", "p{L}-1"},
 		{`\A\Qa.b\E\z`, "a.b", "axb"},
+		{`^[[:alpha:]]+[_[:digit:]]$`, "abc1", "a]1"},
+		{`^(?P<year>\d{4})$`, "2026", "2026\n"},
 		{`(?i)^eur$`, "EUR", "USD"},
 		{`^(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==)?$`, strings.Repeat("abcd", 100_000), "abc"},
 	} {
@@ -53,8 +55,10 @@ func TestPatternsAreThoseOfECMA262(t *testing.T) {
 			t.Errorf("%s on %q: %v", c.pattern, c.bad, err)
 		}
 	}
-	if _, err := Compile("s.json", map[string]string{"s.json": `{"pattern":"(a"}`}); err == nil {
-		t.Error("an unclosed group was compiled")
+	for _, refused := range []string{"(a", "[a-z&&[^x]]"} {
+		if _, err := Compile("s.json", map[string]string{"s.json": `{"pattern":"` + refused + `"}`}); err == nil {
+			t.Errorf("%s was compiled", refused)
+		}
 	}
 }
 

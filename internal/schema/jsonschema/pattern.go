@@ -22,17 +22,30 @@ const (
 // javaEscapes mean something to Java's and Go's validators. Without Unicode, ECMA-262 takes them for plain letters.
 var javaEscapes = []string{`\p`, `\P`, `\A`, `\z`, `\Z`, `\Q`, `\x{`}
 
+// goSyntax is not ECMA-262, but schemas from Go and Python hold it: (?P<name>, and classes such as [[:alpha:]].
+var goSyntax = []string{
+	"(?P<", "[:alnum:]", "[:alpha:]", "[:ascii:]", "[:blank:]", "[:cntrl:]", "[:digit:]", "[:graph:]",
+	"[:lower:]", "[:print:]", "[:punct:]", "[:space:]", "[:upper:]", "[:word:]", "[:xdigit:]",
+}
+
 type pattern struct{ *regexp2.Regexp }
 
 // compilePattern reads ECMA-262 with Unicode, as JSON Schema asks. That forbids
 // much that real schemas hold, such as \- and \_, so those get a looser reading.
 func compilePattern(source string) (library.Regexp, error) {
-	looser := regexp2.ECMAScript
-	if slices.ContainsFunc(javaEscapes, func(escape string) bool { return strings.Contains(source, escape) }) {
+	has := func(part string) bool { return strings.Contains(source, part) }
+	if has("&&[") { // read as ECMA-262, it would fail every valid text
+		return nil, errors.New("an intersection of classes, with &&, is Java's own; write a look-ahead in its place")
+	}
+	dialect, looser := regexp2.ECMAScript|regexp2.Unicode, regexp2.ECMAScript
+	switch {
+	case slices.ContainsFunc(goSyntax, has):
+		dialect = regexp2.RE2
+	case slices.ContainsFunc(javaEscapes, has):
 		looser = regexp2.RE2
 	}
 	stack := regexp2.OptionMaxBacktrackingStackSize(matchStack)
-	compiled, err := regexp2.Compile(source, regexp2.ECMAScript|regexp2.Unicode, stack)
+	compiled, err := regexp2.Compile(source, dialect, stack)
 	if err != nil {
 		compiled, err = regexp2.Compile(source, looser, stack)
 	}
