@@ -38,7 +38,7 @@ func (known resolver) resolve(w, r *Schema) *Schema {
 		b.schema = known.resolve(w, b.schema)
 		return &Schema{kind: branchKind, branches: []branch{b}}
 	case !matches(w, r):
-		return mismatch("the writer's %s does not fit the reader's %s", w.name, r.name)
+		return mismatch("the writer's %s does not fit the reader's %s", w.describe(), r.describe())
 	}
 	s := *w
 	switch w.kind {
@@ -68,8 +68,17 @@ func mismatch(format string, args ...any) *Schema {
 	return &Schema{kind: mismatchKind, name: fmt.Sprintf(format, args...)}
 }
 
+func (s *Schema) describe() string {
+	if s.logical.form == decimalForm {
+		return fmt.Sprintf("decimal of scale %d", s.logical.scale)
+	}
+	return s.name
+}
+
 func matches(w, r *Schema) bool {
-	if w.logical.form != plain && r.logical.form != plain && w.logical != r.logical {
+	// A decimal's precision may differ, as when a column is widened: registries allow that, and no value changes.
+	sameMeaning := w.logical.form == r.logical.form && w.logical.scale == r.logical.scale
+	if w.logical.form != plain && r.logical.form != plain && !sameMeaning {
 		return false
 	}
 	switch w.kind {
