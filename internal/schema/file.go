@@ -2,11 +2,7 @@ package schema
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -36,7 +32,7 @@ func Load(ctx context.Context, file, mode string) (*Schema, error) {
 	case known && own != typ && extension != ".json": // Avro schemas are JSON too
 		return nil, fault.Refuse(fmt.Sprintf("the schema %s is not %s", file, mode), "check -VHM and -KHM")
 	}
-	l := loader{Schema: &Schema{typ: typ}, dir: filepath.Dir(file)}
+	l := loader{Schema: &Schema{typ: typ}, dir: filepath.Dir(file), meanings: map[string]string{}}
 	err := l.add(filepath.Base(file), file)
 	if err == nil {
 		if err = l.compile(ctx); err != nil {
@@ -46,14 +42,14 @@ func Load(ctx context.Context, file, mode string) (*Schema, error) {
 	if err != nil {
 		return nil, fault.New(fault.Usage, "cannot use the schema: %w", err)
 	}
-	l.files = l.started
 	return l.Schema, nil
 }
 
 type loader struct {
 	*Schema
-	dir     string
-	started []string // files
+	dir      string
+	open     []string          // the files that are being added, each imported by the one before
+	meanings map[string]string // the file that each name stands for
 }
 
 func (l *loader) has(name string) bool {
@@ -61,9 +57,14 @@ func (l *loader) has(name string) bool {
 }
 
 func (l *loader) add(name, file string) error {
-	if l.started = append(l.started, file); len(l.started) > mostDocuments {
+	l.files = append(l.files, file)
+	if len(l.files) > mostDocuments {
 		return errManyDocuments
 	}
+	l.meanings[plainName(name)] = file
+	l.open = append(l.open, file)
+	defer func() { l.open = l.open[:len(l.open)-1] }()
+
 	text, err := textfile.Read(file)
 	if err != nil {
 		return err
@@ -83,8 +84,12 @@ func (l *loader) add(name, file string) error {
 	}
 	d := document{name: name, text: text}
 	for _, other := range wanted {
+		found, err := l.find(other, filepath.Dir(file))
+		if err != nil {
+			return err
+		}
 		// What is not found may be defined elsewhere, and compiling tells if it is not.
-		if found := l.find(other, filepath.Dir(file)); found != "" && !slices.Contains(l.started, found) && !l.has(other) {
+		if found != "" && !slices.Contains(l.open, found) && !l.has(other) {
 			if err := l.add(other, found); err != nil {
 				return err
 			}
@@ -95,45 +100,4 @@ func (l *loader) add(name, file string) error {
 	}
 	l.documents = append(l.documents, d)
 	return nil
-}
-
-// find returns the file that a document in dir refers to by name, or "".
-func (l *loader) find(name, dir string) string {
-	if l.typ == sr.TypeAvro {
-		entries, _ := os.ReadDir(l.dir) // it holds a file that was just read
-		for _, entry := range entries {
-			file := filepath.Join(l.dir, entry.Name())
-			if !strings.EqualFold(filepath.Ext(file), ".avsc") {
-				continue
-			}
-			text, _ := textfile.Read(file) // a neighbour that is broken is not the one
-			if defined, _, _ := avro.Outline(text); defined == name {
-				return file
-			}
-		}
-		return ""
-	}
-	places := []string{filepath.Join(l.dir, name), filepath.Join(dir, name)}
-	if l.typ == sr.TypeProtobuf {
-		// Imports are written from the root of a package tree, which is some folder above the schema.
-		for _, root := range foldersAbove(l.dir) {
-			places = append(places, filepath.Join(root, name))
-		}
-	}
-	for _, file := range append(places, filepath.Join(dir, path.Base(name))) {
-		if _, err := os.Stat(file); !errors.Is(err, fs.ErrNotExist) {
-			return file
-		}
-	}
-	return ""
-}
-
-// foldersAbove returns the folders that hold dir, the nearest first.
-func foldersAbove(dir string) (folders []string) {
-	dir, err := filepath.Abs(dir)
-	for err == nil && dir != filepath.Dir(dir) {
-		dir = filepath.Dir(dir)
-		folders = append(folders, dir)
-	}
-	return folders
 }
