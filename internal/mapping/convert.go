@@ -10,7 +10,6 @@ import (
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/json"
-	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/schema"
 )
 
@@ -27,9 +26,13 @@ func (b *burst) convertInput() (bool, error) {
 	if b.decoded, b.converted = b.decoded[:0], b.converted[:0]; b.decoder == nil || len(b.messages) == 0 {
 		return true, nil
 	}
+	to := schema.ToJSON
+	if b.logic == byRules {
+		to = schema.ToRules
+	}
 	for i := range b.messages {
 		var d schema.Decoded
-		keep, err := b.decoder.Decode(b.ctx, &b.state.Arena, &b.messages[i], schema.Target(b.logic == byRules), &d)
+		keep, err := b.decoder.Decode(b.ctx, &b.state.Arena, &b.messages[i], to, &d)
 		if err != nil && len(b.messages) > 1 {
 			err = fmt.Errorf("%s: %w", placeOf(&b.messages[i]), err)
 		}
@@ -108,12 +111,4 @@ func (m *Map) settleFormats() {
 			settle(&out.card, &out.producer.Schemas)
 		}
 	}
-}
-
-// seen returns a decoded message as rules see it.
-func seen(a *record.Arena, d *schema.Decoded, value record.Value) record.Value {
-	if d.HasKey {
-		return record.KeyedMessage(a, &d.Message, d.DecodedKey, value)
-	}
-	return record.Message(a, &d.Message, value)
 }

@@ -57,7 +57,7 @@ func (b *burst) firstInput() (record.Value, error) {
 func (b *burst) decode(i int) (record.Value, error) {
 	m, converted := &b.messages[i], len(b.decoded) > 0
 	if converted && b.decoded[i].HasValue {
-		return seen(&b.state.Arena, &b.decoded[i], b.decoded[i].DecodedValue), nil
+		return b.decoded[i].ForRules(&b.state.Arena, b.decoded[i].DecodedValue), nil
 	}
 	if b.decoding == nil {
 		b.decoding = format.WithWarner(b.ctx, b.doubtsAbout(b.inputs[0]))
@@ -67,7 +67,7 @@ func (b *burst) decode(i int) (record.Value, error) {
 	case err != nil:
 		return record.Value{}, hintAtSchema(err, m.Value)
 	case converted:
-		return seen(&b.state.Arena, &b.decoded[i], value), nil
+		return b.decoded[i].ForRules(&b.state.Arena, value), nil
 	}
 	return record.Message(&b.state.Arena, m, value), nil
 }

@@ -38,13 +38,22 @@ type Decoded struct {
 	HasKey, HasValue         bool
 }
 
+// ForRules returns the message as rules see it, with value as its content.
+func (d *Decoded) ForRules(a *record.Arena, value record.Value) record.Value {
+	if d.HasKey {
+		return record.KeyedMessage(a, &d.Message, d.DecodedKey, value)
+	}
+	return record.Message(a, &d.Message, value)
+}
+
 // Target says what a message is decoded for.
-type Target bool
+type Target uint8
 
 // The targets.
 const (
-	ToJSON  Target = false
-	ToRules Target = true
+	ToJSON  Target = iota
+	ToRules        // timestamps and dates are dates
+	ToBoth         // the message is as for ToJSON, and its decoded key and value as for ToRules
 )
 
 // Decode stores m's conversion in out, and reports false if -DFM skip passes m over.
@@ -57,7 +66,7 @@ func (d *Decoder) Decode(ctx context.Context, a *record.Arena, m *header.Message
 	}
 	if d.value != nil && m.Value != nil && err == nil {
 		out.HasValue = true
-		out.DecodedValue, err = d.value.convert(ctx, a, &out.Message, &out.Value, to, to == ToJSON)
+		out.DecodedValue, err = d.value.convert(ctx, a, &out.Message, &out.Value, to, to != ToRules)
 	}
 	if err == nil || d.onFailure == "" || !fault.IsData(err) {
 		return err == nil, err
@@ -106,6 +115,10 @@ func (r *reader) convert(ctx context.Context, a *record.Arena, m *header.Message
 	}
 	if err == nil && asJSON {
 		*data, err = jsonOf(a, codec, v, body)
+	}
+	if err == nil && to == ToBoth && !isJSON(codec) {
+		style.Dates = true
+		v, err = codec.Decode(a, body, style)
 	}
 	switch {
 	case err == nil:

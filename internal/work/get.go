@@ -9,6 +9,7 @@ import (
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/schema"
 )
 
 // lastCommitTime bounds the commit of what was delivered before a GET was cut short.
@@ -27,8 +28,8 @@ type GetOptions struct {
 	// Waiting is called once, before the first wait for new messages.
 	Waiting func()
 	// Select returns what to write for a message, or nil to pass over it, which then does not count
-	// towards -QTY. Its error ends the GET just before that message.
-	Select func(*header.Message) (*header.Message, error)
+	// towards -QTY. Its error ends the GET just before that message. It gets the message as schema.ToBoth gives it.
+	Select func(*schema.Decoded) (*header.Message, error)
 	// Unit, if set, is where out queues its bytes, for File. The GET then commits as it goes.
 	Unit *Unit
 	File Recoverer
@@ -103,13 +104,15 @@ func (g *get) copy(ctx context.Context) (count int64, err error) {
 
 // convert is Reader.decode followed by Select.
 func (g *get) convert(ctx context.Context, messages []header.Message, i int) (m *header.Message, err error) {
-	if m = &messages[i]; g.reader.decoder != nil {
-		m, err = g.reader.decode(ctx, messages, i)
+	if g.options.Select == nil {
+		return g.reader.decode(ctx, messages, i, schema.ToJSON)
 	}
-	if m == nil || g.options.Select == nil {
-		return m, err
+	if g.reader.decoder == nil {
+		g.reader.decoded = schema.Decoded{Message: messages[i]}
+	} else if m, err := g.reader.decode(ctx, messages, i, schema.ToBoth); m == nil {
+		return nil, err
 	}
-	if m, err = g.options.Select(m); err != nil {
+	if m, err = g.options.Select(&g.reader.decoded); err != nil {
 		g.reader.unreadAll(messages[i:])
 	} else if m == nil {
 		g.reader.Uncount()

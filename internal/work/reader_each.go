@@ -27,7 +27,7 @@ func (r *Reader) each(ctx context.Context, decodes bool, visit func(*header.Mess
 		for i := 0; i < len(messages) && err == nil; i++ {
 			m := &messages[i]
 			if decodes {
-				m, err = r.decode(ctx, messages, i)
+				m, err = r.decode(ctx, messages, i, schema.ToJSON)
 			}
 			if m != nil {
 				err = visit(m)
@@ -49,16 +49,9 @@ func unlessEnd(messages []header.Message, err error) error {
 
 // decode returns the i-th message of a result of Next as JSON, valid until the next call,
 // or nil if it is to be passed over. After an error it and the rest of the result are taken back.
-func (r *Reader) decode(ctx context.Context, messages []header.Message, i int) (*header.Message, error) {
+func (r *Reader) decode(ctx context.Context, messages []header.Message, i int, to schema.Target) (*header.Message, error) {
 	m := &messages[i]
-	r.arena.Reset()
-	keep, err := r.decoder.Decode(ctx, &r.arena, m, schema.ToJSON, &r.decoded)
-	if err != nil {
-		err = r.feed.pool.outlast(ctx, r.feed.cluster, err, func() (err error) {
-			keep, err = r.decoder.Decode(ctx, &r.arena, m, schema.ToJSON, &r.decoded)
-			return err
-		})
-	}
+	keep, err := r.decodeOne(ctx, m, to)
 	switch {
 	case err != nil:
 		r.unreadAll(messages[i:])
@@ -69,6 +62,19 @@ func (r *Reader) decode(ctx context.Context, messages []header.Message, i int) (
 		r.Uncount()
 	}
 	return nil, nil
+}
+
+// decodeOne fills r.decoded, and waits out the registry's absence.
+func (r *Reader) decodeOne(ctx context.Context, m *header.Message, to schema.Target) (keep bool, err error) {
+	r.arena.Reset()
+	keep, err = r.decoder.Decode(ctx, &r.arena, m, to, &r.decoded)
+	if err != nil {
+		err = r.feed.pool.outlast(ctx, r.feed.cluster, err, func() (err error) {
+			keep, err = r.decoder.Decode(ctx, &r.arena, m, to, &r.decoded)
+			return err
+		})
+	}
+	return keep, err
 }
 
 func (r *Reader) unreadAll(messages []header.Message) {

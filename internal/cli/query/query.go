@@ -11,6 +11,7 @@ import (
 	"kafka-adapter/internal/format/json"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/mapping/rules"
+	"kafka-adapter/internal/schema"
 	"kafka-adapter/internal/work"
 )
 
@@ -36,7 +37,7 @@ func Compile(option, source string) (*Rule, error) {
 	return &Rule{option: option, rule: rule, state: rules.State{Vars: make([]record.Value, len(names))}}, nil
 }
 
-func (r *Rule) bind(m *header.Message) {
+func (r *Rule) bind(m *schema.Decoded) {
 	r.state.Reset()
 	arena := &r.state.Arena
 	var raw record.Value
@@ -44,25 +45,27 @@ func (r *Rule) bind(m *header.Message) {
 		raw = record.NewUntyped(arena.Borrow(m.Value))
 	}
 	value := raw
-	if m.Value != nil && r.rule.Uses(valueVar) {
+	if m.HasValue {
+		value = m.DecodedValue
+	} else if m.Value != nil && r.rule.Uses(valueVar) {
 		if parsed, err := json.Parse(arena, raw.Text()); err == nil {
 			value = parsed
 		}
 	}
-	message := record.Message(arena, m, value)
+	message := m.ForRules(arena, value)
 	for i, name := range names[:rawVar] {
 		r.state.Vars[i], _ = message.Get(name)
 	}
 	r.state.Vars[rawVar] = raw
 }
 
-func (r *Rule) failure(m *header.Message, err error) error {
-	return fmt.Errorf("%s fails on %s: %w", r.option, Place(m), err)
+func (r *Rule) failure(m *schema.Decoded, err error) error {
+	return fmt.Errorf("%s fails on %s: %w", r.option, Place(&m.Message), err)
 }
 
 // Text returns the rule's result for m: a list or an object as JSON, and
 // anything else as text. It is valid until the next call.
-func (r *Rule) Text(m *header.Message) ([]byte, error) {
+func (r *Rule) Text(m *schema.Decoded) ([]byte, error) {
 	r.bind(m)
 	result, err := r.rule.Eval(&r.state)
 	if err == nil {
@@ -116,9 +119,14 @@ func NewFilter(source string, s *commands.Consumer, warn func(...string)) (*Filt
 	return &Filter{rule: rule, strict: work.Commits(s), warn: warn}, nil
 }
 
-// Matches applies the rule. One bad message must not end a search, so a
-// failure other than FAIL counts as no match, unless offsets are stored.
+// Matches is MatchesDecoded for a message as Kafka holds it.
 func (f *Filter) Matches(m *header.Message) (bool, error) {
+	return f.MatchesDecoded(&schema.Decoded{Message: *m})
+}
+
+// MatchesDecoded applies the rule. One bad message must not end a search, so a
+// failure other than FAIL counts as no match, unless offsets are stored.
+func (f *Filter) MatchesDecoded(m *schema.Decoded) (bool, error) {
 	if f == nil {
 		return true, nil
 	}

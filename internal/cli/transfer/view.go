@@ -12,6 +12,7 @@ import (
 	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/cli/query"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/schema"
 	"kafka-adapter/internal/work"
 )
 
@@ -51,18 +52,18 @@ func newViewer(con *console.Console, view View, s *commands.Consumer, format hea
 }
 
 // selection returns the hook of work.GetOptions, or nil if there is nothing for it to do.
-func (v *viewer) selection() func(*header.Message) (*header.Message, error) {
+func (v *viewer) selection() func(*schema.Decoded) (*header.Message, error) {
 	if v.filter == nil && v.print == nil && !v.pretty {
 		return nil
 	}
 	return v.show
 }
 
-func (v *viewer) show(m *header.Message) (_ *header.Message, err error) {
-	if matches, err := v.filter.Matches(m); !matches {
+func (v *viewer) show(m *schema.Decoded) (_ *header.Message, err error) {
+	if matches, err := v.filter.MatchesDecoded(m); !matches {
 		return nil, err
 	}
-	v.shown = *m
+	v.shown = m.Message
 	if v.print != nil {
 		if v.shown.Value, err = v.print.Text(m); err != nil {
 			return nil, err
