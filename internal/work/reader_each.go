@@ -64,6 +64,25 @@ func (r *Reader) decode(ctx context.Context, messages []header.Message, i int, t
 	return nil, nil
 }
 
+// Inspect returns a message from EachStored as rules see it, valid until the next call, or nil if -DFM skip
+// passes it over. Its schema is looked up as for the topic origin. One that is bad stays as it is stored.
+func (r *Reader) Inspect(ctx context.Context, m *header.Message, origin string) (*schema.Decoded, error) {
+	if r.decoder == nil {
+		return &schema.Decoded{Message: *m}, nil
+	}
+	original := *m
+	original.Topic = origin
+	keep, err := r.decodeOne(ctx, &original, schema.ToBoth)
+	switch {
+	case fault.IsData(err):
+		return &schema.Decoded{Message: *m}, nil
+	case !keep:
+		return nil, err
+	}
+	r.decoded.Topic = m.Topic
+	return &r.decoded, nil
+}
+
 // decodeOne fills r.decoded, and waits out the registry's absence.
 func (r *Reader) decodeOne(ctx context.Context, m *header.Message, to schema.Target) (keep bool, err error) {
 	r.arena.Reset()

@@ -3,6 +3,7 @@ package query
 
 import (
 	"fmt"
+	"slices"
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
@@ -18,7 +19,7 @@ import (
 // names are the fields of a message as maps see it, and raw: the value as text, even if it is JSON.
 var names = []string{"value", "key", "topic", "partition", "offset", "timestamp", "headers", "raw"}
 
-const valueVar, rawVar = 0, 7
+const valueVar, keyVar, rawVar = 0, 1, 7
 
 // Rule is a rule about one message. It serves one goroutine.
 type Rule struct {
@@ -119,14 +120,14 @@ func NewFilter(source string, s *commands.Consumer, warn func(...string)) (*Filt
 	return &Filter{rule: rule, strict: work.Commits(s), warn: warn}, nil
 }
 
-// Matches is MatchesDecoded for a message as Kafka holds it.
-func (f *Filter) Matches(m *header.Message) (bool, error) {
-	return f.MatchesDecoded(&schema.Decoded{Message: *m})
+// ReadsContent reports whether the rule looks at the key or the value.
+func (f *Filter) ReadsContent() bool {
+	return f != nil && slices.ContainsFunc([]int{valueVar, keyVar, rawVar}, f.rule.rule.Uses)
 }
 
-// MatchesDecoded applies the rule. One bad message must not end a search, so a
+// Matches applies the rule. One bad message must not end a search, so a
 // failure other than FAIL counts as no match, unless offsets are stored.
-func (f *Filter) MatchesDecoded(m *schema.Decoded) (bool, error) {
+func (f *Filter) Matches(m *schema.Decoded) (bool, error) {
 	if f == nil {
 		return true, nil
 	}

@@ -12,6 +12,7 @@ import (
 	"kafka-adapter/header"
 	"kafka-adapter/internal/cli/query"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/schema"
 	"kafka-adapter/internal/work"
 	"kafka-adapter/internal/work/errtopic"
 	"kafka-adapter/internal/work/replay"
@@ -161,8 +162,24 @@ func (r *replayer) copyAll(ctx context.Context) error {
 	return cmp.Or(r.commit(ctx), refused)
 }
 
+// matches applies --where. Under -VHM and -KHM the rule sees the message decoded, though it is sent as it is stored.
+func (r *replayer) matches(ctx context.Context, m *header.Message) (bool, error) {
+	if !r.filter.ReadsContent() {
+		return r.filter.Matches(&schema.Decoded{Message: *m})
+	}
+	origin := m.Topic
+	if original, ok, _ := errtopic.Restore(m); ok { // add reports the error, if the message matches
+		origin = original.Topic
+	}
+	decoded, err := r.reader.Inspect(ctx, m, origin)
+	if decoded == nil {
+		return false, err
+	}
+	return r.filter.Matches(decoded)
+}
+
 func (r *replayer) add(ctx context.Context, m *header.Message) error {
-	if matches, err := r.filter.Matches(m); !matches {
+	if matches, err := r.matches(ctx, m); !matches {
 		r.reader.Uncount()
 		return err
 	}

@@ -60,7 +60,7 @@ func (v *viewer) selection() func(*schema.Decoded) (*header.Message, error) {
 }
 
 func (v *viewer) show(m *schema.Decoded) (_ *header.Message, err error) {
-	if matches, err := v.filter.MatchesDecoded(m); !matches {
+	if matches, err := v.filter.Matches(m); !matches {
 		return nil, err
 	}
 	v.shown = m.Message

@@ -146,6 +146,14 @@ func TestAnIDAndItsReferencesAreReadInTheContextOfTheTopicsSubject(t *testing.T)
 	r.getLines(t, byGUID, "-VHM avro").expect(t, 0, sum)
 
 	attempt(t, sum, "put", r.on(payments)+fmt.Sprint("-VHM avro -AP use.schema.id=", id)).expect(t, 0, "")
+
+	// An error topic has no subject, so replay's rule goes by the topic that the message came from.
+	failed := r.Topic(t, 1)
+	failing := saved(t, t.TempDir(), "fail.map.yaml", fmt.Sprintf(`inputs: [{name: payment, kafka: %q}]
+outputs: [{file: "-", format: json, rule: FAIL("not yet")}]`, r.on(payments)+"-VHM avro -SYNC -QTY 1 -LSN 0 -GID "+r.Name(t)+" -ETP "+failed))
+	attempt(t, "", "run", failing).expect(t, 0, "")
+	replayed := attempt(t, "", "replay", "--execute", "--where", "value.sum.cents == 50", r.on(failed)+"-VHM avro")
+	replayed.expect(t, 0, "sent 1 message to "+payments+"\n")
 }
 
 func guidReference(t *testing.T, guid string) (reference []byte) {
