@@ -43,6 +43,8 @@ type Options struct {
 	Lists     []string // XML elements that are lists even when there is one
 
 	Unquoted     bool   // quotes in CSV input are ordinary characters
+	Quoted       bool   // they enclose cells, even those that look like whole rows
+	NoComments   bool   // a line of CSV input that looks like a comment is a row
 	Escape       string // makes the quote or delimiter after it ordinary, in CSV input
 	Comment      string // starts the lines of CSV input that are passed over
 	RecordLength int    // in bytes, for input with nothing between its records

@@ -76,12 +76,6 @@ func fittingDelimiters(row string, width int) (fitting []string) {
 	return fitting
 }
 
-// mayBeDecimal reports whether the first comma of a row stands between digits.
-func mayBeDecimal(row string) bool {
-	i := strings.IndexByte(row, ',')
-	return i > 0 && jsonscan.DigitsEnd(row, i-1) == i && jsonscan.DigitsEnd(row, i+1) > i+1
-}
-
 // endsQuoted reports whether a line ends inside a quoted cell, given whether it
 // starts in one. The delimiter is empty while it is not known.
 func endsQuoted(line string, quoted bool, delimiter string) bool {

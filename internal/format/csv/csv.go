@@ -22,11 +22,19 @@ var Format = &format.Format{Name: "csv", Rows: true, New: newCodec, Keys: []form
 	{Name: "delimiter", Read: func(o *format.Options, v yamlfile.Value) { o.Delimiter = v.Text() }},
 	{Name: "columns", Read: func(o *format.Options, v yamlfile.Value) { o.Columns = v.Texts() }},
 	{Name: "skip", Side: "input", Read: func(o *format.Options, v yamlfile.Value) { o.Skip = v.Int(0, 0, math.MaxInt32) }},
-	{Name: "quote", Side: "input", Read: func(o *format.Options, v yamlfile.Value) { o.Unquoted = v.Choice("none") != "" }},
+	{Name: "quote", Side: "input", Read: func(o *format.Options, v yamlfile.Value) {
+		choice := v.Choice("none", "needed")
+		o.Unquoted, o.Quoted = choice == "none", choice == "needed"
+	}},
 	{Name: "escape", Side: "input", Read: func(o *format.Options, v yamlfile.Value) { o.Escape = v.Text() }},
 	{Name: "comment", Side: "input", Read: func(o *format.Options, v yamlfile.Value) {
-		if o.Comment = v.Text(); v.Blank() {
+		switch start := v.Text(); {
+		case v.Blank():
 			v.Fail(`comment is empty; write "#" in quotes, or YAML takes it for a comment of its own`)
+		case start == "none":
+			o.NoComments = true
+		default:
+			o.Comment = start
 		}
 	}},
 	{Name: "formulas", Side: "output", Read: func(o *format.Options, v yamlfile.Value) { o.Formulas = v.Bool(false) }},

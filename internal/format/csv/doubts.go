@@ -15,52 +15,57 @@ import (
 
 // This file finds rows that can be read, but are probably not what they seem.
 
-// A doubt is a kind of warning, which a reader gives once.
-type doubt uint8
-
-const (
-	aboutTotal doubt = 1 << iota
-	aboutComment
-	aboutQuote
-	aboutDelimiter
-)
-
-func (r *reader) warnOnce(kind doubt, format string, args ...any) {
-	if r.in.Warn != nil && r.warned&kind == 0 {
-		r.warned |= kind
-		r.in.Warn(fmt.Sprintf(format, args...))
-	}
-}
-
-// doubtRow looks at any row. Warnings about messages are told apart by their text, so these quote no data.
-func (r *reader) doubtRow(isHeader bool) {
-	row := jsonscan.View(r.raw)
-	if rest, ok := strings.CutPrefix(row, "#"); ok && r.codec.options.Comment == "" &&
-		!strings.HasPrefix(rest, r.delimiter) && (isHeader || strings.HasPrefix(rest, " ")) {
-		r.warnOnce(aboutComment, `line %d starts with # and is read as a row; if it is a comment, set comment: "#" on the card`, r.line)
-	}
-	if r.in.Line == r.line+1 || len(r.columns) < 2 {
+// warnOfTotal only warns, and once, since a customer may be called Total.
+func (r *reader) warnOfTotal() {
+	label, is := totalLabel(r.cells)
+	if !is || r.in.Warn == nil || r.warnedOfTotal {
 		return
 	}
-	for line := range strings.Lines(row) {
+	r.warnedOfTotal = true
+	r.in.Warn(fmt.Sprintf("line %d starts with %s and is read as data; if it sums up other rows, remove it or have the rules pass over it",
+		r.line, record.Excerpt(label)))
+}
+
+// doubtComment refuses a row that looks like a comment, unless the card says what comments are.
+func (r *reader) doubtComment(isHeader bool) error {
+	if r.codec.options.Comment != "" || r.codec.options.NoComments {
+		return nil
+	}
+	rest, marked := strings.CutPrefix(jsonscan.View(r.raw), "#")
+	if !marked || strings.HasPrefix(rest, r.delimiter) || !isHeader && !strings.HasPrefix(rest, " ") {
+		return nil
+	}
+	return fault.Hint(record.BadLine(r.line, "it starts with #, so it could be a comment or a row"),
+		`set comment: "#" on the card to pass over such lines, or comment: none to read them`)
+}
+
+// doubtQuotes refuses a row in which two stray quotes may have swallowed other rows, unless the card says what quotes are.
+func (r *reader) doubtQuotes() error {
+	options := &r.codec.options
+	if r.in.Line == r.line+1 || len(r.columns) < 2 || options.Quoted || options.Unquoted {
+		return nil
+	}
+	for line := range strings.Lines(jsonscan.View(r.raw)) {
 		if strings.Count(line, r.delimiter) != len(r.columns)-1 {
-			return
+			return nil
 		}
 	}
-	r.warnOnce(aboutQuote, "a quoted cell in line %d holds lines that look like whole rows; if quotes are ordinary characters here, set quote: none on the card", r.line)
+	return fault.Hint(record.BadLine(r.line, "a quoted cell holds lines that look like whole rows"),
+		"set quote: none on the card if quotes are ordinary characters here, or quote: needed if this is one cell")
 }
 
-// doubtDelimiter looks for a detected delimiter that is only the middle of one such as ~|~.
-func (r *reader) doubtDelimiter() {
+// doubtDelimiter refuses a detected delimiter that may be only the middle of one such as ~|~.
+func (r *reader) doubtDelimiter() error {
 	if r.codec.delimiter != "" || len(r.cells) < 2 || r.cells[0].quoted {
-		return
+		return nil
 	}
 	before, _ := utf8.DecodeLastRuneInString(r.cells[0].text)
 	after, _ := utf8.DecodeRuneInString(r.cells[1].text)
-	if before == after && before < utf8.RuneSelf && (unicode.IsSymbol(before) || unicode.IsPunct(before)) {
-		r.warnOnce(aboutDelimiter, "the delimiter is taken to be %q; if it is %q, set delimiter: on the card",
-			r.delimiter, string(before)+r.delimiter+string(after))
+	if before != after || before >= utf8.RuneSelf || !unicode.IsSymbol(before) && !unicode.IsPunct(before) {
+		return nil
 	}
+	longer := string(before) + r.delimiter + string(after)
+	return fault.Hint(record.BadLine(r.line, "the delimiter could be %q or %q", r.delimiter, longer), "set delimiter: on the card")
 }
 
 // repeatsHeader reports whether the row is the header again, as where exports were joined together.

@@ -23,7 +23,8 @@ type reader struct {
 	codec     *codec
 	in        *text.Input
 	delimiter string
-	warned    doubt
+
+	warnedOfTotal bool
 
 	columns    []string // "" where the header has no name
 	named      int
@@ -42,9 +43,8 @@ type reader struct {
 
 func (r *reader) Read(_ context.Context, a *record.Arena) (format.Record, error) {
 	v, err := r.read(a)
-	// A total only draws a warning, since a customer may be called Total.
-	if label, is := totalLabel(r.cells); is && err == nil {
-		r.warnOnce(aboutTotal, "line %d starts with %s and is read as data; if it sums up other rows, remove it or have the rules pass over it", r.line, record.Excerpt(label))
+	if err == nil {
+		r.warnOfTotal()
 	}
 	return format.Record{Value: v, Raw: r.raw, Line: r.line}, err
 }
@@ -54,18 +54,34 @@ func (r *reader) read(a *record.Arena) (record.Value, error) {
 		if err := r.readHeader(); err != nil {
 			return record.Value{}, err
 		}
+		if err := r.doubtHeader(); err != nil {
+			return record.Value{}, err
+		}
 	}
 	for {
 		if err := r.readCells(a); err != nil {
 			return record.Value{}, err
 		}
-		if again, err := r.repeatsHeader(); err != nil {
+		again, err := r.repeatsHeader()
+		if err != nil {
 			return record.Value{}, err
-		} else if !again {
-			r.doubtRow(false)
-			return r.object(a)
 		}
+		if again {
+			continue
+		}
+		if err := cmp.Or(r.doubtComment(false), r.doubtQuotes()); err != nil {
+			return record.Value{}, err
+		}
+		return r.object(a)
 	}
+}
+
+// doubtHeader is no part of readHeader, since a writer must go on under any header that it has written.
+func (r *reader) doubtHeader() error {
+	if r.headerLine == 0 {
+		return nil
+	}
+	return cmp.Or(r.doubtComment(true), r.doubtQuotes(), r.doubtDelimiter())
 }
 
 func (r *reader) readHeader() error {
@@ -105,8 +121,6 @@ func (r *reader) readHeader() error {
 		r.padded = r.padded || i > 0 && !cell.quoted && cell.text[0] == ' '
 	}
 	r.named, r.names = len(names.Fields), slices.Clone(r.columns)
-	r.doubtRow(true)
-	r.doubtDelimiter()
 	return nil
 }
 
@@ -162,11 +176,8 @@ func (r *reader) chooseDelimiter(row string) (string, error) {
 		return detectDelimiter(row)
 	case len(fitting) == 1:
 		return fitting[0], nil
-	case fitting[0] == "," && mayBeDecimal(row):
-		return "", fmt.Errorf("the delimiter could be %q or %q", fitting[0], fitting[1])
 	default:
-		r.warnOnce(aboutDelimiter, "the delimiter is taken to be %q, which comes before %q; set delimiter: on the card to be sure", fitting[0], fitting[1])
-		return fitting[0], nil
+		return "", fmt.Errorf("the delimiter could be %q or %q", fitting[0], fitting[1])
 	}
 }
 

@@ -173,7 +173,7 @@ func TestCSVAgreesWithTheStandardLibrary(t *testing.T) {
 		if err := theirWriter.WriteAll(table); err != nil {
 			t.Fatal(err)
 		}
-		rows, err := newCodec(t, csvFormat).Decode(context.Background(), nil, file.Bytes())
+		rows, err := newCodec(t, format.Options{Format: csv.Format, Quoted: true}).Decode(context.Background(), nil, file.Bytes())
 		if err != nil {
 			t.Fatal(err)
 		}
