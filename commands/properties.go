@@ -135,6 +135,9 @@ var dottedKey = lazyPattern(`^[a-z][a-z0-9]{0,19}([._-][a-z][a-z0-9]{0,19}){1,9}
 // ignoreProperty deals with a key that is not honoured. keys holds those beside it.
 func (d *draft) ignoreProperty(p property, keys map[string]int) error {
 	if matchesAny(quietKeys, p.key) {
+		if err := d.checkSerializer(p); err != nil {
+			return err
+		}
 		if strings.HasPrefix(p.value.text, "io.confluent.") && strings.HasSuffix(p.key, "serializer") {
 			d.confluentSerde = p.key + " " + p.value.where()
 		}
@@ -160,12 +163,36 @@ func (d *draft) ignoreProperty(p property, keys map[string]int) error {
 		d.warn("%s has no effect", subject)
 	case isSecurityKey(p.key) || isSecurityKey(meant) && !present:
 		return fault.Refuse(subject+" is a security property that cannot be honoured", cmp.Or(fix, "remove it if the connection can do without"))
+	case fix != "" && p.value.text != "" && d.lacksIdentity(meant):
+		return fault.Refuse(subject+" is not a property that kafka-adapter uses, and without "+meant+" messages may be doubled", fix)
 	case fix == "" && !dottedKey().MatchString(p.key):
 		d.warn("%s is no Kafka property, and is passed over; a value that goes on needs quotes in -AP, or a \\ at the end of the line before in a file", subject)
 	default:
 		d.warn("%s", strings.TrimSuffix(subject+" is not a property that kafka-adapter uses; "+fix, "; "))
 	}
 	return nil
+}
+
+// lacksIdentity reports whether key is the group or the transactional id of this side, and nothing has set it.
+func (d *draft) lacksIdentity(key string) bool {
+	if d.side == ConsumerSide {
+		return key == "group.id" && !d.given("-GID") && !d.readsWholeTable()
+	}
+	return key == "transactional.id" && !d.given("-TID")
+}
+
+// schemaSerializer matches Confluent's classes that put a schema's id before each message.
+var schemaSerializer = lazyPattern(`^io\.confluent\..*\.Kafka(Avro|Protobuf|JsonSchema)Serializer$`)
+
+// checkSerializer keeps a producer from writing plain bytes to a topic whose readers expect a schema.
+// Frames are let through, since they hold messages as they were read, which is how replay sends them.
+func (d *draft) checkSerializer(p property) error {
+	command := map[string]string{"key.serializer": "-KHM", "value.serializer": "-VHM"}[p.key]
+	if command == "" || d.side != ProducerSide || d.given(command) || d.given("-HDR") || !schemaSerializer().MatchString(p.value.text) {
+		return nil
+	}
+	return fault.Refuse(p.key+" "+p.value.where()+" asks for a schema, but without "+command+" the data would be written as it is",
+		"add "+command+" schema to convert it, or "+command+" bytes if it is encoded already")
 }
 
 var keySeparators = strings.NewReplacer("_", ".", "-", ".")

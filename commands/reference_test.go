@@ -114,13 +114,15 @@ func propertyTables() string {
 	out.WriteString(tableRow("`schema.registry.ssl.*`", "both", "", "Each `ssl.*` property, for the registry."))
 	out.WriteString(tableRow("`request.header.NAME`", "both", "", "A header for each request to the registry."))
 	out.WriteString("\n### Other keys\n\n| Keys | What happens |\n|---|---|\n")
-	out.WriteString(tableRow(code(", ", quietKeys...), "Ignored without a warning."))
+	out.WriteString(tableRow(code(", ", quietKeys...), "Ignored without a warning. "+
+		"But a producer without frames that names one of Confluent's schema serializers needs `-VHM`, or `-KHM` for keys."))
 	out.WriteString(tableRow(code(", ", harmlessSecurityKeys...), "Ignored with a warning. They apply only to Java or to brokers."))
 	out.WriteString(tableRow("Any other security key, or a misspelt or prefixed one", "An error, so that no connection is less secure than its file asks."))
 	out.WriteString(tableRow("Any other `schema.registry.*`, `basic.auth.*` or `bearer.auth.*`, and "+code(", ", slices.Sorted(maps.Keys(unsupportedRegistryKeys))...),
 		"An error if a registry is used, unless it has its default value or only tunes a cache, a retry or a timeout."))
 	out.WriteString(tableRow("`enable.auto.commit`", "A warning on a consumer. `-OCS` says when offsets are stored."))
-	out.WriteString(tableRow("The rest", "Ignored with a warning that suggests the nearest known key."))
+	out.WriteString(tableRow("The rest", "Ignored with a warning that suggests the nearest known key. "+
+		"A misspelt `group.id` or `transactional.id` is an error, unless `-GID` or `-TID` is given."))
 	return out.String() + "\n"
 }
 
