@@ -102,7 +102,9 @@ func (k *kafkaSink) producersFor(ctx context.Context, own *producerPool) (*produ
 	if d == nil {
 		return own, err
 	}
-	own.join(d.producers)
+	if err := own.join(d.producers); err != nil {
+		return nil, err
+	}
 	return d.producers, nil
 }
 

@@ -98,18 +98,25 @@ func (pp *producerPool) owner(ctx context.Context) (*producerPool, error) {
 	if owner != pp && !slices.Contains(pp.needs, &owner.lease) {
 		pp.need(&owner.lease)
 	}
-	pp.join(owner)
+	if err := pp.join(owner); err != nil {
+		return nil, err
+	}
 	return owner, nil
 }
 
-// join warns, once, if pp loses settings of its own by writing through owner.
-func (pp *producerPool) join(owner *producerPool) {
+// join checks that pp may write through owner, and warns once if it loses settings of its own by that.
+func (pp *producerPool) join(owner *producerPool) error {
+	if pp.key.connection.Security.Protocol.UsesTLS() && !owner.key.connection.Security.Protocol.UsesTLS() {
+		return fault.Refuse("messages that are to go over TLS would be sent unencrypted, since they join the transaction "+
+			owner.config.TransactionalID+", whose connection has none", "give the first output with that -TID the TLS listener and its settings too")
+	}
 	if pp.key.connection.Security != owner.key.connection.Security || pp.config.Codec != batch.None && pp.config.Codec != owner.config.Codec {
 		pp.warned.Do(func() {
 			pp.pool.log.Warn("outputs in one transaction share one producer, so the -CT and the login of the first with this -TID apply to all",
 				"transactional_id", owner.config.TransactionalID)
 		})
 	}
+	return nil
 }
 
 func (pp *producerPool) connect(ctx context.Context) error {
