@@ -33,8 +33,9 @@ type rows struct {
 	// skipped counts the bad records of a followed table that have no key to mend them by.
 	skipped  int
 	lastSkip error
-	repeated string // the first index value seen twice, quoted
-	padded   string // the first for which isPadded holds, quoted
+	// digests holds a digest of each of a file's records in a trial, which keeps no records.
+	digests map[uint64]uint64
+	padded  string // the first index value for which isPadded holds, quoted
 	// arena serves one record after another, since indexed keeps copies. It is nil for a list.
 	arena *record.Arena
 }
@@ -123,12 +124,11 @@ func (r *rows) contentOf(key string) content {
 	return content{value: value, present: present, flaw: r.undecodable[key]}
 }
 
-// set reports whether it replaced an entry.
-func (r *rows) set(key string, value record.Value) bool {
+func (r *rows) set(key string, value record.Value) {
 	if r.in.onTrial && r.indexed.Len() > 0 {
-		return false // the watch that is running has the table in memory already
+		return // the watch that is running has the table in memory already
 	}
-	return r.indexed.Set(key, value)
+	r.indexed.Set(key, value)
 }
 
 // entry looks a key up. Flaw is set if its latest value is bad.
@@ -176,9 +176,11 @@ func (r *rows) addFrom(m *header.Message, value record.Value) error {
 		r.update(key, m, content{value: value, present: true})
 		return nil
 	}
-	if r.set(key, value) && r.repeated == "" {
-		r.repeated = record.Excerpt(key)
+	if r.contradicts(key, value) {
+		return fault.Hint(fault.New(fault.BadInput, "an earlier record has the %s %s too, and differs from this one", r.in.index, record.Excerpt(key)),
+			"keep one record for each %s, or index by a field that is unique; without index, rules get all the records as a list", r.in.index)
 	}
+	r.set(key, value)
 	if r.padded == "" && isPadded(key) {
 		r.padded = record.Excerpt(key)
 	}

@@ -180,9 +180,6 @@ func (r *Runner) readFileTable(ctx context.Context, in *input, t *table, progres
 			return in.readError(err)
 		}
 	}
-	if rows.repeated != "" {
-		r.warnAboutFile(in, fmt.Sprintf("more than one record has the %s %s; the last one counts", in.index, rows.repeated))
-	}
 	if rows.padded != "" {
 		r.warnAboutFile(in, fmt.Sprintf("the %s %s is found only by that very text; remove its spaces or final zeros if they mean nothing", in.index, rows.padded))
 	}
