@@ -84,7 +84,7 @@ func (b *Builder) Seal(producer Producer, codec Codec, scratch *buffer.Buffer) (
 		}
 		sealed = scratch.Bytes
 	}
-	attributes := uint16(codec)
+	attributes := uint16(codec &^ thorough)
 	if producer.Transactional {
 		attributes |= transactionalBit
 	}

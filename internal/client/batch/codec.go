@@ -8,11 +8,13 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/zstd"
 	"github.com/segmentio/kafka-go/compress"
+	"github.com/segmentio/kafka-go/compress/gzip"
 )
 
-// Codec is a compression type, numbered as in a batch's attributes.
+// Codec is a way to compress. Its three lowest bits are the compression type, as in a batch's attributes.
 type Codec uint8
 
 // The codecs.
@@ -22,6 +24,14 @@ const (
 	Snappy
 	LZ4
 	Zstd
+)
+
+// The thorough codecs take several times as long, for a batch that must be as small as possible.
+// Plain Gzip leaves base64 as it is, for one, where other producers save a quarter.
+const (
+	thorough     Codec = 1 << 3
+	ThoroughGzip       = Gzip | thorough
+	ThoroughZstd       = Zstd | thorough
 )
 
 // ParseCodec reads a value of compression.type.
@@ -38,17 +48,36 @@ var zstdEncoder = sync.OnceValues(func() (*zstd.Encoder, error) {
 	return zstd.NewWriter(nil, zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20), zstd.WithEncoderConcurrency(min(runtime.GOMAXPROCS(0), 5)))
 })
 
+// thoroughZstdEncoder is rarely needed and has large tables, so none is kept.
+func thoroughZstdEncoder() (*zstd.Encoder, error) {
+	return zstd.NewWriter(nil, zstd.WithEncoderCRC(false), zstd.WithEncoderLevel(zstd.SpeedBetterCompression),
+		zstd.WithWindowSize(8<<20), zstd.WithEncoderConcurrency(1))
+}
+
 // compress appends the compressed form of data to dst.
 func (c Codec) compress(dst, data []byte) ([]byte, error) {
-	if c == Zstd {
-		encoder, err := zstdEncoder()
-		if err != nil {
-			return dst, err
-		}
-		return encoder.EncodeAll(data, dst), nil
+	switch c {
+	case Zstd:
+		return compressWhole(zstdEncoder, dst, data)
+	case ThoroughZstd:
+		return compressWhole(thoroughZstdEncoder, dst, data)
+	case ThoroughGzip:
+		return compressStream(&gzip.Codec{Level: flate.BestCompression}, dst, data)
 	}
+	return compressStream(compress.Compression(c).Codec(), dst, data)
+}
+
+func compressWhole(newEncoder func() (*zstd.Encoder, error), dst, data []byte) ([]byte, error) {
+	encoder, err := newEncoder()
+	if err != nil {
+		return dst, err
+	}
+	return encoder.EncodeAll(data, dst), nil
+}
+
+func compressStream(codec compress.Codec, dst, data []byte) ([]byte, error) {
 	out := bytes.NewBuffer(dst)
-	writer := compress.Compression(c).Codec().NewWriter(out)
+	writer := codec.NewWriter(out)
 	_, err := writer.Write(data)
 	err = errors.Join(err, writer.Close())
 	return out.Bytes(), err

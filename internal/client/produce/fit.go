@@ -17,7 +17,7 @@ import (
 // into another topic only if it is compressed again, whatever codec the producer has for the rest.
 
 // fittingCodecs are tried in this order. Every reader has gzip, and zstd also finds repeats that lie far apart.
-var fittingCodecs = []batch.Codec{batch.Gzip, batch.Zstd}
+var fittingCodecs = []batch.Codec{batch.ThoroughGzip, batch.ThoroughZstd}
 
 // limitMargin lets the limit that an error names hold for a later try too, whose headers may be a little longer.
 const limitMargin = 1024
@@ -50,12 +50,12 @@ func (p *Producer) admit(m *header.Message, size int, tag int64) (batch.Codec, e
 // with the next codec that makes it smaller. If there is none, the error names the limit that it needs.
 func (p *Producer) fitOrReject(b *producerBatch, cause error) {
 	refusedSize := sealedSize(&b.Builder, b.codec)
-	i := slices.IndexFunc(fittingCodecs, func(codec batch.Codec) bool {
-		return codec != b.codec && sealedSize(&b.Builder, codec) < refusedSize
-	})
-	if i >= 0 {
-		b.codec = fittingCodecs[i]
-		return
+	untried := fittingCodecs[slices.Index(fittingCodecs, b.codec)+1:]
+	for _, codec := range untried {
+		if sealedSize(&b.Builder, codec) < refusedSize {
+			b.codec = codec
+			return
+		}
 	}
 	if b.codec == batch.None {
 		p.reject(b, needsPlainLimit(b, cause))

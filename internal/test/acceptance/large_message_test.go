@@ -1,6 +1,8 @@
 package acceptance
 
 import (
+	"compress/gzip"
+	"encoding/base64"
 	"encoding/hex"
 	"math/rand/v2"
 	"regexp"
@@ -17,10 +19,12 @@ import (
 )
 
 // noise returns text that compression can shorten by no more than half.
-func noise(size int) string {
-	data := make([]byte, size/2)
+func noise(size int) string { return hex.EncodeToString(incompressible(size / 2)) }
+
+func incompressible(size int) []byte {
+	data := make([]byte, size)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(data) // it never fails
-	return hex.EncodeToString(data)
+	return data
 }
 
 const failingMap = `
@@ -50,6 +54,7 @@ func TestAMessageThatFitsOnlyWhenCompressedIsSetAsideAndReplayed(t *testing.T) {
 		"plain":               {repetitive, kgo.GzipCompression(), ""},
 		"TID":                 {repetitive, kgo.GzipCompression(), "-TID STEM"},
 		"TID with low limits": {repetitive, kgo.GzipCompression(), "-TID STEM -BM 1000000 -AP max.request.size=500000"},
+		"an attachment":       {base64.StdEncoding.EncodeToString(incompressible(1_000_000)), kgo.GzipCompression().WithLevel(gzip.BestCompression), ""},
 		"beyond gzip":         {strings.Repeat(noise(40_000), 75), kgo.ZstdCompression(), ""},
 	} {
 		for _, verb := range []string{"run m.yaml", "launch l.yaml"} {
