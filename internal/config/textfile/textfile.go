@@ -3,6 +3,7 @@
 package textfile
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -68,8 +69,9 @@ var lineEnds = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n")
 // Ctrl-Z. It converts what a mark calls UTF-16 or UTF-32, and leaves other bytes as they are.
 func Decode(data []byte) string {
 	if from := Marked(data); from != nil && from.Encoding != nil {
-		// These decoders replace what they cannot read, and never fail.
+		// These decoders never fail, but replace what they cannot read. Check must see that damage.
 		data, _ = from.Encoding.NewDecoder().Bytes(data)
+		data = bytes.ReplaceAll(data, []byte(string(utf8.RuneError)), []byte{0xff})
 	}
 	text := string(data)
 	for strings.HasPrefix(text, UTF8Mark) {

@@ -56,6 +56,18 @@ func TestNoEncodingIsGuessed(t *testing.T) {
 	}
 }
 
+func TestDamagedUTF16IsRefused(t *testing.T) {
+	for name, data := range map[string]string{
+		"half a pair":      "\xff\xfea\x00\n\x00\x00\xd8b\x00",
+		"half a character": "\xff\xfea\x00\n\x00b",
+	} {
+		err := textfile.Check(textfile.Decode([]byte(data)))
+		if err == nil || !strings.Contains(err.Error(), "line 2") {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
 func TestReadHoldsTheLimit(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "client.properties")
 	if _, err := textfile.Read(path); !errors.Is(err, fs.ErrNotExist) {
