@@ -14,7 +14,7 @@ import (
 )
 
 func TestGoAPI(t *testing.T) {
-	var features []string
+	var features []feature
 	for _, pkg := range publicPackages(t) {
 		a := api{pkg: pkg}
 		for _, name := range pkg.Scope().Names() {
@@ -24,7 +24,7 @@ func TestGoAPI(t *testing.T) {
 		}
 		features = append(features, a.features...)
 	}
-	hold(t, "go-api.txt", features)
+	hold(t, "go-api.txt", shown(features, userDocs(t)))
 }
 
 // publicPackages loads every package that another module can import.
@@ -57,14 +57,21 @@ func publicPackages(t *testing.T) (public []*types.Package) {
 // api lists what a caller of one package can depend on. Parameters' names are no part of that.
 type api struct {
 	pkg      *types.Package
-	features []string
+	features []feature
+	name     string // of the object that is being listed
 }
 
-func (a *api) add(format string, args ...any) {
-	a.features = append(a.features, strings.TrimPrefix(a.pkg.Path(), "kafka-adapter/")+": "+fmt.Sprintf(format, args...))
+func (a *api) add(format string, args ...any) { a.addMember("", format, args...) }
+
+func (a *api) addMember(member, format string, args ...any) {
+	a.features = append(a.features, feature{
+		pkg: a.pkg.Name(), name: a.name, member: member,
+		line: strings.TrimPrefix(a.pkg.Path(), "kafka-adapter/") + ": " + fmt.Sprintf(format, args...),
+	})
 }
 
 func (a *api) object(object types.Object) {
+	a.name = object.Name()
 	switch object := object.(type) {
 	case *types.Const:
 		a.add("const %s %s = %s", object.Name(), a.text(object.Type()), object.Val().ExactString())
@@ -86,7 +93,7 @@ func (a *api) shape(name string, t types.Type) {
 		opaque := false
 		for field := range shape.Fields() {
 			if opaque = opaque || !field.Exported(); field.Exported() {
-				a.add("type %s struct, %s %s", name, field.Name(), a.text(field.Type()))
+				a.addMember(field.Name(), "type %s struct, %s %s", name, field.Name(), a.text(field.Type()))
 			}
 		}
 		if types.Comparable(t) && !opaque {
@@ -111,7 +118,7 @@ func (a *api) methods(name string, t types.Type) {
 			if onValue.Lookup(nil, method.Name()) == nil {
 				receiver = "*" + name
 			}
-			a.add("method (%s) %s%s", receiver, method.Name(), a.signature(method.Signature()))
+			a.addMember(method.Name(), "method (%s) %s%s", receiver, method.Name(), a.signature(method.Signature()))
 		}
 	}
 }
