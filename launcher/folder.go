@@ -13,6 +13,7 @@ import (
 	"kafka-adapter/internal/mapping"
 	"kafka-adapter/internal/work"
 	"kafka-adapter/internal/work/folder"
+	"kafka-adapter/internal/work/folder/writers"
 )
 
 // standbyInterval is how often a launcher that stands by tries a folder's lock.
@@ -26,6 +27,8 @@ type FolderStatus struct {
 	// Done and Failed count the files that have left the folder. They only grow, through reloads too.
 	Done   uint64 `json:"done"`
 	Failed uint64 `json:"failed"`
+	// Empty counts those of Done that had no record, such as a file that is only a header.
+	Empty uint64 `json:"empty"`
 	// Waiting counts the files that are settling, queued or being mapped.
 	Waiting int `json:"waiting"`
 	// WaitingSeconds is how long the oldest of them has been there.
@@ -39,6 +42,7 @@ type FolderStatus struct {
 // folderState is what a runner knows of its folder. The runner's lock guards it.
 type folderState struct {
 	tally   *folder.Tally
+	tracker *writers.Tracker
 	source  *folder.Source // nil while there is no engine
 	standby time.Time      // since when, or zero
 }
@@ -75,7 +79,7 @@ func checkFolderPair(a, b Watch, both string) error {
 
 // lockFolder stands by until no other process takes the files.
 func (r *runner) lockFolder(p *parts) error {
-	p.folder = folder.New(*r.watch.Map.folder, r.files.tally, r.log)
+	p.folder = folder.New(*r.watch.Map.folder, r.files.tally, r.files.tracker, r.log)
 	defer r.update(func() { r.files.standby = time.Time{} })
 	return r.persist(func() error {
 		for {
@@ -134,7 +138,7 @@ type fileMap struct {
 }
 
 func (m fileMap) Burst(ctx context.Context, u *work.Unit, messages []header.Message) error {
-	return m.source.Process(u, &messages[0], func(path string, content io.Reader) error {
+	return m.source.Process(u, &messages[0], func(path string, content io.Reader) (int64, error) {
 		return m.runner.BurstFile(ctx, u, path, content)
 	})
 }
@@ -143,7 +147,7 @@ func (m fileMap) Burst(ctx context.Context, u *work.Unit, messages []header.Mess
 func (r *runner) describeFolder(status *WatchStatus) {
 	files := &FolderStatus{
 		Pattern: r.watch.Map.folder.Pattern.String(), Standby: !r.files.standby.IsZero(),
-		Done: r.files.tally.Done.Load(), Failed: r.files.tally.Failed.Load(),
+		Done: r.files.tally.Done.Load(), Failed: r.files.tally.Failed.Load(), Empty: r.files.tally.Empty.Load(),
 	}
 	if r.files.source != nil {
 		waiting, longest := r.files.source.Waiting()

@@ -110,6 +110,22 @@ func TestAWatchWaitsForAnotherUsersStalledUpload(t *testing.T) {
 	in.checkEnd("a.txt b.txt", "0 1 2500")
 }
 
+func TestAReloadForgetsNoStalledUpload(t *testing.T) {
+	in := newInbox(newRig(t, 1), usualCard)
+	in.share()
+	p := in.launchAsAdapter()
+	resume := in.stalledUpload(partnerUser)
+	in.remap("inbox/*.txt", "done: second", "-TID $GROUP")
+	must(t, os.Chmod(in.path("map.yaml"), 0o644))
+	must(t, p.Process.Signal(syscall.SIGHUP))
+	kafkatest.Eventually(t, "the new watch", func() bool { return strings.Count(p.log.String(), "taking files") == 2 })
+	in.writeForAll("inbox/b.txt", "0\n")
+	in.awaitFile("second/b.txt")
+	resume()
+	in.awaitFile("second/a.txt")
+	equal(t, "the output", in.values(in.out), words("0 1 2500"))
+}
+
 // The upload has stalled before the process starts, so nothing can tell it of the writer.
 func TestAFileThatGrowsAfterItWasSentGoesToFailed(t *testing.T) {
 	t.Parallel()
@@ -160,11 +176,29 @@ func TestASubfolderThatCannotBeReadHoldsUpNoFile(t *testing.T) {
 	in.remap("inbox/**/*.txt", "done: archive", firstID)
 	in.share()
 	must(t, os.Mkdir(in.path("inbox/lost+found"), 0o700))
+	must(t, os.Mkdir(in.path("inbox/listed"), 0o744))
+	in.writeForAll("inbox/listed/y.txt", "2\n")
 	in.writeForAll("inbox/z.txt", "1\n")
 	p := in.commandAs(adapterUser, "./program", "run", "map.yaml")
 	must(t, p.Run())
 	contains(t, p.log.String(), "lost+found is left alone: the folder cannot be read")
+	contains(t, p.log.String(), "listed is left alone: the folder cannot be read")
 	in.checkEnd("z.txt", "1")
+}
+
+func TestASubfolderThatCannotBeWrittenHoldsUpNoFile(t *testing.T) {
+	in := newInbox(newRig(t, 1), "")
+	in.remap("inbox/**/*.txt", "done: archive", "-TID $GROUP")
+	in.share()
+	must(t, os.Mkdir(in.path("inbox/acme"), 0o755))
+	in.writeForAll("inbox/acme/a.txt", "2\n")
+	in.writeForAll("inbox/b.txt", "1\n")
+	p := in.launchAsAdapter()
+	in.awaitFile("archive/b.txt")
+	p.awaitLog(t, "a.txt is left alone: it cannot be moved")
+	must(t, os.Chmod(in.path("inbox/acme"), 0o777))
+	in.awaitFile("archive/acme/a.txt")
+	equal(t, "the output", in.values(in.out), words("1 2"))
 }
 
 // A tmpfs counts folders only against its inodes, so it is filled with files until neither fits.

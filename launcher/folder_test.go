@@ -182,6 +182,15 @@ func TestTheStatusNamesTheFilesThatArePassedOver(t *testing.T) {
 	in.checkEnd("b.txt b.txt.ok", "2")
 }
 
+func TestTheStatusCountsTheFilesThatHaveNoRecord(t *testing.T) {
+	in := newInbox(newRig(t, 1), usualCard)
+	in.write("inbox/a.txt", "")
+	in.write("inbox/b.txt", "1\n")
+	in.write("inbox/c.txt", "one\n")
+	equal(t, "the empty files", start(t, in.load()).awaitFiles(2, 1).Folder.Empty, 1)
+	in.checkEnd("a.txt b.txt", "1")
+}
+
 func TestASecondLauncherStandsByAndTakesOver(t *testing.T) {
 	in := newInbox(newRig(t, 1), usualCard)
 	first := start(t, in.load())

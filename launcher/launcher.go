@@ -23,6 +23,7 @@ import (
 
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping/program"
+	"kafka-adapter/internal/work/folder/writers"
 )
 
 // ErrUnknownWatch is what Pause and the other methods that name a watch wrap when no watch has the given name.
@@ -61,6 +62,9 @@ type Launcher struct {
 	used     bool
 
 	replaying sync.Mutex // so that the second of two requests sees what the first has done
+
+	// tracker serves all folder watches, so that a reload forgets no upload that has stalled.
+	tracker writers.Tracker
 
 	mu      sync.Mutex
 	runners []*runner
@@ -150,6 +154,7 @@ func (l *Launcher) end() error {
 	l.changing.Lock()
 	defer l.changing.Unlock()
 	l.running = false
+	defer l.tracker.Close()
 	return stopAll(l.current())
 }
 

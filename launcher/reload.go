@@ -122,7 +122,7 @@ func (l *Launcher) tryMap(w Watch) error {
 	env := environment{pool: work.NewPool(nil)}
 	defer env.pool.Close()
 	if w.Map.folder != nil {
-		if err := folder.New(*w.Map.folder, nil, nil).Check(); fault.Classify(err) == fault.NeedsPerson {
+		if err := folder.New(*w.Map.folder, nil, nil, nil).Check(); fault.Classify(err) == fault.NeedsPerson {
 			return err
 		}
 	} else if _, err := env.pool.Cluster(w.Map.input.Connection); err != nil {

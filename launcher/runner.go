@@ -57,7 +57,7 @@ func (l *Launcher) newRunner(w Watch) *runner {
 		tally: new(engine.Tally), ended: l.ended, done: make(chan struct{}),
 	}
 	r.fitters = make([]work.TimeoutFitter, len(w.Map.outputs))
-	r.files.tally = new(folder.Tally)
+	r.files = folderState{tally: new(folder.Tally), tracker: &l.tracker}
 	r.alive, r.kill = context.WithCancelCause(l.alive)
 	r.wanted, r.stop = context.WithCancel(r.alive)
 	return r

@@ -23,3 +23,10 @@ func TestABinaryFileIsNotReadAsText(t *testing.T) {
 		b.wantFile("out", noFile)
 	}
 }
+
+func TestAFileWhoseRestHasNotArrivedIsRefused(t *testing.T) {
+	b := offline(t)
+	b.write("in", "id,amount\n1,25\x00\x00\x00")
+	b.exits(8, b.run(`{inputs: [{file: in, format: csv}], outputs: [{file: out, format: json, rule: in1.value}]}`), "line 2: the file ends in NUL bytes")
+	b.wantFile("out", noFile)
+}

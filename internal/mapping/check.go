@@ -29,7 +29,7 @@ func (m *Map) checkCards() error {
 			return fmt.Errorf("%s: %s: %w", out.fields.Place(), out, err)
 		}
 	}
-	return cmp.Or(m.checkFolder(), m.checkFilePuts())
+	return cmp.Or(m.checkNoOutputFeedsFolder(), m.checkFilePuts())
 }
 
 func (m *Map) checkInput(in *input, earlier []*input) error {

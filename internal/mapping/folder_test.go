@@ -252,6 +252,8 @@ func TestFoldersThatCannotWorkAreRefused(t *testing.T) {
 		`file: "inbox/*", failed: rejected`:        "failed needs done",
 		`file: "inbox/*", done: a, failed: delete`: "never deleted",
 		`file: "inbox/[a", done: archive`:          "neither a file nor a valid pattern",
+		`file: "inbox/*.partial", done: archive`:   "which are never taken",
+		`file: inbox/.orders, done: archive`:       "which are never taken",
 		`file: "inbox/*", ready: done.ok`:          "does not name a marker",
 		`file: "inbox/*", ready: "../{name}.ok"`:   "does not name a marker",
 		`file: "inbox/*", ready: {name}`:           "ready needs quotes",
@@ -301,6 +303,20 @@ func TestAFileWithoutARowIsRejectedUnlessItIsEmptyOrAGoodHeader(t *testing.T) {
 		err := b.run(`{inputs: [{name: row, file: "inbox/*.csv", format: csv, settle: 0s, ` + moving + `}], outputs: [{` + toFile + `, rule: '` + rule + `'}]}`)
 		b.exits(8, err, "the file has no row")
 		b.wantTree("archive/empty.csv", "archive/header.csv", "rejected/lone-row.csv", "rejected/lone-row.csv.error", "rejected/page.csv", "rejected/page.csv.error")
+	}
+}
+
+func TestARunNamesEachFileThatHasNoRecord(t *testing.T) {
+	for _, card := range []string{moving, "done: delete, fetch: integral", "fetch: burst"} {
+		b := offline(t)
+		for name, text := range map[string]string{"empty": "", "header": "n\n", "row": "n\n1\n"} {
+			b.drop(name+".csv", text, 1)
+		}
+		b.mustRun(`{inputs: [{file: "inbox/*.csv", format: csv, settle: 0s, ` + card + `}], outputs: [{` + toFile + `, rule: '"x"'}]}`)
+		log := b.stderr.String()
+		if !strings.Contains(log, "empty.csv is empty") || !strings.Contains(log, "header.csv has no record") || strings.Contains(log, "row.csv") {
+			t.Errorf("with %s the log is: %s", card, log)
+		}
 	}
 }
 

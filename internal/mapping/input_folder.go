@@ -40,7 +40,11 @@ func (m *Map) bindFolder(in *input, override overrides.Card) (err error) {
 		return nil
 	}
 	s := &folder.Settings{Settle: settle.Duration(folder.DefaultSettle), Delete: strings.EqualFold(done.Text(), "delete")}
-	if s.Pattern, err = folder.ParsePattern(in.path); err != nil {
+	s.Pattern, err = folder.ParsePattern(in.path)
+	if err == nil {
+		err = s.Pattern.Check()
+	}
+	if err != nil {
 		if overridden {
 			return fault.New(fault.Usage, "%s: %w", override.Option, err)
 		}
@@ -96,17 +100,23 @@ func (r *Runner) Register() (*folder.Register, error) {
 }
 
 // BurstFile is Burst for a whole file of a folder, which is known by path.
-// If it fails, roll u back.
-func (r *Runner) BurstFile(ctx context.Context, u *work.Unit, path string, content io.Reader) error {
+// It returns how many records the file had. If it fails, roll u back.
+func (r *Runner) BurstFile(ctx context.Context, u *work.Unit, path string, content io.Reader) (int64, error) {
 	b, _ := r.bursts.Get().(*burst)
 	if b == nil {
 		b = r.newBurst()
 	}
 	defer r.bursts.Put(b)
-	return b.eachInFile(ctx, path, content, new(traffic), func(e event) error { return b.run(ctx, u, e) })
+	return b.mapFile(ctx, path, content, new(traffic), func(e event) error { return b.run(ctx, u, e) })
 }
 
-// eachInFile has run build each event of one of a folder's files, with b.
+// mapFile has run build each event of one of a folder's files, with b, and returns how many records the file had.
+func (b *burst) mapFile(ctx context.Context, path string, content io.Reader, tally *traffic, run func(event) error) (int64, error) {
+	before := tally.Messages
+	err := b.eachInFile(ctx, path, content, tally, run)
+	return tally.Messages - before, err
+}
+
 func (b *burst) eachInFile(ctx context.Context, path string, content io.Reader, tally *traffic, run func(event) error) error {
 	in := new(*b.inputs[0])
 	in.path = path

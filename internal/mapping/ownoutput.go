@@ -7,8 +7,8 @@ import (
 	"kafka-adapter/internal/work/ledger"
 )
 
-// checkFolder refuses a map that writes a file which input 1 would take.
-func (m *Map) checkFolder() error {
+// checkNoOutputFeedsFolder refuses a map that writes a file which input 1 would take.
+func (m *Map) checkNoOutputFeedsFolder() error {
 	if m.Folder() == nil {
 		return nil
 	}

@@ -12,6 +12,7 @@ import (
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping/overrides"
 	"kafka-adapter/internal/work"
+	"kafka-adapter/internal/work/folder/writers"
 )
 
 // RunOptions are the options of the run verb.
@@ -60,7 +61,9 @@ func RunAll(ctx context.Context, pool *work.Pool, args []string, o RunOptions) e
 }
 
 func (m *Map) run(ctx context.Context, pool *work.Pool, o RunOptions, summary *runSummary) error {
-	files, err := m.lockFolder(ctx, o)
+	var tracker writers.Tracker
+	defer tracker.Close()
+	files, err := m.lockFolder(ctx, o, &tracker)
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
 	"kafka-adapter/internal/work/folder"
+	"kafka-adapter/internal/work/folder/writers"
 )
 
 // folderScope runs a job on the files that are in a folder. Each file is one
@@ -28,7 +29,7 @@ type folderScope struct {
 
 // lockFolder returns nil if input 1 is no folder. It comes before the outputs are
 // opened, so that a run which finds a launcher at work leaves that its -TID.
-func (m *Map) lockFolder(ctx context.Context, o RunOptions) (*folder.Folder, error) {
+func (m *Map) lockFolder(ctx context.Context, o RunOptions, tracker *writers.Tracker) (*folder.Folder, error) {
 	if m.Folder() == nil {
 		return nil, nil
 	}
@@ -36,7 +37,7 @@ func (m *Map) lockFolder(ctx context.Context, o RunOptions) (*folder.Folder, err
 	if o.DryRun {
 		settings.DryRun, settings.Settle = true, 0
 	}
-	f := folder.New(settings, new(folder.Tally), o.Log)
+	f := folder.New(settings, new(folder.Tally), tracker, o.Log)
 	if err := (&Runner{options: o.OpenOptions}).retrying(ctx, m.inputs[0].ownRetry, f.Lock); err != nil {
 		_ = f.Unlock()
 		return nil, about(m.inputs[0], err)
@@ -103,9 +104,9 @@ func (s *folderScope) run(ctx context.Context) error {
 // Burst implements engine.Map.
 func (s *folderScope) Burst(ctx context.Context, u *work.Unit, messages []header.Message) error {
 	tally := &s.summary.Inputs[0].traffic
-	return s.source.Process(u, &messages[0], func(path string, content io.Reader) error {
+	return s.source.Process(u, &messages[0], func(path string, content io.Reader) (int64, error) {
 		before := tally.Bytes
-		return s.burst.eachInFile(ctx, path, content, tally, func(e event) error {
+		return s.burst.mapFile(ctx, path, content, tally, func(e event) error {
 			if s.hooks.Progress != nil {
 				s.hooks.Progress(int(tally.Bytes - before))
 				before = tally.Bytes

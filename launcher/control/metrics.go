@@ -112,6 +112,7 @@ func (m watchMetrics) folder() {
 		return
 	}
 	m.counter("files_done_total", "Files that were committed, and then moved or deleted.", f.Done)
+	m.counter("files_empty_total", "Files that were done, and had no record.", f.Empty)
 	m.counter("files_failed_total", "Files that were moved to the failed folder.", f.Failed)
 	m.gauge(m.describe("standby", "1 while another process takes the folder's files."), flag(f.Standby))
 	if controlapi.LagOf(m.watch) != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"kafka-adapter/internal/config/textfile"
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/jsonscan"
 	"kafka-adapter/internal/format/record"
@@ -102,6 +103,11 @@ func (in *Input) ReadLine() ([]byte, error) {
 	last := bytes.TrimRight(in.Data, "\x1a") // the end-of-file mark of DOS
 	if in.Data = nil; len(last) == 0 {
 		return nil, io.EOF
+	}
+	// A Windows copy gives a file its full size first, and the part that has not arrived reads as NUL bytes.
+	if bytes.HasSuffix(last, []byte{0, 0}) {
+		return nil, fault.Hint(record.BadLine(in.Line, "the file ends in NUL bytes, so it is incomplete or not text"),
+			"have it sent again; for binary data, set format: bytes on the card, with record_length: if the records have one length")
 	}
 	return in.finishLine(last)
 }

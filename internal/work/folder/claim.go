@@ -15,10 +15,12 @@ import (
 	"kafka-adapter/internal/work/folder/writers"
 )
 
-// Process claims the file that m stands for, and has build map it into u. The
-// path is the one that the file came with. A file that fails returns to the
-// folder. One that changes or vanishes leaves u empty, and is new if it settles again.
-func (s *Source) Process(u *work.Unit, m *header.Message, build func(path string, content io.Reader) error) error {
+// Build maps a file's content, and returns how many records it had. The path is the one that the file came with.
+type Build func(path string, content io.Reader) (records int64, err error)
+
+// Process claims the file that m stands for, and has build map it into u. A file that fails
+// returns to the folder. One that changes or vanishes leaves u empty, and is new if it settles again.
+func (s *Source) Process(u *work.Unit, m *header.Message, build Build) error {
 	file := s.at(m.Offset)
 	err := s.claim(file)
 	if err == nil {
@@ -59,7 +61,7 @@ func (s *Source) at(offset int64) *file {
 	return s.queue[offset-s.committed]
 }
 
-func (s *Source) read(file *file, build func(string, io.Reader) error) error {
+func (s *Source) read(file *file, build Build) error {
 	content, err := os.Open(s.path(file))
 	if err != nil {
 		return s.failure(&fs.PathError{Op: "open", Path: s.home(file), Err: errors.Unwrap(err)})
@@ -73,7 +75,9 @@ func (s *Source) read(file *file, build func(string, io.Reader) error) error {
 	if writers.Probe(content) == writers.Open {
 		return errChanged
 	}
-	return build(s.home(file), content)
+	records, err := build(s.home(file), content)
+	file.empty = err == nil && (records == 0 || file.info.Size() == 0) // as one document, an empty file is a record
+	return err
 }
 
 // claim hides a file under its id, unless it has changed. Its name is then free for the next.

@@ -105,6 +105,7 @@ func (c committer) Commit(_ context.Context, p *work.Progress) (stored bool, err
 			}
 			c.unsynced.add(to, filepath.Join(c.claims, file.id))
 		}
+		c.reportEmpty(file)
 		c.mu.Lock()
 		delete(c.ids, file.id)
 		c.queue[0] = nil
@@ -120,6 +121,19 @@ func (c committer) Commit(_ context.Context, p *work.Progress) (stored bool, err
 		return false, c.failure(err)
 	}
 	return true, nil
+}
+
+// reportEmpty tells of a committed file that had no record, which may mean that a partner's export has failed.
+func (f *Folder) reportEmpty(file *file) {
+	if !file.empty || file.skipped || file.rejection != nil {
+		return
+	}
+	f.tally.Empty.Add(1)
+	if file.info.Size() == 0 {
+		f.log.Warn(f.home(file) + " is empty")
+	} else {
+		f.log.Warn(f.home(file) + " has no record")
+	}
 }
 
 // Explain gives a transaction that ran out of time the fix that suits a file.

@@ -34,8 +34,9 @@ type file struct {
 	info    fs.FileInfo // as it was when it settled
 	seen    time.Time   // when info last changed
 
-	unmarked  bool // it has settled, and waits for its marker
+	parked    bool // it has settled, and waits for its marker or for rights
 	claimed   bool
+	empty     bool  // it was mapped, and had no record
 	skipped   bool  // it had changed or vanished, and has no outputs
 	recorded  bool  // a commit may have sent it, so it must not return to the folder
 	sent      bool  // a commit has sent it

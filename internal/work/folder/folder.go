@@ -78,8 +78,8 @@ type Settings struct {
 // Moves reports whether files leave the folder.
 func (s *Settings) Moves() bool { return !s.DryRun && (s.Done != "" || s.Delete) }
 
-// Tally counts the files that have left a folder.
-type Tally struct{ Done, Failed atomic.Uint64 }
+// Tally counts the files that have left a folder. Empty counts those of Done that had no record.
+type Tally struct{ Done, Failed, Empty atomic.Uint64 }
 
 // Folder is one process's use of the files that match a pattern.
 type Folder struct {
@@ -92,17 +92,19 @@ type Folder struct {
 	partition work.Partition
 	committed int64 // files so far, which stand in for offsets
 	unsynced  syncs // no record is written while an earlier move may still be undone by a power cut
-	tracker   writers.Tracker
+	tracker   *writers.Tracker
 	probation probation
 	cramped   atomic.Bool // the reserve has been drawn on
 	once      bool        // it takes the files that are there, and then ends
 }
 
-// New returns a Folder, and touches no file.
-func New(settings Settings, tally *Tally, log *slog.Logger) *Folder {
+// New returns a Folder, and touches no file. The tally and the tracker are the caller's, so that they can outlast it.
+func New(settings Settings, tally *Tally, tracker *writers.Tracker, log *slog.Logger) *Folder {
 	hash := sha256.Sum256([]byte(settings.Pattern.glob))
 	claims := filepath.Join(settings.Pattern.dir, hiddenFolder, fmt.Sprintf("%s%x", claimsPrefix, hash[:6]))
-	return newAt(claims, settings, tally, log)
+	f := newAt(claims, settings, tally, log)
+	f.tracker = tracker
+	return f
 }
 
 func newAt(claims string, settings Settings, tally *Tally, log *slog.Logger) *Folder {
@@ -160,7 +162,6 @@ func (f *Folder) holdsLock() bool {
 
 // Unlock lets another process take the files.
 func (f *Folder) Unlock() error {
-	f.tracker.Close()
 	if f.lock == nil {
 		return nil
 	}

@@ -16,6 +16,7 @@ import (
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/test/testkit"
 	"kafka-adapter/internal/work"
+	"kafka-adapter/internal/work/folder/writers"
 	"kafka-adapter/internal/work/sourcetest"
 )
 
@@ -33,7 +34,9 @@ func locked(t *testing.T, dir string) *Folder {
 	must(t, os.MkdirAll(filepath.Join(dir, "inbox"), 0o700))
 	pattern, err := ParsePattern(filepath.Join(dir, "inbox", "*.csv"))
 	must(t, err)
-	f := New(Settings{Pattern: pattern, Done: filepath.Join(dir, "done"), Failed: filepath.Join(dir, "failed")}, new(Tally), slog.New(slog.DiscardHandler))
+	tracker := new(writers.Tracker)
+	t.Cleanup(tracker.Close)
+	f := New(Settings{Pattern: pattern, Done: filepath.Join(dir, "done"), Failed: filepath.Join(dir, "failed")}, new(Tally), tracker, slog.New(slog.DiscardHandler))
 	must(t, f.Lock())
 	t.Cleanup(func() { must(t, f.Unlock()) })
 	return f
@@ -68,11 +71,11 @@ func TestAClaimOfVersion1IsFinished(t *testing.T) {
 		t.Fatalf("the files are %v", files)
 	}
 	var unit work.Unit
-	must(t, source.Process(&unit, &files[0], func(_ string, content io.Reader) error {
+	must(t, source.Process(&unit, &files[0], func(_ string, content io.Reader) (int64, error) {
 		if text, _ := io.ReadAll(content); string(text) != "id\n1\n" {
 			t.Errorf("it holds %q", text)
 		}
-		return nil
+		return 1, nil
 	}))
 	must(t, source.SetAside(&unit, files, reason, 1))
 	unit.Enlist(source.Through(1))
@@ -146,10 +149,10 @@ func TestAPathThatExistsMatchesOnlyItself(t *testing.T) {
 		}
 		pattern, err := ParsePattern(path)
 		must(t, err)
-		if !pattern.Takes(path) || pattern.Takes(filepath.Join(dir, folder, other)) != (other == name) {
+		if !pattern.covers(path) || pattern.covers(filepath.Join(dir, folder, other)) != (other == name) {
 			t.Fatalf("%+v", pattern)
 		}
-		if below, err := ParsePattern(filepath.Join(dir, folder, "*")); err != nil || !strings.HasSuffix(below.Dir(), folder) || !below.Takes(path) {
+		if below, err := ParsePattern(filepath.Join(dir, folder, "*")); err != nil || !strings.HasSuffix(below.Dir(), folder) || !below.covers(path) {
 			t.Fatalf("%+v, %v", below, err)
 		}
 	})

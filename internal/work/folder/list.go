@@ -16,7 +16,7 @@ func (f *Folder) list() (names []string, passed map[string]string, err error) {
 	err = f.walk(".", func(name string, entry fs.DirEntry, err error) {
 		switch {
 		case err != nil:
-			passed[name] = "the folder cannot be read: " + errors.Unwrap(err).Error()
+			passed[name] = unreadable(err)
 		case entry.IsDir() || f.Ready.Is(name):
 		case f.Pattern.matches(name):
 			names = append(names, name)
@@ -28,6 +28,8 @@ func (f *Folder) list() (names []string, passed map[string]string, err error) {
 	})
 	return names, passed, f.failure(err)
 }
+
+func unreadable(err error) string { return "the folder cannot be read: " + errors.Unwrap(err).Error() }
 
 // walk visits the entries of a folder and of those that are searched below it, and follows no
 // link. It visits a folder again if it lacks the rights to read it, and goes on with the others.

@@ -117,7 +117,7 @@ func (s *Source) settleNeighbour(ctx context.Context, other *Folder, o owner) (a
 		}
 	}()
 	// Its own map may have meant to keep what ours would delete.
-	keeps := func(file *file) bool { return !o.trusted && s.Delete && !s.Pattern.Takes(other.home(file)) }
+	keeps := func(file *file) bool { return !o.trusted && s.Delete && !s.Pattern.covers(other.home(file)) }
 	unsent, err := s.finishCommitted(ctx, other, o, keeps)
 	for _, file := range unsent {
 		name, takes := s.Pattern.nameOf(other.home(file))

@@ -67,10 +67,19 @@ func (p Pattern) String() string { return filepath.Join(p.dir, filepath.FromSlas
 // Dir returns the folder in which the search begins.
 func (p Pattern) Dir() string { return p.dir }
 
-// Takes reports whether a file at this path would be taken.
-func (p Pattern) Takes(file string) bool {
-	_, takes := p.nameOf(file)
-	return takes
+// Check refuses a pattern that could never take a file.
+func (p Pattern) Check() error {
+	if !isTemporary(p.glob) {
+		return nil
+	}
+	return fault.Hint(fmt.Errorf("%s matches only hidden or unfinished files, which are never taken", p),
+		"have complete files delivered under a name that does not start with . or ~$, or end in %s", strings.Join(unfinished, ", "))
+}
+
+// covers reports whether the pattern matches the file at a path.
+func (p Pattern) covers(file string) bool {
+	_, matches := p.nameOf(file)
+	return matches
 }
 
 // nameOf returns a file's name relative to the pattern's folder, if it matches.

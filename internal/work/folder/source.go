@@ -27,6 +27,8 @@ const (
 	MaxCommit = 1000
 	// maxPassed is how many of the files that are passed over the status names.
 	maxPassed = 10
+
+	stuckReason = "it cannot be moved without the right to write to its folder"
 )
 
 // Source is a work.Source with one partition. Each message stands for a file:
@@ -81,11 +83,16 @@ func (s *Source) scan() error {
 	for name, info := range found {
 		file := s.observe(name, info, ended)
 		quiet := s.Settle == 0 || began.Sub(file.seen) >= s.Settle
-		file.unmarked = quiet && !s.marked(file)
+		unmarked := quiet && !s.marked(file)
+		stuck := quiet && s.isStuck(file)
+		file.parked = unmarked || stuck
 		switch {
 		case !quiet:
 			settling[name] = file
-		case file.unmarked:
+		case stuck:
+			settling[name] = file
+			passed[name] = stuckReason
+		case unmarked:
 			settling[name] = file
 			passed[name] = "it waits for its marker " + s.Ready.of(filepath.Base(name))
 		case s.hasWriter(file):
@@ -97,7 +104,7 @@ func (s *Source) scan() error {
 	}
 	for name, reason := range passed {
 		// To wait for a writer or a marker is normal, and the status shows it.
-		if settling[name] == nil && s.passed[name] != reason {
+		if (settling[name] == nil || reason == stuckReason) && s.passed[name] != reason {
 			s.log.Warn(filepath.Join(s.Pattern.dir, name) + " is left alone: " + reason)
 		}
 	}
@@ -117,8 +124,14 @@ func (s *Source) marked(file *file) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
+// isStuck is true in a subfolder that a partner has made for themselves alone. That must hold up no other partner.
+func (s *Source) isStuck(file *file) bool {
+	return s.Moves() && filepath.Dir(file.name) != "." && deniesMoves(filepath.Dir(s.home(file)))
+}
+
 func (s *Source) hasWriter(file *file) bool {
 	state := writers.ProbePath(s.home(file))
+	s.tracker.Update() // each probe makes events, and those of a large backlog would overflow the queue
 	return state == writers.Open || state == writers.Unknown && s.tracker.Writing(s.home(file))
 }
 
@@ -136,6 +149,8 @@ func (s *Source) look() (found map[string]fs.FileInfo, passed map[string]string,
 		path := filepath.Join(s.Pattern.dir, name)
 		switch info, err := os.Lstat(path); {
 		case errors.Is(err, fs.ErrNotExist):
+		case errors.Is(err, fs.ErrPermission) && filepath.Dir(name) != ".":
+			passed[filepath.Dir(name)] = unreadable(err) // it may be listed, but not entered
 		case err != nil:
 			return nil, nil, s.failure(err)
 		case info.Mode().IsRegular():
@@ -305,13 +320,13 @@ func (s *Source) Resume(work.Partition) {
 	s.wake.Raise()
 }
 
-// Ends implements work.Source. It counts the files that have not settled yet, but none that waits for its marker.
+// Ends implements work.Source. It counts the files that have not settled yet, but none that is parked.
 func (s *Source) Ends() map[work.Partition]int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	end := s.committed + int64(len(s.queue))
 	for _, file := range s.settling {
-		if !file.unmarked {
+		if !file.parked {
 			end++
 		}
 	}

@@ -140,6 +140,7 @@ class WatchCard {
     setText(box.querySelector("h3"), `Folder: ${folder.pattern}`);
     setText(box.querySelector("p"), folder.standby ? "Standing by." : `${waiting}.`);
     const notes = [`${count(folder.done, "file")} done`, `${whole.format(folder.failed)} failed`];
+    if (folder.empty) notes.push(`${whole.format(folder.empty)} without a record`);
     if (folder.passed_over) notes.push(`${whole.format(folder.passed_over)} passed over: ${folder.passed_over_reasons}`);
     setText(box.querySelector("small"), notes.join(" · "));
   }

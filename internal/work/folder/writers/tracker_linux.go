@@ -24,11 +24,17 @@ const (
 type Tracker struct {
 	mu      sync.Mutex
 	fd      int
-	buffer  []byte // nil until fd is open
-	folders map[int32]string
-	files   map[string]use
+	buffer  []byte           // nil until fd is open
+	folders map[string]int32 // a folder has one watch descriptor, by whatever path it is followed
+	files   map[entry]use
 	moving  use    // of the file that was last renamed away
 	cookie  uint32 // of that rename
+}
+
+// entry is a file's name in a folder that is followed.
+type entry struct {
+	folder int32
+	name   string
 }
 
 // use is what has happened to a file since a writer last closed it.
@@ -37,6 +43,8 @@ type use struct {
 	created bool
 	written time.Time
 }
+
+func (u use) writing() bool { return !u.written.IsZero() || u.created && u.opens > 0 }
 
 // Follow adds a folder, without those below it. If the system's limits refuse, its writers stay unknown.
 func (t *Tracker) Follow(dir string) {
@@ -48,10 +56,10 @@ func (t *Tracker) Follow(dir string) {
 			return
 		}
 		t.fd, t.buffer = fd, make([]byte, 64<<10)
-		t.folders, t.files = map[int32]string{}, map[string]use{}
+		t.folders, t.files = map[string]int32{}, map[entry]use{}
 	}
 	if id, err := unix.InotifyAddWatch(t.fd, dir, followed); err == nil {
-		t.folders[int32(id)] = dir
+		t.folders[filepath.Clean(dir)] = int32(id)
 	}
 }
 
@@ -71,21 +79,22 @@ func (t *Tracker) Update() {
 			events = events[end:]
 		}
 	}
-	maps.DeleteFunc(t.files, func(_ string, u use) bool {
+	maps.DeleteFunc(t.files, func(_ entry, u use) bool {
 		return u.opens == 0 && !u.written.IsZero() && now.Sub(u.written) > patience
 	})
 }
 
 func (t *Tracker) note(event unix.InotifyEvent, name string, now time.Time) {
 	is := func(mask uint32) bool { return event.Mask&mask != 0 }
-	path := filepath.Join(t.folders[event.Wd], name)
-	u := t.files[path]
+	file := entry{event.Wd, name}
+	u := t.files[file]
 	switch {
 	case is(unix.IN_Q_OVERFLOW):
-		clear(t.files) // a close may be among the lost events
+		t.doubt(now)
 		return
 	case is(unix.IN_IGNORED):
-		delete(t.folders, event.Wd)
+		maps.DeleteFunc(t.folders, func(_ string, id int32) bool { return id == event.Wd })
+		maps.DeleteFunc(t.files, func(e entry, _ use) bool { return e.folder == event.Wd })
 		return
 	case is(unix.IN_ISDIR):
 		return
@@ -107,9 +116,20 @@ func (t *Tracker) note(event unix.InotifyEvent, name string, now time.Time) {
 		u = use{}
 	}
 	if u == (use{}) {
-		delete(t.files, path)
+		delete(t.files, file)
 	} else {
-		t.files[path] = u
+		t.files[file] = u
+	}
+}
+
+// doubt gives each writer only the time of patience, since its close may be among events that were lost.
+func (t *Tracker) doubt(now time.Time) {
+	for file, u := range t.files {
+		if u.writing() {
+			t.files[file] = use{written: now}
+		} else {
+			delete(t.files, file)
+		}
 	}
 }
 
@@ -117,8 +137,7 @@ func (t *Tracker) note(event unix.InotifyEvent, name string, now time.Time) {
 func (t *Tracker) Writing(path string) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	u := t.files[path]
-	return !u.written.IsZero() || u.created && u.opens > 0
+	return t.files[entry{t.folders[filepath.Dir(path)], filepath.Base(path)}].writing()
 }
 
 // Close forgets all folders.
@@ -127,6 +146,6 @@ func (t *Tracker) Close() {
 	defer t.mu.Unlock()
 	if t.buffer != nil {
 		_ = unix.Close(t.fd)
-		t.buffer, t.files = nil, nil
+		t.buffer, t.folders, t.files = nil, nil, nil
 	}
 }
