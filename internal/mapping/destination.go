@@ -50,6 +50,12 @@ func (r *Runner) openOutput(ctx context.Context, out *output, d *destination) (e
 		d.alterer, _ = out.codec.(format.Alterer)
 	}
 	switch out.medium {
+	case nowhere:
+		// Not a check at load, so that a map whose places come from overrides can be validated and tested.
+		if r.logic == byRules && !r.dryRun && r.consumes() && !r.needs(out) {
+			return fault.Refuse("it has neither kafka nor file, so the input would be used up and this result lost",
+				"give the card a place to write to, or remove it; run --dry-run shows results and uses nothing up")
+		}
 	case onKafka:
 		if d.target, err = r.targetOf(out); err != nil || r.dryRun {
 			return err

@@ -1,7 +1,6 @@
 package mapping_test
 
 import (
-	"strings"
 	"testing"
 
 	"kafka-adapter/commands"
@@ -21,16 +20,15 @@ outputs:
 	b.exits(3, b.run(`{outputs: [{file: out.json, rule: 'resource("rates")'}]}`), "no resource", "did you mean rate")
 }
 
-func TestDoubtsAboutMessagesAreToldOnce(t *testing.T) {
+func TestAMessageThatTwoDelimitersFitIsNotGuessedAt(t *testing.T) {
 	b := newBench(t)
-	b.produce("Käse,Dec 31", "Möhre,Jan 1;Jan 2", "Lauch,Jan 3;Jan 4")
-	b.mustRun(`
-inputs: [{name: m, kafka: "%from%", format: csv, columns: [name, day]}]
-outputs: [{kafka: "%to%", rule: 'm.value.name + date("2024 " + split(m.value.day, ";")[0], "2006 Jan 2").Format(" 02")'}]`)
-	b.wantValues(b.out, "Käse 31", "Möhre 01", "Lauch 03")
-	if log := b.stderr.String(); strings.Count(log, "set delimiter:") != 1 {
-		t.Errorf("want one warning about the delimiter in:\n%s", log)
-	}
+	b.produce("Möhre,Jan 1;Jan 2")
+	const input = `inputs: [{name: m, kafka: "%from%", format: csv, columns: [name, days]`
+	const output = "}]\n" + `outputs: [{kafka: "%to%", rule: m.value.name}]`
+	b.exits(8, b.run(input+output), `could be "," or ";"`)
+	b.wantOffset(0)
+	b.mustRun(input + `, delimiter: ","` + output)
+	b.wantValues(b.out, "Möhre")
 }
 
 func TestTextInAnUnnamedEncodingCommitsNothing(t *testing.T) {
