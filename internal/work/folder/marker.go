@@ -1,6 +1,7 @@
 package folder
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -28,6 +29,18 @@ func ParseMarker(text string) (Marker, error) {
 			`write "{name}.ok" for orders.csv.ok, or "{stem}.ok" for orders.ok`)
 	}
 	return Marker{prefix: parts[1], stem: parts[2] == "stem", suffix: parts[3]}, nil
+}
+
+// markerOf works out the Marker of the map that claimed a file, from the two names.
+func markerOf(file *file) Marker {
+	name, marker := filepath.Base(file.name), filepath.Base(file.marker)
+	if prefix, suffix, found := strings.Cut(marker, name); found {
+		return Marker{prefix: prefix, suffix: suffix}
+	}
+	if prefix, suffix, found := strings.Cut(marker, strings.TrimSuffix(name, filepath.Ext(name))); found {
+		return Marker{prefix: prefix, suffix: suffix, stem: true}
+	}
+	return Marker{}
 }
 
 func (m Marker) used() bool { return m != Marker{} }
@@ -84,8 +97,8 @@ func (f *Folder) moveMarker(file *file, to string) (err error) {
 		err = os.Remove(f.markerPath(file))
 	} else {
 		name := filepath.Base(file.marker)
-		if f.Ready.used() && file.name != "" {
-			name = f.Ready.of(filepath.Base(to)) // the file may have got its id
+		if ready := cmp.Or(f.Ready, markerOf(file)); ready.used() && file.name != "" {
+			name = ready.of(filepath.Base(to)) // the file may have got its id
 		}
 		err = renameNew(f.markerPath(file), filepath.Join(filepath.Dir(to), name))
 		if errors.Is(err, fs.ErrExist) {

@@ -139,30 +139,55 @@ func (s *Source) settleNeighbour(ctx context.Context, other *Folder, o owner) (a
 // adopt makes a neighbour's claim ours, under the name that our pattern gives it.
 func (s *Source) adopt(other *Folder, theirs *file, name string) (*file, error) {
 	ours := &file{name: name, id: newID(), info: theirs.info, arrived: theirs.arrived, claimed: true}
+	if theirs.marker != "" {
+		ours.marker = filepath.Join(filepath.Dir(name), filepath.Base(theirs.marker))
+		// The file and its marker move one by one. An empty marker stands in, so that a crash never leaves the file without one.
+		if err := s.withRoom(func() error { return createEmpty(s.markerPath(ours)) }); err != nil {
+			return nil, err
+		}
+	}
 	if err := s.hide(false, other.claimPath(theirs), s.claimPath(ours)); err != nil {
-		return nil, err
+		return nil, errors.Join(err, s.moveMarker(ours, ""))
 	}
 	other.dropClaim(theirs)
 	if theirs.marker == "" {
 		return ours, nil
 	}
-	marker := filepath.Join(filepath.Dir(name), filepath.Base(theirs.marker))
-	if err := s.hide(false, other.markerPath(theirs), filepath.Join(s.beside(markersPrefix), ours.id, marker)); err != nil {
+	if err := s.hide(false, other.markerPath(theirs), s.markerPath(ours)); err != nil {
 		return ours, err
 	}
-	ours.marker = marker
 	return ours, removeEmpty(filepath.Join(other.beside(markersPrefix), theirs.id))
+}
+
+func createEmpty(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return os.WriteFile(path, nil, 0o666)
 }
 
 // giveBack returns an unsent file that our pattern does not take to its folder. If its name is taken, it gets its id as well.
 func (f *Folder) giveBack(file *file) error {
-	to, err := f.move(file, f.claimPath(file), f.Pattern.dir, "")
+	to := f.home(file)
+	if _, err := os.Lstat(to); err == nil {
+		to = filepath.Join(filepath.Dir(to), withID(filepath.Base(to), file.id))
+	}
+	err := f.withRoom(func() error {
+		if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+			return err
+		}
+		// The marker goes first. If a crash left it hidden, the file would wait for it for ever.
+		if err := f.moveMarker(file, to); err != nil {
+			return err
+		}
+		return renameNew(f.claimPath(file), to)
+	})
 	if err != nil {
 		return err
 	}
 	f.log.Warn(to + " was claimed under another pattern and has not been sent, so it is back in its folder")
 	f.dropClaim(file)
-	return f.moveMarker(file, to)
+	return nil
 }
 
 // hasAbandonedClaim reports whether a neighbour's claim has lain since the last call, and
