@@ -30,3 +30,12 @@ func TestAFileWhoseRestHasNotArrivedIsRefused(t *testing.T) {
 	b.exits(8, b.run(`{inputs: [{file: in, format: csv}], outputs: [{file: out, format: json, rule: in1.value}]}`), "line 2: the file ends in NUL bytes")
 	b.wantFile("out", noFile)
 }
+
+func TestAWebPageIsNotReadAsCSV(t *testing.T) {
+	for _, start := range []string{"<!DOCTYPE html>", `<HTML lang="en">`} {
+		b := offline(t)
+		b.write("in", start+"\n<body>502 Bad Gateway</body>\n")
+		b.exits(8, b.run(`{inputs: [{file: in, format: csv}], outputs: [{file: out, format: json, rule: in1.value}]}`), "the start of a web page")
+		b.wantFile("out", noFile)
+	}
+}

@@ -73,6 +73,9 @@ func statusNotes(w *launcher.WatchStatus) (notes []string) {
 	}
 	if f := w.Folder; f != nil {
 		notes = append(notes, fmt.Sprintf("%s: %s done, %d failed, %d waiting", f.Pattern, suggest.Count(int64(f.Done), "file"), f.Failed, f.Waiting))
+		if f.Empty > 0 {
+			notes = append(notes, suggest.Count(int64(f.Empty), "file")+" had no record")
+		}
 		if f.PassedOver > 0 {
 			notes = append(notes, suggest.Count(int64(f.PassedOver), "file")+" passed over: "+f.PassedOverReasons)
 		}

@@ -107,6 +107,9 @@ func (r *reader) readHeader() error {
 		return fault.Hint(record.BadLine(r.line, "the header holds binary data"),
 			"save a workbook as CSV first, unpack an archive, or set encoding: on the card")
 	}
+	if isWebPage(r.header) {
+		return fault.Hint(record.BadLine(r.line, "%s is the start of a web page, and not a header", record.Excerpt(r.header)), "check that it is the right file")
+	}
 	var names record.Builder
 	for i, cell := range r.cells {
 		name := strings.TrimSpace(cell.text)

@@ -53,6 +53,11 @@ func (r *reader) checkNames(wanted format.Wanted) error {
 
 func isMarkup(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "<") }
 
+func isWebPage(line string) bool {
+	line = strings.ToLower(strings.TrimSpace(line))
+	return strings.HasPrefix(line, "<!doctype html") || strings.HasPrefix(line, "<html")
+}
+
 func isNumber(cell string) bool {
 	_, err := strconv.ParseFloat(cell, 64)
 	return err == nil && strings.ContainsAny(cell, "0123456789")
