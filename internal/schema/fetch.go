@@ -31,6 +31,9 @@ func Version(ctx context.Context, client *registry.Client, subject string, versi
 // ByID fetches the schema that has an id. Ids are unique only within a context, which
 // the registry finds by the subject. Without a subject it takes the default context.
 func ByID(ctx context.Context, client *registry.Client, id int, subject string) (sr.SubjectSchema, error) {
+	if client.NamesContext() {
+		subject = "" // within a context, the registry would find only that subject's ids
+	}
 	found, err := registry.Call(ctx, client, "schema id "+strconv.Itoa(id), func(api *sr.Client) (found sr.SubjectSchema, err error) {
 		// SchemaByID would drop the reply's subject, which tells the context.
 		err = api.Do(sr.WithParams(ctx, sr.Subject(subject)), http.MethodGet, "/schemas/ids/"+strconv.Itoa(id), nil, &found)

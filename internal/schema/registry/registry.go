@@ -91,6 +91,9 @@ func (c *Client) Close() { c.transport.CloseIdleConnections() }
 // String returns the first URL, without secrets.
 func (c *Client) String() string { return c.nodes[0].name }
 
+// NamesContext reports whether the URL chooses a context, as http://host/contexts/.eu does.
+func (c *Client) NamesContext() bool { return strings.Contains(c.nodes[0].name, "/contexts/") }
+
 // Call puts a question to each URL in turn, until one answers it. The
 // error is an outage, or it needs a person; what says what was asked.
 func Call[T any](ctx context.Context, c *Client, what string, ask func(*sr.Client) (T, error)) (answer T, err error) {

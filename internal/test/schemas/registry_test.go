@@ -147,6 +147,11 @@ func TestAnIDAndItsReferencesAreReadInTheContextOfTheTopicsSubject(t *testing.T)
 
 	attempt(t, sum, "put", r.on(payments)+fmt.Sprint("-VHM avro -AP use.schema.id=", id)).expect(t, 0, "")
 
+	// A copy has no subject, so the URL names its context.
+	copied, inContext := r.Topic(t, 1), rig{r.Broker, r.registry + "/contexts/.eu"}
+	r.Produce(t, kafkatest.Records(copied, order(id, 50))...)
+	inContext.getLines(t, copied, "-VHM avro").expect(t, 0, sum)
+
 	// An error topic has no subject, so replay's rule goes by the topic that the message came from.
 	failed := r.Topic(t, 1)
 	failing := saved(t, t.TempDir(), "fail.map.yaml", fmt.Sprintf(`inputs: [{name: payment, kafka: %q}]
