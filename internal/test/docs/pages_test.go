@@ -130,7 +130,6 @@ var pages = map[string]page{
 	"docs/operations.md": {
 		given: func(r *reader) {
 			r.send("billing", order)
-			r.write("token.txt", "a-token\n")
 			r.start("kafka-adapter watch --listen localhost:5015 -SRV localhost -TP billing -GID billing")
 		},
 		then: func(r *reader) { r.shows("WATCH", `msg="asked to pause" watch=billing`, `msg="asked to resume"`) },
