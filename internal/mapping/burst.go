@@ -33,10 +33,8 @@ type event struct {
 // burst allocates nothing once the buffers have grown.
 type burst struct {
 	*Runner
-	ctx context.Context
-	// decoding is ctx for input 1's codec, made when a message first needs it.
-	decoding context.Context
-	unit     *work.Unit
+	ctx  context.Context
+	unit *work.Unit
 	event
 	conversion
 
@@ -74,9 +72,6 @@ func (r *Runner) newBurst() *burst {
 }
 
 func (b *burst) begin(ctx context.Context, u *work.Unit, e event) {
-	if ctx != b.ctx {
-		b.decoding = nil
-	}
 	b.ctx, b.unit, b.event, b.newFiles, b.consumed, b.spoiled = ctx, u, e, 0, false, nil
 	clear(b.tally)
 	b.declareOutputs(u)

@@ -59,10 +59,7 @@ func (b *burst) decode(i int) (record.Value, error) {
 	if converted && b.decoded[i].HasValue {
 		return b.decoded[i].ForRules(&b.state.Arena, b.decoded[i].DecodedValue), nil
 	}
-	if b.decoding == nil {
-		b.decoding = format.WithWarner(b.ctx, b.doubtsAbout(b.inputs[0]))
-	}
-	value, err := format.Decode(b.decoding, b.inputs[0].codec, &b.state.Arena, m.Value)
+	value, err := format.Decode(b.ctx, b.inputs[0].codec, &b.state.Arena, m.Value)
 	switch {
 	case err != nil:
 		return record.Value{}, hintAtSchema(err, m.Value)

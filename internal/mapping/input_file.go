@@ -86,11 +86,6 @@ func (r *Runner) newReader(in *input, codec format.Codec, file io.Reader) format
 	return codec.NewReader(file, func(text string) { r.warnAboutFile(in, text) })
 }
 
-// doubtsAbout returns what logs a codec's warnings about a card's messages.
-func (r *Runner) doubtsAbout(in *input) func(text string) {
-	return func(text string) { r.warnOnce(in.String() + ": in a message, " + text) }
-}
-
 func (r *Runner) warnAboutFile(in *input, text string) {
 	text = fmt.Sprintf("%s: %s: %s", in, in.location(), text)
 	if in.folder != nil {

@@ -136,8 +136,8 @@ func (r *Runner) fillTable(ctx context.Context, in *input, t *table, source func
 	if err != nil {
 		return err
 	}
-	rows, decoding := newRows(in, decoder), format.WithWarner(ctx, r.doubtsAbout(in))
-	if err := each(func(m *header.Message) error { return rows.addMessage(decoding, m) }); err != nil {
+	rows := newRows(in, decoder)
+	if err := each(func(m *header.Message) error { return rows.addMessage(ctx, m) }); err != nil {
 		return err
 	}
 	t.value, err = rows.finish()

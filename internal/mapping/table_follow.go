@@ -13,7 +13,6 @@ import (
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/work"
 )
 
@@ -34,7 +33,6 @@ type liveTable struct {
 	in    *input
 	pool  *work.Pool
 	warn  func(text string)
-	doubt func(text string) // for the codec
 	rows  atomic.Pointer[rows]
 	began time.Time
 	ask   cluster.Signal
@@ -60,7 +58,6 @@ func (in *input) follows() bool { return in.follow && in.medium == onKafka }
 func (r *Runner) followTable(ctx, lasting context.Context, in *input, slot *atomic.Pointer[table]) error {
 	f := &liveTable{in: in, pool: r.pool, ask: cluster.NewSignal(), changed: make(chan struct{}), began: time.Now()}
 	f.warn = func(text string) { r.options.Log.Warn(in.String() + ": " + text) }
-	f.doubt = r.doubtsAbout(in)
 	t := &table{live: f}
 	tail, err := f.load(ctx, &t.tally)
 	if err != nil {
@@ -87,10 +84,10 @@ func (f *liveTable) load(ctx context.Context, tally *traffic) (*work.Tailer, err
 	if err != nil {
 		return nil, err
 	}
-	rows, decoding := newRows(f.in, decoder), format.WithWarner(ctx, f.doubt)
+	rows := newRows(f.in, decoder)
 	err = tail.CatchUp(ctx, func(m *header.Message) error {
 		tally.add(len(m.Value))
-		return rows.addMessage(decoding, m)
+		return rows.addMessage(ctx, m)
 	})
 	if err == nil {
 		_, err = rows.finish()
@@ -146,10 +143,10 @@ func (f *liveTable) follow(ctx context.Context, tail *work.Tailer) error {
 	defer checking.Wait()
 	defer cancel()
 	checking.Go(func() { f.check(ctx, tail) })
-	rows, decoding := f.rows.Load(), format.WithWarner(ctx, f.doubt)
+	rows := f.rows.Load()
 	for {
 		before, _ := rows.flaws()
-		if err := tail.Read(ctx, func(m *header.Message) error { return rows.addMessage(decoding, m) }); err != nil {
+		if err := tail.Read(ctx, func(m *header.Message) error { return rows.addMessage(ctx, m) }); err != nil {
 			return err
 		}
 		if count, flaw := rows.flaws(); count > before {

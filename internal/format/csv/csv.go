@@ -67,10 +67,9 @@ func newCodec(o format.Options) (_ format.Codec, err error) {
 }
 
 // Decode gives a row, or a list if there are several.
-func (c *codec) Decode(ctx context.Context, a *record.Arena, data []byte) (record.Value, error) {
+func (c *codec) Decode(_ context.Context, a *record.Arena, data []byte) (record.Value, error) {
 	data, err := c.Transcode(data)
 	rows := reader{codec: c, in: text.InputOf(data)}
-	rows.in.Warn = format.Warner(ctx)
 	var items []record.Value
 	for err == nil {
 		var row record.Value

@@ -105,27 +105,25 @@ func TestFilesThatAreEasilyMisread(t *testing.T) {
 
 func TestMessagesThatAreEasilyMisread(t *testing.T) {
 	for _, test := range []struct {
-		options                format.Options
-		message, want, warning string
+		options       format.Options
+		message, want string
 	}{
-		{textFormat, "Möbel\nK\xc3", "line 2: the encoding is not UTF-8", ""},
-		{textFormat, "K\xe4se", "line 1: the encoding is not UTF-8", ""},
-		{csvFormat, "a\nK\xe4se", "line 2: the encoding is not UTF-8", ""},
-		{format.Options{Format: plain.Text, Encoding: "ibm037"}, "\xc1\x15", "\"A\u0085\"", ""},
-		{format.Options{RecordLength: 2}, "ab", `"ab"`, ""},
-		{format.Options{RecordLength: 2}, "abcd", `["ab","cd"]`, ""},
-		{format.Options{RecordLength: 2}, "a", "record 1 has only 1 of its 2 bytes", ""},
-		{format.Options{Format: csv.Format, Columns: []string{"id", "note"}}, "2,a;b;c", `{"id":"2","note":"a;b;c"}`, ""},
+		{textFormat, "Möbel\nK\xc3", "line 2: the encoding is not UTF-8"},
+		{textFormat, "K\xe4se", "line 1: the encoding is not UTF-8"},
+		{csvFormat, "a\nK\xe4se", "line 2: the encoding is not UTF-8"},
+		{format.Options{Format: plain.Text, Encoding: "ibm037"}, "\xc1\x15", "\"A\u0085\""},
+		{format.Options{RecordLength: 2}, "ab", `"ab"`},
+		{format.Options{RecordLength: 2}, "abcd", `["ab","cd"]`},
+		{format.Options{RecordLength: 2}, "a", "record 1 has only 1 of its 2 bytes"},
+		{format.Options{Format: csv.Format, Columns: []string{"id", "note"}}, "2,a;b;c", `{"id":"2","note":"a;b;c"}`},
 	} {
-		var warnings string
-		ctx := format.WithWarner(t.Context(), func(text string) { warnings += text })
-		v, err := newCodec(t, test.options).Decode(ctx, new(record.Arena), []byte(test.message))
+		v, err := newCodec(t, test.options).Decode(t.Context(), new(record.Arena), []byte(test.message))
 		got := show(t, v)
 		if err != nil {
 			got = err.Error()
 		}
-		if got != test.want || !strings.Contains(warnings, test.warning) || (warnings == "") != (test.warning == "") {
-			t.Errorf("%q: got %s with the warnings %q", test.message, got, warnings)
+		if got != test.want {
+			t.Errorf("%q: got %s, want %s", test.message, got, test.want)
 		}
 	}
 }
