@@ -106,7 +106,7 @@ func (p *process) fails(code int, words ...string) {
 	}
 	var reports []string
 	for line := range strings.Lines(p.stderr.String()) {
-		if strings.HasPrefix(line, "kafka-adapter: ") && !strings.Contains(line, "warning: ") && !strings.Contains(line, "hint: ") {
+		if strings.HasPrefix(line, "kafka-adapter: error: ") {
 			reports = append(reports, line)
 		}
 	}
