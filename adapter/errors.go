@@ -3,20 +3,20 @@ package adapter
 import (
 	"errors"
 
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/work"
 )
 
 var (
 	// ErrInDoubt means that the transaction may have committed or not: all of
 	// it, offsets included, or none. Rollback and read on.
-	ErrInDoubt = work.ErrInDoubt
+	ErrInDoubt = fault.ErrInDoubt
 	// ErrRebalanced means that the group has given the partitions to another
 	// member, which will read the messages again. Rollback and read on.
-	ErrRebalanced = work.ErrRebalanced
+	ErrRebalanced = fault.ErrRebalanced
 	// ErrFenced means that another producer has taken over the -TID. The
 	// session cannot use it again.
-	ErrFenced = work.ErrFenced
+	ErrFenced = fault.ErrFenced
 )
 
 // WriteError is a failed Commit, with what became of its messages. Sending one
@@ -35,7 +35,7 @@ func (e *WriteError) Error() string { return e.err.Error() }
 func (e *WriteError) Unwrap() error { return e.err }
 
 func publicError(err error) error {
-	var failure *work.WriteError
+	var failure *write.Error
 	if errors.As(err, &failure) {
 		return &WriteError{Stored: failure.Stored, NotStored: failure.NotStored, Unknown: failure.Unknown, err: err}
 	}

@@ -11,9 +11,9 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"kafka-adapter/internal/card/kafka/feed"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/safefile"
-	"kafka-adapter/internal/work"
 )
 
 // FileStore keeps offsets in a JSON file, which each Save replaces atomically.
@@ -79,7 +79,7 @@ func (s *FileStore) Save(_ context.Context, offsets Offsets) error {
 		return fmt.Errorf("offset file %s: %w", s.path, fs.ErrClosed)
 	}
 	// A malformed id would keep the file from opening again.
-	if _, _, err := work.SplitTopicIDs(offsets); err != nil {
+	if _, _, err := feed.SplitTopicIDs(offsets); err != nil {
 		return err
 	}
 	merged := maps.Clone(s.offsets)

@@ -6,8 +6,8 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/kafka/get"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/work"
 )
 
 // Get returns the bytes that `kafka-adapter get` would write: payloads, or
@@ -73,7 +73,7 @@ func (s *Session) consumer(text string) (*commands.Consumer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if work.Endless(settings) {
+	if get.Endless(settings) {
 		return nil, fault.Hint(fault.New(fault.Usage, "a GET with -QTY S and -LSN S would never return"), "give -LSN a number of seconds, or 0")
 	}
 	s.warn(settings.Warnings)
@@ -81,10 +81,10 @@ func (s *Session) consumer(text string) (*commands.Consumer, error) {
 	return settings, nil
 }
 
-func (s *Session) reader(settings *commands.Consumer) (reader *work.Reader, err error) {
-	reader = s.readers.Find(func(reader *work.Reader) bool { return reader.Continue(settings) })
+func (s *Session) reader(settings *commands.Consumer) (reader *get.Reader, err error) {
+	reader = s.readers.Find(func(reader *get.Reader) bool { return reader.Continue(settings) })
 	if reader == nil {
-		if reader, err = s.pool.Reader(settings, work.ReaderOptions{}); err != nil {
+		if reader, err = get.NewReader(s.pool, settings, get.ReaderOptions{}); err != nil {
 			return nil, err
 		}
 	}

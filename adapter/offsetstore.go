@@ -5,10 +5,11 @@ import (
 	"log/slog"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/card/kafka/feed"
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/group"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/work"
 )
 
 // Partition names one partition. Its fields are Topic (string) and Index (int32).
@@ -19,7 +20,7 @@ type Partition = cluster.Partition
 // The epoch lets a reader notice that the log was truncated, so keep it too.
 // TopicID (string), which may be empty, lets it notice that the topic was deleted
 // and created again between two runs.
-type Position = work.StoredPosition
+type Position = feed.StoredPosition
 
 // Offsets holds a position for each of some partitions.
 type Offsets = map[Partition]Position
@@ -41,7 +42,7 @@ type OffsetStore interface {
 // with -GID needs none; it is for wrapping in a store of your own, for keeping
 // offsets on another cluster, and for moving them between stores.
 type KafkaStore struct {
-	pool    *work.Pool
+	pool    *write.Pool
 	cluster *cluster.Cluster
 	group   string
 }
@@ -52,7 +53,7 @@ func OpenKafkaStore(settings *commands.Consumer) (*KafkaStore, error) {
 	if settings.Group == "" {
 		return nil, fault.Hint(fault.New(fault.Usage, "Kafka keeps offsets under a group's name, and none is given"), "add -GID NAME")
 	}
-	pool := work.NewPool(slog.Default())
+	pool := write.NewPool(slog.Default())
 	brokers, err := pool.Cluster(settings.Connection)
 	if err != nil {
 		_ = pool.Close()
@@ -67,12 +68,12 @@ func (s *KafkaStore) Load(ctx context.Context, partitions []Partition) (Offsets,
 	if err != nil {
 		return nil, err
 	}
-	return work.JoinTopicIDs(offsets, ids), nil
+	return feed.JoinTopicIDs(offsets, ids), nil
 }
 
 // Save implements OffsetStore. It fails while the group has live members.
 func (s *KafkaStore) Save(ctx context.Context, offsets Offsets) error {
-	positions, ids, err := work.SplitTopicIDs(offsets)
+	positions, ids, err := feed.SplitTopicIDs(offsets)
 	if err != nil {
 		return err
 	}

@@ -8,12 +8,12 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
-	"kafka-adapter/internal/work"
+	"kafka-adapter/internal/card/kafka/write"
 )
 
 type output struct {
 	text   string
-	target *work.Target
+	target *write.Target
 	layout header.Layout
 }
 
@@ -67,11 +67,11 @@ func (s *Session) Connect(ctx context.Context, commandString string) error {
 	return out.target.Connect(ctx)
 }
 
-func (s *Session) put(target *work.Target, m *header.Message) error {
+func (s *Session) put(target *write.Target, m *header.Message) error {
 	if err := target.EncodePatiently(context.Background(), &s.draft, m); err != nil {
 		return err
 	}
-	return s.unit.Put(target, m)
+	return target.Put(&s.unit, m)
 }
 
 func (s *Session) queue(text string, put func(output) error) error {
@@ -79,7 +79,7 @@ func (s *Session) queue(text string, put func(output) error) error {
 	if err != nil {
 		return err
 	}
-	s.unit.Use(out.target)
+	out.target.Declare(&s.unit)
 	mark := s.unit.Mark()
 	if err := put(out); err != nil {
 		return cmp.Or(err, s.unit.Undo(mark))

@@ -15,6 +15,8 @@ import (
 	"log/slog"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/card/kafka/get"
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/schema"
 	"kafka-adapter/internal/work"
 )
@@ -28,10 +30,10 @@ type Session struct {
 	log       *slog.Logger
 	resources commands.Resources
 
-	pool      *work.Pool
+	pool      *write.Pool
 	unit      work.Unit
 	draft     schema.Draft
-	readers   work.Readers
+	readers   get.Readers
 	consumers map[string]*commands.Consumer // by command string
 	producers map[string]*commands.Producer
 	latest    output // of the last Put, kept since the next is likely to repeat it
@@ -56,7 +58,7 @@ func New(options ...Option) *Session {
 	for _, option := range options {
 		option(s)
 	}
-	s.pool = work.NewPool(s.log)
+	s.pool = write.NewPool(s.log)
 	return s
 }
 

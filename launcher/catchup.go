@@ -7,10 +7,11 @@ import (
 	"sync"
 	"time"
 
+	"kafka-adapter/internal/card/kafka/catchup"
+	"kafka-adapter/internal/card/kafka/feed"
 	"kafka-adapter/internal/client/group"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/work"
-	"kafka-adapter/internal/work/catchup"
 )
 
 // CatchUp says when a watch with -CU switches its producers to a drained topic.
@@ -53,7 +54,7 @@ type catchUpState struct {
 
 // catchUp has an engine serve the active topic first and, on the leader,
 // switches that when it is time. It returns a function that ends both.
-func (r *runner) catchUp(p *parts, claim *work.Claim, en *engine.Engine) (stop func()) {
+func (r *runner) catchUp(p *parts, claim *feed.Claim, en *engine.Engine) (stop func()) {
 	if p.set == nil {
 		return func() {}
 	}
@@ -91,10 +92,10 @@ func (r *runner) prefer(set *catchup.Set, en *engine.Engine) {
 	})
 }
 
-func (r *runner) judge(ctx context.Context, p *parts, claim *work.Claim, en *engine.Engine) {
+func (r *runner) judge(ctx context.Context, p *parts, claim *feed.Claim, en *engine.Engine) {
 	settings := r.watch.CatchUp.withDefaults()
 	fresh := catchup.Judge{
-		Set: p.set, Lag: settings.Lag, Checks: settings.Checks, Committed: !p.config.Input.ReadUncommitted,
+		Set: p.set, Lag: settings.Lag, Checks: settings.Checks, Committed: !p.input.ReadUncommitted,
 		Stored: func(ctx context.Context, partitions []work.Partition) (work.Offsets, error) {
 			return p.groupOffsets(ctx, en, partitions)
 		},
@@ -139,11 +140,11 @@ func checkAndSwitch(ctx context.Context, judge *catchup.Judge) error {
 func (p *parts) groupOffsets(ctx context.Context, en *engine.Engine, partitions []work.Partition) (work.Offsets, error) {
 	offsets := work.Offsets{}
 	if p.feed.Grouped() {
-		brokers, err := p.pool.Cluster(p.config.Input.Connection)
+		brokers, err := p.pool.Cluster(p.input.Connection)
 		if err != nil {
 			return nil, err
 		}
-		stored, err := group.Stored(ctx, brokers, p.config.Input.Group, partitions)
+		stored, err := group.Stored(ctx, brokers, p.input.Group, partitions)
 		if err != nil {
 			return nil, err
 		}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"kafka-adapter/header"
-	"kafka-adapter/internal/work/replay"
+	"kafka-adapter/internal/card/kafka/replay"
 )
 
 // SetAside is a message that a watch has saved in its error topic, or that was skipped to a topic.

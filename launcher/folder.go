@@ -7,13 +7,13 @@ import (
 	"time"
 
 	"kafka-adapter/header"
-	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/card/folder"
+	"kafka-adapter/internal/card/folder/writers"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping"
+	"kafka-adapter/internal/wait"
 	"kafka-adapter/internal/work"
-	"kafka-adapter/internal/work/folder"
-	"kafka-adapter/internal/work/folder/writers"
 )
 
 // standbyInterval is how often a launcher that stands by tries a folder's lock.
@@ -93,7 +93,7 @@ func (r *runner) lockFolder(p *parts) error {
 					r.files.standby = time.Now()
 				}
 			})
-			if !cluster.Sleep(r.wanted, standbyInterval) {
+			if !wait.Sleep(r.wanted, standbyInterval) {
 				return err
 			}
 		}
@@ -111,7 +111,7 @@ func (r *runner) takeFiles(p *parts) error {
 	err = r.persist(func() (err error) {
 		// Connecting ends a transaction that was left open, so it comes before reading the register.
 		if err = p.connect(r.wanted); err == nil {
-			err = p.folder.TakeOver(r.wanted, opened.Recoverers())
+			err = p.folder.TakeOver(r.wanted, opened.Resumers())
 		}
 		if err == nil {
 			source, err = p.folder.Source(r.wanted, register)

@@ -6,6 +6,7 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/schema"
 	"kafka-adapter/internal/work"
@@ -37,7 +38,7 @@ type Event struct {
 	ctx     context.Context
 	draft   schema.Draft
 	unit    *work.Unit
-	targets []*work.Target
+	targets []*write.Target
 }
 
 // Put queues a copy of m for one of the Func's outputs, counted from 0.
@@ -54,7 +55,7 @@ func (e *Event) Put(output int, m header.Message) error {
 	if err := e.targets[output].Encode(e.ctx, &e.draft, &m); err != nil {
 		return err
 	}
-	return e.unit.Put(e.targets[output], &m)
+	return e.targets[output].Put(e.unit, &m)
 }
 
 // Outage marks an error as not the message's fault, as when a database is
@@ -69,7 +70,7 @@ func Outage(err error) error {
 
 type function struct {
 	run     func(context.Context, *Event) error
-	targets []*work.Target
+	targets []*write.Target
 	decoder *schema.Decoder // nil for bytes
 }
 
@@ -96,6 +97,6 @@ func (f function) Burst(ctx context.Context, unit *work.Unit, messages []header.
 	return fault.Default(fault.Failed, f.run(ctx, &Event{Messages: messages, ctx: ctx, unit: unit, targets: f.targets}))
 }
 
-func (function) Recoverers() []work.Recoverer { return nil }
+func (function) Resumers() []work.Resumer { return nil }
 
 func (function) Close() error { return nil }

@@ -21,9 +21,9 @@ import (
 	"sync"
 	"time"
 
+	"kafka-adapter/internal/card/folder/writers"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping/program"
-	"kafka-adapter/internal/work/folder/writers"
 )
 
 // ErrUnknownWatch is what Pause and the other methods that name a watch wrap when no watch has the given name.

@@ -13,13 +13,14 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/folder"
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/config/textfile"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping"
 	"kafka-adapter/internal/mapping/program"
 	"kafka-adapter/internal/work"
-	"kafka-adapter/internal/work/folder"
 )
 
 // Map is what a watch runs, with its input and outputs. Func, Program and
@@ -37,8 +38,8 @@ type Map struct {
 
 // environment is what a map runs with.
 type environment struct {
-	pool           *work.Pool
-	targets        []*work.Target // one for each output
+	pool           *write.Pool
+	targets        []*write.Target // one for each output
 	log            *slog.Logger
 	stdout, stderr io.Writer
 }
@@ -50,7 +51,7 @@ func (env environment) options() mapping.OpenOptions {
 // burster is a map that is open.
 type burster interface {
 	engine.Map
-	Recoverers() []work.Recoverer
+	Resumers() []work.Resumer
 	Close() error
 }
 

@@ -9,13 +9,17 @@ import (
 	"time"
 
 	"kafka-adapter/adapter"
-	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/commands"
+	"kafka-adapter/internal/card/folder"
+	"kafka-adapter/internal/card/kafka/catchup"
+	"kafka-adapter/internal/card/kafka/feed"
+	"kafka-adapter/internal/card/kafka/get"
+	"kafka-adapter/internal/card/kafka/match"
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/logpos"
 	"kafka-adapter/internal/mapping"
-	"kafka-adapter/internal/work"
-	"kafka-adapter/internal/work/catchup"
-	"kafka-adapter/internal/work/folder"
 )
 
 // transactionTimeout is how long a dead member's open transaction can hold up readers.
@@ -28,23 +32,28 @@ const readAhead = 8 << 20
 // parts is everything that a running watch holds open. Each watch has its own
 // connections, so that one's outage or transaction never holds up another.
 type parts struct {
-	pool   *work.Pool
-	file   *adapter.FileStore
-	feed   *work.Feed // unless the input is a folder
-	folder *folder.Folder
-	set    *catchup.Set // under -CU
-	runner burster
-	config engine.Config
+	pool    *write.Pool
+	file    *adapter.FileStore
+	feed    *feed.Feed // unless the input is a folder
+	folder  *folder.Folder
+	set     *catchup.Set // under -CU
+	runner  burster
+	targets []*write.Target
+	config  engine.Config
+	input   *commands.Consumer
 }
 
 // open fills p. Close p even if it fails.
 func (r *runner) open(p *parts) error {
 	w := r.watch
-	p.pool = work.NewPool(r.log)
+	p.pool, p.input = write.NewPool(r.log), w.Map.input
 	p.config = engine.Config{
-		Input: w.Map.input, Pace: &r.pace, Tally: r.tally,
+		Sync: w.Map.input.Sync, Dispenses: w.Map.input.ErrorTopic != "", Pace: &r.pace, Tally: r.tally,
 		Workers: w.Workers, Computes: w.Map.computes, Order: engineOrders[w.Order],
 		Attempts: w.Retry.Attempts, Backoff: w.Retry.Backoff, CommitInterval: w.CommitInterval,
+	}
+	if w.Map.input.Layout.Logical {
+		p.config.Batching = new(get.Batching(w.Map.input))
 	}
 	if err := r.openInput(p); err != nil {
 		return err
@@ -53,7 +62,7 @@ func (r *runner) open(p *parts) error {
 		return err
 	}
 	return r.persist(func() error {
-		env := environment{pool: p.pool, targets: p.config.Targets, log: r.log, stdout: r.options.Stdout, stderr: r.options.Stderr}
+		env := environment{pool: p.pool, targets: p.targets, log: r.log, stdout: r.options.Stdout, stderr: r.options.Stderr}
 		opened, err := w.Map.open(r.wanted, env)
 		if err != nil {
 			return err
@@ -63,7 +72,7 @@ func (r *runner) open(p *parts) error {
 			p.config.Map, p.config.Pipeline = engine.TimedMap(cards.BurstFetched), cards.Pipeline()
 		}
 		if p.feed != nil {
-			p.feed.SetRecoverers(opened.Recoverers())
+			p.feed.SetResumers(opened.Resumers())
 		}
 		return nil
 	})
@@ -90,15 +99,15 @@ func (r *runner) openInput(p *parts) error {
 // either of which would quietly start this watch where -AOR says.
 func (r *runner) warnOfStrays(file *adapter.FileStore) {
 	stored, _ := file.Load(r.wanted, nil) // it fails only when closed
-	for _, topic := range cluster.TopicNames(cluster.Sorted(stored)) {
-		if !work.Reads(r.watch.Map.input, topic) {
+	for _, topic := range logpos.TopicNames(logpos.Sorted(stored)) {
+		if !match.Reads(r.watch.Map.input, topic) {
 			r.log.Warn("the offset file has a topic that this watch does not read", "file", r.watch.OffsetFile, "topic", topic)
 		}
 	}
 }
 
 func (p *parts) openFeed(w Watch) (err error) {
-	options := work.FeedOptions{Watch: true, Name: w.Name, Store: w.Offsets, ReadAhead: readAhead}
+	options := feed.Options{Watch: true, Name: w.Name, Store: w.Offsets, ReadAhead: readAhead}
 	if w.OffsetFile != "" {
 		if p.file, err = adapter.OpenFileStore(w.OffsetFile); err != nil {
 			return err
@@ -111,11 +120,11 @@ func (p *parts) openFeed(w Watch) (err error) {
 			return err
 		}
 	}
-	p.feed, err = p.pool.Feed(w.Map.input, options)
+	p.feed, err = feed.New(p.pool, w.Map.input, options)
 	return err
 }
 
-func (p *parts) openTargets(w Watch, fitters []work.TimeoutFitter) (err error) {
+func (p *parts) openTargets(w Watch, fitters []write.TimeoutFitter) (err error) {
 	input := w.Map.input
 	instance := cmp.Or(input.InstanceID, strings.ToLower(rand.Text()[:12]))
 	p.pool.DeclareInput(input)
@@ -133,7 +142,8 @@ func (p *parts) openTargets(w Watch, fitters []work.TimeoutFitter) (err error) {
 			return err
 		}
 		target.PreferTimeout(transactionTimeout, &fitters[i])
-		p.config.Targets = append(p.config.Targets, target)
+		p.targets = append(p.targets, target)
+		p.config.Declared = append(p.config.Declared, target.Route())
 	}
 	if input.ErrorTopic != "" {
 		p.config.Errors, err = p.pool.ErrorTopic(input, w.Name)
@@ -142,7 +152,7 @@ func (p *parts) openTargets(w Watch, fitters []work.TimeoutFitter) (err error) {
 }
 
 func (p *parts) connect(ctx context.Context) error {
-	for _, target := range p.config.Targets {
+	for _, target := range p.targets {
 		if err := target.Connect(ctx); err != nil {
 			return err
 		}

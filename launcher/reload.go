@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"kafka-adapter/adapter"
+	"kafka-adapter/internal/card/folder"
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/work"
-	"kafka-adapter/internal/work/folder"
 )
 
 // trialPatience is how long a reload waits for a broker that does not answer.
@@ -119,7 +119,7 @@ func tryOffsetFile(path string) error {
 
 // tryMap reports what would stop w from opening its map. An outage would not: the watch waits for its end.
 func (l *Launcher) tryMap(w Watch) error {
-	env := environment{pool: work.NewPool(nil)}
+	env := environment{pool: write.NewPool(nil)}
 	defer env.pool.Close()
 	if w.Map.folder != nil {
 		if err := folder.New(*w.Map.folder, nil, nil, nil).Check(); fault.Classify(err) == fault.NeedsPerson {

@@ -8,12 +8,14 @@ import (
 	"sync"
 	"time"
 
-	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/card/folder"
+	"kafka-adapter/internal/card/kafka/feed"
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping"
+	"kafka-adapter/internal/wait"
 	"kafka-adapter/internal/work"
-	"kafka-adapter/internal/work/folder"
 )
 
 // cancelGrace is how long a stopping watch waits for a map that has been
@@ -27,7 +29,7 @@ type runner struct {
 	log     *slog.Logger
 	tally   *engine.Tally
 	pace    engine.Pace
-	fitters []work.TimeoutFitter // one for each output; like pace, they outlast the parts
+	fitters []write.TimeoutFitter // one for each output; like pace, they outlast the parts
 	ended   chan<- struct{}
 
 	// wanted ends when the watch is asked to stop, and alive when its time to do so is up.
@@ -38,7 +40,7 @@ type runner struct {
 
 	mu       sync.Mutex
 	engine   *engine.Engine  // nil between claims
-	pool     *work.Pool      // of the engine
+	pool     *write.Pool     // of the engine
 	cards    *mapping.Runner // the open map, unless it is a Go function
 	claimed  bool            // there has been a claim
 	outage   error           // why there is no engine
@@ -56,7 +58,7 @@ func (l *Launcher) newRunner(w Watch) *runner {
 		watch: w.withDefaults(), options: l.options, log: l.options.Log.With("watch", w.Name),
 		tally: new(engine.Tally), ended: l.ended, done: make(chan struct{}),
 	}
-	r.fitters = make([]work.TimeoutFitter, len(w.Map.outputs))
+	r.fitters = make([]write.TimeoutFitter, len(w.Map.outputs))
 	r.files = folderState{tally: new(folder.Tally), tracker: &l.tracker}
 	r.alive, r.kill = context.WithCancelCause(l.alive)
 	r.wanted, r.stop = context.WithCancel(r.alive)
@@ -125,7 +127,7 @@ func (r *runner) run() error {
 		// for longer than a transaction lasts, and then it starts afresh. But the id follows
 		// group.instance.id: if a second launcher has that, to start afresh would fence it in turn.
 		// A folder's lock tells who is to go on, so there it is always right to start afresh.
-		again := errors.Is(err, work.ErrFenced) && (parts.folder != nil || parts.feed.Grouped()) && r.wanted.Err() == nil
+		again := errors.Is(err, fault.ErrFenced) && (parts.folder != nil || parts.feed.Grouped()) && r.wanted.Err() == nil
 		if again && parts.feed != nil {
 			if replaced := parts.feed.CheckFenced(r.wanted); replaced != nil {
 				err, again = replaced, false
@@ -141,7 +143,7 @@ func (r *runner) run() error {
 			return err
 		}
 		r.logDropped(err)
-		if parts.folder != nil && !cluster.Sleep(r.wanted, 2*standbyInterval) { // a launcher that stands by goes first
+		if parts.folder != nil && !wait.Sleep(r.wanted, 2*standbyInterval) { // a launcher that stands by goes first
 			return nil
 		}
 	}
@@ -192,7 +194,7 @@ func (r *runner) persist(step func() error) error {
 
 // takeClaim waits for a claim, and runs its engine to the end.
 func (r *runner) takeClaim(parts *parts) error {
-	var claim *work.Claim
+	var claim *feed.Claim
 	err := r.persist(func() (err error) {
 		// Connecting settles a transaction left in doubt, so it comes before reading offsets.
 		if err = parts.connect(r.wanted); err == nil {

@@ -10,11 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/card/folder"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/logpos"
 	"kafka-adapter/internal/work"
-	"kafka-adapter/internal/work/folder"
 )
 
 // setAsideLogInterval spaces out the lines about the error topic, so that a flood
@@ -142,7 +142,7 @@ func describeAt(topic string, partition int32, offset int64, reason string) stri
 
 // describePartitions words a claim as "orders:0..3,7 refunds:0".
 func describePartitions(starts work.Offsets) string {
-	byTopic := cluster.ByTopic(cluster.Sorted(starts))
+	byTopic := logpos.ByTopic(logpos.Sorted(starts))
 	if len(byTopic) == 0 {
 		return "none"
 	}

@@ -7,9 +7,10 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/kafka/match"
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/work"
 )
 
 // BlockedMessage is a message that blocks one of a watch's partitions. Its methods fail
@@ -19,7 +20,7 @@ type BlockedMessage struct {
 	launcher *Launcher
 	runner   *runner
 	engine   *engine.Engine
-	pool     *work.Pool
+	pool     *write.Pool
 	// Message is a copy, as Kafka holds it.
 	Message header.Message
 }
@@ -65,7 +66,7 @@ func (b *BlockedMessage) SkipTo(ctx context.Context, topic string) (skipped bool
 	if err := commands.CheckTopicName(topic); err != nil {
 		return false, fault.New(fault.Usage, "%q is no topic to save the message in: %w", topic, err)
 	}
-	if work.Reads(&settings, topic) {
+	if match.Reads(&settings, topic) {
 		return false, fault.Refuse("the watch reads "+topic+", so the message would come back", "name another topic")
 	}
 	settings.ErrorTopic = topic

@@ -12,10 +12,11 @@ import (
 
 	"kafka-adapter/adapter"
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/card/kafka/get"
+	"kafka-adapter/internal/card/kafka/match"
 	"kafka-adapter/internal/config/wildcard"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/work"
 )
 
 // Order says which events of a watch must run one after another.
@@ -132,7 +133,7 @@ func (w Watch) checkOffsets() error {
 	switch {
 	case input.Commit == commands.CommitAuto:
 		return fault.Refuse("-OCS auto would commit messages that are not processed yet", "leave -OCS out")
-	case work.HasUntil(input):
+	case get.HasUntil(input):
 		return fault.Refuse("a watch has no end, so it cannot take -UNTIL", "leave -UNTIL out, or use get or run")
 	case w.Offsets != nil && w.OffsetFile != "":
 		return fault.Refuse("both an offset store and an offset file are given", "keep one")
@@ -213,7 +214,7 @@ func overlap(a, b *commands.Consumer) bool {
 
 // shareTopic reports whether an item of a's -TP and one of b's can stand for the same topic.
 func shareTopic(a *commands.Consumer, one string, b *commands.Consumer, other string) bool {
-	return wildcard.Overlap(one, other) && (wildcard.In(one) || work.Reads(b, one)) && (wildcard.In(other) || work.Reads(a, other))
+	return wildcard.Overlap(one, other) && (wildcard.In(one) || match.Reads(b, one)) && (wildcard.In(other) || match.Reads(a, other))
 }
 
 // same reports whether a reload may leave w running in place of other.

@@ -5,9 +5,9 @@ import (
 	"context"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/cli/check"
 	"kafka-adapter/internal/cli/console"
-	"kafka-adapter/internal/work"
 )
 
 type checkVerb struct {
@@ -39,10 +39,10 @@ func (v *checkVerb) Run(ctx context.Context, con *console.Console) error {
 		return err
 	}
 	con.Warn(plan.Warnings...)
-	return withPool(con, func(pool *work.Pool) error { return v.report(ctx, con, plan, pool) })
+	return withPool(con, func(pool *write.Pool) error { return v.report(ctx, con, plan, pool) })
 }
 
-func (v *checkVerb) report(ctx context.Context, con *console.Console, plan *check.Plan, pool *work.Pool) error {
+func (v *checkVerb) report(ctx context.Context, con *console.Console, plan *check.Plan, pool *write.Pool) error {
 	var printErr error
 	report, err := check.Run(ctx, plan, pool.Cluster, func(step check.Step) {
 		for _, line := range step.Lines() {

@@ -5,10 +5,10 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/cli/transfer"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/work"
 )
 
 type getVerb struct {
@@ -53,7 +53,7 @@ func (v *getVerb) Run(ctx context.Context, con *console.Console) error {
 	if err != nil {
 		return err
 	}
-	return withPool(con, func(pool *work.Pool) error {
+	return withPool(con, func(pool *write.Pool) error {
 		view := transfer.View{Where: v.Where, Print: v.Print, Pretty: v.Pretty}
 		return transfer.Get(ctx, con, pool, settings, format, view, transfer.OutputFlags{Path: v.File, Append: v.Append, Overwrite: v.Overwrite})
 	})
@@ -68,7 +68,7 @@ func (v *getVerb) count(ctx context.Context, con *console.Console) error {
 	if err != nil {
 		return err
 	}
-	return withPool(con, func(pool *work.Pool) error { return transfer.Count(ctx, con, pool, settings, v.Where) })
+	return withPool(con, func(pool *write.Pool) error { return transfer.Count(ctx, con, pool, settings, v.Where) })
 }
 
 // chosenFormat returns "" when --format is not given.

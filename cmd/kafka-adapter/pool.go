@@ -5,14 +5,15 @@ import (
 	"context"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/card/kafka/match"
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/client/cluster"
-	"kafka-adapter/internal/work"
 )
 
 // withPool lends a verb its connections to Kafka.
-func withPool(con *console.Console, use func(*work.Pool) error) error {
-	pool := work.NewPool(con.Log)
+func withPool(con *console.Console, use func(*write.Pool) error) error {
+	pool := write.NewPool(con.Log)
 	return cmp.Or(use(pool), pool.Close())
 }
 
@@ -22,7 +23,7 @@ func (a *commandArgs) withCluster(con *console.Console, rule topicRule, use func
 	if err != nil {
 		return err
 	}
-	return withPool(con, func(pool *work.Pool) error {
+	return withPool(con, func(pool *write.Pool) error {
 		c, err := pool.Cluster(settings.Connection)
 		if err != nil {
 			return err
@@ -34,7 +35,7 @@ func (a *commandArgs) withCluster(con *console.Console, rule topicRule, use func
 // withMatches is withCluster with the topics that -TP's patterns match in their place.
 func (a *commandArgs) withMatches(ctx context.Context, con *console.Console, rule topicRule, use func(*cluster.Cluster, *commands.Consumer) error) error {
 	return a.withCluster(con, rule, func(c *cluster.Cluster, s *commands.Consumer) error {
-		matches, err := work.Match(ctx, c, s, nil)
+		matches, err := match.Resolve(ctx, c, s, nil)
 		if err != nil {
 			return err
 		}

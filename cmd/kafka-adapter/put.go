@@ -6,10 +6,10 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/cli/transfer"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/work"
 )
 
 type putVerb struct {
@@ -50,7 +50,7 @@ func (v *putVerb) Run(ctx context.Context, con *console.Console) error {
 	if err != nil {
 		return err
 	}
-	return withPool(con, func(pool *work.Pool) error {
+	return withPool(con, func(pool *write.Pool) error {
 		return transfer.Put(ctx, con, pool, settings, format, v.File, v.KeySeparator)
 	})
 }

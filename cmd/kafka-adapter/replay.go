@@ -6,10 +6,10 @@ import (
 	"maps"
 	"slices"
 
+	"kafka-adapter/internal/card/kafka/errtopic"
 	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/cli/replay"
 	"kafka-adapter/internal/config/suggest"
-	"kafka-adapter/internal/work/errtopic"
 )
 
 type replayVerb struct {

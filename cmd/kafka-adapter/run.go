@@ -3,9 +3,9 @@ package main
 import (
 	"context"
 
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/mapping"
-	"kafka-adapter/internal/work"
 )
 
 type runVerb struct {
@@ -41,7 +41,7 @@ func (v *runVerb) Run(ctx context.Context, con *console.Console) error {
 	}
 	progress := con.Progress("read", console.UnknownTotal)
 	defer progress.Stop()
-	return withPool(con, func(pool *work.Pool) error {
+	return withPool(con, func(pool *write.Pool) error {
 		return mapping.RunAll(ctx, pool, v.Maps, mapping.RunOptions{
 			OpenOptions: mapping.OpenOptions{Log: con.Log, Stdin: con.Stdin, Stdout: con.Stdout, Stderr: con.Stderr},
 			Resources:   resources,

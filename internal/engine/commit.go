@@ -4,8 +4,8 @@ import (
 	"errors"
 	"time"
 
-	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/wait"
 	"kafka-adapter/internal/work"
 )
 
@@ -107,7 +107,7 @@ func (en *Engine) gatherFrom(p *partition, b *batch) {
 			}
 			e.unit.Origin = p.name
 			// A refused logical message runs again in parts, and without -ETP a refusal may block the partition.
-			e.unit.Dispensable = en.Input.ErrorTopic != "" && e.span == 1 && !e.setAside
+			e.unit.Dispensable = en.Dispenses && e.span == 1 && !e.setAside
 			b.units = append(b.units, e.unit)
 		}
 		b.size += e.size + e.output
@@ -129,8 +129,8 @@ func (en *Engine) commit(b *batch) {
 		offsets[f.partition.name] = f.end
 	}
 	progress := new(work.Unit)
-	for _, target := range en.Targets {
-		progress.Use(target)
+	for _, route := range en.Declared {
+		progress.Declare(route)
 	}
 	progress.Enlist(en.source.Done(offsets))
 	b.units = append(b.units, progress)
@@ -141,14 +141,14 @@ func (en *Engine) commit(b *batch) {
 	case err == nil:
 		en.Pace.succeeded(b.size, time.Since(began))
 		en.forget(b)
-	case errors.Is(err, work.ErrAckFile):
+	case work.Completed(err):
 		en.forget(b)
 		en.cancel(err)
-	case fault.Classify(err) == fault.InDoubt, errors.Is(err, work.ErrInDoubt), errors.Is(err, work.ErrFenced):
+	case fault.Classify(err) == fault.InDoubt, errors.Is(err, fault.ErrInDoubt), errors.Is(err, fault.ErrFenced):
 		en.Pace.failed(b.size)
 		en.cancel(err)
 	case en.ctx.Err() == nil:
-		if en.blameRefused(b, err) || cluster.Sleep(en.ctx, en.recoverFrom(b, err)) {
+		if en.blameRefused(b, err) || wait.Sleep(en.ctx, en.recoverFrom(b, err)) {
 			en.commitNow()
 		}
 	}
@@ -162,13 +162,13 @@ func (en *Engine) blameRefused(b *batch, err error) bool {
 	for _, f := range b.prefixes {
 		en.markDirty(f.partition)
 	}
-	failure, ok := errors.AsType[*work.WriteError](err)
-	if !ok || len(failure.Refused) == 0 {
+	failure, ok := errors.AsType[*work.RefusedError](err)
+	if !ok || len(failure.Units) == 0 {
 		return false
 	}
 	for _, f := range b.prefixes {
 		for e := range f.events {
-			if reason := failure.Refused[e.unit]; reason != nil {
+			if reason := failure.Units[e.unit]; reason != nil {
 				en.refuse(f.partition, e, en.locate(e, reason))
 			}
 			if f.partition.stopAt == e {
@@ -176,7 +176,7 @@ func (en *Engine) blameRefused(b *batch, err error) bool {
 			}
 		}
 	}
-	if len(failure.Refused) > 1 && !failure.Surveyed {
+	if len(failure.Units) > 1 && !failure.Surveyed {
 		en.Pace.failed(b.size) // or each further search would write all of it again
 	}
 	return true

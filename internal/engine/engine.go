@@ -24,10 +24,9 @@ import (
 	"sync"
 	"time"
 
-	"kafka-adapter/commands"
 	"kafka-adapter/header"
-	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/wait"
 	"kafka-adapter/internal/work"
 )
 
@@ -36,7 +35,7 @@ type Map interface {
 	Burst(ctx context.Context, u *work.Unit, messages []header.Message) error
 }
 
-// ErrorSink takes the messages that are bad data, such as a work.ErrorTopic does.
+// ErrorSink takes the messages that are bad data, as an error topic does.
 type ErrorSink interface {
 	// SetAside queues in u whatever saves the messages, in place of their outputs.
 	// It declines them, which blocks their partition, with an error that wraps cause.
@@ -55,16 +54,20 @@ const (
 
 // Config is what stays the same from one source to the next.
 type Config struct {
-	// Input has the settings that shape events: -LMM, -LSN and -SYNC.
-	Input *commands.Consumer
-	Map   Map
+	// Batching, unless it is nil, makes logical messages.
+	Batching *work.Batching
+	// Sync has each event committed before the next one starts.
+	Sync bool
+	// Dispenses says that Errors takes every message that it is given.
+	Dispenses bool
+	Map       Map
 	// Pipeline, if there is one, is the same map for several events at once.
 	Pipeline Pipeline
 	// Computes says that the map waits for nothing. More runs at once than the cores
 	// can serve would then gain no time, and each holds what it has built so far.
 	Computes bool
-	// Targets are the output cards, whose transaction carries the offsets.
-	Targets []*work.Target
+	// Declared are the routes whose outputs take part in every commit, so that they can carry the offsets.
+	Declared []work.Route
 	// Errors is nil if bad data blocks its partition.
 	Errors ErrorSink
 
@@ -90,9 +93,9 @@ type Engine struct {
 	scratch   header.Message
 	impatient bool
 
-	due     cluster.Signal // there may be something to commit
-	hurry   cluster.Signal // commit without waiting for the interval
-	room    cluster.Signal // a commit has freed memory
+	due     wait.Signal // there may be something to commit
+	hurry   wait.Signal // commit without waiting for the interval
+	room    wait.Signal // a commit has freed memory
 	workers sync.WaitGroup
 	cores   chan struct{} // holds a token for each turn in progress, if the map only computes
 
@@ -132,7 +135,7 @@ func newEngine(ctx context.Context, config Config) *Engine {
 	en := &Engine{
 		Config: config,
 		began:  time.Now(), active: time.Now(), keySeed: maphash.MakeSeed(),
-		due: cluster.NewSignal(), hurry: cluster.NewSignal(), room: cluster.NewSignal(),
+		due: wait.NewSignal(), hurry: wait.NewSignal(), room: wait.NewSignal(),
 		partitions: map[work.Partition]*partition{}, gated: map[*lane]struct{}{}, troubles: map[*event]Trouble{},
 		inputs: budget{size: inputBudget}, results: budget{size: resultBudget},
 	}

@@ -138,8 +138,8 @@ func (en *Engine) refuse(p *partition, e *event, err error) {
 }
 
 func partlyStored(err error) bool {
-	failure, ok := errors.AsType[*work.WriteError](err)
-	return ok && failure.Stored+failure.Unknown > 0
+	failure, ok := errors.AsType[work.Partial](err)
+	return ok && failure.PartlyStored()
 }
 
 // hold leaves a partition out of commits for a while. The event keeps its

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"kafka-adapter/header"
-	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/logpos"
 	"kafka-adapter/internal/work"
 )
 
@@ -127,7 +127,7 @@ func (en *Engine) giveBack(name work.Partition, m *header.Message) {
 	defer en.mu.Unlock()
 	p := en.reading(name)
 	if p == nil {
-		en.source.Pause(name, work.Position{Offset: m.Offset, Epoch: cluster.NoEpoch})
+		en.source.Pause(name, work.Position{Offset: m.Offset, Epoch: logpos.NoEpoch})
 		return
 	}
 	en.source.Pause(name, p.read)
@@ -139,7 +139,7 @@ func (en *Engine) giveBack(name work.Partition, m *header.Message) {
 		p.full = true
 		en.full = append(en.full, p)
 	}
-	if l := p.lanes[0]; l != nil && en.Input.Layout.Logical {
+	if l := p.lanes[0]; l != nil && en.Batching != nil {
 		en.wake(l)
 	}
 }

@@ -9,11 +9,11 @@ func (en *Engine) closeLogical(l *lane) bool {
 	if leader.span > 0 {
 		return true // a retry keeps its messages
 	}
-	logical, complete := work.Logical{Limits: en.Input}, false
+	logical, complete := work.Logical{Limits: *en.Batching}, false
 	for e := leader; e != nil && !complete; e = e.behind {
 		complete = !logical.Add(&e.message[0]) || logical.Full()
 	}
-	left := leader.arrived + en.Input.Listen - en.clock()
+	left := leader.arrived + en.Batching.Wait - en.clock()
 	switch {
 	case complete:
 	case p.more:

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/logpos"
 	"kafka-adapter/internal/work"
 )
 
@@ -44,7 +44,7 @@ func (en *Engine) Assign(starts work.Offsets) {
 	if en.stopping {
 		return
 	}
-	for _, name := range cluster.Sorted(starts) {
+	for _, name := range logpos.Sorted(starts) {
 		en.partitions[name] = &partition{
 			name: name, read: starts[name], committed: starts[name], spare: en.isSpare(name),
 			pool: en.joinPool(), lanes: map[uint64]*lane{}, removed: make(chan struct{}),

@@ -25,7 +25,7 @@ type workerPool struct {
 // joinPool returns the pool for one more partition. Under ByPartition each
 // pool is one worker, and partitions are dealt to them in turn.
 func (en *Engine) joinPool() *workerPool {
-	shared := en.Input.Sync || en.Order != ByPartition
+	shared := en.Sync || en.Order != ByPartition
 	var pool *workerPool
 	if len(en.pools) > 0 {
 		pool = slices.MinFunc(en.pools, func(a, b *workerPool) int { return a.partitions - b.partitions })
@@ -35,7 +35,7 @@ func (en *Engine) joinPool() *workerPool {
 		en.pools = append(en.pools, pool)
 	}
 	pool.partitions++
-	if shared && !en.Input.Sync {
+	if shared && !en.Sync {
 		pool.size = cmp.Or(en.Workers, max(pool.size, pool.partitions))
 	}
 	return pool
@@ -125,7 +125,7 @@ func (en *Engine) mayStart(l *lane) bool {
 	switch {
 	case en.serial != nil:
 		return true // its caller sets the pace
-	case en.paused, p.revoked, en.Input.Sync && en.unsettled > 0:
+	case en.paused, p.revoked, en.Sync && en.unsettled > 0:
 		return false
 	case e == p.head:
 		return true // everything else in the partition waits for this one

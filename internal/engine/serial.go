@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/wait"
 	"kafka-adapter/internal/work"
 )
 
@@ -45,14 +45,10 @@ type Serial struct {
 	largest int64 // output of one event so far
 }
 
-// NewSerial returns a Serial. Of the config, Map, Errors, CommitInterval and the ErrorTopic of any Input count.
+// NewSerial returns a Serial. Of the config, Map, Errors, CommitInterval and Dispenses count.
 func NewSerial(config Config, caller Caller) *Serial {
-	input := new(commands.Consumer)
-	if config.Input != nil {
-		input.ErrorTopic = config.Input.ErrorTopic
-	}
-	config.Input, config.Attempts, config.Pace, config.Tally = input, 1, new(Pace), new(Tally)
-	config.Input.Layout.Logical = true // each Add says how many messages its event has
+	config.Attempts, config.Pace, config.Tally = 1, new(Pace), new(Tally)
+	config.Batching = new(work.Batching) // each Add says how many messages its event has
 	s := &Serial{engine: newEngine(context.Background(), config), caller: caller, copier: work.Copier{BlockSize: blockSize}}
 	s.engine.serial = s
 	s.restart()
@@ -119,7 +115,7 @@ func (s *Serial) Finished() bool { return s.partition.head != nil && s.partition
 // It returns why the commit failed, or else why the Serial has halted.
 func (s *Serial) Commit(ctx context.Context) error {
 	// Stopping half way would leave outputs sent and their inputs unread.
-	ctx, cancel := work.WithGrace(ctx, CommitGrace)
+	ctx, cancel := wait.WithGrace(ctx, CommitGrace)
 	defer cancel()
 	defer s.restart()
 	en, b := s.engine, &s.batch

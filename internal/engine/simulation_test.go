@@ -13,11 +13,11 @@ import (
 	"testing/synctest"
 	"time"
 
-	"kafka-adapter/commands"
 	"kafka-adapter/header"
-	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/logpos"
+	"kafka-adapter/internal/wait"
 	"kafka-adapter/internal/work"
 	"kafka-adapter/internal/work/sinktest"
 	"kafka-adapter/internal/work/sourcetest"
@@ -51,12 +51,13 @@ type simulation struct {
 
 func newSimulation(t *testing.T, seed uint64) *simulation {
 	s := &simulation{t: t, random: rand.New(rand.NewPCG(seed, 0)), running: map[string]bool{}, next: map[work.Partition]int64{}, atomic: seed%2 == 0}
-	input := &commands.Consumer{Sync: seed%17 == 0, LogicalCount: 7, LogicalSize: 1 << 20}
 	s.config = engine.Config{
-		Input: input, Map: s, Errors: s, Order: engine.Order(seed % 3), Workers: s.random.IntN(6),
+		Sync: seed%17 == 0, Map: s, Errors: s, Order: engine.Order(seed % 3), Workers: s.random.IntN(6),
 		Attempts: 2, Backoff: 50 * time.Millisecond, CommitInterval: 100 * time.Millisecond, Pace: new(engine.Pace), Tally: new(engine.Tally),
 	}
-	input.Layout.Logical = s.config.Order != engine.ByKey && seed%5 < 2
+	if s.config.Order != engine.ByKey && seed%5 < 2 {
+		s.config.Batching = &work.Batching{Count: 7, Size: 1 << 20}
+	}
 	for i := range partitions * perPartition {
 		value := "good"
 		if s.chance(20) {
@@ -65,7 +66,7 @@ func newSimulation(t *testing.T, seed uint64) *simulation {
 		s.log.Append(work.Partition{Topic: "in", Index: int32(i % partitions)}, fmt.Append(nil, s.random.IntN(5)), []byte(value))
 	}
 	s.out.Hook = func(ctx context.Context, step sinktest.Step) error {
-		if step == sinktest.Prepare && cluster.Sleep(ctx, s.pause()) && s.chance(8) {
+		if step == sinktest.Prepare && wait.Sleep(ctx, s.pause()) && s.chance(8) {
 			return errOutage
 		}
 		return nil
@@ -93,7 +94,7 @@ func (s *simulation) Burst(ctx context.Context, u *work.Unit, messages []header.
 	defer s.mark(lane, false)
 	err := s.write(u, messages, "output")
 	switch {
-	case !cluster.Sleep(ctx, s.pause()):
+	case !wait.Sleep(ctx, s.pause()):
 		return ctx.Err()
 	case s.chance(25):
 		return errOutage
@@ -118,7 +119,7 @@ func (s *simulation) SetAside(u *work.Unit, messages []header.Message, _ error, 
 
 func (s *simulation) write(u *work.Unit, messages []header.Message, where string) (err error) {
 	for _, m := range messages {
-		err = errors.Join(err, u.Write(&s.out, fmt.Append(nil, m.Offset, " ", where)))
+		err = errors.Join(err, u.Write(&s.out, work.Partition{}, fmt.Append(nil, m.Offset, " ", where)))
 	}
 	return err
 }
@@ -172,7 +173,7 @@ func (o observed) Done(offsets work.Offsets) work.Input {
 
 func (s *simulation) drained() bool {
 	stored := s.log.Group.Stored()
-	return !slices.ContainsFunc(cluster.Sorted(s.log.Messages), func(p work.Partition) bool { return stored[p].Offset < perPartition })
+	return !slices.ContainsFunc(logpos.Sorted(s.log.Messages), func(p work.Partition) bool { return stored[p].Offset < perPartition })
 }
 
 // runEngine runs one engine until it ends or is stopped, and moves partitions meanwhile.
@@ -183,7 +184,7 @@ func (s *simulation) runEngine() {
 	var operator sync.WaitGroup
 	operator.Go(func() {
 		defer stop()
-		for cluster.Sleep(ctx, 20*s.pause()+time.Millisecond) && !s.drained() && !s.chance(30) {
+		for wait.Sleep(ctx, 20*s.pause()+time.Millisecond) && !s.drained() && !s.chance(30) {
 			source.Move(ctx, work.Partition{Topic: "in", Index: int32(s.draw(partitions))})
 		}
 	})
@@ -236,7 +237,7 @@ func TestAStuckPartitionHoldsBoundedMemoryAndStopsNoOther(t *testing.T) {
 		}
 		source, released, stop, ended := log.Open(), make(stuckMap), make(chan struct{}), make(chan error)
 		en := engine.New(t.Context(), engine.Config{
-			Input: &commands.Consumer{}, Map: released, CommitInterval: time.Second, Pace: new(engine.Pace), Tally: new(engine.Tally),
+			Map: released, CommitInterval: time.Second, Pace: new(engine.Pace), Tally: new(engine.Tally),
 		}, source)
 		go func() { ended <- en.Run(stop) }()
 

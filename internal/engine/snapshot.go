@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/logpos"
 	"kafka-adapter/internal/work"
 )
 
@@ -72,7 +72,7 @@ func (en *Engine) Progress() []Progress {
 	en.mu.Lock()
 	defer en.mu.Unlock()
 	if en.sorted == nil {
-		en.sorted = cluster.Sorted(en.partitions)
+		en.sorted = logpos.Sorted(en.partitions)
 	}
 	all := make([]Progress, 0, len(en.partitions))
 	for _, name := range en.sorted {

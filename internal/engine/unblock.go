@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"kafka-adapter/header"
-	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/wait"
 )
 
 // ErrNotBlocked is the answer about a message that holds up none of the engine's partitions.
@@ -72,7 +72,7 @@ func (en *Engine) Skip(ctx context.Context, place string, to ErrorSink) (skipped
 	order := &skipOrder{to: to}
 	trouble, err := en.order(place, order)
 	for err == nil {
-		waited := cluster.Sleep(ctx, 10*time.Millisecond) && en.ctx.Err() == nil
+		waited := wait.Sleep(ctx, 10*time.Millisecond) && en.ctx.Err() == nil
 		en.mu.Lock()
 		p := en.partitions[trouble.Partition]
 		committed := p != nil && p.committed.Offset > trouble.Offset

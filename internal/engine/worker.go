@@ -44,13 +44,13 @@ func (en *Engine) take(pool *workerPool, t *turn) bool {
 		if l == nil {
 			break
 		}
-		if !en.mayStart(l) || (en.Input.Layout.Logical && !en.closeLogical(l)) {
+		if !en.mayStart(l) || (en.Batching != nil && !en.closeLogical(l)) {
 			l.state = laneGated
 			en.gated[l] = struct{}{}
 			continue
 		}
 		*t = turn{lane: l, first: l.first, rest: l.first, last: l.last, bursts: t.bursts}
-		if en.Input.Layout.Logical || en.Input.Sync || en.Order == Unordered {
+		if en.Batching != nil || en.Sync || en.Order == Unordered {
 			t.last = t.first.last()
 		}
 		l.cut(t.last)
@@ -145,7 +145,7 @@ func (en *Engine) finish(p *partition, e *event) {
 	}
 	en.markDirty(p)
 	// Waiting out the interval with this much finished would stall the intake.
-	if en.finished += e.size; en.finished >= inputBudget/3 || en.Input.Sync {
+	if en.finished += e.size; en.finished >= inputBudget/3 || en.Sync {
 		en.finished = 0
 		en.hurry.Raise()
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/mapping/rules"
@@ -142,7 +143,7 @@ func (b *burst) inheritedKey(out *output) []byte {
 }
 
 // send queues b.out.
-func (b *burst) send(target *work.Target, tally *traffic) error {
+func (b *burst) send(target *write.Target, tally *traffic) error {
 	b.draft.Rehearsal, b.draft.Offline = b.dryRun, b.test != nil
 	if err := target.Encode(b.ctx, &b.draft, &b.out); err != nil {
 		return err
@@ -153,11 +154,11 @@ func (b *burst) send(target *work.Target, tally *traffic) error {
 			return err
 		}
 	}
-	return b.unit.Put(target, &b.out)
+	return target.Put(b.unit, &b.out)
 }
 
 // sendAll queues the messages of a stream as put would. Those without a key get key.
-func (b *burst) sendAll(reader *header.Reader, target *work.Target, key []byte, tally *traffic) error {
+func (b *burst) sendAll(reader *header.Reader, target *write.Target, key []byte, tally *traffic) error {
 	for {
 		switch err := reader.Read(&b.out); {
 		case errors.Is(err, io.EOF):

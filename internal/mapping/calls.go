@@ -6,7 +6,7 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
-	"kafka-adapter/internal/work"
+	"kafka-adapter/internal/card/kafka/write"
 )
 
 // call is one GET or PUT in a rule. It is on a file if path is set, and on Kafka otherwise.
@@ -50,7 +50,7 @@ func (m *Map) prepareKafka(c *call) (err error) {
 
 // openCall finds what is wrong with a call's literal commands, and returns the
 // target of a PUT that has no others.
-func (r *Runner) openCall(ctx context.Context, c *call) (*work.Target, error) {
+func (r *Runner) openCall(ctx context.Context, c *call) (*write.Target, error) {
 	switch {
 	case c.path != nil:
 		return nil, nil

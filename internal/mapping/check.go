@@ -7,13 +7,14 @@ import (
 	"slices"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/card/kafka/get"
+	"kafka-adapter/internal/card/kafka/match"
 	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping/overrides"
 	"kafka-adapter/internal/mapping/program"
 	"kafka-adapter/internal/mapping/rules"
 	"kafka-adapter/internal/safefile"
-	"kafka-adapter/internal/work"
 )
 
 // checkCards refuses cards that would lose data or never finish, however the map is run.
@@ -48,11 +49,11 @@ func (m *Map) checkInput(in *input, earlier []*input) error {
 		return fault.Refuse("-OCS auto commits outside the transaction of -TID", "remove -OCS auto")
 	case in.number == 1:
 		return nil
-	case work.Endless(in.consumer):
+	case get.Endless(in.consumer):
 		return fault.Refuse("it is read whole, and -QTY S -LSN S never ends", "give -LSN a number of seconds")
 	case in.consumer.ErrorTopic != "":
 		return fault.Refuse("only input 1 can set messages aside", "move -ETP there")
-	case in.refresh > 0 && work.Commits(in.consumer):
+	case in.refresh > 0 && in.consumer.Commits():
 		return fault.Refuse("a refresh would miss the messages that were committed", "remove -OCS")
 	case in.follow:
 		return in.checkFollow()
@@ -66,9 +67,9 @@ func (in *input) checkFollow() error {
 		return fault.Refuse("a followed table needs an index, or it would grow for ever", "add index: $key, or name a field")
 	case in.refresh > 0:
 		return fault.Refuse("follow keeps the table current already", "remove refresh")
-	case work.HasPattern(in.consumer.Topics):
+	case match.HasPattern(in.consumer.Topics):
 		return fault.Refuse("a followed table cannot have a topic pattern, since a key might be in a topic that it has not noticed yet", "name the topics, or use refresh")
-	case work.Commits(in.consumer):
+	case in.consumer.Commits():
 		return fault.Refuse("a followed table cannot commit", "remove -OCS")
 	case in.consumer.Quantity != commands.Unlimited || in.consumer.Listen != 0:
 		return fault.Refuse("a followed table is read without end", "remove -QTY and -LSN")
@@ -163,7 +164,7 @@ func checkReach(side string, named []int, cards int) error {
 // checkRun refuses what the run verb cannot finish.
 func (m *Map) checkRun() error {
 	switch {
-	case !work.Endless(m.Input()):
+	case !get.Endless(m.Input()):
 		return nil
 	case m.inputs[0].integral:
 		return fault.Refuse("fetch: integral needs an end, and -QTY S -LSN S has none", "give -LSN a number of seconds, or batch with -LMM")
@@ -180,7 +181,7 @@ func (m *Map) checkWatch() error {
 		return fault.Refuse("a watch has no end for fetch: integral to wait for", "remove it; -LMM gives rules a list too")
 	}
 	for _, in := range m.lookups() {
-		if in.consumer != nil && work.Commits(in.consumer) {
+		if in.consumer != nil && in.consumer.Commits() {
 			return about(in, fault.Refuse("a look-up table in a watch cannot commit", "remove -OCS"))
 		}
 	}

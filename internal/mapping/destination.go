@@ -7,18 +7,20 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
+	"kafka-adapter/internal/card/file"
+	"kafka-adapter/internal/card/file/ledger"
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/plain"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/work"
-	"kafka-adapter/internal/work/ledger"
 )
 
 // destination is an open output card. One that is only evaluated has neither target nor file.
 type destination struct {
-	target  *work.Target
-	file    work.Output
+	target  *write.Target
+	file    work.Route
 	noted   *ledger.Output // file, if it holds each message once
 	records format.Writer  // encodes a rule's results for file
 	alterer format.Alterer // the card's codec, if it is one
@@ -62,7 +64,7 @@ func (r *Runner) openOutput(ctx context.Context, out *output, d *destination) (e
 		}
 		return d.target.Connect(ctx)
 	case onStream:
-		d.file = work.NewStream(out.location(), r.options.Stdout, d.preamble)
+		d.file = file.NewStream(out.location(), r.options.Stdout, d.preamble)
 	case inFile:
 		if out.rolls() {
 			return r.openRolled(out, d)
@@ -75,7 +77,7 @@ func (r *Runner) openOutput(ctx context.Context, out *output, d *destination) (e
 // openPlain readies a file that is replaced or appended to.
 func (r *Runner) openPlain(ctx context.Context, out *output, d *destination) error {
 	appends := out.appends || r.options.Watch
-	d.file = work.NewFile(out.path, work.FileOptions{
+	d.file = file.New(out.path, file.Options{
 		Append:   appends,
 		Preamble: d.preamble,
 		// A run that overlaps this one may have written the file since the start.
@@ -165,7 +167,7 @@ func endLastLine(file *os.File, size int64, out *output) (ended bool, _ error) {
 func (r *Runner) declareOutputs(u *work.Unit) {
 	for i := range r.destinations {
 		if target := r.destinations[i].target; target != nil {
-			u.Use(target)
+			target.Declare(u)
 		}
 	}
 }

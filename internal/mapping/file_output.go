@@ -1,17 +1,16 @@
 package mapping
 
 import (
-	"cmp"
 	"os"
 	"slices"
 
+	"kafka-adapter/internal/card/file/ledger"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/work"
-	"kafka-adapter/internal/work/ledger"
 )
 
-// Recoverers returns the file outputs that input 1's feed must settle before it reads.
-func (r *Runner) Recoverers() (recoverers []work.Recoverer) {
+// Resumers returns the file outputs that input 1's feed must settle before it reads.
+func (r *Runner) Resumers() (recoverers []work.Resumer) {
 	for _, noted := range r.noted {
 		recoverers = append(recoverers, noted)
 	}
@@ -86,21 +85,7 @@ func (b *burst) writeRecord(i int, v record.Value) error {
 	}
 	b.value = data
 	b.tally[i].add(len(data))
-	return cmp.Or(b.write(to, data), b.endRecord(to))
-}
-
-func (b *burst) write(to *destination, data []byte) error {
-	if to.noted != nil {
-		return to.noted.Queue(b.unit, b.origin(), data)
-	}
-	return b.unit.Write(to.file, data)
-}
-
-func (b *burst) endRecord(to *destination) error {
-	if to.noted == nil {
-		return nil
-	}
-	return to.noted.EndRecord(b.unit, b.origin())
+	return b.unit.Write(to.file, b.origin(), data)
 }
 
 // fileWriter queues a stream for a file.
@@ -110,7 +95,7 @@ type fileWriter struct {
 }
 
 func (w fileWriter) Write(data []byte) (int, error) {
-	if err := w.burst.write(w.to, data); err != nil {
+	if err := w.burst.unit.WritePart(w.to.file, w.burst.origin(), data); err != nil {
 		return 0, err
 	}
 	return len(data), nil

@@ -10,6 +10,7 @@ import (
 	"weak"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/file"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
 )
@@ -62,33 +63,33 @@ func (b *burst) putFile(template *pathTemplate, holes []string, data []byte) err
 	}
 	b.tally[len(b.outputs)].add(len(data))
 	if noted := b.notedPuts[path]; noted != nil && template.appends {
-		return noted.Queue(b.unit, b.origin(), data)
+		return b.unit.Write(noted, b.origin(), data)
 	}
 	if template.appends {
-		return b.unit.Write(b.appendingFile(path), data)
+		return b.unit.Write(b.appendingFile(path), work.Partition{}, data)
 	}
 	if err := b.guard.checkPut(template, path, data); err != nil {
 		return err
 	}
 	b.newFiles++
-	return b.unit.Write(work.NewFile(path, work.FileOptions{}), data)
+	return b.unit.Write(file.New(path, file.Options{}), work.Partition{}, data)
 }
 
 // appendingFile returns the one File that all pending writes to path share,
 // which keeps them in order. It is forgotten once no unit holds it, as
 // messages may name any number of files.
-func (r *Runner) appendingFile(path string) *work.File {
+func (r *Runner) appendingFile(path string) *file.File {
 	for {
 		entry, known := r.appended.Load(path)
 		if !known {
-			file := work.NewFile(path, work.FileOptions{Append: true})
-			if entry, known = r.appended.LoadOrStore(path, weak.Make(file)); !known {
+			created := file.New(path, file.Options{Append: true})
+			if entry, known = r.appended.LoadOrStore(path, weak.Make(created)); !known {
 				files := r.appended
-				runtime.AddCleanup(file, func(entry any) { files.CompareAndDelete(path, entry) }, entry)
-				return file
+				runtime.AddCleanup(created, func(entry any) { files.CompareAndDelete(path, entry) }, entry)
+				return created
 			}
 		}
-		if file := entry.(weak.Pointer[work.File]).Value(); file != nil {
+		if file := entry.(weak.Pointer[file.File]).Value(); file != nil {
 			return file
 		}
 		r.appended.CompareAndDelete(path, entry)

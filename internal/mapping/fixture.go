@@ -11,6 +11,8 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/kafka/match"
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/mapping/overrides"
@@ -108,7 +110,7 @@ func (m *Map) MayWrite(name string) bool {
 func (m *Map) Test(ctx context.Context, fixture Fixture, o OpenOptions) (_ *Outcome, err error) {
 	m.useFixture(fixture)
 	outcome := &Outcome{Cards: map[string]*Written{}, Topics: map[string][]header.Message{}, Files: map[string][]byte{}}
-	pool := work.NewOfflinePool()
+	pool := write.NewOfflinePool()
 	defer func() { err = cmp.Or(err, pool.Close()) }()
 	r, err := m.open(ctx, pool, o, true)
 	if err != nil {
@@ -117,9 +119,9 @@ func (m *Map) Test(ctx context.Context, fixture Fixture, o OpenOptions) (_ *Outc
 	j := newJob(r, RunOptions{}, m.newSummary(true))
 	defer func() { err = cmp.Or(err, j.close(), r.Close()) }()
 
-	test := &testHooks{gets: fixture.Gets, taken: map[string]int{}, cards: map[*work.Target]*Written{}}
+	test := &testHooks{gets: fixture.Gets, taken: map[string]int{}, cards: map[*write.Target]*Written{}}
 	j.burst.test = test
-	files := map[work.Output]*Written{}
+	files := map[work.Route]*Written{}
 	for i, out := range m.outputs {
 		if out.medium == nowhere {
 			continue
@@ -140,7 +142,7 @@ func (m *Map) Test(ctx context.Context, fixture Fixture, o OpenOptions) (_ *Outc
 	if err := j.each(ctx, func(ctx context.Context, e event) error { return j.attempt(ctx, &unit, e) }); err != nil {
 		return nil, err
 	}
-	err = unit.Each(func(sent *header.Message) error {
+	err = eachIn(&unit, func(sent *header.Message) error {
 		outcome.Topics[sent.Topic] = append(outcome.Topics[sent.Topic], sent.Clone())
 		return nil
 	}, r.collectFiles(files, outcome))
@@ -172,9 +174,9 @@ func (m *Map) useFixture(fixture Fixture) {
 }
 
 // collectFiles returns a visitor of a unit's bytes, which leaves them as a commit would.
-func (r *Runner) collectFiles(cards map[work.Output]*Written, outcome *Outcome) func(work.Output, []byte) error {
-	var last work.Output
-	return func(to work.Output, data []byte) error {
+func (r *Runner) collectFiles(cards map[work.Route]*Written, outcome *Outcome) func(work.Route, []byte) error {
+	var last work.Route
+	return func(to work.Route, data []byte) error {
 		if card := cards[to]; card != nil {
 			if card.Data == nil {
 				i := slices.IndexFunc(r.outputs, func(out *output) bool { return out.describe("out").Name == card.Name })
@@ -183,11 +185,11 @@ func (r *Runner) collectFiles(cards map[work.Output]*Written, outcome *Outcome) 
 			card.Data = append(card.Data, data...)
 			return nil
 		}
-		name := to.Name()
+		name := nameOf(to)
 		if relative, err := filepath.Rel(r.dir, name); err == nil {
 			name = filepath.ToSlash(relative)
 		}
-		if _, appends := r.appended.Load(to.Name()); !appends && to != last {
+		if _, appends := r.appended.Load(nameOf(to)); !appends && to != last {
 			outcome.Files[name] = []byte{}
 		}
 		last, outcome.Files[name] = to, append(outcome.Files[name], data...)
@@ -199,21 +201,21 @@ func (r *Runner) collectFiles(cards map[work.Output]*Written, outcome *Outcome) 
 type testHooks struct {
 	gets  map[string][]header.Message
 	taken map[string]int // by topic, how many the GETs that commit have had
-	cards map[*work.Target]*Written
+	cards map[*write.Target]*Written
 }
 
 // sent notes a message under its card, if it has one. A unit knows only topics.
-func (t *testHooks) sent(target *work.Target, m *header.Message) error {
+func (t *testHooks) sent(target *write.Target, m *header.Message) error {
 	card := t.cards[target]
 	if card == nil {
 		return nil
 	}
 	var unit work.Unit
 	defer unit.Rollback()
-	if err := unit.Put(target, m); err != nil {
+	if err := target.Put(&unit, m); err != nil {
 		return err
 	}
-	return unit.Each(func(addressed *header.Message) error {
+	return eachIn(&unit, func(addressed *header.Message) error {
 		card.Sent = append(card.Sent, addressed.Clone())
 		return nil
 	}, nil)
@@ -224,20 +226,20 @@ func (b *burst) getInTest(settings *commands.Consumer) ([]byte, error) {
 	var result bytes.Buffer
 	writer := header.NewWriter(&result, header.Options{Layout: settings.Layout, Warn: b.warnText})
 	var count int64
-	for _, topic := range work.MatchAmong(settings, slices.Sorted(maps.Keys(b.test.gets))) {
+	for _, topic := range match.Among(settings, slices.Sorted(maps.Keys(b.test.gets))) {
 		messages, given := b.test.gets[topic.Name]
 		if !given {
 			b.spoiled = fault.Hint(fault.New(fault.Usage, "a GET reads the topic %s, and a test has no broker", topic.Name), "give its messages under gets")
 			return nil, b.spoiled
 		}
-		if work.Commits(settings) {
+		if settings.Commits() {
 			messages = messages[b.test.taken[topic.Name]:]
 		}
 		for i := 0; i < len(messages) && count != settings.Quantity; i++ {
 			if err := writer.Write(&messages[i]); err != nil {
 				return nil, err
 			}
-			if count++; work.Commits(settings) {
+			if count++; settings.Commits() {
 				b.test.taken[topic.Name]++
 			}
 		}

@@ -8,16 +8,16 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/kafka/get"
 	"kafka-adapter/internal/client/wire"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/work"
 )
 
 // cursors are the readers of the GET calls that commit. Each goes on from
 // call to call, where any other GET starts afresh.
 type cursors struct {
 	mu      sync.Mutex
-	readers work.Readers
+	readers get.Readers
 }
 
 type groupName struct{ servers, group string }
@@ -27,17 +27,17 @@ func groupOf(c *commands.Consumer) groupName { return groupName{c.Connection.Ser
 // checkGet refuses a GET that could not end, or whose commits would disturb an input's.
 func (m *Map) checkGet(settings *commands.Consumer) error {
 	switch {
-	case work.Endless(settings):
+	case get.Endless(settings):
 		return fault.Refuse("a rule needs the whole result, and -QTY S -LSN S never ends", "give -QTY or -LSN a number")
 	case settings.ErrorTopic != "":
 		return fault.Refuse("only input 1 can set messages aside", "move -ETP there")
-	case !work.Commits(settings):
+	case !settings.Commits():
 		return nil
 	case settings.Commit == commands.CommitAuto && slices.ContainsFunc(m.Outputs(), transactional):
 		return fault.Refuse("-OCS auto commits outside the transaction of -TID", "remove -OCS auto")
 	}
 	for _, in := range m.inputs {
-		if in.consumer != nil && work.Commits(in.consumer) && groupOf(in.consumer) == groupOf(settings) {
+		if in.consumer != nil && in.consumer.Commits() && groupOf(in.consumer) == groupOf(settings) {
 			return fault.Refuse("the GET commits for the group of "+in.String(), "give it a -GID of its own, or -OCS never")
 		}
 	}
@@ -47,7 +47,7 @@ func (m *Map) checkGet(settings *commands.Consumer) error {
 // checkWatchedGet refuses a GET whose offsets could not follow one event's fate.
 func (m *Map) checkWatchedGet(settings *commands.Consumer) error {
 	switch {
-	case !work.Commits(settings):
+	case !settings.Commits():
 		return nil
 	case settings.Commit == commands.CommitAuto:
 		return fault.Refuse("a watch commits only finished work, so -OCS auto is refused", "remove it")
@@ -74,10 +74,10 @@ func (b *burst) getKafka(c *call, holes []string) (_ []byte, err error) {
 	if b.test != nil {
 		return b.getInTest(settings)
 	}
-	if work.Commits(settings) {
+	if settings.Commits() {
 		return b.getCommitting(settings)
 	}
-	reader, err := b.pool.Reader(settings, work.ReaderOptions{})
+	reader, err := get.NewReader(b.pool, settings, get.ReaderOptions{})
 	if err != nil {
 		return nil, err
 	}
@@ -108,13 +108,13 @@ func (b *burst) getCommitting(settings *commands.Consumer) ([]byte, error) {
 	return data, err
 }
 
-func (r *Runner) cursorFor(settings *commands.Consumer) (_ *work.Reader, err error) {
+func (r *Runner) cursorFor(settings *commands.Consumer) (_ *get.Reader, err error) {
 	r.cursors.mu.Lock()
 	defer r.cursors.mu.Unlock()
 	group, settings := groupOf(settings), r.forDryRun(settings)
-	reader := r.cursors.readers.Find(func(s *work.Reader) bool { return groupOf(s.Settings()) == group })
+	reader := r.cursors.readers.Find(func(s *get.Reader) bool { return groupOf(s.Settings()) == group })
 	if reader == nil {
-		if reader, err = r.pool.Reader(settings, work.ReaderOptions{}); err != nil {
+		if reader, err = get.NewReader(r.pool, settings, get.ReaderOptions{}); err != nil {
 			return nil, err
 		}
 	} else if !reader.Continue(settings) {
@@ -125,7 +125,7 @@ func (r *Runner) cursorFor(settings *commands.Consumer) (_ *work.Reader, err err
 }
 
 // collect returns the bytes that get would write, or nil if there was no message.
-func (b *burst) collect(reader *work.Reader, settings *commands.Consumer) (data []byte, messages int, err error) {
+func (b *burst) collect(reader *get.Reader, settings *commands.Consumer) (data []byte, messages int, err error) {
 	result := bytes.NewBuffer([]byte{})
 	writer := header.NewWriter(result, header.Options{Layout: settings.Layout, Warn: b.warnText})
 	err = reader.Each(b.ctx, func(m *header.Message) error {

@@ -15,11 +15,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping"
 	"kafka-adapter/internal/test/kafkatest"
 	"kafka-adapter/internal/test/testkit"
-	"kafka-adapter/internal/work"
 )
 
 func TestMain(m *testing.M) { kafkatest.Main(m) }
@@ -75,7 +75,7 @@ func (b *bench) run(text string, overrides ...string) error {
 }
 
 func (b *bench) runFile(ctx context.Context, path string, overrides ...string) error {
-	pool := work.NewPool(b.logger())
+	pool := write.NewPool(b.logger())
 	err := mapping.RunAll(ctx, pool, append([]string{path}, overrides...), mapping.RunOptions{
 		OpenOptions: mapping.OpenOptions{Log: b.logger(), Stdout: &b.stdout, Stderr: &b.stderr},
 		Resources:   b.resources,

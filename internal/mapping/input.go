@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/card/kafka/get"
 	"kafka-adapter/internal/format/record"
-	"kafka-adapter/internal/work"
 )
 
 // eventReader gives a run the events of input 1, and then io.EOF. An event is valid
@@ -58,9 +58,9 @@ func (j *job) openKafka(ctx context.Context, settings *commands.Consumer) (err e
 			j.hooks.Waiting()
 		}
 	})
-	options := work.ReaderOptions{
+	options := get.ReaderOptions{
 		ListenPerBurst: !j.inputs[0].integral,
-		Recoverers:     j.Recoverers(),
+		Resumers:       j.Resumers(),
 		Idle: func() error {
 			announce()
 			return j.beforeWaiting(ctx)
@@ -69,7 +69,7 @@ func (j *job) openKafka(ctx context.Context, settings *commands.Consumer) (err e
 	if j.scoped != nil {
 		options.Checkpoint = j.scoped.checkpoint
 	}
-	j.reader, err = j.pool.Reader(j.forDryRun(settings), options)
+	j.reader, err = get.NewReader(j.pool, j.forDryRun(settings), options)
 	return err
 }
 
@@ -94,7 +94,7 @@ func (f *noInput) next(context.Context, *record.Arena) (event, error) {
 
 type kafkaInput struct {
 	*Runner
-	reader *work.Reader
+	reader *get.Reader
 	tally  *traffic
 }
 

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
+	"kafka-adapter/internal/card/folder"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping/overrides"
 	"kafka-adapter/internal/safefile"
 	"kafka-adapter/internal/work"
-	"kafka-adapter/internal/work/folder"
 )
 
 // folderKeys are the keys of an input that takes the files of a folder.

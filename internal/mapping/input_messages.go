@@ -9,6 +9,7 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/kafka/get"
 	"kafka-adapter/internal/config/wildcard"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/mapping/overrides"
@@ -108,7 +109,7 @@ func (f *fileInput) inBatches() eventReader {
 func (b *batchInput) next(ctx context.Context, _ *record.Arena) (event, error) {
 	var batch event
 	var values []record.Value
-	for limit := (work.Logical{Limits: b.in.replaced}); !b.ended && (limit.Count == 0 || !limit.Full()); b.ahead = nil {
+	for limit := (work.Logical{Limits: get.Batching(b.in.replaced)}); !b.ended && (limit.Count == 0 || !limit.Full()); b.ahead = nil {
 		if b.ahead == nil {
 			e, err := b.fileInput.next(ctx, nil)
 			if b.ended = errors.Is(err, io.EOF); b.ended {

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/kafka/get"
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping/overrides"
@@ -25,9 +27,9 @@ type job struct {
 	burst   *burst
 
 	input      eventReader
-	reader     *work.Reader // input 1, if it is on Kafka
-	file       io.Closer    // input 1, if it is not
-	errorTopic *work.ErrorTopic
+	reader     *get.Reader // input 1, if it is on Kafka
+	file       io.Closer   // input 1, if it is not
+	errorTopic *write.ErrorTopic
 	scoped     *burstScope // nil unless the engine runs the bursts
 	preview    *preview    // in a dry run
 
@@ -64,7 +66,7 @@ func (j *job) run(ctx context.Context) (err error) {
 	if err == nil && j.summary.SetAside > 0 {
 		j.options.Log.Warn(suggest.Count(j.summary.SetAside, "message") + " went to the error topic " + j.Input().ErrorTopic)
 	}
-	if j.scoped != nil && !fromCommit(err) && ctx.Err() != nil && errors.Is(err, context.Canceled) && work.Endless(j.Input()) {
+	if j.scoped != nil && !fromCommit(err) && ctx.Err() != nil && errors.Is(err, context.Canceled) && get.Endless(j.Input()) {
 		return nil // that is how an endless input ends
 	}
 	return err
@@ -122,7 +124,7 @@ func (j *job) SetAside(u *work.Unit, messages []header.Message, cause error, att
 	if j.warnings++; j.warnings <= maxSetAsideWarnings {
 		j.options.Log.Warn(reason + "; it goes to " + j.Input().ErrorTopic)
 	}
-	u.Count(setAsideCounter, int64(len(messages)))
+	count(u, setAsideCounter, int64(len(messages)))
 	return nil
 }
 

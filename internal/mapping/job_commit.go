@@ -51,7 +51,7 @@ func (j *job) commitWithInputs(ctx context.Context, units []*work.Unit, last, ha
 	for i, out := range j.outputs {
 		// An earlier run's file must not pass for this one's.
 		if last && out.medium == inFile && !out.appends && !out.rolls() {
-			if err := closing.Write(j.destinations[i].file, nil); err != nil {
+			if err := closing.Write(j.destinations[i].file, work.Partition{}, nil); err != nil {
 				return about(out, err)
 			}
 		}

@@ -12,13 +12,13 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/file/ledger"
+	"kafka-adapter/internal/card/folder"
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/mapping/overrides"
 	"kafka-adapter/internal/mapping/program"
 	"kafka-adapter/internal/mapping/rules"
-	"kafka-adapter/internal/work/folder"
-	"kafka-adapter/internal/work/ledger"
 )
 
 // Map is a loaded map, with its overrides applied and its rules compiled.

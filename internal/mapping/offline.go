@@ -8,12 +8,12 @@ import (
 	"io"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/json"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/mapping/rules"
-	"kafka-adapter/internal/work"
 	"kafka-adapter/security"
 )
 
@@ -24,7 +24,7 @@ func (m *Map) Validate(ctx context.Context, o OpenOptions) (err error) {
 	if err := m.checkRun(); err != nil && !o.Watch && m.checkWatch() != nil {
 		return fmt.Errorf("%s: %w", m.path, err)
 	}
-	pool := work.NewOfflinePool()
+	pool := write.NewOfflinePool()
 	defer func() { err = cmp.Or(err, pool.Close()) }()
 	r, err := m.newRunner(pool, o, true)
 	if err == nil {

@@ -6,9 +6,9 @@ import (
 	"os"
 	"slices"
 
+	"kafka-adapter/internal/card/kafka/get"
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/work"
 )
 
 // An overwriteGuard keeps a run from replacing a file that may hold the only copy of what
@@ -34,8 +34,8 @@ func (m *Map) consumes() bool {
 	if f := m.Folder(); f != nil && (f.Delete || f.Done != "") {
 		return true
 	}
-	return slices.ContainsFunc(m.inputs, func(in *input) bool { return in.consumer != nil && work.Commits(in.consumer) }) ||
-		slices.ContainsFunc(m.calls, func(c *call) bool { return c.consumer != nil && work.Commits(c.consumer) })
+	return slices.ContainsFunc(m.inputs, func(in *input) bool { return in.consumer != nil && in.consumer.Commits() }) ||
+		slices.ContainsFunc(m.calls, func(c *call) bool { return c.consumer != nil && c.consumer.Commits() })
 }
 
 // guardFiles checks the files whose names are known before anything is read, and returns the guard for the rest of the run.
@@ -44,7 +44,7 @@ func (m *Map) guardFiles(o RunOptions) (guard *overwriteGuard, _ error) {
 		return guard, nil
 	}
 	guard = &overwriteGuard{seed: maphash.MakeSeed()}
-	if !work.Endless(m.Input()) {
+	if !get.Endless(m.Input()) {
 		guard.own = map[uint64]struct{}{}
 	}
 	for _, out := range m.outputs {

@@ -3,8 +3,8 @@ package mapping
 import (
 	"fmt"
 
+	"kafka-adapter/internal/card/file/ledger"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/work/ledger"
 )
 
 // checkNoOutputFeedsFolder refuses a map that writes a file which input 1 would take.

@@ -4,7 +4,7 @@ import (
 	"bytes"
 
 	"kafka-adapter/header"
-	"kafka-adapter/internal/work"
+	"kafka-adapter/internal/card/kafka/write"
 )
 
 // pass copies input 1 to output 1, as a program that changes nothing would.
@@ -27,7 +27,7 @@ func (b *burst) pass() error {
 
 // copyMessages keeps what bare payloads would lose: keys, headers, timestamps,
 // tombstones and empty values.
-func (b *burst) copyMessages(out *output, target *work.Target) error {
+func (b *burst) copyMessages(out *output, target *write.Target) error {
 	for i := range b.messages {
 		m := &b.messages[i]
 		b.out = header.Message{Partition: header.AnyPartition, Timestamp: m.Timestamp, Key: m.Key, Value: m.Value, Headers: m.Headers}

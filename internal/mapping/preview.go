@@ -15,13 +15,13 @@ import (
 type preview struct {
 	out       *bufio.Writer
 	messages  *header.Writer
-	preambles map[work.Output]func() []byte
+	preambles map[work.Route]func() []byte
 	heading   string
 	openLine  bool
 }
 
 func newPreview(r *Runner) *preview {
-	p := &preview{out: bufio.NewWriter(r.options.Stdout), preambles: map[work.Output]func() []byte{}}
+	p := &preview{out: bufio.NewWriter(r.options.Stdout), preambles: map[work.Route]func() []byte{}}
 	p.messages = header.NewWriter(p.out, header.Options{Format: header.JSON})
 	for i := range r.destinations {
 		if d := &r.destinations[i]; d.file != nil {
@@ -34,7 +34,7 @@ func newPreview(r *Runner) *preview {
 // print shows what the units hold, and empties them.
 func (p *preview) print(units []*work.Unit) error {
 	for _, u := range units {
-		if err := u.Each(p.message, p.write); err != nil {
+		if err := eachIn(u, p.message, p.write); err != nil {
 			return fault.Default(fault.TargetDown, err)
 		}
 		u.Rollback()
@@ -47,8 +47,8 @@ func (p *preview) message(m *header.Message) error {
 	return cmp.Or(p.messages.Write(m), p.messages.Flush())
 }
 
-func (p *preview) write(file work.Output, data []byte) error {
-	p.under(file.Name())
+func (p *preview) write(file work.Route, data []byte) error {
+	p.under(nameOf(file))
 	if preamble, first := p.preambles[file]; first {
 		delete(p.preambles, file)
 		_, _ = p.out.Write(preamble()) // the writer keeps its error for the next call
@@ -69,4 +69,17 @@ func (p *preview) under(heading string) {
 	}
 	p.heading, p.openLine = heading, false
 	fmt.Fprintf(p.out, "==> %s <==\n", heading)
+}
+
+func nameOf(to work.Route) string { return to.(interface{ Name() string }).Name() }
+
+func eachIn(u *work.Unit, message func(*header.Message) error, write func(work.Route, []byte) error) error {
+	var m header.Message
+	return u.Each(func(r *work.Record) error {
+		if r.Topic == "" {
+			return write(r.Route, r.Data)
+		}
+		r.Message(&m)
+		return message(&m)
+	})
 }

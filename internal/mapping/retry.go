@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping/overrides"
+	"kafka-adapter/internal/wait"
 )
 
 // retrying calls try until it meets no outage, as often as the Rn:s for its error allows.
@@ -22,7 +22,7 @@ func (r *Runner) retrying(ctx context.Context, retryFor func(error) overrides.Re
 			return err
 		}
 		r.options.Log.Warn(fmt.Sprintf("attempt %d of %d failed, and the next comes in %s: %v", attempt, retry.Attempts, retry.Interval, err))
-		if !cluster.Sleep(ctx, retry.Interval) {
+		if !wait.Sleep(ctx, retry.Interval) {
 			return err
 		}
 	}

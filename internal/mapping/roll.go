@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
+	"kafka-adapter/internal/card/file"
+	"kafka-adapter/internal/card/file/ledger"
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
-	"kafka-adapter/internal/work"
-	"kafka-adapter/internal/work/ledger"
 )
 
 var sizeUnits = map[string]float64{
@@ -80,7 +80,7 @@ func (r *Runner) openRolled(out *output, d *destination) error {
 		return fault.Hint(fault.New(fault.Usage, "%s is a folder or a device", out.path), "roll needs a file's name to number, such as outbox/invoices.csv")
 	}
 	if r.dryRun {
-		d.file, d.whole = work.NewFile(out.path, work.FileOptions{}), true
+		d.file, d.whole = file.New(out.path, file.Options{}), true
 		return nil
 	}
 	options := ledger.Options{Roll: out.roll, Preamble: d.preamble, Warn: r.warnAlways}

@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/mapping"
 	"kafka-adapter/internal/test/kafkatest"
-	"kafka-adapter/internal/work"
 )
 
 // BenchmarkFileOutput maps a topic of JSON to CSV, under burst scope and with offsets.
@@ -32,7 +32,7 @@ func BenchmarkFileOutput(b *testing.B) {
 				path := filepath.Join(b.TempDir(), "map.yaml")
 				text := "scope: burst\ninputs: [{kafka: '%from%', format: json}]\noutputs: [{file: out.csv, " + c[1] + " format: csv, rule: in1.value}]"
 				from := fmt.Sprintf("-SRV %s -TP %s:* -GID %s -QTY S -LSN 0", broker.Addr(), topic, broker.Name(b))
-				pool := work.NewPool(nil)
+				pool := write.NewPool(nil)
 				err := errors.Join(os.WriteFile(path, []byte(text), 0o600),
 					mapping.RunAll(b.Context(), pool, []string{path}, mapping.RunOptions{Resources: commands.Resources{"from": from}}), pool.Close())
 				if err != nil {

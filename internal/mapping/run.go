@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/card/folder/writers"
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping/overrides"
-	"kafka-adapter/internal/work"
-	"kafka-adapter/internal/work/folder/writers"
 )
 
 // RunOptions are the options of the run verb.
@@ -31,7 +31,7 @@ type RunOptions struct {
 
 // RunAll runs the maps of an ITX command line, one after another, until one
 // fails. All are loaded first, so that a typing mistake moves no data.
-func RunAll(ctx context.Context, pool *work.Pool, args []string, o RunOptions) error {
+func RunAll(ctx context.Context, pool *write.Pool, args []string, o RunOptions) error {
 	o.OpenOptions = o.withDefaults()
 	runs, err := overrides.ParseArgs(args)
 	if err != nil {
@@ -60,7 +60,7 @@ func RunAll(ctx context.Context, pool *work.Pool, args []string, o RunOptions) e
 	return nil
 }
 
-func (m *Map) run(ctx context.Context, pool *work.Pool, o RunOptions, summary *runSummary) error {
+func (m *Map) run(ctx context.Context, pool *write.Pool, o RunOptions, summary *runSummary) error {
 	var tracker writers.Tracker
 	defer tracker.Close()
 	files, err := m.lockFolder(ctx, o, &tracker)

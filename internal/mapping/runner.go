@@ -14,11 +14,12 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/file/ledger"
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping/program"
 	"kafka-adapter/internal/schema"
 	"kafka-adapter/internal/work"
-	"kafka-adapter/internal/work/ledger"
 )
 
 // OpenOptions connect a map to its surroundings. A nil writer or log discards.
@@ -30,7 +31,7 @@ type OpenOptions struct {
 	// append, as a restart must not wipe out work whose offsets are committed.
 	Watch bool
 	// Targets, if given, replace the output cards on Kafka, in the order of Outputs.
-	Targets []*work.Target
+	Targets []*write.Target
 }
 
 func (o OpenOptions) withDefaults() OpenOptions {
@@ -42,16 +43,16 @@ func (o OpenOptions) withDefaults() OpenOptions {
 // Runner is an open map.
 type Runner struct {
 	*Map
-	pool    *work.Pool
+	pool    *write.Pool
 	options OpenOptions
 	dryRun  bool
 	decoder *schema.Decoder // of input 1; nil for bytes
 
-	destinations []destination  // one for each output
-	putTargets   []*work.Target // one for each call; nil unless it is a PUT without holes
+	destinations []destination   // one for each output
+	putTargets   []*write.Target // one for each call; nil unless it is a PUT without holes
 	tables       []atomic.Pointer[table]
 	cursors      cursors
-	appended     *sync.Map // path to weak.Pointer[work.File], for PUT with -APPEND
+	appended     *sync.Map // path to weak.Pointer[file.File], for PUT with -APPEND
 	child        *program.Program
 	guard        *overwriteGuard // nil in a watch, and where files may be replaced
 
@@ -68,11 +69,11 @@ type Runner struct {
 
 // Open readies the outputs, takes over their -TID and reads the look-up
 // tables. It does not open input 1.
-func (m *Map) Open(ctx context.Context, pool *work.Pool, o OpenOptions) (*Runner, error) {
+func (m *Map) Open(ctx context.Context, pool *write.Pool, o OpenOptions) (*Runner, error) {
 	return m.open(ctx, pool, o, false)
 }
 
-func (m *Map) open(ctx context.Context, pool *work.Pool, o OpenOptions, dryRun bool) (*Runner, error) {
+func (m *Map) open(ctx context.Context, pool *write.Pool, o OpenOptions, dryRun bool) (*Runner, error) {
 	r, err := m.newRunner(pool, o, dryRun)
 	if err != nil {
 		return nil, err
@@ -92,7 +93,7 @@ func (m *Map) open(ctx context.Context, pool *work.Pool, o OpenOptions, dryRun b
 	return r, nil
 }
 
-func (m *Map) newRunner(pool *work.Pool, o OpenOptions, dryRun bool) (_ *Runner, err error) {
+func (m *Map) newRunner(pool *write.Pool, o OpenOptions, dryRun bool) (_ *Runner, err error) {
 	r := &Runner{Map: m, pool: pool, options: o.withDefaults(), dryRun: dryRun, appended: &sync.Map{}, stopRefreshing: func() {}}
 	r.warnOnce(m.warnings...)
 	r.declareTopics()
@@ -126,7 +127,7 @@ func (r *Runner) declareTopics() {
 
 func (r *Runner) openCalls(ctx context.Context) (err error) {
 	r.noteAppendingPuts()
-	r.putTargets = make([]*work.Target, len(r.calls))
+	r.putTargets = make([]*write.Target, len(r.calls))
 	for id, c := range r.calls {
 		if r.putTargets[id], err = r.openCall(ctx, c); err != nil {
 			return err
@@ -136,7 +137,7 @@ func (r *Runner) openCalls(ctx context.Context) (err error) {
 }
 
 // targetOf returns the target of an output card on Kafka.
-func (r *Runner) targetOf(out *output) (*work.Target, error) {
+func (r *Runner) targetOf(out *output) (*write.Target, error) {
 	if r.options.Targets != nil {
 		return r.options.Targets[slices.Index(r.Outputs(), out.producer)], nil
 	}

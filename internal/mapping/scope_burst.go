@@ -9,6 +9,7 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/kafka/get"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
@@ -38,7 +39,7 @@ func (s *burstScope) run(ctx context.Context) error {
 		config.CommitInterval = gatherTime
 	}
 	if s.errorTopic != nil {
-		config.Input, config.Errors = s.Input(), s.job
+		config.Dispenses, config.Errors = true, s.job
 	}
 	s.serial = engine.NewSerial(config, s)
 	err := s.each(ctx, s.add)
@@ -106,7 +107,7 @@ func (s *burstScope) Commit(ctx context.Context, units []*work.Unit, messages in
 		}
 	}
 	err := s.commit(ctx, units, s.ended && len(unfinished) == 0)
-	if errors.Is(err, work.ErrRebalanced) && work.Endless(s.Input()) && fault.Classify(err) == fault.InDoubt {
+	if errors.Is(err, fault.ErrRebalanced) && get.Endless(s.Input()) && fault.Classify(err) == fault.InDoubt {
 		s.options.Log.Warn("the group has moved partitions to another member, which will repeat the uncommitted bursts")
 		rewind := new(work.Unit)
 		rewind.Enlist(s.reader)

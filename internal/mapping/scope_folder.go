@@ -8,12 +8,12 @@ import (
 	"path/filepath"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/folder"
+	"kafka-adapter/internal/card/folder/writers"
 	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
-	"kafka-adapter/internal/work/folder"
-	"kafka-adapter/internal/work/folder/writers"
 )
 
 // folderScope runs a job on the files that are in a folder. Each file is one
@@ -52,7 +52,7 @@ func (j *job) runFolder(ctx context.Context, f *folder.Folder) error {
 		return err
 	}
 	err = j.retrying(ctx, j.retryFor, func() (err error) {
-		if err = f.TakeOver(ctx, j.Recoverers()); err == nil {
+		if err = f.TakeOver(ctx, j.Resumers()); err == nil {
 			s.source, err = f.Source(ctx, register)
 		}
 		return err
@@ -118,7 +118,7 @@ func (s *folderScope) Burst(ctx context.Context, u *work.Unit, messages []header
 
 // SetAside implements engine.ErrorSink.
 func (s *folderScope) SetAside(u *work.Unit, messages []header.Message, cause error, attempts int) error {
-	u.Count(setAsideCounter, 1)
+	count(u, setAsideCounter, 1)
 	s.rejection = cmp.Or(s.rejection, fault.Default(fault.BadInput, cause))
 	return s.source.SetAside(u, messages, cause, attempts)
 }

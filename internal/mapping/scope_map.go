@@ -8,6 +8,7 @@ import (
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping/overrides"
+	"kafka-adapter/internal/wait"
 	"kafka-adapter/internal/work"
 )
 
@@ -30,13 +31,13 @@ func (s *mapScope) run(ctx context.Context) error {
 	if err := s.each(ctx, s.process); err != nil {
 		return err
 	}
-	ctx, cancel := work.WithGrace(ctx, engine.CommitGrace)
+	ctx, cancel := wait.WithGrace(ctx, engine.CommitGrace)
 	defer cancel()
 	units := []*work.Unit{&s.setAside, &s.unit}
 	err := s.commit(ctx, units, true)
-	failure, _ := errors.AsType[*work.WriteError](err)
+	failure, _ := errors.AsType[*work.RefusedError](err)
 	switch {
-	case failure == nil || failure.Refused[&s.unit] == nil:
+	case failure == nil || failure.Units[&s.unit] == nil:
 		return err
 	case s.scope == overrides.MapScope && s.errorTopic != nil:
 		return fault.Hint(err, "under map scope a refusal at commit fails the whole map; with scope: burst that message would go to -ETP")

@@ -8,7 +8,7 @@ import (
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/format/plain"
-	"kafka-adapter/internal/work"
+	"kafka-adapter/internal/schema"
 )
 
 // maxKeyVariable keeps KAFKA_KEY under every system's limit. Past that the
@@ -19,7 +19,7 @@ const maxKeyVariable = 16 << 10
 func (in *input) streamOptions(warn func(string)) header.Options {
 	options := header.Options{Format: in.stream, Warn: warn}
 	if settings := in.settings(); settings != nil {
-		options.Layout, options.Nested = settings.Layout, work.Nested(settings.Schemas)
+		options.Layout, options.Nested = settings.Layout, schema.Nested(settings.Schemas)
 	}
 	return options
 }
@@ -65,13 +65,13 @@ func (b *burst) Output(card int, r io.Reader) error {
 		written, err := io.Copy(fileWriter{b, to}, r)
 		if written > 0 {
 			b.tally[i].add(int(written))
-			err = cmp.Or(err, b.endRecord(to))
+			err = cmp.Or(err, b.unit.Write(to.file, b.origin(), nil))
 		}
 		return about(out, err)
 	case to.target == nil:
 		return nil
 	case b.fromOutput[i] == nil:
-		b.fromOutput[i] = header.NewReader(r, header.Options{Format: out.stream, Layout: out.producer.Layout, Warn: b.warnText, Nested: work.Nested(out.producer.Schemas)})
+		b.fromOutput[i] = header.NewReader(r, header.Options{Format: out.stream, Layout: out.producer.Layout, Warn: b.warnText, Nested: schema.Nested(out.producer.Schemas)})
 	}
 	var key []byte
 	if !carriesKeys(out.stream, out.producer.Layout) {

@@ -58,17 +58,17 @@ const (
 )
 
 func countBurst(u *work.Unit, tally []traffic) {
-	u.Count(burstCounter, 1)
+	count(u, burstCounter, 1)
 	for i, t := range tally {
-		u.Count(trafficCounters+2*i, t.Messages)
-		u.Count(trafficCounters+2*i+1, t.Bytes)
+		count(u, trafficCounters+2*i, t.Messages)
+		count(u, trafficCounters+2*i+1, t.Bytes)
 	}
 }
 
 func (s *runSummary) sumCounters(units []*work.Unit) []int64 {
 	sums := make([]int64, trafficCounters+2*(len(s.Outputs)+1))
 	for _, u := range units {
-		for i, n := range u.Counters() {
+		for i, n := range countersOf(u) {
 			sums[i] += n
 		}
 	}
@@ -125,4 +125,26 @@ func (s *runSummary) write(path string, fallback io.Writer) error {
 	}
 	_, err = fallback.Write(text)
 	return err
+}
+
+type counters []int64
+
+func (*counters) Settle(bool) {}
+
+func count(u *work.Unit, counter int, n int64) {
+	if len(u.Followers()) == 0 {
+		u.Follow(new(counters))
+	}
+	c := u.Followers()[0].(*counters)
+	for len(*c) <= counter {
+		*c = append(*c, 0)
+	}
+	(*c)[counter] += n
+}
+
+func countersOf(u *work.Unit) counters {
+	if len(u.Followers()) == 0 {
+		return nil
+	}
+	return *u.Followers()[0].(*counters)
 }

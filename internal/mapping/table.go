@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"kafka-adapter/header"
-	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/card/kafka/get"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/record"
-	"kafka-adapter/internal/work"
+	"kafka-adapter/internal/wait"
 )
 
 // table is an input after the first, read whole. It never changes: a refresh
@@ -24,7 +24,7 @@ type table struct {
 	stream []byte       // for a program
 	tally  traffic
 	// reader is kept only if its offsets are to commit with the map.
-	reader *work.Reader
+	reader *get.Reader
 	// live, under follow, has the contents in place of value.
 	live *liveTable
 
@@ -53,7 +53,7 @@ func (r *Runner) openTables(ctx context.Context) error {
 }
 
 func (r *Runner) refreshTable(ctx context.Context, in *input, slot *atomic.Pointer[table]) {
-	for failing := false; cluster.Sleep(ctx, in.refresh); {
+	for failing := false; wait.Sleep(ctx, in.refresh); {
 		err := r.loadTable(ctx, in, slot)
 		switch {
 		case ctx.Err() != nil:
@@ -91,14 +91,14 @@ func (r *Runner) readTable(ctx context.Context, in *input, progress func()) (*ta
 	if err == nil && t.tally.Messages == 0 {
 		err = r.noData(&in.card, fault.SourceDown)
 	}
-	if t.reader != nil && (err != nil || r.dryRun || !work.Commits(in.consumer)) {
+	if t.reader != nil && (err != nil || r.dryRun || !in.consumer.Commits()) {
 		err, t.reader = errors.Join(err, t.reader.Close()), nil
 	}
 	return t, err
 }
 
 func (r *Runner) readKafkaTable(ctx context.Context, in *input, t *table, progress func()) (err error) {
-	if t.reader, err = r.pool.Reader(r.forDryRun(in.consumer), work.ReaderOptions{}); err != nil {
+	if t.reader, err = get.NewReader(r.pool, r.forDryRun(in.consumer), get.ReaderOptions{}); err != nil {
 		return err
 	}
 	if r.logic == byRules { // rows decodes them, with no JSON in between
@@ -188,8 +188,8 @@ func (r *Runner) readFileTable(ctx context.Context, in *input, t *table, progres
 }
 
 // tableReaders returns the readers whose offsets commit with the map.
-func (r *Runner) tableReaders() []*work.Reader {
-	var readers []*work.Reader
+func (r *Runner) tableReaders() []*get.Reader {
+	var readers []*get.Reader
 	for i := range r.tables {
 		if t := r.tables[i].Load(); t != nil && t.reader != nil {
 			readers = append(readers, t.reader)

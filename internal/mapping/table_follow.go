@@ -10,9 +10,11 @@ import (
 	"time"
 
 	"kafka-adapter/header"
-	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/card/kafka/feed"
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/wait"
 	"kafka-adapter/internal/work"
 )
 
@@ -31,14 +33,14 @@ const (
 // was written before the asking, so one such check serves every message that had been fetched by that time.
 type liveTable struct {
 	in    *input
-	pool  *work.Pool
+	pool  *write.Pool
 	warn  func(text string)
 	rows  atomic.Pointer[rows]
 	began time.Time
-	ask   cluster.Signal
+	ask   wait.Signal
 
 	mu      sync.Mutex
-	tail    *work.Tailer  // nil while the table is read afresh
+	tail    *feed.Tailer  // nil while the table is read afresh
 	asOf    time.Time     // the table has all that was written before this
 	asked   time.Time     // when the latest check began, unless it failed
 	checks  []endsCheck   // whose ends are not reached yet, oldest first
@@ -56,7 +58,7 @@ func (in *input) follows() bool { return in.follow && in.medium == onKafka }
 
 // followTable reads a table, and keeps it current until lasting ends.
 func (r *Runner) followTable(ctx, lasting context.Context, in *input, slot *atomic.Pointer[table]) error {
-	f := &liveTable{in: in, pool: r.pool, ask: cluster.NewSignal(), changed: make(chan struct{}), began: time.Now()}
+	f := &liveTable{in: in, pool: r.pool, ask: wait.NewSignal(), changed: make(chan struct{}), began: time.Now()}
 	f.warn = func(text string) { r.options.Log.Warn(in.String() + ": " + text) }
 	t := &table{live: f}
 	tail, err := f.load(ctx, &t.tally)
@@ -75,12 +77,12 @@ func (r *Runner) followTable(ctx, lasting context.Context, in *input, slot *atom
 }
 
 // load reads the topic from its start into new rows, which then replace the old.
-func (f *liveTable) load(ctx context.Context, tally *traffic) (*work.Tailer, error) {
+func (f *liveTable) load(ctx context.Context, tally *traffic) (*feed.Tailer, error) {
 	decoder, err := f.pool.Decoder(f.in.consumer)
 	if err != nil {
 		return nil, err
 	}
-	tail, err := f.pool.Tailer(ctx, f.in.consumer)
+	tail, err := feed.NewTailer(ctx, f.pool, f.in.consumer)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +106,7 @@ func (f *liveTable) load(ctx context.Context, tally *traffic) (*work.Tailer, err
 }
 
 // run outlasts every failure. Meanwhile hits come from the last contents, and misses wait.
-func (f *liveTable) run(ctx context.Context, tail *work.Tailer) {
+func (f *liveTable) run(ctx context.Context, tail *feed.Tailer) {
 	for failures := 1; ; failures++ {
 		began, err := time.Now(), error(nil)
 		if tail == nil {
@@ -126,18 +128,18 @@ func (f *liveTable) run(ctx context.Context, tail *work.Tailer) {
 		}
 		tail = nil
 		f.update(func() { f.tail, f.checks, f.trouble = nil, nil, err })
-		wait := engine.OutageBackoff(failures)
+		pause := engine.OutageBackoff(failures)
 		if fault.Classify(err) == fault.NeedsPerson {
-			wait = time.Minute // a refused password, tried often, may lock the account
+			pause = time.Minute // a refused password, tried often, may lock the account
 		}
-		if !cluster.Sleep(ctx, wait) {
+		if !wait.Sleep(ctx, pause) {
 			return
 		}
 	}
 }
 
 // follow applies new messages until the tail fails.
-func (f *liveTable) follow(ctx context.Context, tail *work.Tailer) error {
+func (f *liveTable) follow(ctx context.Context, tail *feed.Tailer) error {
 	ctx, cancel := context.WithCancel(ctx)
 	var checking sync.WaitGroup
 	defer checking.Wait()
@@ -157,7 +159,7 @@ func (f *liveTable) follow(ctx context.Context, tail *work.Tailer) error {
 }
 
 // check asks for the ends whenever a miss wants that, and at intervals.
-func (f *liveTable) check(ctx context.Context, tail *work.Tailer) {
+func (f *liveTable) check(ctx context.Context, tail *feed.Tailer) {
 	for failures := 0; ; {
 		select {
 		case <-f.ask:
@@ -177,7 +179,7 @@ func (f *liveTable) check(ctx context.Context, tail *work.Tailer) {
 		})
 		if failures++; err == nil {
 			failures = 0
-		} else if !cluster.Sleep(ctx, engine.OutageBackoff(failures)) {
+		} else if !wait.Sleep(ctx, engine.OutageBackoff(failures)) {
 			return
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/work"
 )
 
 // Try returns the mistake that would make Open fail, if there is one, and
@@ -17,7 +17,7 @@ import (
 // that takes, but gives up on a card or call that is unavailable or makes no
 // progress for patience, and lists those as unchecked. They are all tried at
 // once, so that an outage of one neither hides another's mistake nor adds to its wait.
-func (m *Map) Try(ctx context.Context, pool *work.Pool, o OpenOptions, patience time.Duration) (unchecked []error, err error) {
+func (m *Map) Try(ctx context.Context, pool *write.Pool, o OpenOptions, patience time.Duration) (unchecked []error, err error) {
 	r, err := m.newRunner(pool, o, false)
 	if err != nil {
 		return nil, err

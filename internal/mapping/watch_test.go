@@ -10,6 +10,7 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/mapping"
 	"kafka-adapter/internal/mapping/program"
 	"kafka-adapter/internal/test/kafkatest"
@@ -24,7 +25,7 @@ func open(t testing.TB, m *mapping.Map, err error) (*mapping.Runner, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	pool := work.NewPool(nil)
+	pool := write.NewPool(nil)
 	t.Cleanup(func() { _ = pool.Close() })
 	runner, err := m.Open(kafkatest.Context(t), pool, mapping.OpenOptions{Watch: true, Stdout: io.Discard})
 	if err == nil {

@@ -8,8 +8,9 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/kafka/get"
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/test/kafkatest"
-	"kafka-adapter/internal/work"
 )
 
 func TestMain(m *testing.M) { kafkatest.Main(m) }
@@ -20,7 +21,7 @@ func TestGetAndPutDoNotAllocateForEachMessage(t *testing.T) {
 	const messages = 300_000
 	broker := kafkatest.Shared(t)
 	text := "-SRV " + broker.Addr() + " -TP " + broker.Topic(t, 3)
-	pool := work.NewPool(nil)
+	pool := write.NewPool(nil)
 	defer pool.Close()
 
 	producer, err := commands.ParseProducer(text+" -KEY k -H source=test -LM 50", commands.Options{})
@@ -39,7 +40,7 @@ func TestGetAndPutDoNotAllocateForEachMessage(t *testing.T) {
 		run  func() (int64, error)
 	}{
 		{"PUT", func() (int64, error) { return pool.Put(kafkatest.Context(t), producer, in) }},
-		{"GET", func() (int64, error) { return pool.Get(kafkatest.Context(t), consumer, out, work.GetOptions{}) }},
+		{"GET", func() (int64, error) { return get.Run(kafkatest.Context(t), pool, consumer, out, get.Options{}) }},
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)

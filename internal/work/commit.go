@@ -1,9 +1,14 @@
+// Package work is the one commit path. A Unit gathers records for outputs, and Commit
+// makes them visible and only then stores the progress of the inputs, so that a crash
+// repeats work and never loses it. An output that is a Carrier does both in one step.
+//
+// Start with Commit. It knows no kind of card: see Output, Input and Source.
 package work
 
 import (
 	"cmp"
 	"context"
-	"maps"
+	"errors"
 	"slices"
 
 	"kafka-adapter/internal/fault"
@@ -12,38 +17,40 @@ import (
 // Commit makes the units' outputs visible, and then stores their inputs' offsets.
 //
 // On success the units are empty again. On failure they keep all that did not
-// become visible: commit some or all of them again, or roll them back. After
-// ErrInDoubt only the rollback is safe. ErrAckFile follows a commit that is complete.
+// become visible: commit some or all of them again, or roll them back. After an error
+// of the class fault.InDoubt only the rollback is safe. See also RefusedError and Completed.
 //
-// Kafka and a disk cannot commit as one, so a crash between them must either
+// A server and a disk cannot commit as one, so a crash between them must either
 // lose work or repeat it. Offsets that go first would lose it. They go last,
 // and the steps before them run from what can be taken back to what cannot:
 //
-//  1. Open every sink. A wrong path or a lost partition shows here.
-//  2. Prepare the hidden files. A full disk shows here, and no reader has seen anything.
-//  3. Prepare Kafka: send the messages, and add the offsets to the transaction
-//     if there is one (KIP-98). That stops a member which has lost its partitions (KIP-447).
-//  4. Prepare the appended files and the streams, which readers see at once.
-//  5. Publish the hidden files, the others, and then the transactions. The one
-//     with the offsets is last, or a later one's failure would lose its messages.
-//  6. Store the offsets that no transaction carried.
+//  1. Begin every output, and find a Carrier for each input's progress. A wrong path
+//     or a lost partition shows here.
+//  2. Write and prepare the outputs, one Stage after another. A full disk shows while
+//     no reader has seen anything, and a carrier stops a member that has lost its
+//     partitions before it has appended to a file.
+//  3. Publish the files, and then the transactions. The carrier is last, or a later
+//     one's failure would lose its records.
+//  4. Store the progress that no output carried, and settle the outputs.
 //
-// So messages in the transaction that carries the offsets are written exactly
-// once, and so is a Recoverer. The risk that is left is for all other outputs: they
-// are written again after a crash before the offsets are stored, and a kill in
-// step 4 can leave part of a record at the end of a File.
+// So the carrier's records are written exactly once, and so are a Resumer's. The risk
+// that is left is for all other outputs: they are written again after a crash before
+// the offsets are stored, and a kill in step 2 can leave part of a record in a stream.
 func Commit(ctx context.Context, units ...*Unit) error {
-	if len(units) > maxUnits {
-		return fault.New(fault.Usage, "one commit can gather at most %d units", maxUnits)
+	if len(units) > MaxUnits {
+		return fault.New(fault.Usage, "one commit can gather at most %d units", MaxUnits)
 	}
 	for {
-		c := &commit{units: units, kafka: &kafkaSink{units: units}, opened: map[Output]*openSink{}}
+		c := &commit{Batch: newBatch(units), begun: map[Output]*openTx{}}
 		err := c.writeOutputs(ctx)
 		if err == nil {
 			return c.storeProgress(ctx)
 		}
-		c.giveUp()
-		if !c.kafka.worthRepeating(err) || ctx.Err() != nil {
+		err = c.giveUp(err)
+		if len(c.refused) > 0 && fault.IsData(err) {
+			return &RefusedError{Units: c.refused, Surveyed: c.surveyed, Err: err}
+		}
+		if _, again := errors.AsType[repeatable](err); !again || ctx.Err() != nil {
 			return err
 		}
 	}
@@ -51,79 +58,67 @@ func Commit(ctx context.Context, units ...*Unit) error {
 
 // commit is one attempt to commit some units.
 type commit struct {
-	units    []*Unit
-	inputs   []Input
-	progress []*Progress
-	kafka    *kafkaSink
-	opened   map[Output]*openSink
-	sinks    []*openSink // in the order of publishing
+	*Batch
+	begun map[Output]*openTx
+	txs   []*openTx
 }
 
-// stage is a sink's turn to prepare: step 2, 3 or 4 of Commit.
-type stage int
-
-const (
-	hiddenStage stage = iota
-	kafkaStage
-	visibleStage
-)
-
-type openSink struct {
-	Sink
-	bytes     ByteSink // the same sink, unless it is Kafka
-	stage     stage
+type openTx struct {
+	Tx
+	key       string
+	stage     Stage
+	carries   bool
 	published bool
+	// firstUnit is the first that gave it a record, or -1.
+	firstUnit int
+}
+
+func (tx *openTx) publishRank() int {
+	if tx.carries {
+		return len(publishOrder)
+	}
+	return publishOrder[tx.stage]
 }
 
 func (c *commit) writeOutputs(ctx context.Context) error {
-	err := c.open(ctx)
-	// Replacements are published first, so that an append never counts as done without its own.
-	slices.SortStableFunc(c.sinks, func(a, b *openSink) int { return cmp.Compare(a.stage, b.stage) })
-	c.sinks = append(c.sinks, &openSink{Sink: c.kafka, stage: kafkaStage})
-	for stage := hiddenStage; stage <= visibleStage && err == nil; stage++ {
+	err := c.begin(ctx)
+	for stage := Hidden; stage <= Visible && err == nil; stage++ {
 		err = c.prepare(ctx, stage)
 	}
-	for _, s := range c.sinks {
+	slices.SortStableFunc(c.txs, func(a, b *openTx) int { return cmp.Compare(a.publishRank(), b.publishRank()) })
+	for _, tx := range c.txs {
 		if err == nil {
-			err = s.Publish(ctx)
-			s.published = err == nil
+			err = tx.Publish(ctx)
+			tx.published = err == nil
 		}
-		if !s.published {
-			err = s.Abort(ctx, err)
+		if !tx.published {
+			err = tx.Abort(ctx, err)
 		}
 	}
 	return err
 }
 
-// open takes hold of all that the commit needs, before anything is written.
-func (c *commit) open(ctx context.Context) error {
-	outputs := c.gather()
-	for _, p := range c.progress {
-		p.Writes = c.kafka.size > 0
+// begin takes hold of all that the commit needs, before anything is written.
+func (c *commit) begin(ctx context.Context) error {
+	for _, p := range c.Progress {
 		if err := p.Committer.Check(p); err != nil {
 			return err
 		}
 	}
-	if err := c.kafka.planDeliveries(ctx); err != nil {
-		return err
-	}
-	// Every commit takes outputs and then transactional ids in one order, so none waits for another in a circle.
-	slices.SortStableFunc(outputs, func(a, b Output) int { return cmp.Compare(a.Name(), b.Name()) })
-	for _, output := range outputs {
-		sink, err := output.Open(ctx)
+	slices.SortStableFunc(c.outputs, func(a, b Output) int { return cmp.Compare(a.Key(), b.Key()) })
+	for _, output := range c.outputs {
+		tx, err := output.Begin(ctx, c.Batch)
 		if err != nil {
 			return err
 		}
-		s := &openSink{Sink: sink, bytes: sink, stage: visibleStage}
-		if sink.Hidden() {
-			s.stage = hiddenStage
+		open := &openTx{Tx: tx, key: output.Key(), stage: tx.Stage(), firstUnit: -1}
+		c.begun[output] = open
+		c.txs = append(c.txs, open)
+	}
+	for _, p := range c.Progress {
+		if err := c.findCarrier(ctx, p); err != nil {
+			return err
 		}
-		c.opened[output], c.sinks = s, append(c.sinks, s)
-	}
-	if err := c.kafka.beginWave(ctx, 0); err != nil {
-		return err
-	}
-	for _, p := range c.progress {
 		if err := p.Committer.Begin(ctx, p); err != nil {
 			return err
 		}
@@ -131,127 +126,147 @@ func (c *commit) open(ctx context.Context) error {
 	return nil
 }
 
-// gather lists the units' inputs and messages, and returns the outputs that have bytes pending.
-func (c *commit) gather() (outputs []Output) {
-	listed := map[Output]bool{}
-	for _, u := range c.units {
-		c.kafka.count(u)
-		for _, q := range u.queues {
-			if q.output != nil && q.count > q.doneCount && !listed[q.output] {
-				listed[q.output], outputs = true, append(outputs, q.output)
-			}
-		}
-		for _, in := range u.inputs {
-			if !slices.Contains(c.inputs, in) {
-				c.inputs = append(c.inputs, in)
-				c.addProgress(in.Progress())
-			}
-		}
-	}
-	return outputs
-}
-
-func (c *commit) addProgress(committer Committer, offsets Offsets) {
-	if i := slices.IndexFunc(c.progress, func(p *Progress) bool { return p.Committer == committer }); i >= 0 {
-		maps.Copy(c.progress[i].Offsets, offsets)
-	} else if len(offsets) > 0 {
-		c.progress = append(c.progress, &Progress{Committer: committer, Offsets: maps.Clone(offsets), index: len(c.progress), kafka: c.kafka})
-	}
-}
-
-func (c *commit) prepare(ctx context.Context, stage stage) error {
-	if slices.ContainsFunc(c.sinks, func(s *openSink) bool { return s.stage == stage && s.bytes != nil }) {
-		if err := c.writeBytes(stage); err != nil {
-			return err
-		}
-	}
-	for _, s := range c.sinks {
-		if s.stage != stage {
+func (c *commit) findCarrier(ctx context.Context, p *Progress) error {
+	for _, tx := range c.txs {
+		carrier, ok := tx.Tx.(Carrier)
+		if !ok {
 			continue
 		}
-		if err := s.Prepare(ctx, c.progress); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// writeBytes gives the sinks of one stage their bytes, in the units' order.
-func (c *commit) writeBytes(stage stage) error {
-	replacements := map[string]*openSink{} // the latest for each name
-	for _, u := range c.units {
-		err := u.eachPending(func(_ int, q *queue, body []byte) error {
-			if q.output == nil {
-				return nil
-			}
-			s := c.opened[q.output]
-			if s.stage != stage {
-				// What is appended after a replacement belongs in it: the old file is about to go.
-				s = replacements[q.output.Name()]
-			} else if stage == hiddenStage {
-				replacements[q.output.Name()] = s
-			}
-			if s == nil {
-				return nil
-			}
-			return s.bytes.Write(cmp.Or(q.origin, u.Origin), body)
-		})
+		carried, err := carrier.Carry(ctx, p)
 		if err != nil {
 			return err
 		}
+		if carried {
+			p.Carried = true
+			tx.carries = true
+			break
+		}
 	}
 	return nil
 }
 
+func (c *commit) prepare(ctx context.Context, stage Stage) error {
+	if !slices.ContainsFunc(c.txs, func(tx *openTx) bool { return tx.stage == stage }) {
+		return nil
+	}
+	if err := c.write(ctx, stage); err != nil {
+		return err
+	}
+	for _, tx := range c.txs {
+		if tx.stage != stage {
+			continue
+		}
+		if err := tx.Prepare(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// write gives the outputs of one stage their records. It reads the units once, for any number of files.
+func (c *commit) write(ctx context.Context, stage Stage) error {
+	router := router{begun: c.begun}
+	var refusal error
+	passedOver := -1
+	err := c.each(func(q *queue, r *Record) error {
+		tx := router.txFor(q.output)
+		if tx.stage != stage || r.Unit == passedOver {
+			return nil
+		}
+		if tx.firstUnit < 0 {
+			tx.firstUnit = r.Unit
+		}
+		err := tx.Write(ctx, r)
+		if err == nil || !fault.IsData(err) {
+			return err
+		}
+		c.Refuse(r.Unit, err)
+		refusal = cmp.Or(refusal, err)
+		passedOver = r.Unit
+		if tx.firstUnit == r.Unit {
+			return refusal // it may have set the shape of a file, which later units must not be judged by
+		}
+		return nil
+	})
+	c.surveyed = err == nil && refusal != nil
+	return cmp.Or(err, refusal)
+}
+
+// router finds the Tx that takes an output's records.
+type router struct {
+	begun  map[Output]*openTx
+	output Output // the latest one asked for
+	tx     *openTx
+	// replacements holds the latest Tx that replaces each key.
+	replacements map[string]*openTx
+}
+
+func (r *router) txFor(output Output) *openTx {
+	if output == r.output {
+		return r.tx
+	}
+	tx := r.begun[output]
+	if replacer, ok := tx.Tx.(Replacer); ok && replacer.Replaces() {
+		if r.replacements == nil {
+			r.replacements = map[string]*openTx{}
+		}
+		r.replacements[tx.key] = tx
+	} else if replacement := r.replacements[tx.key]; replacement != nil {
+		tx = replacement // the old file is about to go
+	}
+	r.output, r.tx = output, tx
+	return tx
+}
+
 // giveUp ends a failed attempt. What has become visible is not written again, should the units be committed again.
-func (c *commit) giveUp() {
-	c.settleSinks(false)
+func (c *commit) giveUp(cause error) error {
+	cause = c.settle(false, cause)
 	for _, u := range c.units {
+		u.sent.absorb(&u.newlySent)
 		for i := range u.queues {
 			q := &u.queues[i]
-			if q.route != nil && c.kafka.committed(q.route) || q.output != nil && c.published(q.output) {
+			if tx := c.begun[q.output]; tx != nil && tx.published || c.final[q.route] {
 				q.doneCount, q.doneBefore = q.count, u.records
 			}
 		}
 	}
+	return cause
 }
 
 // storeProgress ends a commit whose outputs are all published.
 func (c *commit) storeProgress(ctx context.Context) error {
 	allStored := true
-	// What a transaction has stored is noted first, since the others can still fail.
-	for _, inTransaction := range []bool{true, false} {
-		for _, p := range c.progress {
-			if p.InTransaction() != inTransaction {
+	// What a carrier has stored is noted first, since the others can still fail.
+	for _, carried := range []bool{true, false} {
+		for _, p := range c.Progress {
+			if p.Carried != carried {
 				continue
 			}
 			stored, err := p.Committer.Commit(ctx, p)
 			if err != nil {
-				c.giveUp()
-				return c.kafka.counted(err)
+				return c.giveUp(err)
 			}
 			allStored = allStored && stored
 		}
 	}
-	c.settleSinks(allStored)
+	err := c.settle(allStored, nil)
 	for _, in := range c.inputs {
 		in.Settle(true)
 	}
 	for _, u := range c.units {
-		u.reset()
+		u.reset(true)
 	}
-	return c.kafka.counted(c.kafka.ackErr)
+	if err != nil {
+		return completed{err}
+	}
+	return nil
 }
 
-func (c *commit) settleSinks(stored bool) {
-	for _, s := range c.sinks {
-		if s.published {
-			s.Settle(stored)
+func (c *commit) settle(stored bool, outcome error) error {
+	for _, tx := range c.txs {
+		if tx.published {
+			outcome = tx.Settle(stored, outcome)
 		}
 	}
-}
-
-func (c *commit) published(output Output) bool {
-	s := c.opened[output]
-	return s != nil && s.published
+	return outcome
 }

@@ -1,37 +1,39 @@
 package work
 
-import (
-	"fmt"
+import "errors"
 
-	"kafka-adapter/internal/client/group"
-	"kafka-adapter/internal/client/produce"
-	"kafka-adapter/internal/fault"
-)
-
-var (
-	// ErrInDoubt means that a transaction may have committed. Its units must be
-	// rolled back, not committed again; the stored offsets tell what happened.
-	ErrInDoubt = produce.ErrInDoubt
-	// ErrFenced means that another producer has taken over the -TID.
-	ErrFenced = produce.ErrFenced
-	// ErrRebalanced means that the partitions now belong to another member.
-	ErrRebalanced = group.ErrRebalanced
-	// ErrAckFile means that the commit is complete, but lines of -ACKFILE are missing.
-	ErrAckFile = fault.Sentinel(fault.NeedsPerson, "cannot write -ACKFILE")
-)
-
-// WriteError is a failure to write to Kafka, with what became of the messages.
-type WriteError struct {
-	Stored, NotStored, Unknown int64
-	// Refused holds the reason for each unit with a message that cannot be stored
-	// as it is. Without Surveyed, the other units may have such messages too.
-	Refused  map[*Unit]error
+// RefusedError is a commit that failed because some units have records that can never be
+// written as they are. The other units may be committed again without them.
+type RefusedError struct {
+	// Units holds the reason for each.
+	Units map[*Unit]error
+	// Surveyed says that the output has found them all. Without it the other units may have such records too.
 	Surveyed bool
 	Err      error
 }
 
-func (e *WriteError) Error() string {
-	return fmt.Sprintf("%v (messages: %d stored, %d not stored, %d unknown)", e.Err, e.Stored, e.NotStored, e.Unknown)
+func (e *RefusedError) Error() string { return e.Err.Error() }
+func (e *RefusedError) Unwrap() error { return e.Err }
+
+// Completed reports whether err followed a commit that is complete, whose units must not be sent again.
+func Completed(err error) bool {
+	_, is := errors.AsType[completed](err)
+	return is
 }
 
-func (e *WriteError) Unwrap() error { return e.Err }
+type completed struct{ error }
+
+func (e completed) Unwrap() error { return e.error }
+
+// Repeat is for a Tx that has mended the cause of its failure. Commit then tries again at once.
+func Repeat(err error) error { return repeatable{err} }
+
+type repeatable struct{ error }
+
+func (e repeatable) Unwrap() error { return e.error }
+
+// Partial is the failure of an output that may have stored some of the commit's records all the same.
+type Partial interface {
+	error
+	PartlyStored() bool
+}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"kafka-adapter/internal/card/file"
 	"kafka-adapter/internal/work"
 )
 
@@ -20,14 +21,14 @@ func (meanwhile failingStream) Write([]byte) (int, error) {
 func TestAFailedCommitTakesBackItsAppendButNotAnotherWriters(t *testing.T) {
 	for theirs, want := range map[string]string{"": "earlier\n", "theirs\n": "earlier\nours\ntheirs\n"} {
 		path := filepath.Join(t.TempDir(), "log")
-		write := func(unit *work.Unit, file *work.File, text string) {
-			if err := unit.Write(file, []byte(text)); err != nil {
+		write := func(unit *work.Unit, file *file.File, text string) {
+			if err := unit.Write(file, work.Partition{}, []byte(text)); err != nil {
 				t.Fatal(err)
 			}
 		}
 		appendAlone := func(text string) {
 			var unit work.Unit
-			write(&unit, work.NewFile(path, work.FileOptions{Append: true}), text)
+			write(&unit, file.New(path, file.Options{Append: true}), text)
 			if err := unit.Commit(t.Context()); err != nil {
 				t.Fatal(err)
 			}
@@ -35,8 +36,8 @@ func TestAFailedCommitTakesBackItsAppendButNotAnotherWriters(t *testing.T) {
 		appendAlone("earlier\n")
 
 		var unit work.Unit
-		write(&unit, work.NewFile(path, work.FileOptions{Append: true}), "ours\n")
-		write(&unit, work.NewStream("stream", failingStream(func() { appendAlone(theirs) }), nil), "x")
+		write(&unit, file.New(path, file.Options{Append: true}), "ours\n")
+		write(&unit, file.NewStream("stream", failingStream(func() { appendAlone(theirs) }), nil), "x")
 		if unit.Commit(t.Context()) == nil {
 			t.Fatal("the commit succeeded")
 		}

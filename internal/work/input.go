@@ -3,12 +3,20 @@ package work
 import (
 	"context"
 
-	"kafka-adapter/internal/client/cluster"
-	"kafka-adapter/internal/client/produce"
+	"kafka-adapter/internal/logpos"
 )
 
-// Input is reading whose progress commits with a unit: a Reader, or Claim.Done.
-// It must be comparable.
+// Names for the places in an input.
+type (
+	// Partition names one sequence of messages.
+	Partition = logpos.Partition
+	// Position is the next offset to read, with the leader epoch before it.
+	Position = logpos.Position
+	// Offsets holds a position for each of some partitions.
+	Offsets = logpos.Offsets
+)
+
+// Input is reading whose progress commits with a unit. It must be comparable.
 type Input interface {
 	// Progress returns the positions to store, if there are any, and who stores
 	// them. Each attempt to commit calls it once, before anything else.
@@ -20,15 +28,15 @@ type Input interface {
 
 // Committer stores the progress of inputs. Those with equal Committers are
 // stored together. A commit calls the methods in their order here, and any
-// failure, its own or a sink's, skips the rest.
+// failure, its own or an output's, skips the rest.
 type Committer interface {
-	// Check refuses work that is known to be another's by now. No sink is open
+	// Check refuses work that is known to be another's by now. No output has begun
 	// yet, so the refusal cannot take a -TID from the rightful owner.
 	Check(p *Progress) error
-	// Begin runs when the sinks are open and nothing is written. It may call p.Join.
+	// Begin runs when the outputs have begun, p.Carried is known, and nothing is written.
 	Begin(ctx context.Context, p *Progress) error
-	// Commit runs when every sink is published. It stores the offsets, unless a
-	// transaction has. With neither stored nor an error, a later commit will store them.
+	// Commit runs when every output is published. It stores the offsets, unless they
+	// were carried. With neither stored nor an error, a later commit will store them.
 	Commit(ctx context.Context, p *Progress) (stored bool, err error)
 }
 
@@ -36,33 +44,14 @@ type Committer interface {
 type Progress struct {
 	Committer Committer
 	Offsets   Offsets
+	// Index is its place in Batch.Progress.
+	Index int
 	// Writes says that the commit has outputs too.
 	Writes bool
+	// Carried says that a Carrier stores it.
+	Carried bool
 	// Reader is as in a Takeover, and From holds the offsets that were last known
-	// to be stored. A claim sets them in Check, if its feed has a Recoverer.
+	// to be stored. A Committer sets them in Check, if its input has a Resumer.
 	Reader string
 	From   Offsets
-
-	index int // among the commit's
-	kafka *kafkaSink
-	add   func(context.Context, *produce.Producer) error
 }
-
-// Join asks that the progress be stored by the commit's transaction on a
-// cluster, and returns that transaction's id, or "" if there is none. Only the
-// first transaction to be joined can carry progress: see InTransaction. If this
-// one does, add is called after its messages are sent, to add offsets or a record.
-func (p *Progress) Join(ctx context.Context, on *cluster.Cluster, add func(context.Context, *produce.Producer) error) (string, error) {
-	d, err := p.kafka.transactionOn(ctx, on)
-	spareDescriptors(p.index, on)
-	if d == nil {
-		return "", err
-	}
-	if p.kafka.carrier == nil || p.kafka.carrier == d {
-		p.kafka.carrier, p.add = d, add
-	}
-	return d.producers.config.TransactionalID, nil
-}
-
-// InTransaction reports whether a transaction carries the progress.
-func (p *Progress) InTransaction() bool { return p.add != nil }

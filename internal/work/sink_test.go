@@ -12,6 +12,9 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/file"
+	"kafka-adapter/internal/card/kafka/write"
+	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/produce"
 	"kafka-adapter/internal/test/kafkatest"
 	"kafka-adapter/internal/work"
@@ -25,17 +28,17 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func linesIn(output work.Output, content func() string) sinktest.Subject {
+func linesIn(output work.Route, content func() string) sinktest.Subject {
 	return sinktest.Subject{
-		Add:  func(u *work.Unit, line string) error { return u.Write(output, []byte(line+"\n")) },
+		Add:  func(u *work.Unit, line string) error { return u.Write(output, work.Partition{}, []byte(line+"\n")) },
 		Read: func() []string { return strings.FieldsFunc(content(), func(r rune) bool { return r == '\n' }) },
 	}
 }
 
-func fileSubject(options work.FileOptions) func(*testing.T) sinktest.Subject {
+func fileSubject(options file.Options) func(*testing.T) sinktest.Subject {
 	return func(t *testing.T) sinktest.Subject {
 		path := filepath.Join(t.TempDir(), "out")
-		return linesIn(work.NewFile(path, options), func() string {
+		return linesIn(file.New(path, options), func() string {
 			content, err := os.ReadFile(path)
 			if !errors.Is(err, fs.ErrNotExist) {
 				must(t, err)
@@ -47,7 +50,7 @@ func fileSubject(options work.FileOptions) func(*testing.T) sinktest.Subject {
 
 func streamSubject(*testing.T) sinktest.Subject {
 	var content strings.Builder
-	subject := linesIn(work.NewStream("stream", &content, nil), content.String)
+	subject := linesIn(file.NewStream("stream", &content, nil), content.String)
 	subject.Keeps, subject.Repeats = true, true
 	return subject
 }
@@ -63,7 +66,7 @@ func memorySubject(*testing.T) sinktest.Subject {
 }
 
 // newTarget returns a target for a new topic, and a function that reads the topic.
-func newTarget(t *testing.T, transactional bool) (*work.Pool, *commands.Producer, *work.Target, func() []string) {
+func newTarget(t *testing.T, transactional bool) (*write.Pool, *commands.Producer, *write.Target, func() []string) {
 	broker := kafkatest.Shared(t)
 	topic := broker.Topic(t, 1)
 	command := "-SRV " + broker.Addr() + " -TP " + topic
@@ -72,7 +75,7 @@ func newTarget(t *testing.T, transactional bool) (*work.Pool, *commands.Producer
 	}
 	settings, err := commands.ParseProducer(command, commands.Options{})
 	must(t, err)
-	pool := work.NewPool(nil)
+	pool := write.NewPool(nil)
 	t.Cleanup(func() { must(t, pool.Close()) })
 	target, err := pool.Target(settings)
 	must(t, err)
@@ -83,7 +86,7 @@ func kafkaSubject(transactional bool) func(*testing.T) sinktest.Subject {
 	return func(t *testing.T) sinktest.Subject {
 		_, _, target, read := newTarget(t, transactional)
 		add := func(u *work.Unit, line string) error {
-			return u.Put(target, &header.Message{Value: []byte(line), Partition: header.AnyPartition})
+			return target.Put(u, &header.Message{Value: []byte(line), Partition: header.AnyPartition})
 		}
 		return sinktest.Subject{Add: add, Read: read, Keeps: !transactional}
 	}
@@ -91,8 +94,8 @@ func kafkaSubject(transactional bool) func(*testing.T) sinktest.Subject {
 
 func TestEverySinkPassesTheSuite(t *testing.T) {
 	for name, subject := range map[string]func(*testing.T) sinktest.Subject{
-		"replaced file":     fileSubject(work.FileOptions{}),
-		"appended file":     fileSubject(work.FileOptions{Append: true}),
+		"replaced file":     fileSubject(file.Options{}),
+		"appended file":     fileSubject(file.Options{Append: true}),
 		"stream":            streamSubject,
 		"memory":            memorySubject,
 		"Kafka":             kafkaSubject(false),
@@ -122,8 +125,8 @@ func TestCommitCallsSinksAndInputsInTheWrittenOrder(t *testing.T) {
 			}
 		}
 		var unit work.Unit
-		must(t, unit.Write(&sinktest.Memory{Label: "late", Late: true, Hook: hook("late")}, nil))
-		must(t, unit.Write(&sinktest.Memory{Label: "early", Hook: hook("early")}, nil))
+		must(t, unit.Write(&sinktest.Memory{Label: "late", Late: true, Hook: hook("late")}, work.Partition{}, nil))
+		must(t, unit.Write(&sinktest.Memory{Label: "early", Hook: hook("early")}, work.Partition{}, nil))
 		unit.Enlist((&sinktest.Group{Hook: hook("group")}).Done(work.Offsets{{Topic: "orders"}: {Offset: 1}}))
 		err := unit.Commit(t.Context())
 		if got := strings.Join(calls, ", "); got != want || (err == nil) != (failing == "") {
@@ -142,7 +145,7 @@ func TestASinkLearnsOriginsAndOffsetsAndTheirFate(t *testing.T) {
 		var want []sinktest.Record
 		for _, p := range []work.Partition{first, second} {
 			unit := &work.Unit{Origin: p}
-			must(t, unit.Write(&memory, []byte("row")))
+			must(t, unit.Write(&memory, work.Partition{}, []byte("row")))
 			unit.Enlist(group.Done(work.Offsets{p: offsets[p]}))
 			units = append(units, unit)
 			want = append(want, sinktest.Record{Origin: p, Data: "row", Offsets: offsets, Stored: failure == nil})
@@ -157,7 +160,9 @@ func TestASinkLearnsOriginsAndOffsetsAndTheirFate(t *testing.T) {
 // joiningInput is an input that takes part in the commit's transaction.
 type joiningInput struct {
 	sinktest.Group
-	join func(context.Context, *work.Progress) error
+	on  *cluster.Cluster
+	id  string
+	add func(context.Context, *produce.Producer) error
 }
 
 func (in *joiningInput) Progress() (work.Committer, work.Offsets) {
@@ -166,11 +171,20 @@ func (in *joiningInput) Progress() (work.Committer, work.Offsets) {
 
 func (*joiningInput) Settle(bool) {}
 
-func (in *joiningInput) Begin(ctx context.Context, p *work.Progress) error { return in.join(ctx, p) }
+func (in *joiningInput) Cluster(*work.Progress) *cluster.Cluster { return in.on }
+
+func (in *joiningInput) Admit(id string) error {
+	in.id = id
+	return nil
+}
+
+func (in *joiningInput) Ride(ctx context.Context, producer *produce.Producer, _ *work.Progress) error {
+	return in.add(ctx, producer)
+}
 
 func TestAnInputAddsARecordToTheTransaction(t *testing.T) {
 	pool, settings, target, read := newTarget(t, true)
-	cluster, err := pool.Cluster(settings.Connection)
+	brokers, err := pool.Cluster(settings.Connection)
 	must(t, err)
 	failure := errors.New("broken")
 	add := func(ctx context.Context, producer *produce.Producer) error {
@@ -178,16 +192,14 @@ func TestAnInputAddsARecordToTheTransaction(t *testing.T) {
 		return errors.Join(producer.Send(ctx, &note, 0), producer.Flush(ctx), failure)
 	}
 	var unit work.Unit
-	must(t, unit.Put(target, &header.Message{Value: []byte("row"), Partition: header.AnyPartition}))
-	unit.Enlist(&joiningInput{join: func(ctx context.Context, p *work.Progress) error {
-		id, err := p.Join(ctx, cluster, add)
-		if id != settings.Delivery.TransactionalID || !p.InTransaction() {
-			t.Errorf("joined %q: %v", id, p.InTransaction())
-		}
-		return err
-	}})
+	must(t, target.Put(&unit, &header.Message{Value: []byte("row"), Partition: header.AnyPartition}))
+	in := &joiningInput{on: brokers, add: add}
+	unit.Enlist(in)
 	if err := unit.Commit(t.Context()); !errors.Is(err, failure) || len(read()) > 0 {
 		t.Fatalf("the commit returned %v, and left %q", err, read())
+	}
+	if in.id != settings.Delivery.TransactionalID {
+		t.Errorf("it joined %q", in.id)
 	}
 	failure = nil
 	must(t, unit.Commit(t.Context()))

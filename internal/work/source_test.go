@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/card/kafka/feed"
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/test/kafkatest"
 	"kafka-adapter/internal/work"
 	"kafka-adapter/internal/work/sourcetest"
@@ -26,15 +28,15 @@ func TestAClaimConformsAsASource(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	pool := work.NewPool(nil)
+	pool := write.NewPool(nil)
 	defer pool.Close()
-	feed, err := pool.Feed(settings, work.FeedOptions{Watch: true})
+	topics, err := feed.New(pool, settings, feed.Options{Watch: true})
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer feed.Close()
+	defer topics.Close()
 	sourcetest.Run(t, func() work.Source {
-		claim, err := feed.Claim(kafkatest.Context(t))
+		claim, err := topics.Claim(kafkatest.Context(t))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// spoolMemory is how much pending output a unit keeps before it goes to disk.
-	spoolMemory = 4 << 20
+	// SpoolMemory is how much pending output a unit keeps before it goes to disk.
+	SpoolMemory = 4 << 20
 	// Units with more than smallSpool share sharedSpoolMemory, and go to disk when that is used up.
 	smallSpool        = 64 << 10
 	sharedSpoolMemory = 16 << 20
@@ -23,7 +23,7 @@ var sharedSpoolUse atomic.Int64
 
 var native = binary.NativeEndian
 
-// spool holds a unit's records: a length, a queue's index, and a body.
+// spool holds a unit's records: a length, a queue's index with the bit for Record.More, and a body.
 // The older ones are in a file that does not outlive the process.
 type spool struct {
 	memory  []byte
@@ -37,9 +37,13 @@ const recordPrefix = 8
 func (s *spool) size() int64 { return s.onDisk + int64(len(s.memory)) }
 
 // begin starts a record, and returns where. Append its body to memory, then call end.
-func (s *spool) begin(queue int) int {
+func (s *spool) begin(queue int, more bool) int {
+	label := uint32(queue) << 1
+	if more {
+		label |= 1
+	}
 	start := len(s.memory)
-	s.memory = native.AppendUint32(native.AppendUint32(s.memory, 0), uint32(queue))
+	s.memory = native.AppendUint32(native.AppendUint32(s.memory, 0), label)
 	return start
 }
 
@@ -50,7 +54,7 @@ func (s *spool) end(start int) error {
 		return nil
 	}
 	crowded := s.charge(cap(s.memory)) > sharedSpoolMemory
-	if len(s.memory) < spoolMemory && !crowded {
+	if len(s.memory) < SpoolMemory && !crowded {
 		return nil
 	}
 	if err := s.spill(); err != nil {
@@ -95,7 +99,7 @@ func (s *spool) truncate(size int64) {
 }
 
 // eachFrom visits the records from a byte position on. A body is valid during its visit.
-func (s *spool) eachFrom(start int64, visit func(queue int, body []byte) error) error {
+func (s *spool) eachFrom(start int64, visit func(queue int, more bool, body []byte) error) error {
 	if s.onDisk > start {
 		if err := s.eachOnDisk(start, visit); err != nil {
 			return err
@@ -103,7 +107,8 @@ func (s *spool) eachFrom(start int64, visit func(queue int, body []byte) error) 
 	}
 	for rest := s.memory[max(start-s.onDisk, 0):]; len(rest) > 0; {
 		size := native.Uint32(rest)
-		if err := visit(int(native.Uint32(rest[4:])), rest[recordPrefix:size:size]); err != nil {
+		label := native.Uint32(rest[4:])
+		if err := visit(int(label>>1), label&1 != 0, rest[recordPrefix:size:size]); err != nil {
 			return err
 		}
 		rest = rest[size:]
@@ -111,7 +116,7 @@ func (s *spool) eachFrom(start int64, visit func(queue int, body []byte) error) 
 	return nil
 }
 
-func (s *spool) eachOnDisk(start int64, visit func(queue int, body []byte) error) error {
+func (s *spool) eachOnDisk(start int64, visit func(queue int, more bool, body []byte) error) error {
 	in := bufio.NewReaderSize(io.NewSectionReader(s.file, start, s.onDisk-start), 256<<10)
 	var record []byte
 	for left := s.onDisk - start; left > 0; left -= int64(len(record)) {
@@ -127,7 +132,8 @@ func (s *spool) eachOnDisk(start int64, visit func(queue int, body []byte) error
 		if _, err := io.ReadFull(in, record); err != nil {
 			return spoolError(err)
 		}
-		if err := visit(int(native.Uint32(record[4:])), record[recordPrefix:]); err != nil {
+		label := native.Uint32(record[4:])
+		if err := visit(int(label>>1), label&1 != 0, record[recordPrefix:]); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package work
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -12,27 +13,34 @@ import (
 // so is one that has been committed or rolled back. It serves one goroutine at a time.
 type Unit struct {
 	// Origin is the partition whose messages led to the outputs, if it is a single
-	// one. A ByteSink is told it. A commit or a rollback clears it.
+	// one. A commit or a rollback clears it.
 	Origin Partition
-	// Dispensable says that the unit will be given up if the broker refuses one of its messages. Those of
+	// Dispensable says that the unit will be given up if an output refuses one of its records. Those of
 	// later units may then go ahead of it. A commit or a rollback clears it.
 	Dispensable bool
 
-	spool   spool
-	records int
-	queues  []queue
-	inputs  []Input
-	// sent holds the messages that a failed commit stored all the same.
+	spool     spool
+	records   int
+	queues    []queue
+	inputs    []Input
+	followers []Follower
+	// sent holds the records that a failed commit stored all the same.
 	sent, newlySent recordSet
-	counters        []int64
 }
 
-// queue counts a unit's records for a topic on a route, or for an Output. A route with no topic is only declared.
+// Follower is something in memory that shares a unit's fate, such as a count of what it holds.
+type Follower interface {
+	// Settle hears that the unit was committed, or rolled back.
+	Settle(committed bool)
+}
+
+// queue counts a unit's records for a route, and there for one topic or one origin.
 type queue struct {
-	route  *route
-	topic  string
-	output Output
-	origin Partition // of WriteFrom
+	route    Route
+	output   Output
+	topic    string
+	origin   Partition
+	declared bool
 	// count is how many of the unit's records go there.
 	count int
 	// doneCount of them, those numbered below doneBefore, are visible already.
@@ -45,37 +53,38 @@ type Mark struct {
 	records int
 }
 
-// Put queues a copy of m.
-func (u *Unit) Put(t *Target, m *header.Message) error {
-	var addressed header.Message
-	if err := t.address(m, &addressed); err != nil {
-		return err
-	}
-	if size := addressed.Size(); size > header.MaxMessageSize {
+// Put queues a copy of m, which names its topic.
+func (u *Unit) Put(to Route, m *header.Message) error {
+	if size := m.Size(); size > header.MaxMessageSize {
 		return fault.New(fault.BadOutput, "a message of %d bytes is over the limit of 128 MiB", size)
 	}
-	index := u.queue(queue{route: t.route, topic: addressed.Topic})
-	start := u.spool.begin(index)
-	u.spool.memory = appendMessage(u.spool.memory, &addressed)
+	index := u.queue(to, m.Topic, Partition{})
+	start := u.spool.begin(index, false)
+	u.spool.memory = appendMessage(u.spool.memory, m)
 	return u.finishRecord(index, start)
 }
 
-// Write queues a copy of data. Even no data creates or replaces a file.
-func (u *Unit) Write(to Output, data []byte) error { return u.WriteFrom(Partition{}, to, data) }
+// Write queues a copy of data as one record, which reaches its Tx in one piece.
+// The origin may be zero, which stands for the unit's own.
+func (u *Unit) Write(to Route, origin Partition, data []byte) error {
+	return u.write(to, origin, data, false)
+}
 
-// WriteFrom is Write with an Origin of its own, for a unit that holds the work of several partitions.
-func (u *Unit) WriteFrom(origin Partition, to Output, data []byte) error {
-	index := u.queue(queue{output: to, origin: origin})
-	for piece := true; piece; piece = len(data) > 0 {
-		size := min(len(data), spoolMemory)
-		start := u.spool.begin(index)
-		u.spool.memory = append(u.spool.memory, data[:size]...)
-		if err := u.finishRecord(index, start); err != nil {
+// WritePart queues the next part of a record that may be of any size. A Write ends the record, with or without data.
+func (u *Unit) WritePart(to Route, origin Partition, data []byte) error {
+	for part := range slices.Chunk(data, SpoolMemory) {
+		if err := u.write(to, origin, part, true); err != nil {
 			return err
 		}
-		data = data[size:]
 	}
 	return nil
+}
+
+func (u *Unit) write(to Route, origin Partition, data []byte, more bool) error {
+	index := u.queue(to, "", origin)
+	start := u.spool.begin(index, more)
+	u.spool.memory = append(u.spool.memory, data...)
+	return u.finishRecord(index, start)
 }
 
 func (u *Unit) finishRecord(index, start int) error {
@@ -87,30 +96,35 @@ func (u *Unit) finishRecord(index, start int) error {
 	return nil
 }
 
-// Use declares an output that may get no message, so that its -TID still
-// carries the offsets and the other outputs on its cluster.
-func (u *Unit) Use(t *Target) {
+// Declare has a route's output take part in the commit even if it gets no record, so that it can carry or note the progress.
+func (u *Unit) Declare(to Route) {
 	for i := range u.queues {
-		if u.queues[i].route == t.route {
+		if q := &u.queues[i]; q.route == to {
+			q.declared = true
 			return
 		}
 	}
-	t.route.share()
-	u.queues = append(u.queues, queue{route: t.route})
+	u.addQueue(queue{route: to, declared: true})
 }
 
-func (u *Unit) queue(want queue) int {
+func (u *Unit) queue(to Route, topic string, origin Partition) int {
 	for i := len(u.queues) - 1; i >= 0; i-- {
-		if q := &u.queues[i]; q.route == want.route && q.output == want.output && q.origin == want.origin && (q.topic == want.topic || q.topic == "") {
-			q.topic = want.topic
+		q := &u.queues[i]
+		if q.route == to && q.origin == origin && (q.topic == topic || q.count == 0) {
+			q.topic = topic
 			return i
 		}
 	}
-	if want.route != nil {
-		want.route.share()
-	}
-	u.queues = append(u.queues, want)
+	u.addQueue(queue{route: to, topic: topic, origin: origin})
 	return len(u.queues) - 1
+}
+
+func (u *Unit) addQueue(q queue) {
+	if held, ok := q.route.(Held); ok {
+		held.Hold()
+	}
+	q.output = q.route.Output()
+	u.queues = append(u.queues, q)
 }
 
 // Enlist has in commit or roll back with the unit.
@@ -120,6 +134,12 @@ func (u *Unit) Enlist(in Input) {
 	}
 }
 
+// Follow has f told of the unit's fate, once.
+func (u *Unit) Follow(f Follower) { u.followers = append(u.followers, f) }
+
+// Followers returns those that Follow has added.
+func (u *Unit) Followers() []Follower { return u.followers }
+
 // Mark returns the point that Undo can go back to.
 func (u *Unit) Mark() Mark { return Mark{size: u.spool.size(), records: u.records} }
 
@@ -128,7 +148,7 @@ func (u *Unit) Undo(mark Mark) error {
 	if mark.records >= u.records {
 		return nil
 	}
-	err := u.spool.eachFrom(mark.size, func(index int, _ []byte) error {
+	err := u.spool.eachFrom(mark.size, func(index int, _ bool, _ []byte) error {
 		u.queues[index].count--
 		return nil
 	})
@@ -139,48 +159,32 @@ func (u *Unit) Undo(mark Mark) error {
 	u.records = mark.records
 	for i := range u.queues {
 		q := &u.queues[i]
-		q.doneCount, q.doneBefore = min(q.doneCount, q.count), min(q.doneBefore, u.records)
+		q.doneCount = min(q.doneCount, q.count)
+		q.doneBefore = min(q.doneBefore, u.records)
 	}
 	return err
 }
 
-// Count adds to one of the caller's counters, which are dropped with the outputs.
-func (u *Unit) Count(counter int, n int64) {
-	for len(u.counters) <= counter {
-		u.counters = append(u.counters, 0)
-	}
-	u.counters[counter] += n
-}
-
-// Counters returns what Count has added up, as far as the highest counter used.
-func (u *Unit) Counters() []int64 { return u.counters }
-
 // Size returns the number of bytes pending.
 func (u *Unit) Size() int64 { return u.spool.size() }
 
-// Each visits the pending outputs in order.
-func (u *Unit) Each(message func(*header.Message) error, write func(to Output, data []byte) error) error {
-	var m header.Message
-	return u.eachPending(func(_ int, q *queue, body []byte) error {
-		if q.output != nil {
-			return write(q.output, body)
-		}
-		readMessage(body, &m)
-		m.Topic = q.topic
-		return message(&m)
-	})
+// Each visits the pending records in order.
+func (u *Unit) Each(visit func(*Record) error) error {
+	return u.eachPending(new(Record), func(_ *queue, r *Record) error { return visit(r) })
 }
 
-// eachPending visits the records that no earlier attempt to commit has made visible.
-func (u *Unit) eachPending(visit func(record int, q *queue, body []byte) error) error {
-	record := -1
-	return u.spool.eachFrom(0, func(index int, body []byte) error {
-		record++
+// eachPending visits, in r, the records that no earlier attempt to commit has made visible.
+func (u *Unit) eachPending(r *Record, visit func(*queue, *Record) error) error {
+	number := -1
+	return u.spool.eachFrom(0, func(index int, more bool, body []byte) error {
+		number++
 		q := &u.queues[index]
-		if record < q.doneBefore || u.sent.has(record) {
+		if number < q.doneBefore || u.sent.has(number) {
 			return nil
 		}
-		return visit(record, q, body)
+		r.Route, r.Topic, r.Origin = q.route, q.topic, cmp.Or(q.origin, u.Origin)
+		r.Number, r.Data, r.More = number, body, more
+		return visit(q, r)
 	})
 }
 
@@ -192,18 +196,23 @@ func (u *Unit) Rollback() {
 	for _, in := range u.inputs {
 		in.Settle(false)
 	}
-	u.reset()
+	u.reset(false)
 }
 
-func (u *Unit) reset() {
+func (u *Unit) reset(committed bool) {
 	u.spool.reset()
 	for i := range u.queues {
-		if r := u.queues[i].route; r != nil {
-			r.release()
+		if held, ok := u.queues[i].route.(Held); ok {
+			held.Release()
 		}
+	}
+	for _, f := range u.followers {
+		f.Settle(committed)
 	}
 	clear(u.queues)
 	clear(u.inputs)
-	u.Origin, u.Dispensable, u.counters = Partition{}, false, u.counters[:0]
-	u.records, u.queues, u.inputs, u.sent = 0, u.queues[:0], u.inputs[:0], u.sent[:0]
+	clear(u.followers)
+	u.Origin, u.Dispensable, u.records = Partition{}, false, 0
+	u.queues, u.inputs, u.followers = u.queues[:0], u.inputs[:0], u.followers[:0]
+	u.sent, u.newlySent = u.sent[:0], u.newlySent[:0]
 }

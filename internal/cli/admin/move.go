@@ -13,6 +13,7 @@ import (
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/group"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/logpos"
 )
 
 // Goal is where offsets are to go. With neither field set, the commands say:
@@ -66,9 +67,9 @@ func CheckIdle(ctx context.Context, c *cluster.Cluster, name string) error {
 func Execute(ctx context.Context, c *cluster.Cluster, name string, moves []Move) error {
 	offsets := cluster.Offsets{}
 	for _, move := range moves {
-		offsets[cluster.Partition{Topic: move.Topic, Index: move.Partition}] = cluster.Position{Offset: move.To, Epoch: cluster.NoEpoch}
+		offsets[cluster.Partition{Topic: move.Topic, Index: move.Partition}] = cluster.Position{Offset: move.To, Epoch: logpos.NoEpoch}
 	}
-	topicIDs, err := c.TopicIDs(ctx, cluster.Sorted(offsets))
+	topicIDs, err := c.TopicIDs(ctx, logpos.Sorted(offsets))
 	if err != nil {
 		return explainStore(err)
 	}

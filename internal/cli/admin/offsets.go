@@ -9,6 +9,7 @@ import (
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/group"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/logpos"
 )
 
 // GroupOffset is how far a group has come in one partition.
@@ -58,7 +59,7 @@ func GroupOffsets(ctx context.Context, c *cluster.Cluster, s *commands.Consumer)
 }
 
 func topicsOf(offsets cluster.Offsets) (topics []commands.Topic) {
-	for _, name := range cluster.TopicNames(slices.Collect(maps.Keys(offsets))) {
+	for _, name := range logpos.TopicNames(slices.Collect(maps.Keys(offsets))) {
 		topics = append(topics, commands.Topic{Name: name, Partition: commands.Unnamed, Offset: commands.Unnamed})
 	}
 	return topics

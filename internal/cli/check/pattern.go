@@ -7,16 +7,16 @@ import (
 	"slices"
 
 	"kafka-adapter/commands"
-	"kafka-adapter/internal/work"
+	"kafka-adapter/internal/card/kafka/match"
 )
 
 // resolvePatterns puts the topics that -TP's patterns match in their place, so that each is checked.
-func (c *checker) resolvePatterns(ctx context.Context) (*work.Matches, error) {
+func (c *checker) resolvePatterns(ctx context.Context) (*match.Matches, error) {
 	reads := c.plan.reads
-	if reads == nil || !work.HasPattern(reads.Topics) {
-		return &work.Matches{}, nil
+	if reads == nil || !match.HasPattern(reads.Topics) {
+		return &match.Matches{}, nil
 	}
-	matches, err := work.Match(ctx, c.cluster, reads, nil)
+	matches, err := match.Resolve(ctx, c.cluster, reads, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -26,7 +26,7 @@ func (c *checker) resolvePatterns(ctx context.Context) (*work.Matches, error) {
 	return matches, nil
 }
 
-func (c *checker) checkPatterns(matches *work.Matches) {
+func (c *checker) checkPatterns(matches *match.Matches) {
 	if err := matches.Err(); err != nil {
 		c.fail("topic", "", err)
 	}

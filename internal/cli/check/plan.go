@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"kafka-adapter/commands"
-	"kafka-adapter/internal/work"
+	"kafka-adapter/internal/card/kafka/match"
 )
 
 // Plan is what a command string needs of a cluster.
@@ -59,7 +59,7 @@ func NewPlan(text string, side commands.Side, options commands.Options) (*Plan, 
 		Warnings: settings.Warnings, side: side, connection: settings.Connection, schemas: settings.Schemas, topics: uses(settings.Topics, side),
 		reads: settings, group: settings.Group, groupProtocol: settings.GroupProtocol, commits: settings.Commit != commands.CommitNever, createsTopics: true,
 	}
-	if work.HasPattern(settings.Topics) {
+	if match.HasPattern(settings.Topics) {
 		plan.side, plan.topics = commands.ConsumerSide, uses(settings.Topics, commands.ConsumerSide)
 	}
 	if settings.ErrorTopic != "" {

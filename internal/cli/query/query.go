@@ -13,7 +13,6 @@ import (
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/mapping/rules"
 	"kafka-adapter/internal/schema"
-	"kafka-adapter/internal/work"
 )
 
 // names are the fields of a message as maps see it, and raw: the value as text, even if it is JSON.
@@ -117,7 +116,7 @@ func NewFilter(source string, s *commands.Consumer, warn func(...string)) (*Filt
 		return nil, err
 	}
 	OnlyLook(s)
-	return &Filter{rule: rule, strict: work.Commits(s), warn: warn}, nil
+	return &Filter{rule: rule, strict: s.Commits(), warn: warn}, nil
 }
 
 // ReadsContent reports whether the rule looks at the key or the value.

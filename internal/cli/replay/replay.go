@@ -10,12 +10,14 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/kafka/errtopic"
+	"kafka-adapter/internal/card/kafka/get"
+	"kafka-adapter/internal/card/kafka/replay"
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/cli/query"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/schema"
 	"kafka-adapter/internal/work"
-	"kafka-adapter/internal/work/errtopic"
-	"kafka-adapter/internal/work/replay"
 )
 
 // Options says what to replay.
@@ -60,10 +62,10 @@ func Run(ctx context.Context, options Options) (Result, error) {
 		return r.result, err
 	}
 	defer r.filter.Finish()
-	if !work.Commits(input) {
+	if !input.Commits() {
 		warn("with --where, an offset in -TP, -FROM, -TAIL, -UNTIL or -OCS never, the group does not note what is replayed, so a later replay sends it again")
 	}
-	pool := work.NewPool(options.Log)
+	pool := write.NewPool(options.Log)
 	defer pool.Close()
 	pool.DeclareInput(input)
 	pool.DeclareOutput(output.Connection, output.Topics...)
@@ -82,7 +84,7 @@ func Run(ctx context.Context, options Options) (Result, error) {
 	} else {
 		input.Commit = commands.CommitNever
 	}
-	if r.reader, err = pool.Reader(input, work.ReaderOptions{Checkpoint: r.commit}); err != nil {
+	if r.reader, err = get.NewReader(pool, input, get.ReaderOptions{Checkpoint: r.commit}); err != nil {
 		return r.result, err
 	}
 	defer r.reader.Close()
@@ -138,10 +140,10 @@ func check(input *commands.Consumer, options Options) error {
 
 type replayer struct {
 	options Options
-	reader  *work.Reader
+	reader  *get.Reader
 	filter  *query.Filter
 	bulk    *replay.Bulk
-	target  *work.Target // nil in a preview
+	target  *write.Target // nil in a preview
 	unit    work.Unit
 	pending map[string]int64 // read and not yet committed
 	result  Result
@@ -200,7 +202,7 @@ func (r *replayer) add(ctx context.Context, m *header.Message) error {
 		}
 	}
 	if r.target != nil {
-		if err := r.unit.Put(r.target, &original); err != nil {
+		if err := r.target.Put(&r.unit, &original); err != nil {
 			return err
 		}
 		r.bulk.Sending(m)
@@ -229,7 +231,7 @@ func (r *replayer) wasChosen(ctx context.Context, m *header.Message, origin stri
 
 func (r *replayer) commit(ctx context.Context) error {
 	if r.target != nil {
-		r.unit.Use(r.target)
+		r.target.Declare(&r.unit)
 		r.unit.Enlist(r.reader)
 		if err := r.unit.Commit(ctx); err != nil {
 			return err

@@ -7,10 +7,10 @@ import (
 	"os"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/file/ledger"
 	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
-	"kafka-adapter/internal/work/ledger"
 )
 
 // openAppended checks how a regular file ends. It returns the output that keeps
@@ -37,7 +37,7 @@ func newMessageQueue(out *output, shape header.Options) *messageQueue {
 	q := &messageQueue{}
 	q.Writer = header.NewWriter(writerFunc(func(data []byte) (int, error) {
 		out.progress.Add(len(data))
-		return len(data), out.noted.Queue(&q.unit, q.origin, data)
+		return len(data), q.unit.WritePart(out.noted, q.origin, data)
 	}), shape)
 	return q
 }

@@ -8,29 +8,31 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/kafka/get"
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/work"
+	"kafka-adapter/internal/schema"
 )
 
 // Get is the verb get. The format is "" if the user chose none.
-func Get(ctx context.Context, con *console.Console, pool *work.Pool, s *commands.Consumer, format header.Format, view View, to OutputFlags) error {
+func Get(ctx context.Context, con *console.Console, pool *write.Pool, s *commands.Consumer, format header.Format, view View, to OutputFlags) error {
 	viewer, format, err := newViewer(con, view, s, format)
 	if err != nil {
 		return err
 	}
 	defer viewer.filter.Finish()
 	shape := newShape(con, format, s.Layout)
-	shape.Nested = work.Nested(s.Schemas)
+	shape.Nested = schema.Nested(s.Schemas)
 	shape.Nested.Unsure = shape.Nested.Unsure || view.Print != "" // a rule's result may be plain text
-	out, err := to.open(ctx, con, shape, work.Commits(s))
+	out, err := to.open(ctx, con, shape, s.Commits())
 	if err != nil {
 		return err
 	}
-	options := work.GetOptions{Select: viewer.selection(), Waiting: func() { con.Note("%s", waitingNote(s)) }}
+	options := get.Options{Select: viewer.selection(), Waiting: func() { con.Note("%s", waitingNote(s)) }}
 
-	var messages work.MessageWriter
+	var messages get.MessageWriter
 	if isStandard(to.Path) && console.IsTerminal(con.Stdout) {
 		messages = newScreen(con, shape)
 	} else {
@@ -38,7 +40,7 @@ func Get(ctx context.Context, con *console.Console, pool *work.Pool, s *commands
 			con.Warn("payloads will run together; choose --format lines, json or raw, or -HDR")
 		}
 		out.progress = con.Progress("reading", console.UnknownTotal)
-		out.keepAtSync = work.Commits(s) && s.Commit == commands.CommitManual
+		out.keepAtSync = s.Commits() && s.Commit == commands.CommitManual
 		messages, options.Sync = messageWriter{header.NewWriter(out, shape), out}, out.sync
 		if out.noted != nil {
 			queue := newMessageQueue(out, shape)
@@ -47,7 +49,7 @@ func Get(ctx context.Context, con *console.Console, pool *work.Pool, s *commands
 		}
 	}
 
-	count, err := pool.Get(ctx, s, messages, options)
+	count, err := get.Run(ctx, pool, s, messages, options)
 	out.progress.Stop()
 	err = cmp.Or(interruption(err, count), messages.Flush())
 	if err = cmp.Or(err, out.finish(err != nil)); err == nil && count == 0 {

@@ -5,18 +5,18 @@ import (
 	"strings"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/work"
 )
 
 // keyedLines takes each line's key from before its first separator.
 type keyedLines struct {
-	work.MessageReader
+	write.MessageReader
 	separator []byte
 }
 
 // splitKeys applies --key-separator, in which \t stands for a tab, since a shell makes that hard to type.
-func splitKeys(lines work.MessageReader, separator string) work.MessageReader {
+func splitKeys(lines write.MessageReader, separator string) write.MessageReader {
 	if separator == "" {
 		return lines
 	}

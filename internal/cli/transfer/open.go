@@ -9,10 +9,10 @@ import (
 	"os"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/file/ledger"
 	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/safefile"
-	"kafka-adapter/internal/work/ledger"
 )
 
 // OutputFlags say where get writes its messages.

@@ -6,10 +6,10 @@ import (
 	"os"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/file/ledger"
 	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/safefile"
-	"kafka-adapter/internal/work/ledger"
 )
 
 // output is standard output, or what --file names. In a regular file of

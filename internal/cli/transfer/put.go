@@ -6,20 +6,21 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/config/suggest"
-	"kafka-adapter/internal/work"
+	"kafka-adapter/internal/schema"
 )
 
 // Put is the verb put. It reads standard input if path is "" or "-".
-func Put(ctx context.Context, con *console.Console, pool *work.Pool, s *commands.Producer, format header.Format, path, keySeparator string) error {
+func Put(ctx context.Context, con *console.Console, pool *write.Pool, s *commands.Producer, format header.Format, path, keySeparator string) error {
 	in, err := openInput(ctx, path, con.Stdin)
 	if err != nil {
 		return err
 	}
 	defer in.close()
 	shape := newShape(con, format, s.Layout)
-	shape.Nested = work.Nested(s.Schemas)
+	shape.Nested = schema.Nested(s.Schemas)
 	if isText(shape) && s.Layout.Logical {
 		con.Warn("--format " + string(format) + " splits the input, so -LMM has no effect")
 	}

@@ -9,11 +9,12 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/kafka/get"
+	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/cli/query"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/schema"
-	"kafka-adapter/internal/work"
 )
 
 // View says which messages get writes, and what of them. The zero value writes all, as they are.
@@ -51,7 +52,7 @@ func newViewer(con *console.Console, view View, s *commands.Consumer, format hea
 	return v, format, err
 }
 
-// selection returns the hook of work.GetOptions, or nil if there is nothing for it to do.
+// selection returns the hook of get.Options, or nil if there is nothing for it to do.
 func (v *viewer) selection() func(*schema.Decoded) (*header.Message, error) {
 	if v.filter == nil && v.print == nil && !v.pretty {
 		return nil
@@ -110,7 +111,7 @@ func orNull(data []byte) []byte {
 }
 
 // Count is get --count.
-func Count(ctx context.Context, con *console.Console, pool *work.Pool, s *commands.Consumer, where string) error {
+func Count(ctx context.Context, con *console.Console, pool *write.Pool, s *commands.Consumer, where string) error {
 	query.OnlyLook(s)
 	v, _, err := newViewer(con, View{Where: where}, s, "")
 	if err != nil {
@@ -118,7 +119,7 @@ func Count(ctx context.Context, con *console.Console, pool *work.Pool, s *comman
 	}
 	defer v.filter.Finish()
 	out := &counter{progress: con.Progress("reading", console.UnknownTotal)}
-	count, err := pool.Get(ctx, s, out, work.GetOptions{Select: v.selection(), Waiting: func() { con.Note("%s", waitingNote(s)) }})
+	count, err := get.Run(ctx, pool, s, out, get.Options{Select: v.selection(), Waiting: func() { con.Note("%s", waitingNote(s)) }})
 	out.progress.Stop()
 	if err != nil {
 		return interruption(err, count)

@@ -9,6 +9,7 @@ import (
 	"github.com/segmentio/kafka-go"
 
 	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/logpos"
 )
 
 // absenceGrace is how long a broker gets to hear of a partition that has just been created.
@@ -50,7 +51,7 @@ func (a *Absence) Check(ctx context.Context, failed []Partition, err error) erro
 	if time.Since(a.since) < absenceGrace {
 		return err
 	}
-	names := TopicNames(failed)
+	names := logpos.TopicNames(failed)
 	a.cluster.Forget(names...)
 	topics, lookupErr := a.cluster.Lookup(ctx, names, false)
 	if lookupErr != nil {
@@ -58,7 +59,7 @@ func (a *Absence) Check(ctx context.Context, failed []Partition, err error) erro
 	}
 	gone := &GoneError{Err: err}
 	gone.Partitions = slices.DeleteFunc(slices.Clone(failed), func(p Partition) bool { return !topics[p.Topic].lacks(p.Index) })
-	for _, name := range TopicNames(gone.Partitions) {
+	for _, name := range logpos.TopicNames(gone.Partitions) {
 		gone.Topics = append(gone.Topics, topics[name])
 	}
 	if len(gone.Partitions) == 0 {

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/logpos"
 )
 
 // ConfirmLeader asks every broker who leads a partition, and keeps the answer
@@ -25,7 +26,7 @@ func (c *Cluster) ConfirmLeader(ctx context.Context, p Partition, seen int32) er
 	names := []string{p.Topic}
 	answers := askEach(ctx, c, c.advertised(), metadataOf(names, false))
 	id := c.elect(answers, p.Topic)
-	newest, silent := int32(NoEpoch), false
+	newest, silent := int32(logpos.NoEpoch), false
 	for _, got := range answers {
 		if got.err != nil {
 			silent = true
@@ -72,7 +73,7 @@ func (known cachedTopic) newerThan(told Topic) bool {
 }
 
 func (p PartitionInfo) before(other PartitionInfo) bool {
-	return p.Epoch != NoEpoch && p.Epoch < other.Epoch
+	return p.Epoch != logpos.NoEpoch && p.Epoch < other.Epoch
 }
 
 // learnTopic caches what a broker told of a topic, keeping whatever is known to

@@ -15,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/logpos"
 )
 
 // NoLeader is the leader of a partition that has none just now.
@@ -220,7 +221,7 @@ func newTopic(described kmsg.MetadataResponseTopic) Topic {
 	if topic.Err != nil {
 		return topic
 	}
-	topic.Partitions = slices.Repeat([]PartitionInfo{{Leader: NoLeader, Epoch: NoEpoch}}, len(described.Partitions))
+	topic.Partitions = slices.Repeat([]PartitionInfo{{Leader: NoLeader, Epoch: logpos.NoEpoch}}, len(described.Partitions))
 	for _, p := range described.Partitions {
 		if p.Partition >= 0 && int(p.Partition) < len(topic.Partitions) {
 			topic.Partitions[p.Partition] = PartitionInfo{Leader: p.Leader, Epoch: p.LeaderEpoch, Replicas: p.Replicas, InSync: p.ISR}

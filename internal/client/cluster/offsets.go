@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/logpos"
 )
 
 // Times for ListOffsets that stand for the two ends of a log.
@@ -45,7 +46,7 @@ func (c *Cluster) listOffsets(ctx context.Context, partitions []Partition, at in
 		if committed {
 			request.IsolationLevel = 1
 		}
-		for name, indexes := range ByTopic(Sorted(epochs)) {
+		for name, indexes := range logpos.ByTopic(logpos.Sorted(epochs)) {
 			topic := kmsg.ListOffsetsRequestTopic{Topic: name}
 			for _, index := range indexes {
 				topic.Partitions = append(topic.Partitions, kmsg.ListOffsetsRequestTopicPartition{
@@ -59,7 +60,7 @@ func (c *Cluster) listOffsets(ctx context.Context, partitions []Partition, at in
 				for _, listed := range topic.Partitions {
 					p := Partition{topic.Topic, listed.Partition}
 					if listed.ErrorCode == 0 {
-						found[p] = Position{Offset: listed.Offset, Epoch: NoEpoch}
+						found[p] = Position{Offset: listed.Offset, Epoch: logpos.NoEpoch}
 					}
 					err = Worse(err, PartitionError(p, listed.ErrorCode))
 				}
@@ -72,11 +73,11 @@ func (c *Cluster) listOffsets(ctx context.Context, partitions []Partition, at in
 // Truncated returns, for each position that lies in a part of the log which a
 // change of leader has discarded, the place where the old and new logs diverge (KIP-320).
 func (c *Cluster) Truncated(ctx context.Context, positions Offsets) (Offsets, error) {
-	dated := slices.DeleteFunc(Sorted(positions), func(p Partition) bool { return positions[p].Epoch == NoEpoch })
+	dated := slices.DeleteFunc(logpos.Sorted(positions), func(p Partition) bool { return positions[p].Epoch == logpos.NoEpoch })
 	ends, err := c.askLeaders(ctx, dated, func(epochs map[Partition]int32, found Offsets) wire.Request {
 		request := kmsg.NewPtrOffsetForLeaderEpochRequest()
 		request.ReplicaID = -1
-		for name, indexes := range ByTopic(Sorted(epochs)) {
+		for name, indexes := range logpos.ByTopic(logpos.Sorted(epochs)) {
 			topic := kmsg.OffsetForLeaderEpochRequestTopic{Topic: name}
 			for _, index := range indexes {
 				p := Partition{name, index}
@@ -103,7 +104,7 @@ func (c *Cluster) Truncated(ctx context.Context, positions Offsets) (Offsets, er
 				return ask(ctx, conn)
 			}
 			for p := range epochs { // the position is taken on trust, as Java takes it
-				found[p] = Position{Offset: -1, Epoch: NoEpoch}
+				found[p] = Position{Offset: -1, Epoch: logpos.NoEpoch}
 			}
 			return nil
 		}
@@ -135,14 +136,14 @@ func (c *Cluster) askLeaders(ctx context.Context, partitions []Partition, ask le
 		if len(open) == 0 {
 			return nil
 		}
-		c.Forget(TopicNames(open)...)
+		c.Forget(logpos.TopicNames(open)...)
 		return absence.Check(ctx, open, Worse(err, PartitionError(open[0], int16(kafka.LeaderNotAvailable))))
 	})
 	return found, err
 }
 
 func (c *Cluster) askLeadersOnce(ctx context.Context, partitions []Partition, ask leaderRequest, found Offsets) error {
-	topics, failure := c.Lookup(ctx, TopicNames(partitions), false)
+	topics, failure := c.Lookup(ctx, logpos.TopicNames(partitions), false)
 	if failure != nil {
 		return failure
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/segmentio/kafka-go"
 
 	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/wait"
 )
 
 // Backoff returns the pause after the given number of failures in a row.
@@ -46,7 +47,7 @@ func (c *Cluster) RetryFor(ctx context.Context, limit time.Duration, attempt fun
 		if limited.Err() == nil {
 			c.Trace().Info("trying again", "error", err)
 		}
-		if !Sleep(limited, c.Backoff(failures, err)) {
+		if !wait.Sleep(limited, c.Backoff(failures, err)) {
 			if ctx.Err() == context.Canceled {
 				return ctx.Err()
 			}

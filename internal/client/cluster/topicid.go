@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
+
+	"kafka-adapter/internal/logpos"
 )
 
 // Differs reports whether both ids are known, and belong to two topics.
@@ -27,7 +29,7 @@ func (c *Cluster) TopicIDs(ctx context.Context, partitions []Partition) (map[str
 	if len(partitions) == 0 {
 		return ids, nil
 	}
-	topics, err := c.Topics(ctx, TopicNames(partitions)...)
+	topics, err := c.Topics(ctx, logpos.TopicNames(partitions)...)
 	for _, topic := range topics {
 		ids[topic.Name] = topic.ID
 	}

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/logpos"
+	"kafka-adapter/internal/wait"
 )
 
 // Config says how to fetch.
@@ -51,8 +53,8 @@ type Fetcher struct {
 	config  Config
 	stop    context.CancelFunc
 	running sync.WaitGroup
-	changed cluster.Signal // for the consumer
-	reroute cluster.Signal // for the router
+	changed wait.Signal // for the consumer
+	reroute wait.Signal // for the router
 
 	mu        sync.Mutex
 	cursors   map[cluster.Partition]*cursor
@@ -90,7 +92,7 @@ func Start(c *cluster.Cluster, config Config, starts, ends cluster.Offsets) *Fet
 	ctx, stop := context.WithCancel(context.Background())
 	f := &Fetcher{
 		cluster: c, config: config, stop: stop,
-		changed: cluster.NewSignal(), reroute: cluster.NewSignal(),
+		changed: wait.NewSignal(), reroute: wait.NewSignal(),
 		cursors: make(map[cluster.Partition]*cursor, len(starts)),
 		loops:   map[int32]*loop{}, troubled: map[*cursor]error{},
 	}
@@ -110,7 +112,7 @@ func newCursor(id cluster.Partition, topicID cluster.TopicID, start, end cluster
 func (f *Fetcher) Add(starts, ends cluster.Offsets, topicIDs map[string]cluster.TopicID) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.remove(cluster.Sorted(starts))
+	f.remove(logpos.Sorted(starts))
 	for id, start := range starts {
 		c := newCursor(id, topicIDs[id.Topic], start, ends[id])
 		c.added = true

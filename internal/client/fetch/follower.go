@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/logpos"
 )
 
 // With client.rack a leader may send us to a follower (KIP-392). One that has
@@ -85,7 +86,7 @@ func (f *Fetcher) BehindLeaders(ctx context.Context) (bool, error) {
 	if f.config.Rack == "" {
 		return false, nil
 	}
-	ends, err := f.cluster.ListOffsets(ctx, cluster.Sorted(f.Ends()), cluster.Latest, f.config.Committed)
+	ends, err := f.cluster.ListOffsets(ctx, logpos.Sorted(f.Ends()), cluster.Latest, f.config.Committed)
 	if err != nil {
 		return false, err
 	}

@@ -12,6 +12,7 @@ import (
 	"kafka-adapter/internal/client/buffer"
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/wait"
 )
 
 // Fetches start small, so that a GET of one message is quick, and grow while
@@ -33,7 +34,7 @@ const closeGrace = 100 * time.Millisecond
 type loop struct {
 	*Fetcher
 	broker  int32
-	wake    cluster.Signal
+	wake    wait.Signal
 	cancel  context.CancelFunc
 	conn    *wire.Conn
 	size    int
@@ -48,7 +49,7 @@ type loop struct {
 
 func (f *Fetcher) newLoop(broker int32, cancel context.CancelFunc) *loop {
 	return &loop{
-		Fetcher: f, broker: broker, wake: cluster.NewSignal(), cancel: cancel, size: firstFetchSize,
+		Fetcher: f, broker: broker, wake: wait.NewSignal(), cancel: cancel, size: firstFetchSize,
 		session: session{entries: map[cluster.Partition]*entry{}, names: map[cluster.TopicID]string{}},
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/fetch"
 	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/logpos"
 	"kafka-adapter/internal/test/kafkatest"
 )
 
@@ -64,7 +65,7 @@ func (r *rig) partition(index int32) cluster.Partition {
 func (r *rig) at(offset int64, indexes ...int32) cluster.Offsets {
 	offsets := cluster.Offsets{}
 	for _, index := range indexes {
-		offsets[r.partition(index)] = cluster.Position{Offset: offset, Epoch: cluster.NoEpoch}
+		offsets[r.partition(index)] = cluster.Position{Offset: offset, Epoch: logpos.NoEpoch}
 	}
 	return offsets
 }

@@ -11,6 +11,8 @@ import (
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/wire"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/logpos"
+	"kafka-adapter/internal/wait"
 )
 
 // placement is a partition on its way to a loop.
@@ -39,7 +41,7 @@ func (f *Fetcher) route(ctx context.Context) {
 			failures = 0
 		}
 		if failures > 0 {
-			cluster.Sleep(ctx, f.cluster.Backoff(failures, cause))
+			wait.Sleep(ctx, f.cluster.Backoff(failures, cause))
 			_, names := f.survey()
 			f.cluster.Forget(names...)
 		}
@@ -83,7 +85,7 @@ func (f *Fetcher) routeOnce(ctx context.Context) {
 	// other records at those offsets, which we would step over unless we ask (KIP-320).
 	suspect := cluster.Offsets{}
 	for _, p := range placements {
-		if epoch := p.cursor.next.Epoch; p.successor == nil && epoch != cluster.NoEpoch && epoch < p.leader.Epoch {
+		if epoch := p.cursor.next.Epoch; p.successor == nil && epoch != logpos.NoEpoch && epoch < p.leader.Epoch {
 			suspect[p.cursor.id] = p.cursor.next
 		}
 	}

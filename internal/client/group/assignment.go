@@ -11,6 +11,8 @@ import (
 
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/logpos"
 )
 
 // commitPause is the longest wait before a commit that met a rebalance is tried again.
@@ -83,7 +85,7 @@ func (a *Assignment) takeChange() (change Change, updated <-chan struct{}) {
 	if s.holder != a {
 		return change, s.updated
 	}
-	for _, p := range cluster.Sorted(s.held) {
+	for _, p := range logpos.Sorted(s.held) {
 		if !s.share.has(p) && !a.leaving[p] {
 			a.leaving[p], change.Revoked = true, append(change.Revoked, p)
 		}
@@ -170,7 +172,7 @@ func (a *Assignment) Commit(ctx context.Context, entries Entries, store func(Ide
 			return err
 		}
 		err = store(who)
-		outrun := errors.Is(err, ErrRebalanced) && wire.Is(err, kafka.IllegalGeneration, kafka.RebalanceInProgress, kafka.Error(staleMemberEpoch))
+		outrun := errors.Is(err, fault.ErrRebalanced) && wire.Is(err, kafka.IllegalGeneration, kafka.RebalanceInProgress, kafka.Error(staleMemberEpoch))
 		if !outrun || time.Since(began) > s.config.RebalanceTimeout {
 			return err
 		}
@@ -189,8 +191,8 @@ func (a *Assignment) identityFor(entries Entries) (Identity, <-chan struct{}, er
 	s := a.membership
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if a.Lost.Err() != nil || slices.ContainsFunc(cluster.Sorted(entries), func(p cluster.Partition) bool { return !s.held[p] }) {
-		return Identity{}, nil, fmt.Errorf("group %s: %w", s.config.Group, ErrRebalanced)
+	if a.Lost.Err() != nil || slices.ContainsFunc(logpos.Sorted(entries), func(p cluster.Partition) bool { return !s.held[p] }) {
+		return Identity{}, nil, fmt.Errorf("group %s: %w", s.config.Group, fault.ErrRebalanced)
 	}
 	return s.identity, s.updated, nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/fault"
 )
 
 func shareOf(indexes ...int32) (given share) {
@@ -73,7 +74,7 @@ func TestACommitThatIsOutrunIsRepeatedOnlyWhileThePartitionIsHeld(t *testing.T) 
 			test.meanwhile(s, a)
 			return CommitError(who, wire.Code(int16(test.refusal)))
 		})
-		if !slices.Equal(tried, test.want) || errors.Is(err, ErrRebalanced) != (len(tried) == 1) {
+		if !slices.Equal(tried, test.want) || errors.Is(err, fault.ErrRebalanced) != (len(tried) == 1) {
 			t.Errorf("%s: tried in generations %v, want %v; the result is %v", name, tried, test.want, err)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/logpos"
 )
 
 // subscriber is a member as the leader sees it.
@@ -110,7 +111,7 @@ func rangeOwner(index, partitions, members int) int {
 
 func encodeAssignment(partitions []cluster.Partition) []byte {
 	var assignment kmsg.ConsumerMemberAssignment
-	for topic, indexes := range cluster.ByTopic(partitions) {
+	for topic, indexes := range logpos.ByTopic(partitions) {
 		assignment.Topics = append(assignment.Topics, kmsg.ConsumerMemberAssignmentTopic{Topic: topic, Partitions: indexes})
 	}
 	return assignment.AppendTo(nil)

@@ -16,6 +16,8 @@ import (
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/wire"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/logpos"
+	"kafka-adapter/internal/wait"
 )
 
 const protocolType = "consumer"
@@ -120,7 +122,7 @@ func (c *classic) persist(ctx context.Context, attempt func() error) error {
 		case time.Since(failingSince) > c.cluster.Config().APITimeout:
 			return err
 		}
-		if !cluster.Sleep(ctx, c.cluster.Backoff(failures, err)) {
+		if !wait.Sleep(ctx, c.cluster.Backoff(failures, err)) {
 			return ctx.Err()
 		}
 	}
@@ -158,7 +160,7 @@ func (c *classic) joinRequest(topics []string, owned []cluster.Partition) *kmsg.
 	who := c.who()
 	// The generation changes the subscription's bytes, so that rejoining always starts a rebalance.
 	subscription := kmsg.ConsumerMemberMetadata{Version: 3, Topics: topics, Generation: who.Generation}
-	byTopic := cluster.ByTopic(owned)
+	byTopic := logpos.ByTopic(owned)
 	for _, topic := range slices.Sorted(maps.Keys(byTopic)) { // a repeated request has the same bytes, and starts no further one
 		subscription.OwnedPartitions = append(subscription.OwnedPartitions, kmsg.ConsumerMemberMetadataOwnedPartition{Topic: topic, Partitions: byTopic[topic]})
 	}
@@ -215,7 +217,7 @@ func (c *classic) keepAlive(s *membership) {
 
 // sendHeartbeats returns when the membership is lost. Each outcome passes through
 // judge, whose nil means that the member is still known. Soon brings the next ones forward.
-func (c *classic) sendHeartbeats(s *membership, soon cluster.Signal, judge func(Identity, error) error) {
+func (c *classic) sendHeartbeats(s *membership, soon wait.Signal, judge func(Identity, error) error) {
 	lastHeard := time.Now()
 	timer := time.NewTimer(c.config.Heartbeat)
 	defer timer.Stop()

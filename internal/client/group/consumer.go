@@ -13,6 +13,7 @@ import (
 
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/logpos"
 )
 
 // Under the consumer protocol (KIP-848) the coordinator shares out the partitions, and one
@@ -135,7 +136,7 @@ func (c *consumer) describeSelf(request *kmsg.ConsumerGroupHeartbeatRequest, own
 		request.ServerAssignor = &c.config.RemoteAssignor
 	}
 	request.Topics = []kmsg.ConsumerGroupHeartbeatRequestTopic{}
-	for topic, indexes := range cluster.ByTopic(owned) {
+	for topic, indexes := range logpos.ByTopic(owned) {
 		request.Topics = append(request.Topics, kmsg.ConsumerGroupHeartbeatRequestTopic{TopicID: c.ids[topic], Partitions: indexes})
 	}
 }
@@ -193,7 +194,7 @@ func (c *consumer) ask(ctx context.Context, request wire.Request) error {
 func (c *consumer) nameTopics(ctx context.Context, owned []cluster.Partition) {
 	ctx, cancel := context.WithTimeout(ctx, c.config.SessionTimeout/3)
 	defer cancel()
-	topics, inUse := slices.Sorted(slices.Values(c.topics())), cluster.ByTopic(owned)
+	topics, inUse := slices.Sorted(slices.Values(c.topics())), logpos.ByTopic(owned)
 	c.cluster.Forget(topics...)
 	described, err := c.cluster.Lookup(ctx, topics, false)
 	names := map[cluster.TopicID]string{}

@@ -12,6 +12,7 @@ import (
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/wire"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/wait"
 )
 
 // The consumer protocol's error codes, which kafka-go has no names for.
@@ -68,7 +69,7 @@ func (c *consumer) join(ctx context.Context) (Identity, share, error) {
 		case time.Since(failingSince) > apiTimeout:
 			return c.identity, share{}, err
 		}
-		if !cluster.Sleep(ctx, c.cluster.Backoff(failures, err)) {
+		if !wait.Sleep(ctx, c.cluster.Backoff(failures, err)) {
 			return c.identity, share{}, ctx.Err()
 		}
 	}
@@ -108,7 +109,7 @@ func (c *consumer) awaitShare(ctx context.Context) error {
 		if complete, err := c.hasWholeShare(ctx); complete || err != nil && !wire.Retriable(err) {
 			return nil
 		}
-		if !cluster.Sleep(ctx, min(pause, c.interval)) {
+		if !wait.Sleep(ctx, min(pause, c.interval)) {
 			return ctx.Err()
 		}
 	}

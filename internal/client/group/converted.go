@@ -10,6 +10,8 @@ import (
 
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/logpos"
+	"kafka-adapter/internal/wait"
 )
 
 // While a group has a member on the consumer protocol (KIP-848), the broker has converted it,
@@ -48,7 +50,7 @@ func (c *classic) awaitAssigned(ctx context.Context, given share) error {
 			return err
 		}
 		// A user who may not see all the group's topics gets no description, and goes on with what it has.
-		if complete || err != nil || !cluster.Sleep(ctx, pause) {
+		if complete || err != nil || !wait.Sleep(ctx, pause) {
 			return ctx.Err()
 		}
 		if err := c.heartbeat(ctx, c.who()); err != nil {
@@ -77,7 +79,7 @@ func (co *cooperation) checkKept(ctx context.Context, declared []cluster.Partiti
 	if len(missing) == 0 {
 		return nil
 	}
-	counts, err := co.countPartitions(ctx, cluster.TopicNames(missing))
+	counts, err := co.countPartitions(ctx, logpos.TopicNames(missing))
 	if err != nil || slices.ContainsFunc(missing, func(p cluster.Partition) bool { return int(p.Index) < counts[p.Topic] }) {
 		return errReassigned
 	}

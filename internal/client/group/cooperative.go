@@ -12,6 +12,8 @@ import (
 
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/logpos"
+	"kafka-adapter/internal/wait"
 )
 
 // Under cooperative rebalancing (KIP-429) a member joins with the partitions that it
@@ -39,13 +41,13 @@ type cooperation struct {
 	ending atomic.Int32
 	// behind says that a heartbeat has shown the group to be converted back, with a later generation.
 	behind atomic.Bool
-	synced cluster.Signal
+	synced wait.Signal
 }
 
 // cooperate takes part in rebalances until the membership is lost. Heartbeats
 // go on during a join, whose own silence would be noticed only after minutes.
 func (c *classic) cooperate(s *membership) {
-	co := &cooperation{classic: c, membership: s, synced: cluster.NewSignal()}
+	co := &cooperation{classic: c, membership: s, synced: wait.NewSignal()}
 	co.ending.Store(-1)
 	co.synced.Raise()
 	var heartbeats sync.WaitGroup
@@ -183,12 +185,12 @@ func (c *classic) awaitWithheld(ctx context.Context, topics []string) error {
 	if err != nil {
 		return err
 	}
-	assigned := cluster.ByTopic(slices.Concat(assignments...))
+	assigned := logpos.ByTopic(slices.Concat(assignments...))
 	if !slices.ContainsFunc(topics, func(topic string) bool { return len(assigned[topic]) < counts[topic] }) {
 		return nil
 	}
 	limit := min(c.cluster.Config().APITimeout, c.config.RebalanceTimeout)
-	for began := time.Now(); time.Since(began) < limit && cluster.Sleep(ctx, min(followUpHeartbeat, c.config.Heartbeat)); {
+	for began := time.Now(); time.Since(began) < limit && wait.Sleep(ctx, min(followUpHeartbeat, c.config.Heartbeat)); {
 		if err := c.heartbeat(ctx, c.who()); err != nil {
 			return err
 		}

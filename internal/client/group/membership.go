@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/logpos"
+	"kafka-adapter/internal/wait"
 )
 
 // membership is an unbroken stay in the group: one generation under an eager protocol,
@@ -21,9 +23,9 @@ type membership struct {
 	lose    context.CancelFunc
 	stopped chan struct{}
 	// wake is raised when partitions have been released, or a rebalance is asked for.
-	wake cluster.Signal
+	wake wait.Signal
 	// beatNow is raised to have the next heartbeat sent at once.
-	beatNow cluster.Signal
+	beatNow wait.Signal
 
 	mu       sync.Mutex
 	identity Identity
@@ -43,8 +45,8 @@ type membership struct {
 func newMembership(config Config, incremental bool, who Identity, given share) *membership {
 	s := &membership{
 		config: config, incremental: incremental, identity: who, share: given,
-		stopped: make(chan struct{}), wake: cluster.NewSignal(), updated: make(chan struct{}), overdue: map[cluster.Partition]*time.Timer{},
-		beatNow: cluster.NewSignal(), heardAt: time.Now(), heard: make(chan struct{}),
+		stopped: make(chan struct{}), wake: wait.NewSignal(), updated: make(chan struct{}), overdue: map[cluster.Partition]*time.Timer{},
+		beatNow: wait.NewSignal(), heardAt: time.Now(), heard: make(chan struct{}),
 	}
 	s.lost, s.lose = context.WithCancel(context.Background())
 	return s
@@ -172,7 +174,7 @@ func (s *membership) owned() []cluster.Partition {
 	for _, p := range s.share.partitions {
 		owned[p] = true
 	}
-	return cluster.Sorted(owned)
+	return logpos.Sorted(owned)
 }
 
 func (sh share) has(p cluster.Partition) bool {

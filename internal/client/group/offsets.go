@@ -10,6 +10,7 @@ import (
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/wire"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/logpos"
 )
 
 // Entry is a stored offset with the note that was committed beside it.
@@ -30,7 +31,7 @@ func Load(ctx context.Context, c *cluster.Cluster, group string, partitions []cl
 	}
 	request := kmsg.NewPtrOffsetFetchRequest()
 	request.Group, request.RequireStable = group, stable
-	for topic, indexes := range cluster.ByTopic(partitions) {
+	for topic, indexes := range logpos.ByTopic(partitions) {
 		request.Topics = append(request.Topics, kmsg.OffsetFetchRequestTopic{Topic: topic, Partitions: indexes})
 	}
 	err := c.Coordinate(ctx, cluster.GroupCoordinator(group), wire.Doing(request, 0, func(reply *kmsg.OffsetFetchResponse) error {
@@ -73,7 +74,7 @@ func StoredWithIDs(ctx context.Context, c *cluster.Cluster, group string, partit
 
 // Store moves the offsets of a group that has no live member. Ids says which topic each counts in, if that is known.
 func Store(ctx context.Context, c *cluster.Cluster, group string, offsets cluster.Offsets, ids map[cluster.Partition]cluster.TopicID) error {
-	entries, err := Load(ctx, c, group, cluster.Sorted(offsets), false) // for their notes
+	entries, err := Load(ctx, c, group, logpos.Sorted(offsets), false) // for their notes
 	if err != nil || len(offsets) == 0 {
 		return err
 	}
@@ -93,7 +94,7 @@ func Store(ctx context.Context, c *cluster.Cluster, group string, offsets cluste
 func Commit(ctx context.Context, c *cluster.Cluster, who Identity, entries Entries) (unanswered bool, err error) {
 	request := kmsg.NewPtrOffsetCommitRequest()
 	request.Group, request.Generation, request.MemberID, request.InstanceID = who.Group, who.Generation, who.MemberID, who.InstanceID
-	for name, indexes := range cluster.ByTopic(cluster.Sorted(entries)) {
+	for name, indexes := range logpos.ByTopic(logpos.Sorted(entries)) {
 		topic := kmsg.OffsetCommitRequestTopic{Topic: name}
 		for _, index := range indexes {
 			entry := entries[cluster.Partition{Topic: name, Index: index}]
@@ -132,9 +133,6 @@ func liveGroupError(group string) error {
 		"stop them first; or, to read, use bare topic names to join them, or -OCS never to only look")
 }
 
-// ErrRebalanced means that the group has given this member's partitions away.
-var ErrRebalanced = fault.Sentinel(fault.InDoubt, "the group has rebalanced")
-
 // CommitError explains the error of a commit that who made.
 func CommitError(who Identity, err error) error {
 	switch {
@@ -143,7 +141,7 @@ func CommitError(who Identity, err error) error {
 	case who.MemberID == "":
 		return liveGroupError(who.Group)
 	}
-	return fault.Hint(fmt.Errorf("%w: %w", ErrRebalanced, err),
+	return fault.Hint(fmt.Errorf("%w: %w", fault.ErrRebalanced, err),
 		"these messages will be read again; if the work takes longer than max.poll.interval.ms, raise that")
 }
 

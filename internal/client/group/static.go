@@ -12,6 +12,7 @@ import (
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/wire"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/logpos"
 )
 
 // A static member (KIP-345) that comes back to a stable group takes over its
@@ -62,7 +63,7 @@ func (c *classic) settled(ctx context.Context) (assignor string, assignments [][
 // outdated reports whether no assignor would give a member that reads topics the
 // partitions in own, and all members those in assignments, for topics with these counts of partitions.
 func outdated(sticky bool, topics []string, own []cluster.Partition, assignments [][]cluster.Partition, counts map[string]int) bool {
-	ours := cluster.ByTopic(own)
+	ours := logpos.ByTopic(own)
 	for topic := range ours {
 		if !slices.Contains(topics, topic) {
 			return true
@@ -70,7 +71,7 @@ func outdated(sticky bool, topics []string, own []cluster.Partition, assignments
 	}
 	assigned := map[string]int{}
 	for _, partitions := range assignments {
-		for topic, indexes := range cluster.ByTopic(partitions) {
+		for topic, indexes := range logpos.ByTopic(partitions) {
 			assigned[topic] += len(indexes)
 			// The eager assignors give every reader of a topic one partition before any gets two.
 			unfair := len(indexes) > 1 && len(ours[topic]) == 0

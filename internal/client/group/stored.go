@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/logpos"
 )
 
 // Stored returns where a group will read on. An offset that counts in a deleted
@@ -13,10 +14,10 @@ func Stored(ctx context.Context, c *cluster.Cluster, group string, partitions []
 	if err != nil {
 		return nil, err
 	}
-	ids, err := c.TopicIDs(ctx, cluster.Sorted(offsets))
+	ids, err := c.TopicIDs(ctx, logpos.Sorted(offsets))
 	for p := range offsets {
 		if noted[p].Differs(ids[p.Topic]) {
-			offsets[p] = cluster.Position{Epoch: cluster.NoEpoch}
+			offsets[p] = cluster.Position{Epoch: logpos.NoEpoch}
 		}
 	}
 	return offsets, err

@@ -16,9 +16,6 @@ import (
 	"kafka-adapter/internal/fault"
 )
 
-// ErrFenced means that another producer has taken over the transactional id.
-var ErrFenced = fault.Sentinel(fault.NeedsPerson, "another producer has taken over the transactional id")
-
 // identity is the producer's id and epoch, and whether brokers still accept them.
 type identity struct {
 	id    int64 // -1 before the first Init
@@ -126,7 +123,7 @@ func (p *Producer) renew(ctx context.Context, current identity) error {
 		return p.timedOutOrFenced(*current.timedOut)
 	}
 	if isFenced(err) {
-		return fault.Hint(fmt.Errorf("%w %s", ErrFenced, p.config.TransactionalID), "give each process its own -TID")
+		return fault.Hint(fmt.Errorf("%w %s", fault.ErrFenced, p.config.TransactionalID), "give each process its own -TID")
 	}
 	if wire.Is(err, kafka.InvalidTransactionTimeout) {
 		if p.lowerTimeout() {
@@ -183,11 +180,11 @@ var (
 )
 
 // timedOutOrFenced names both causes of an old transaction's end. It is an
-// ErrFenced, as in Java: to go on with this id could fence a successor.
+// fault.ErrFenced, as in Java: to go on with this id could fence a successor.
 func (p *Producer) timedOutOrFenced(timedOut TimeoutError) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	timedOut.Err = p.blameQuota(fmt.Errorf("either the broker ended it, or %w %s", ErrFenced, p.config.TransactionalID))
+	timedOut.Err = p.blameQuota(fmt.Errorf("either the broker ended it, or %w %s", fault.ErrFenced, p.config.TransactionalID))
 	return fault.Hint(&timedOut, "raise transaction.timeout.ms with -AP, or commit less at once; and give each process its own -TID")
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"kafka-adapter/internal/client/batch"
 	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/wait"
 )
 
 // Config says how to produce.
@@ -62,8 +63,8 @@ type Producer struct {
 	life     context.Context
 	stop     context.CancelFunc
 	running  sync.WaitGroup
-	manage   cluster.Signal // wakes the manager
-	settled  cluster.Signal // wakes the caller
+	manage   wait.Signal // wakes the manager
+	settled  wait.Signal // wakes the caller
 	clock    *time.Timer
 	watchdog *time.Timer
 
@@ -97,7 +98,7 @@ type Producer struct {
 func New(c *cluster.Cluster, config Config) *Producer {
 	p := &Producer{
 		cluster: c, config: config,
-		manage: cluster.NewSignal(), settled: cluster.NewSignal(),
+		manage: wait.NewSignal(), settled: wait.NewSignal(),
 		topics: map[string]*topic{}, senders: map[int32]*sender{}, fitted: map[string]bool{},
 		strays:   strays{partitions: map[*partition]bool{}, groups: map[string]bool{}},
 		identity: identity{id: -1, epoch: -1},

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/wire"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/wait"
 )
 
 // requestSize is where a request stops taking batches of further partitions.
@@ -19,7 +19,7 @@ const requestSize = 4<<20 - 4096
 type sender struct {
 	*Producer
 	broker        int32
-	wake          cluster.Signal
+	wake          wait.Signal
 	awaitingWrite chan *produceRequest // on their way to the connection
 	awaitingReply chan *produceRequest // on their way to a reply
 	lastUse       time.Time
@@ -33,7 +33,7 @@ type sender struct {
 }
 
 func (p *Producer) startSender(broker int32) *sender {
-	s := &sender{Producer: p, broker: broker, wake: cluster.NewSignal()}
+	s := &sender{Producer: p, broker: broker, wake: wait.NewSignal()}
 	s.awaitingWrite, s.awaitingReply = make(chan *produceRequest, p.config.MaxInFlight), make(chan *produceRequest, p.config.MaxInFlight)
 	p.running.Go(s.planRequests)
 	p.running.Go(s.writeRequests)

@@ -10,6 +10,7 @@ import (
 
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/logpos"
 )
 
 // strays says where batches and offsets went that were never answered, and so may yet arrive.
@@ -42,7 +43,7 @@ func (p *Producer) shutOutStrays(ctx context.Context) error {
 	}
 	// One refused partition fails its whole request, so each topic gets its own.
 	deniedTopics, deniedGroups := map[string]bool{}, map[string]bool{}
-	for _, topic := range cluster.TopicNames(ids) {
+	for _, topic := range logpos.TopicNames(ids) {
 		err := p.addExisting(ctx, who, slices.DeleteFunc(slices.Clone(ids), func(id cluster.Partition) bool { return id.Topic != topic }))
 		if err != nil && !isDenied(err) {
 			return err

@@ -7,8 +7,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/wire"
+	"kafka-adapter/internal/wait"
 )
 
 // throttle honours the pause that came with a reply (KIP-219).
@@ -42,7 +42,7 @@ func (p *Producer) awaitUnmuted(ctx context.Context) error {
 		pause = max(pause, time.Until(s.mutedUntil))
 	}
 	p.mu.Unlock()
-	if pause > 0 && !cluster.Sleep(ctx, pause) {
+	if pause > 0 && !wait.Sleep(ctx, pause) {
 		return p.blameQuota(ctx.Err())
 	}
 	return nil

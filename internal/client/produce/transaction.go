@@ -16,6 +16,7 @@ import (
 	"kafka-adapter/internal/client/group"
 	"kafka-adapter/internal/client/wire"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/logpos"
 )
 
 // A transaction (KIP-98) runs AddPartitionsToTxn, Produce, AddOffsetsToTxn,
@@ -38,7 +39,7 @@ import (
 // lost its partitions whatever its transactional id.
 //
 // Two risks remain. If no attempt of EndTxn is answered, the outcome is unknown
-// (ErrInDoubt), and only the stored offsets can tell. And a coordinator that
+// (fault.ErrInDoubt), and only the stored offsets can tell. And a coordinator that
 // aborts a transaction for its timeout answers as if there were a successor;
 // checkSuccessor tells them apart, and where it cannot, we stop as if fenced.
 
@@ -68,9 +69,6 @@ func (p *Producer) blameTimeout(err error) error {
 
 // TimedOut returns the timeout that ended the current transaction, or nil. Ask before Abort.
 func (p *Producer) TimedOut() *TimeoutError { return p.currentIdentity().timedOut }
-
-// ErrInDoubt means that a transaction may have been committed or not.
-var ErrInDoubt = fault.Sentinel(fault.InDoubt, "it is unknown whether the transaction committed")
 
 // transact runs a request that changes the transaction, and reports whether
 // some attempt went unanswered. Such an attempt may still arrive, during the
@@ -157,7 +155,7 @@ func (p *Producer) renewIfExpired(ctx context.Context, request func(identity) er
 // one went with its topic and that has a successor, this ends the round, and so the retries.
 func (p *Producer) recheckUnknown(ctx context.Context, failed []cluster.Partition, err error) error {
 	if wire.Is(err, kafka.UnknownTopicOrPartition) {
-		p.recheck(ctx, cluster.TopicNames(failed)...)
+		p.recheck(ctx, logpos.TopicNames(failed)...)
 	}
 	return err
 }
@@ -165,7 +163,7 @@ func (p *Producer) recheckUnknown(ctx context.Context, failed []cluster.Partitio
 // addPartitions adds all the partitions to the transaction, or none. Each answer's error passes through check.
 func (p *Producer) addPartitions(ctx context.Context, who identity, ids []cluster.Partition, check func(context.Context, []cluster.Partition, error) error) error {
 	request := &addpartitionstotxn.Request{TransactionalID: p.config.TransactionalID, ProducerID: who.id, ProducerEpoch: who.epoch}
-	for name, indexes := range cluster.ByTopic(ids) {
+	for name, indexes := range logpos.ByTopic(ids) {
 		request.Topics = append(request.Topics, addpartitionstotxn.RequestTopic{Name: name, Partitions: indexes})
 	}
 	_, err := p.transact(ctx, p.coordinator(), func(ctx context.Context, conn *wire.Conn) error {
@@ -238,7 +236,7 @@ func (p *Producer) offsetsRequest(member group.Identity, entries group.Entries) 
 	request := kmsg.NewPtrTxnOffsetCommitRequest()
 	request.TransactionalID, request.ProducerID, request.ProducerEpoch = p.config.TransactionalID, who.id, who.epoch
 	request.Group, request.Generation, request.MemberID, request.InstanceID = member.Group, member.Generation, member.MemberID, member.InstanceID
-	for name, indexes := range cluster.ByTopic(cluster.Sorted(entries)) {
+	for name, indexes := range logpos.ByTopic(logpos.Sorted(entries)) {
 		topic := kmsg.TxnOffsetCommitRequestTopic{Topic: name}
 		for _, index := range indexes {
 			entry := entries[cluster.Partition{Topic: name, Index: index}]
@@ -252,20 +250,20 @@ func (p *Producer) offsetsRequest(member group.Identity, entries group.Entries) 
 }
 
 // Commit ends the transaction after a successful Flush. Unless its error is
-// ErrInDoubt, nothing was committed. Abort should follow any error.
+// fault.ErrInDoubt, nothing was committed. Abort should follow any error.
 func (p *Producer) Commit(ctx context.Context) error {
 	p.coordinating.Lock()
 	defer p.coordinating.Unlock()
 	unanswered, err := p.end(ctx, true)
 	if err != nil && (unanswered || wire.Is(err, kafka.ConcurrentTransactions)) {
-		return fmt.Errorf("%w: %w", ErrInDoubt, err)
+		return fmt.Errorf("%w: %w", fault.ErrInDoubt, err)
 	}
 	return err
 }
 
 // Abort ends a transaction that will not be committed, so that readers need
 // not wait for its timeout, and readies the producer for the next. It returns
-// ErrFenced if there will be none. After any other error the next Init tries again.
+// fault.ErrFenced if there will be none. After any other error the next Init tries again.
 func (p *Producer) Abort(ctx context.Context) error {
 	p.coordinating.Lock()
 	defer p.coordinating.Unlock()

@@ -74,7 +74,7 @@ func TestStoredFramesAreSentWhole(t *testing.T) {
 func TestAStoredErrorTopicMessageIsReplayed(t *testing.T) {
 	u := newUser(t)
 	orders, failed := u.Topic(t, 3), u.Topic(t, 1)
-	golden := string(read(t, root, "internal/work/errtopic/testdata/version1.jsonl"))
+	golden := string(read(t, root, "internal/card/kafka/errtopic/testdata/version1.jsonl"))
 	u.write("failed.jsonl", []byte(strings.ReplaceAll(golden, `"orders"`, `"`+orders+`"`)))
 	u.run("put", "--format", "json", "--file", "failed.jsonl", u.commands("-TP %s", failed))
 
@@ -93,7 +93,7 @@ func TestAProducerFollowsAStoredCatchUpRecord(t *testing.T) {
 	for _, topic := range []string{first, second, control} {
 		u.CreateTopic(t, topic, 1)
 	}
-	golden := string(read(t, root, "internal/work/catchup/testdata/version1.json"))
+	golden := string(read(t, root, "internal/card/kafka/catchup/testdata/version1.json"))
 	u.Produce(t, &kgo.Record{Topic: control, Key: []byte(name), Value: []byte(strings.ReplaceAll(golden, "metrics", name))})
 
 	u.write("fresh", []byte("fresh"))

@@ -69,15 +69,18 @@ type Memory struct {
 	records []Record
 }
 
-// Name implements work.Output.
-func (m *Memory) Name() string { return m.Label }
+// Output implements work.Route.
+func (m *Memory) Output() work.Output { return m }
 
-// Open implements work.Output.
-func (m *Memory) Open(ctx context.Context) (work.ByteSink, error) {
+// Key implements work.Output.
+func (m *Memory) Key() string { return m.Label }
+
+// Begin implements work.Output.
+func (m *Memory) Begin(ctx context.Context, b *work.Batch) (work.Tx, error) {
 	if err := m.Hook.run(ctx, Open); err != nil {
 		return nil, err
 	}
-	return &memorySink{Memory: m, ctx: ctx, offsets: work.Offsets{}}, nil
+	return &memorySink{Memory: m, batch: b, ctx: ctx, offsets: work.Offsets{}}, nil
 }
 
 // Records returns what has been published, in order.
@@ -89,21 +92,27 @@ func (m *Memory) Records() []Record {
 
 type memorySink struct {
 	*Memory
+	batch   *work.Batch
 	ctx     context.Context // the commit's
 	offsets work.Offsets
 	pending []Record
 	first   int // where pending lies in records, once it is published
 }
 
-func (s *memorySink) Hidden() bool { return !s.Late }
+func (s *memorySink) Stage() work.Stage {
+	if s.Late {
+		return work.Visible
+	}
+	return work.Hidden
+}
 
-func (s *memorySink) Write(origin work.Partition, data []byte) error {
-	s.pending = append(s.pending, Record{Origin: origin, Data: string(data), Offsets: s.offsets})
+func (s *memorySink) Write(_ context.Context, r *work.Record) error {
+	s.pending = append(s.pending, Record{Origin: r.Origin, Data: string(r.Data), Offsets: s.offsets})
 	return s.Hook.run(s.ctx, Write)
 }
 
-func (s *memorySink) Prepare(ctx context.Context, progress []*work.Progress) error {
-	for _, p := range progress {
+func (s *memorySink) Prepare(ctx context.Context) error {
+	for _, p := range s.batch.Progress {
 		maps.Copy(s.offsets, p.Offsets)
 	}
 	return s.Hook.run(ctx, Prepare)
@@ -125,13 +134,14 @@ func (s *memorySink) Abort(ctx context.Context, cause error) error {
 	return cause
 }
 
-func (s *memorySink) Settle(stored bool) {
+func (s *memorySink) Settle(stored bool, outcome error) error {
 	_ = s.Hook.run(s.ctx, Settle) // it cannot fail
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i := range s.pending {
 		s.records[s.first+i].Stored = stored
 	}
+	return outcome
 }
 
 // Group is a work.Committer that keeps offsets in memory. The zero Group is ready for use.
@@ -142,7 +152,7 @@ type Group struct {
 	stored work.Offsets
 }
 
-// Done returns progress for a unit to commit, like work.Claim.Done.
+// Done returns progress for a unit to commit, like feed.Claim.Done.
 func (g *Group) Done(offsets work.Offsets) work.Input { return &input{g, offsets} }
 
 // Stored returns the offsets that have been committed.

@@ -99,7 +99,7 @@ func (t *trial) visibleFirst() {
 
 func (t *trial) earlyFailure() {
 	u, other := t.unit("a"), &Memory{}
-	t.must(u.Write(other, nil))
+	t.must(u.Write(other, work.Partition{}, nil))
 	for _, step := range []Step{Check, Open, Begin, Write, Prepare, Publish} {
 		if step == Publish && t.Keeps {
 			continue // by then it is prepared
@@ -125,7 +125,7 @@ func (t *trial) lateFailure() {
 		cancel()
 		return errInjected
 	}
-	t.must(u.Write(other, nil))
+	t.must(u.Write(other, work.Partition{}, nil))
 	t.fails(ctx, u)
 	if t.Keeps {
 		t.shows("a")

@@ -7,7 +7,8 @@ import (
 	"sync"
 
 	"kafka-adapter/header"
-	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/logpos"
+	"kafka-adapter/internal/wait"
 	"kafka-adapter/internal/work"
 	"kafka-adapter/internal/work/sinktest"
 )
@@ -33,7 +34,7 @@ func (l *Log) Append(p work.Partition, key, value []byte) {
 // Memory is a work.Source on a Log.
 type Memory struct {
 	log   *Log
-	wake  cluster.Signal
+	wake  wait.Signal
 	moves chan work.Partition
 
 	mu     sync.Mutex
@@ -43,7 +44,7 @@ type Memory struct {
 
 // Open returns a source that has every partition, from the stored offsets on.
 func (l *Log) Open() *Memory {
-	m := &Memory{log: l, wake: cluster.NewSignal(), moves: make(chan work.Partition), next: work.Offsets{}, paused: map[work.Partition]bool{}}
+	m := &Memory{log: l, wake: wait.NewSignal(), moves: make(chan work.Partition), next: work.Offsets{}, paused: map[work.Partition]bool{}}
 	for p := range l.Messages {
 		m.next[p] = l.Group.Stored()[p]
 	}
@@ -70,7 +71,7 @@ func (m *Memory) Read(ctx context.Context, to work.Receiver) error {
 	var moving sync.WaitGroup
 	defer moving.Wait()
 	for {
-		for _, p := range cluster.Sorted(m.log.Messages) {
+		for _, p := range logpos.Sorted(m.log.Messages) {
 			if c := m.take(p); c != nil {
 				to.Deliver(ctx, p, c)
 				m.wake.Raise()

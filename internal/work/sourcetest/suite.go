@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"kafka-adapter/header"
-	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/logpos"
 	"kafka-adapter/internal/work"
 )
 
@@ -22,7 +22,7 @@ func Run(t *testing.T, open func() work.Source) {
 	if len(starts) != 1 {
 		t.Fatalf("it starts with %v", starts)
 	}
-	p := cluster.Sorted(starts)[0]
+	p := logpos.Sorted(starts)[0]
 
 	all := read(t, source, Messages, 0)
 	if !slices.IsSortedFunc(all, func(a, b work.Position) int { return int(a.Offset - b.Offset) }) || all[0].Offset <= starts[p].Offset {

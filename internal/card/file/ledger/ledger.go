@@ -1,0 +1,291 @@
+// Package ledger has the file outputs that hold each message once: appended
+// files and rolled files. Start with Output.Begin, and then Output.Resume.
+//
+// A disk and Kafka cannot commit as one. Rows could wait out of sight until their
+// offsets are stored, but a successor on another machine would then lose them. So the
+// rows go first, and a hidden note beside them says which bytes belong to which offsets.
+// Before a partition is read, its new owner compares the note with the stored
+// offsets, and cuts out the rows of the messages that it is about to read again.
+//
+// Any number of processes may write one output. A commit holds a file lock from
+// before its first byte until the fate of its offsets is known, so a doubt that
+// is found in the note is that of a commit that has failed or died. The note also names
+// each partition's owner, which stops a member that was frozen while its partitions moved.
+//
+// The risk that is left: a process that is frozen in a commit holds up the others, and
+// rows stay, to be written again, wherever it cannot be shown that they are ours and uncommitted.
+package ledger
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/safefile"
+	"kafka-adapter/internal/work"
+)
+
+const (
+	lockPoll = 2 * time.Millisecond
+	// lockPatience is how long a wait for the lock goes without a warning.
+	lockPatience = 10 * time.Second
+	// closeTime bounds the wait for the lock in Close.
+	closeTime = 10 * time.Second
+)
+
+// Options say how an Output is written.
+type Options struct {
+	// Roll, unless it is zero, makes the path stand for a series of files.
+	Roll Limits
+	// Preamble, if set, returns what goes first into each file, once there is a record for it.
+	Preamble func() []byte
+	// Epilogue ends each rolled file.
+	Epilogue []byte
+	Warn     func(text string)
+}
+
+// Output is a work.Resumer for an appended file, or for a series of rolled files.
+type Output struct {
+	name    string // as the user gave it
+	path    string // with links followed, so that all its writers meet at one lock
+	options Options
+	id      string // tells this writer from the others
+	began   time.Time
+
+	turn chan struct{} // holds a token while this process has the lock
+	lock *flock.Flock
+	// These are guarded by the lock.
+	note   *note
+	reader string
+	used   bool   // so that Close has something to do
+	buffer []byte // kept from one commit to the next
+
+	mu       sync.Mutex
+	stored   work.Offsets // since the latest Resume
+	clock    *time.Timer  // closes a rolled file
+	closed   bool
+	reported string // the latest failure to publish
+	ticks    sync.WaitGroup
+}
+
+// New returns the output for a path, and touches no file. Close it.
+func New(path string, options Options) *Output {
+	o := &Output{name: path, path: path, options: options, id: rand.Text()[:12], began: time.Now(), turn: make(chan struct{}, 1), stored: work.Offsets{}}
+	if absolute, err := filepath.Abs(path); err == nil {
+		o.path = absolute
+	}
+	if target, err := filepath.EvalSymlinks(o.path); err == nil && !o.rolls() {
+		o.path = target
+	} else if folder, err := filepath.EvalSymlinks(filepath.Dir(o.path)); err == nil {
+		o.path = filepath.Join(folder, filepath.Base(o.path))
+	}
+	if o.options.Preamble == nil {
+		o.options.Preamble = func() []byte { return nil }
+	}
+	o.lock = safefile.NewLock(o.beside("lock"), 0o666)
+	return o
+}
+
+// Name returns the path as the user gave it.
+func (o *Output) Name() string { return o.name }
+
+// Key implements work.Output.
+func (o *Output) Key() string { return o.path }
+
+// Output implements work.Route.
+func (o *Output) Output() work.Output { return o }
+
+func (o *Output) rolls() bool { return o.options.Roll != Limits{} }
+
+// beside returns the path of one of the output's hidden files.
+func (o *Output) beside(suffix string) string {
+	if o.rolls() {
+		suffix = "roll." + suffix // the same path may be appended to as well
+	}
+	return filepath.Join(filepath.Dir(o.path), "."+filepath.Base(o.path)+"."+suffix)
+}
+
+// Usable returns why no note can be kept for the output, or nil. It creates the folder of rolled files.
+func (o *Output) Usable() error {
+	if o.rolls() {
+		if err := os.MkdirAll(filepath.Dir(o.path), 0o777); err != nil {
+			return o.failure(err)
+		}
+	}
+	probe, err := os.CreateTemp(filepath.Dir(o.path), filepath.Base(o.beside("*")))
+	if err != nil {
+		return o.failure(err)
+	}
+	return o.failure(errors.Join(probe.Close(), os.Remove(probe.Name())))
+}
+
+// NoNote is the warning for an appended file that is not Usable.
+func NoNote(path string) string {
+	return "no hidden note can be written beside " + path + ", so after a crash it may hold messages twice, or part of one; allow new files in its folder"
+}
+
+// Same reports whether both write one file. A commit of both would wait for its own lock.
+func (o *Output) Same(other *Output) bool { return o.lock.Path() == other.lock.Path() }
+
+// Inspect removes any part of a record that a crash has left in an appended
+// file. Unless the file is empty, it calls look while nobody writes.
+func (o *Output) Inspect(ctx context.Context, look func(size int64) error) error {
+	if size, err := sizeOf(o.path); size == 0 {
+		return o.failure(err)
+	}
+	if err := o.acquire(ctx); err != nil {
+		return err
+	}
+	defer o.release()
+	o.used = true
+	if size := o.note.Files[0].Size; size > 0 {
+		return look(size)
+	}
+	return nil
+}
+
+// Stored implements work.Resumer.
+func (o *Output) Stored(offsets work.Offsets) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	maps.Copy(o.stored, offsets)
+}
+
+// acquire takes the lock, reads the note, and finishes or undoes what a crash has interrupted.
+func (o *Output) acquire(ctx context.Context) (err error) {
+	select {
+	case o.turn <- struct{}{}:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if o.rolls() {
+		err = os.MkdirAll(filepath.Dir(o.path), 0o777)
+	}
+	if err == nil {
+		err = o.lockFile(ctx)
+	}
+	if err == nil {
+		err = o.load()
+	}
+	if err != nil {
+		o.note = nil
+		o.release()
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
+	return o.failure(err)
+}
+
+func (o *Output) lockFile(ctx context.Context) error {
+	slow := time.AfterFunc(lockPatience, func() { o.warn("waiting for another process, which holds %s", o.lock.Path()) })
+	defer slow.Stop()
+	for {
+		if _, err := o.lock.TryLockContext(ctx, lockPoll); err != nil {
+			return err
+		}
+		// The writer before may have removed the lock file, and a lock on that keeps nobody out.
+		held, err := o.lock.Stat()
+		if err != nil {
+			return err
+		}
+		if named, err := os.Stat(o.lock.Path()); err == nil && os.SameFile(held, named) {
+			return nil
+		}
+		if err := o.lock.Unlock(); err != nil {
+			return err
+		}
+	}
+}
+
+func (o *Output) release() {
+	if o.note != nil && o.rolls() && o.used {
+		o.setClock()
+	}
+	o.note = nil
+	_ = o.lock.Unlock() // it closes the file, which lets go in any case
+	<-o.turn
+}
+
+func (o *Output) load() (err error) {
+	if o.note, err = readNote(o.beside("note")); err != nil {
+		return err
+	}
+	if o.note == nil {
+		if o.note = (&note{Version: noteVersion}); o.rolls() {
+			err = o.startSeries()
+		}
+	}
+	repair := o.repairAppended
+	if o.rolls() {
+		repair = o.repairRolled
+	}
+	for _, step := range []func() error{o.resumeRewrite, repair, o.cutVoid} {
+		if err == nil {
+			err = step()
+		}
+	}
+	if err == nil {
+		err = o.dropSettledDoubts()
+	}
+	return err
+}
+
+func (o *Output) save() error {
+	draft, err := o.note.draft(o.beside("note"))
+	if err != nil {
+		return err
+	}
+	return draft.Publish()
+}
+
+// Close publishes the open rolled file, and gives up the partitions. No commit may be in progress.
+func (o *Output) Close() error {
+	o.stopClock()
+	if !o.used {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), closeTime)
+	defer cancel()
+	if err := o.acquire(ctx); errors.Is(err, context.DeadlineExceeded) {
+		return o.failure(fmt.Errorf("another process holds %s", o.lock.Path()))
+	} else if err != nil {
+		return err
+	}
+	defer o.release()
+	o.disown()
+	if !o.rolls() && len(o.note.Owners)+len(o.note.Doubts) == 0 {
+		// The last writer of an appended file leaves nothing beside it. What cannot be removed does no harm.
+		for _, suffix := range []string{"note.new", "note", "lock"} {
+			_ = os.Remove(o.beside(suffix))
+		}
+		return nil
+	}
+	o.abandonDoubts()
+	o.seal()
+	err := o.save()
+	if err == nil {
+		err = o.publishSealed()
+	}
+	return o.failure(err)
+}
+
+func (o *Output) warn(format string, args ...any) {
+	o.options.Warn(o.name + ": " + fmt.Sprintf(format, args...))
+}
+
+func (o *Output) failure(err error) error {
+	if fault.Classify(err) == fault.NeedsPerson { // it has a hint of its own
+		return fault.New(fault.TargetDown, "cannot write %s: %w", o.name, err)
+	}
+	return safefile.Failure(o.name, err)
+}

@@ -1,0 +1,157 @@
+package folder
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/client/produce"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/work"
+)
+
+// Done implements work.Source.
+func (s *Source) Done(offsets work.Offsets) work.Input { return &done{source: s, offsets: offsets} }
+
+// Through returns the input that commits the files before an offset.
+func (s *Source) Through(offset int64) work.Input {
+	return s.Done(work.Offsets{s.partition: {Offset: offset}})
+}
+
+type done struct {
+	source  *Source
+	offsets work.Offsets
+}
+
+func (d *done) Progress() (work.Committer, work.Offsets) { return committer{d.source}, d.offsets }
+func (*done) Settle(bool)                                {}
+
+// committer stores progress by moving files.
+type committer struct{ *Source }
+
+// files returns those that the commit finishes.
+func (c committer) files(p *work.Progress) []*file {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.queue[:p.Offsets[c.partition].Offset-c.committed])
+}
+
+// Check makes the claims durable, or a power cut could bring a file back whose messages had committed.
+func (c committer) Check(p *work.Progress) error {
+	renamed := c.unsynced
+	for _, file := range c.files(p) {
+		if file.skipped {
+			continue
+		}
+		if !file.sent { // or an earlier attempt failed only to move it
+			if err := c.claim(file); errors.Is(err, errChanged) {
+				return fault.Mark(fault.InDoubt, fault.New(fault.SourceDown, "%s: %w", c.home(file), err))
+			} else if err != nil {
+				return err
+			}
+		}
+		if file.claimed && file.rejection == nil {
+			renamed.add(c.home(file))
+			if file.marker != "" {
+				renamed.add(c.markerPath(file))
+			}
+			for path := c.claimPath(file); path != c.claims; path = filepath.Dir(path) {
+				renamed.add(path)
+			}
+		}
+	}
+	return c.failure(renamed.run())
+}
+
+func (committer) Begin(context.Context, *work.Progress) error { return nil }
+
+// sending returns the files whose outputs the commit holds.
+func (c committer) sending(p *work.Progress) []*file {
+	return slices.DeleteFunc(c.files(p), func(file *file) bool { return file.skipped || !file.claimed || file.rejection != nil })
+}
+
+// Cluster implements write.Rider.
+func (c committer) Cluster(p *work.Progress) *cluster.Cluster {
+	if !c.register.records() || len(c.sending(p)) == 0 {
+		return nil
+	}
+	return c.register.cluster
+}
+
+// Admit implements write.Rider.
+func (committer) Admit(string) error { return nil }
+
+// Ride implements write.Rider. It records the ids of the files.
+func (c committer) Ride(ctx context.Context, producer *produce.Producer, p *work.Progress) error {
+	sending := c.sending(p)
+	sizes := map[string]int64{}
+	for _, file := range sending {
+		sizes[file.id] = file.info.Size()
+	}
+	if err := c.register.add(ctx, producer, c.registerKey(), entry{Files: sizes}); err != nil {
+		return err
+	}
+	for _, file := range sending {
+		file.recorded = true
+	}
+	return nil
+}
+
+// registerKey has compaction keep only the folder's latest record. That is enough,
+// since a record names every file that is committed and has not been moved.
+func (f *Folder) registerKey() string { return absolute(f.Pattern.String()) }
+
+func (c committer) Commit(_ context.Context, p *work.Progress) (stored bool, err error) {
+	files := c.files(p)
+	for _, file := range files {
+		file.recorded, file.sent = file.rejection == nil, true
+	}
+	defer c.wake.Raise()
+	for _, file := range files {
+		if file.claimed && !file.skipped {
+			to, err := c.finish(file, file.info.Size())
+			if err != nil {
+				return false, err
+			}
+			c.unsynced.add(to, filepath.Join(c.claims, file.id))
+		}
+		c.reportEmpty(file)
+		c.mu.Lock()
+		delete(c.ids, file.id)
+		c.queue[0] = nil
+		c.queue = c.queue[1:]
+		c.committed++
+		c.mu.Unlock()
+	}
+	if c.Cramped() {
+		c.fillReserve()
+	}
+	// The moves must be durable before the next record replaces this one.
+	if err := c.unsynced.run(); err != nil {
+		return false, c.failure(err)
+	}
+	return true, nil
+}
+
+// reportEmpty tells of a committed file that had no record, which may mean that a partner's export has failed.
+func (f *Folder) reportEmpty(file *file) {
+	if !file.empty || file.skipped || file.rejection != nil {
+		return
+	}
+	f.tally.Empty.Add(1)
+	if file.info.Size() == 0 {
+		f.log.Warn(f.home(file) + " is empty")
+	} else {
+		f.log.Warn(f.home(file) + " has no record")
+	}
+}
+
+// Explain gives a transaction that ran out of time the fix that suits a file.
+func Explain(err error) error {
+	if _, timedOut := errors.AsType[*produce.TimeoutError](err); !timedOut {
+		return err
+	}
+	return fault.Hint(err, "a file must fit in one transaction: split it, or raise transaction.timeout.ms with -AP, up to the broker's transaction.max.timeout.ms")
+}

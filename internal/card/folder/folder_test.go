@@ -1,0 +1,159 @@
+package folder
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"kafka-adapter/header"
+	"kafka-adapter/internal/card/folder/writers"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/test/testkit"
+	"kafka-adapter/internal/work"
+	"kafka-adapter/internal/work/sourcetest"
+)
+
+func TestMain(m *testing.M) { testkit.Main(m) }
+
+func must(t testkit.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+}
+
+// locked returns a Folder on dir/inbox/*.csv.
+func locked(t *testing.T, dir string) *Folder {
+	must(t, os.MkdirAll(filepath.Join(dir, "inbox"), 0o700))
+	pattern, err := ParsePattern(filepath.Join(dir, "inbox", "*.csv"))
+	must(t, err)
+	tracker := new(writers.Tracker)
+	t.Cleanup(tracker.Close)
+	f := New(Settings{Pattern: pattern, Done: filepath.Join(dir, "done"), Failed: filepath.Join(dir, "failed")}, new(Tally), tracker, slog.New(slog.DiscardHandler))
+	must(t, f.Lock())
+	t.Cleanup(func() { must(t, f.Unlock()) })
+	return f
+}
+
+func TestAFolderIsASource(t *testing.T) {
+	dir := t.TempDir()
+	f := locked(t, dir)
+	for i := range sourcetest.Messages {
+		must(t, os.WriteFile(filepath.Join(dir, "inbox", fmt.Sprint(i, ".csv")), nil, 0o600))
+	}
+	sourcetest.Run(t, func() work.Source {
+		source, err := f.Source(t.Context(), nil)
+		must(t, err)
+		return source
+	})
+}
+
+// The claim in testdata is one that a killed process left. A note beside the
+// file's place shows that it was killed between the note and the move.
+func TestAClaimOfVersion1IsFinished(t *testing.T) {
+	dir := t.TempDir()
+	must(t, os.CopyFS(filepath.Join(dir, "inbox", hiddenFolder), os.DirFS("testdata/hidden1")))
+	f := locked(t, dir)
+	reason := fault.New(fault.BadInput, "%s: line 2: bad", filepath.Join(dir, "inbox", "orders.csv"))
+	must(t, os.WriteFile(filepath.Join(f.Failed, "orders.csv.error"), []byte(reason.Error()+"\n"), 0o600))
+
+	source, err := f.Source(t.Context(), nil)
+	must(t, err)
+	files, err := source.Present(t.Context())
+	if must(t, err); len(files) != 1 {
+		t.Fatalf("the files are %v", files)
+	}
+	var unit work.Unit
+	must(t, source.Process(&unit, &files[0], func(_ string, content io.Reader) (int64, error) {
+		if text, _ := io.ReadAll(content); string(text) != "id\n1\n" {
+			t.Errorf("it holds %q", text)
+		}
+		return 1, nil
+	}))
+	must(t, source.SetAside(&unit, files, reason, 1))
+	unit.Enlist(source.Through(1))
+	must(t, unit.Commit(t.Context()))
+	if failed, _ := filepath.Glob(filepath.Join(f.Failed, "*")); len(failed) != 2 || filepath.Base(failed[0]) != "orders.csv" {
+		t.Errorf("the failed files are %v", failed)
+	}
+}
+
+func TestMarkersAndProbationsOfVersion1AreFinished(t *testing.T) {
+	dir := t.TempDir()
+	must(t, os.CopyFS(filepath.Join(dir, "inbox", hiddenFolder), os.DirFS("testdata/hidden1-with-notes")))
+	f := locked(t, dir)
+	must(t, os.WriteFile(filepath.Join(f.Done, "grown.csv"), []byte("id\n1\n2\n"), 0o600))
+	must(t, os.WriteFile(filepath.Join(f.Done, "replaced.csv"), []byte("id\n7\n8\n"), 0o600))
+	source, err := f.Source(t.Context(), nil)
+	must(t, err)
+	var unit work.Unit
+	unit.Enlist(source.Through(1))
+	must(t, unit.Commit(t.Context()))
+	for pattern, want := range map[string]string{
+		"done/*": "orders.csv orders.csv.ok replaced.csv", "failed/*": "grown.csv grown.csv.error", "inbox/.*/*/*/*": "waiting.csv",
+	} {
+		paths, _ := filepath.Glob(filepath.Join(dir, pattern))
+		for i := range paths {
+			paths[i] = filepath.Base(paths[i])
+		}
+		if got := strings.Join(paths, " "); got != want {
+			t.Errorf("%s matches %q, not %q", pattern, got, want)
+		}
+	}
+}
+
+func TestAnOwnersNoteOfVersion1IsReadAndWritten(t *testing.T) {
+	golden, err := os.ReadFile("testdata/owner1.json")
+	must(t, err)
+	dir := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(dir, ownerName), golden, 0o600))
+	o, err := readOwner(dir)
+	must(t, err)
+	if written, _ := json.Marshal(o); string(written)+"\n" != string(golden) || o.Version != ownerVersion || o.Register != "shipments.files" {
+		t.Errorf("it reads as %+v, and is written as %s", o, written)
+	}
+	must(t, os.WriteFile(filepath.Join(dir, ownerName), []byte(`{"version":2,"register":[]}`), 0o600))
+	if _, err := readOwner(dir); fault.Classify(err) != fault.NeedsPerson {
+		t.Errorf("a later version gives %v", err)
+	}
+}
+
+func TestARegisterEntryOfVersion1IsReadAndWritten(t *testing.T) {
+	golden, err := os.ReadFile("testdata/register1.json")
+	must(t, err)
+	e, err := parseEntry(&header.Message{Value: golden})
+	must(t, err)
+	if written, _ := json.Marshal(e); string(written)+"\n" != string(golden) || e.Version != registerVersion || e.Files["20260102T030000Z-k3vq7dm2xwaa"] != 5 {
+		t.Errorf("it reads as %+v, and is written as %s", e, written)
+	}
+	if _, err := parseEntry(&header.Message{Value: []byte(`{"version":2,"files":[]}`)}); fault.Classify(err) != fault.NeedsPerson {
+		t.Errorf("a later version gives %v", err)
+	}
+}
+
+func TestAPathThatExistsMatchesOnlyItself(t *testing.T) {
+	dir := t.TempDir()
+	rapid.Check(t, func(t *rapid.T) {
+		part := rapid.StringMatching(`a[ab*?\[\]{},!-]{0,6}`)
+		folder, name, other := part.Draw(t, "folder"), part.Draw(t, "name"), part.Draw(t, "other")
+		path := filepath.Join(dir, folder, name)
+		if os.MkdirAll(filepath.Dir(path), 0o700) != nil || os.WriteFile(path, nil, 0o600) != nil {
+			t.Skip("the system has no such names")
+		}
+		pattern, err := ParsePattern(path)
+		must(t, err)
+		if !pattern.covers(path) || pattern.covers(filepath.Join(dir, folder, other)) != (other == name) {
+			t.Fatalf("%+v", pattern)
+		}
+		if below, err := ParsePattern(filepath.Join(dir, folder, "*")); err != nil || !strings.HasSuffix(below.Dir(), folder) || !below.covers(path) {
+			t.Fatalf("%+v, %v", below, err)
+		}
+	})
+}

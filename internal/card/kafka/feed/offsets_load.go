@@ -1,0 +1,88 @@
+package feed
+
+import (
+	"context"
+
+	"kafka-adapter/internal/client/group"
+	"kafka-adapter/internal/work"
+)
+
+// load returns the stored offsets of partitions, less those that count in a
+// deleted topic, and learns their topics' first counts.
+func (c *Claim) load(ctx context.Context, partitions []work.Partition, counts map[string]int) (work.Offsets, error) {
+	f := c.feed
+	if f.options.Store != nil {
+		return c.loadFromStore(ctx, partitions)
+	}
+	stored := work.Offsets{}
+	if f.settings.Group == "" || len(partitions) == 0 {
+		return stored, nil
+	}
+	entries, err := group.Load(ctx, f.cluster, f.settings.Group, partitions, true)
+	if err != nil {
+		return nil, err
+	}
+	for p, entry := range entries {
+		if c.trusts(p, group.ParseNote(entry.Note, c.clusterID).Topic) {
+			stored[p] = entry.Position
+		}
+	}
+	if all := everyPartition(counts); len(entries) < len(partitions) && len(all) > len(partitions) {
+		if entries, err = group.Load(ctx, f.cluster, f.settings.Group, all, false); err != nil {
+			return nil, err
+		}
+	}
+	for p, entry := range entries {
+		if note := group.ParseNote(entry.Note, c.clusterID); c.trusts(p, note.Topic) && note.FirstCount != group.NoCount {
+			f.noteFirstCounts(map[string]int{p.Topic: note.FirstCount}, true)
+		}
+	}
+	return stored, nil
+}
+
+// loadFromStore needs no notes: one process stores all its starting positions
+// together, so in a topic that is read whole, those past the last were added since.
+func (c *Claim) loadFromStore(ctx context.Context, partitions []work.Partition) (work.Offsets, error) {
+	f := c.feed
+	f.storing.Lock()
+	loaded, ids, err := f.readStore(ctx, partitions)
+	f.storing.Unlock()
+	if err != nil {
+		return nil, err
+	}
+	c.expires = !f.options.StoreLasts // a user's store may be a KafkaStore, or wrap one
+	stored, counts := work.Offsets{}, map[string]int{}
+	for p, position := range loaded {
+		if !c.trusts(p, ids[p]) {
+			continue
+		}
+		stored[p], counts[p.Topic] = position, max(counts[p.Topic], int(p.Index)+1)
+		if !c.expires && ids[p] != c.ids[p.Topic] { // elsewhere the refresh adds the id
+			c.unidentified = append(c.unidentified, p)
+		}
+	}
+	for _, topic := range f.settings.Topics {
+		if topic.Partition >= 0 {
+			delete(counts, topic.Name)
+		}
+	}
+	f.noteFirstCounts(counts, true)
+	return stored, nil
+}
+
+// noteFirstCounts keeps the first count seen for each topic, or with earlier, the lowest.
+func (f *Feed) noteFirstCounts(counts map[string]int, earlier bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for topic, count := range counts {
+		if known, ok := f.firstCounts[topic]; !ok || earlier && count < known {
+			f.firstCounts[topic] = count
+		}
+	}
+}
+
+func (f *Feed) firstCount(topic string) int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.firstCounts[topic]
+}

@@ -1,0 +1,77 @@
+package feed
+
+import (
+	"context"
+	"fmt"
+
+	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/work"
+)
+
+// Store keeps offsets somewhere other than in the feed's own group.
+type Store interface {
+	Load(ctx context.Context, partitions []work.Partition) (StoredOffsets, error)
+	Save(ctx context.Context, offsets StoredOffsets) error
+}
+
+// StoredPosition is a Position as a Store keeps it, with the topic that it counts in.
+type StoredPosition struct {
+	Offset int64
+	Epoch  int32
+	// TopicID is the id as Kafka's tools print it, or "" if it is not known.
+	TopicID string
+}
+
+// StoredOffsets holds a stored position for each of some partitions.
+type StoredOffsets = map[work.Partition]StoredPosition
+
+// TopicIDs says which topic each of some offsets counts in.
+type TopicIDs = map[work.Partition]cluster.TopicID
+
+// JoinTopicIDs puts each offset together with its topic's id.
+func JoinTopicIDs(offsets work.Offsets, ids TopicIDs) StoredOffsets {
+	joined := make(StoredOffsets, len(offsets))
+	for p, position := range offsets {
+		stored := StoredPosition{Offset: position.Offset, Epoch: position.Epoch}
+		if ids[p].Known() {
+			stored.TopicID = ids[p].String()
+		}
+		joined[p] = stored
+	}
+	return joined
+}
+
+// SplitTopicIDs undoes JoinTopicIDs. It fails on an id that is malformed.
+func SplitTopicIDs(joined StoredOffsets) (work.Offsets, TopicIDs, error) {
+	offsets, ids := work.Offsets{}, TopicIDs{}
+	for p, stored := range joined {
+		offsets[p] = work.Position{Offset: stored.Offset, Epoch: stored.Epoch}
+		if stored.TopicID == "" {
+			continue
+		}
+		id, err := cluster.ParseTopicID(stored.TopicID)
+		if err != nil {
+			err = fault.Hint(fmt.Errorf("the position of %s: %w", p, err), "keep TopicID as it was given, or leave it empty")
+			return nil, nil, fault.Mark(fault.NeedsPerson, err)
+		}
+		ids[p] = id
+	}
+	return offsets, ids, nil
+}
+
+func (f *Feed) readStore(ctx context.Context, partitions []work.Partition) (work.Offsets, TopicIDs, error) {
+	stored, err := f.options.Store.Load(ctx, partitions)
+	if err != nil {
+		return nil, nil, err
+	}
+	return SplitTopicIDs(stored)
+}
+
+func (c *Claim) saveToStore(ctx context.Context, offsets work.Offsets) error {
+	ids := make(TopicIDs, len(offsets))
+	for p := range offsets {
+		ids[p] = c.ids[p.Topic]
+	}
+	return c.feed.options.Store.Save(ctx, JoinTopicIDs(offsets, ids))
+}

@@ -1,0 +1,120 @@
+package feed
+
+import (
+	"context"
+	"maps"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/logpos"
+	"kafka-adapter/internal/work"
+)
+
+// SetResumers names the outputs that the feed's messages are written to. Call it before the first Claim.
+func (f *Feed) SetResumers(resumers []work.Resumer) {
+	if f.commits && f.settings.Commit != commands.CommitAuto {
+		f.resumers = resumers
+	}
+}
+
+func (c *Claim) readerName() string {
+	if c.feed.options.Store != nil {
+		return "watch " + c.feed.options.Name
+	}
+	return "group " + c.feed.settings.Group + " on " + c.clusterID
+}
+
+func (c *Claim) takeOver(ctx context.Context, adds bool) error {
+	for _, r := range c.feed.resumers {
+		if err := r.Resume(ctx, work.Takeover{Reader: c.readerName(), Starts: c.Starts, Adds: adds, Load: c.resume}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// resume loads the offsets again. The process may have been frozen since it found its
+// starts, and only now does the Resumer keep other members from committing.
+func (c *Claim) resume(ctx context.Context, partitions []work.Partition) (work.Offsets, error) {
+	f := c.feed
+	all := maps.Clone(c.Starts)
+	for _, p := range partitions {
+		if int(p.Index) < c.counts[p.Topic] {
+			all[p] = work.Position{}
+		}
+	}
+	stored, err := c.load(ctx, logpos.Sorted(all), c.counts)
+	if err != nil {
+		return nil, fault.Default(fault.SourceDown, err)
+	}
+	known := c.lastStored(c.Starts)
+	for p, start := range c.Starts {
+		if now, ok := stored[p]; ok && f.grouped && now.Offset != known[p].Offset && now.Offset != start.Offset {
+			return nil, c.noticeRebalance(fault.ErrRebalanced)
+		}
+		stored[p] = start
+	}
+	resume := work.Offsets{}
+	var existing []work.Partition
+	for _, p := range partitions {
+		position, ok := stored[p]
+		if resume[p] = (work.Position{Offset: work.NoOffset}); ok {
+			resume[p], existing = position, append(existing, p)
+		}
+	}
+	beginnings, err := f.cluster.ListOffsets(ctx, existing, cluster.Earliest, false)
+	for p, beginning := range beginnings {
+		if beginning.Offset > resume[p].Offset {
+			resume[p] = beginning
+		}
+	}
+	return resume, fault.Default(fault.SourceDown, err)
+}
+
+// lastStored returns, for the same partitions as offsets, what the feed last knew to be stored, or else where the claim began.
+func (c *Claim) lastStored(offsets work.Offsets) work.Offsets {
+	c.feed.mu.Lock()
+	defer c.feed.mu.Unlock()
+	last := make(work.Offsets, len(offsets))
+	for p := range offsets {
+		last[p] = c.Starts[p]
+		if kept, ok := c.feed.kept[p]; ok {
+			last[p] = kept.Position
+		}
+	}
+	return last
+}
+
+// describe tells the Resumers what they must note about a commit.
+func (c *Claim) describe(p *work.Progress) {
+	if len(c.feed.resumers) == 0 {
+		return
+	}
+	p.Reader, p.From = c.readerName(), c.lastStored(p.Offsets)
+	c.feed.mu.Lock()
+	defer c.feed.mu.Unlock()
+	if !c.hasDoubt() {
+		clear(c.doubted)
+	}
+	maps.Copy(c.doubted, p.Offsets)
+}
+
+// hasDoubt reports whether some offset in doubted is not known to be stored. The feed's lock is held.
+func (c *Claim) hasDoubt() bool {
+	for p, position := range c.doubted {
+		if c.feed.kept[p].Offset < position.Offset {
+			return true
+		}
+	}
+	return false
+}
+
+// inDoubtWith reports whether p was part of a commit that failed and has not been made good. The next owner's
+// Resumer would take back all that commit's rows, including those of partitions that this claim works on.
+func (c *Claim) inDoubtWith(p work.Partition) bool {
+	c.feed.mu.Lock()
+	defer c.feed.mu.Unlock()
+	_, took := c.doubted[p]
+	return took && c.hasDoubt()
+}

@@ -1,0 +1,53 @@
+package write
+
+import (
+	"context"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/header"
+	"kafka-adapter/internal/card/kafka/errtopic"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/work"
+)
+
+// ErrorTopic is a consumer's -ETP.
+type ErrorTopic struct {
+	target *Target
+	watch  string
+}
+
+// ErrorTopic returns the error topic of a consumer that has one, for the watch or map of the given name.
+func (p *Pool) ErrorTopic(settings *commands.Consumer, watch string) (*ErrorTopic, error) {
+	defaults, err := commands.ParseProducer("-SRV localhost -TP errors", commands.Options{})
+	if err != nil {
+		return nil, err
+	}
+	// Whatever could be read must fit, so that no message blocks its partition here.
+	defaults.Delivery.BufferMemory = 2 * header.MaxMessageSize
+	defaults.Connection, defaults.Topics[0].Name = settings.Connection, settings.ErrorTopic
+	target, err := p.Forwarder(defaults)
+	return &ErrorTopic{target: target, watch: watch}, err
+}
+
+// SetAside queues each of the messages in u, with the reason why they failed.
+func (t *ErrorTopic) SetAside(u *work.Unit, messages []header.Message, cause error, attempts int) error {
+	failure := errtopic.Failure{Watch: t.watch, Code: fault.ExitCode(cause), Reason: cause.Error(), Attempts: attempts}
+	for i := range messages {
+		if err := t.target.Put(u, new(errtopic.Message(&messages[i], failure))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Report commits some messages of the adapter's own at once.
+func (t *ErrorTopic) Report(ctx context.Context, reports []header.Message) error {
+	var unit work.Unit
+	defer unit.Rollback()
+	for i := range reports {
+		if err := t.target.Put(&unit, &reports[i]); err != nil {
+			return err
+		}
+	}
+	return unit.Commit(ctx)
+}

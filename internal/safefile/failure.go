@@ -1,0 +1,23 @@
+package safefile
+
+import (
+	"errors"
+	"io/fs"
+	"syscall"
+
+	"kafka-adapter/internal/fault"
+)
+
+// Failure says that an output file cannot be written. Nil stays nil.
+func Failure(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if named, ok := errors.AsType[*fs.PathError](err); ok {
+		err = named.Err // a draft's name would only puzzle
+	}
+	if errors.Is(err, syscall.EPIPE) { // its reader will not come back
+		err = fault.Mark(fault.NeedsPerson, err)
+	}
+	return fault.Hint(fault.New(fault.TargetDown, "cannot write %s: %w", name, err), "check that it can be written, and the free space")
+}

@@ -1,0 +1,157 @@
+package work
+
+import (
+	"iter"
+	"maps"
+	"slices"
+	"sync"
+)
+
+// MaxUnits is how many units one commit can gather.
+const MaxUnits = 1 << 23
+
+// Batch is one attempt to commit some units, as its outputs see it.
+type Batch struct {
+	// Progress is what the commit is about to store of its inputs.
+	Progress []*Progress
+	// Size is the number of bytes that are pending for all outputs.
+	Size int64
+
+	units   []*Unit
+	inputs  []Input
+	outputs []Output
+
+	refused  map[*Unit]error
+	surveyed bool
+	final    map[Route]bool
+
+	mu sync.Mutex // for Stored
+}
+
+// Load is what one unit holds for one route, or for one topic on it.
+type Load struct {
+	Route Route
+	Topic string
+	// Records counts them all, and Done those that an earlier attempt has published.
+	Records, Done int
+}
+
+func newBatch(units []*Unit) *Batch {
+	b := &Batch{units: units}
+	listed := map[Output]bool{}
+	var last Route
+	for _, u := range units {
+		b.Size += u.Size()
+		for i := range u.queues {
+			q := &u.queues[i]
+			// An output that has had all its records is left alone, unless it is declared.
+			if q.route == last || q.count == q.doneCount && !q.declared {
+				continue
+			}
+			last = q.route
+			if !listed[q.output] {
+				listed[q.output] = true
+				b.outputs = append(b.outputs, q.output)
+			}
+		}
+		for _, in := range u.inputs {
+			b.addInput(in)
+		}
+	}
+	return b
+}
+
+func (b *Batch) addInput(in Input) {
+	if slices.Contains(b.inputs, in) {
+		return
+	}
+	b.inputs = append(b.inputs, in)
+	committer, offsets := in.Progress()
+	i := slices.IndexFunc(b.Progress, func(p *Progress) bool { return p.Committer == committer })
+	switch {
+	case i >= 0:
+		maps.Copy(b.Progress[i].Offsets, offsets)
+	case len(offsets) > 0:
+		b.Progress = append(b.Progress, &Progress{Committer: committer, Offsets: maps.Clone(offsets), Index: len(b.Progress), Writes: b.Size > 0})
+	}
+}
+
+// Units returns how many units there are.
+func (b *Batch) Units() int { return len(b.units) }
+
+// Dispensable returns the field of that name of a unit.
+func (b *Batch) Dispensable(unit int) bool { return b.units[unit].Dispensable }
+
+// Loads lists what the units hold for an output, with the routes that they only declare.
+func (b *Batch) Loads(to Output) iter.Seq[Load] {
+	return func(yield func(Load) bool) {
+		for _, u := range b.units {
+			for i := range u.queues {
+				q := &u.queues[i]
+				if q.output == to && !yield(Load{Route: q.route, Topic: q.topic, Records: q.count, Done: q.doneCount}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Each visits an output's pending records, for a Tx that needs them more than once.
+func (b *Batch) Each(to Output, visit func(*Record) error) error {
+	return b.each(func(q *queue, r *Record) error {
+		if q.output != to {
+			return nil
+		}
+		return visit(r)
+	})
+}
+
+func (b *Batch) each(visit func(*queue, *Record) error) error {
+	var r Record
+	for i, u := range b.units {
+		r.Unit = i
+		if err := u.eachPending(&r, visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Refuse blames a unit for a record that can never be written as it is. Its first reason counts.
+func (b *Batch) Refuse(unit int, reason error) {
+	if b.refused == nil {
+		b.refused = map[*Unit]error{}
+	}
+	if u := b.units[unit]; b.refused[u] == nil {
+		b.refused[u] = reason
+	}
+}
+
+// Surveyed says that the refusing output has looked at every unit, and will take the others.
+func (b *Batch) Surveyed() { b.surveyed = true }
+
+// Stored notes records that are stored whatever becomes of the commit, so that another
+// attempt leaves them out. Any goroutine may call it, until the Tx's Publish or Abort returns.
+func (b *Batch) Stored(records iter.Seq2[int, int]) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for unit, number := range records {
+		b.units[unit].newlySent.add(number) // the unit's own set is being read meanwhile
+	}
+}
+
+// StoredBefore counts the records that were given to Stored in earlier attempts.
+func (b *Batch) StoredBefore() (records int64) {
+	for _, u := range b.units {
+		records += int64(u.sent.count())
+	}
+	return records
+}
+
+// Final notes that all of a route's records are published, although its Tx goes on to fail.
+func (b *Batch) Final(r Route) {
+	if b.final == nil {
+		b.final = map[Route]bool{}
+	}
+	b.final[r] = true
+}
