@@ -10,6 +10,7 @@ import (
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/group"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/logpos"
 )
 
 // Partition names one partition. Its fields are Topic (string) and Index (int32).
@@ -20,7 +21,7 @@ type Partition = cluster.Partition
 // The epoch lets a reader notice that the log was truncated, so keep it too.
 // TopicID (string), which may be empty, lets it notice that the topic was deleted
 // and created again between two runs.
-type Position = feed.StoredPosition
+type Position = logpos.StoredPosition
 
 // Offsets holds a position for each of some partitions.
 type Offsets = map[Partition]Position

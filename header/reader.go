@@ -152,3 +152,6 @@ func (t *topicNames) get(name []byte) string {
 	t.last = known
 	return known
 }
+
+// Line returns the line on which the latest message began, in the formats that have lines.
+func (r *Reader) Line() int { return int(r.lineAt) }

@@ -58,12 +58,17 @@ func (l *Launcher) Replay(ctx context.Context, watch, place string, again bool) 
 	})
 }
 
+// shelved is a card.Feed that sets messages aside in topics.
+type shelved interface {
+	Shelf() (*replay.Shelf, error)
+}
+
 func (l *Launcher) onShelf(watch string, use func(*runner, *replay.Shelf) error) error {
-	r, err := l.kafkaWatch(watch)
+	r, feed, err := findWatch[shelved](l, watch)
 	if err != nil {
 		return err
 	}
-	shelf, err := replay.Open(watch, r.watch.Map.input)
+	shelf, err := feed.Shelf()
 	if err != nil {
 		return err
 	}
@@ -82,9 +87,9 @@ func (l *Launcher) noteSkippedTo(watch, topic string) {
 }
 
 // errorTopics returns a watch's -ETP, and then the other topics that messages were skipped to.
-func errorTopics(w Watch, skippedTo []string) (topics []string) {
-	if w.Map.folder == nil && w.Map.input.ErrorTopic != "" {
-		topics = append(topics, w.Map.input.ErrorTopic)
+func errorTopics(own string, skippedTo []string) (topics []string) {
+	if own != "" {
+		topics = append(topics, own)
 	}
 	for _, topic := range skippedTo {
 		if !slices.Contains(topics, topic) {

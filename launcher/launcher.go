@@ -21,7 +21,7 @@ import (
 	"sync"
 	"time"
 
-	"kafka-adapter/internal/card/folder/writers"
+	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping/program"
 )
@@ -63,8 +63,7 @@ type Launcher struct {
 
 	replaying sync.Mutex // so that the second of two requests sees what the first has done
 
-	// tracker serves all folder watches, so that a reload forgets no upload that has stalled.
-	tracker writers.Tracker
+	common card.Store // of the triggers
 
 	mu      sync.Mutex
 	runners []*runner
@@ -154,7 +153,7 @@ func (l *Launcher) end() error {
 	l.changing.Lock()
 	defer l.changing.Unlock()
 	l.running = false
-	defer l.tracker.Close()
+	defer l.common.Close() //nolint:errcheck // it holds nothing that is written
 	return stopAll(l.current())
 }
 

@@ -1,66 +1,27 @@
 package launcher
 
 import (
-	"context"
 	"crypto/sha256"
 	"io"
-	"log/slog"
 	"maps"
 	"os"
-	"reflect"
 	"slices"
 	"strings"
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
-	"kafka-adapter/internal/card/folder"
-	"kafka-adapter/internal/card/kafka/write"
+	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/config/textfile"
-	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping"
 	"kafka-adapter/internal/mapping/program"
-	"kafka-adapter/internal/work"
 )
 
 // Map is what a watch runs, with its input and outputs. Func, Program and
 // LoadMap make one.
 type Map struct {
-	input    *commands.Consumer // the zero settings for a folder
-	folder   *folder.Settings
-	outputs  []commands.Producer // as the user wrote them
-	source   []string            // all that a map file's behaviour depends on
-	computes bool                // it waits for nothing
-	open     func(context.Context, environment) (burster, error)
-	// try, if set, finds the mistakes that would make open fail. What an outage hides is unchecked.
-	try func(context.Context, environment) (unchecked []error, err error)
-}
-
-// environment is what a map runs with.
-type environment struct {
-	pool           *write.Pool
-	targets        []*write.Target // one for each output
-	log            *slog.Logger
-	stdout, stderr io.Writer
-}
-
-func (env environment) options() mapping.OpenOptions {
-	return mapping.OpenOptions{Log: env.log, Stdout: env.stdout, Stderr: env.stderr, Watch: true, Targets: env.targets}
-}
-
-// burster is a map that is open.
-type burster interface {
-	engine.Map
-	Resumers() []work.Resumer
-	Close() error
-}
-
-func newMap(input *commands.Consumer, outputs []*commands.Producer) *Map {
-	m := &Map{input: input}
-	for _, output := range outputs {
-		m.outputs = append(m.outputs, *output)
-	}
-	return m
+	loaded *mapping.Map
+	source []string // all that a map file's behaviour depends on
 }
 
 // LoadMap reads a map file. Overrides are card overrides such as
@@ -70,7 +31,7 @@ func LoadMap(path, overrides string, resources commands.Resources) (*Map, error)
 	if err != nil {
 		return nil, err
 	}
-	m := fromCards(loaded)
+	m := &Map{loaded: loaded}
 	text, err := textfile.Read(path)
 	if err != nil {
 		return nil, fault.Default(fault.Load, err)
@@ -123,30 +84,12 @@ func Program(input *commands.Consumer, output *commands.Producer, options Progra
 	if options.Pipeline < 0 || options.Pipeline > program.MaxPipeline {
 		return nil, fault.New(fault.Usage, "a pipeline holds from 1 to %d requests", program.MaxPipeline)
 	}
-	if output != nil {
-		output = new(*output)
-	}
 	spec := program.Spec{Args: args, Pipeline: options.Pipeline, OutageCodes: slices.Clone(options.OutageCodes)}
 	loaded, err := mapping.Watch(input, output, spec, options.Format)
 	if err != nil {
 		return nil, err
 	}
-	return fromCards(loaded), nil
-}
-
-func fromCards(loaded *mapping.Map) *Map {
-	m := newMap(loaded.Input(), loaded.Outputs())
-	if m.folder = loaded.Folder(); m.folder != nil {
-		m.input = new(commands.Consumer)
-	}
-	m.computes = loaded.Computes()
-	m.open = func(ctx context.Context, env environment) (burster, error) {
-		return loaded.Open(ctx, env.pool, env.options())
-	}
-	m.try = func(ctx context.Context, env environment) ([]error, error) {
-		return loaded.Try(ctx, env.pool, env.options(), trialPatience)
-	}
-	return m
+	return &Map{loaded: loaded}, nil
 }
 
 // withResources adds to texts the resources that they name, directly or not.
@@ -166,13 +109,17 @@ func withResources(texts []string, resources commands.Resources) []string {
 	return texts
 }
 
-func (m *Map) transactional() bool {
-	return slices.ContainsFunc(m.outputs, func(p commands.Producer) bool { return p.Delivery.TransactionalID != "" })
+// trigger returns input 1, or nil if a watch cannot wait on that.
+func (m *Map) trigger() card.Trigger {
+	if m == nil || m.loaded == nil {
+		return nil
+	}
+	trigger, _ := m.loaded.First().Card.(card.Trigger)
+	return trigger
 }
 
 // same reports whether two maps are known to do the same. The settings are
 // compared as well as the text, since they also come from properties files.
 func (m *Map) same(other *Map) bool {
-	return m == other || (m.source != nil && slices.Equal(m.source, other.source) &&
-		reflect.DeepEqual(m.input, other.input) && reflect.DeepEqual(m.outputs, other.outputs))
+	return m == other || m.source != nil && slices.Equal(m.source, other.source) && m.loaded.SameSettings(other.loaded)
 }

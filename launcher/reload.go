@@ -7,10 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"kafka-adapter/adapter"
-	"kafka-adapter/internal/card/folder"
-	"kafka-adapter/internal/card/kafka/write"
+	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/mapping/burst"
 )
 
 // trialPatience is how long a reload waits for a broker that does not answer.
@@ -90,12 +89,14 @@ func (l *Launcher) replace(next, fresh []*runner) {
 // once, so that their waits for a broker do not add up.
 func (l *Launcher) try(watches []Watch) error {
 	current := l.current()
+	var feeds []card.Feed
+	for _, r := range current {
+		feeds = append(feeds, r.feed)
+	}
 	errs := make([]error, len(watches))
 	var trying sync.WaitGroup
 	for i, w := range watches {
-		if w.OffsetFile != "" && !slices.ContainsFunc(current, func(r *runner) bool { return sameFile(r.watch.OffsetFile, w.OffsetFile) }) {
-			errs[i] = tryOffsetFile(w.OffsetFile)
-		}
+		errs[i] = w.newFeed().Try(feeds)
 		if errs[i] == nil && !slices.ContainsFunc(current, func(r *runner) bool { return r.watch.Map.same(w.Map) }) {
 			trying.Go(func() { errs[i] = l.tryMap(w) })
 		}
@@ -109,38 +110,9 @@ func (l *Launcher) try(watches []Watch) error {
 	return nil
 }
 
-func tryOffsetFile(path string) error {
-	file, err := adapter.OpenFileStore(path)
-	if err != nil {
-		return err
-	}
-	return file.Close()
-}
-
 // tryMap reports what would stop w from opening its map. An outage would not: the watch waits for its end.
 func (l *Launcher) tryMap(w Watch) error {
-	env := environment{pool: write.NewPool(nil)}
-	defer env.pool.Close()
-	if w.Map.folder != nil {
-		if err := folder.New(*w.Map.folder, nil, nil, nil).Check(); fault.Classify(err) == fault.NeedsPerson {
-			return err
-		}
-	} else if _, err := env.pool.Cluster(w.Map.input.Connection); err != nil {
-		return err
-	}
-	for _, output := range w.Map.outputs {
-		// Taking over the -TID would fence the watch that is still running.
-		output.Delivery.TransactionalID, output.Delivery.Idempotent = "", false
-		target, err := env.pool.Target(&output)
-		if err != nil {
-			return err
-		}
-		env.targets = append(env.targets, target)
-	}
-	if w.Map.try == nil {
-		return nil
-	}
-	unchecked, err := w.Map.try(l.wanted, env)
+	unchecked, err := burst.Try(l.wanted, w.Map.loaded, &card.Env{Name: w.Name, Watch: true}, trialPatience)
 	if err != nil || l.wanted.Err() != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,28 +9,26 @@ import (
 	"sync"
 	"time"
 
-	"kafka-adapter/internal/card/folder"
-	"kafka-adapter/internal/card/kafka/feed"
-	"kafka-adapter/internal/card/kafka/write"
+	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/mapping"
+	"kafka-adapter/internal/mapping/burst"
 	"kafka-adapter/internal/wait"
-	"kafka-adapter/internal/work"
 )
 
 // cancelGrace is how long a stopping watch waits for a map that has been
 // cancelled. A Go function that ignores its context is left behind.
 const cancelGrace = 2 * time.Second
 
-// runner takes one watch from claim to claim, and through outages.
+// runner takes one watch from turn to turn, and through outages.
 type runner struct {
 	watch   Watch
+	trigger *card.Watch
+	feed    card.Feed
 	options Options
 	log     *slog.Logger
 	tally   *engine.Tally
 	pace    engine.Pace
-	fitters []write.TimeoutFitter // one for each output; like pace, they outlast the parts
 	ended   chan<- struct{}
 
 	// wanted ends when the watch is asked to stop, and alive when its time to do so is up.
@@ -38,19 +37,23 @@ type runner struct {
 	kill          context.CancelCauseFunc
 	done          chan struct{}
 
-	mu       sync.Mutex
-	engine   *engine.Engine  // nil between claims
-	pool     *write.Pool     // of the engine
-	cards    *mapping.Runner // the open map, unless it is a Go function
-	claimed  bool            // there has been a claim
-	outage   error           // why there is no engine
-	missing  error           // a topic or partition that is not there yet
-	err      error           // why it ended
-	over     bool
-	paused   bool
-	logged   logState
-	catching catchUpState
-	files    folderState
+	mu      sync.Mutex
+	engine  *engine.Engine // nil between turns
+	env     *card.Env      // the latest
+	bursts  *burst.Runner  // nil unless the map is open
+	claimed bool           // there has been a turn
+	outage  error          // why there is no engine
+	standby standby
+	err     error // why it ended
+	over    bool
+	paused  bool
+	logged  logState
+}
+
+// standby is a wait for another process to give up the input. It is zero when there is none.
+type standby struct {
+	reason string
+	since  time.Time
 }
 
 func (l *Launcher) newRunner(w Watch) *runner {
@@ -58,8 +61,12 @@ func (l *Launcher) newRunner(w Watch) *runner {
 		watch: w.withDefaults(), options: l.options, log: l.options.Log.With("watch", w.Name),
 		tally: new(engine.Tally), ended: l.ended, done: make(chan struct{}),
 	}
-	r.fitters = make([]write.TimeoutFitter, len(w.Map.outputs))
-	r.files = folderState{tally: new(folder.Tally), tracker: &l.tracker}
+	r.trigger = w.forTrigger()
+	r.trigger.Kept, r.trigger.Common = new(card.Store), &l.common
+	r.feed = w.Map.trigger().Feed(r.trigger)
+	for _, out := range r.trigger.Deck.Outputs {
+		r.pace.Timeout = cmp.Or(out.Traits().CommitTimeout, r.pace.Timeout)
+	}
 	r.alive, r.kill = context.WithCancelCause(l.alive)
 	r.wanted, r.stop = context.WithCancel(r.alive)
 	return r
@@ -70,7 +77,7 @@ func (r *runner) succeed(old *runner) {
 	old.mu.Lock()
 	defer old.mu.Unlock()
 	r.tally, r.paused, r.logged.setAside = old.tally, old.paused, old.logged.setAside
-	r.files.tally = old.files.tally
+	r.trigger.Kept = old.trigger.Kept
 }
 
 func (r *runner) start() {
@@ -114,135 +121,116 @@ func (r *runner) hasEnded() bool {
 	}
 }
 
+// errStopped says that the watch was stopped while it had no work in hand.
+var errStopped = errors.New("stopped")
+
+// run opens the watch and follows its input. If it is fenced, it begins again where its feed allows that.
 func (r *runner) run() error {
 	for {
-		var parts parts
-		err := r.open(&parts)
+		o, err := r.open()
 		if err == nil {
-			r.showTables(parts.runner)
-			err = r.follow(&parts)
-			r.showTables(nil)
+			r.update(func() { r.bursts = o.bursts })
+			err = r.follow(o)
+			r.update(func() { r.bursts = nil })
 		}
-		// A member's transactional id is its own, so it is fenced only when it has stalled
-		// for longer than a transaction lasts, and then it starts afresh. But the id follows
-		// group.instance.id: if a second launcher has that, to start afresh would fence it in turn.
-		// A folder's lock tells who is to go on, so there it is always right to start afresh.
-		again := errors.Is(err, fault.ErrFenced) && (parts.folder != nil || parts.feed.Grouped()) && r.wanted.Err() == nil
-		if again && parts.feed != nil {
-			if replaced := parts.feed.CheckFenced(r.wanted); replaced != nil {
-				err, again = replaced, false
-			}
+		var pause time.Duration
+		outcome := err
+		if errors.Is(err, fault.ErrFenced) && r.wanted.Err() == nil {
+			pause, outcome = r.feed.Fenced(r.wanted, err)
 		}
-		if closeErr := parts.close(); closeErr != nil {
+		if closeErr := o.close(); closeErr != nil {
 			r.log.Warn("could not close cleanly", "reason", engine.Reason(closeErr))
 		}
-		if errors.Is(err, errStopped) {
+		switch {
+		case err == nil, errors.Is(err, errStopped):
 			return nil
-		}
-		if !again {
-			return err
+		case outcome != nil:
+			return outcome
 		}
 		r.logDropped(err)
-		if parts.folder != nil && !wait.Sleep(r.wanted, 2*standbyInterval) { // a launcher that stands by goes first
+		if !wait.Sleep(r.wanted, pause) {
 			return nil
 		}
 	}
 }
 
-// errStopped says that the watch was stopped while it had no work in hand.
-var errStopped = errors.New("stopped")
-
-// follow runs one engine after another.
-func (r *runner) follow(parts *parts) error {
-	process := r.takeClaim
-	if parts.folder != nil {
-		process = r.takeFiles
-	}
+// follow is the one loop of a watch: it runs an engine for one turn after another.
+func (r *runner) follow(o *opened) error {
 	for r.wanted.Err() == nil {
-		switch err := process(parts); {
-		case fault.Classify(err) == fault.InDoubt:
+		err := r.takeTurn(o)
+		if fault.Classify(err) == fault.InDoubt {
 			r.logDropped(err)
-		case err != nil:
+		} else if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// persist calls step until it succeeds, waiting cannot help, or the watch is stopped.
+// persist calls step until it succeeds, waiting cannot help, or the watch is stopped. It stands by while another process has the input.
 func (r *runner) persist(step func() error) error {
+	defer r.update(func() { r.standby = standby{} })
 	for failures := 1; ; failures++ {
 		err := step()
+		pause := engine.OutageBackoff(failures)
 		switch {
 		case err == nil:
 			return nil
 		case r.wanted.Err() != nil:
 			return errStopped
-		case fault.Classify(err) != fault.Wait:
+		case errors.Is(err, card.ErrStandby):
+			failures, pause = 0, standbyInterval
+			r.update(func() { r.outage, r.standby = nil, standby{err.Error(), cmp.Or(r.standby.since, time.Now())} })
+		case fault.Classify(err) != fault.Wait, r.options.UntilIdle > 0 && !r.claimed:
 			return err
-		case r.options.UntilIdle > 0 && !r.claimed:
-			return err
+		default:
+			r.update(func() { r.outage, r.standby = err, standby{} })
 		}
-		r.update(func() { r.outage = err })
-		select {
-		case <-r.wanted.Done():
+		if !wait.Sleep(r.wanted, pause) {
 			return errStopped
-		case <-time.After(engine.OutageBackoff(failures)):
 		}
 	}
 }
 
-// takeClaim waits for a claim, and runs its engine to the end.
-func (r *runner) takeClaim(parts *parts) error {
-	var claim *feed.Claim
+// takeTurn waits for some input, and runs an engine on it to the end.
+func (r *runner) takeTurn(o *opened) error {
+	var turn *card.Turn
 	err := r.persist(func() (err error) {
-		// Connecting settles a transaction left in doubt, so it comes before reading offsets.
-		if err = parts.connect(r.wanted); err == nil {
-			claim, err = parts.feed.Claim(r.wanted)
+		// Connecting settles a transaction left in doubt, so it comes before the feed looks at what is stored.
+		if err := o.bursts.Connect(r.wanted); err != nil {
+			return err
 		}
+		turn, err = r.feed.Next(r.wanted, o.bursts.Resumers())
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	missing := claim.Missing(r.wanted)
-	var source work.Source
-	logAssigned := func() { r.log.Info("assigned", "partitions", describePartitions(source.Starts())) }
-	source = claim.Source(func() {
-		r.tally.AddRebalance()
-		logAssigned()
-	})
-	en := engine.New(r.alive, parts.config, source)
-	if r.claimed {
-		r.tally.AddRebalance()
-	}
-	logAssigned()
-	r.attach(parts, en, func() { r.missing = missing })
-	stopCatchingUp := r.catchUp(parts, claim, en)
-	err = en.Run(r.wanted.Done())
-	stopCatchingUp()
-	r.update(func() { r.engine, r.outage = nil, en.Outage() })
-	claim.Release()
-	return r.closeEngine(en, func() {}, err)
-}
-
-// attach makes en the runner's engine, along with a change of the caller's.
-func (r *runner) attach(parts *parts, en *engine.Engine, change func()) {
+	en := engine.New(r.alive, r.engineConfig(o, turn), turn.Source)
+	stopAttending := turn.Attend(r.wanted, en)
 	r.update(func() {
 		en.SetPaused(r.paused)
-		r.engine, r.pool, r.claimed, r.outage = en, parts.pool, true, nil
-		change()
+		r.engine, r.claimed, r.outage = en, true, nil
 	})
+	err = en.Run(r.wanted.Done())
+	r.update(func() { r.engine, r.outage = nil, en.Outage() })
+	stopAttending()
+	r.closeEngine(en, turn)
+	if errors.Is(err, context.Canceled) {
+		return fault.New(fault.Interrupted, "stopped at once; what was not committed will be read again")
+	}
+	return err
 }
 
-// closeEngine follows a Run that ended with err. It calls after once no event is running.
-func (r *runner) closeEngine(en *engine.Engine, after func(), err error) error {
-	// The next claim waits for cancelled events, or a key could run twice at once.
+// closeEngine waits for cancelled events, or in the next turn a key could run twice at once.
+func (r *runner) closeEngine(en *engine.Engine, turn *card.Turn) {
 	closed := make(chan struct{})
 	go func() {
 		defer close(closed)
 		en.Close()
-		after()
+		if turn.Close != nil {
+			turn.Close()
+		}
 	}()
 	select {
 	case <-closed:
@@ -252,15 +240,12 @@ func (r *runner) closeEngine(en *engine.Engine, after func(), err error) error {
 		case <-time.After(cancelGrace):
 		}
 	}
-	if errors.Is(err, context.Canceled) {
-		return fault.New(fault.Interrupted, "stopped at once; what was not committed will be read again")
-	}
-	return err
 }
 
 func (r *runner) setPaused(paused bool) {
 	r.update(func() {
-		if r.paused = paused; r.engine != nil {
+		r.paused = paused
+		if r.engine != nil {
 			r.engine.SetPaused(paused)
 		}
 	})
@@ -277,8 +262,8 @@ func (r *runner) update(change func()) {
 func (r *runner) idleFor() time.Duration {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.files.standby.IsZero() {
-		return time.Since(r.files.standby)
+	if !r.standby.since.IsZero() {
+		return time.Since(r.standby.since)
 	}
 	if r.engine == nil {
 		return 0

@@ -5,15 +5,10 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	"kafka-adapter/internal/card/folder"
 	"kafka-adapter/internal/engine"
-	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/logpos"
 	"kafka-adapter/internal/work"
 )
 
@@ -34,16 +29,12 @@ type logState struct {
 
 // state works out the watch's state and the reason for it. It needs r.mu.
 func (r *runner) state() (State, string) {
-	outage, troubles, throttled := r.outage, []engine.Trouble(nil), ""
+	outage, troubles := r.outage, []engine.Trouble(nil)
 	if r.engine != nil {
-		outage, troubles, throttled = r.engine.Outage(), r.engine.Troubles(), r.pool.Throttled()
-	}
-	var silent string
-	if r.pool != nil { // between claims too
-		silent = r.pool.Silent()
+		outage, troubles = cmp.Or(r.engine.Outage(), r.bursts.Outage()), r.engine.Troubles()
 	}
 	waiting := slices.IndexFunc(troubles, func(t engine.Trouble) bool { return t.Outage })
-	standby := !r.files.standby.IsZero()
+	standby := r.standby.reason != ""
 	switch {
 	case r.over && r.err != nil:
 		return StateStopped, engine.Reason(r.err)
@@ -52,7 +43,7 @@ func (r *runner) state() (State, string) {
 	case r.wanted.Err() != nil:
 		return StateStopping, ""
 	case outage != nil:
-		return StateOutage, engine.Reason(r.explain(outage))
+		return StateOutage, engine.Reason(r.feed.Explain(outage))
 	case waiting >= 0 && !r.paused: // while paused, nothing would notice its end
 		return StateOutage, r.describeTrouble(troubles[waiting])
 	case !r.claimed && !standby:
@@ -64,11 +55,9 @@ func (r *runner) state() (State, string) {
 	case len(troubles) == 1:
 		return StateBlocked, r.describeTrouble(troubles[0])
 	case standby:
-		return StateRunning, "standing by: " + folder.ErrBusy.Error()
-	case r.missing != nil:
-		return StateRunning, "waiting for its input: " + engine.Reason(r.missing)
+		return StateRunning, r.standby.reason
 	}
-	return StateRunning, cmp.Or(throttled, silent, r.tableTrouble())
+	return StateRunning, cmp.Or(r.feed.Status().Note, r.env.Note(), r.tableTrouble())
 }
 
 // logChanges logs what is new since it was last called, and returns the state. It needs r.mu.
@@ -99,73 +88,27 @@ func (r *runner) steady() bool {
 
 func (r *runner) logSetAside() {
 	setAside := r.tally.Counts().ErrorTopicWrites
-	// A folder logs each file that it rejects.
-	if r.watch.Map.folder != nil || setAside == r.logged.setAside || (!r.over && time.Since(r.logged.setAsideAt) < setAsideLogInterval) {
+	if setAside == r.logged.setAside || (!r.over && time.Since(r.logged.setAsideAt) < setAsideLogInterval) {
 		return
 	}
-	attrs := []slog.Attr{slog.String("topic", r.watch.Map.input.ErrorTopic), slog.Uint64("count", setAside-r.logged.setAside)}
+	shown := r.feed.Status()
+	if shown.Rejects {
+		return
+	}
+	attrs := []slog.Attr{slog.String("topic", shown.ErrorTopic), slog.Uint64("count", setAside-r.logged.setAside)}
 	_, failures := r.tally.Details()
 	if i := slices.IndexFunc(failures, func(f engine.Failure) bool { return f.Outcome == engine.SetAside }); i >= 0 {
 		f := failures[i]
-		attrs = append(attrs, slog.String("latest", describeAt(f.Topic, f.Partition, f.Offset, f.Reason)))
+		attrs = append(attrs, slog.String("latest", r.feed.Describe(work.Partition{Topic: f.Topic, Index: f.Partition}, f.Offset, f.Reason)))
 	}
 	r.log.LogAttrs(context.Background(), slog.LevelWarn, "sent messages to the error topic", attrs...)
 	r.logged.setAside, r.logged.setAsideAt = setAside, time.Now()
 }
 
 func (r *runner) logDropped(err error) {
-	next := "reading on from the stored offsets"
-	if r.watch.Map.folder != nil {
-		next = "starting again on the files that are not committed"
-	}
-	r.log.Warn(next, "reason", engine.Reason(r.explain(err)))
-}
-
-func (r *runner) explain(err error) error {
-	if r.watch.Map.folder != nil {
-		return folder.Explain(err)
-	}
-	return err
+	r.log.Warn(r.feed.Status().Restart, "reason", engine.Reason(r.feed.Explain(err)))
 }
 
 func (r *runner) describeTrouble(t engine.Trouble) string {
-	if r.watch.Map.folder != nil {
-		return t.Reason // it names the file
-	}
-	return describeAt(t.Partition.Topic, t.Partition.Index, t.Offset, t.Reason)
-}
-
-// describeAt names a message as -TP does.
-func describeAt(topic string, partition int32, offset int64, reason string) string {
-	return fault.ShortPlace(topic, partition, offset) + ": " + reason
-}
-
-// describePartitions words a claim as "orders:0..3,7 refunds:0".
-func describePartitions(starts work.Offsets) string {
-	byTopic := logpos.ByTopic(logpos.Sorted(starts))
-	if len(byTopic) == 0 {
-		return "none"
-	}
-	var words []string
-	for _, topic := range slices.Sorted(maps.Keys(byTopic)) {
-		words = append(words, topic+":"+describeRanges(byTopic[topic]))
-	}
-	return strings.Join(words, " ")
-}
-
-func describeRanges(numbers []int32) string {
-	var ranges []string
-	for len(numbers) > 0 {
-		n := 1
-		for n < len(numbers) && numbers[n] == numbers[n-1]+1 {
-			n++
-		}
-		if n == 1 {
-			ranges = append(ranges, fmt.Sprint(numbers[0]))
-		} else {
-			ranges = append(ranges, fmt.Sprintf("%d..%d", numbers[0], numbers[n-1]))
-		}
-		numbers = numbers[n:]
-	}
-	return strings.Join(ranges, ",")
+	return r.feed.Describe(t.Partition, t.Offset, t.Reason)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/work"
 )
@@ -137,7 +138,7 @@ func (l *Launcher) Status() Status {
 		l.mu.Lock()
 		record := l.records[watch.Name]
 		l.mu.Unlock()
-		watch.CountersSince, watch.ErrorTopics = record.added, errorTopics(r.watch, record.skippedTo)
+		watch.CountersSince, watch.ErrorTopics = record.added, errorTopics(r.feed.Status().ErrorTopic, record.skippedTo)
 		status.Ready = status.Ready && watch.Ready
 		status.Watches = append(status.Watches, watch)
 	}
@@ -162,17 +163,31 @@ func (r *runner) status() WatchStatus {
 		}
 	}
 	status.Tables = r.tableStatuses()
-	status.CatchUp = r.catchUpStatus(status.Partitions)
 	// Read after the positions, the counters cover all that those show.
 	times, failures := r.tally.Details()
 	status.Counters, status.RunTimes = Counters(r.tally.Counts()), histogram(times)
 	for _, failure := range failures {
 		status.Failures = append(status.Failures, Failure(failure))
 	}
-	if r.watch.Map.folder != nil {
-		r.describeFolder(&status)
-	}
+	status.adopt(r.feed.Status())
 	return status
+}
+
+// adopt shows what the watch's feed wants shown.
+func (s *WatchStatus) adopt(shown card.Status) {
+	s.CatchUp, s.Folder = (*CatchUpStatus)(shown.CatchUp), (*FolderStatus)(shown.Folder)
+	if !shown.Partitioned {
+		s.Partitions = []PartitionStatus{}
+	}
+	if !shown.Rejects {
+		return
+	}
+	s.Counters.ErrorTopicWrites = 0
+	for i := range s.Failures {
+		if failure := &s.Failures[i]; failure.Outcome == engine.SetAside {
+			failure.Outcome = "rejected"
+		}
+	}
 }
 
 func histogram(times engine.RunTimes) Histogram {
@@ -195,10 +210,7 @@ func partitionStatuses(en *engine.Engine) []PartitionStatus {
 	for _, p := range progress {
 		status := PartitionStatus{
 			Topic: p.Partition.Topic, Partition: p.Partition.Index, Worker: p.Worker,
-			Position: p.Committed, End: p.End, Lag: p.End - p.Committed, Blocked: blockages[p.Partition],
-		}
-		if p.Oldest > 0 {
-			status.LagSeconds = max(time.Since(time.UnixMilli(p.Oldest)).Seconds(), 0)
+			Position: p.Committed, End: p.End, Lag: p.End - p.Committed, LagSeconds: p.Age().Seconds(), Blocked: blockages[p.Partition],
 		}
 		statuses = append(statuses, status)
 	}

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"kafka-adapter/internal/engine"
-	"kafka-adapter/internal/mapping"
 )
 
 // TableStatus is the condition of a look-up table with refresh or follow.
@@ -24,10 +23,10 @@ type TableStatus struct {
 
 // tableStatuses needs r.mu.
 func (r *runner) tableStatuses() (statuses []TableStatus) {
-	if r.cards == nil {
+	if r.bursts == nil {
 		return nil
 	}
-	for _, t := range r.cards.Tables() {
+	for _, t := range r.bursts.Tables.Statuses() {
 		status := TableStatus{Name: t.Name, AgeSeconds: time.Since(t.AsOf).Seconds(), Stale: t.Stale, BadRecords: t.BadRecords}
 		if t.Trouble != nil {
 			status.Reason = engine.Reason(t.Trouble)
@@ -47,9 +46,4 @@ func (r *runner) tableTrouble() (trouble string) {
 		}
 	}
 	return trouble
-}
-
-// showTables has the status describe the tables of an open map, which may be nil.
-func (r *runner) showTables(opened burster) {
-	r.update(func() { r.cards, _ = opened.(*mapping.Runner) })
 }

@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"kafka-adapter/commands"
 	"kafka-adapter/header"
-	"kafka-adapter/internal/card/kafka/match"
-	"kafka-adapter/internal/card/kafka/write"
+	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
 )
@@ -20,19 +18,19 @@ type BlockedMessage struct {
 	launcher *Launcher
 	runner   *runner
 	engine   *engine.Engine
-	pool     *write.Pool
+	skipper  card.Skipper
 	// Message is a copy, as Kafka holds it.
 	Message header.Message
 }
 
 // Blocked finds the blocked message at a place, which is written as topic:partition-offset.
 func (l *Launcher) Blocked(watch, place string) (_ *BlockedMessage, err error) {
-	r, err := l.kafkaWatch(watch)
+	r, skipper, err := findWatch[card.Skipper](l, watch)
 	if err != nil {
 		return nil, err
 	}
 	r.mu.Lock()
-	b := &BlockedMessage{place: place, launcher: l, runner: r, engine: r.engine, pool: r.pool}
+	b := &BlockedMessage{place: place, launcher: l, runner: r, engine: r.engine, skipper: skipper}
 	r.mu.Unlock()
 	if err = engine.ErrNotBlocked; b.engine != nil {
 		b.Message, err = b.engine.Blocked(place)
@@ -43,17 +41,18 @@ func (l *Launcher) Blocked(watch, place string) (_ *BlockedMessage, err error) {
 	return b, nil
 }
 
-// kafkaWatch finds a watch whose input is a topic.
-func (l *Launcher) kafkaWatch(watch string) (*runner, error) {
+// findWatch finds a watch whose feed is a T, as those are whose events are messages.
+func findWatch[T any](l *Launcher, watch string) (_ *runner, feed T, _ error) {
 	runners := l.current()
 	at := slices.IndexFunc(runners, func(r *runner) bool { return r.watch.Name == watch })
 	if at < 0 {
-		return nil, unknownWatch(watch, runners)
+		return nil, feed, unknownWatch(watch, runners)
 	}
-	if runners[at].watch.Map.folder != nil {
-		return nil, fault.Refuse("the watch "+watch+" takes files, and not messages", "mend or remove the file")
+	feed, ok := runners[at].feed.(T)
+	if !ok {
+		return nil, feed, fault.Refuse("the watch "+watch+" takes files, and not messages", "mend or remove the file")
 	}
-	return runners[at], nil
+	return runners[at], feed, nil
 }
 
 // Retry has the message tried again now.
@@ -62,15 +61,7 @@ func (b *BlockedMessage) Retry() error { return b.engine.Retry(b.place) }
 // SkipTo tries the message once more, and if that fails saves it in a topic as -ETP would, in the
 // commit of its offset. It waits for that commit, and reports false if the try succeeded.
 func (b *BlockedMessage) SkipTo(ctx context.Context, topic string) (skipped bool, err error) {
-	settings := *b.runner.watch.Map.input
-	if err := commands.CheckTopicName(topic); err != nil {
-		return false, fault.New(fault.Usage, "%q is no topic to save the message in: %w", topic, err)
-	}
-	if match.Reads(&settings, topic) {
-		return false, fault.Refuse("the watch reads "+topic+", so the message would come back", "name another topic")
-	}
-	settings.ErrorTopic = topic
-	sink, err := b.pool.ErrorTopic(&settings, b.runner.watch.Name)
+	sink, err := b.skipper.SkipTo(topic)
 	if err != nil {
 		return false, err
 	}

@@ -3,7 +3,6 @@ package launcher
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"reflect"
 	"strings"
 	"time"
@@ -11,10 +10,7 @@ import (
 	"unicode/utf8"
 
 	"kafka-adapter/adapter"
-	"kafka-adapter/commands"
-	"kafka-adapter/internal/card/kafka/get"
-	"kafka-adapter/internal/card/kafka/match"
-	"kafka-adapter/internal/config/wildcard"
+	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
 )
@@ -86,6 +82,16 @@ func (w Watch) withDefaults() Watch {
 	return w
 }
 
+func (w Watch) forTrigger() *card.Watch {
+	return &card.Watch{
+		Name: w.Name, Deck: w.Map.loaded.Deck(true), Offsets: w.Offsets, OffsetFile: w.OffsetFile,
+		ByKey: w.Order == ByKey, CatchUp: card.CatchUp(w.CatchUp),
+	}
+}
+
+// newFeed returns a feed that serves only to check the watch.
+func (w Watch) newFeed() card.Feed { return w.Map.trigger().Feed(w.forTrigger()) }
+
 func validName(name string) bool {
 	return name != "" && utf8.RuneCountInString(name) <= 100 && !strings.ContainsFunc(name, func(r rune) bool {
 		return !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Number) && !strings.ContainsRune("._-", r)
@@ -96,15 +102,11 @@ func (w Watch) check() error {
 	if !validName(w.Name) {
 		return fault.Refuse(fmt.Sprintf("%q is not a name for a watch", w.Name), "use up to 100 letters, digits, dots, dashes and underscores")
 	}
-	if w.Map == nil || w.Map.input == nil {
+	if w.Map.trigger() == nil {
 		return fault.Refuse("watch "+w.Name+" has no Kafka input to listen on", "give input 1 of its map a command string, or a pattern such as file: inbox/*.csv")
 	}
 	w = w.withDefaults()
-	checkInput := w.checkOffsets
-	if w.Map.folder != nil {
-		checkInput = w.checkFolder
-	}
-	if err := cmp.Or(w.checkWork(), checkInput(), w.checkErrorTopic()); err != nil {
+	if err := cmp.Or(w.checkWork(), w.newFeed().Check()); err != nil {
 		return fmt.Errorf("watch %s: %w", w.Name, err)
 	}
 	return nil
@@ -119,39 +121,6 @@ func (w Watch) checkWork() error {
 		return fault.Refuse("a count or a time is negative", "leave it out to get the default")
 	case w.CatchUp.Checks < 0 || min(w.CatchUp.Lag, w.CatchUp.Interval) < 0:
 		return fault.Refuse("a count or a time of catch-up is negative", "leave it out to get the default")
-	case w.CatchUp != CatchUp{} && w.Map.input.CatchUp == "":
-		return fault.Refuse("catch-up is set, but the input has no -CU", "add -CU NAME and a second topic, here and on the producers")
-	case w.Order == ByKey && w.Map.input.Layout.Logical:
-		return fault.Refuse("a logical message (-LMM) holds many keys, so it cannot be ordered by key", "use order partition or none")
-	}
-	return nil
-}
-
-func (w Watch) checkOffsets() error {
-	input := w.Map.input
-	ownStore := w.Offsets != nil || w.OffsetFile != ""
-	switch {
-	case input.Commit == commands.CommitAuto:
-		return fault.Refuse("-OCS auto would commit messages that are not processed yet", "leave -OCS out")
-	case get.HasUntil(input):
-		return fault.Refuse("a watch has no end, so it cannot take -UNTIL", "leave -UNTIL out, or use get or run")
-	case w.Offsets != nil && w.OffsetFile != "":
-		return fault.Refuse("both an offset store and an offset file are given", "keep one")
-	case ownStore && input.Commit == commands.CommitNever:
-		return fault.Refuse("-OCS never would keep its offsets from being saved, so each start would repeat everything", "leave -OCS out, or keep no offsets")
-	case ownStore && w.Map.transactional():
-		return fault.Refuse("offsets kept outside Kafka cannot be part of a transaction (-TID)", "keep them in Kafka with -GID, or leave -TID out")
-	case !ownStore && input.Group == "" && input.Commit != commands.CommitNever:
-		return fault.Refuse("there is nowhere to keep offsets, so a restart would lose its place", "add -GID NAME, or -OCS never to keep none")
-	}
-	return nil
-}
-
-func (w Watch) checkErrorTopic() error {
-	for _, topic := range w.Map.input.Topics {
-		if topic.Name == w.Map.input.ErrorTopic {
-			return fault.Refuse("it reads its own error topic "+topic.Name+", so a bad message would go round for ever", "give -ETP another topic")
-		}
 	}
 	return nil
 }
@@ -181,40 +150,8 @@ func checkPair(a, b Watch) error {
 		return fault.Refuse("two watches are named "+a.Name, "rename one")
 	case a.Map == b.Map:
 		return fault.Refuse(both+" share one Map", "make one for each")
-	case a.OffsetFile != "" && sameFile(a.OffsetFile, b.OffsetFile):
-		return fault.Refuse(both+" keep their offsets in one file", "give each its own")
-	case a.usesGroup() && b.usesGroup() && overlap(a.Map.input, b.Map.input):
-		return fault.Refuse(both+" read one topic with -GID "+a.Map.input.Group+", so neither would get all of its messages",
-			"give each its own -GID, or keep one watch and give it more workers")
 	}
-	return checkFolderPair(a, b, both)
-}
-
-func sameFile(a, b string) bool { return filepath.Clean(a) == filepath.Clean(b) }
-
-// usesGroup reports whether the watch stores its offsets under its -GID.
-func (w Watch) usesGroup() bool {
-	return w.Offsets == nil && w.OffsetFile == "" && w.Map.input.Commit != commands.CommitNever
-}
-
-// overlap reports whether two inputs read some partition in one group.
-func overlap(a, b *commands.Consumer) bool {
-	if a.Group != b.Group || a.Connection.Servers != b.Connection.Servers {
-		return false
-	}
-	for _, one := range a.Topics {
-		for _, other := range b.Topics {
-			if shareTopic(a, one.Name, b, other.Name) && (one.Partition == other.Partition || min(one.Partition, other.Partition) < 0) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// shareTopic reports whether an item of a's -TP and one of b's can stand for the same topic.
-func shareTopic(a *commands.Consumer, one string, b *commands.Consumer, other string) bool {
-	return wildcard.Overlap(one, other) && (wildcard.In(one) || match.Reads(b, one)) && (wildcard.In(other) || match.Reads(a, other))
+	return a.newFeed().Rival(b.newFeed(), both)
 }
 
 // same reports whether a reload may leave w running in place of other.

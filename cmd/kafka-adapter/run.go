@@ -3,9 +3,8 @@ package main
 import (
 	"context"
 
-	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/cli/console"
-	"kafka-adapter/internal/mapping"
+	"kafka-adapter/internal/cli/run"
 )
 
 type runVerb struct {
@@ -41,14 +40,12 @@ func (v *runVerb) Run(ctx context.Context, con *console.Console) error {
 	}
 	progress := con.Progress("read", console.UnknownTotal)
 	defer progress.Stop()
-	return withPool(con, func(pool *write.Pool) error {
-		return mapping.RunAll(ctx, pool, v.Maps, mapping.RunOptions{
-			OpenOptions: mapping.OpenOptions{Log: con.Log, Stdin: con.Stdin, Stdout: con.Stdout, Stderr: con.Stderr},
-			Resources:   resources,
-			DryRun:      v.DryRun,
-			Overwrite:   v.Overwrite,
-			Progress:    progress.Add,
-			Waiting:     func() { con.Note("waiting for messages on input 1; -LSN says how long, and Ctrl-C stops") },
-		})
+	return run.All(ctx, v.Maps, run.Options{
+		Log: con.Log, Stdin: con.Stdin, Stdout: con.Stdout, Stderr: con.Stderr,
+		Resources: resources,
+		DryRun:    v.DryRun,
+		Overwrite: v.Overwrite,
+		Progress:  progress.Add,
+		Waiting:   func() { con.Note("waiting for messages on input 1; -LSN says how long, and Ctrl-C stops") },
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/cli/launch"
 	"kafka-adapter/internal/cli/maptest"
@@ -14,6 +15,7 @@ import (
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping"
+	"kafka-adapter/internal/mapping/burst"
 )
 
 type validateVerb struct {
@@ -68,7 +70,7 @@ func validate(ctx context.Context, con *console.Console, path string, resources 
 		if err != nil {
 			return err
 		}
-		return m.Validate(ctx, mapping.OpenOptions{Log: con.Log, Watch: watch})
+		return burst.Validate(ctx, m, &card.Env{Log: con.Log, Watch: watch})
 	}
 	for _, entry := range file.Root().Entries() {
 		switch strings.ToLower(entry.Key) {

@@ -129,8 +129,8 @@ func (en *Engine) commit(b *batch) {
 		offsets[f.partition.name] = f.end
 	}
 	progress := new(work.Unit)
-	for _, route := range en.Declared {
-		progress.Declare(route)
+	if en.Declare != nil {
+		en.Declare(progress)
 	}
 	progress.Enlist(en.source.Done(offsets))
 	b.units = append(b.units, progress)

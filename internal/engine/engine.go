@@ -66,8 +66,8 @@ type Config struct {
 	// Computes says that the map waits for nothing. More runs at once than the cores
 	// can serve would then gain no time, and each holds what it has built so far.
 	Computes bool
-	// Declared are the routes whose outputs take part in every commit, so that they can carry the offsets.
-	Declared []work.Route
+	// Declare, unless it is nil, names in a unit the outputs that take part in every commit.
+	Declare func(*work.Unit)
 	// Errors is nil if bad data blocks its partition.
 	Errors ErrorSink
 

@@ -109,3 +109,11 @@ func (en *Engine) IdleFor() time.Duration {
 	}
 	return time.Since(en.active)
 }
+
+// Age returns how old, by its timestamp, the oldest message is that is not processed.
+func (p Progress) Age() time.Duration {
+	if p.Oldest <= 0 {
+		return 0
+	}
+	return max(time.Since(time.UnixMilli(p.Oldest)), 0)
+}

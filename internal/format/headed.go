@@ -12,3 +12,11 @@ type Wanted struct {
 	Needed   []string // a record without one of these would fail
 	Optional []string
 }
+
+// CheckRowless refuses a file that has ended without a record, unless it is empty or only a good header.
+func CheckRowless(reader Reader, wanted Wanted) error {
+	if headed, ok := reader.(Headed); ok {
+		return headed.CheckHeader(wanted)
+	}
+	return nil
+}

@@ -1,14 +1,14 @@
 package mapping
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
+	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/card/kinds"
 	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
@@ -19,50 +19,40 @@ import (
 // the cards, inputs first.
 func (m *Map) compileRules() {
 	var names []string
-	for _, in := range m.inputs {
-		names = append(names, in.variable("in", names))
+	for _, in := range m.Inputs {
+		names = declare(names, in.Spec)
 	}
-	for _, out := range m.outputs {
-		earlier := slices.Clip(names)
-		names = append(names, out.variable("out", names))
-		out.when = m.compile(out.fields.Get("when"), earlier)
-		out.rule = m.compile(out.fields.Get("rule").Required(), earlier)
-		// The rules below see the result too, or each item of it under split.
-		out.key = m.compile(out.fields.Get("key"), names)
-		out.headers = m.compileHeaders(out.fields.Get("headers"), names)
-		m.compileRoute(out, names)
-		if out.producer != nil && out.producer.Layout.Logical {
-			out.split = true
+	for _, out := range m.Outputs {
+		seen := names
+		compile := func(value yamlfile.Value) *rules.Rule {
+			rule := m.compile(value, seen)
+			if rule != nil {
+				out.Rules = append(out.Rules, rule)
+			}
+			return rule
+		}
+		names = declare(names, out.Spec)
+		out.When = compile(out.Fields.Get("when"))
+		out.Rule = compile(out.Fields.Get("rule").Required())
+		// The card's own rules see the result too, or each item of it under split.
+		seen = names
+		if compiler, ok := out.Card.(card.Compiler); ok {
+			compiler.Compile(compile)
+		}
+		if shape := out.Traits().Shape; shape != nil && shape.Layout.Logical {
+			out.Split = true
 		}
 	}
 }
 
-// variable returns the name that rules know the card by.
-func (c *card) variable(prefix string, taken []string) string {
-	name := cmp.Or(c.name, prefix+strconv.Itoa(c.number))
-	at := c.fields.Get("name")
+// declare adds the name that rules know a card by.
+func declare(names []string, spec *card.Spec) []string {
+	name, at := spec.Variable(), spec.Fields.Get("name")
 	at.Check(rules.CheckName(name))
-	if slices.Contains(taken, name) {
+	if slices.Contains(names, name) {
 		at.Fail("an earlier card is called %s too", name)
 	}
-	return name
-}
-
-func (m *Map) compileHeaders(value yamlfile.Value, names []string) []headerRule {
-	if !value.Present() {
-		return nil
-	}
-	if !value.IsMapping() {
-		return []headerRule{{rule: m.compile(value, names)}}
-	}
-	var headers []headerRule
-	for _, entry := range value.Entries() {
-		if entry.Key == "" {
-			entry.Value.Fail("a header needs a name")
-		}
-		headers = append(headers, headerRule{name: entry.Key, rule: m.compile(entry.Value.Required(), names)})
-	}
-	return headers
+	return append(names, name)
 }
 
 func (m *Map) compile(value yamlfile.Value, names []string) *rules.Rule {
@@ -83,10 +73,10 @@ func (m *Map) compile(value yamlfile.Value, names []string) *rules.Rule {
 
 // resource gives a rule what %name% would give a command.
 func (m *Map) resource(name string) (string, error) {
-	if _, defined := m.resources[name]; defined {
-		return m.resources.Expand("%" + name + "%")
+	if _, defined := m.Resources[name]; defined {
+		return m.Resources.Expand("%" + name + "%")
 	}
-	return "", suggest.Hint(fmt.Errorf("there is no resource %q", name), name, slices.Sorted(maps.Keys(m.resources)), "define it under resources: or with --set NAME=VALUE")
+	return "", suggest.Hint(fmt.Errorf("there is no resource %q", name), name, slices.Sorted(maps.Keys(m.Resources)), "define it under resources: or with --set NAME=VALUE")
 }
 
 // blameYAML explains a rule that YAML has changed before it was compiled.
@@ -105,19 +95,12 @@ func blameYAML(value yamlfile.Value, err error) error {
 }
 
 // prepareCall parses the literal text of one GET or PUT.
-func (m *Map) prepareCall(source rules.Call) (id int, err error) {
-	c := &call{put: source.Put, literals: source.Literals}
-	switch source.Alias {
-	case "KAFKA":
-		err = m.prepareKafka(c)
-	case "FILE":
-		c.path, err = m.parsePath(source.Literals, source.Put)
-	default:
-		err = fault.Hint(fmt.Errorf("there is no adapter %q", strings.ToUpper(source.Alias)), `use "KAFKA" or "FILE"`)
-	}
+func (m *Map) prepareCall(call rules.Call) (id int, _ error) {
+	spec := &card.CallSpec{Source: m.Source, Call: call}
+	c, err := kinds.ParseCall(spec)
 	if err != nil {
 		return 0, err
 	}
-	m.calls = append(m.calls, c)
-	return len(m.calls) - 1, nil
+	m.Calls = append(m.Calls, card.Call{CallSpec: spec, Card: c})
+	return len(m.Calls) - 1, nil
 }

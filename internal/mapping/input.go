@@ -3,136 +3,107 @@ package mapping
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
-	"path/filepath"
-	"sync"
+	"time"
 
-	"kafka-adapter/commands"
-	"kafka-adapter/internal/card/kafka/get"
+	"kafka-adapter/header"
+	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format"
+	"kafka-adapter/internal/format/plain"
 	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/schema"
 )
 
-// eventReader gives a run the events of input 1, and then io.EOF. An event is valid
-// until the next call, and its values until the arena is reset.
-type eventReader interface {
-	next(ctx context.Context, arena *record.Arena) (event, error)
+// KeyIndex as a card's index stands for the message key.
+const KeyIndex = "$key"
+
+// Input is an input card.
+type Input struct {
+	card.Entry
+	// Shape is that of its messages, or of those that its file stands in for. It may be nil.
+	Shape    *card.Shape
+	Integral bool
+	// Captured says that its file holds what get --format json writes.
+	Captured bool
+	// Index, Refresh and Follow are the keys of a look-up table.
+	Index   string
+	Refresh time.Duration
+	Follow  bool
+
+	ownMessages bool
 }
 
-// openInput readies input 1.
-func (j *job) openInput(ctx context.Context) (err error) {
-	if len(j.inputs) == 0 {
-		j.input = &noInput{}
-		return nil
+// Replace has c stand in for the card. Its data is in the shape of get --format json if captured is set.
+func (in *Input) Replace(c card.Card, captured bool) {
+	former := in.Shape
+	in.Captured = captured
+	in.use(c)
+	if in.standsIn() {
+		in.Shape = former
 	}
-	in, tally := j.inputs[0], &j.summary.Inputs[0].traffic
-	if in.medium == onKafka {
-		err = j.openKafka(ctx, in.consumer)
-		j.input = &kafkaInput{Runner: j.Runner, reader: j.reader, tally: tally}
-	} else {
-		err = j.retrying(ctx, in.ownRetry, func() error {
-			file, err := j.openFile(ctx, in, func() error { return j.beforeWaiting(ctx) })
-			if err == nil {
-				var records *fileInput
-				if records, err = j.newFileInput(file, tally); err == nil {
-					j.input = records.inBatches()
-				}
-				j.file = file
-			}
-			return err
-		})
-	}
-	if in.integral {
-		j.input = &integralInput{eventReader: j.input}
-	}
-	return err
 }
 
-func (j *job) openKafka(ctx context.Context, settings *commands.Consumer) (err error) {
-	if settings.ErrorTopic != "" {
-		if j.errorTopic, err = j.pool.ErrorTopic(settings, filepath.Base(j.path)); err != nil {
-			return err
-		}
-	}
-	announce := sync.OnceFunc(func() {
-		if j.hooks.Waiting != nil && settings.Listen != 0 {
-			j.hooks.Waiting()
-		}
-	})
-	options := get.ReaderOptions{
-		ListenPerBurst: !j.inputs[0].integral,
-		Resumers:       j.Resumers(),
-		Idle: func() error {
-			announce()
-			return j.beforeWaiting(ctx)
-		},
-	}
-	if j.scoped != nil {
-		options.Checkpoint = j.scoped.checkpoint
-	}
-	j.reader, err = get.NewReader(j.pool, j.forDryRun(settings), options)
-	return err
+func (in *Input) use(c card.Card) {
+	in.Card, in.Shape = c, c.Traits().Shape
+	in.ownMessages = in.Shape != nil
 }
 
-// beforeWaiting commits the bursts that are done, which input 1 would otherwise hold up.
-func (j *job) beforeWaiting(ctx context.Context) error {
-	if j.scoped == nil || !j.scoped.serial.Finished() {
-		return nil
+// standsIn reports whether the card's records take the shape of the messages that they replace.
+// A program gets an ordinary file byte for byte, so there they do not.
+func (in *Input) standsIn() bool { return !in.ownMessages && (in.Rules || in.Captured) }
+
+// OwnMessages reports whether the card's kind gives messages.
+func (in *Input) OwnMessages() bool { return in.ownMessages }
+
+// HasMessages reports whether the card gives messages, and not a file's records.
+func (in *Input) HasMessages() bool { return in.ownMessages || in.Captured }
+
+// Listed reports whether rules see a list of messages where there would be one.
+func (in *Input) Listed() bool { return in.Integral || in.Shape != nil && in.Shape.Layout.Logical }
+
+// Follows is false for a card that an override has pointed at a file, which is then read once.
+func (in *Input) Follows() bool {
+	_, can := in.Card.(card.Follower)
+	return in.Follow && can
+}
+
+// Verbatim reports whether a program gets the card's file as it is, not record by record.
+func (in *Input) Verbatim() bool {
+	return !in.HasMessages() && (in.Format.Opaque && !plain.HasRecordLength(in.Codec) || in.Integral || in.Number > 1)
+}
+
+// StreamOptions is the shape in which a program gets the card's messages.
+func (in *Input) StreamOptions(warn func(string)) header.Options {
+	options := header.Options{Format: in.Stream, Warn: warn}
+	if in.Shape != nil {
+		options.Layout, options.Nested = in.Shape.Layout, schema.Nested(in.Shape.Schemas)
 	}
-	return j.scoped.checkpoint(ctx)
+	return options
 }
 
-// noInput runs a map that has no input once.
-type noInput struct{ done bool }
-
-func (f *noInput) next(context.Context, *record.Arena) (event, error) {
-	if f.done {
-		return event{}, io.EOF
+// Decoder returns what converts the card's messages, or nil if they stay bytes.
+func (in *Input) Decoder(env *card.Env) (*schema.Decoder, error) {
+	if converter, ok := in.Card.(card.Converter); ok {
+		return converter.Decoder(env)
 	}
-	f.done = true
-	return event{}, nil
+	return nil, nil
 }
 
-type kafkaInput struct {
-	*Runner
-	reader *get.Reader
-	tally  *traffic
+// Decode reads the value of a message in the card's format. It names -VHM where that fails on what looks like a registry's message.
+func (in *Input) Decode(ctx context.Context, a *record.Arena, data []byte) (record.Value, error) {
+	value, err := format.Decode(ctx, in.Codec, a, data)
+	if err != nil && fault.IsData(err) && schema.HasPrefix(data) {
+		err = fault.Hint(err, "%s", schema.PrefixHint)
+	}
+	return value, err
 }
 
-func (f *kafkaInput) next(ctx context.Context, _ *record.Arena) (e event, err error) {
-	err = f.retrying(ctx, f.inputs[0].ownRetry, func() error {
-		e.messages, err = f.reader.Next(ctx)
+// ReadError names the content, unless err is its end or came from a commit on the way.
+func ReadError(content *card.Content, err error) error {
+	if card.FromCommit(err) || errors.Is(err, io.EOF) {
 		return err
-	})
-	for i := range e.messages {
-		f.tally.add(len(e.messages[i].Value))
 	}
-	return e, err
-}
-
-// integralInput makes one event of all that another eventReader gives.
-type integralInput struct {
-	eventReader
-	done bool
-}
-
-func (f *integralInput) next(ctx context.Context, _ *record.Arena) (event, error) {
-	var whole event
-	var values []record.Value
-	for !f.done {
-		e, err := f.eventReader.next(ctx, nil)
-		if f.done = errors.Is(err, io.EOF); err != nil && !f.done {
-			return event{}, err
-		}
-		for i := range e.messages {
-			whole.messages = append(whole.messages, e.messages[i].Clone())
-		}
-		if !e.value.IsNil() {
-			values = append(values, e.value)
-		}
-	}
-	if len(whole.messages)+len(values) == 0 {
-		return event{}, io.EOF
-	}
-	whole.value = record.NewList(values)
-	return whole, nil
+	return fault.Default(fault.SourceDown, fmt.Errorf("%s: %w", content.Location, err))
 }

@@ -11,6 +11,8 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/card/kinds"
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format/formats"
@@ -23,10 +25,10 @@ var (
 	programKeys = []string{"timeout", "persistent", "pipeline", "success_codes", "outage_codes", "env"}
 	mapKeys     = slices.Concat([]string{"version", "resources", "scope", "inputs", "outputs", "exec"}, programKeys)
 
-	cardKeys   = []string{"name", "kafka", "file", "stream"}
-	inputKeys  = slices.Concat(cardKeys, formats.Keys("input"), []string{"messages", "fetch", "index", "refresh", "follow"}, folderKeys)
-	ruleKeys   = []string{"rule", "when", "key", "headers", "topic", "timestamp", "split", "tombstone"}
-	outputKeys = slices.Concat(cardKeys, formats.Keys("output"), []string{"append", "overwrite", "roll"}, ruleKeys)
+	cardKeys   = slices.Concat([]string{"name"}, kinds.Choices(), []string{"stream"})
+	inputKeys  = slices.Concat(cardKeys, formats.Keys("input"), []string{"messages", "fetch", "index", "refresh", "follow"}, kinds.InputKeys())
+	ruleKeys   = slices.Concat([]string{"rule", "when", "split"}, kinds.RuleKeys())
+	outputKeys = slices.Concat(cardKeys, formats.Keys("output"), kinds.OutputKeys(), ruleKeys)
 )
 
 // Keys returns the keys of a map file, of its input cards and of its output cards.
@@ -49,25 +51,26 @@ func Load(path string, o LoadOptions) (*Map, error) {
 	if set.Audit {
 		return nil, fault.Hint(fault.New(fault.Usage, "-AE sums up one run, and a watch does not end"), "its figures are in the launcher's status and metrics")
 	}
-	return load(path, o.Resources, set)
+	return LoadSet(path, o.Resources, set)
 }
 
-func load(path string, resources commands.Resources, set overrides.Set) (*Map, error) {
+// LoadSet is Load for overrides that have been parsed.
+func LoadSet(path string, resources commands.Resources, set overrides.Set) (*Map, error) {
 	file, err := yamlfile.Read(path)
 	if err != nil {
 		return nil, err
 	}
-	m := &Map{path: path, dir: filepath.Dir(path), resources: commands.Resources{}, readOnly: set.DryRun}
+	m := &Map{Source: &card.Source{Path: path, Dir: filepath.Dir(path), Resources: commands.Resources{}, ReadOnly: set.DryRun}}
 	top := file.Root().Fields(mapKeys...)
 	m.readMap(top, resources)
-	m.scope = cmp.Or(set.Scope, m.scope)
+	m.Scope = cmp.Or(set.Scope, m.Scope)
 	if err := file.Err(); err != nil {
 		return nil, err
 	}
 	if err := m.bindCards(set.Cards); err != nil {
 		return nil, err
 	}
-	if m.logic == byRules {
+	if m.Logic == ByRules {
 		m.compileRules()
 	} else {
 		top.Get("exec").Check(m.checkPlaceholders())
@@ -86,24 +89,25 @@ func (m *Map) readMap(top yamlfile.Fields, resources commands.Resources) {
 		version.Fail("this program reads maps of version 1, not %s", version.Text())
 	}
 	for _, entry := range top.Get("resources").Entries() {
-		m.resources[entry.Key] = entry.Value.Setting()
+		m.Resources[entry.Key] = entry.Value.Setting()
 	}
-	maps.Copy(m.resources, resources)
-	m.scope = readScope(top.Get("scope"))
+	maps.Copy(m.Resources, resources)
+	m.Scope = readScope(top.Get("scope"))
 
 	if top.Get("exec").Present() {
-		m.logic, m.program = byProgram, m.readProgram(top)
+		m.Logic, m.Program = ByProgram, m.readProgram(top)
 	} else {
-		refuse(top, "belongs to a map with exec", programKeys...)
+		m.Rules = true
+		card.Refuse(top, "belongs to a map with exec", programKeys...)
 		if len(top.Get("outputs").List()) == 0 {
 			top.Fail("the map has neither outputs nor exec")
 		}
 	}
 	for i, value := range top.Get("inputs").List() {
-		m.inputs = append(m.inputs, m.readInput(i+1, value.Required().Fields(inputKeys...)))
+		m.Inputs = append(m.Inputs, m.readInput(i+1, value.Required().Fields(inputKeys...)))
 	}
 	for i, value := range top.Get("outputs").List() {
-		m.outputs = append(m.outputs, m.readOutput(i+1, value.Required().Fields(outputKeys...)))
+		m.Outputs = append(m.Outputs, m.readOutput(i+1, value.Required().Fields(outputKeys...)))
 	}
 }
 
@@ -118,7 +122,7 @@ func (m *Map) readProgram(top yamlfile.Fields) program.Spec {
 	exec := top.Get("exec")
 	spec := program.Spec{
 		Args:         exec.Texts(),
-		Dir:          m.dir,
+		Dir:          m.Dir,
 		Timeout:      top.Get("timeout").Duration(program.DefaultTimeout),
 		Pipeline:     top.Get("pipeline").Int(0, 1, program.MaxPipeline),
 		SuccessCodes: readCodes(top.Get("success_codes")),
@@ -142,70 +146,55 @@ func (m *Map) readProgram(top yamlfile.Fields) program.Spec {
 		}
 	}
 	for _, entry := range top.Get("env").Entries() {
-		value, err := m.resources.Expand(entry.Value.Setting())
+		value, err := m.Resources.Expand(entry.Value.Setting())
 		entry.Value.Check(err)
 		spec.Env = append(spec.Env, entry.Key+"="+value)
 	}
 	return spec
 }
 
-func (m *Map) readInput(number int, f yamlfile.Fields) *input {
-	in := &input{
-		card:     m.readCard("input", number, f),
-		integral: f.Get("fetch").Choice("burst", "integral") == "integral",
-		captured: f.Get("messages").Choice("json") != "",
-		index:    f.Get("index").Text(),
-		refresh:  f.Get("refresh").Duration(0),
-		follow:   f.Get("follow").Bool(false),
+func (m *Map) readInput(number int, f yamlfile.Fields) *Input {
+	in := &Input{
+		Entry:    m.readCard(card.Input, number, f),
+		Integral: f.Get("fetch").Choice("burst", "integral") == "integral",
+		Captured: f.Get("messages").Choice("json") != "",
+		Index:    f.Get("index").Text(),
+		Refresh:  f.Get("refresh").Duration(0),
+		Follow:   f.Get("follow").Bool(false),
 	}
 	if number == 1 {
-		refuse(f, "belongs to a look-up table, and input 1 drives the map", "index", "refresh", "follow")
-	} else if f.Get("fetch").Present() && !in.integral {
+		card.Refuse(f, "belongs to a look-up table, and input 1 drives the map", "index", "refresh", "follow")
+	} else if f.Get("fetch").Present() && !in.Integral {
 		f.Get("fetch").Fail("only input 1 comes in bursts; the others are read whole")
 	}
-	if m.logic == byProgram {
-		refuse(f, "belongs to a map with rules", "index", "follow", "lists")
-		if number > 1 || in.integral {
-			refuse(f, "has no effect, as the program gets this input whole", formats.Keys("input")...)
+	if m.Logic == ByProgram {
+		card.Refuse(f, "belongs to a map with rules", "index", "follow", "lists")
+		if number > 1 || in.Integral {
+			card.Refuse(f, "has no effect, as the program gets this input whole", formats.Keys("input")...)
 		}
 	}
 	return in
 }
 
-func (m *Map) readOutput(number int, f yamlfile.Fields) *output {
-	if m.logic == byProgram {
-		refuse(f, "belongs to a map with rules; stream says how a program's output is read", slices.Concat(ruleKeys, formats.Keys("output"))...)
+func (m *Map) readOutput(number int, f yamlfile.Fields) *Output {
+	if m.Logic == ByProgram {
+		card.Refuse(f, "belongs to a map with rules; stream says how a program's output is read", slices.Concat(ruleKeys, formats.Keys("output"))...)
 	}
-	checkOverwrite(f)
-	return &output{
-		card:      m.readCard("output", number, f),
-		appends:   f.Get("append").Bool(false),
-		roll:      readRoll(f),
-		split:     f.Get("split").Bool(false),
-		tombstone: f.Get("tombstone").Bool(false),
-	}
+	return &Output{Entry: m.readCard(card.Output, number, f), Split: f.Get("split").Bool(false)}
 }
 
-func (m *Map) readCard(side string, number int, f yamlfile.Fields) card {
-	c := card{side: side, number: number, name: f.Get("name").Text(), fields: f}
-	if f.Get("kafka").Text() != "" && f.Get("file").Text() != "" {
-		f.Get("file").Fail("a card has kafka or file, not both")
+func (m *Map) readCard(side card.Side, number int, f yamlfile.Fields) card.Entry {
+	spec := &card.Spec{Source: m.Source, Side: side, Number: number, Name: f.Get("name").Text(), Fields: f}
+	places := slices.DeleteFunc(kinds.Choices(), func(key string) bool { return f.Get(key).Text() == "" })
+	if len(places) > 1 {
+		f.Get(places[1]).Fail("a card has %s or %s, not both", places[0], places[1])
 	}
-	if m.logic == byRules {
-		refuse(f, "belongs to a map with exec; rules use format", "stream")
+	if m.Rules {
+		card.Refuse(f, "belongs to a map with exec; rules use format", "stream")
 	}
-	c.stream = header.Format(f.Get("stream").Choice(string(header.Raw), string(header.Lines), string(header.JSON)))
-	c.format, c.codec = formats.Read(f, side)
-	return c
-}
-
-// refuse fails on keys that would have no effect.
-func refuse(f yamlfile.Fields, why string, keys ...string) {
-	for _, key := range keys {
-		if value := f.Get(key); value.Present() {
-			value.Fail("%s %s", key, why)
-		}
-	}
+	spec.Stream = header.Format(f.Get("stream").Choice(string(header.Raw), string(header.Lines), string(header.JSON)))
+	spec.Format, spec.Codec = formats.Read(f, string(side))
+	return card.Entry{Spec: spec}
 }
 
 func readCodes(list yamlfile.Value) []int {

@@ -1,21 +1,15 @@
-// Package mapping runs maps. A map reads input cards and builds output cards, by
-// rules or with a program.
-//
-// RunAll is the whole of the run verb. A launcher calls Load or Watch, then
-// Open, and hands each event to Runner.Burst.
+// Package mapping loads and checks maps. A map reads input cards and builds output cards,
+// by rules, with a program or with a Go function. Package burst runs one.
 package mapping
 
 import (
-	"fmt"
 	"slices"
-	"time"
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
-	"kafka-adapter/internal/card/file/ledger"
-	"kafka-adapter/internal/card/folder"
-	"kafka-adapter/internal/config/yamlfile"
-	"kafka-adapter/internal/format"
+	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/card/kinds"
+	"kafka-adapter/internal/format/formats"
 	"kafka-adapter/internal/mapping/overrides"
 	"kafka-adapter/internal/mapping/program"
 	"kafka-adapter/internal/mapping/rules"
@@ -23,181 +17,129 @@ import (
 
 // Map is a loaded map, with its overrides applied and its rules compiled.
 type Map struct {
-	path      string // "" for a map made by Watch
-	dir       string
-	resources commands.Resources
-	scope     overrides.Scope
-	inputs    []*input
-	outputs   []*output
-	logic     logic
-	program   program.Spec
-	calls     []*call // each GET and PUT in the rules
-	warnings  []string
-	readOnly  bool // loaded for a dry run
+	*card.Source
+	Scope   overrides.Scope
+	Inputs  []*Input
+	Outputs []*Output
+	Calls   []card.Call // each GET and PUT in the rules, by its id
+
+	Logic    Logic
+	Program  program.Spec
+	Function Function
 }
 
-// logic is what turns inputs into outputs.
-type logic int
+// Logic is what turns inputs into outputs.
+type Logic int
 
+// The logics.
 const (
-	byRules logic = iota
-	byProgram
-	passThrough
+	ByRules Logic = iota
+	ByProgram
+	ByFunction
+	PassThrough
 )
 
-// medium is where a card's data is.
-type medium int
+// Function is a map's logic in Go. It has a Sender for each output.
+type Function func(b *card.Burst, outputs []card.Sender) error
 
-const (
-	nowhere medium = iota
-	onKafka
-	inFile
-	onStream // standard input or output
-	inline   // -IE
-)
-
-// card is what inputs and outputs have in common.
-type card struct {
-	side   string // "input" or "output"
-	number int
-	name   string
-	fields yamlfile.Fields // the card in the map file
-
-	medium medium
-	path   string
-	format *format.Format
-	codec  format.Codec
-	stream header.Format // the shape in which a program reads or writes it
-
-	retry         overrides.Retry
-	failOnWarning bool
-}
-
-type input struct {
-	card
-	consumer *commands.Consumer
-	folder   *folder.Settings // nil unless its path is a pattern
-	data     string           // what -IE gave
-	integral bool
-	// captured says that its file holds what get --format json writes.
-	captured bool
-	// replaced holds the card's commands where a file stands in for its topics.
-	replaced *commands.Consumer
-	index    string
-	refresh  time.Duration
-	follow   bool
-	onTrial  bool // it is read only to find mistakes
-}
-
-type output struct {
-	card
-	producer *commands.Producer
-	appends  bool
-	roll     ledger.Limits
-
-	rule, when, key *rules.Rule
-	headers         []headerRule
-	split           bool
-	tombstone       bool
-
-	topic, timestamp *rules.Rule
-	defaultTopic     string // -TP, on a card with a topic rule
-}
-
-// headerRule gives one header's value or, without a name, an object of headers.
-type headerRule struct {
-	name string
-	rule *rules.Rule
-}
-
-func (c *card) String() string {
-	if c.name == "" {
-		return fmt.Sprintf("%s %d", c.side, c.number)
-	}
-	return fmt.Sprintf("%s %d (%s)", c.side, c.number, c.name)
-}
-
-// location names the data of a card that is not on Kafka.
-func (c *card) location() string {
-	switch c.medium {
-	case onStream:
-		return "standard " + c.side
-	case inline:
-		return "inline data"
-	}
-	return c.path
-}
-
-// listed reports whether rules see a list of messages where there would be one.
-func (in *input) listed() bool {
-	return in.integral || in.settings() != nil && in.settings().Layout.Logical
+// Output is an output card.
+type Output struct {
+	card.Entry
+	// Rule and When are nil unless the map has rules.
+	Rule, When *rules.Rule
+	Split      bool
+	// Rules holds those two and the card's own.
+	Rules []*rules.Rule
 }
 
 // Watch returns the map of the watch verb. With no put the output goes to
 // standard output, and with no program the input passes straight through.
-func Watch(consumer *commands.Consumer, put *commands.Producer, spec program.Spec, format header.Format) (*Map, error) {
-	in := &input{card: card{side: "input", number: 1, medium: onKafka, stream: format}, consumer: consumer}
-	out := &output{card: card{side: "output", number: 1, medium: onKafka, stream: format}, producer: put}
-	if put == nil {
-		out.medium = onStream
-	}
-	m := &Map{scope: overrides.BurstScope, inputs: []*input{in}, outputs: []*output{out}, logic: passThrough}
+func Watch(consumer *commands.Consumer, put *commands.Producer, spec program.Spec, stream header.Format) (*Map, error) {
+	m := fromSettings(consumer, []*commands.Producer{put}, stream)
+	m.Logic = PassThrough
 	if len(spec.Args) == 0 {
 		return m, nil
 	}
-	m.logic = byProgram
-	if spec.Timeout = program.DefaultTimeout; spec.OutageCodes == nil {
+	spec.Timeout = program.DefaultTimeout
+	if spec.OutageCodes == nil {
 		spec.OutageCodes = program.DefaultOutageCodes()
 	}
-	m.program = spec
+	m.Logic, m.Program = ByProgram, spec
 	return m, m.checkPlaceholders()
 }
 
-// Input returns the settings of input 1, or nil if it is not on Kafka.
-func (m *Map) Input() *commands.Consumer {
-	if len(m.inputs) == 0 {
-		return nil
-	}
-	return m.inputs[0].consumer
+// Func returns the map of a Go function.
+func Func(consumer *commands.Consumer, producers []*commands.Producer, function Function) *Map {
+	m := fromSettings(consumer, producers, "")
+	m.Logic, m.Function = ByFunction, function
+	return m
 }
 
-// Outputs returns the settings of the output cards on Kafka.
-func (m *Map) Outputs() []*commands.Producer {
-	var producers []*commands.Producer
-	for _, out := range m.outputs {
-		if out.producer != nil {
-			producers = append(producers, out.producer)
-		}
+func fromSettings(consumer *commands.Consumer, producers []*commands.Producer, stream header.Format) *Map {
+	m := &Map{Source: new(card.Source), Scope: overrides.BurstScope}
+	newSpec := func(side card.Side, number int) *card.Spec {
+		return &card.Spec{Source: m.Source, Side: side, Number: number, Format: formats.All[0], Stream: stream}
 	}
-	return producers
+	if consumer != nil {
+		in := &Input{Entry: card.Entry{Spec: newSpec(card.Input, 1)}}
+		in.use(kinds.Consumer(in.Spec, consumer))
+		m.Inputs = []*Input{in}
+	}
+	for i, settings := range producers {
+		spec := newSpec(card.Output, i+1)
+		m.Outputs = append(m.Outputs, &Output{Entry: card.Entry{Spec: spec, Card: kinds.Producer(spec, settings)}})
+	}
+	return m
 }
 
-// Files returns the files whose change calls for a reload: the map's own, its
-// schemas, and the look-up tables that it reads only once.
+// Deck returns the map's cards, as a run or a watch has them.
+func (m *Map) Deck(watch bool) *card.Deck {
+	d := &card.Deck{Calls: m.Calls, BurstScope: m.Scope == overrides.BurstScope, Watch: watch}
+	for _, in := range m.Inputs {
+		d.Inputs = append(d.Inputs, in.Entry)
+	}
+	for _, out := range m.Outputs {
+		d.Outputs = append(d.Outputs, out.Entry)
+	}
+	return d
+}
+
+// First returns input 1, or an input without a card if there is none.
+func (m *Map) First() *Input {
+	if len(m.Inputs) == 0 {
+		return new(Input)
+	}
+	return m.Inputs[0]
+}
+
+// Lookups returns the inputs after the first.
+func (m *Map) Lookups() []*Input { return m.Inputs[min(1, len(m.Inputs)):] }
+
+// Files returns the files whose change calls for a reload: the map's own, and those of its cards.
 func (m *Map) Files() []string {
-	if m.path == "" {
+	if m.Path == "" {
 		return nil
 	}
-	files := append([]string{m.path}, m.schemaFiles()...)
-	for _, in := range m.lookups() {
-		if in.medium == inFile && in.refresh == 0 {
-			files = append(files, in.path)
+	files := []string{m.Path}
+	for _, c := range m.Deck(false).Cards() {
+		if dependent, ok := c.(card.Dependent); ok {
+			files = append(files, dependent.Files()...)
 		}
 	}
 	return files
 }
 
-// Computes reports whether a burst waits for nothing: no program, no GET and no followed table.
-func (m *Map) Computes() bool {
-	return m.logic != byProgram && !slices.ContainsFunc(m.calls, func(c *call) bool { return !c.put }) &&
-		!slices.ContainsFunc(m.inputs, (*input).follows)
+// SameSettings reports whether the cards of two maps that were loaded from the same text are the same.
+func (m *Map) SameSettings(other *Map) bool {
+	ours, theirs := m.Deck(false), other.Deck(false)
+	return slices.EqualFunc(slices.Concat(ours.Inputs, ours.Outputs), slices.Concat(theirs.Inputs, theirs.Outputs), func(a, b card.Entry) bool {
+		comparer, ok := a.Card.(card.Comparer)
+		return !ok || comparer.Same(b.Card)
+	})
 }
 
-// lookups returns the inputs after the first.
-func (m *Map) lookups() []*input { return m.inputs[min(1, len(m.inputs)):] }
-
-func (m *Map) warn(about fmt.Stringer, texts ...string) {
-	for _, text := range texts {
-		m.warnings = append(m.warnings, about.String()+": "+text)
-	}
+// Computes reports whether a burst waits for nothing: no program, no GET and no followed table.
+func (m *Map) Computes() bool {
+	waits := m.Deck(false).Any(func(t card.Traits) bool { return t.Waits })
+	return m.Logic != ByProgram && m.Logic != ByFunction && !waits && !slices.ContainsFunc(m.Inputs, (*Input).Follows)
 }

@@ -1,4 +1,3 @@
-// Package file writes files and streams.
 package file
 
 import (
@@ -47,6 +46,17 @@ func NewStream(name string, w io.Writer, preamble func() []byte) *File {
 
 // Name returns the path, or the stream's name.
 func (f *File) Name() string { return f.name }
+
+// Appends implements card.Shown.
+func (f *File) Appends() bool { return f.options.Append }
+
+// Preamble implements card.Shown.
+func (f *File) Preamble() []byte {
+	if f.options.Preamble == nil {
+		return nil
+	}
+	return f.options.Preamble()
+}
 
 // Key implements work.Output.
 func (f *File) Key() string { return f.key }

@@ -148,8 +148,8 @@ func (f *Folder) reportEmpty(file *file) {
 	}
 }
 
-// Explain gives a transaction that ran out of time the fix that suits a file.
-func Explain(err error) error {
+// explain gives a transaction that ran out of time the fix that suits a file.
+func explain(err error) error {
 	if _, timedOut := errors.AsType[*produce.TimeoutError](err); !timedOut {
 		return err
 	}

@@ -35,7 +35,7 @@ type File struct {
 type test struct {
 	name    string
 	place   string
-	fixture mapping.Fixture
+	fixture fixture
 	outputs []expectation
 	// unchecked says that it has neither outputs nor fails.
 	unchecked bool
@@ -100,10 +100,10 @@ func (f *File) readTest(fields yamlfile.Fields, m *mapping.Map) test {
 	case fails.Present() && outputs.Present():
 		outputs.Fail("a map that fails writes nothing, so a test has outputs or fails, not both")
 	}
-	inputCards, outputCards := m.Cards()
-	t.fixture = mapping.Fixture{Inputs: f.readInputs(fields.Get("inputs"), inputCards), Gets: f.readGets(fields.Get("gets"))}
+	inputCards, outputCards := cardsOf(m)
+	t.fixture = fixture{Inputs: f.readInputs(fields.Get("inputs"), inputCards), Gets: f.readGets(fields.Get("gets"))}
 	for _, entry := range outputs.Entries() {
-		if _, isCard := find(outputCards, entry.Key); !isCard && !m.MayWrite(entry.Key) {
+		if _, isCard := find(outputCards, entry.Key); !isCard && !mayWrite(m, entry.Key) {
 			entry.Value.Check(unknownCard(entry.Key, "writes no card, topic or file", outputCards))
 		}
 		t.outputs = append(t.outputs, expectation{entry.Key, readExpectation(entry.Value)})
@@ -112,16 +112,16 @@ func (f *File) readTest(fields yamlfile.Fields, m *mapping.Map) test {
 	return t
 }
 
-func find(cards []mapping.Card, name string) (mapping.Card, bool) {
+func find(cards []cardInfo, name string) (cardInfo, bool) {
 	for _, card := range cards {
 		if card.Name == name {
 			return card, true
 		}
 	}
-	return mapping.Card{}, false
+	return cardInfo{}, false
 }
 
-func unknownCard(name, lack string, cards []mapping.Card) error {
+func unknownCard(name, lack string, cards []cardInfo) error {
 	err := fault.New(fault.Load, "the map %s called %q", lack, name)
 	var names []string
 	for _, card := range cards {

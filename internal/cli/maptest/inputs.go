@@ -17,14 +17,13 @@ import (
 	"kafka-adapter/internal/format/json"
 	"kafka-adapter/internal/format/plain"
 	"kafka-adapter/internal/format/record"
-	"kafka-adapter/internal/mapping"
 )
 
 // topicCard stands for a topic that GET reads, which has no card and so no format.
-var topicCard = mapping.Card{Format: plain.Bytes, Messages: true}
+var topicCard = cardInfo{Format: plain.Bytes, Messages: true}
 
-func (f *File) readInputs(given yamlfile.Value, cards []mapping.Card) map[string]mapping.Content {
-	inputs := map[string]mapping.Content{}
+func (f *File) readInputs(given yamlfile.Value, cards []cardInfo) map[string]inputData {
+	inputs := map[string]inputData{}
 	for _, entry := range given.Entries() {
 		if card, found := find(cards, entry.Key); found {
 			inputs[entry.Key] = f.readContent(entry.Value, card)
@@ -73,12 +72,12 @@ func parseMessages(data []byte, topic string) (messages []header.Message, _ erro
 	}
 }
 
-func (f *File) readContent(value yamlfile.Value, card mapping.Card) mapping.Content {
+func (f *File) readContent(value yamlfile.Value, card cardInfo) inputData {
 	switch {
 	case !value.IsMapping() && card.Messages:
-		return mapping.Content{Data: jsonLines(listOfMessages(value), card), Messages: true}
+		return inputData{Data: jsonLines(listOfMessages(value), card), Messages: true}
 	case !value.IsMapping():
-		return mapping.Content{Data: fileOf(listOfMessages(value), card)}
+		return inputData{Data: fileOf(listOfMessages(value), card)}
 	}
 	entries := value.Entries()
 	if len(entries) != 1 || slices.Contains(MessageKeys, entries[0].Key) {
@@ -88,13 +87,13 @@ func (f *File) readContent(value yamlfile.Value, card mapping.Card) mapping.Cont
 	if text := fields.Get("text"); text.Present() {
 		data, err := encodeText(text.Text(), card)
 		text.Check(err)
-		return mapping.Content{Data: data}
+		return inputData{Data: data}
 	}
 	path, messages := fields.Get("messages"), true
 	if !path.Present() {
 		path, messages = fields.Get("file"), false
 	}
-	content := mapping.Content{Path: f.resolve(path), Messages: messages}
+	content := inputData{Path: f.resolve(path), Messages: messages}
 	_, err := os.Stat(content.Path)
 	path.Check(err)
 	return content
@@ -156,7 +155,7 @@ func bareValue(text string) record.Value {
 }
 
 // jsonLines writes messages as get --format json would, and numbers those that have no offset.
-func jsonLines(messages []yamlfile.Fields, card mapping.Card) []byte {
+func jsonLines(messages []yamlfile.Fields, card cardInfo) []byte {
 	var lines bytes.Buffer
 	writer := header.NewWriter(&lines, header.Options{Format: header.JSON})
 	for i, message := range messages {
@@ -170,7 +169,7 @@ func jsonLines(messages []yamlfile.Fields, card mapping.Card) []byte {
 }
 
 // messageOf leaves all but the card's format to the reader of JSON Lines, so that both take the same fields.
-func messageOf(message yamlfile.Fields, card mapping.Card) (m header.Message, err error) {
+func messageOf(message yamlfile.Fields, card cardInfo) (m header.Message, err error) {
 	if value := message.Get("value"); !value.Present() && !value.Blank() && !message.Get("value_base64").Present() {
 		return m, fault.Hint(errors.New("the message has no value"), "write value: null for a tombstone")
 	}
@@ -220,7 +219,7 @@ func headerList(headers record.Value) record.Value {
 }
 
 // encodeText returns text in the card's encoding.
-func encodeText(text string, card mapping.Card) ([]byte, error) {
+func encodeText(text string, card cardInfo) ([]byte, error) {
 	if card.Encoding == "" {
 		return []byte(text), nil
 	}
@@ -232,7 +231,7 @@ func encodeText(text string, card mapping.Card) ([]byte, error) {
 }
 
 // fileOf writes records as a file of the card's format.
-func fileOf(records []yamlfile.Fields, card mapping.Card) []byte {
+func fileOf(records []yamlfile.Fields, card cardInfo) []byte {
 	writer := card.Codec.NewWriter()
 	var data []byte
 	for i, item := range records {

@@ -16,22 +16,21 @@ import (
 	"kafka-adapter/internal/format/json"
 	"kafka-adapter/internal/format/plain"
 	"kafka-adapter/internal/format/record"
-	"kafka-adapter/internal/mapping"
 )
 
 // writtenTo returns what went to a card, or else to a topic or a file of that name.
-func writtenTo(outcome *mapping.Outcome, name string) *mapping.Written {
+func writtenTo(outcome *mapOutcome, name string) *cardOutcome {
 	if card := outcome.Cards[name]; card != nil {
 		return card
 	}
 	if data, found := outcome.Files[name]; found {
-		return &mapping.Written{Card: mapping.Card{Format: plain.Bytes}, Data: data}
+		return &cardOutcome{cardInfo: cardInfo{Format: plain.Bytes}, Data: data}
 	}
-	return &mapping.Written{Card: topicCard, Sent: outcome.Topics[name]}
+	return &cardOutcome{cardInfo: topicCard, Sent: outcome.Topics[name]}
 }
 
 // namesIn lists the cards, and the topics and files that PUT has written.
-func namesIn(outcome *mapping.Outcome) []string {
+func namesIn(outcome *mapOutcome) []string {
 	names := slices.Sorted(maps.Keys(outcome.Cards))
 	fromCards := map[string]int{}
 	for _, card := range outcome.Cards {
@@ -49,20 +48,20 @@ func namesIn(outcome *mapping.Outcome) []string {
 
 // observe returns what was written, in the shape of want and with only the
 // fields that want has. What want says nothing of comes whole.
-func observe(ctx context.Context, written *mapping.Written, want record.Value) (record.Value, error) {
+func observe(ctx context.Context, written *cardOutcome, want record.Value) (record.Value, error) {
 	if want.Kind() == record.Object || want.IsNil() && !written.Messages && written.Format.Document && utf8.Valid(written.Data) {
 		data := written.Data
 		for _, m := range written.Sent {
 			data = append(data, m.Value...)
 		}
-		return object("text", textOf(ctx, data, written.Card)), nil
+		return object("text", textOf(ctx, data, written.cardInfo)), nil
 	}
 	var messages []record.Value
 	for i := range written.Sent {
-		messages = append(messages, observeMessage(ctx, &written.Sent[i], written.Card, itemOf(want, i)))
+		messages = append(messages, observeMessage(ctx, &written.Sent[i], written.cardInfo, itemOf(want, i)))
 	}
 	if len(written.Data) > 0 && written.Format.Opaque {
-		messages = append(messages, observeMessage(ctx, &header.Message{Value: written.Data}, written.Card, itemOf(want, 0)))
+		messages = append(messages, observeMessage(ctx, &header.Message{Value: written.Data}, written.cardInfo, itemOf(want, 0)))
 	} else if len(written.Data) > 0 {
 		reader := written.Codec.NewReader(bytes.NewReader(written.Data), func(string) {})
 		for {
@@ -78,7 +77,7 @@ func observe(ctx context.Context, written *mapping.Written, want record.Value) (
 	return record.NewList(messages), nil
 }
 
-func observeMessage(ctx context.Context, m *header.Message, card mapping.Card, want record.Value) record.Value {
+func observeMessage(ctx context.Context, m *header.Message, card cardInfo, want record.Value) record.Value {
 	wantedValue, _ := want.Get("value")
 	wantedKey, _ := want.Get("key")
 	wantedHeaders, _ := want.Get("headers")
@@ -105,7 +104,7 @@ func observeMessage(ctx context.Context, m *header.Message, card mapping.Card, w
 
 // payload decodes a value as its card would, or as JSON if the card does not
 // look into it. Text in a test stands for the message as it is written.
-func payload(ctx context.Context, data []byte, card mapping.Card, want record.Value) record.Value {
+func payload(ctx context.Context, data []byte, card cardInfo, want record.Value) record.Value {
 	if data == nil {
 		return record.Value{}
 	}
@@ -128,7 +127,7 @@ func payload(ctx context.Context, data []byte, card mapping.Card, want record.Va
 	return value
 }
 
-func textOf(ctx context.Context, data []byte, card mapping.Card) record.Value {
+func textOf(ctx context.Context, data []byte, card cardInfo) record.Value {
 	if card.Encoding != "" {
 		if codec, err := plain.Text.New(format.Options{Format: plain.Text, Encoding: card.Encoding}); err == nil {
 			if text, err := codec.Decode(ctx, nil, data); err == nil {

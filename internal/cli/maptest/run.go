@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/fault"
@@ -145,10 +146,10 @@ func runFile(ctx context.Context, path string, o Options) suite {
 func (f *File) run(ctx context.Context, t test) result {
 	r, start := result{name: t.name, place: t.place}, time.Now()
 	var warnings, stderr bytes.Buffer
-	var outcome *mapping.Outcome
+	var outcome *mapOutcome
 	m, err := mapping.Load(f.mapPath, f.options)
 	if err == nil {
-		outcome, err = m.Test(ctx, t.fixture, mapping.OpenOptions{Log: slog.New(slog.NewTextHandler(&warnings, &slog.HandlerOptions{ReplaceAttr: withoutTime})), Stderr: &stderr})
+		outcome, err = rehearse(ctx, m, t.fixture, &card.Env{Log: slog.New(slog.NewTextHandler(&warnings, &slog.HandlerOptions{ReplaceAttr: withoutTime})), Stderr: &stderr})
 	}
 	switch {
 	case err != nil && t.fails == "":
@@ -171,7 +172,7 @@ func withoutTime(_ []string, a slog.Attr) slog.Attr {
 	return a
 }
 
-func (r *result) check(ctx context.Context, t test, outcome *mapping.Outcome) {
+func (r *result) check(ctx context.Context, t test, outcome *mapOutcome) {
 	names, outputs := namesIn(outcome), t.outputs
 	if t.unchecked {
 		r.problems = []string{"the test expects nothing: give it outputs or fails, or let --update write its outputs"}

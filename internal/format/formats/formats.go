@@ -67,3 +67,9 @@ func Read(card yamlfile.Fields, side string) (*format.Format, format.Codec) {
 	card.Check(err)
 	return chosen, codec
 }
+
+// Converted returns the format and the codec of what a schema has converted.
+func Converted() (*format.Format, format.Codec) {
+	codec, _ := json.Format.New(format.Options{Format: json.Format}) // only an encoding can be wrong
+	return json.Format, codec
+}

@@ -56,7 +56,7 @@ func misplacedFlag(word string) error {
 }
 
 func (p *parser) card(word string, match []string, set *Set) error {
-	card := Card{Option: optionName(word), Output: match[1] == "O", Medium: mediumOf(match[2])}
+	card := Card{Option: optionName(word), Output: match[1] == "O", Alias: aliasOf(match[2])}
 	rest := match[3]
 	if rest == "" && len(p.words) > 0 && cardNumber.MatchString(p.words[0]) {
 		card.Option += " " + optionName(p.words[0])
@@ -81,7 +81,7 @@ func (p *parser) card(word string, match []string, set *Set) error {
 	return nil
 }
 
-func mediumOf(name string) Medium {
+func aliasOf(name string) string {
 	switch name {
 	case "F":
 		return File
@@ -101,14 +101,14 @@ func readLetters(letters string, card *Card, set *Set) (size int, err error) {
 		}
 		letters = letters[len(match[0]):]
 		switch letter := match[0]; {
-		case letter == "+" && (!card.Output || card.Medium != File):
+		case letter == "+" && (!card.Output || card.Alias != File):
 			err = fmt.Errorf("+ appends to an output file, so it goes with -OF%d", card.Number)
 		case letter == "+":
 			card.Append = true
 		case letter[0] == 'R':
 			card.Retry.Attempts, _ = strconv.Atoi(match[1])
 			card.Retry.Interval, err = time.ParseDuration(match[2] + "s")
-		case letter[0] == 'S' && (card.Output || card.Medium != Echo):
+		case letter[0] == 'S' && (card.Output || card.Alias != Echo):
 			err = fmt.Errorf("%s gives the size of inline data, so it goes with -IE%d", letter, card.Number)
 		case letter[0] == 'S':
 			size, err = strconv.Atoi(match[3])
@@ -143,7 +143,7 @@ func (s *Set) useScope(scope Scope) error {
 
 func (p *parser) cardValue(card *Card, size int) (err error) {
 	switch {
-	case card.Output && card.Medium == Echo:
+	case card.Output && card.Alias == Echo:
 		return nil
 	case len(p.words) == 0, size < 0 && cardOption.MatchString(strings.ToUpper(p.words[0])):
 		return errors.New("its value is missing")
@@ -152,9 +152,9 @@ func (p *parser) cardValue(card *Card, size int) (err error) {
 		return err
 	}
 	card.Value = p.takeQuoted()
-	if card.Medium != Echo && card.Value == "." {
+	if card.Alias != Echo && card.Value == "." {
 		card.Value, card.Keep = "", true
-	} else if card.Medium == File && card.Value == "" {
+	} else if card.Alias == File && card.Value == "" {
 		return errors.New("its path is empty")
 	}
 	return nil

@@ -9,14 +9,11 @@ import (
 	"kafka-adapter/internal/fault"
 )
 
-// Medium is where a card reads or writes.
-type Medium int
-
-// The media.
+// The aliases of the kinds of card that an override can choose.
 const (
-	Kafka Medium = iota + 1 // -IAKAFKA, -OAKAFKA, -IMKAFKA, -OMKAFKA
-	File                    // -IF, -OF
-	Echo                    // -IE, -OE
+	Kafka = "KAFKA" // -IAKAFKA, -OAKAFKA, -IMKAFKA, -OMKAFKA
+	File  = "FILE"  // -IF, -OF
+	Echo  = "ECHO"  // -IE, -OE
 )
 
 // Scope is when a map's work commits.
@@ -40,7 +37,7 @@ type Card struct {
 	Option string
 	Output bool
 	Number int
-	Medium Medium
+	Alias  string
 	// Value is commands, a path or inline data.
 	Value string
 	// Keep stands for a value of ".": the card keeps its own commands or path.

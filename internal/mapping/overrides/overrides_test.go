@@ -18,7 +18,7 @@ var ignoreSpelling = cmpopts.IgnoreFields(overrides.Card{}, "Option")
 
 func TestEverySpellingOfAKafkaCard(t *testing.T) {
 	const commands = `-TP orders -GID "night batch"`
-	want := overrides.Set{Cards: []overrides.Card{{Number: 1, Medium: overrides.Kafka, Value: commands}}}
+	want := overrides.Set{Cards: []overrides.Card{{Number: 1, Alias: overrides.Kafka, Value: commands}}}
 	for _, text := range []string{
 		"-IAKAFKA1 '" + commands + "'",
 		"-iakafka 1 '" + commands + "'",
@@ -48,18 +48,18 @@ func TestSeveralMapsAndAnArgumentFile(t *testing.T) {
 	got, err := overrides.ParseArgs([]string{"a.yaml", "-OAKAFKA2r3:0.5PBAF", ".", "-ae", "@" + path, "c.yaml", "-IE1S3", "a", "b", "-IF2", "-"})
 	want := []overrides.Run{
 		{Map: "a.yaml", Set: overrides.Set{Scope: overrides.BurstScope, Audit: true, Cards: []overrides.Card{{
-			Output: true, Number: 2, Medium: overrides.Kafka, Keep: true, FailOnWarning: true,
+			Output: true, Number: 2, Alias: overrides.Kafka, Keep: true, FailOnWarning: true,
 			Retry: overrides.Retry{Attempts: 3, Interval: time.Second / 2},
 		}}}},
 		{Map: "b.yaml", Set: overrides.Set{Audit: true, AuditFile: "my log.json", Cards: []overrides.Card{
-			{Number: 1, Medium: overrides.Echo, Value: `it's  a "b"`},
-			{Number: 2, Medium: overrides.Echo, Value: "a b"},
-			{Output: true, Number: 1, Medium: overrides.Echo},
-			{Output: true, Number: 2, Medium: overrides.File, Value: `C:\out\o.csv`, Append: true},
+			{Number: 1, Alias: overrides.Echo, Value: `it's  a "b"`},
+			{Number: 2, Alias: overrides.Echo, Value: "a b"},
+			{Output: true, Number: 1, Alias: overrides.Echo},
+			{Output: true, Number: 2, Alias: overrides.File, Value: `C:\out\o.csv`, Append: true},
 		}}},
 		{Map: "c.yaml", Set: overrides.Set{Cards: []overrides.Card{
-			{Number: 1, Medium: overrides.Echo, Value: "a b"},
-			{Number: 2, Medium: overrides.File, Value: "-"},
+			{Number: 1, Alias: overrides.Echo, Value: "a b"},
+			{Number: 2, Alias: overrides.File, Value: "-"},
 		}}},
 	}
 	if diff := cmp.Diff(want, got, ignoreSpelling); err != nil || diff != "" {

@@ -32,7 +32,7 @@ type Options struct {
 	Watch bool
 	Name  string // of the watch, for -ETP reports
 	// Store replaces the group's offsets, and means that partitions are read directly.
-	Store Store
+	Store logpos.Store
 	// StoreLasts says that Store never forgets an offset, so that unchanged ones need not be stored again.
 	StoreLasts bool
 	ReadAhead  int // bytes

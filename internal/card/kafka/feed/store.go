@@ -6,34 +6,18 @@ import (
 
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/logpos"
 	"kafka-adapter/internal/work"
 )
-
-// Store keeps offsets somewhere other than in the feed's own group.
-type Store interface {
-	Load(ctx context.Context, partitions []work.Partition) (StoredOffsets, error)
-	Save(ctx context.Context, offsets StoredOffsets) error
-}
-
-// StoredPosition is a Position as a Store keeps it, with the topic that it counts in.
-type StoredPosition struct {
-	Offset int64
-	Epoch  int32
-	// TopicID is the id as Kafka's tools print it, or "" if it is not known.
-	TopicID string
-}
-
-// StoredOffsets holds a stored position for each of some partitions.
-type StoredOffsets = map[work.Partition]StoredPosition
 
 // TopicIDs says which topic each of some offsets counts in.
 type TopicIDs = map[work.Partition]cluster.TopicID
 
 // JoinTopicIDs puts each offset together with its topic's id.
-func JoinTopicIDs(offsets work.Offsets, ids TopicIDs) StoredOffsets {
-	joined := make(StoredOffsets, len(offsets))
+func JoinTopicIDs(offsets work.Offsets, ids TopicIDs) logpos.StoredOffsets {
+	joined := make(logpos.StoredOffsets, len(offsets))
 	for p, position := range offsets {
-		stored := StoredPosition{Offset: position.Offset, Epoch: position.Epoch}
+		stored := logpos.StoredPosition{Offset: position.Offset, Epoch: position.Epoch}
 		if ids[p].Known() {
 			stored.TopicID = ids[p].String()
 		}
@@ -43,7 +27,7 @@ func JoinTopicIDs(offsets work.Offsets, ids TopicIDs) StoredOffsets {
 }
 
 // SplitTopicIDs undoes JoinTopicIDs. It fails on an id that is malformed.
-func SplitTopicIDs(joined StoredOffsets) (work.Offsets, TopicIDs, error) {
+func SplitTopicIDs(joined logpos.StoredOffsets) (work.Offsets, TopicIDs, error) {
 	offsets, ids := work.Offsets{}, TopicIDs{}
 	for p, stored := range joined {
 		offsets[p] = work.Position{Offset: stored.Offset, Epoch: stored.Epoch}

@@ -1,0 +1,47 @@
+package file
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format/window"
+)
+
+// input is a file that is read.
+type input struct {
+	spec *card.Spec
+	path string
+}
+
+// NewInput returns the card that reads a path.
+func NewInput(spec *card.Spec, path string) card.Card { return &input{spec: spec, path: path} }
+
+func (in *input) Traits() card.Traits {
+	return card.Traits{Location: in.path, Reads: in.path, Local: true, Ready: true}
+}
+
+// Files implements card.Dependent, for a look-up table that is read only once.
+func (in *input) Files() []string {
+	if in.spec.Number == 1 || in.spec.Fields.Get("refresh").Duration(0) > 0 {
+		return nil
+	}
+	return []string{in.path}
+}
+
+func (*input) Check(context.Context, *card.Env) error { return nil }
+
+// Open implements card.Opener.
+func (in *input) Open(ctx context.Context, _ *card.Env, idle func() error) (*card.Content, error) {
+	file, err := os.Open(in.path)
+	if err != nil {
+		return nil, fault.Default(fault.SourceDown, err)
+	}
+	content := &card.Content{Location: in.path, Name: filepath.Base(in.path), Bytes: file, Close: file.Close}
+	if info, err := file.Stat(); err == nil && !info.Mode().IsRegular() {
+		content.Bytes = window.Pipe{ReadCloser: file, Context: ctx, Idle: idle}
+	}
+	return content, nil
+}

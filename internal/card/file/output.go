@@ -1,0 +1,126 @@
+package file
+
+import (
+	"context"
+	"os"
+
+	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/card/file/ledger"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format"
+	"kafka-adapter/internal/safefile"
+)
+
+// output is a card that writes a file, or a series of them.
+type output struct {
+	spec       *card.Spec
+	path       string
+	appends    bool
+	overwrites bool // it may replace an earlier run's file
+	roll       ledger.Limits
+}
+
+// rolls reports whether the card writes a series of files.
+func (out *output) rolls() bool { return out.roll != ledger.Limits{} }
+
+func (out *output) Traits() card.Traits {
+	if out.rolls() {
+		return card.Traits{Location: out.path, Writes: ledger.SampleNames(out.path)}
+	}
+	return card.Traits{Location: out.path, Writes: []string{out.path}}
+}
+
+// Review implements card.Reviewer.
+func (out *output) Review(d *card.Deck) error {
+	for _, other := range card.Own[*output](d) {
+		if other.spec.Number < out.spec.Number && safefile.Same(other.path, out.path) {
+			return out.spec.Blame(out.errWrittenTwice())
+		}
+	}
+	if read := d.First().Reads; out.appends && d.BurstScope && read != "" && safefile.Same(read, out.path) {
+		return out.spec.Blame(fault.Refuse("it appends to the file that input 1 reads, which would never end", "write to another file"))
+	}
+	return nil
+}
+
+func (out *output) errWrittenTwice() error {
+	return fault.Refuse("an earlier card writes "+out.path+" too", "give each card a file of its own")
+}
+
+func (out *output) Check(ctx context.Context, env *card.Env) error {
+	_, err := out.Writer(ctx, env)
+	return err
+}
+
+// Guard implements card.Guard.
+func (out *output) Guard(env *card.Env) error { return guardOf(env).checkCard(out) }
+
+// Writer implements card.Writable.
+func (out *output) Writer(ctx context.Context, env *card.Env) (card.Writer, error) {
+	w := newWriter(out.spec, env)
+	w.path = out.path
+	switch {
+	case env.Purpose == card.Test:
+		w.route, w.whole = New(out.path, Options{Append: true, Preamble: w.preamble}), true
+		return w, nil
+	case out.rolls():
+		return w, out.openRolled(w)
+	}
+	return w, out.openPlain(ctx, w)
+}
+
+// openPlain readies a file that is replaced or appended to.
+func (out *output) openPlain(ctx context.Context, w *writer) error {
+	appends := out.appends || w.env.Watch
+	w.route = New(out.path, Options{
+		Append:   appends,
+		Preamble: w.preamble,
+		// A run that overlaps this one may have written the file since the start.
+		CheckReplace: func() error { return card.About(out.spec, out.Guard(w.env)) },
+	})
+	w.replaces = !appends
+	if err := checkWritable(out.path); err != nil || !appends {
+		return err
+	}
+	fit := func(size int64) error {
+		if err := w.continueFile(size); err != nil {
+			return fault.New(fault.TargetDown, "cannot append to %s: %w", out.path, err)
+		}
+		return nil
+	}
+	w.noted = noteAppended(w.env, out, out.path, w.preamble)
+	if w.noted != nil {
+		w.route = w.noted
+		return w.noted.Inspect(ctx, fit)
+	}
+	if info, err := os.Stat(out.path); err == nil && info.Mode().IsRegular() {
+		return fit(info.Size())
+	}
+	return nil
+}
+
+// openRolled readies a series of files.
+func (out *output) openRolled(w *writer) error {
+	if info, err := os.Stat(out.path); err == nil && !info.Mode().IsRegular() {
+		return fault.Hint(fault.New(fault.Usage, "%s is a folder or a device", out.path), "roll needs a file's name to number, such as outbox/invoices.csv")
+	}
+	w.rolls = true
+	if !w.env.Live() {
+		w.route, w.whole = New(out.path, Options{Preamble: w.preamble}), true
+		return nil
+	}
+	options := ledger.Options{Roll: out.roll, Preamble: w.preamble, Warn: w.env.Warn}
+	if codec, ok := out.spec.Codec.(format.Encloser); ok && w.records != nil {
+		w.records, options.Epilogue = codec.NewEnclosedWriter()
+	}
+	w.whole = options.Epilogue != nil || out.roll.Records == 1
+	w.noted = ledger.New(out.path, options)
+	w.route = w.noted
+	if err := w.noted.Usable(); err != nil {
+		return err
+	}
+	if !notesOf(w.env).add(out, w.noted) {
+		return out.errWrittenTwice()
+	}
+	return nil
+}

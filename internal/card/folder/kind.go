@@ -1,0 +1,145 @@
+package folder
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"kafka-adapter/header"
+	"kafka-adapter/internal/card"
+	filecard "kafka-adapter/internal/card/file"
+	kafkacard "kafka-adapter/internal/card/kafka"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/mapping/overrides"
+	"kafka-adapter/internal/safefile"
+	"kafka-adapter/internal/work"
+)
+
+// Kind is input 1 with a pattern for its file, or with done. An override with a plain path moves nothing.
+var Kind = &card.Kind{Key: "file", Alias: overrides.File, InputKeys: keys, Parse: parse, Foreign: checkForeign}
+
+var keys = []string{"done", "failed", "settle", "ready"}
+
+// input is the card of a folder.
+type input struct {
+	Settings
+	spec *card.Spec
+}
+
+func checkForeign(spec *card.Spec, _ card.Card) error {
+	if spec.Side == card.Input && (spec.Number > 1 || !spec.Overridden()) {
+		card.Refuse(spec.Fields, "belongs to input 1, with a pattern such as file: inbox/*.csv", keys...)
+	}
+	return nil
+}
+
+func parse(spec *card.Spec) (card.Card, error) {
+	if spec.Side != card.Input || spec.Number != 1 {
+		return nil, nil
+	}
+	done, failed := spec.Fields.Get("done"), spec.Fields.Get("failed")
+	path, err := filecard.PathOf(spec)
+	if err != nil || path == "-" || !IsPattern(path) && (!done.Present() || spec.Overridden()) {
+		return nil, err
+	}
+	in := &input{spec: spec}
+	in.Settle = spec.Fields.Get("settle").Duration(DefaultSettle)
+	in.Delete = strings.EqualFold(done.Text(), "delete")
+	in.Pattern, err = ParsePattern(path)
+	if err == nil {
+		err = in.Pattern.Check()
+	}
+	if err != nil {
+		return nil, filecard.PathError(spec, err)
+	}
+	if ready := spec.Fields.Get("ready"); ready.Present() {
+		if ready.IsMapping() {
+			ready.Check(fault.Hint(errors.New("ready needs quotes, or YAML reads its braces"), `write ready: "{name}.ok"`))
+		}
+		in.Ready, err = ParseMarker(ready.Text())
+		ready.Check(err)
+	}
+	if !in.Delete {
+		in.Done = in.readFolder("done")
+	}
+	in.Failed = in.readFolder("failed")
+	if failed.Present() && !done.Present() {
+		failed.Check(fault.Hint(errors.New("failed needs done, without which no file is moved"), "add done: archive/, or done: delete"))
+	}
+	if strings.EqualFold(failed.Text(), "delete") {
+		failed.Check(fault.Hint(errors.New("a file with bad data is never deleted"), "name a folder, such as rejected/"))
+	}
+	return in, nil
+}
+
+func (in *input) readFolder(key string) string {
+	value := in.spec.Fields.Get(key)
+	if !value.Present() {
+		return ""
+	}
+	path, err := in.spec.Resources.Expand(value.Text())
+	value.Check(err)
+	if strings.TrimSpace(path) == "" {
+		value.Fail("%s names no folder", key)
+	}
+	path = filepath.Clean(in.spec.InDir(path))
+	if safefile.Same(path, in.Pattern.Dir()) {
+		value.Check(fault.Hint(errors.New(key+" is the folder that the files come from, so each would be taken for ever"), "name another, which may lie inside it"))
+	}
+	return path
+}
+
+func (in *input) Traits() card.Traits {
+	return card.Traits{Location: in.Pattern.String(), Unpacks: true, Consumes: in.Moves(), MostPerCommit: MaxCommit}
+}
+
+// Review refuses a map that writes a file which the folder would take.
+func (in *input) Review(d *card.Deck) error {
+	for _, out := range d.Outputs {
+		if err := d.RefuseTaken(out.Traits().Writes...); err != nil {
+			return card.About(out, err)
+		}
+	}
+	for _, call := range d.Calls {
+		if err := d.RefuseTaken(call.Card.Traits().Writes...); err != nil {
+			return fmt.Errorf("%s: %s: %w", in.spec.Path, call, err)
+		}
+	}
+	return nil
+}
+
+func (in *input) Check(_ context.Context, env *card.Env) error {
+	if env.Purpose != card.Trial {
+		return nil
+	}
+	if err := New(in.Settings, nil, nil, nil).Check(); fault.Classify(err) == fault.NeedsPerson {
+		return err
+	}
+	return nil
+}
+
+// source settles what a predecessor left in the outputs and in the folder.
+func (f *Folder) source(ctx context.Context, env *card.Env, resumers []work.Resumer) (*Source, error) {
+	var register *Register
+	settings, target, err := kafkacard.Carrier(env)
+	if settings != nil && err == nil {
+		register, err = NewRegister(kafkacard.Pool(env), settings, target)
+	}
+	if err == nil {
+		err = f.TakeOver(ctx, resumers)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return f.Source(ctx, register)
+}
+
+// Unpack implements card.Unpacker.
+func (s *Source) Unpack(u *work.Unit, m *header.Message, build func(*card.Content) (int64, error)) error {
+	return s.Process(u, m, func(path string, content io.Reader) (int64, error) {
+		return build(&card.Content{Location: path, Name: filepath.Base(path), Bytes: content})
+	})
+}

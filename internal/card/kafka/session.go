@@ -1,0 +1,83 @@
+package kafka
+
+import (
+	"cmp"
+	"errors"
+	"sync"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/card/kafka/get"
+	"kafka-adapter/internal/card/kafka/write"
+)
+
+// session is what the Kafka cards of one open map share.
+type session struct {
+	pool *write.Pool
+	// member, if a watch shares its partitions with a group, follows each -TID. The
+	// group's generation fences a stale member, so each can have an id of its own.
+	member string
+
+	mu      sync.Mutex
+	targets map[*Output]*write.Target
+	// cursors are the readers of the GET calls that commit. Each goes on from
+	// call to call, where any other GET starts afresh.
+	cursors get.Readers
+	// taken counts, by topic, the messages that those calls have had in a test.
+	taken map[string]int
+}
+
+func sessionOf(env *card.Env) *session {
+	return card.Shared(env, func() *session {
+		s := &session{targets: map[*Output]*write.Target{}, taken: map[string]int{}}
+		if env.Offline() {
+			s.pool = write.NewOfflinePool()
+		} else {
+			s.pool = write.NewPool(env.Log)
+		}
+		s.declareTopics(env.Deck)
+		return s
+	})
+}
+
+// Pool returns the connections of an open map.
+func Pool(env *card.Env) *write.Pool { return sessionOf(env).pool }
+
+// declareTopics keeps the map's topic patterns off the topics that it is known to write to.
+func (s *session) declareTopics(d *card.Deck) {
+	for _, in := range card.Own[*Input](d) {
+		if in.spec.Number == 1 {
+			s.pool.DeclareInput(in.settings)
+		}
+	}
+	for _, out := range card.Own[*Output](d) {
+		s.pool.DeclareOutput(out.settings.Connection, out.settings.Topics...)
+		if out.defaultTopic != "" {
+			s.pool.DeclareOutput(out.settings.Connection, commands.Topic{Name: out.defaultTopic})
+		}
+	}
+	for _, c := range card.Own[*putCall](d) {
+		if !c.template.Computes("-TP", "-SRV") {
+			s.pool.DeclareOutput(c.literalConnection(c.settings.Connection), c.settings.Topics...)
+		}
+	}
+}
+
+// Note implements card.Noter.
+func (s *session) Note() string { return cmp.Or(s.pool.Throttled(), s.pool.Silent()) }
+
+// Close leaves the groups that the GET calls joined, and ends the connections.
+func (s *session) Close() error { return errors.Join(s.cursors.Close(), s.pool.Close()) }
+
+// forReading returns settings that neither join nor commit, unless the map is live.
+func forReading(env *card.Env, settings *commands.Consumer) *commands.Consumer {
+	if env.Live() {
+		return settings
+	}
+	settings = new(*settings)
+	settings.Commit = commands.CommitNever
+	if env.Purpose == card.Trial {
+		settings.Listen = 0 // waiting for new messages would look like a stall
+	}
+	return settings
+}

@@ -1,0 +1,63 @@
+package run
+
+import (
+	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/work"
+)
+
+// counts is what one unit holds. It follows the unit, and adds to the summary once that has committed.
+type counts struct {
+	summary          *summary
+	bursts, setAside int64
+	// traffic has one for each output, and last for the PUT calls.
+	traffic []card.Traffic
+}
+
+func (s *summary) countsOf(u *work.Unit) *counts {
+	for _, follower := range u.Followers() {
+		if c, ok := follower.(*counts); ok {
+			return c
+		}
+	}
+	c := s.newCounts()
+	u.Follow(c)
+	return c
+}
+
+func (s *summary) newCounts() *counts {
+	last := len(s.spare) - 1
+	if last < 0 {
+		return &counts{summary: s, traffic: make([]card.Traffic, len(s.Outputs)+1)}
+	}
+	c := s.spare[last]
+	s.spare = s.spare[:last]
+	return c
+}
+
+func (c *counts) addBurst(tally []card.Traffic) {
+	c.bursts++
+	for i := range tally {
+		c.traffic[i].Merge(tally[i])
+	}
+}
+
+// commit adds the counts to the summary.
+func (c *counts) commit() {
+	s := c.summary
+	s.Bursts += c.bursts
+	s.SetAside += c.setAside
+	for i := range s.Outputs {
+		s.Outputs[i].Merge(c.traffic[i])
+	}
+	s.Puts.Merge(c.traffic[len(s.Outputs)])
+}
+
+// Settle implements work.Follower.
+func (c *counts) Settle(committed bool) {
+	if committed {
+		c.commit()
+	}
+	c.bursts, c.setAside = 0, 0
+	clear(c.traffic)
+	c.summary.spare = append(c.summary.spare, c)
+}

@@ -1,0 +1,123 @@
+package run
+
+import (
+	"context"
+	"errors"
+
+	"kafka-adapter/header"
+	"kafka-adapter/internal/engine"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/mapping/burst"
+	"kafka-adapter/internal/mapping/overrides"
+	"kafka-adapter/internal/wait"
+	"kafka-adapter/internal/work"
+)
+
+// mapScope runs a job's bursts into one unit, which commits at the end. It also
+// serves burst scope where the whole input is one burst.
+type mapScope struct {
+	job  *job
+	unit work.Unit
+	// setAside stands apart under burst scope, where the outputs may be dropped without it.
+	setAside work.Unit
+	latest   burst.Event // the last burst that succeeded
+}
+
+// whole reports whether the map has map scope.
+func (s *mapScope) whole() bool { return s.job.m.Scope == overrides.MapScope }
+
+func (s *mapScope) run(ctx context.Context) error {
+	j := s.job
+	defer s.unit.Rollback()
+	defer s.setAside.Rollback()
+	if err := j.each(ctx, s.process); err != nil {
+		return err
+	}
+	ctx, cancel := wait.WithGrace(ctx, engine.CommitGrace)
+	defer cancel()
+	units := []*work.Unit{&s.setAside, &s.unit}
+	err := j.commit(ctx, units, nil, true)
+	refused, _ := errors.AsType[*work.RefusedError](err)
+	switch {
+	case refused == nil || refused.Units[&s.unit] == nil:
+		return err
+	case s.whole() && j.errors != nil:
+		return fault.Hint(err, "under map scope a refusal at commit fails the whole map; with scope: burst that message would go to -ETP")
+	case s.whole():
+		return err
+	}
+	err = s.latest.Locate(err)
+	if j.errors == nil {
+		return err
+	}
+	s.unit.Rollback()
+	if err := s.setAsideAll(s.latest.Messages, err); err != nil {
+		return err
+	}
+	return j.commit(ctx, units, nil, true)
+}
+
+// process runs one burst. If it is bad data, as little of it as possible goes to the error topic.
+func (s *mapScope) process(ctx context.Context, e burst.Event) error {
+	j := s.job
+	err := j.attempt(ctx, &s.unit, e)
+	if err != nil && !s.whole() {
+		s.unit.Rollback() // rewinds its GETs
+	}
+	switch {
+	case err == nil && j.files > burst.MaxFiles && s.whole():
+		return fault.Hint(burst.ErrTooManyFiles, "use scope: burst")
+	case err == nil:
+		s.latest = e
+		return nil
+	case j.errors == nil || !fault.IsData(err):
+		return err
+	case len(e.Messages) == 1:
+		return s.setAsideAll(e.Messages, err)
+	case j.m.First().Integral:
+		return s.dropUndecodable(ctx, e, err)
+	}
+	for i := range e.Messages {
+		j.burst.State.Reset()
+		if err := s.process(ctx, burst.Event{Messages: e.Messages[i : i+1]}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// dropUndecodable runs an integral burst again without the messages that
+// cannot be read. It is not split any further, since a total over part of the
+// input would be wrong: if that is not the trouble, all of it is set aside.
+func (s *mapScope) dropUndecodable(ctx context.Context, e burst.Event, cause error) error {
+	var good []header.Message
+	for i := range e.Messages {
+		s.job.burst.State.Reset()
+		one := burst.Event{Messages: e.Messages[i : i+1]}
+		err := s.job.burst.TryDecoding(ctx, one.Messages)
+		if err == nil {
+			good = append(good, e.Messages[i])
+			continue
+		}
+		if !fault.IsData(err) {
+			return one.Locate(err)
+		}
+		if err := s.setAsideAll(one.Messages, one.Locate(err)); err != nil {
+			return err
+		}
+	}
+	switch len(good) {
+	case 0:
+		return nil
+	case len(e.Messages):
+		return s.setAsideAll(e.Messages, cause)
+	}
+	return s.process(ctx, burst.Event{Messages: good})
+}
+
+func (s *mapScope) setAsideAll(messages []header.Message, cause error) error {
+	if s.whole() {
+		return s.job.SetAside(&s.unit, messages, cause, 1)
+	}
+	return s.job.SetAside(&s.setAside, messages, cause, 1)
+}

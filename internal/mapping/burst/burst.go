@@ -1,0 +1,169 @@
+package burst
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"time"
+
+	"kafka-adapter/header"
+	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/mapping"
+	"kafka-adapter/internal/mapping/lookup"
+	"kafka-adapter/internal/schema"
+	"kafka-adapter/internal/work"
+)
+
+// Event is what input 1 gives to one burst.
+type Event struct {
+	Messages []header.Message
+	// Value is set when rules read a record of a file, or one of several in a message.
+	Value record.Value
+	// Location names the file, and Line is where the record begins, or 0 for a whole file.
+	Location string
+	Line     int
+	// Fetched is a time by which the input had been read, or zero if none is known yet.
+	Fetched time.Time
+}
+
+// Locate puts the event's place before err.
+func (e *Event) Locate(err error) error {
+	switch {
+	case e.Location != "" && e.Line == 0:
+		return fmt.Errorf("%s: %w", e.Location, err)
+	case e.Location != "":
+		return fmt.Errorf("%s: line %d: %w", e.Location, e.Line, err)
+	case len(e.Messages) == 0:
+		return err
+	case len(e.Messages) == 1:
+		return fmt.Errorf("%s: %w", placeOf(&e.Messages[0]), err)
+	}
+	return fmt.Errorf("%d messages from %s on: %w", len(e.Messages), placeOf(&e.Messages[0]), err)
+}
+
+func placeOf(m *header.Message) string { return fault.Place(m.Topic, m.Partition, m.Offset) }
+
+// Burst is the scratch space of one burst at a time.
+type Burst struct {
+	card.Burst
+	// Tally counts what the latest Run built for each output, and last for the PUT calls.
+	Tally []card.Traffic
+
+	runner    *Runner
+	first     *mapping.Input
+	value     record.Value     // as in the Event
+	decoded   []schema.Decoded // one for each of the messages, under -VHM or -KHM
+	converted []header.Message
+
+	emitters  []card.Emitter // nil for an output that is written nowhere
+	senders   []card.Sender  // the same, for a Go function
+	calls     []card.Invoke
+	tables    *lookup.View
+	toProgram *header.Writer
+	passed    bytes.Buffer
+	copied    header.Message
+}
+
+// NewBurst returns the scratch space for one goroutine.
+func (r *Runner) NewBurst() *Burst {
+	m := r.Map
+	b := &Burst{runner: r, first: m.First(), Tally: make([]card.Traffic, len(m.Outputs)+1)}
+	b.State.Vars = make([]record.Value, len(m.Inputs)+len(m.Outputs))
+	b.State.Host, b.State.Warn = host{b}, r.Env.WarnOnce
+	b.tables = r.Tables.View(&b.Burst)
+	for i, writer := range r.Writers {
+		var emitter card.Emitter
+		if writer != nil {
+			emitter = writer.For(&b.Burst, &b.Tally[i])
+		}
+		sender, _ := emitter.(card.Sender)
+		b.emitters, b.senders = append(b.emitters, emitter), append(b.senders, sender)
+	}
+	for _, caller := range r.callers {
+		b.calls = append(b.calls, caller.For(&b.Burst, b.puts()))
+	}
+	return b
+}
+
+func (b *Burst) puts() *card.Traffic { return &b.Tally[len(b.Tally)-1] }
+
+func (b *Burst) begin(ctx context.Context, u *work.Unit, e *Event) {
+	b.Context, b.Fetched, b.value = ctx, e.Fetched, e.Value
+	b.NewFiles, b.Consumed, b.Spoiled = 0, false, nil
+	b.turnTo(u, e.Messages)
+	clear(b.Tally)
+	b.runner.Declare(u)
+}
+
+func (b *Burst) turnTo(u *work.Unit, messages []header.Message) {
+	b.Unit, b.Messages, b.Origin = u, messages, work.Partition{}
+	if len(messages) == 0 || !b.first.OwnMessages() {
+		return
+	}
+	first := &messages[0]
+	for i := 1; i < len(messages); i++ {
+		if m := &messages[i]; m.Partition != first.Partition || m.Topic != first.Topic {
+			return
+		}
+	}
+	b.Origin = work.Partition{Topic: first.Topic, Index: first.Partition}
+}
+
+// Run builds the outputs into u, or leaves none there. The caller resets b.State first.
+func (b *Burst) Run(ctx context.Context, u *work.Unit, e Event) error {
+	b.begin(ctx, u, &e)
+	mark := u.Mark()
+	wanted, err := b.convertInput()
+	if wanted {
+		err = b.apply()
+	}
+	if b.Spoiled != nil {
+		err = b.Spoiled
+	}
+	if err == nil {
+		return nil
+	}
+	if undoErr := u.Undo(mark); undoErr != nil {
+		return fault.New(fault.TargetDown, "dropping the outputs of a failed burst: %w", undoErr)
+	}
+	if b.runner.Map.Logic == mapping.ByFunction {
+		return err // its words are the user's own
+	}
+	return e.Locate(err)
+}
+
+// apply runs the map's logic.
+func (b *Burst) apply() error {
+	switch m := b.runner.Map; m.Logic {
+	case mapping.ByRules:
+		if err := b.evaluate(); err != nil {
+			return b.State.Blame(err)
+		}
+		return nil
+	case mapping.ByProgram:
+		return b.runner.child.Run(b.Context, streams{b})
+	case mapping.ByFunction:
+		return m.Function(&b.Burst, b.senders)
+	}
+	return b.pass()
+}
+
+// host is a Burst as its rules see it.
+type host struct{ *Burst }
+
+func (h host) Get(id int, holes []string) ([]byte, error) { return h.calls[id](holes, nil) }
+
+func (h host) Put(id int, holes []string, data []byte) error {
+	_, err := h.calls[id](holes, data)
+	return err
+}
+
+func (h host) Mark() (undo func() error) {
+	mark, puts := h.Unit.Mark(), *h.puts()
+	return func() error {
+		*h.puts() = puts
+		return h.Unit.Undo(mark)
+	}
+}

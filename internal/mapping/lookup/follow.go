@@ -1,0 +1,249 @@
+package lookup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"kafka-adapter/header"
+	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/engine"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/mapping"
+	"kafka-adapter/internal/wait"
+	"kafka-adapter/internal/work"
+)
+
+const (
+	// checkInterval is how often a followed table proves itself current when no miss asks it to.
+	checkInterval = 5 * time.Second
+	// staleAfter is the age at which a followed table is reported.
+	staleAfter = 3 * checkInterval
+	// maxChecks bounds those that wait behind an open transaction.
+	maxChecks = 64
+)
+
+// liveTable keeps a look-up table current from its topic's tail.
+//
+// To know that a key is absent, it asks for the topic's ends and reads up to them. The table then has all that
+// was written before the asking, so one such check serves every message that had been fetched by that time.
+type liveTable struct {
+	in    *mapping.Input
+	env   *card.Env
+	warn  func(text string)
+	rows  atomic.Pointer[rows]
+	began time.Time
+	ask   wait.Signal
+
+	mu      sync.Mutex
+	tail    card.Tail     // nil while the table is read afresh
+	asOf    time.Time     // the table has all that was written before this
+	asked   time.Time     // when the latest check began, unless it failed
+	checks  []endsCheck   // whose ends are not reached yet, oldest first
+	trouble error         // why the latest check or reading failed
+	changed chan struct{} // closed and replaced when asOf or asked may have changed
+}
+
+type endsCheck struct {
+	asked time.Time
+	ends  work.Offsets
+}
+
+// follow reads a table, and keeps it current until lasting ends.
+func (ts *Tables) follow(ctx, lasting context.Context, i int) error {
+	in := ts.inputs[i]
+	f := &liveTable{in: in, env: ts.env, ask: wait.NewSignal(), changed: make(chan struct{}), began: time.Now()}
+	f.warn = func(text string) { ts.env.Warn(in.String() + ": " + text) }
+	t := &table{live: f}
+	tail, err := f.load(ctx, &t.tally)
+	if err != nil {
+		return err
+	}
+	if t.tally.Messages == 0 {
+		if err := ts.env.NoData(in.Spec); err != nil {
+			tail.Close()
+			return err
+		}
+	}
+	ts.slots[i].Store(t)
+	ts.refreshing.Go(func() { f.run(lasting, tail) })
+	return nil
+}
+
+// load reads the topic from its start into new rows, which then replace the old.
+func (f *liveTable) load(ctx context.Context, tally *card.Traffic) (card.Tail, error) {
+	decoder, err := f.in.Decoder(f.env)
+	if err != nil {
+		return nil, err
+	}
+	tail, err := f.in.Card.(card.Follower).Follow(ctx, f.env)
+	if err != nil {
+		return nil, err
+	}
+	rows := newRows(f.env, f.in, decoder)
+	err = tail.CatchUp(ctx, func(m *header.Message) error {
+		tally.Add(len(m.Value))
+		return rows.addMessage(ctx, m)
+	})
+	if err == nil {
+		_, err = rows.finish()
+	}
+	if err != nil {
+		tail.Close()
+		return nil, err
+	}
+	if _, flaw := rows.flaws(); flaw != nil {
+		f.warn(fault.Describe(flaw))
+	}
+	f.rows.Store(rows)
+	return tail, nil
+}
+
+// run outlasts every failure. Meanwhile hits come from the last contents, and misses wait.
+func (f *liveTable) run(ctx context.Context, tail card.Tail) {
+	for failures := 1; ; failures++ {
+		began, err := time.Now(), error(nil)
+		if tail == nil {
+			tail, err = f.load(ctx, new(card.Traffic))
+		}
+		if err == nil {
+			f.update(func() { f.tail, f.trouble, f.asked = tail, nil, time.Time{} })
+			err = f.follow(ctx, tail)
+			tail.Close()
+		}
+		if ctx.Err() != nil {
+			return
+		}
+		if time.Since(began) > staleAfter {
+			failures = 1
+		}
+		if failures == 1 {
+			f.warn("it keeps its last contents until it has been read again: " + fault.Describe(err))
+		}
+		tail = nil
+		f.update(func() { f.tail, f.checks, f.trouble = nil, nil, err })
+		pause := engine.OutageBackoff(failures)
+		if fault.Classify(err) == fault.NeedsPerson {
+			pause = time.Minute // a refused password, tried often, may lock the account
+		}
+		if !wait.Sleep(ctx, pause) {
+			return
+		}
+	}
+}
+
+// follow applies new messages until the tail fails.
+func (f *liveTable) follow(ctx context.Context, tail card.Tail) error {
+	ctx, cancel := context.WithCancel(ctx)
+	var checking sync.WaitGroup
+	defer checking.Wait()
+	defer cancel()
+	checking.Go(func() { f.check(ctx, tail) })
+	rows := f.rows.Load()
+	for {
+		before, _ := rows.flaws()
+		if err := tail.Read(ctx, func(m *header.Message) error { return rows.addMessage(ctx, m) }); err != nil {
+			return err
+		}
+		if count, flaw := rows.flaws(); count > before {
+			f.warn(fault.Describe(flaw))
+		}
+		f.update(func() {})
+	}
+}
+
+// check asks for the ends whenever a miss wants that, and at intervals.
+func (f *liveTable) check(ctx context.Context, tail card.Tail) {
+	for failures := 0; ; {
+		select {
+		case <-f.ask:
+		case <-time.After(checkInterval):
+		case <-ctx.Done():
+			return
+		}
+		asked := time.Now()
+		f.update(func() { f.asked = asked })
+		ends, err := tail.Ends(ctx)
+		f.update(func() {
+			if f.trouble = err; err != nil {
+				f.asked = time.Time{}
+			} else {
+				f.checks = append(f.checks[:min(len(f.checks), maxChecks-1)], endsCheck{asked, ends})
+			}
+		})
+		if failures++; err == nil {
+			failures = 0
+		} else if !wait.Sleep(ctx, engine.OutageBackoff(failures)) {
+			return
+		}
+	}
+}
+
+// update makes a change, settles the checks whose ends are reached, and wakes the misses.
+// Older checks are kept beside newer ones, or overlapping transactions could keep a miss waiting for ever.
+func (f *liveTable) update(change func()) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	change()
+	for i, c := range slices.Backward(f.checks) {
+		if f.tail.Reached(c.ends) {
+			f.asOf, f.checks = c.asked, slices.Delete(f.checks, 0, i+1)
+			break
+		}
+	}
+	close(f.changed)
+	f.changed = make(chan struct{})
+}
+
+// await returns once the table has all that was written before since, or with an outage after patience.
+func (f *liveTable) await(ctx context.Context, since time.Time, patience time.Duration) error {
+	var timeout <-chan time.Time
+	for {
+		f.mu.Lock()
+		current, changed := f.asOf.After(since), f.changed
+		if !current && !f.asked.After(since) {
+			f.ask.Raise()
+		}
+		f.mu.Unlock()
+		if current {
+			return nil
+		}
+		if timeout == nil {
+			timeout = time.After(patience)
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-timeout:
+			return fault.Mark(fault.Wait, fault.New(fault.SourceDown, "a key is missing, and the table cannot be brought up to date: %w", f.obstacle()))
+		}
+	}
+}
+
+// obstacle says why the table is behind.
+func (f *liveTable) obstacle() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	switch {
+	case f.trouble != nil:
+		return f.trouble
+	case len(f.checks) > 0:
+		return cmp.Or(f.tail.Obstacle(f.checks[0].ends), errors.New("it is still reading the topic"))
+	}
+	return errors.New("the broker does not answer")
+}
+
+func (f *liveTable) describe(s *Status) {
+	f.mu.Lock()
+	s.AsOf = cmp.Or(f.asOf, f.began)
+	s.Stale = f.trouble != nil || time.Since(s.AsOf) > staleAfter
+	f.mu.Unlock()
+	if s.BadRecords, s.Trouble = f.rows.Load().flaws(); s.Stale {
+		s.Trouble = f.obstacle()
+	}
+}

@@ -1,0 +1,22 @@
+package mapping
+
+import "kafka-adapter/internal/format"
+
+// WantedFields returns the fields that the rules read from a record of input 1.
+func (m *Map) WantedFields() (wanted format.Wanted) {
+	for _, out := range m.Outputs {
+		for _, rule := range out.Rules {
+			for _, path := range rule.Paths() {
+				if path.Variable != 0 || len(path.Names) != 2 || path.Names[0] != "value" {
+					continue
+				}
+				if path.Guarded || out.When != nil && rule != out.When {
+					wanted.Optional = append(wanted.Optional, path.Names[1])
+				} else {
+					wanted.Needed = append(wanted.Needed, path.Names[1])
+				}
+			}
+		}
+	}
+	return wanted
+}
