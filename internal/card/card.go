@@ -34,6 +34,8 @@ type Kind struct {
 	ParseCall func(*CallSpec) (Card, error)
 	// Foreign, if set, sees each card that is not of this kind, and refuses this kind's keys there.
 	Foreign func(*Spec, Card) error
+	// Unused, if set, returns what checks this kind's rules on an output that is not of this kind. An override may yet make it so.
+	Unused func(*Spec) Compiler
 	// StandIn, if set, returns the shape of an input's messages when something else stands in for it.
 	StandIn func(*Spec) *Shape
 }

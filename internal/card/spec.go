@@ -103,6 +103,8 @@ func Refuse(f yamlfile.Fields, why string, keys ...string) {
 type CallSpec struct {
 	*Source
 	rules.Call
+	// Deck holds the inputs and the outputs.
+	Deck *Deck
 }
 
 func (c *CallSpec) String() string {

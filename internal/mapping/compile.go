@@ -36,7 +36,7 @@ func (m *Map) compileRules() {
 		out.Rule = compile(out.Fields.Get("rule").Required())
 		// The card's own rules see the result too, or each item of it under split.
 		seen = names
-		if compiler, ok := out.Card.(card.Compiler); ok {
+		if compiler := kinds.Compiler(out.Entry); compiler != nil {
 			compiler.Compile(compile)
 		}
 		if shape := out.Traits().Shape; shape != nil && shape.Layout.Logical {
@@ -96,7 +96,7 @@ func blameYAML(value yamlfile.Value, err error) error {
 
 // prepareCall parses the literal text of one GET or PUT.
 func (m *Map) prepareCall(call rules.Call) (id int, _ error) {
-	spec := &card.CallSpec{Source: m.Source, Call: call}
+	spec := &card.CallSpec{Source: m.Source, Call: call, Deck: m.Deck(false)}
 	c, err := kinds.ParseCall(spec)
 	if err != nil {
 		return 0, err

@@ -20,8 +20,9 @@ var Kind = &card.Kind{
 	Alias:     overrides.Kafka,
 	RuleKeys:  []string{"key", "headers", "topic", "timestamp", "tombstone"},
 	Parse:     parse,
-	ParseCall: parseCall,
+	ParseCall: parseAndCheckCall,
 	StandIn:   standIn,
+	Unused:    func(spec *card.Spec) card.Compiler { return NewOutput(spec, new(commands.Producer)) },
 }
 
 // lookupDefaults read a whole topic, whatever -LSN is given, and leave no trace.
@@ -47,6 +48,15 @@ func parse(spec *card.Spec) (card.Card, error) {
 	}
 	spec.Warn(spec, settings.Warnings...)
 	return NewInput(spec, settings), nil
+}
+
+// parseAndCheckCall checks a GET at once, so that a mistake gets its place in the rule.
+func parseAndCheckCall(spec *card.CallSpec) (card.Card, error) {
+	c, err := parseCall(spec)
+	if call, ok := c.(*getCall); ok {
+		err = call.Review(spec.Deck)
+	}
+	return c, err
 }
 
 // commandsOf lays an override over the card's own commands, if it has any.

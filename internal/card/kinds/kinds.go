@@ -94,6 +94,19 @@ func StandIn(spec *card.Spec) *card.Shape {
 	return nil
 }
 
+// Compiler returns what compiles the rules under an output's further keys, or nil.
+func Compiler(e card.Entry) card.Compiler {
+	if own, ok := e.Card.(card.Compiler); ok {
+		return own
+	}
+	for _, kind := range all {
+		if kind.Unused != nil {
+			return kind.Unused(e.Spec)
+		}
+	}
+	return nil
+}
+
 // ParseCall returns the card of a GET or a PUT.
 func ParseCall(spec *card.CallSpec) (card.Card, error) {
 	var aliases []string
