@@ -136,7 +136,8 @@ func (o *outage) listen(lines *bufio.Scanner) {
 					o.from = time.Unix(0, nanos) // the takeover has ended
 				}
 			case !repeated:
-				if o.processed[number] = time.Unix(0, nanos); number < 0 {
+				o.processed[number] = time.Unix(0, nanos)
+				if number < 0 {
 					o.drained++
 				}
 			}
@@ -149,7 +150,8 @@ func (r *rig) awaitSwitch(ctx context.Context, o *outage, leader *exec.Cmd) {
 	defer client.Close()
 	var records []*kgo.Record
 	for len(records) == 0 {
-		if records = client.PollFetches(ctx).Records(); ctx.Err() != nil {
+		records = client.PollFetches(ctx).Records()
+		if ctx.Err() != nil {
 			return
 		}
 	}

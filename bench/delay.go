@@ -59,7 +59,8 @@ func (r *rig) sampleDelays(consume consumer) []time.Duration {
 		time.Sleep(time.Until(start.Add(time.Duration(i) * time.Millisecond)))
 		producer.Produce(r.ctx, &kgo.Record{Value: binary.BigEndian.AppendUint64(nil, uint64(time.Since(start)))}, nil)
 	}
-	if check(<-ended); len(delays) != delayWarmUp+delaySamples {
+	check(<-ended)
+	if len(delays) != delayWarmUp+delaySamples {
 		check(fmt.Errorf("%d of %d messages arrived", len(delays), delayWarmUp+delaySamples))
 	}
 	return slices.Sorted(slices.Values(delays[delayWarmUp:]))

@@ -98,7 +98,8 @@ func (r *rig) pipeFrom(drain func(*os.File), args ...string) cost {
 }
 
 func (r *rig) outputBuffer(size int) *bytes.Buffer {
-	if size += 1 << 20; len(r.output) < size {
+	size += 1 << 20
+	if len(r.output) < size {
 		r.output = bytes.Repeat([]byte{1}, size) // touched now, so that no run pays for the pages
 	}
 	return bytes.NewBuffer(r.output[:0])

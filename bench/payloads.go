@@ -111,7 +111,8 @@ func jsonValues(output []byte) iter.Seq[[]byte] {
 		for line := range bytes.Lines(output) {
 			_, value, _ := bytes.Cut(line, []byte(`"value":"`))
 			value, _, _ = bytes.Cut(value, []byte(`"`))
-			if lines++; lines%100 == 1 && !json.Valid(line) {
+			lines++
+			if lines%100 == 1 && !json.Valid(line) {
 				value = line
 			}
 			if !yield(value) {
@@ -131,7 +132,8 @@ func framed(output []byte) iter.Seq[[]byte] {
 			return field
 		}
 		for len(output) > 0 {
-			if sized(); !yield(sized()) {
+			sized()
+			if !yield(sized()) {
 				return
 			}
 		}

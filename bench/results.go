@@ -79,7 +79,8 @@ func (all results) with(fresh result) results {
 // record prints a result and saves it at once, so that a later failure does not lose it.
 func (r *rig) record(res result) {
 	res.printRows()
-	if r.results = r.results.with(res); r.resultsFile != "" {
+	r.results = r.results.with(res)
+	if r.resultsFile != "" {
 		check(os.WriteFile(r.resultsFile, append(must(json.MarshalIndent(r.results, "", "  ")), '\n'), 0o600))
 	}
 }

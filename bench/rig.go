@@ -147,7 +147,8 @@ func (r *rig) values(topic string, count int) func(func([]byte) bool) {
 			cancel()
 			more = fetches.NumRecords() > 0
 			for record := range fetches.RecordsAll() {
-				if count--; !yield(record.Value) {
+				count--
+				if !yield(record.Value) {
 					return
 				}
 			}

@@ -108,7 +108,8 @@ func (r *rig) checkTyped(topic string, count int, c codec) {
 	prefix, next := wirePrefix(latest.ID), -1
 	check(eachOnce(count, r.values(topic, count), func(value []byte) (int, bool) {
 		datum, prefixed := bytes.CutPrefix(value, prefix)
-		if next++; !prefixed || bytes.Equal(datum, c.encode(nil, newTypedOrder(next))) {
+		next++
+		if !prefixed || bytes.Equal(datum, c.encode(nil, newTypedOrder(next))) {
 			return next, prefixed
 		}
 		id, normal := c.normalize(datum)

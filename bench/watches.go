@@ -135,7 +135,8 @@ func (r *rig) untilCommitted(group string, count int, args ...string) cost {
 	first, done := 0, 0
 	for done < count && p.running() && time.Since(p.started) < 5*time.Minute {
 		time.Sleep(25 * time.Millisecond)
-		if done = r.committed(group); first == 0 {
+		done = r.committed(group)
+		if first == 0 {
 			first, firstAt = done, time.Now()
 		}
 	}
@@ -144,7 +145,8 @@ func (r *rig) untilCommitted(group string, count int, args ...string) cost {
 	if done < count {
 		check(fmt.Errorf("%.200s committed %d of %d messages:\n%s", p.cmd, done, count, p.stderr.Bytes()))
 	}
-	if spent.Wall = wall; done > first {
+	spent.Wall = wall
+	if done > first {
 		spent.SteadyRate = float64(done-first) / steady.Seconds()
 	}
 	return spent

@@ -70,7 +70,8 @@ func TestAComputedPieceChangesOnlyItsOwnValue(t *testing.T) {
 		changed := rapid.IntRange(0, 3).Draw(t, "hole")
 		values[changed] = awkward.Draw(t, "value")
 		p, err := parsed.Producer(values)
-		if anythingFits := changed == 1 || changed == 2; err != nil {
+		anythingFits := changed == 1 || changed == 2
+		if err != nil {
 			if anythingFits || fault.KindOf(err) != fault.BadOutput {
 				t.Fatal(err)
 			}

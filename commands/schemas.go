@@ -117,7 +117,8 @@ func publicURLs(list string) string {
 		if err != nil || u.Host == "" || strings.Count(list, "@") > 0 && u.User == nil {
 			return hidden
 		}
-		if urls[i] = u.Scheme + "://" + u.Host + u.Path; u.User != nil {
+		urls[i] = u.Scheme + "://" + u.Host + u.Path
+		if u.User != nil {
 			urls[i] = u.Scheme + "://" + hidden + "@" + u.Host + u.Path
 		}
 	}

@@ -190,9 +190,11 @@ func parsePayload(data []byte, at, most int, m *Message) (size int, err error) {
 // sizedAt returns the sized field at data[at:] and where it ends, which is -1
 // if it does not fit. It is kept small enough to be inlined.
 func sizedAt(data []byte, at int) (field []byte, end int) {
-	if at += lengthSize; at <= len(data) {
+	at += lengthSize
+	if at <= len(data) {
 		length := uint(binary.BigEndian.Uint32(data[at-lengthSize:]))
-		if end = at + int(length); length <= uint(len(data)-at) {
+		end = at + int(length)
+		if length <= uint(len(data)-at) {
 			return data[at:end:end], end
 		} else if int32(length) == nullLength {
 			return nil, at

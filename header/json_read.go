@@ -60,7 +60,8 @@ func (j *jsonReader) seekMessage() {
 	for first := false; j.Err == nil; first = true {
 		if j.inArray {
 			if j.inArray = j.More(first, ']'); j.inArray {
-				if j.Peek(); j.Err != nil {
+				j.Peek()
+				if j.Err != nil {
 					j.Fail(jsonscan.Expected("a message"))
 				}
 				return

@@ -78,7 +78,8 @@ func (l *lineReader) take(n int, ended bool, most int) ([]byte, error) {
 	data := l.in.Data
 	l.number++
 	l.in.Data = l.in.Data[n:]
-	if l.ended = ended; ended {
+	l.ended = ended
+	if ended {
 		l.in.Data = l.in.Data[1:]
 	}
 	if n > 0 && data[n-1] == '\r' {

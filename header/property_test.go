@@ -50,7 +50,8 @@ var anyOptions = rapid.OneOf(rapid.Just(jsonl), rapid.Custom(func(t *rapid.T) he
 
 // surviving returns what the manual promises is left of m after a round trip.
 func surviving(m header.Message, o header.Options) header.Message {
-	if m = m.Clone(); o.Format == header.JSON {
+	m = m.Clone()
+	if o.Format == header.JSON {
 		return m
 	}
 	if o.Layout.EmptyTombstones {

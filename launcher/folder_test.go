@@ -116,7 +116,8 @@ outputs: [{kafka: "-SRV $SRV -TP $OUT -TID $GROUP", format: text, rule: 'in1.val
 			in.write("inbox/a.txt", bad)
 			l := start(t, in.load())
 			reason := l.awaitState(launcher.StateBlocked).Reason
-			if contains(t, reason, "inbox/a.txt"); strings.Contains(reason, "error topic") || strings.Contains(reason, "-ETP") {
+			contains(t, reason, "inbox/a.txt")
+			if strings.Contains(reason, "error topic") || strings.Contains(reason, "-ETP") {
 				t.Errorf("the reason is %s", reason)
 			}
 			kafkatest.Eventually(t, "the file to be back", func() bool { return len(in.glob("inbox/a.txt")) == 1 })
@@ -160,7 +161,8 @@ func TestAFileIsTakenOnlyWhenItHasSettled(t *testing.T) {
 	l := start(t, in.load())
 	in.write("inbox/b.txt", "2\n")
 	status := l.await("both files to be seen", func(s launcher.WatchStatus) bool { return s.Folder.Waiting == 2 })
-	if l.stop(); status.Folder.WaitingSeconds < 7200 || len(in.glob("inbox/*.txt")) != 2 {
+	l.stop()
+	if status.Folder.WaitingSeconds < 7200 || len(in.glob("inbox/*.txt")) != 2 {
 		t.Errorf("the status is %+v, and the folder holds %v", status.Folder, in.glob("inbox/*"))
 	}
 
@@ -207,7 +209,8 @@ func TestASecondLauncherStandsByAndTakesOver(t *testing.T) {
 
 	in.write("inbox/a.txt", "1\n")
 	first.awaitFiles(1, 0)
-	if first.stop(); strings.Contains(first.log.String(), "taken over") {
+	first.stop()
+	if strings.Contains(first.log.String(), "taken over") {
 		t.Errorf("the first launcher was fenced:\n%s", first.log)
 	}
 	in.write("inbox/b.txt", "2\n")

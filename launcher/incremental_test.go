@@ -36,7 +36,8 @@ func eachIncremental(t *testing.T, test func(t *testing.T, input string)) {
 // slowAt is a map that notes its runs, and holds one value back until the gate opens.
 func slowAt(slow int, open gate, runs *journal) mapFunc {
 	return func(ctx context.Context, e *launcher.Event) error {
-		if runs.add(value(e)); value(e) == fmt.Sprint(slow) {
+		runs.add(value(e))
+		if value(e) == fmt.Sprint(slow) {
 			if err := open.pass(ctx); err != nil {
 				return err
 			}
@@ -71,7 +72,8 @@ func TestASlowEventHoldsUpNoPartitionThatStays(t *testing.T) {
 				second := start(t, r.watch(input, output, slowAt(slow, open, runs)))
 				first.await("a partition to leave", func(s launcher.WatchStatus) bool { return len(s.Partitions) < 4 })
 				r.fill(4, 4, 4, 4)
-				if r.awaitPartitionsAt(2, 2); input == cooperativeGroup { // where partitions leave one by one
+				r.awaitPartitionsAt(2, 2)
+				if input == cooperativeGroup { // where partitions leave one by one
 					r.awaitPartitionsAt(3, 2)
 				}
 

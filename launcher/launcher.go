@@ -29,8 +29,8 @@ import (
 // ErrUnknownWatch is what Pause and the other methods that name a watch wrap when no watch has the given name.
 var ErrUnknownWatch = errors.New("no such watch")
 
-// How often states are looked at, for the log and for UntilIdle. Waking is most
-// of what an idle launcher costs, so it looks less often while every watch is steady.
+// These say how often the watches' states are checked, for the log and for UntilIdle. Waking up is most of what an idle
+// launcher costs, so it checks less often while every watch is steady.
 const (
 	checkInterval       = 200 * time.Millisecond
 	steadyCheckInterval = time.Second
@@ -52,7 +52,7 @@ type Options struct {
 // Launcher runs watches. Its methods are safe for concurrent use.
 type Launcher struct {
 	options Options
-	// wanted ends when Run begins to stop, and alive with Abort.
+	// The context wanted ends when Run begins to stop. The context alive ends when Abort is called.
 	wanted, alive context.Context
 	stop, abort   context.CancelFunc
 	ended         chan struct{} // a watch has ended
@@ -145,7 +145,7 @@ func (l *Launcher) begin() error {
 }
 
 func (l *Launcher) end() error {
-	// Tell them first: a reload may hold the lock until a slow watch has stopped.
+	// Ask the watches to stop before taking the lock, because a reload may hold it until a slow watch has stopped.
 	l.stop()
 	for _, r := range l.current() {
 		r.askToStop()

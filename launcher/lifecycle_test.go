@@ -51,7 +51,8 @@ func TestAnEventThatOutlastsTheStopIsDropped(t *testing.T) {
 			w := r.watch("-ETP $FAILED", "", stall(started, make(gate)))
 			w.Retry.Attempts, w.ShutdownTimeout = 1, 100*time.Millisecond
 			l := start(t, w)
-			if started.await(t, 1); how == "at once" {
+			started.await(t, 1)
+			if how == "at once" {
 				l.Abort()
 			}
 			l.cancel()

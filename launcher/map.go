@@ -92,7 +92,7 @@ func Program(input *commands.Consumer, output *commands.Producer, options Progra
 	return &Map{loaded: loaded}, nil
 }
 
-// withResources adds to texts the resources that they name, directly or not.
+// withResources adds to texts the definition of each resource that they name, directly or through another resource.
 func withResources(texts []string, resources commands.Resources) []string {
 	unused := slices.Sorted(maps.Keys(resources))
 	for i := 0; i < len(texts); i++ {

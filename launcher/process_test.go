@@ -29,7 +29,8 @@ func (r *rig) spawn(args ...string) *process {
 	must(r.t, p.Start())
 	r.t.Cleanup(func() {
 		_ = p.Process.Kill()
-		if _ = p.Wait(); r.t.Failed() {
+		_ = p.Wait()
+		if r.t.Failed() {
 			r.t.Logf("the log of process %d:\n%s", p.Process.Pid, &p.log)
 		}
 	})

@@ -181,7 +181,8 @@ func startWith(t testing.TB, options launcher.Options, watches ...launcher.Watch
 	}()
 	t.Cleanup(func() {
 		r.Abort()
-		if <-r.done; t.Failed() {
+		<-r.done
+		if t.Failed() {
 			t.Logf("the launcher's log:\n%s", r.log)
 		}
 	})

@@ -31,7 +31,7 @@ type runner struct {
 	pace    engine.Pace
 	ended   chan<- struct{}
 
-	// wanted ends when the watch is asked to stop, and alive when its time to do so is up.
+	// The context wanted ends when the watch is asked to stop. The context alive ends when its time for stopping is up.
 	wanted, alive context.Context
 	stop          context.CancelFunc
 	kill          context.CancelCauseFunc
@@ -72,7 +72,8 @@ func (l *Launcher) newRunner(w Watch) *runner {
 	return r
 }
 
-// succeed carries over what an operator expects to outlast a reload.
+// succeed takes over from the runner that a reload has replaced. It keeps the counters, the pause and the state that
+// the trigger keeps.
 func (r *runner) succeed(old *runner) {
 	old.mu.Lock()
 	defer old.mu.Unlock()
@@ -222,7 +223,8 @@ func (r *runner) takeTurn(o *opened) error {
 	return err
 }
 
-// closeEngine waits for cancelled events, or in the next turn a key could run twice at once.
+// closeEngine closes the engine and waits for its cancelled events to return. Otherwise an event of the next turn could
+// run at the same time as one with the same key.
 func (r *runner) closeEngine(en *engine.Engine, turn *card.Turn) {
 	closed := make(chan struct{})
 	go func() {
@@ -271,5 +273,5 @@ func (r *runner) idleFor() time.Duration {
 	return r.engine.IdleFor()
 }
 
-// report logs what has changed within the engine, which does not say so itself.
+// report logs what has changed within the engine. The engine sends no notice of changes, so it has to be asked.
 func (r *runner) report() { r.update(func() {}) }

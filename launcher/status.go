@@ -163,7 +163,7 @@ func (r *runner) status() WatchStatus {
 		}
 	}
 	status.Tables = r.tableStatuses()
-	// Read after the positions, the counters cover all that those show.
+	// The counters are read after the positions, so that they include every message that the positions cover.
 	times, failures := r.tally.Details()
 	status.Counters, status.RunTimes = Counters(r.tally.Counts()), histogram(times)
 	for _, failure := range failures {
@@ -173,7 +173,8 @@ func (r *runner) status() WatchStatus {
 	return status
 }
 
-// adopt shows what the watch's feed wants shown.
+// adopt adds what the watch's feed reports to the status. It hides partitions and renames the error topic's outcome for
+// a feed that has neither.
 func (s *WatchStatus) adopt(shown card.Status) {
 	s.CatchUp, s.Folder = (*CatchUpStatus)(shown.CatchUp), (*FolderStatus)(shown.Folder)
 	if !shown.Partitioned {
@@ -193,7 +194,8 @@ func (s *WatchStatus) adopt(shown card.Status) {
 func histogram(times engine.RunTimes) Histogram {
 	h := Histogram{SumSeconds: times.Sum.Seconds()}
 	for i, count := range times.Counts {
-		if h.Count += count; i < len(engine.RunTimeBounds) {
+		h.Count += count
+		if i < len(engine.RunTimeBounds) {
 			h.Buckets = append(h.Buckets, Bucket{UpToSeconds: engine.RunTimeBounds[i].Seconds(), Count: h.Count})
 		}
 	}

@@ -21,7 +21,7 @@ type TableStatus struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// tableStatuses needs r.mu.
+// tableStatuses describes the watch's look-up tables. The caller must hold r.mu.
 func (r *runner) tableStatuses() (statuses []TableStatus) {
 	if r.bursts == nil {
 		return nil

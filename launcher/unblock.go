@@ -32,7 +32,8 @@ func (l *Launcher) Blocked(watch, place string) (_ *BlockedMessage, err error) {
 	r.mu.Lock()
 	b := &BlockedMessage{place: place, launcher: l, runner: r, engine: r.engine, skipper: skipper}
 	r.mu.Unlock()
-	if err = engine.ErrNotBlocked; b.engine != nil {
+	err = engine.ErrNotBlocked
+	if b.engine != nil {
 		b.Message, err = b.engine.Blocked(place)
 	}
 	if err != nil {

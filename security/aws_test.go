@@ -103,7 +103,8 @@ func TestIAMPrefersAProfileToARole(t *testing.T) {
 func TestIAMWaitsForCredentials(t *testing.T) {
 	withoutAWS(t)
 	_, err := iamOpening(t, load(t, iam("")))
-	if wantError(t, err, "no AWS credentials", "AWS_ACCESS_KEY_ID"); !isTemporary(err) {
+	wantError(t, err, "no AWS credentials", "AWS_ACCESS_KEY_ID")
+	if !isTemporary(err) {
 		t.Errorf("%v would stop a watch", err)
 	}
 }
@@ -137,7 +138,8 @@ func TestIAMAssumesARoleAndRenewsIt(t *testing.T) {
 		t.Errorf("the role was assumed %d times, want twice", issued.Load())
 	}
 	_, err := iamOpening(t, load(t, iam(`awsRoleArn="arn:aws:iam::1:role/other"`)))
-	if wantError(t, err, "AWS refused"); isTemporary(err) {
+	wantError(t, err, "AWS refused")
+	if isTemporary(err) {
 		t.Errorf("%v would be tried again", err)
 	}
 }

@@ -123,7 +123,8 @@ func TestASilentEndpointMeetsTheReadTimeout(t *testing.T) {
 	_, err := opening(t, load(t, security.Settings{
 		Protocol: security.SASLSSL, TokenEndpoint: server.URL, OAuthClientID: "a", OAuthClientSecret: "b", TokenReadTimeout: time.Millisecond,
 	}))
-	if wantError(t, err, "awaiting response headers", "sasl.login.read.timeout.ms"); !isTemporary(err) {
+	wantError(t, err, "awaiting response headers", "sasl.login.read.timeout.ms")
+	if !isTemporary(err) {
 		t.Errorf("%v would stop a watch", err)
 	}
 }

@@ -137,7 +137,8 @@ func TestTokenEndpointFailures(t *testing.T) {
 	fails := func(temporary bool, want string) {
 		t.Helper()
 		_, err := opening(t, load(t, s))
-		if wantError(t, err, server.URL, want); isTemporary(err) != temporary {
+		wantError(t, err, server.URL, want)
+		if isTemporary(err) != temporary {
 			t.Errorf("%v: want temporary to be %v", err, temporary)
 		}
 	}
@@ -163,7 +164,8 @@ func TestTokenFileIsReadForEachLogin(t *testing.T) {
 	} {
 		secured.Replace(t, path, content)
 		_, err := opening(t, credentials)
-		if wantError(t, err, path, want); !isTemporary(err) {
+		wantError(t, err, path, want)
+		if !isTemporary(err) {
 			t.Errorf("%v would stop a watch", err)
 		}
 	}
@@ -201,7 +203,8 @@ func TestKerberosFiles(t *testing.T) {
 	} {
 		credentials := load(t, s)
 		_, err := opening(t, credentials)
-		if wantError(t, err, "cannot reach a KDC of realm A.TEST"); !isTemporary(err) || credentials.User() != "orders@A.TEST" {
+		wantError(t, err, "cannot reach a KDC of realm A.TEST")
+		if !isTemporary(err) || credentials.User() != "orders@A.TEST" {
 			t.Errorf("%s: %v", credentials.User(), err)
 		}
 	}

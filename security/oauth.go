@@ -22,7 +22,8 @@ func (s Settings) oauthLogin(module jaas.Module, roots *files.Followed[[]*x509.C
 	maps.Copy(extensions, module.Prefixed("unsecuredLoginExtension_"))
 	maps.Copy(extensions, module.Prefixed("oauth.sasl.extension."))
 	for item := range strings.SplitSeq(s.OAuthExtensions, ",") {
-		if name, value, _ := strings.Cut(item, "="); strings.TrimSpace(item) != "" {
+		name, value, _ := strings.Cut(item, "=")
+		if strings.TrimSpace(item) != "" {
 			extensions[strings.TrimSpace(name)] = strings.TrimSpace(value)
 		}
 	}

@@ -60,7 +60,8 @@ func get(broker, topic string, frames bool, count string) error {
 			if frames {
 				_, _ = out.Write(appendHeader(out.AvailableBuffer(), r))
 			}
-			if _, _ = out.Write(r.Value); !frames {
+			_, _ = out.Write(r.Value)
+			if !frames {
 				_ = out.WriteByte('\n')
 			}
 		})

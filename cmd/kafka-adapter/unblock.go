@@ -80,7 +80,8 @@ Example:
 
 func (v *skipVerb) Run(ctx context.Context, con *console.Console) error {
 	query := v.query()
-	if query.Set("to", v.To); v.Discard {
+	query.Set("to", v.To)
+	if v.Discard {
 		query.Set("discard", "true")
 	}
 	outcome, err := v.act(ctx, http.MethodPost, "skip", query)

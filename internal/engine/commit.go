@@ -57,7 +57,8 @@ func (en *Engine) commitUntilCancelled() {
 	wait := resumeInterval
 	// It waits for something to commit, and then for the rest of the interval.
 	for en.due.Wait(en.ctx, wait) && en.hurry.Wait(en.ctx, en.CommitInterval-time.Since(previous)) {
-		if en.gather(&b); len(b.prefixes) > 0 {
+		en.gather(&b)
+		if len(b.prefixes) > 0 {
 			previous = time.Now()
 			en.commit(&b)
 		}
@@ -80,7 +81,7 @@ func (en *Engine) gather(b *batch) {
 	*b = batch{prefixes: b.prefixes[:0], units: b.units[:0]}
 	en.mu.Lock()
 	defer en.mu.Unlock()
-	// A partition that the limit cuts short goes behind those that it kept out.
+	// If the size limit cuts a partition short, the partitions that got no room go first in the next commit.
 	for left := len(en.dirty); left > 0 && !en.Pace.reached(b.size); left-- {
 		p := en.dirty[0]
 		en.dirty, p.dirty = en.dirty[1:], false
@@ -100,7 +101,8 @@ func (en *Engine) gatherFrom(p *partition, b *batch) {
 	e := p.head
 	for ; e != nil && e.done && e != p.stopAt; e = e.next {
 		if e.span > 0 { // never between the messages of a logical message
-			// An event that is past the limit by itself goes alone, so that its failure is not that of others.
+			// An event that exceeds the limit by itself is committed alone, so that its failure does not hold up
+			// others.
 			if en.Pace.reached(b.size) || b.size > 0 && en.Pace.reached(e.output) {
 				en.markDirty(p)
 				break
@@ -122,7 +124,7 @@ func (en *Engine) gatherFrom(p *partition, b *batch) {
 	}
 }
 
-// commit tries a batch once. What fails stays in place to be gathered again.
+// commit tries a batch once. If that fails, the events stay in their partitions and are gathered again.
 func (en *Engine) commit(b *batch) {
 	offsets := make(work.Offsets, len(b.prefixes))
 	for _, f := range b.prefixes {
@@ -189,8 +191,8 @@ func (en *Engine) recoverFrom(b *batch, err error) time.Duration {
 	defer en.mu.Unlock()
 	en.Pace.failed(b.size)
 	needsPerson := fault.Classify(err) == fault.NeedsPerson
-	// The fault may lie with the error topic alone, which must not stop the
-	// partitions that do not need it. The next commit goes without it, and tells.
+	// Perhaps only the error topic is at fault, which must not stop the partitions that do not need it. The next commit
+	// leaves it out, and so shows whether that is the case.
 	suspected := false
 	for _, f := range b.prefixes {
 		for e := range f.events {
@@ -220,7 +222,7 @@ func (en *Engine) recoverFrom(b *batch, err error) time.Duration {
 	return OutageBackoff(en.outages)
 }
 
-// forget drops the events of a batch that is committed, and uses the room.
+// forget drops the events of a committed batch, and wakes whatever was waiting for their memory.
 func (en *Engine) forget(b *batch) {
 	var counts Counts
 	en.mu.Lock()

@@ -89,7 +89,7 @@ type Engine struct {
 	cancel  context.CancelCauseFunc
 	began   time.Time
 	keySeed maphash.Seed
-	// Only Deliver uses these. It is impatient while chunks do not fit.
+	// Only Deliver uses these fields. It is impatient, and does not wait for room, while chunks do not fit.
 	scratch   header.Message
 	impatient bool
 

@@ -78,7 +78,8 @@ func (e *event) messages() []header.Message {
 	}
 	messages := make([]header.Message, e.span)
 	for i := range messages {
-		if messages[i] = e.message[0]; i+1 < len(messages) {
+		messages[i] = e.message[0]
+		if i+1 < len(messages) {
 			e = e.next
 		}
 	}

@@ -29,7 +29,8 @@ func grow(base time.Duration, times int, limit time.Duration) time.Duration {
 	return min(base, limit)
 }
 
-// judge decides what follows a failed run, and returns how long the lane waits.
+// judge decides whether a failed event is retried, split, set aside or blocks its partition. It returns how long the
+// lane waits.
 func (en *Engine) judge(p *partition, e *event, err error) time.Duration {
 	switch class := fault.Classify(err); {
 	case en.serial != nil && (class != fault.BadData || en.Errors == nil):
@@ -72,7 +73,8 @@ func (en *Engine) setAside(p *partition, e *event, cause error) error {
 func (en *Engine) setAsideIn(sink ErrorSink, p *partition, e *event, cause error) error {
 	unit := new(work.Unit)
 	if err := sink.SetAside(unit, e.messages(), cause, e.attempts); err != nil {
-		if unit.Rollback(); errors.Is(err, cause) {
+		unit.Rollback()
+		if errors.Is(err, cause) {
 			return err
 		}
 		return en.notSetAside(err)
@@ -115,7 +117,7 @@ func (en *Engine) block(p *partition, e *event, err error) time.Duration {
 }
 
 // refuse deals with a finished event whose output the broker would not take.
-// The same output would be refused again, so the map is not retried.
+// The map is not run again, because the broker would refuse the same output again.
 func (en *Engine) refuse(p *partition, e *event, err error) {
 	// Without a transaction, the run verb would rather set all of it aside than send an output twice.
 	whole := en.serial != nil && (en.Errors == nil || partlyStored(err))
@@ -188,7 +190,8 @@ func (en *Engine) clearTrouble(p *partition, e *event) {
 	e.setbacks = 0
 	if e.outage {
 		e.outage = false
-		if p.outages--; p.outages == 0 {
+		p.outages--
+		if p.outages == 0 {
 			en.openGates()
 		}
 	}

@@ -29,7 +29,8 @@ func (en *Engine) Deliver(ctx context.Context, name work.Partition, chunk work.C
 	m := &en.scratch
 	for more := chunk.Next(m); more; {
 		p, room := en.awaitRoom(ctx, name, deadline)
-		if en.impatient = room == 0; room == 0 {
+		en.impatient = room == 0
+		if room == 0 {
 			en.giveBack(name, m)
 			return
 		}
@@ -121,7 +122,7 @@ func (en *Engine) passMarkers(name work.Partition, end work.Position) {
 	}
 }
 
-// giveBack has the source pause a partition that has no room, from the message m on.
+// giveBack pauses a partition that has no room. When it is resumed, the source delivers it again from the message m.
 func (en *Engine) giveBack(name work.Partition, m *header.Message) {
 	en.mu.Lock()
 	defer en.mu.Unlock()
@@ -144,9 +145,8 @@ func (en *Engine) giveBack(name work.Partition, m *header.Message) {
 	}
 }
 
-// resumeFull reads on in partitions that have used up half of what they
-// may hold. Each counts as served, so that one free megabyte does not set a
-// thousand of them fetching.
+// resumeFull resumes the paused partitions that now hold at most half of what they may. It reserves memory for each one
+// that it resumes, so that one free megabyte does not set a thousand partitions fetching.
 func (en *Engine) resumeFull() {
 	planned := en.inputs
 	en.full = slices.DeleteFunc(en.full, func(p *partition) bool {

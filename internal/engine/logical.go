@@ -17,7 +17,8 @@ func (en *Engine) closeLogical(l *lane) bool {
 	switch {
 	case complete:
 	case p.more:
-		// Wait for the rest, unless only this one's commit can make room for it.
+		// Wait for more messages, unless memory is so short that none can arrive until this logical message is
+		// committed.
 		if !p.full || leader != p.head {
 			return false
 		}
@@ -32,9 +33,8 @@ func (en *Engine) closeLogical(l *lane) bool {
 	return true
 }
 
-// splitLogical cuts up a logical message that failed. Halving again and again finds
-// the guilty messages in few runs, and leaves the others in large company.
-// The run verb promises to go message by message instead.
+// splitLogical cuts up a logical message that failed. Repeated halving finds the bad messages in few runs, and keeps
+// the good ones in large groups. The run verb instead retries one message at a time, as the manual promises.
 func (en *Engine) splitLogical(leader *event) {
 	size, left := leader.span/2, leader.span
 	if en.serial != nil {
@@ -43,7 +43,8 @@ func (en *Engine) splitLogical(leader *event) {
 	leader.attempts, leader.setbacks = 0, 0
 	for e := leader; ; e = e.last().next {
 		e.span, e.split = size, true
-		if left -= size; left == 0 {
+		left -= size
+		if left == 0 {
 			return
 		} else if en.serial == nil {
 			size = left

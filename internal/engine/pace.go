@@ -16,9 +16,9 @@ func (p *Pace) reached(size int64) bool { return p.limit > 0 && size >= p.limit 
 
 func (p *Pace) failed(size int64) { p.limit = size/4 + 1 }
 
-// succeeded doubles a limit that was reached while a commit takes under half the
-// timeout, and otherwise adds an eighth. A commit that got through only on a
-// lengthened timeout sets the limit to what half the usual one would carry.
+// succeeded adjusts the limit after a successful commit. If the commit reached the limit, the limit doubles when the
+// commit took under half the timeout, and otherwise grows by an eighth. If the commit succeeded only because its
+// timeout was lengthened, the limit becomes what could be sent in half the usual timeout.
 func (p *Pace) succeeded(size int64, took time.Duration) {
 	switch {
 	case p.Timeout > 0 && took > p.Timeout:

@@ -60,7 +60,8 @@ func (en *Engine) Revoke(ctx context.Context, names []work.Partition) error {
 	en.mu.Lock()
 	for _, name := range names {
 		if p := en.partitions[name]; p != nil {
-			if awaited = append(awaited, p); !p.revoked {
+			awaited = append(awaited, p)
+			if !p.revoked {
 				p.revoked, en.leaving = true, append(en.leaving, p)
 			}
 		}

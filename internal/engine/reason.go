@@ -12,7 +12,7 @@ const maxReason = 1000
 func Reason(err error) string {
 	reason := fault.Describe(err)
 	if len(reason) > maxReason {
-		// The end has the advice.
+		// Keep the end of the text too, because that is where the hint is.
 		reason = reason[:maxReason*3/4] + "..." + reason[len(reason)-maxReason/4:]
 	}
 	return strings.ToValidUTF8(reason, "?")

@@ -46,7 +46,8 @@ func (en *Engine) leavePool(p *partition) {
 	p.pool.waiting = slices.DeleteFunc(p.pool.waiting, func(other *partition) bool { return other == p })
 }
 
-// Prefer makes the partitions of all other topics spare.
+// Prefer gives one topic priority. The partitions of all other topics become spare, and get few turns while it has
+// work.
 func (en *Engine) Prefer(topic string) {
 	en.mu.Lock()
 	defer en.mu.Unlock()
@@ -118,8 +119,8 @@ func (en *Engine) openGates() {
 	}
 }
 
-// mayStart decides whether a ready lane runs now. Whatever turns a no into a
-// yes must call openGates.
+// mayStart reports whether a ready lane may run now. Any change that could let a refused lane run must be followed by
+// openGates.
 func (en *Engine) mayStart(l *lane) bool {
 	e, p := l.first, l.partition
 	switch {

@@ -77,7 +77,8 @@ func (s *Serial) Add(ctx context.Context, messages []header.Message) error {
 	leader.span = len(messages)
 	en := s.engine
 	en.enqueue(s.partition, leader, last, false)
-	if s.events++; s.events == 1 {
+	s.events++
+	if s.events == 1 {
 		s.since = leader.arrived
 	}
 	if err := s.work(ctx); err != nil {
@@ -114,7 +115,8 @@ func (s *Serial) Finished() bool { return s.partition.head != nil && s.partition
 // Commit commits the finished events, even if there is none, and drops the others.
 // It returns why the commit failed, or else why the Serial has halted.
 func (s *Serial) Commit(ctx context.Context) error {
-	// Stopping half way would leave outputs sent and their inputs unread.
+	// The commit goes on for a while after an interrupt. Otherwise its outputs could be sent and its offsets not
+	// stored.
 	ctx, cancel := wait.WithGrace(ctx, CommitGrace)
 	defer cancel()
 	defer s.restart()
@@ -138,7 +140,7 @@ func (s *Serial) Commit(ctx context.Context) error {
 	}
 }
 
-// locate puts a refused event's place before err, unless a status will show it beside.
+// locate puts a refused event's place before err for the run verb. A watch's status shows the place separately.
 func (en *Engine) locate(e *event, err error) error {
 	if en.serial == nil {
 		return err

@@ -13,8 +13,8 @@ import (
 // ErrNotBlocked is the answer about a message that holds up none of the engine's partitions.
 var ErrNotBlocked = errors.New("that message does not block a partition of this launcher")
 
-// skipOrder is an operator's word to give an event up. It is carried out at the event's
-// next failure, which is when neither a worker nor a commit has it.
+// skipOrder is an operator's request to give up on an event. It is carried out when the event next fails, because at
+// that moment neither a worker nor a commit is using it.
 type skipOrder struct {
 	to        ErrorSink // nil to discard
 	done      bool
@@ -93,7 +93,8 @@ func (en *Engine) Skip(ctx context.Context, place string, to ErrorSink) (skipped
 // obey carries out an order to skip an event that has just failed, and reports whether it did.
 func (en *Engine) obey(p *partition, e *event, cause error) bool {
 	order := e.skip
-	if e.skip = nil; order == nil || order.withdrawn {
+	e.skip = nil
+	if order == nil || order.withdrawn {
 		return false
 	}
 	if order.to != nil {
@@ -108,7 +109,8 @@ func (en *Engine) obey(p *partition, e *event, cause error) bool {
 	return true
 }
 
-// waker returns act as a function that works once, and that an operator may call before its time.
+// waker wraps act so that it runs only once, and stores it in the event. The back-off timer calls it, unless an
+// operator's retry has done so first.
 func (e *event) waker(act func()) func() {
 	woken := false
 	e.wake = func() {

@@ -109,22 +109,25 @@ func (en *Engine) burst(e *event) error {
 	return en.Map.Burst(en.ctx, e.unit, e.messages())
 }
 
-// settle records what a turn did, and hands its lane back.
+// settle records the results of a turn, and queues its lane again, at once or after a back-off.
 func (en *Engine) settle(t *turn) {
 	l, p := t.lane, t.lane.partition
 	for e := t.first; e != t.rest; e = e.behind {
 		en.finish(p, e)
 	}
 	var wait time.Duration
-	if failed := t.rest; t.err != nil && (en.ctx.Err() == nil || en.serial != nil) {
-		if wait = en.judge(p, failed, t.err); failed.done {
+	failed := t.rest
+	if t.err != nil && (en.ctx.Err() == nil || en.serial != nil) {
+		wait = en.judge(p, failed, t.err)
+		if failed.done {
 			t.rest = failed.behind
 		}
 	}
 	if t.rest != nil {
 		l.restore(t.rest, t.last)
 	}
-	if p.running--; p.revoked {
+	p.running--
+	if p.revoked {
 		en.commitNow()
 	}
 	if wait == 0 {
@@ -144,8 +147,9 @@ func (en *Engine) finish(p *partition, e *event) {
 		en.clearTrouble(p, e)
 	}
 	en.markDirty(p)
-	// Waiting out the interval with this much finished would stall the intake.
-	if en.finished += e.size; en.finished >= inputBudget/3 || en.Sync {
+	// Commit early. With this much finished, waiting for the interval to end would leave no room for new messages.
+	en.finished += e.size
+	if en.finished >= inputBudget/3 || en.Sync {
 		en.finished = 0
 		en.hurry.Raise()
 	}

@@ -128,7 +128,8 @@ func (r *reader) convert(ctx context.Context, a *record.Arena, m *header.Message
 	case r.client != nil:
 		return v, err
 	}
-	if err = fault.New(fault.BadInput, "cannot decode the %s with %s: %w", r.name, r.File, err); HasPrefix(body) {
+	err = fault.New(fault.BadInput, "cannot decode the %s with %s: %w", r.name, r.File, err)
+	if HasPrefix(body) {
 		err = fault.Hint(err, "it begins as a schema registry's messages do; add -REGISTRY URL")
 	}
 	return v, err
@@ -169,7 +170,8 @@ func (r *reader) open(ctx context.Context, m *header.Message, data []byte) (code
 	if err != nil {
 		return nil, nil, reference, err
 	}
-	if codec = w.codec; w.typ == sr.TypeProtobuf && (len(rest) > 0 || !inHeader) {
+	codec = w.codec
+	if w.typ == sr.TypeProtobuf && (len(rest) > 0 || !inHeader) {
 		var path []int
 		if path, rest, err = cutIndexes(rest); err == nil && (path != nil || codec == nil) {
 			codec, err = r.message(w.file, path)

@@ -79,7 +79,7 @@ func (b *Batch) addInput(in Input) {
 // Units returns how many units there are.
 func (b *Batch) Units() int { return len(b.units) }
 
-// Dispensable returns the field of that name of a unit.
+// Dispensable reports whether a unit will be given up if one of its records is refused. See Unit.Dispensable.
 func (b *Batch) Dispensable(unit int) bool { return b.units[unit].Dispensable }
 
 // Loads lists what the units hold for an output, with the routes that they only declare.
@@ -117,7 +117,8 @@ func (b *Batch) each(visit func(*queue, *Record) error) error {
 	return nil
 }
 
-// Refuse blames a unit for a record that can never be written as it is. Its first reason counts.
+// Refuse blames a unit for a record that can never be written as it is. If it is called twice for a unit, the first
+// reason is kept.
 func (b *Batch) Refuse(unit int, reason error) {
 	if b.refused == nil {
 		b.refused = map[*Unit]error{}

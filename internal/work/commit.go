@@ -69,7 +69,7 @@ type openTx struct {
 	stage     Stage
 	carries   bool
 	published bool
-	// firstUnit is the first that gave it a record, or -1.
+	// firstUnit is the index of the first unit that gave it a record, or -1.
 	firstUnit int
 }
 

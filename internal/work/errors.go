@@ -25,7 +25,7 @@ type completed struct{ error }
 
 func (e completed) Unwrap() error { return e.error }
 
-// Repeat is for a Tx that has mended the cause of its failure. Commit then tries again at once.
+// Repeat marks the error of a Tx that has already mended its cause. Commit then tries again at once.
 func Repeat(err error) error { return repeatable{err} }
 
 type repeatable struct{ error }

@@ -6,7 +6,7 @@ import (
 	"kafka-adapter/internal/logpos"
 )
 
-// Names for the places in an input.
+// These types name the places in an input.
 type (
 	// Partition names one sequence of messages.
 	Partition = logpos.Partition
@@ -21,8 +21,8 @@ type Input interface {
 	// Progress returns the positions to store, if there are any, and who stores
 	// them. Each attempt to commit calls it once, before anything else.
 	Progress() (Committer, Offsets)
-	// Settle hears that the unit was committed, or rolled back. A commit that
-	// fails does not call it, since the unit may be committed again.
+	// Settle is told whether the unit was committed or rolled back. A commit that fails does not call it, since the
+	// unit may be committed again.
 	Settle(committed bool)
 }
 
@@ -30,13 +30,13 @@ type Input interface {
 // stored together. A commit calls the methods in their order here, and any
 // failure, its own or an output's, skips the rest.
 type Committer interface {
-	// Check refuses work that is known to be another's by now. No output has begun
-	// yet, so the refusal cannot take a -TID from the rightful owner.
+	// Check fails if another member is known to own the partitions by now. No output has begun yet, so a former owner
+	// stops before it can take a -TID from the rightful one.
 	Check(p *Progress) error
 	// Begin runs when the outputs have begun, p.Carried is known, and nothing is written.
 	Begin(ctx context.Context, p *Progress) error
-	// Commit runs when every output is published. It stores the offsets, unless they
-	// were carried. With neither stored nor an error, a later commit will store them.
+	// Commit runs when every output is published. It stores the offsets, unless a Carrier has done so. If it reports
+	// that they are not stored but returns no error, a later commit will store them.
 	Commit(ctx context.Context, p *Progress) (stored bool, err error)
 }
 

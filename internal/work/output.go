@@ -21,7 +21,7 @@ type Route interface {
 
 // Held is a Route that must stay open while a unit has records for it.
 type Held interface {
-	// Hold is called only by someone who holds the route already.
+	// Hold keeps the route open. Only a caller that already holds the route may call it.
 	Hold()
 	Release()
 }
@@ -41,14 +41,14 @@ type Tx interface {
 	// Prepare does all that is likely to fail, and makes what was written durable.
 	// To blame single units, it calls Batch.Refuse before it fails.
 	Prepare(ctx context.Context) error
-	// Publish makes it final. Other commits may have the place after it, or at the latest after Settle.
+	// Publish makes the records final. Other commits may use the output after Publish, or at the latest after Settle.
 	Publish(ctx context.Context) error
-	// Abort takes back what it can, and lets other commits at the place, even if
-	// ctx has ended. It returns the cause, with whatever it can add to it.
+	// Abort takes back what it can and frees the output for other commits, even if ctx has ended. It returns the cause,
+	// with any details that it can add.
 	Abort(ctx context.Context, cause error) error
-	// Settle hears whether all the offsets were stored. If not, some may be, now or by a
-	// later commit: only the stored offsets can tell. It returns the commit's outcome,
-	// which is nil for success, with whatever it can add to it.
+	// Settle is told whether all the offsets were stored. If not, some of them may have been, or may be by a later
+	// commit, and only the stored offsets can tell. It returns the commit's outcome, which is nil for success, with any
+	// details that it can add.
 	Settle(stored bool, outcome error) error
 }
 

@@ -2,7 +2,7 @@ package work
 
 import "math/bits"
 
-// recordSet is a set of a unit's record numbers, a bit for each.
+// recordSet is a set of a unit's record numbers, with one bit for each.
 type recordSet []uint64
 
 func (s recordSet) has(record int) bool {

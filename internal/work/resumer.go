@@ -7,7 +7,7 @@ import "context"
 type Resumer interface {
 	// Resume is called whenever an input gains partitions, before any of those is read. It shuts out their former owner.
 	Resume(ctx context.Context, t Takeover) error
-	// Stored hears of all offsets that the input stores, even during a commit. It must not block.
+	// Stored is told of all offsets that the input stores, even during a commit. It must not block.
 	Stored(Offsets)
 }
 

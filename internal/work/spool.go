@@ -68,7 +68,7 @@ func (s *spool) end(start int) error {
 	return nil
 }
 
-// charge sets this spool's part of the shared memory, and returns the use of all.
+// charge records how much of the shared memory this spool uses, and returns how much all spools use together.
 func (s *spool) charge(size int) int64 {
 	if size == s.charged {
 		return sharedSpoolUse.Load()

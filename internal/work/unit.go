@@ -30,7 +30,7 @@ type Unit struct {
 
 // Follower is something in memory that shares a unit's fate, such as a count of what it holds.
 type Follower interface {
-	// Settle hears that the unit was committed, or rolled back.
+	// Settle is told whether the unit was committed or rolled back.
 	Settle(committed bool)
 }
 
@@ -43,7 +43,7 @@ type queue struct {
 	declared bool
 	// count is how many of the unit's records go there.
 	count int
-	// doneCount of them, those numbered below doneBefore, are visible already.
+	// doneCount is how many of those records are already visible. They are the ones numbered below doneBefore.
 	doneCount, doneBefore int
 }
 
@@ -96,7 +96,8 @@ func (u *Unit) finishRecord(index, start int) error {
 	return nil
 }
 
-// Declare has a route's output take part in the commit even if it gets no record, so that it can carry or note the progress.
+// Declare makes a route's output take part in the commit even if it gets no record, so that it can store or note the
+// input's progress.
 func (u *Unit) Declare(to Route) {
 	for i := range u.queues {
 		if q := &u.queues[i]; q.route == to {
@@ -127,14 +128,14 @@ func (u *Unit) addQueue(q queue) {
 	u.queues = append(u.queues, q)
 }
 
-// Enlist has in commit or roll back with the unit.
+// Enlist makes an input commit or roll back together with the unit.
 func (u *Unit) Enlist(in Input) {
 	if !slices.Contains(u.inputs, in) {
 		u.inputs = append(u.inputs, in)
 	}
 }
 
-// Follow has f told of the unit's fate, once.
+// Follow arranges for f to be told, once, whether the unit was committed or rolled back.
 func (u *Unit) Follow(f Follower) { u.followers = append(u.followers, f) }
 
 // Followers returns those that Follow has added.

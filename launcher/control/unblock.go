@@ -89,7 +89,8 @@ func (s *Server) skip(r *http.Request) (outcome controlapi.Outcome, _ error) {
 	} else {
 		skipped, err = b.SkipTo(ctx, to)
 	}
-	if outcome.Result = controlapi.Processed; skipped {
+	outcome.Result = controlapi.Processed
+	if skipped {
 		outcome.Result = controlapi.Skipped
 	}
 	return outcome, err

@@ -65,7 +65,8 @@ func TestEveryKeyReachesItsWatch(t *testing.T) {
 			{Name: "archive", Retry: launcher.Retry{Backoff: time.Nanosecond}, OffsetFile: filepath.Join(dir, "there", "offsets.json")},
 		} {
 			got := file.Watches[i]
-			if want.Map, want.ShutdownTimeout = got.Map, 40*time.Second; got != want {
+			want.Map, want.ShutdownTimeout = got.Map, 40*time.Second
+			if got != want {
 				t.Errorf("%s: got %+v, want %+v", name, got, want)
 			}
 		}

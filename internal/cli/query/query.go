@@ -142,7 +142,8 @@ func (f *Filter) Matches(m *schema.Decoded) (bool, error) {
 	case f.strict:
 		return false, fault.Hint(err, "to pass over such messages, write VALID(rule, false)")
 	}
-	if f.failures++; f.failures == 1 {
+	f.failures++
+	if f.failures == 1 {
 		f.warn(err.Error() + "; such messages count as no match")
 	}
 	return false, nil

@@ -233,7 +233,8 @@ inputs: [{file: "inbox/*", settle: 0s, %s}]
 exec: [sh, -c, 'cat; if [ -e %s ]; then %s; fi']
 outputs: [{%s}]`, moving, claimed, script, toFile))
 		b.wantFile("out.txt", "2\n")
-		if b.wantTree(left...); !strings.Contains(b.stderr.String(), "changed or vanished while it was read") {
+		b.wantTree(left...)
+		if !strings.Contains(b.stderr.String(), "changed or vanished while it was read") {
 			t.Errorf("no warning: %s", b.stderr.String())
 		}
 	}

@@ -77,7 +77,8 @@ func TestADryRunAndAFailedRunRollNothing(t *testing.T) {
 	b.write("in.json", threeOrders)
 	b.dryRun = true
 	b.mustRun(text)
-	if b.wantFile("new", noFile); !strings.HasSuffix(b.stdout.String(), "1\n2\n3\n") {
+	b.wantFile("new", noFile)
+	if !strings.HasSuffix(b.stdout.String(), "1\n2\n3\n") {
 		t.Errorf("it printed %q", &b.stdout)
 	}
 	b.dryRun = false

@@ -74,7 +74,8 @@ func (s *summary) write(path string, fallback io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if text = append(text, '\n'); path != "" {
+	text = append(text, '\n')
+	if path != "" {
 		return os.WriteFile(path, text, 0o666)
 	}
 	_, err = fallback.Write(text)

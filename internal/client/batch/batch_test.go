@@ -131,7 +131,8 @@ func TestAbortedTransactionsAndMarkersAreLeftOut(t *testing.T) {
 		if !reader.Next(&m) {
 			t.Fatalf("no message %q: %v", want.value, reader.Err())
 		}
-		if reader.PassGaps(); string(m.Value) != want.value || reader.Offset != want.next {
+		reader.PassGaps()
+		if string(m.Value) != want.value || reader.Offset != want.next {
 			t.Errorf("got %q and position %d, want %+v", m.Value, reader.Offset, want)
 		}
 	}

@@ -89,7 +89,8 @@ func (l *loop) fetch(ctx context.Context) {
 		}
 	case response.ErrorCode != 0:
 		memory.Release()
-		if err := wire.Code(response.ErrorCode); l.session.refused(request, response.ErrorCode) {
+		err := wire.Code(response.ErrorCode)
+		if l.session.refused(request, response.ErrorCode) {
 			l.cluster.Trace().Info("the fetch session has ended", "broker", l.broker, "error", err)
 		} else {
 			l.failRequest(err)

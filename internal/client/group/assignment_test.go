@@ -85,7 +85,8 @@ func TestAMemberThatNeverReleasesAPartitionIsLost(t *testing.T) {
 	s.update(generation(2), shareOf(0))
 	ctx, cancel := context.WithTimeout(a.Lost, time.Minute)
 	defer cancel()
-	if <-ctx.Done(); a.Lost.Err() == nil {
+	<-ctx.Done()
+	if a.Lost.Err() == nil {
 		t.Fatal("the membership goes on")
 	}
 }

@@ -238,7 +238,8 @@ func (c *consumer) leave() error {
 
 func (c *consumer) leaveOnce(ctx context.Context) error {
 	request := c.request()
-	if request.MemberEpoch = leaveEpoch; request.InstanceID != nil {
+	request.MemberEpoch = leaveEpoch
+	if request.InstanceID != nil {
 		request.MemberEpoch = staticLeaveEpoch
 	}
 	_, err := c.send(ctx, request)

@@ -67,7 +67,8 @@ func renote(text, clusterID string, id cluster.TopicID) string {
 	if note.Topic.Differs(id) {
 		note.FirstCount = 0 // all of a re-created topic is new
 	}
-	if note.Topic = id; note.FirstCount == NoCount && !id.Known() {
+	note.Topic = id
+	if note.FirstCount == NoCount && !id.Known() {
 		return ""
 	}
 	return note.String()

@@ -114,7 +114,8 @@ func Commit(ctx context.Context, c *cluster.Cluster, who Identity, entries Entri
 		var failed []cluster.Partition
 		for _, topic := range reply.Topics {
 			for _, stored := range topic.Partitions {
-				if p := (cluster.Partition{Topic: topic.Topic, Index: stored.Partition}); stored.ErrorCode != 0 {
+				p := cluster.Partition{Topic: topic.Topic, Index: stored.Partition}
+				if stored.ErrorCode != 0 {
 					failed = append(failed, p)
 					err = cluster.Worse(err, cluster.PartitionError(p, stored.ErrorCode))
 				}

@@ -108,7 +108,8 @@ func (p *Producer) handleError(b *producerBatch, err error) {
 func (p *Producer) splitOrReject(b *producerBatch, err error) {
 	switch {
 	case b.Count() > 1:
-		if t := b.part.topic; isTooLarge(err) {
+		t := b.part.topic
+		if isTooLarge(err) {
 			t.batchSize = min(t.batchSize, max(b.Size()/2, 16<<10))
 		}
 		p.split(b)

@@ -209,7 +209,8 @@ func (p *Producer) AddOffsets(ctx context.Context, member group.Identity, entrie
 		var failed []cluster.Partition
 		for _, topic := range reply.Topics {
 			for _, result := range topic.Partitions {
-				if id := (cluster.Partition{Topic: topic.Topic, Index: result.Partition}); result.ErrorCode != 0 {
+				id := cluster.Partition{Topic: topic.Topic, Index: result.Partition}
+				if result.ErrorCode != 0 {
 					failed = append(failed, id)
 					err = cluster.Worse(err, cluster.PartitionError(id, result.ErrorCode))
 				}

@@ -128,7 +128,8 @@ func (f *File) checkExpansion(node *yaml.Node, depth int, budget *int) error {
 	if depth > maxDepth {
 		return f.errorAt(node.Line, node.Column, errTooDeep)
 	}
-	if *budget--; *budget < 0 {
+	*budget--
+	if *budget < 0 {
 		return f.errorAt(node.Line, node.Column, fmt.Errorf("aliases expand to more than the limit of %d values", maxValues))
 	}
 	for _, child := range resolve(node).Content {
@@ -183,7 +184,8 @@ func syntaxHint(message, line string) string {
 
 func lineOf(text string, number int) string {
 	for line := range strings.Lines(text) {
-		if number--; number == 0 {
+		number--
+		if number == 0 {
 			return line
 		}
 	}

@@ -103,7 +103,8 @@ func (f *liveTable) load(ctx context.Context, tally *card.Traffic) (card.Tail, e
 	return tail, nil
 }
 
-// run outlasts every failure. Meanwhile hits come from the last contents, and misses wait.
+// run follows the topic, and reads it again from the start after any failure. Meanwhile a key that is in the last
+// contents is answered from them, and a look-up of any other key waits.
 func (f *liveTable) run(ctx context.Context, tail card.Tail) {
 	for failures := 1; ; failures++ {
 		began, err := time.Now(), error(nil)
@@ -156,7 +157,7 @@ func (f *liveTable) follow(ctx context.Context, tail card.Tail) error {
 	}
 }
 
-// check asks for the ends whenever a miss wants that, and at intervals.
+// check asks for the topic's end offsets at intervals, and whenever a look-up has not found its key.
 func (f *liveTable) check(ctx context.Context, tail card.Tail) {
 	for failures := 0; ; {
 		select {
@@ -169,13 +170,15 @@ func (f *liveTable) check(ctx context.Context, tail card.Tail) {
 		f.update(func() { f.asked = asked })
 		ends, err := tail.Ends(ctx)
 		f.update(func() {
-			if f.trouble = err; err != nil {
+			f.trouble = err
+			if err != nil {
 				f.asked = time.Time{}
 			} else {
 				f.checks = append(f.checks[:min(len(f.checks), maxChecks-1)], endsCheck{asked, ends})
 			}
 		})
-		if failures++; err == nil {
+		failures++
+		if err == nil {
 			failures = 0
 		} else if !wait.Sleep(ctx, engine.OutageBackoff(failures)) {
 			return
@@ -183,8 +186,8 @@ func (f *liveTable) check(ctx context.Context, tail card.Tail) {
 	}
 }
 
-// update makes a change, settles the checks whose ends are reached, and wakes the misses.
-// Older checks are kept beside newer ones, or overlapping transactions could keep a miss waiting for ever.
+// update calls change under the lock, completes the checks whose end offsets have been reached, and wakes the look-ups
+// that are waiting.
 func (f *liveTable) update(change func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -243,7 +246,8 @@ func (f *liveTable) describe(s *Status) {
 	s.AsOf = cmp.Or(f.asOf, f.began)
 	s.Stale = f.trouble != nil || time.Since(s.AsOf) > staleAfter
 	f.mu.Unlock()
-	if s.BadRecords, s.Trouble = f.rows.Load().flaws(); s.Stale {
+	s.BadRecords, s.Trouble = f.rows.Load().flaws()
+	if s.Stale {
 		s.Trouble = f.obstacle()
 	}
 }

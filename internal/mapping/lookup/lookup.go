@@ -32,7 +32,7 @@ type table struct {
 	tally  card.Traffic
 	// consumed is kept only if its offsets are to commit with the map.
 	consumed card.Consumed
-	// live, under follow, has the contents in place of value.
+	// live is set for a table with follow, and then holds the contents instead of value.
 	live *liveTable
 
 	asOf    time.Time // when reading began

@@ -92,7 +92,8 @@ func (r *rows) addMessage(ctx context.Context, m *header.Message) error {
 	return nil
 }
 
-// update gives key what a message says of it, unless another partition has said something later.
+// update stores a message's value, tombstone or error under key, unless a later message for that key came from another
+// partition.
 func (r *rows) update(key string, m *header.Message, c content) {
 	if r.versions == nil {
 		r.versions = newVersions()
@@ -228,8 +229,8 @@ func missingIndex(value record.Value, index string) error {
 	return fault.Hint(err, "its fields include %s", strings.Join(names, ", "))
 }
 
-// finish fails on a bad record. A followed table starts with those that it would run on with,
-// unless it has no other: then the card's format is more likely to be wrong.
+// finish returns the table, or fails if it has a bad record. A followed table would keep running with bad records, so
+// it may also start with them, unless it has no good one. In that case the card's format is probably wrong.
 func (r *rows) finish() (record.Value, error) {
 	if _, flaw := r.flaws(); flaw != nil && (!r.in.Follows() || r.indexed.Len() == 0) {
 		return record.Value{}, flaw

@@ -54,8 +54,8 @@ func newVersions() *versions {
 	return &versions{numbers: map[work.Partition]int{}, loserFlaws: map[string]error{}}
 }
 
-// settle notes that m says c of key, and returns what the table must hold now if that has changed.
-// Current tells what it holds so far.
+// settle records that message m gives key the content c. It returns what the table must now hold for key, and whether
+// that has changed. It calls current to learn what the table holds so far.
 func (v *versions) settle(key string, m *header.Message, c content, current func(key string) content) (_ content, changed bool) {
 	arrived := stamp{partition: v.number(m), timestamp: m.Timestamp}
 	stamps := v.load(key)

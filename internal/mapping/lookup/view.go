@@ -37,8 +37,8 @@ func (v *View) Value(i int) record.Value {
 	return v.live[i]
 }
 
-// liveView is a followed table, for one burst at a time. It answers that something is
-// absent only once that is certain. If it cannot tell, it spoils the burst, which no rule can catch.
+// liveView is a followed table as one burst at a time sees it. It answers that a key is absent only once that is
+// certain. If it cannot tell, the whole burst fails, and no rule can catch that failure.
 type liveView struct {
 	burst *card.Burst
 	live  *liveTable

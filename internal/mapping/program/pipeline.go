@@ -77,7 +77,8 @@ func (p *Program) askAll(ctx context.Context, w *worker, bursts []Burst) (done i
 	w.send(&sending)
 	var failure error
 	breakage := w.readReplies(first, len(bursts), func(status int, reply []byte) {
-		if patience.Reset(p.timeout()); failure != nil {
+		patience.Reset(p.timeout())
+		if failure != nil {
 			return
 		}
 		if failure = p.replyError(status, reply); failure == nil {

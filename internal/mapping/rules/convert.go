@@ -78,7 +78,8 @@ func toBool(v value) (bool, error) {
 	if v.Kind() == record.Bool {
 		return v.Bool(), nil
 	}
-	if word := strings.TrimSpace(v.Text()); v.Untyped() {
+	word := strings.TrimSpace(v.Text())
+	if v.Untyped() {
 		// 1 and 0 are XML Schema's other spellings, and those of most databases' exports.
 		if yes := word == "1" || strings.EqualFold(word, "true"); yes || word == "0" || strings.EqualFold(word, "false") {
 			return yes, nil

@@ -131,7 +131,10 @@ func (f pathFinder) call(name string, arguments []ast.Node) {
 	for i, argument := range arguments {
 		if body, ok := argument.(*ast.PredicateNode); ok {
 			f.with("#", list).visit(body.Node)
-		} else if path := f.visit(argument); i == 0 {
+			continue
+		}
+		path := f.visit(argument)
+		if i == 0 {
 			list = path
 		}
 	}

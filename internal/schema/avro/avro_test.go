@@ -336,7 +336,8 @@ func TestHostileDatumsAreRefusedInLittleMemory(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		got, err := decode(parse(t, c.schema), c.wire, datum.Style{})
 		expect(t, c.schema, got, err, "error: "+c.want)
-		if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 16<<20 {
+		runtime.ReadMemStats(&after)
+		if after.TotalAlloc-before.TotalAlloc > 16<<20 {
 			t.Errorf("%s took %d bytes", c.schema, after.TotalAlloc-before.TotalAlloc)
 		}
 	}

@@ -104,7 +104,8 @@ func (d *decoder) value(s *Schema) (v record.Value, err error) {
 		}
 	case enumKind:
 		if at, err = d.index(len(s.symbols), "symbol"); err == nil {
-			if v = record.NewText(s.symbols[at]); s.symbols[at] == "" {
+			v = record.NewText(s.symbols[at])
+			if s.symbols[at] == "" {
 				err = fmt.Errorf("the reader's %s has neither the writer's symbol number %d nor a default", s.name, at)
 			}
 		}
@@ -169,7 +170,8 @@ func (d *decoder) bytes(s *Schema, data []byte) (record.Value, error) {
 }
 
 func (d *decoder) nested(s *Schema) (v record.Value, err error) {
-	if d.depth++; d.depth > record.MaxDepth {
+	d.depth++
+	if d.depth > record.MaxDepth {
 		return v, datum.ErrTooDeep
 	}
 	switch s.kind {

@@ -162,7 +162,8 @@ func (e *encoder) nested(dst []byte, s *Schema, v record.Value) (_ []byte, err e
 	default:
 		dst, err = e.entries(dst, s, v)
 	}
-	if e.depth--; err == nil && len(dst) > e.limit {
+	e.depth--
+	if err == nil && len(dst) > e.limit {
 		err = errors.New("it is " + record.OverLimit)
 	}
 	return dst, err
@@ -194,7 +195,8 @@ func (e *encoder) initial(dst []byte, f *field) ([]byte, error) {
 	strict, defaults := e.strict, e.defaults
 	e.strict, e.defaults = true, true
 	dst, err := e.value(dst, f.schema, *f.initial)
-	if e.strict, e.defaults = strict, defaults; err != nil {
+	e.strict, e.defaults = strict, defaults
+	if err != nil {
 		return nil, errors.New("the field is missing, and its default does not fit its type")
 	}
 	return dst, nil

@@ -119,7 +119,8 @@ func (d *decoder) scan(m *Message, data []byte, found []occurrence) ([]occurrenc
 			if err := d.budget.Spend(1, occurrenceSize+record.ItemSize); err != nil {
 				return nil, err
 			}
-			if found = append(found, item); !packed {
+			found = append(found, item)
+			if !packed {
 				break
 			}
 		}

@@ -138,7 +138,8 @@ func FuzzDecode(f *testing.F) {
 	f.Add(seed)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		text, err := decode(m, data)
-		if text, _ = strings.CutSuffix(text, " with a warning"); err != nil {
+		text, _ = strings.CutSuffix(text, " with a warning")
+		if err != nil {
 			return
 		}
 		wire, err := encode(m, text)

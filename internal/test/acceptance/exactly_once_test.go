@@ -198,7 +198,8 @@ func TestANewGroupSkipsNothingWhenItsFirstTransactionAborts(t *testing.T) {
 					t.Fatal("the first transaction committed")
 				}
 				equal(t, "aborted outputs", len(j.broker.Read(t, j.target, kafkatest.Reading{Uncommitted: true})), 10)
-				if s.Rollback(); restart {
+				s.Rollback()
+				if restart {
 					must(t, s.Close())
 					s = newSession(t)
 				}

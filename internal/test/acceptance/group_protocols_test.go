@@ -92,7 +92,8 @@ func TestLaunchersShareAGroupWithAJavaMember(t *testing.T) {
 			for _, m := range theirs {
 				all = append(all, string(m.Value))
 			}
-			if slices.Sort(all); !slices.Equal(all, sorted(numbered(0, sent))) {
+			slices.Sort(all)
+			if !slices.Equal(all, sorted(numbered(0, sent))) {
 				t.Errorf("%d messages were sent; Java had %d and the launchers %d, with %d distinct values",
 					sent, len(theirs), len(all)-len(theirs), len(slices.Compact(slices.Clone(all))))
 			}

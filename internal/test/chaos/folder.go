@@ -198,7 +198,8 @@ func (r *run) verifyFolder(w *workload, topics map[string][]check.Record) error 
 		for i, id := range ids {
 			// Each file counts as a partition, since order holds only within one.
 			record := check.Record{ID: id, Partition: int32(number), Offset: int64(i)}
-			if all = append(all, record); place == "archive" {
+			all = append(all, record)
+			if place == "archive" {
 				good = append(good, record)
 			}
 		}

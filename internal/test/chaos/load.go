@@ -86,7 +86,8 @@ func (r *run) strike(ctx context.Context) error {
 	}
 	began, said := time.Now(), time.Now()
 	for striking.Err() == nil && (time.Since(began) < r.duration || r.schedule.Total() < r.faults) {
-		if time.Sleep(100 * time.Millisecond); time.Since(said) > progressInterval {
+		time.Sleep(100 * time.Millisecond)
+		if time.Since(said) > progressInterval {
 			said = time.Now()
 			r.say("%d faults so far", r.schedule.Total())
 		}
@@ -163,7 +164,8 @@ func (r *run) writing(w *workload, before []int64, least int64) error {
 	stored, err := r.storedBy(w)
 	var total int64
 	for i, count := range stored {
-		if total += count; count <= before[i] {
+		total += count
+		if count <= before[i] {
 			return fmt.Errorf("%s stores nothing", w.crew[i].Name)
 		}
 	}

@@ -56,7 +56,8 @@ func execute(ctx context.Context, o options, out io.Writer) (err error) {
 
 	r.say("seed %d; starting three brokers", o.seed)
 	for _, step := range []func(context.Context) error{r.build, r.startCluster, r.load, r.drain, r.verify} {
-		if err := step(ctx); ctx.Err() != nil {
+		err := step(ctx)
+		if ctx.Err() != nil {
 			return errors.New("interrupted")
 		} else if err != nil {
 			r.reportFindings()

@@ -92,7 +92,8 @@ func (a *api) shape(name string, t types.Type) {
 		a.add("type %s struct", name)
 		opaque := false
 		for field := range shape.Fields() {
-			if opaque = opaque || !field.Exported(); field.Exported() {
+			opaque = opaque || !field.Exported()
+			if field.Exported() {
 				a.addMember(field.Name(), "type %s struct, %s %s", name, field.Name(), a.text(field.Type()))
 			}
 		}

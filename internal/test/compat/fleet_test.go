@@ -71,7 +71,8 @@ func newFleet(t *testing.T, broker *kafkatest.Broker) *fleet {
 		launcher := &member.Member{Name: fmt.Sprint("launcher-", seat), Dir: t.TempDir()}
 		f.launchers[seat] = launcher
 		t.Cleanup(func() {
-			if launcher.Kill(); t.Failed() {
+			launcher.Kill()
+			if t.Failed() {
 				t.Logf("%s:\n%s", launcher.Name, launcher.Log())
 			}
 		})
@@ -140,7 +141,8 @@ func (f *fleet) feed() (stop func()) {
 			// The last ones are waited for too, so that none arrives after the topic has been read.
 			sending, sent := context.WithTimeout(context.Background(), kafkatest.Patience)
 			err := client.ProduceSync(sending, records...).FirstErr()
-			if sent(); err != nil {
+			sent()
+			if err != nil {
 				f.t.Errorf("writing orders: %v", err)
 				return
 			}

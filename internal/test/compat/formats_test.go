@@ -57,7 +57,8 @@ func TestStoredStreamsAreReadAndWrittenAsEver(t *testing.T) {
 			if err := reader.Read(&got); !errors.Is(err, io.EOF) {
 				t.Errorf("after the last message: %v", err)
 			}
-			if must(t, writer.Flush()); !bytes.Equal(written.Bytes(), golden) {
+			must(t, writer.Flush())
+			if !bytes.Equal(written.Bytes(), golden) {
 				t.Errorf("wrote\n%q\nin place of\n%q", written.Bytes(), golden)
 			}
 		})

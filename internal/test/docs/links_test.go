@@ -64,7 +64,8 @@ func anchors(d document) (names []string) {
 	seen := map[string]int{}
 	for _, match := range heading.FindAllStringSubmatch(d.prose, -1) {
 		name := strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(match[1]), ""), " ", "-")
-		if seen[name]++; seen[name] > 1 {
+		seen[name]++
+		if seen[name] > 1 {
 			name = fmt.Sprintf("%s-%d", name, seen[name]-1)
 		}
 		names = append(names, name)

@@ -19,7 +19,8 @@ type (
 func object(keys []string, known shapes, required ...string) *schema {
 	s := &schema{Type: "object", Properties: shapes{}, Required: required, AdditionalProperties: &schema{Not: &schema{}}}
 	for _, key := range keys {
-		if s.Properties[key] = known[key].CloneSchemas(); known[key] == nil {
+		s.Properties[key] = known[key].CloneSchemas()
+		if known[key] == nil {
 			s.Properties[key] = &schema{}
 		}
 	}

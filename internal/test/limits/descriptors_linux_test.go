@@ -29,7 +29,8 @@ func TestComputedClientIDsDoNotUseUpDescriptors(t *testing.T) {
 			d.write("launcher.yaml", launcherFile)
 			d.succeeds("ulimit -n 256; kafka-adapter " + c.script)
 			got := kafkatest.Values(d.broker.ReadAll(t, d.out))
-			if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(values))) {
+			slices.Sort(got)
+			if !slices.Equal(got, slices.Sorted(slices.Values(values))) {
 				t.Errorf("the topic holds %d messages, which are not the %d wanted", len(got), len(values))
 			}
 		})

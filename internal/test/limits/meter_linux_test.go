@@ -34,7 +34,8 @@ func meter(path, script string) int {
 	cmd := exec.Command("sh", "-c", hardCaps+script)
 	cmd.Stderr = os.Stderr
 	apache.DieWithParent(cmd)
-	if err := cmd.Run(); cmd.ProcessState == nil {
+	err := cmd.Run()
+	if cmd.ProcessState == nil {
 		panic(err)
 	}
 	peak := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss >> 10
@@ -98,7 +99,8 @@ func (d *desk) metered(script string, memory int) (code int, text string) {
 	var peak int
 	_, err = fmt.Sscan(string(figure), &peak)
 	must(d.t, err)
-	if d.t.Logf("peak %d MiB: %.200s", peak, output); peak > memory {
+	d.t.Logf("peak %d MiB: %.200s", peak, output)
+	if peak > memory {
 		d.t.Errorf("it took %d MiB, over the cap of %d", peak, memory)
 	}
 	return cmd.ProcessState.ExitCode(), string(output)

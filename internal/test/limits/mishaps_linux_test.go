@@ -118,7 +118,8 @@ func TestAClosedPipeEndsTheWorkAndLosesNothing(t *testing.T) {
 			var stderr strings.Builder
 			cmd := d.command("sh", "-c", "exec "+script)
 			cmd.Stdout, cmd.Stderr = pipe, &stderr
-			if err := cmd.Run(); cmd.ProcessState.ExitCode() != codeTarget || !strings.Contains(stderr.String(), "broken pipe") {
+			err := cmd.Run()
+			if cmd.ProcessState.ExitCode() != codeTarget || !strings.Contains(stderr.String(), "broken pipe") {
 				t.Errorf("it ended with %v:\n%s", err, &stderr)
 			}
 			d.committedNothing()
@@ -206,7 +207,8 @@ func (d *desk) await(name, text string) {
 func (d *desk) interrupt(cmd *exec.Cmd) {
 	d.t.Helper()
 	must(d.t, cmd.Process.Signal(os.Interrupt))
-	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != codeInterrupted {
+	err := cmd.Wait()
+	if cmd.ProcessState.ExitCode() != codeInterrupted {
 		d.t.Errorf("after Ctrl-C it ended with %v, not with code %d", err, codeInterrupted)
 	}
 }

@@ -16,9 +16,9 @@ const MaxUnused = 32
 // Lease counts the users of something in a pool, such as a cluster. Its methods
 // need the lock of the pool's Leases, unless they say otherwise.
 type Lease struct {
-	// Queue is where it waits to be closed while it has no user, oldest first.
+	// Queue is the list in which the lease waits to be closed while it has no user, oldest first.
 	Queue *list.List
-	// Close also takes the thing out of the pool. It is nil once it has run.
+	// Close closes the leased thing and takes it out of the pool. It is nil once it has run.
 	Close func() error
 
 	users atomic.Int64
@@ -32,7 +32,7 @@ func (l *Lease) Hold() {
 	l.leaveQueue()
 }
 
-// Share adds a user without the lock. The caller must be one already.
+// Share adds a user without taking the lock. The caller must already be a user.
 func (l *Lease) Share() { l.users.Add(1) }
 
 // Need keeps other open for as long as l is.
@@ -50,7 +50,7 @@ func (l *Lease) leaveQueue() {
 	}
 }
 
-// End closes l, and then what only l was using.
+// End closes l, and then whatever l needed that has no other user.
 func (l *Lease) End() error {
 	if l.Close == nil {
 		return nil
@@ -78,7 +78,8 @@ type Leases struct {
 	Log *slog.Logger
 }
 
-// Release takes a user away, and closes what has been unused the longest if there is too much of it. It takes the lock.
+// Release takes a user away. If too many things are then unused, it closes the one that has been unused the longest. It
+// takes the lock.
 func (ls *Leases) Release(l *Lease) {
 	if l.users.Add(-1) > 0 {
 		return

@@ -78,7 +78,7 @@ type Loan struct {
 	ended   sync.Once
 }
 
-// Borrow is Cluster for a caller that says when it is done.
+// Borrow is like Cluster, but the caller ends the loan when it is done, so that the cluster can be closed early.
 func (p *Pool) Borrow(settings commands.Connection) (*Loan, error) {
 	p.leases.Lock()
 	defer p.leases.Unlock()

@@ -20,7 +20,8 @@ func (p *Pool) Decoder(settings *commands.Consumer) (*schema.Decoder, error) {
 	return p.Schemas.Decoder(settings.Schemas)
 }
 
-// Outlast tries again while a registry is away, for as long as it would wait for a broker.
+// Outlast tries again while the schema registry is unreachable, for as long as the same settings would wait for a
+// broker.
 func (p *Pool) Outlast(ctx context.Context, c *cluster.Cluster, err error, attempt func() error) error {
 	began := time.Now()
 	for failures := 1; fault.Classify(err) == fault.Wait && time.Since(began) < c.Config().APITimeout; failures++ {

@@ -37,7 +37,7 @@ func (p *Pool) Throttled() string {
 	return ""
 }
 
-// Starved explains why a reader has had nothing for so long. Trouble is the fetcher's.
+// Starved explains why a reader has received nothing for so long. The trouble is the one that its fetcher reports.
 func Starved(c *cluster.Cluster, patience time.Duration, trouble error) error {
 	hint := "check the broker; default.api.timeout.ms sets how long to keep trying"
 	if throttle := c.Config().Throttles.Recent(kmsg.Fetch); trouble == nil && throttle != nil {

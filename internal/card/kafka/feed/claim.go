@@ -21,8 +21,8 @@ import (
 // watchPartitionBytes spreads a watch's fetch over several partitions, so that all its workers get work.
 const watchPartitionBytes = 2 << 20
 
-// Claim is one assignment of partitions, with a fetcher of its own. Work that
-// was read under it commits under it, so a later owner's offsets are safe from it.
+// Claim is one assignment of partitions, with a fetcher of its own. Messages are committed under the claim that they
+// were read under, so a late commit cannot overwrite the offsets of the partitions' next owner.
 type Claim struct {
 	// Starts holds where each partition began. Only a Source that is being read changes it, under the feed's mu.
 	Starts  work.Offsets
@@ -42,7 +42,7 @@ type Claim struct {
 	counts    map[string]int             // of their partitions; 0 for a topic that does not exist
 	// successors holds the partition count of each topic that has replaced one of those. The feed's mu guards it.
 	successors map[string]int
-	// expires says that its offsets are deleted unless they are stored again.
+	// expires says that the claim's stored offsets are deleted after a while unless they are stored again.
 	expires bool
 	// unidentified lists the partitions whose offset in the Store is yet to be given a topic id.
 	unidentified []work.Partition
@@ -50,11 +50,12 @@ type Claim struct {
 	doubted work.Offsets
 }
 
-// Claim joins the group or resolves -TP, finds where reading starts, and
-// starts it. It releases the claim before. Ctx bounds only the call.
+// Claim releases the previous claim, joins the group or resolves -TP, finds each partition's starting offset, and
+// starts to fetch. The context bounds only this call, not the fetching.
 func (f *Feed) Claim(ctx context.Context) (*Claim, error) { return f.ClaimAt(ctx, nil) }
 
-// ClaimAt is Claim with positions, reached under the current claim, that beat the stored ones.
+// ClaimAt is like Claim, but a partition in carried starts at that position instead of its stored offset. The positions
+// must have been reached under the current claim.
 func (f *Feed) ClaimAt(ctx context.Context, carried work.Offsets) (*Claim, error) {
 	f.stopRefreshing()
 	if f.current != nil {
@@ -116,7 +117,8 @@ func (f *Feed) claimOnce(ctx context.Context, carried work.Offsets) (*Claim, err
 	return c, nil
 }
 
-// prepare finds where partitions start, and readies the outputs for them. Adds is as in a Takeover.
+// prepare finds where partitions start, and tells the Resumers that this claim takes them over. If adds is true, the
+// claim already has other partitions, which go on committing.
 func (c *Claim) prepare(ctx context.Context, partitions []work.Partition, carried work.Offsets, adds bool) (err error) {
 	f := c.feed
 	c.Starts, c.ends, err = c.findStarts(ctx, partitions, c.counts, carried)
@@ -170,8 +172,9 @@ func (c *Claim) acquire(ctx context.Context, counts map[string]int) ([]work.Part
 	return partitions, err
 }
 
-// recount looks at the topics again after a join, which may have taken long. A leader that has not noticed
-// a deletion or a smaller successor still shares out the old partitions, so a follower drops those that are gone.
+// recount fetches the partition counts again after a join, which may have taken long. A group leader that has not
+// noticed that a topic was deleted, or created again with fewer partitions, still assigns the old partitions. So the
+// other members drop those that no longer exist.
 func (c *Claim) recount(ctx context.Context, partitions []work.Partition) ([]work.Partition, map[string]int, error) {
 	counts, err := c.feed.countPartitions(ctx)
 	return slices.DeleteFunc(slices.Clone(partitions), func(p work.Partition) bool {

@@ -30,7 +30,7 @@ func (d *done) Progress() (work.Committer, work.Offsets) {
 	return claimCommitter{d.claim}, offsets
 }
 
-// Settle has nothing to do: a watch rewinds by releasing its claim.
+// Settle does nothing, because a watch rewinds by releasing its claim.
 func (*done) Settle(bool) {}
 
 // claimCommitter stores offsets under the claim that they were read under.
@@ -44,7 +44,7 @@ func (c claimCommitter) Check(p *work.Progress) error {
 	return nil
 }
 
-// Begin also asks the coordinator what the commit of the offsets would tell too late, or not at all.
+// Begin also asks the coordinator about two cases that the offset commit would report too late, or not at all.
 func (c claimCommitter) Begin(ctx context.Context, p *work.Progress) error {
 	var err error
 	switch f := c.feed; {

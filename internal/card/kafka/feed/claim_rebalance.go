@@ -20,8 +20,8 @@ const gainPause = time.Second
 // ErrOverdue means that running bursts outlasted the time that a rebalance allows.
 var ErrOverdue = fault.Sentinel(fault.InDoubt, "running bursts did not finish within the rebalance timeout")
 
-// followGroup does what the group asks until it asks for all partitions, and
-// then takes those back from the receiver. A step that fails on the way calls fail.
+// followGroup adds and gives up partitions as the group assigns and revokes them. When the whole claim is revoked, it
+// takes all partitions back from the receiver. If a step fails on the way, it calls fail.
 func (s *claimSource) followGroup(ctx context.Context, to work.Receiver, fail context.CancelCauseFunc) error {
 	owning, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
@@ -39,22 +39,22 @@ func (s *claimSource) followGroup(ctx context.Context, to work.Receiver, fail co
 	}
 }
 
-// takeBack returns when the receiver has finished and committed what it runs of some partitions.
+// takeBack revokes partitions from the receiver, and waits until their running events have finished and committed.
 func (s *claimSource) takeBack(ctx context.Context, to work.Receiver, partitions []work.Partition) error {
-	// The last tenth is left for joining again.
+	// The last tenth of the rebalance timeout is kept for rejoining the group.
 	ctx, cancel := context.WithTimeoutCause(ctx, s.feed.settings.RebalanceTimeout/10*9, ErrOverdue)
 	defer cancel()
 	return to.Revoke(ctx, partitions)
 }
 
-// handovers moves single partitions in and out of an incremental claim (KIP-429, KIP-848).
-// Each that leaves does so by itself, and none waits for one that arrives: a slow event,
-// or a predecessor's open transaction, must not hold up the partitions that stay.
+// handovers moves single partitions in and out of an incremental claim (KIP-429, KIP-848). Each revoked partition is
+// given up on its own, without waiting for newly assigned ones to start. A slow event, or a former owner's open
+// transaction, must not hold up the partitions that stay.
 type handovers struct {
 	*claimSource
 	to   work.Receiver
 	fail context.CancelCauseFunc
-	// arriving holds, for each gained partition, what is closed once its start is over.
+	// arriving holds a channel for each newly assigned partition, which is closed when the attempt to start it is over.
 	arriving map[work.Partition]<-chan struct{}
 	leaving  sync.WaitGroup
 }
@@ -128,8 +128,9 @@ func (h *handovers) gain(ctx context.Context, partitions []work.Partition) {
 	}
 }
 
-// extend does for gained partitions all that is done at a claim's start, and returns
-// them as a claim that is never read. It fails with fault.ErrRebalanced if only a new claim will do.
+// extend prepares newly assigned partitions just as a new claim would. It returns them as a separate claim, which is
+// never read from. It fails with fault.ErrRebalanced if they cannot be added to this claim, so that a new one is
+// needed.
 func (c *Claim) extend(ctx context.Context, partitions []work.Partition) (_ *Claim, err error) {
 	f := c.feed
 	added := &Claim{
@@ -137,7 +138,7 @@ func (c *Claim) extend(ctx context.Context, partitions []work.Partition) (_ *Cla
 		clusterID: c.clusterID, ids: c.ids, successors: c.successors,
 	}
 	if added.counts, err = f.countPartitions(ctx); err == nil {
-		// A claim reads the topics that there were at its start, and one id of each.
+		// A claim cannot take on a topic that was created, or created again, after the claim began.
 		if !maps.Equal(f.ids, c.ids) || slices.ContainsFunc(partitions, func(p work.Partition) bool { return c.counts[p.Topic] == 0 }) {
 			return nil, fault.ErrRebalanced
 		}
@@ -146,7 +147,7 @@ func (c *Claim) extend(ctx context.Context, partitions []work.Partition) (_ *Cla
 	return added, conn.Traced(f.cluster.Trace(), fault.Default(fault.SourceDown, err))
 }
 
-// giveUp has each partition finished, committed and released.
+// giveUp waits for each partition's running events to finish and commit, and then releases the partition.
 func (h *handovers) giveUp(ctx context.Context, partitions []work.Partition) {
 	var each sync.WaitGroup
 	for _, p := range partitions {
@@ -164,7 +165,8 @@ func (h *handovers) giveUp(ctx context.Context, partitions []work.Partition) {
 		})
 	}
 	h.leaving.Go(func() {
-		if each.Wait(); ctx.Err() == nil && h.revoked.Err() == nil {
+		each.Wait()
+		if ctx.Err() == nil && h.revoked.Err() == nil {
 			h.changed()
 		}
 	})

@@ -21,7 +21,8 @@ const endsInterval = time.Second
 type claimSource struct {
 	*Claim
 	changed func()
-	// delivering is held from taking a chunk until it is delivered, so that none outlives its partition's stay.
+	// delivering is held from taking a chunk until it is delivered, so that no chunk is delivered after its partition
+	// was revoked.
 	delivering sync.Mutex
 
 	mu sync.Mutex
@@ -132,7 +133,8 @@ func (s *claimSource) trackPausedEnds(ctx context.Context) {
 		s.mu.Unlock()
 		asking, cancel := context.WithTimeout(ctx, 10*endsInterval)
 		ends, err := s.feed.cluster.ListOffsets(asking, paused, cluster.Latest, !s.feed.settings.ReadUncommitted)
-		if cancel(); ctx.Err() != nil {
+		cancel()
+		if ctx.Err() != nil {
 			return
 		}
 		if s.NoticeGone(ctx, err) {

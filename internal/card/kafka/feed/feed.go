@@ -64,20 +64,22 @@ type Feed struct {
 	mu sync.Mutex
 	// firstCounts is how many partitions each topic had when the group began to read it.
 	firstCounts map[string]int
-	// progress is what has been committed through this feed, or would be if it committed.
+	// progress holds the positions that were committed through this feed. A feed that stores no offsets keeps them only
+	// here.
 	progress work.Offsets
-	// unsaved is progress whose commit failed, which -OCRC lets us try again.
+	// unsaved holds the offsets of failed commits. Under -OCRC, reading goes on and the next commit includes them.
 	unsaved  work.Offsets
 	failures int64 // of commits, in a row
 	current  *Claim
-	// kept is what is known to be stored.
+	// kept holds the offsets that are known to be stored.
 	kept map[work.Partition]keptOffset
 
 	ids     map[string]cluster.TopicID // as last seen
 	deleted map[cluster.TopicID]bool
 	// recreated holds the topics whose re-creation no claim has dealt with yet.
 	recreated map[string]bool
-	// outdated holds the partitions whose stored offset, unless it has an id, counts in a deleted topic.
+	// outdated holds the partitions whose stored offset belongs to a deleted topic, unless a topic id is stored with
+	// it.
 	outdated map[work.Partition]bool
 	// newMatch holds the topics that a pattern took after reading had begun, and gone the matches that were deleted.
 	newMatch, gone map[string]bool
@@ -125,7 +127,7 @@ func New(p *write.Pool, s *commands.Consumer, options Options) (*Feed, error) {
 // Grouped reports whether the feed shares its partitions with a group.
 func (f *Feed) Grouped() bool { return f.grouped }
 
-// Close tries once more to store what -OCRC let wait, and leaves the group.
+// Close tries once more to store the offsets of failed commits (-OCRC), and leaves the group.
 func (f *Feed) Close() (err error) {
 	defer f.loan.Return()
 	f.stopRefreshing()
@@ -156,7 +158,8 @@ func (f *Feed) countPartitions(ctx context.Context) (counts map[string]int, err 
 		topics, err := f.cluster.Lookup(ctx, f.topics, false)
 		counts, missing = map[string]int{}, ""
 		for _, name := range f.topics {
-			if counts[name] = len(topics[name].Partitions); !topics[name].Missing() {
+			counts[name] = len(topics[name].Partitions)
+			if !topics[name].Missing() {
 				err = cluster.Worse(err, cmp.Or(topics[name].Err, f.noteTopicID(topics[name])))
 			} else if match.IsNamed(f.settings.Topics, name) {
 				missing = cmp.Or(missing, name)

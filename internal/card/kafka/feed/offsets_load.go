@@ -7,8 +7,8 @@ import (
 	"kafka-adapter/internal/work"
 )
 
-// load returns the stored offsets of partitions, less those that count in a
-// deleted topic, and learns their topics' first counts.
+// load returns the stored offsets of partitions, leaving out those that belong to a deleted topic. It also learns how
+// many partitions each topic had when the group began to read it.
 func (c *Claim) load(ctx context.Context, partitions []work.Partition, counts map[string]int) (work.Offsets, error) {
 	f := c.feed
 	if f.options.Store != nil {
@@ -40,8 +40,9 @@ func (c *Claim) load(ctx context.Context, partitions []work.Partition, counts ma
 	return stored, nil
 }
 
-// loadFromStore needs no notes: one process stores all its starting positions
-// together, so in a topic that is read whole, those past the last were added since.
+// loadFromStore is load for a feed with a Store, which keeps no partition counts. It needs none, because one process
+// stores all its starting positions together. So in a topic that is read whole, any partition after the last stored one
+// has been added since.
 func (c *Claim) loadFromStore(ctx context.Context, partitions []work.Partition) (work.Offsets, error) {
 	f := c.feed
 	f.storing.Lock()
@@ -70,7 +71,8 @@ func (c *Claim) loadFromStore(ctx context.Context, partitions []work.Partition) 
 	return stored, nil
 }
 
-// noteFirstCounts keeps the first count seen for each topic, or with earlier, the lowest.
+// noteFirstCounts records the partition count of each topic that has none yet. If earlier is true, a lower count also
+// replaces a recorded one.
 func (f *Feed) noteFirstCounts(counts map[string]int, earlier bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -55,7 +55,7 @@ func (c *Claim) store(ctx context.Context, offsets work.Offsets) (err error) {
 }
 
 // asOwner calls send with this member's id and generation. If a rebalance changes the generation meanwhile, it calls
-// write again with the new one. If a topic turns out to be deleted, it calls send again without that topic's offsets.
+// send again with the new one. If a topic turns out to be deleted, it calls send again without that topic's offsets.
 func (c *Claim) asOwner(ctx context.Context, offsets work.Offsets, send func(group.Identity, group.Entries) error) error {
 	for left := maps.Clone(offsets); ; {
 		err := c.writeOffsets(ctx, c.entries(left), send)
@@ -126,8 +126,9 @@ func (f *Feed) saved(offsets work.Offsets) {
 	}
 }
 
-// forgetTakenBack has a new claim read again what -OCRC let wait, if another member's
-// Resumer may have taken back its rows meanwhile. To go on after them would lose them.
+// forgetTakenBack drops the offsets of failed commits (-OCRC) after a rebalance, so that the new claim reads those
+// messages again. Another member's Resumer may have removed their rows from the output meanwhile, and reading on after
+// them would then lose them.
 func (c *Claim) forgetTakenBack() {
 	f := c.feed
 	if len(f.resumers) > 0 && f.current != nil && f.current.assignment != c.assignment {
@@ -137,7 +138,7 @@ func (c *Claim) forgetTakenBack() {
 	}
 }
 
-// dropForeignUnsaved forgets what -OCRC let wait of partitions that are no longer the claim's.
+// dropForeignUnsaved drops the offsets of failed commits (-OCRC) for partitions that the claim no longer has.
 func (c *Claim) dropForeignUnsaved() {
 	c.feed.mu.Lock()
 	defer c.feed.mu.Unlock()
@@ -147,7 +148,7 @@ func (c *Claim) dropForeignUnsaved() {
 	})
 }
 
-// save commits offsets outside a transaction, with any that -OCRC let wait.
+// save commits offsets outside a transaction, together with those of earlier failed commits (-OCRC).
 func (c *Claim) save(ctx context.Context, offsets work.Offsets) error {
 	f := c.feed
 	if c.incremental() {
@@ -165,7 +166,8 @@ func (c *Claim) save(ctx context.Context, offsets work.Offsets) error {
 	}
 	passing := fault.Classify(err) == fault.Wait || errors.Is(err, fault.ErrRebalanced)
 	err = conn.Traced(f.cluster.Trace(), fault.Default(fault.SourceDown, fmt.Errorf("cannot commit offsets: %w", err)))
-	// A watch waits out what is not the commit's own fault. A store fails only for its disk or server.
+	// A watch waits and tries again after an outage or a rebalance, so these do not count against -OCRC. Any failure of
+	// a Store is taken for an outage of its disk or server.
 	if ctx.Err() != nil || f.options.Watch && (passing || f.options.Store != nil) {
 		return err
 	}
@@ -173,7 +175,8 @@ func (c *Claim) save(ctx context.Context, offsets work.Offsets) error {
 	f.failures++
 	failures := f.failures
 	tolerated := f.settings.CommitRetries == commands.Unlimited || failures <= f.settings.CommitRetries
-	if f.unsaved = (work.Offsets{}); tolerated {
+	f.unsaved = work.Offsets{}
+	if tolerated {
 		f.unsaved = all
 	}
 	f.mu.Unlock()

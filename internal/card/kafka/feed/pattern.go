@@ -82,8 +82,9 @@ func (f *Feed) listMatches(ctx context.Context, earlier []string) (_ *match.Matc
 	return match.In(f.settings, listed, written), gone, err
 }
 
-// addedWhileStopped returns the topics that have no stored offset although others of -TP have. Every
-// start is stored at once, so those are newer than the first reading. If nothing is stored, this is it.
+// addedWhileStopped returns the matched topics that have no stored offset although other topics of -TP have one.
+// Starting offsets are always stored at once, so such topics were created after the group first read. If no offset is
+// stored at all, this is the first reading, and it returns none.
 func (f *Feed) addedWhileStopped(ctx context.Context, names []string) ([]string, error) {
 	seeks := !f.options.Watch && (!f.from.IsZero() || f.settings.Tail > 0)
 	if seeks || len(names) == 0 || f.options.Store == nil && f.settings.Group == "" {
@@ -116,7 +117,8 @@ func (f *Feed) addedWhileStopped(ctx context.Context, names []string) ([]string,
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return begun[name] != nil || match.IsNamed(f.settings.Topics, name) }), err
 }
 
-// noteMatches has added topics read from their beginning, and keeps offsets in those that are gone from being stored.
+// noteMatches marks newly matched topics to be read from their beginning, and keeps the offsets of deleted ones from
+// being stored.
 func (f *Feed) noteMatches(added, gone []string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -16,13 +16,13 @@ func (f *Feed) Cluster() *cluster.Cluster { return f.cluster }
 // Commits reports whether the feed stores offsets.
 func (f *Feed) Commits() bool { return f.commits }
 
-// HasUnsaved reports whether -OCRC has let some offsets wait.
+// HasUnsaved reports whether the offsets of a failed commit are still to be stored, as -OCRC allows.
 func (f *Feed) HasUnsaved() bool { return len(f.unsaved) > 0 }
 
-// Revoked ends when the claim should be given up.
+// Revoked returns a context that ends when the claim should be given up.
 func (c *Claim) Revoked() context.Context { return c.revoked }
 
-// Lost ends when the claim's partitions may be another member's.
+// Lost returns a context that ends when another member may own the claim's partitions.
 func (c *Claim) Lost() context.Context { return c.lost }
 
 // FirstEnds returns where the partitions ended when they were claimed.

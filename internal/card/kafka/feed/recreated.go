@@ -20,8 +20,8 @@ import (
 // A claim reads one id of each name, and stores that id with its offsets. So a commit
 // that arrives after the re-creation does no harm: the next claim sees whose it is.
 
-// noteTopicID learns the id that a topic has now. If that is a new one, it forgets
-// all positions in the old topic. It fails for a broker that still tells of that one.
+// noteTopicID records the id that a topic has now. If the id is new, it forgets all positions in the old topic. It
+// fails if a broker with stale metadata still reports the old topic's id.
 func (f *Feed) noteTopicID(topic cluster.Topic) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -52,7 +52,7 @@ func (f *Feed) forgetPositions(topic string) {
 	maps.DeleteFunc(f.unsaved, inTopic)
 }
 
-// trusts reports whether an offset that was stored with this id counts in the claim's topic.
+// trusts reports whether an offset that was stored with this topic id belongs to the topic that the claim reads.
 func (c *Claim) trusts(p work.Partition, id cluster.TopicID) bool {
 	f := c.feed
 	f.mu.Lock()

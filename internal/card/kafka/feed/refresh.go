@@ -43,8 +43,8 @@ func (f *Feed) noteStored(stored work.Offsets) {
 	}
 }
 
-// keepFresh refreshes the claim's offsets until the next claim or Close. It outlasts
-// Release, since a reader that has rolled back may not claim again for long.
+// keepFresh refreshes the claim's offsets until the next claim or Close. It goes on after Release, because a reader
+// that has rolled back may not claim again for a long time.
 func (c *Claim) keepFresh(ctx context.Context) {
 	f := c.feed
 	if !c.expires {
@@ -53,7 +53,8 @@ func (c *Claim) keepFresh(ctx context.Context) {
 	interval := max(min(refreshInterval, f.settings.Connection.MetadataMaxAge), time.Second)
 	refresh := func(ctx context.Context) {
 		if err := c.refresh(ctx, interval); err != nil && !c.NoticeGone(ctx, err) && ctx.Err() == nil {
-			// An outage shows in the reading, and a lost right or -TID in the next commit.
+			// A failure needs no report here. Reading reports an outage, and the next commit reports a lost permission
+			// or a fenced -TID.
 			f.cluster.Trace().Warn("cannot store unchanged offsets again", "error", err)
 		}
 	}

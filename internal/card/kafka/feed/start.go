@@ -91,7 +91,8 @@ func (f *Feed) knownStarts(partitions []work.Partition, stored, carried work.Off
 		}
 		offset, isChosen := f.chosenOffset(p)
 		storedWins := isStored && (f.options.Watch || started || !isChosen && !seeks)
-		// -TP, -FROM and -TAIL chose a place in the deleted topic, unless this GET has only just been given them.
+		// In a topic that is new or was created again, -TP, -FROM and -TAIL do not apply, because they named a place in
+		// the old topics. The exception is a GET's first claim, where they have only just been given.
 		renewed := (f.recreated[p.Topic] || f.newMatch[p.Topic]) && (f.options.Watch || f.current != nil)
 		if ahead, ok := carried[p]; ok {
 			starts[p] = ahead

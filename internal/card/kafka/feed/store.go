@@ -10,7 +10,7 @@ import (
 	"kafka-adapter/internal/work"
 )
 
-// TopicIDs says which topic each of some offsets counts in.
+// TopicIDs holds, for each partition, the id of the topic that its offset belongs to.
 type TopicIDs = map[work.Partition]cluster.TopicID
 
 // JoinTopicIDs puts each offset together with its topic's id.

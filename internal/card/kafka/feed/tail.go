@@ -37,7 +37,7 @@ func (f *Feed) tailStarts(ctx context.Context, config fetch.Config, partitions [
 	for _, p := range partitions {
 		windows[p] = &tailWindow{low: ends[p].Offset, wanted: f.settings.Tail}
 	}
-	// A little more than -TAIL usually takes in the markers, and saves a round.
+	// A window a little larger than -TAIL usually makes up for the transaction markers, and saves a second round.
 	const slack, growth = 16, 4
 	for size := min(f.settings.Tail, math.MaxInt64-slack) + slack; len(windows) > 0; size = min(size, math.MaxInt64/growth) * growth {
 		for p, w := range windows {
@@ -51,7 +51,8 @@ func (f *Feed) tailStarts(ctx context.Context, config fetch.Config, partitions [
 			return nil, err
 		}
 		for p, w := range windows {
-			if w.wanted -= int64(len(w.found)); w.wanted == 0 {
+			w.wanted -= int64(len(w.found))
+			if w.wanted == 0 {
 				starts[p] = work.Position{Offset: w.found[0], Epoch: logpos.NoEpoch}
 				delete(windows, p)
 			}
@@ -113,7 +114,8 @@ func (w *tailWindow) scan(chunk *fetch.Chunk) (whole bool, err error) {
 	return false, chunk.Err()
 }
 
-// relocateWindow follows retention. After any other change to the log, what was counted no longer holds.
+// relocateWindow moves a window's start past messages that retention has deleted. Any other change to the log makes the
+// count so far invalid.
 func (f *Feed) relocateWindow(ctx context.Context, d fetch.Displacement) (work.Position, error) {
 	changed := fault.Hint(fmt.Errorf("%s was cut or created again during the search for its last messages", d.Partition), "try again")
 	if d.Successor != nil || d.Truncated {

@@ -34,8 +34,8 @@ func (c *Claim) takeOver(ctx context.Context, adds bool) error {
 	return nil
 }
 
-// resume loads the offsets again. The process may have been frozen since it found its
-// starts, and only now does the Resumer keep other members from committing.
+// resume loads the stored offsets again, for a Resumer. The process may have been frozen since it found its starting
+// offsets, and other members could commit until the Resumer shut them out just now.
 func (c *Claim) resume(ctx context.Context, partitions []work.Partition) (work.Offsets, error) {
 	f := c.feed
 	all := maps.Clone(c.Starts)
@@ -59,7 +59,8 @@ func (c *Claim) resume(ctx context.Context, partitions []work.Partition) (work.O
 	var existing []work.Partition
 	for _, p := range partitions {
 		position, ok := stored[p]
-		if resume[p] = (work.Position{Offset: work.NoOffset}); ok {
+		resume[p] = work.Position{Offset: work.NoOffset}
+		if ok {
 			resume[p], existing = position, append(existing, p)
 		}
 	}
@@ -86,7 +87,8 @@ func (c *Claim) lastStored(offsets work.Offsets) work.Offsets {
 	return last
 }
 
-// describe tells the Resumers what they must note about a commit.
+// describe fills in p.Reader and p.From, which the Resumers note with the commit. The offsets count as in doubt until
+// they are known to be stored.
 func (c *Claim) describe(p *work.Progress) {
 	if len(c.feed.resumers) == 0 {
 		return

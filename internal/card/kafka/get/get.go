@@ -76,7 +76,8 @@ type get struct {
 	broken  bool // writing or committing has failed, so nothing more may be committed
 }
 
-// copy is Reader.Each written out, since a call or two for each message shows in a GET's time.
+// copy writes the GET's messages to the output. It repeats the loop of Reader.Each, because one or two more calls for
+// each message make a GET measurably slower.
 func (g *get) copy(ctx context.Context) (count int64, err error) {
 	asStored := g.reader.decoder == nil && g.options.Select == nil
 	for {
@@ -124,7 +125,8 @@ func (g *get) convert(ctx context.Context, messages []header.Message, i int) (m 
 	return m, err
 }
 
-// commitQueued lets readers see all that was written. What is queued in the unit takes a commit for that.
+// commitQueued flushes the output, so that its readers see all that was written. If bytes are queued in the unit, it
+// commits them.
 func (g *get) commitQueued(ctx context.Context) error {
 	if err := g.flush(); err != nil || g.unit.Size() == 0 {
 		return err

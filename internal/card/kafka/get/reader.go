@@ -54,7 +54,7 @@ type Reader struct {
 	decoded  schema.Decoded
 	trace    *slog.Logger // nil unless payloads are conn.Traced
 
-	// The current GET:
+	// These fields describe the current GET.
 	left      int64         // of -QTY
 	allowance time.Duration // of -LSN
 	ends      work.Offsets  // under -LSN 0, the ends as they first stood
@@ -144,8 +144,8 @@ func whatIsRead(settings *commands.Consumer) commands.Consumer {
 	return s
 }
 
-// Next returns one of -QTY: a message, or under -LMM a logical message. It is
-// valid until the next call. The GET ends with io.EOF.
+// Next returns the next message, or under -LMM the next logical message, which counts as one towards -QTY. The result
+// is valid until the next call. The GET ends with io.EOF.
 func (r *Reader) Next(ctx context.Context) ([]header.Message, error) {
 	if r.left == 0 {
 		return nil, io.EOF

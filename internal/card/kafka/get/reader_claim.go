@@ -21,13 +21,14 @@ const (
 	parkGrace = 2 * time.Second
 )
 
-// nudge has the next Next call attend. Any goroutine may call it.
+// nudge makes the next call of Next run attend. Any goroutine may call it.
 func (r *Reader) nudge() {
 	r.due.Store(true)
 	r.wake.Raise()
 }
 
-// attend does what must happen between messages: commits that are due, rebalances, the first claim.
+// attend does the work between two messages. It makes a commit that is due, follows a rebalance, and makes the first
+// claim.
 func (r *Reader) attend(ctx context.Context) error {
 	r.due.Store(false)
 	r.leavePark()
@@ -90,8 +91,8 @@ func (r *Reader) findEnds(ctx context.Context, revoked bool) error {
 	return err
 }
 
-// mustYield reports whether waiting for messages would hold up the group's
-// rebalance. That is so only once attend has had its chance to commit.
+// mustYield reports whether waiting for more messages would hold up the group's rebalance. That is the case if the
+// reader still holds uncommitted messages after attend has seen the revocation and had its chance to commit.
 func (r *Reader) mustYield() bool {
 	return r.holding && r.feed.Grouped() && r.sawRevoked && !r.claim.Fetcher.Behind()
 }
@@ -154,8 +155,9 @@ func (r *Reader) reclaim(ctx context.Context) error {
 	return interrupted
 }
 
-// leaveDeleted forgets the last claim's places in topics that have been created again. It fails for
-// a GET that was to return all of such a topic and holds a part: a look-up table would mix the two.
+// leaveDeleted forgets the last claim's positions in topics that have been created again. It fails if the GET was to
+// read such a topic to its end and already holds some of its messages, because a look-up table would then mix rows of
+// the old topic and the new one.
 func (r *Reader) leaveDeleted(carried work.Offsets) (err error) {
 	if r.claim == nil {
 		return nil
@@ -212,8 +214,8 @@ func (r *Reader) stopReading() {
 	r.due.Store(true)
 }
 
-// park has a reader that holds nothing leave the group if a rebalance finds it
-// unused. It would otherwise keep the others waiting until its next Next.
+// park is called when the reader holds no messages. If a rebalance begins and Next is not called within parkGrace, the
+// reader leaves the group. Otherwise the other members would wait until Next is called again.
 func (r *Reader) park() {
 	if r.unpark != nil || r.claim == nil || r.claim.Assignment() == nil {
 		return

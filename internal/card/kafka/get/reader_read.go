@@ -170,7 +170,8 @@ func (r *Reader) wait(ctx context.Context, stalled *time.Time) error {
 	return nil
 }
 
-// endUnlessBehind ends a GET whose -LSN is used up, unless a follower has kept messages from it.
+// endUnlessBehind returns io.EOF for a GET whose -LSN is used up. It returns nil if the GET reads from a follower
+// replica that lags behind the leader, since more messages are then to come.
 func (r *Reader) endUnlessBehind(ctx context.Context) error {
 	behind, err := r.claim.Fetcher.BehindLeaders(ctx)
 	if err == nil && !behind {

@@ -60,7 +60,7 @@ func (rs *Readers) Close() (err error) {
 // Settings returns the settings of the latest GET.
 func (r *Reader) Settings() *commands.Consumer { return r.settings }
 
-// rest drops what was read ahead and keeps the position, from which Next reads on.
+// rest drops the messages that were fetched ahead. It keeps the position, so that Next can read on from there.
 func (r *Reader) rest() {
 	if r.holding && r.feed.Grouped() {
 		return // it could not read on through a rebalance without its fetcher

@@ -146,7 +146,7 @@ func (m *Matches) Err() error {
 	return fault.Hint(err, "`kafka-adapter topics` lists the topics that this user may see")
 }
 
-// Why words the reason for which a topic is passed over.
+// Why explains why a topic is passed over.
 func (m *Matches) Why(topic string) string {
 	return fmt.Sprintf("a pattern passes over topic %s, since %s", topic, m.PassedOver[topic])
 }

@@ -13,8 +13,8 @@ import (
 	"kafka-adapter/internal/work"
 )
 
-// Bulk keeps a replay of a whole topic and the shelves from repeating each other's work.
-// Among replays in bulk it is their -GID that remembers, so that users can set it back.
+// Bulk keeps the replay of a whole topic and the replay of single messages (Shelf) from sending the same message twice.
+// Between two replays of a whole topic, only their -GID records what was sent, so that users can set its offsets back.
 type Bulk struct {
 	cluster *cluster.Cluster
 	log     *slog.Logger
@@ -53,8 +53,8 @@ func (b *Bulk) Sending(m *header.Message) {
 	b.sending[partitionOf(m)] = append(earlier[max(len(earlier)+1-searched, 0):], markOf(m, inBulk))
 }
 
-// Sent follows that commit, and marks as many of its messages as a Shelf can list. A failure
-// is only a warning: the messages are sent, and an error would have the user send them again.
+// Sent is called after that commit, and marks as many of its messages as a Shelf can list. A failure is only a warning,
+// because the messages are sent, and an error would make the user send them again.
 func (b *Bulk) Sent(ctx context.Context) {
 	for p, sent := range b.sending {
 		err := editMarks(ctx, b.cluster, p, sent[len(sent)-1], func(ms marks) marks {

@@ -100,7 +100,8 @@ func (ms marks) with(k mark) marks {
 	return slices.Insert(ms, i, k)
 }
 
-// note leaves out the oldest messages if it must, but never the one of keep.
+// note returns the marks as the text that is stored beside an offset. If the text would be too long, it leaves out the
+// oldest marks, but never keep.
 func (ms marks) note(keep mark) string {
 	fields, size := []string{marksVersion}, len(marksVersion)
 	for _, k := range ms {

@@ -70,7 +70,8 @@ func (a *ackLog) add(result produce.Result) {
 			run.count++
 		default:
 			a.runs = append(a.runs, ackRun{file: a.files[number-1], partition: result.Partition, offset: -1, count: 1})
-			if run = &a.runs[len(a.runs)-1]; result.Offset >= 0 {
+			run = &a.runs[len(a.runs)-1]
+			if result.Offset >= 0 {
 				run.offset = result.Offset + int64(i)
 			}
 		}
@@ -85,7 +86,8 @@ func (a *ackLog) write() {
 			// A topic's name holds nothing that JSON would escape.
 			lines = append(append(lines, `{"topic":"`...), run.partition.Topic...)
 			lines = strconv.AppendInt(append(lines, `","partition":`...), int64(run.partition.Index), 10)
-			if lines = append(lines, `,"offset":`...); run.offset < 0 {
+			lines = append(lines, `,"offset":`...)
+			if run.offset < 0 {
 				lines = append(lines, "null"...)
 			} else {
 				lines = strconv.AppendInt(lines, run.offset+i, 10)

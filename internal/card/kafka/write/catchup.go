@@ -59,7 +59,7 @@ func (p *Pool) set(key setKey) (*pooledSet, error) {
 	return set, nil
 }
 
-// follow makes sure that a route under -CU knows the active topic.
+// follow makes sure that a route with -CU knows which of its topics is active.
 func (r *route) follow(ctx context.Context) error {
 	if r.set == nil {
 		return nil
@@ -67,7 +67,7 @@ func (r *route) follow(ctx context.Context) error {
 	return r.set.Follow(ctx)
 }
 
-// aim sends a message under -CU to the topic that is active as it goes out.
+// aim sets a message's topic to the one that is active at the time of sending, if the route has -CU.
 func (r *route) aim(m *header.Message) {
 	if r.set != nil {
 		m.Topic = r.set.Active()

@@ -133,7 +133,8 @@ func (d *delivery) finish(ctx context.Context) (fenced error) {
 // observeTimeout prepares the next attempt of a transaction that timed out.
 func (d *delivery) observeTimeout(timedOut *produce.TimeoutError) {
 	needed := timedOut.Timeout
-	// Only under a quota does the part that was stored tell the pace of the rest.
+	// If a quota slowed the transaction, the share that was stored in time tells how long the whole would take. After
+	// any other delay it tells nothing.
 	if timedOut.Throttled && d.stored > 0 {
 		share := float64(d.stored) / float64(d.accepted) * float64(d.acceptedBytes) / float64(max(d.size, d.acceptedBytes, 1))
 		needed = time.Duration(min(float64(needed)/max(share, 0.001), float64(longestTransaction)))
@@ -142,7 +143,7 @@ func (d *delivery) observeTimeout(timedOut *produce.TimeoutError) {
 	d.outgrown = timedOut.Throttled && timedOut.Timeout < d.producer.LongestTimeout(longestTransaction)
 }
 
-// outcomes returns what readers can see of the messages, and what they may.
+// outcomes returns how many of the messages readers can certainly see, and how many have an unknown outcome.
 func (d *delivery) outcomes() (stored, unknown int64) {
 	switch {
 	case !d.producers.transactional() || d.committed:

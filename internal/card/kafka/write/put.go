@@ -66,8 +66,8 @@ func putAtomically(ctx context.Context, target *Target, in MessageReader) (int64
 	return count, err
 }
 
-// putAsRead is a commit with no spool: it has no offsets to wait for, and
-// promises nothing about the messages before a bad one.
+// putAsRead sends each message as soon as it is read. It needs no spool, because it has no offsets to commit, and the
+// messages before a bad one need not be held back.
 func putAsRead(ctx context.Context, target *Target, in MessageReader) (int64, error) {
 	d := &delivery{producers: target.route.producers, oneByOne: target.settings.Delivery.Sync}
 	tagBits, err := d.acks.open(target.route.ackFile)

@@ -8,8 +8,8 @@ const (
 	defaultTransactionTimeout = time.Minute
 	// longestTransaction is a broker's default transaction.max.timeout.ms.
 	longestTransaction = 15 * time.Minute
-	// slowMargin is generous because a quota lets its first ten seconds' worth
-	// through at once, so that the start of a transaction flatters its pace.
+	// slowMargin is generous because a quota lets its first ten seconds' worth through at once, so a transaction starts
+	// faster than it goes on.
 	slowMargin = 4
 	// slowMemory is how long a slow transaction lengthens the timeout of the next.
 	slowMemory = 5 * time.Minute

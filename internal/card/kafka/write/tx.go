@@ -26,7 +26,7 @@ type tx struct {
 	carrier *delivery // the transaction that carries the riders
 	riders  []*work.Progress
 
-	// These serve the wave that is being sent.
+	// These fields describe the wave that is being sent.
 	wave       int
 	sending    bool
 	sendErr    error

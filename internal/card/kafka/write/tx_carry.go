@@ -12,7 +12,7 @@ import (
 type Rider interface {
 	// Cluster returns where the transaction must be, or nil if this progress needs none.
 	Cluster(p *work.Progress) *cluster.Cluster
-	// Admit hears the id of the commit's transaction there, and may refuse it.
+	// Admit is given the transactional id that the commit uses on that cluster, and may refuse it.
 	Admit(transactionalID string) error
 	// Ride adds p to the transaction, after its messages are sent.
 	Ride(ctx context.Context, producer *produce.Producer, p *work.Progress) error

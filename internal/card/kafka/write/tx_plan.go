@@ -84,13 +84,15 @@ func (k *tx) planDelivery(ctx context.Context, p *sendPlan) error {
 	}
 	d := k.deliveries[index]
 	p.delivery, d.oneByOne = d, d.oneByOne || p.route.producers.key.delivery.Sync
-	if _, err = d.acks.open(p.route.ackFile); d.wave > 0 {
+	_, err = d.acks.open(p.route.ackFile)
+	if d.wave > 0 {
 		_ = d.acks.close() // it is known to open, and has nothing to lose yet
 	}
 	return err
 }
 
-// producersFor returns who writes for own. A route without -TID joins a transaction on its cluster.
+// producersFor returns the pool whose producer sends own's messages in this commit. A route without -TID joins a
+// transaction on its cluster, if the commit has one.
 func (k *tx) producersFor(ctx context.Context, own *producerPool) (*producerPool, error) {
 	if own.transactional() {
 		return own.owner(ctx)
@@ -126,7 +128,8 @@ func (k *tx) transactionOn(ctx context.Context, target *cluster.Cluster) (*deliv
 	return nil, nil
 }
 
-// SpareDescriptors hangs up on the i-th cluster that a commit has asked something, once there are many.
+// SpareDescriptors closes the idle connections of the i-th cluster that a commit has contacted, once i reaches
+// waveSize. A commit to many clusters would otherwise run out of file descriptors.
 func SpareDescriptors(i int, asked *cluster.Cluster) {
 	if i >= waveSize {
 		asked.CloseIdle()

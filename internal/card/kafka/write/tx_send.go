@@ -48,7 +48,8 @@ func (k *tx) Write(ctx context.Context, r *work.Record) error {
 	return nil
 }
 
-// surveying reports whether all refusals are looked for. The caller can then commit the other units without those.
+// surveying reports whether sending goes on after a refusal, to find all refused records. The caller can then commit
+// the other units without the refused ones.
 func (k *tx) surveying() bool { return k.batch.Units() > 1 }
 
 // sendRest ends the first wave, which Write has sent, and sends the others.

@@ -141,7 +141,8 @@ func (l *Layout) parseJava(text string) (r reading, ok bool) {
 			available := len(text) - len(strings.TrimLeft(text, "0123456789"))
 			for _, next := range l.java[i+1:] {
 				needed, _ := next.digits()
-				if available -= needed; needed == 0 {
+				available -= needed
+				if needed == 0 {
 					break
 				}
 			}
@@ -149,7 +150,8 @@ func (l *Layout) parseJava(text string) (r reading, ok bool) {
 				return r, false
 			}
 			taken = text[:min(available, most)]
-			if value = number(taken); f.letter == 'S' {
+			value = number(taken)
+			if f.letter == 'S' {
 				value = nanoseconds(taken)
 			} else if f.letter == 'y' && f.count == 2 {
 				value += 2000
@@ -179,7 +181,8 @@ func (l *Layout) parseJava(text string) (r reading, ok bool) {
 func (f field) leadingName(text string) (taken string, value int) {
 	for n := range 12 {
 		sample := time.Date(2023, 1, 1+n%7, 12*(n%2), 0, 0, 0, time.UTC) // from a Sunday on
-		if value = n; f.letter == 'M' {
+		value = n
+		if f.letter == 'M' {
 			sample, value = sample.AddDate(0, n, 0), n+1
 		}
 		if name := sample.Format(goForms[f.letter][f.count-1]); strings.EqualFold(name, text[:min(len(name), len(text))]) {

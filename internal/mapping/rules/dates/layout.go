@@ -88,7 +88,8 @@ func (l *Layout) readGo() (hint string) {
 			l.offset = l.offset || strings.HasPrefix(name[1:], "07")
 		}
 	}
-	if l.findLabel(l.source); hasGoField(l.label) {
+	l.findLabel(l.source)
+	if hasGoField(l.label) {
 		return fmt.Sprintf(`the digits of %s would be taken for fields; write the zone as -07:00, and choose it with In`, l.label)
 	}
 	return ""
@@ -102,7 +103,8 @@ func (l *Layout) findLabel(text string) {
 		l.label = strings.Join(found[1:], "")
 	}
 	// In "05 GMT+02", the offset says more than the name before it.
-	if _, rest, _ := strings.Cut(text, l.label); l.label == "UTC" || l.label == "GMT" {
+	_, rest, _ := strings.Cut(text, l.label)
+	if l.label == "UTC" || l.label == "GMT" {
 		if found := zoneLabel().FindStringSubmatch(l.label + rest); found != nil && found[1] != "" {
 			l.label = found[1]
 		}

@@ -45,7 +45,8 @@ func (s *Schedule) RunBrokers(ctx context.Context, b Brokers) error {
 	for sleep(ctx, between(random, 4*time.Second, 12*time.Second)) {
 		// Most outlast the broker's session of 4 s, so that it loses its partitions.
 		fault, id, length := next(), random.IntN(len(b.Nodes)), between(random, 3*time.Second, 8*time.Second)
-		if err := b.AwaitInSync(ctx); ctx.Err() != nil {
+		err := b.AwaitInSync(ctx)
+		if ctx.Err() != nil {
 			return nil
 		} else if err != nil {
 			return err

@@ -122,7 +122,8 @@ func (j *Judge) list(ctx context.Context, topic string, ask func(context.Context
 	listed, err := ask(ctx, topic)
 	offsets := Offsets{}
 	listed.Each(func(entry kadm.ListedOffset) {
-		if err = errors.Join(err, entry.Err); entry.Err == nil {
+		err = errors.Join(err, entry.Err)
+		if entry.Err == nil {
 			offsets[entry.Partition] = entry.Offset
 		}
 	})
@@ -148,7 +149,8 @@ func (j *Judge) Read(ctx context.Context, topic string, ends Offsets, isolation 
 			return nil, fmt.Errorf("reading %s at %v of %v: %w", topic, reached, ends, err)
 		}
 		fetches.EachRecord(func(r *kgo.Record) {
-			if reached[r.Partition] = r.Offset + 1; !r.Attrs.IsControl() {
+			reached[r.Partition] = r.Offset + 1
+			if !r.Attrs.IsControl() {
 				records = append(records, check.Record{ID: identify(r), Partition: r.Partition, Offset: r.Offset, Stray: stray(r, len(ends))})
 			}
 		})

@@ -64,7 +64,8 @@ func (m *Member) Start() {
 func (m *Member) start() {
 	m.lives++
 	cmd, err := m.spawn()
-	if m.current = nil; err != nil {
+	m.current = nil
+	if err != nil {
 		m.exits = append(m.exits, Exit{Code: -1, Reason: fmt.Sprintf("%s cannot start: %v", m.Name, err)})
 		return
 	}
@@ -131,7 +132,8 @@ func (m *Member) dismiss() *life {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	l := m.current
-	if m.current = nil; l != nil {
+	m.current = nil
+	if l != nil {
 		close(l.dismissed)
 	}
 	return l

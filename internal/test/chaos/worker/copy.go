@@ -14,7 +14,8 @@ const retryPause = 100 * time.Millisecond
 func (j Job) copy(ctx context.Context, session *adapter.Session) error {
 	for ctx.Err() == nil {
 		if err := j.copyOnce(ctx, session); err != nil {
-			if session.Rollback(); outlast(err) != nil {
+			session.Rollback()
+			if outlast(err) != nil {
 				return err
 			}
 			time.Sleep(retryPause)

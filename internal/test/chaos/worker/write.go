@@ -32,10 +32,12 @@ func (j Job) write(ctx context.Context, session *adapter.Session) error {
 		}
 		put, err := j.put(ctx, session, next, count)
 		next, stored = put.End(), stored+put.Stored
-		if limit = max(limit, 2*count); err != nil {
+		limit = max(limit, 2*count)
+		if err != nil {
 			limit = max(count/2, smallestLimit)
 		}
-		if session.Rollback(); outlast(err) != nil {
+		session.Rollback()
+		if outlast(err) != nil {
 			return err
 		}
 	}

@@ -127,9 +127,12 @@ func (l *link) forwardReplies() {
 		frame := early
 		if e.answer != nil {
 			frame = encodeReply(e.correlation, e.answer)
-		} else if early = nil; frame == nil {
-			if frame, open = <-l.replies; !open {
-				return
+		} else {
+			early = nil
+			if frame == nil {
+				if frame, open = <-l.replies; !open {
+					return
+				}
 			}
 		}
 		silent = silent || !l.forwardReply(e, frame)

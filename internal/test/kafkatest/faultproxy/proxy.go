@@ -80,7 +80,8 @@ func (p *Proxy) Accept() (err error) {
 	p.refusing = false
 	for _, r := range p.routes {
 		listener, listenErr := net.Listen("tcp", r.addr)
-		if err = errors.Join(err, listenErr); listenErr == nil {
+		err = errors.Join(err, listenErr)
+		if listenErr == nil {
 			p.serveLocked(r, listener)
 		}
 	}

@@ -64,7 +64,8 @@ func StartTokenServer(t testing.TB, life time.Duration, config *tls.Config) *Tok
 	s := &TokenServer{life: life}
 	server := httptest.NewUnstartedServer(http.HandlerFunc(s.grant))
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
-	if server.TLS = config; config != nil {
+	server.TLS = config
+	if config != nil {
 		server.StartTLS()
 	} else {
 		server.Start()
