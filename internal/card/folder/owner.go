@@ -58,7 +58,7 @@ func readOwner(claims string) (o owner, err error) {
 func (s *Source) writeOwner(ctx context.Context, old owner) (err error) {
 	o := owner{Version: ownerVersion, Done: s.relative(s.Settings.Done), Failed: s.relative(s.Failed), Delete: s.Delete, trusted: true}
 	if s.register.records() {
-		o.Register = s.register.partition.Topic
+		o.Register = s.register.topic
 		if o.Cluster, err = s.register.clusterID(ctx); err != nil {
 			return err
 		}

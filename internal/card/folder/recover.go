@@ -40,7 +40,7 @@ func (s *Source) recover(ctx context.Context) error {
 		}
 	}
 	if s.register.records() {
-		if err := s.register.create(ctx); err != nil {
+		if err := s.register.create(ctx, s.register.topic); err != nil {
 			return err
 		}
 	}

@@ -2,7 +2,6 @@ package catchup
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -11,8 +10,8 @@ import (
 	"time"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/kafka/register"
 	"kafka-adapter/internal/client/cluster"
-	"kafka-adapter/internal/client/fetch"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/wait"
 )
@@ -26,10 +25,10 @@ type Set struct {
 	log     *slog.Logger
 	name    string
 	topics  []string
-	control cluster.Partition
+	control register.Register
 	current atomic.Pointer[Record]
 	changed wait.Signal
-	// controlID is that of the control topic as it was last read. Only readToEnd uses it.
+	// controlID is that of the control topic as it was last read. Only catchUp uses it.
 	controlID cluster.TopicID
 
 	mu        sync.Mutex
@@ -41,7 +40,7 @@ type Set struct {
 func NewSet(c *cluster.Cluster, log *slog.Logger, name string, topics []string) *Set {
 	s := &Set{
 		cluster: c, log: log, name: name, topics: slices.Sorted(slices.Values(topics)),
-		control: cluster.Partition{Topic: ControlTopic(name)}, changed: wait.NewSignal(),
+		control: register.Register{Cluster: c, Topic: ControlTopic(name)}, changed: wait.NewSignal(),
 	}
 	s.current.Store(&Record{Active: s.topics[0]})
 	return s
@@ -64,13 +63,13 @@ func (s *Set) Follow(ctx context.Context) error {
 	if s.stop != nil {
 		return nil
 	}
-	fetcher, err := s.readToEnd(ctx)
+	reader, err := s.catchUp(ctx)
 	if err != nil {
 		return fmt.Errorf("-CU %s: %w", s.name, err)
 	}
 	life, stop := context.WithCancel(context.Background())
 	s.stop = stop
-	s.following.Go(func() { s.keepUp(life, fetcher) })
+	s.following.Go(func() { s.keepUp(life, reader) })
 	return nil
 }
 
@@ -84,80 +83,61 @@ func (s *Set) Close() {
 	}
 }
 
-func (s *Set) keepUp(ctx context.Context, fetcher *fetch.Fetcher) {
+func (s *Set) keepUp(ctx context.Context, reader *register.Reader) {
 	for {
-		if fetcher != nil {
-			_ = s.readUntil(ctx, fetcher, nil) // whatever ended it, a new fetcher is the answer
-			fetcher.Close()
+		if reader != nil {
+			for s.applyLast(ctx, reader.Next) == nil {
+				continue
+			}
+			reader.Close() // whatever ended it, a new reader is the answer
 		}
 		if !wait.Sleep(ctx, retryPause) {
 			return
 		}
 		var err error
-		if fetcher, err = s.readToEnd(ctx); err != nil && ctx.Err() == nil {
+		reader, err = s.catchUp(ctx)
+		if err != nil && ctx.Err() == nil {
 			s.cluster.Trace().Warn("cannot read the catch-up topic", "error", err)
 		}
 	}
 }
 
-// readToEnd returns a fetcher that has read all there is, or nil while there is no control topic.
-func (s *Set) readToEnd(ctx context.Context) (*fetch.Fetcher, error) {
+// catchUp returns a reader that has read all there is, or nil while there is no control topic.
+func (s *Set) catchUp(ctx context.Context) (*register.Reader, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.cluster.Config().APITimeout)
 	defer cancel()
-	topics, err := s.cluster.Topics(ctx, s.control.Topic)
-	if err != nil || len(topics) == 0 || topics[0].Missing() {
+	topic, err := s.control.Find(ctx)
+	if topic == nil {
 		return nil, err
 	}
-	if topics[0].ID.Differs(s.controlID) {
+	if topic.ID.Differs(s.controlID) {
 		s.adopt(Record{Active: s.topics[0]}) // as a process that starts now would see it
 	}
-	s.controlID = topics[0].ID
-	partitions := []cluster.Partition{s.control}
-	starts, err := s.cluster.ListOffsets(ctx, partitions, cluster.Earliest, true)
+	s.controlID = topic.ID
+	control := s.control
+	control.ID = topic.ID
+	reader, err := control.Open(ctx)
 	if err != nil {
 		return nil, fault.Hint(err, "under -CU this user needs Read on topic %s", s.control.Topic)
 	}
-	ends, err := s.cluster.ListOffsets(ctx, partitions, cluster.Latest, true)
-	if err != nil {
+	if err := s.applyLast(ctx, reader.CatchUp); err != nil {
+		reader.Close()
 		return nil, err
 	}
-	fetcher := fetch.Start(s.cluster, fetch.Config{
-		Committed: true, MinBytes: 1, MaxBytes: 1 << 20, MaxWait: 2 * time.Second, ReadAhead: 1 << 20,
-		TopicIDs: map[string]cluster.TopicID{s.control.Topic: s.controlID},
-		Relocate: func(context.Context, fetch.Displacement) (cluster.Position, error) {
-			return cluster.Position{}, errors.New("the control topic was cut or created again")
-		},
-	}, starts, ends)
-	if end := ends[s.control].Offset; starts[s.control].Offset < end {
-		if err := s.readUntil(ctx, fetcher, &end); err != nil {
-			fetcher.Close()
-			return nil, err
-		}
-	}
-	return fetcher, nil
+	return reader, nil
 }
 
-// readUntil applies records up to an offset, or with nil until it fails.
-func (s *Set) readUntil(ctx context.Context, fetcher *fetch.Fetcher, end *int64) error {
-	var m, last header.Message
-	for unapplied := false; ; {
-		chunk, err := fetcher.Poll(ctx)
-		if err != nil {
-			return err
-		}
-		for chunk.Next(&m) {
-			last, unapplied = m.Clone(), true
-		}
-		reached, err := end != nil && chunk.Position().Offset >= *end, chunk.Err()
-		chunk.Release()
-		if unapplied && (reached || end == nil) {
-			s.apply(&last)
-			unapplied = false
-		}
-		if reached || err != nil {
-			return err
-		}
+// applyLast applies the last of the records that read visits, since only that one counts.
+func (s *Set) applyLast(ctx context.Context, read func(context.Context, register.Visit) error) error {
+	var last *header.Message
+	err := read(ctx, func(m *header.Message) error {
+		last = new(m.Clone())
+		return nil
+	})
+	if err == nil && last != nil {
+		s.apply(last)
 	}
+	return err
 }
 
 func (s *Set) apply(m *header.Message) {
