@@ -28,8 +28,8 @@ type Options struct {
 	NoTopic bool
 	// ReadOnly says that no message will be set aside, so -TP may name the topic of -ETP.
 	ReadOnly bool
-	// Table says that a look-up table is read. Unless -OCS is given, it starts at no group's
-	// offsets, and a properties file has no say in where it starts.
+	// Table says that a look-up table is read. It starts at a group's offsets only if the text has an -OCS
+	// that commits, or both -GID and -OCS never. Otherwise a properties file has no say in where it starts.
 	Table bool
 }
 

@@ -69,7 +69,7 @@ outputs: [{file: "-", format: json, rule: 'fromPairs(map(values(t), [#.id, #.n])
 	}
 }
 
-func TestATableIsReadWholeUnlessItsCardGivesOCS(t *testing.T) {
+func TestATableIsReadWholeUnlessItsCardAsksForStoredOffsets(t *testing.T) {
 	b := newBench(t)
 	b.produce("a")
 	b.mustRun(`{inputs: [{name: m, kafka: "%from%"}], outputs: [{kafka: "%to%", rule: m.value}]}`)
@@ -77,11 +77,14 @@ func TestATableIsReadWholeUnlessItsCardGivesOCS(t *testing.T) {
 	b.write("group.properties", "group.id="+b.group)
 	b.write("latest.properties", "auto.offset.reset=latest")
 	for commands, want := range map[string]string{
-		"-APF group.properties":            "a+b\n",
-		"-APF latest.properties":           "a+b\n",
-		"-GID %group%":                     "a+b\n",
-		"-GID %group% -OCS never":          "b\n",
-		"-APF group.properties -OCS never": "b\n",
+		"-APF group.properties":             "a+b\n",
+		"-APF latest.properties":            "a+b\n",
+		"-GID %group%":                      "a+b\n",
+		"-GID %group% -OCS never":           "b\n",
+		"-APF group.properties -OCS never":  "a+b\n",
+		"-APF group.properties -OCS Never":  "a+b\n",
+		"-APF latest.properties -OCS never": "a+b\n",
+		"-AP group.id=%group% -OCS never":   "b\n",
 	} {
 		before := len(b.stdout.String())
 		b.mustRun(`
