@@ -81,6 +81,10 @@ func Program(input *commands.Consumer, output *commands.Producer, options Progra
 	if len(args) == 0 && (options.Pipeline != 0 || options.OutageCodes != nil) {
 		return nil, fault.Refuse("there is no program to keep running or to give outage codes", "name one, on the command line after --")
 	}
+	if len(args) == 0 && output != nil && options.Format == header.Lines {
+		return nil, fault.Refuse("a copy to Kafka in the lines format would lose keys, tombstones and empty values",
+			"leave the format out to copy whole messages, or name a program")
+	}
 	if options.Pipeline < 0 || options.Pipeline > program.MaxPipeline {
 		return nil, fault.New(fault.Usage, "a pipeline holds from 1 to %d requests", program.MaxPipeline)
 	}
