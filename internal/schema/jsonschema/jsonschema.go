@@ -31,6 +31,7 @@ type Schema struct {
 func Compile(name string, documents map[string]string) (*Schema, error) {
 	asserting := library.NewCompiler()
 	asserting.AssertFormat()
+	asserting.RegisterFormat(&library.Format{Name: "duration", Validate: checkDuration})
 	withFormats, err := compile(asserting, name, documents)
 	if err != nil {
 		return nil, err
