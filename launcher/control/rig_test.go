@@ -23,7 +23,7 @@ import (
 
 const token = "open-sesame-5015"
 
-func TestMain(m *testing.M) { kafkatest.Main(m) }
+func TestMain(m *testing.M) { kafkatest.MainInTempHome(m) }
 
 func must(t testing.TB, err error) {
 	t.Helper()

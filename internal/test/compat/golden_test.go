@@ -20,7 +20,7 @@ const (
 
 var update = flag.Bool("update", false, "add new features to the golden files; nothing is ever removed")
 
-func TestMain(m *testing.M) { kafkatest.Main(m) }
+func TestMain(m *testing.M) { kafkatest.MainInTempHome(m) }
 
 // hold compares the product's features, one on each line, with those promised in a golden file.
 func hold(t *testing.T, name string, features []string) {

@@ -14,7 +14,7 @@ import (
 	"kafka-adapter/internal/test/kafkatest"
 )
 
-func TestMain(m *testing.M) { kafkatest.Main(m) }
+func TestMain(m *testing.M) { kafkatest.MainInTempHome(m) }
 
 func TestEachPageDoesWhatItShows(t *testing.T) {
 	if kafkatest.IsReal() {

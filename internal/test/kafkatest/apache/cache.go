@@ -7,14 +7,16 @@ import (
 	"github.com/gofrs/flock"
 )
 
+// The folder is looked up at the start, because some tests then move to a temporary home.
+var userCache, errUserCache = os.UserCacheDir()
+
 // Cached returns the folder kafka-adapter/product/part in the user's cache folder.
 // On first use fill is given an empty folder, which takes that name once it is complete.
 func Cached(product, part string, fill func(dir string) error) (string, error) {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return "", err
+	if errUserCache != nil {
+		return "", errUserCache
 	}
-	parent := filepath.Join(cache, "kafka-adapter", product)
+	parent := filepath.Join(userCache, "kafka-adapter", product)
 	if err := os.MkdirAll(parent, 0o750); err != nil {
 		return "", err
 	}
