@@ -14,10 +14,11 @@ import (
 // writer is an open card for a file or a stream.
 type writer struct {
 	keeper
-	spec  *card.Spec
-	env   *card.Env
-	path  string
-	route work.Route
+	spec   *card.Spec
+	env    *card.Env
+	path   string
+	route  work.Route
+	folder folderMonitor
 
 	records  format.Writer // encodes a rule's results
 	replaces bool

@@ -95,10 +95,17 @@ func (c *putCall) Caller(ctx context.Context, env *card.Env) (card.Caller, error
 	default:
 		err = target.CheckPartition(ctx)
 	}
-	if c.spec.Computed() {
-		target = nil
+	if err != nil {
+		return nil, err
 	}
-	return &putter{putCall: c, env: env, pool: Pool(env), target: target}, err
+	p := &putter{putCall: c, env: env, pool: Pool(env)}
+	if !c.spec.Computed() {
+		p.target = target
+	}
+	if env.Watch && env.Live() && !c.template.Computes("-SRV") {
+		p.need = target.MonitorOnceWritten()
+	}
+	return p, nil
 }
 
 type putter struct {
@@ -106,7 +113,11 @@ type putter struct {
 	env    *card.Env
 	pool   *write.Pool
 	target *write.Target // nil if the commands are computed
+	need   *write.Need   // nil outside a watch
 }
+
+// Outage implements card.Monitor.
+func (p *putter) Outage() error { return p.need.Outage() }
 
 func (p *putter) For(b *card.Burst, tally *card.Traffic) card.Invoke {
 	s := &sender{burst: b, env: p.env, tally: tally}
@@ -125,6 +136,7 @@ func (p *putter) put(s *sender, holes []string, data []byte) (err error) {
 			return err
 		}
 		defer target.Release()
+		target.CountFor(p.need)
 	}
 	if layout := settings.Layout; layout.Version != 0 || layout.Logical {
 		return s.sendAll(header.NewReader(bytes.NewReader(data), header.Options{Layout: layout}), target, nil)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/header"
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/config/yamlfile"
@@ -147,7 +148,19 @@ func (out *Output) Writer(ctx context.Context, env *card.Env) (card.Writer, erro
 			return nil, err
 		}
 	}
-	return &writer{Target: target, out: out, env: env}, nil
+	w := &writer{Target: target, out: out, env: env}
+	if env.Watch && env.Live() {
+		w.need = target.Monitor(out.namedTopics())
+	}
+	return w, nil
+}
+
+// namedTopics returns the topics that the card is known to write, whatever its rules give.
+func (out *Output) namedTopics() []commands.Topic {
+	if out.defaultTopic != "" {
+		return []commands.Topic{{Name: out.defaultTopic, Partition: header.AnyPartition}}
+	}
+	return out.settings.Topics
 }
 
 // fitters holds each output's TimeoutFitter by its number, for a watch that opens its map again.
@@ -209,9 +222,13 @@ func SharedTransaction(a, b *card.Deck) string {
 // writer is an open Output. Its Target makes it a card.Connecter and a card.Declarer.
 type writer struct {
 	*write.Target
-	out *Output
-	env *card.Env
+	out  *Output
+	env  *card.Env
+	need *write.Need // nil outside a watch
 }
+
+// Outage implements card.Monitor.
+func (w *writer) Outage() error { return w.need.Outage() }
 
 func (w *writer) For(b *card.Burst, tally *card.Traffic) card.Emitter {
 	return &emitter{

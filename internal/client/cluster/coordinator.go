@@ -61,14 +61,10 @@ func (c *Cluster) borrowCoordinator(ctx context.Context, who Coordinator) (*wire
 	addr, known := c.coordinators[who]
 	c.mu.Unlock()
 	if !known {
-		reply, err := askAny(ctx, c, who.find)
-		if err != nil {
+		var err error
+		if addr, err = c.LocateCoordinator(ctx, who); err != nil {
 			return nil, err
 		}
-		if err := wire.Code(reply.ErrorCode); err != nil {
-			return nil, err
-		}
-		addr = address(reply.Host, reply.Port)
 		c.mu.Lock()
 		c.coordinators[who] = addr
 		c.mu.Unlock()

@@ -168,6 +168,15 @@ func (r *Runner) Outage() error {
 			return card.About(r.Map.Outputs[i], err)
 		}
 	}
+	for i, caller := range r.callers {
+		monitor, ok := caller.(card.Monitor)
+		if !ok {
+			continue
+		}
+		if err := monitor.Outage(); err != nil {
+			return card.About(r.Map.Calls[i], err)
+		}
+	}
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"container/list"
 	"errors"
 	"log/slog"
+	"sync"
 
 	"kafka-adapter/internal/card/kafka/conn"
 )
@@ -14,6 +15,8 @@ import (
 // unused, and none that a Target or a Unit holds. It is safe for concurrent use.
 type Pool struct {
 	*conn.Pool
+	monitors monitors
+	busy     sync.Map // its keys are the producers that commits are using
 
 	leases        conn.Leases // its lock guards all below
 	routes        map[routeKey]*route
@@ -46,6 +49,7 @@ func newPool(connections *conn.Pool) *Pool {
 
 // Close ends the producers and connections. Close readers and feeds first.
 func (p *Pool) Close() error {
+	p.monitors.close()
 	p.leases.Lock()
 	defer p.leases.Unlock()
 	var err error

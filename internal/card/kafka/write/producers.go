@@ -138,15 +138,19 @@ func (pp *producerPool) acquire(ctx context.Context) (*produce.Producer, error) 
 	}
 	pp.mu.Lock()
 	defer pp.mu.Unlock()
+	var producer *produce.Producer
 	if n := len(pp.idle); n > 0 {
-		producer := pp.idle[n-1]
+		producer = pp.idle[n-1]
 		pp.idle = pp.idle[:n-1]
-		return producer, nil
+	} else {
+		producer = produce.New(pp.cluster, pp.config)
 	}
-	return produce.New(pp.cluster, pp.config), nil
+	pp.pool.busy.Store(producer, struct{}{})
+	return producer, nil
 }
 
 func (pp *producerPool) release(producer *produce.Producer) {
+	pp.pool.busy.Delete(producer)
 	pp.mu.Lock()
 	pp.idle = append(pp.idle, producer)
 	pp.mu.Unlock()

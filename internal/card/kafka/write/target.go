@@ -18,6 +18,7 @@ type Target struct {
 	settings *commands.Producer
 	route    *route
 	encoder  *schema.Encoder // nil for bytes
+	need     *Need           // nil unless it is monitored
 }
 
 // route is what happens to a message once its topic and key are settled.
@@ -120,6 +121,7 @@ func (t *Target) Put(u *work.Unit, m *header.Message) error {
 	if err := t.address(m, &addressed); err != nil {
 		return err
 	}
+	t.need.noteWritten(addressed.Topic, addressed.Partition)
 	return u.Put(t.route, &addressed)
 }
 
