@@ -187,7 +187,8 @@ func TestThePageServesWithOneOfThreeBrokersLost(t *testing.T) {
 
 	lost := cluster.Leader(t, p.orders, 0)
 	cluster.Pause(t, lost)
-	b.await(`#summary[data-tone="warn"]`, "has not answered for")
+	// It is a warning, or an outage if the output needs that broker too.
+	b.await(`#summary:not([data-tone="good"])`, "has not answered for")
 	cluster.Kill(t, lost)
 	cluster.Produce(t, kafkatest.Records(p.orders, "after the loss")...)
 	p.awaitCopies("after the loss")
