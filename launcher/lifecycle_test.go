@@ -102,7 +102,9 @@ func TestPauseAndResume(t *testing.T) {
 	l.stop()
 	var states []string
 	for line := range strings.Lines(l.log.String()) {
-		states = append(states, strings.TrimPrefix(strings.Fields(line)[2], "msg="))
+		if !strings.Contains(line, "no offset is stored") {
+			states = append(states, strings.TrimPrefix(strings.Fields(line)[2], "msg="))
+		}
 	}
 	equal(t, "log", states, words("starting assigned running paused running stopping stopped"))
 }
