@@ -14,13 +14,12 @@ import (
 	"time"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/cardtest"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/logpos"
 	"kafka-adapter/internal/wait"
 	"kafka-adapter/internal/work"
-	"kafka-adapter/internal/work/sinktest"
-	"kafka-adapter/internal/work/sourcetest"
 )
 
 const partitions, perPartition = 4, 120
@@ -35,8 +34,8 @@ var (
 type simulation struct {
 	t      *testing.T
 	config engine.Config
-	log    sourcetest.Log
-	out    sinktest.Memory
+	log    cardtest.Log
+	out    cardtest.Memory
 	// atomic fails commits only before anything is published, as a transaction does.
 	atomic bool
 
@@ -65,8 +64,8 @@ func newSimulation(t *testing.T, seed uint64) *simulation {
 		}
 		s.log.Append(work.Partition{Topic: "in", Index: int32(i % partitions)}, fmt.Append(nil, s.random.IntN(5)), []byte(value))
 	}
-	s.out.Hook = func(ctx context.Context, step sinktest.Step) error {
-		if step == sinktest.Prepare && wait.Sleep(ctx, s.pause()) && s.chance(8) {
+	s.out.Hook = func(ctx context.Context, step cardtest.Step) error {
+		if step == cardtest.Prepare && wait.Sleep(ctx, s.pause()) && s.chance(8) {
 			return errOutage
 		}
 		return nil
@@ -125,8 +124,8 @@ func (s *simulation) write(u *work.Unit, messages []header.Message, where string
 }
 
 // beforeStoring makes sure that no offset passes a message that is not published.
-func (s *simulation) beforeStoring(_ context.Context, step sinktest.Step) error {
-	if step != sinktest.Commit {
+func (s *simulation) beforeStoring(_ context.Context, step cardtest.Step) error {
+	if step != cardtest.Commit {
 		return nil
 	}
 	published := s.published()
@@ -162,13 +161,13 @@ func (s *simulation) published() map[work.Partition]int64 {
 
 // observed tells the simulation which offsets are about to be stored.
 type observed struct {
-	*sourcetest.Memory
+	*cardtest.Source
 	simulation *simulation
 }
 
 func (o observed) Done(offsets work.Offsets) work.Input {
 	o.simulation.storing = offsets
-	return o.Memory.Done(offsets)
+	return o.Source.Done(offsets)
 }
 
 func (s *simulation) drained() bool {
@@ -230,7 +229,7 @@ func TestAStuckPartitionHoldsBoundedMemoryAndStopsNoOther(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const size, count = 64 << 10, 1000
 		stuck, other, value := work.Partition{Topic: "in"}, work.Partition{Topic: "in", Index: 1}, make([]byte, size)
-		var log sourcetest.Log
+		var log cardtest.Log
 		for range count {
 			log.Append(stuck, nil, value)
 			log.Append(other, nil, value)

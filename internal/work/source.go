@@ -11,7 +11,7 @@ import (
 //
 // The engine calls Starts and then Read, once each. The other methods are called from other goroutines,
 // during Read and after it, for partitions that have been assigned. They must not
-// block, or call the Receiver. Every source passes the suite in package sourcetest.
+// block, or call the Receiver. Every source passes cardtest.RunSource.
 type Source interface {
 	// Starts returns the partitions that the source has from the outset. They count as assigned.
 	Starts() Offsets

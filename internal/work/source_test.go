@@ -5,25 +5,25 @@ import (
 	"testing"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/card/cardtest"
 	"kafka-adapter/internal/card/kafka/feed"
 	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/test/kafkatest"
 	"kafka-adapter/internal/work"
-	"kafka-adapter/internal/work/sourcetest"
 )
 
 func TestTheSourceInMemoryConforms(t *testing.T) {
-	var log sourcetest.Log
-	for range sourcetest.Messages {
+	var log cardtest.Log
+	for range cardtest.Messages {
 		log.Append(work.Partition{Topic: "orders"}, nil, []byte("order"))
 	}
-	sourcetest.Run(t, func() work.Source { return log.Open() })
+	cardtest.RunSource(t, func() work.Source { return log.Open() })
 }
 
 func TestAClaimConformsAsASource(t *testing.T) {
 	broker := kafkatest.Shared(t)
 	topic := broker.Topic(t, 1)
-	broker.Produce(t, kafkatest.Records(topic, slices.Repeat([]string{"order"}, sourcetest.Messages)...)...)
+	broker.Produce(t, kafkatest.Records(topic, slices.Repeat([]string{"order"}, cardtest.Messages)...)...)
 	settings, err := commands.ParseConsumer("-SRV "+broker.Addr()+" -TP "+topic+" -GID "+broker.Name(t)+" -AOR earliest", commands.Options{})
 	if err != nil {
 		t.Fatal(err)
@@ -35,7 +35,7 @@ func TestAClaimConformsAsASource(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer topics.Close()
-	sourcetest.Run(t, func() work.Source {
+	cardtest.RunSource(t, func() work.Source {
 		claim, err := topics.Claim(kafkatest.Context(t))
 		if err != nil {
 			t.Fatal(err)

@@ -11,10 +11,10 @@ import (
 	"strings"
 	"testing"
 
+	"kafka-adapter/internal/card/cardtest"
 	"kafka-adapter/internal/card/file/ledger"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
-	"kafka-adapter/internal/work/sinktest"
 )
 
 // crashes commits the messages 2 to 6 after those before, and returns what a crash at each step leaves.
@@ -23,8 +23,8 @@ func crashes(s *site) map[string]*site {
 	p.commit(2)
 	u := p.read(7)
 	// These take each step just before the output under test, or just after it.
-	for _, witness := range []*sinktest.Memory{{Label: ""}, {Label: "~", Late: true}} {
-		witness.Hook = func(_ context.Context, step sinktest.Step) error {
+	for _, witness := range []*cardtest.Memory{{Label: ""}, {Label: "~", Late: true}} {
+		witness.Hook = func(_ context.Context, step cardtest.Step) error {
 			left[string(step)+witness.Label] = s.crash()
 			return nil
 		}

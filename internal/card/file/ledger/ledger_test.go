@@ -11,10 +11,10 @@ import (
 	"strings"
 	"testing"
 
+	"kafka-adapter/internal/card/cardtest"
 	"kafka-adapter/internal/card/file/ledger"
 	"kafka-adapter/internal/test/testkit"
 	"kafka-adapter/internal/work"
-	"kafka-adapter/internal/work/sinktest"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }
@@ -209,9 +209,9 @@ func (p *process) Commit(_ context.Context, progress *work.Progress) (bool, erro
 }
 
 func TestAnAppendedFileIsASink(t *testing.T) {
-	sinktest.Run(t, func(t *testing.T) sinktest.Subject {
+	cardtest.RunOutput(t, func(t *testing.T) cardtest.Subject {
 		p := newSite(t, ledger.Limits{}).open()
-		return sinktest.Subject{
+		return cardtest.Subject{
 			Add:  func(u *work.Unit, line string) error { return u.Write(p.out, p0, []byte(line+"\n")) },
 			Read: func() []string { return lines(p.path()) },
 		}
@@ -220,9 +220,9 @@ func TestAnAppendedFileIsASink(t *testing.T) {
 
 // A rolled file shows only after its offsets, so the suite looks at the one that is open.
 func TestTheOpenRolledFileIsASink(t *testing.T) {
-	sinktest.Run(t, func(t *testing.T) sinktest.Subject {
+	cardtest.RunOutput(t, func(t *testing.T) cardtest.Subject {
 		p := newSite(t, ledger.Limits{Records: 100}).open()
-		return sinktest.Subject{
+		return cardtest.Subject{
 			Add: func(u *work.Unit, line string) error {
 				return u.Write(p.out, p0, []byte(line+"\n"))
 			},

@@ -12,13 +12,13 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/cardtest"
 	"kafka-adapter/internal/card/file"
 	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/produce"
 	"kafka-adapter/internal/test/kafkatest"
 	"kafka-adapter/internal/work"
-	"kafka-adapter/internal/work/sinktest"
 )
 
 func must(t *testing.T, err error) {
@@ -28,15 +28,15 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func linesIn(output work.Route, content func() string) sinktest.Subject {
-	return sinktest.Subject{
+func linesIn(output work.Route, content func() string) cardtest.Subject {
+	return cardtest.Subject{
 		Add:  func(u *work.Unit, line string) error { return u.Write(output, work.Partition{}, []byte(line+"\n")) },
 		Read: func() []string { return strings.FieldsFunc(content(), func(r rune) bool { return r == '\n' }) },
 	}
 }
 
-func fileSubject(options file.Options) func(*testing.T) sinktest.Subject {
-	return func(t *testing.T) sinktest.Subject {
+func fileSubject(options file.Options) func(*testing.T) cardtest.Subject {
+	return func(t *testing.T) cardtest.Subject {
 		path := filepath.Join(t.TempDir(), "out")
 		return linesIn(file.New(path, options), func() string {
 			content, err := os.ReadFile(path)
@@ -48,15 +48,15 @@ func fileSubject(options file.Options) func(*testing.T) sinktest.Subject {
 	}
 }
 
-func streamSubject(*testing.T) sinktest.Subject {
+func streamSubject(*testing.T) cardtest.Subject {
 	var content strings.Builder
 	subject := linesIn(file.NewStream("stream", &content, nil), content.String)
 	subject.Keeps, subject.Repeats = true, true
 	return subject
 }
 
-func memorySubject(*testing.T) sinktest.Subject {
-	memory := &sinktest.Memory{Label: "memory"}
+func memorySubject(*testing.T) cardtest.Subject {
+	memory := &cardtest.Memory{Label: "memory"}
 	return linesIn(memory, func() (content string) {
 		for _, record := range memory.Records() {
 			content += record.Data
@@ -82,18 +82,18 @@ func newTarget(t *testing.T, transactional bool) (*write.Pool, *commands.Produce
 	return pool, settings, target, func() []string { return kafkatest.Values(broker.ReadAll(t, topic)) }
 }
 
-func kafkaSubject(transactional bool) func(*testing.T) sinktest.Subject {
-	return func(t *testing.T) sinktest.Subject {
+func kafkaSubject(transactional bool) func(*testing.T) cardtest.Subject {
+	return func(t *testing.T) cardtest.Subject {
 		_, _, target, read := newTarget(t, transactional)
 		add := func(u *work.Unit, line string) error {
 			return target.Put(u, &header.Message{Value: []byte(line), Partition: header.AnyPartition})
 		}
-		return sinktest.Subject{Add: add, Read: read, Keeps: !transactional}
+		return cardtest.Subject{Add: add, Read: read, Keeps: !transactional}
 	}
 }
 
-func TestEverySinkPassesTheSuite(t *testing.T) {
-	for name, subject := range map[string]func(*testing.T) sinktest.Subject{
+func TestEveryOutputPassesTheSuite(t *testing.T) {
+	for name, subject := range map[string]func(*testing.T) cardtest.Subject{
 		"replaced file":     fileSubject(file.Options{}),
 		"appended file":     fileSubject(file.Options{Append: true}),
 		"stream":            streamSubject,
@@ -101,11 +101,11 @@ func TestEverySinkPassesTheSuite(t *testing.T) {
 		"Kafka":             kafkaSubject(false),
 		"Kafka transaction": kafkaSubject(true),
 	} {
-		t.Run(name, func(t *testing.T) { sinktest.Run(t, subject) })
+		t.Run(name, func(t *testing.T) { cardtest.RunOutput(t, subject) })
 	}
 }
 
-func TestCommitCallsSinksAndInputsInTheWrittenOrder(t *testing.T) {
+func TestCommitCallsOutputsAndInputsInTheWrittenOrder(t *testing.T) {
 	for failing, want := range map[string]string{
 		"": "group check, early open, late open, group begin, early write, early prepare, late write, late prepare, " +
 			"early publish, late publish, group commit, early settle, late settle",
@@ -114,8 +114,8 @@ func TestCommitCallsSinksAndInputsInTheWrittenOrder(t *testing.T) {
 			"early publish, late publish, late abort, early settle",
 	} {
 		var calls []string
-		hook := func(name string) sinktest.Hook {
-			return func(_ context.Context, step sinktest.Step) error {
+		hook := func(name string) cardtest.Hook {
+			return func(_ context.Context, step cardtest.Step) error {
 				call := name + " " + string(step)
 				calls = append(calls, call)
 				if call == failing {
@@ -125,9 +125,9 @@ func TestCommitCallsSinksAndInputsInTheWrittenOrder(t *testing.T) {
 			}
 		}
 		var unit work.Unit
-		must(t, unit.Write(&sinktest.Memory{Label: "late", Late: true, Hook: hook("late")}, work.Partition{}, nil))
-		must(t, unit.Write(&sinktest.Memory{Label: "early", Hook: hook("early")}, work.Partition{}, nil))
-		unit.Enlist((&sinktest.Group{Hook: hook("group")}).Done(work.Offsets{{Topic: "orders"}: {Offset: 1}}))
+		must(t, unit.Write(&cardtest.Memory{Label: "late", Late: true, Hook: hook("late")}, work.Partition{}, nil))
+		must(t, unit.Write(&cardtest.Memory{Label: "early", Hook: hook("early")}, work.Partition{}, nil))
+		unit.Enlist((&cardtest.Group{Hook: hook("group")}).Done(work.Offsets{{Topic: "orders"}: {Offset: 1}}))
 		err := unit.Commit(t.Context())
 		if got := strings.Join(calls, ", "); got != want || (err == nil) != (failing == "") {
 			t.Errorf("with %q failing, the commit returned %v after\n%s\nwant\n%s", failing, err, got, want)
@@ -135,31 +135,31 @@ func TestCommitCallsSinksAndInputsInTheWrittenOrder(t *testing.T) {
 	}
 }
 
-func TestASinkLearnsOriginsAndOffsetsAndTheirFate(t *testing.T) {
+func TestAnOutputLearnsOriginsAndOffsetsAndTheirFate(t *testing.T) {
 	first, second := work.Partition{Topic: "orders"}, work.Partition{Topic: "orders", Index: 1}
 	offsets := work.Offsets{first: {Offset: 3}, second: {Offset: 9}}
 	for _, failure := range []error{nil, errors.New("broken")} {
-		var memory sinktest.Memory
-		group := sinktest.Group{Hook: sinktest.FailAt(sinktest.Commit, failure)}
+		var memory cardtest.Memory
+		group := cardtest.Group{Hook: cardtest.FailAt(cardtest.Commit, failure)}
 		var units []*work.Unit
-		var want []sinktest.Record
+		var want []cardtest.Record
 		for _, p := range []work.Partition{first, second} {
 			unit := &work.Unit{Origin: p}
 			must(t, unit.Write(&memory, work.Partition{}, []byte("row")))
 			unit.Enlist(group.Done(work.Offsets{p: offsets[p]}))
 			units = append(units, unit)
-			want = append(want, sinktest.Record{Origin: p, Data: "row", Offsets: offsets, Stored: failure == nil})
+			want = append(want, cardtest.Record{Origin: p, Data: "row", Offsets: offsets, Stored: failure == nil})
 		}
 		err := work.Commit(t.Context(), units...)
 		if got := memory.Records(); !errors.Is(err, failure) || !reflect.DeepEqual(got, want) {
-			t.Errorf("the commit returned %v, and the sink holds %v, want %v", err, got, want)
+			t.Errorf("the commit returned %v, and the output holds %v, want %v", err, got, want)
 		}
 	}
 }
 
 // joiningInput is an input that takes part in the commit's transaction.
 type joiningInput struct {
-	sinktest.Group
+	cardtest.Group
 	on  *cluster.Cluster
 	id  string
 	add func(context.Context, *produce.Producer) error

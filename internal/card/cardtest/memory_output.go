@@ -1,6 +1,4 @@
-// Package sinktest is for tests: the suite that every work.Sink must pass, and
-// an output and an input in memory, whose steps can be made to fail.
-package sinktest
+package cardtest
 
 import (
 	"context"
@@ -80,7 +78,7 @@ func (m *Memory) Begin(ctx context.Context, b *work.Batch) (work.Tx, error) {
 	if err := m.Hook.run(ctx, Open); err != nil {
 		return nil, err
 	}
-	return &memorySink{Memory: m, batch: b, ctx: ctx, offsets: work.Offsets{}}, nil
+	return &memoryTx{Memory: m, batch: b, ctx: ctx, offsets: work.Offsets{}}, nil
 }
 
 // Records returns what has been published, in order.
@@ -90,7 +88,7 @@ func (m *Memory) Records() []Record {
 	return slices.Clone(m.records)
 }
 
-type memorySink struct {
+type memoryTx struct {
 	*Memory
 	batch   *work.Batch
 	ctx     context.Context // the commit's
@@ -99,26 +97,26 @@ type memorySink struct {
 	first   int // where pending lies in records, once it is published
 }
 
-func (s *memorySink) Stage() work.Stage {
+func (s *memoryTx) Stage() work.Stage {
 	if s.Late {
 		return work.Visible
 	}
 	return work.Hidden
 }
 
-func (s *memorySink) Write(_ context.Context, r *work.Record) error {
+func (s *memoryTx) Write(_ context.Context, r *work.Record) error {
 	s.pending = append(s.pending, Record{Origin: r.Origin, Data: string(r.Data), Offsets: s.offsets})
 	return s.Hook.run(s.ctx, Write)
 }
 
-func (s *memorySink) Prepare(ctx context.Context) error {
+func (s *memoryTx) Prepare(ctx context.Context) error {
 	for _, p := range s.batch.Progress {
 		maps.Copy(s.offsets, p.Offsets)
 	}
 	return s.Hook.run(ctx, Prepare)
 }
 
-func (s *memorySink) Publish(ctx context.Context) error {
+func (s *memoryTx) Publish(ctx context.Context) error {
 	if err := s.Hook.run(ctx, Publish); err != nil {
 		return err
 	}
@@ -129,12 +127,12 @@ func (s *memorySink) Publish(ctx context.Context) error {
 	return nil
 }
 
-func (s *memorySink) Abort(ctx context.Context, cause error) error {
+func (s *memoryTx) Abort(ctx context.Context, cause error) error {
 	_ = s.Hook.run(ctx, Abort) // it cannot fail
 	return cause
 }
 
-func (s *memorySink) Settle(stored bool, outcome error) error {
+func (s *memoryTx) Settle(stored bool, outcome error) error {
 	_ = s.Hook.run(s.ctx, Settle) // it cannot fail
 	s.mu.Lock()
 	defer s.mu.Unlock()

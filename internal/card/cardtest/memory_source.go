@@ -1,5 +1,4 @@
-// Package sourcetest is for tests: the suite that every work.Source must pass, and a source in memory.
-package sourcetest
+package cardtest
 
 import (
 	"context"
@@ -10,16 +9,15 @@ import (
 	"kafka-adapter/internal/logpos"
 	"kafka-adapter/internal/wait"
 	"kafka-adapter/internal/work"
-	"kafka-adapter/internal/work/sinktest"
 )
 
-// chunkSize is how many messages a Memory delivers at once.
+// chunkSize is how many messages a Source delivers at once.
 const chunkSize = 20
 
 // Log is the messages of some partitions, with the offsets that a group has stored.
 type Log struct {
 	Messages map[work.Partition][]header.Message // each at the index of its offset
-	Group    sinktest.Group
+	Group    Group
 }
 
 // Append adds a message. No source may be reading the log.
@@ -31,8 +29,8 @@ func (l *Log) Append(p work.Partition, key, value []byte) {
 	l.Messages[p] = append(l.Messages[p], m)
 }
 
-// Memory is a work.Source on a Log.
-type Memory struct {
+// Source is a work.Source on a Log.
+type Source struct {
 	log   *Log
 	wake  wait.Signal
 	moves chan work.Partition
@@ -43,8 +41,8 @@ type Memory struct {
 }
 
 // Open returns a source that has every partition, from the stored offsets on.
-func (l *Log) Open() *Memory {
-	m := &Memory{log: l, wake: wait.NewSignal(), moves: make(chan work.Partition), next: work.Offsets{}, paused: map[work.Partition]bool{}}
+func (l *Log) Open() *Source {
+	m := &Source{log: l, wake: wait.NewSignal(), moves: make(chan work.Partition), next: work.Offsets{}, paused: map[work.Partition]bool{}}
 	for p := range l.Messages {
 		m.next[p] = l.Group.Stored()[p]
 	}
@@ -52,7 +50,7 @@ func (l *Log) Open() *Memory {
 }
 
 // Move has a partition revoked and then assigned again, while the others are read on.
-func (m *Memory) Move(ctx context.Context, p work.Partition) {
+func (m *Source) Move(ctx context.Context, p work.Partition) {
 	select {
 	case m.moves <- p:
 	case <-ctx.Done():
@@ -60,14 +58,14 @@ func (m *Memory) Move(ctx context.Context, p work.Partition) {
 }
 
 // Starts returns, at any time, where reading goes on.
-func (m *Memory) Starts() work.Offsets {
+func (m *Source) Starts() work.Offsets {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return maps.Clone(m.next)
 }
 
 // Read implements work.Source.
-func (m *Memory) Read(ctx context.Context, to work.Receiver) error {
+func (m *Source) Read(ctx context.Context, to work.Receiver) error {
 	var moving sync.WaitGroup
 	defer moving.Wait()
 	for {
@@ -93,7 +91,7 @@ func (m *Memory) Read(ctx context.Context, to work.Receiver) error {
 	}
 }
 
-func (m *Memory) move(ctx context.Context, to work.Receiver, p work.Partition) {
+func (m *Source) move(ctx context.Context, to work.Receiver, p work.Partition) {
 	if to.Revoke(ctx, []work.Partition{p}) != nil {
 		return
 	}
@@ -105,7 +103,7 @@ func (m *Memory) move(ctx context.Context, to work.Receiver, p work.Partition) {
 	m.Resume(p)
 }
 
-func (m *Memory) take(p work.Partition) *chunk {
+func (m *Source) take(p work.Partition) *chunk {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	start, assigned := m.next[p]
@@ -119,17 +117,17 @@ func (m *Memory) take(p work.Partition) *chunk {
 }
 
 // Done implements work.Source.
-func (m *Memory) Done(offsets work.Offsets) work.Input { return m.log.Group.Done(offsets) }
+func (m *Source) Done(offsets work.Offsets) work.Input { return m.log.Group.Done(offsets) }
 
 // Pause implements work.Source.
-func (m *Memory) Pause(p work.Partition, from work.Position) {
+func (m *Source) Pause(p work.Partition, from work.Position) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.next[p], m.paused[p] = from, true
 }
 
 // Resume implements work.Source.
-func (m *Memory) Resume(p work.Partition) {
+func (m *Source) Resume(p work.Partition) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	delete(m.paused, p)
@@ -137,7 +135,7 @@ func (m *Memory) Resume(p work.Partition) {
 }
 
 // Ends implements work.Source.
-func (m *Memory) Ends() map[work.Partition]int64 {
+func (m *Source) Ends() map[work.Partition]int64 {
 	ends := map[work.Partition]int64{}
 	for p, messages := range m.log.Messages {
 		ends[p] = int64(len(messages))
@@ -146,7 +144,7 @@ func (m *Memory) Ends() map[work.Partition]int64 {
 }
 
 // Outage implements work.Source.
-func (*Memory) Outage() error { return nil }
+func (*Source) Outage() error { return nil }
 
 type chunk struct {
 	messages []header.Message

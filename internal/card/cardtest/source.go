@@ -1,4 +1,4 @@
-package sourcetest
+package cardtest
 
 import (
 	"context"
@@ -14,9 +14,9 @@ import (
 // Messages is how many messages the suite wants in the input.
 const Messages = 50
 
-// Run checks a source. Each call of open returns a new one on the same input, which has
+// RunSource checks a source. Each call of open returns a new one on the same input, which has
 // Messages messages in one partition and at first no stored offsets. The one before it is no longer read.
-func Run(t *testing.T, open func() work.Source) {
+func RunSource(t *testing.T, open func() work.Source) {
 	source := open()
 	starts := source.Starts()
 	if len(starts) != 1 {

@@ -1,4 +1,4 @@
-package sinktest
+package cardtest
 
 import (
 	"context"
@@ -27,8 +27,8 @@ var (
 	offsets     = work.Offsets{{Topic: "orders"}: {Offset: 7}}
 )
 
-// Run checks, through work.Commit, what every sink promises.
-func Run(t *testing.T, subject func(*testing.T) Subject) {
+// RunOutput checks, through work.Commit, what every output promises.
+func RunOutput(t *testing.T, subject func(*testing.T) Subject) {
 	run := func(name string, test func(*trial)) {
 		t.Run(name, func(t *testing.T) { test(&trial{T: t, Subject: subject(t)}) })
 	}
@@ -113,7 +113,7 @@ func (t *trial) earlyFailure() {
 	t.shows("a")
 }
 
-// lateFailure fails a sink that is prepared after the subject. It ends the context too, as a signal would.
+// lateFailure fails an output that is prepared after the subject. It ends the context too, as a signal would.
 func (t *trial) lateFailure() {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()

@@ -1,0 +1,132 @@
+package cardtest_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"kafka-adapter/internal/test/kafkatest"
+	"kafka-adapter/internal/work"
+)
+
+// A trigger is the row of a card that can be input 1.
+type trigger struct {
+	name string
+	// card is its keys in a map file, for a watch. Under run, runCard takes its place, and must come to an end.
+	// They may name the resources of newPair, and %member%, which makes a process the successor of the one before.
+	card, runCard string
+	// offsetFile is the watch's setting of that name.
+	offsetFile string
+	// shared says that several processes divide its partitions. Otherwise one works, and the others wait.
+	shared bool
+	// feed adds lines to one of its partitions, which are numbered from 0 to partitions-1.
+	feed func(p *pair, partition int, lines []string)
+}
+
+// An output is the row of a card that can be written.
+type output struct {
+	name string
+	// card is its keys in a map file.
+	card string
+	// stage is that of its work.Tx.
+	stage work.Stage
+	// once names the triggers that it gets each record from exactly once. From the others it gets each at least once.
+	once []string
+	// refuses holds, by trigger, a piece of the error with which that pair is refused.
+	refuses map[string]string
+	// underRun says that only run writes it, and no watch.
+	underRun bool
+	// between, if set, is what its user does between two runs.
+	between func(*pair)
+	// read returns the lines that its readers have been given, once no process is left.
+	read func(*pair) []string
+}
+
+const (
+	fromTopic = "%srv% -TP %in% -AOR earliest"
+	inFolder  = `file: "inbox/*.txt", done: archive, settle: 0s`
+)
+
+var triggers = []trigger{
+	{
+		name:    "group",
+		card:    `kafka: "` + fromTopic + ` -GID %id% -AP heartbeat.interval.ms=100 %member%"`,
+		runCard: `kafka: "` + fromTopic + ` -GID %id% -QTY S -LSN 0 -AP heartbeat.interval.ms=100 %member%"`,
+		shared:  true,
+		feed:    produce,
+	},
+	{name: "offset file", card: `kafka: "` + fromTopic + `"`, offsetFile: "offsets.json", feed: produce},
+	{name: "folder", card: inFolder, runCard: inFolder, feed: dropFile},
+}
+
+var outputs = []output{
+	{name: "topic", card: `kafka: "%srv% -TP %out%"`, stage: work.Sent, read: readTopic},
+	{
+		name: "transaction", card: `kafka: "%srv% -TP %out% -TID %id%"`, stage: work.Sent, read: readTopic,
+		once: []string{"group", "folder"}, refuses: map[string]string{"offset file": "cannot be part of a transaction"},
+	},
+	{name: "appended file", card: "file: outbox/out.txt, append: true", stage: work.Visible, once: []string{"group", "offset file"}, read: readOutbox},
+	{name: "rolled file", card: "file: outbox/out.txt, roll: {records: 3}", stage: work.Hidden, once: []string{"group", "offset file"}, read: readOutbox},
+	{name: "stream", card: `file: "-"`, stage: work.Visible, read: readStandardOutput},
+	{name: "replaced file", card: "file: outbox/out.txt", stage: work.Hidden, underRun: true, between: collectFile, read: readOutbox},
+}
+
+func produce(p *pair, partition int, lines []string) {
+	records := kafkatest.Records(p.resources["in"], lines...)
+	for _, record := range records {
+		record.Partition = int32(partition)
+	}
+	p.must(p.producer().ProduceSync(p.Context(), records...).FirstErr())
+}
+
+func (p *pair) producer() *kgo.Client {
+	if p.client == nil {
+		p.client = p.broker.Client(p)
+	}
+	return p.client
+}
+
+func dropFile(p *pair, _ int, lines []string) {
+	upload := p.path("upload")
+	p.must(os.WriteFile(upload, []byte(strings.Join(lines, "\n")+"\n"), 0o600))
+	p.must(os.Rename(upload, p.path("inbox", orderName.FindString(lines[0])+".txt")))
+}
+
+func readTopic(p *pair) []string { return kafkatest.Values(p.broker.ReadAll(p, p.resources["out"])) }
+
+func readStandardOutput(p *pair) (all []string) {
+	for _, w := range p.processes {
+		all = append(all, lines(w.stdout.String())...)
+	}
+	return all
+}
+
+func readOutbox(p *pair) (all []string) {
+	paths, err := filepath.Glob(p.path("outbox", "out*.txt"))
+	p.must(err)
+	for _, path := range paths {
+		content, err := os.ReadFile(path)
+		p.must(err)
+		all = append(all, lines(string(content))...)
+	}
+	return all
+}
+
+// collectFile moves a run's file aside, since the next run would refuse to replace it.
+func collectFile(p *pair) {
+	earlier, err := filepath.Glob(p.path("outbox", "out*.txt"))
+	p.must(err)
+	err = os.Rename(p.path("outbox", "out.txt"), p.path("outbox", "out"+strings.Repeat("-", len(earlier))+".txt"))
+	if !os.IsNotExist(err) {
+		p.must(err)
+	}
+}
+
+func lines(text string) []string {
+	if text == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(text, "\n"), "\n")
+}
