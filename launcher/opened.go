@@ -43,8 +43,11 @@ func (r *runner) open() (*opened, error) {
 
 func (o *opened) close() error {
 	var err error
+	if leaver, ok := o.feed.(card.Leaver); ok {
+		err = leaver.Leave()
+	}
 	if o.bursts != nil {
-		err = o.bursts.Close()
+		err = errors.Join(err, o.bursts.Close())
 	}
 	return errors.Join(err, o.feed.Close(), o.env.Close())
 }

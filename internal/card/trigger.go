@@ -75,6 +75,12 @@ type Feed interface {
 	Explain(err error) error
 }
 
+// Leaver is a Feed that may still store progress when the watch ends.
+type Leaver interface {
+	// Leave stores it. It is called before the outputs close, so that a Resumer hears of it, and Close follows after them.
+	Leave() error
+}
+
 // Turn is one spell of ownership, which one engine works through.
 type Turn struct {
 	Source work.Source

@@ -134,6 +134,9 @@ func (w *worker) watch(ctx context.Context) (err error) {
 			err = nil
 		}
 	}
+	if leaver, ok := feed.(card.Leaver); ok {
+		err = errors.Join(err, leaver.Leave())
+	}
 	return errors.Join(err, w.bursts.Close(), feed.Close())
 }
 

@@ -152,14 +152,21 @@ func (f *watchFeed) Fenced(ctx context.Context, cause error) (time.Duration, err
 	return 0, f.feed.CheckFenced(ctx)
 }
 
-func (f *watchFeed) Close() (err error) {
+// Leave implements card.Leaver. It stores the offsets of failed commits (-OCRC), and leaves the group.
+func (f *watchFeed) Leave() (err error) {
 	if f.feed != nil {
 		err = f.feed.Close()
 	}
+	f.feed = nil
+	return err
+}
+
+func (f *watchFeed) Close() error {
+	err := f.Leave()
 	if f.file != nil {
 		err = errors.Join(err, f.file.Close())
 	}
-	f.feed, f.file = nil, nil
+	f.file = nil
 	return err
 }
 
