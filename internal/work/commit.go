@@ -85,6 +85,11 @@ func (c *commit) writeOutputs(ctx context.Context) error {
 	for stage := Hidden; stage <= Visible && err == nil; stage++ {
 		err = c.prepare(ctx, stage)
 	}
+	for _, p := range c.Progress {
+		if err == nil && p.Publishing != nil {
+			p.Publishing()
+		}
+	}
 	slices.SortStableFunc(c.txs, func(a, b *openTx) int { return cmp.Compare(a.publishRank(), b.publishRank()) })
 	for _, tx := range c.txs {
 		if err == nil {

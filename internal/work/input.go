@@ -54,4 +54,10 @@ type Progress struct {
 	// to be stored. A Committer sets them in Check, if its input has a Resumer.
 	Reader string
 	From   Offsets
+	// Files holds, for an input that takes files, the ids of those whose records the commit
+	// has. A Resumer then notes these in place of the offsets. See FileJudge.
+	Files []string
+	// Publishing, if a Committer sets it in Check, is called before the first output is
+	// published. After that, some records may stay although the commit fails.
+	Publishing func()
 }

@@ -15,6 +15,8 @@ type Unit struct {
 	// Origin is the partition whose messages led to the outputs, if it is a single
 	// one. A commit or a rollback clears it.
 	Origin Partition
+	// File, while it is set, is the origin of all that is written. It is the FileOrigin of the file that is being mapped.
+	File Partition
 	// Dispensable says that the unit will be given up if an output refuses one of its records. Those of
 	// later units may then go ahead of it. A commit or a rollback clears it.
 	Dispensable bool
@@ -81,7 +83,7 @@ func (u *Unit) WritePart(to Route, origin Partition, data []byte) error {
 }
 
 func (u *Unit) write(to Route, origin Partition, data []byte, more bool) error {
-	index := u.queue(to, "", origin)
+	index := u.queue(to, "", cmp.Or(u.File, origin))
 	start := u.spool.begin(index, more)
 	u.spool.memory = append(u.spool.memory, data...)
 	return u.finishRecord(index, start)

@@ -22,10 +22,16 @@ type Build func(path string, content io.Reader) (records int64, err error)
 // returns to the folder. One that changes or vanishes leaves u empty, and is new if it settles again.
 func (s *Source) Process(u *work.Unit, m *header.Message, build Build) error {
 	file := s.at(m.Offset)
+	if file.noted {
+		return fault.Mark(fault.InDoubt, fault.New(fault.SourceDown, "%s: an output holds its rows from a commit that failed", s.home(file)))
+	}
 	err := s.claim(file)
 	if err == nil {
+		u.File = work.FileOrigin(lastingID(file.id))
+		err = s.read(file, build)
+		u.File = work.Partition{}
 		// Half a file looks like bad data, so a change outweighs what the map says.
-		if err = s.read(file, build); errors.Is(s.verify(file), errChanged) {
+		if errors.Is(s.verify(file), errChanged) {
 			err = errChanged
 		}
 	}
@@ -37,7 +43,8 @@ func (s *Source) Process(u *work.Unit, m *header.Message, build Build) error {
 		return err
 	}
 	u.Rollback()
-	if info, err := os.Lstat(s.path(file)); file.claimed && !errors.Is(err, fs.ErrNotExist) {
+	info, err := os.Lstat(s.path(file))
+	if file.claimed && !errors.Is(err, fs.ErrNotExist) {
 		if err == nil {
 			file.info = info // a newer file has its name, so it waits where it is
 		}
@@ -101,7 +108,8 @@ func (s *Source) claimFile(file *file, behind bool) error {
 		if isFull(err) {
 			s.cramped.Store(true)
 		}
-		if s.dropClaim(file); errors.Is(err, fs.ErrNotExist) {
+		s.dropClaim(file)
+		if errors.Is(err, fs.ErrNotExist) {
 			return errChanged
 		}
 		return s.failure(err)
@@ -113,7 +121,7 @@ func (s *Source) claimFile(file *file, behind bool) error {
 	return nil
 }
 
-// unname lets the scan see a file's name again. The lock is held.
+// unname frees a file's name, so that the scan can find a new file under it. The caller holds s.mu.
 func (s *Source) unname(file *file) {
 	if s.named[file.name] == file {
 		delete(s.named, file.name)
@@ -147,7 +155,8 @@ func (s *Source) SetAside(_ *work.Unit, messages []header.Message, cause error, 
 		cause = fmt.Errorf("%s: %w", s.home(file), cause)
 	}
 	if s.Failed == "" {
-		if s.release(file); file.claimed && !file.recorded {
+		s.release(file)
+		if file.claimed && !file.recorded {
 			return fault.Hint(cause, "a newer file has its name, so mend or remove it as %s", s.claimPath(file))
 		}
 		if fault.HintOf(cause) != "" {

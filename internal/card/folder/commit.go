@@ -3,6 +3,7 @@ package folder
 import (
 	"context"
 	"errors"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -46,9 +47,11 @@ func (c committer) Check(p *work.Progress) error {
 			continue
 		}
 		if !file.sent { // or an earlier attempt failed only to move it
-			if err := c.claim(file); errors.Is(err, errChanged) {
+			err := c.claim(file)
+			if errors.Is(err, errChanged) {
 				return fault.Mark(fault.InDoubt, fault.New(fault.SourceDown, "%s: %w", c.home(file), err))
-			} else if err != nil {
+			}
+			if err != nil {
 				return err
 			}
 		}
@@ -62,10 +65,57 @@ func (c committer) Check(p *work.Progress) error {
 			}
 		}
 	}
+	c.describe(p)
 	return c.failure(renamed.run())
 }
 
-func (committer) Begin(context.Context, *work.Progress) error { return nil }
+// describe tells the Resumers which files they must note.
+func (c committer) describe(p *work.Progress) {
+	sending := c.sending(p)
+	if len(c.resumers) == 0 || len(sending) == 0 {
+		return
+	}
+	p.Reader = c.reader
+	for _, file := range sending {
+		p.Files = append(p.Files, lastingID(file.id))
+	}
+	p.Publishing = func() {
+		for _, file := range sending {
+			file.recorded = true
+			file.noted = true
+		}
+	}
+}
+
+// checkOwnership fails if a successor has taken over a file, since that will be mapped again.
+func (c committer) checkOwnership(p *work.Progress) error {
+	if len(p.Files) == 0 {
+		return nil
+	}
+	for _, file := range c.sending(p) {
+		if c.hasSuccessor(file) {
+			return fault.Mark(fault.InDoubt, fault.New(fault.SourceDown, "%s: another process has taken it over", c.home(file)))
+		}
+	}
+	return nil
+}
+
+// Begin runs while the commit holds the outputs' locks. So a successor either shows
+// here, or takes the outputs over after this commit, and finds its rows in their notes.
+func (c committer) Begin(_ context.Context, p *work.Progress) error {
+	if len(p.Files) == 0 {
+		return nil
+	}
+	for _, file := range c.sending(p) {
+		if file.sent { // an earlier attempt failed only to move it
+			continue
+		}
+		if err := c.verify(file); errors.Is(err, errChanged) {
+			return fault.Mark(fault.InDoubt, fault.New(fault.SourceDown, "%s: %w", c.home(file), err))
+		}
+	}
+	return nil
+}
 
 // sending returns the files whose outputs the commit holds.
 func (c committer) sending(p *work.Progress) []*file {
@@ -99,14 +149,18 @@ func (c committer) Ride(ctx context.Context, producer *produce.Producer, p *work
 	return nil
 }
 
-// registerKey has compaction keep only the folder's latest record. That is enough,
+// registerKey is the same for all the folder's records, so compaction keeps only the latest. That is enough,
 // since a record names every file that is committed and has not been moved.
 func (f *Folder) registerKey() string { return absolute(f.Pattern.String()) }
 
 func (c committer) Commit(_ context.Context, p *work.Progress) (stored bool, err error) {
+	if err := c.checkOwnership(p); err != nil {
+		return false, err
+	}
 	files := c.files(p)
 	for _, file := range files {
-		file.recorded, file.sent = file.rejection == nil, true
+		file.recorded = file.rejection == nil
+		file.sent = true
 	}
 	defer c.wake.Raise()
 	for _, file := range files {
@@ -116,6 +170,9 @@ func (c committer) Commit(_ context.Context, p *work.Progress) (stored bool, err
 				return false, err
 			}
 			c.unsynced.add(to, filepath.Join(c.claims, file.id))
+		}
+		if file.noted {
+			c.moved[work.FileOrigin(lastingID(file.id))] = work.Position{Offset: work.FileDone}
 		}
 		c.reportEmpty(file)
 		c.mu.Lock()
@@ -132,6 +189,10 @@ func (c committer) Commit(_ context.Context, p *work.Progress) (stored bool, err
 	if err := c.unsynced.run(); err != nil {
 		return false, c.failure(err)
 	}
+	for _, output := range c.resumers {
+		output.Stored(maps.Clone(c.moved))
+	}
+	clear(c.moved)
 	return true, nil
 }
 

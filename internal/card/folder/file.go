@@ -39,14 +39,17 @@ type file struct {
 	empty     bool  // it was mapped, and had no record
 	skipped   bool  // it had changed or vanished, and has no outputs
 	recorded  bool  // a commit may have sent it, so it must not return to the folder
+	noted     bool  // a Resumer may hold its rows, so only the next Source may map it again
 	sent      bool  // a commit has sent it
 	rejection error // its bad data
 }
 
 // newID sorts by time, since it also tells files of one name apart where they end up.
 func newID() string {
-	return time.Now().UTC().Format("20060102T150405Z-") + strings.ToLower(rand.Text()[:12])
+	return time.Now().UTC().Format("20060102T150405Z-") + randomName()
 }
+
+func randomName() string { return strings.ToLower(rand.Text()[:12]) }
 
 func unchanged(a, b fs.FileInfo) bool {
 	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
@@ -73,8 +76,8 @@ func (f *Folder) verify(file *file) error {
 	return f.failure(err)
 }
 
-// hide renames from to a path in the hidden folder. On a full disk it draws on the reserve, but for no
-// file that waits behind another: that could use up the room of the one that must commit first.
+// hide moves a file to a path in the hidden folder. On a full disk it draws on the reserve, unless the
+// file waits behind another, since it could then use up the room of the one that must commit first.
 func (f *Folder) hide(behind bool, from, to string) error {
 	step := func() error {
 		if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
@@ -175,7 +178,7 @@ func withID(name, id string) string {
 	if len(stem) > maxStem {
 		stem = strings.ToValidUTF8(stem[:maxStem], "")
 	}
-	return stem + "-" + id + extension
+	return stem + "-" + lastingID(id) + extension
 }
 
 // moveTo writes the note first, so that no rejected file is ever without one.

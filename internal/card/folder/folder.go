@@ -13,10 +13,12 @@
 // A claim whose id is in the register lacks only step 5. Any other begins again
 // at step 2. Without a transaction there is no register, so all claims begin again.
 // The owner's note beside the claims names their register, so the next Source
-// may have another pattern, base folder or -TID.
+// may have another pattern, base folder or -TID. Rolled and appended files get their
+// rows in step 3, and take back those of a claim that begins again: see takeover.go.
 package folder
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -148,10 +150,11 @@ func (f *Folder) Lock() error {
 	case !locked:
 		return fault.Hint(fault.New(fault.SourceDown, "%s: %w", f.Pattern, ErrBusy), "wait for it to end")
 	}
-	if f.lockFile, err = os.Stat(f.lock.Path()); err != nil {
+	f.lockFile, err = os.Stat(f.lock.Path())
+	if err != nil {
 		return f.failure(err)
 	}
-	return f.Check()
+	return f.tryMoves()
 }
 
 // holdsLock is false once the lock's file is gone, as when the folder was removed and made again.
@@ -186,28 +189,61 @@ func (f *Folder) makeClaims() error {
 		if err != nil && !errors.Is(err, fs.ErrExist) {
 			return f.failure(err)
 		}
-		// Whoever delivers files could plant a link here, to have others taken.
-		if info, err := os.Lstat(dir); err == nil && !info.IsDir() {
-			return fault.Refuse(dir+" is a link or a file, and must be a folder", "remove it")
+		if err := refuseLink(dir); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// Check creates the folders for done and failed files, and moves an empty file
-// to each. After a commit it would be too late to learn that a move cannot work.
-func (f *Folder) Check() error {
-	if err := f.makeClaims(); err != nil {
+// refuseLink guards a hidden folder. Whoever delivers files could plant a link in its place, to have other files taken.
+func refuseLink(dir string) error {
+	if info, err := os.Lstat(dir); err == nil && !info.IsDir() {
+		return fault.Refuse(dir+" is a link or a file, and must be a folder", "remove it")
+	}
+	return nil
+}
+
+// inspect refuses what Lock would refuse, as far as looking can tell. It changes nothing.
+func (f *Folder) inspect() error {
+	if err := cmp.Or(refuseLink(filepath.Dir(f.claims)), refuseLink(f.claims)); err != nil {
 		return err
 	}
+	for _, to := range []string{f.Done, f.Failed} {
+		if to != "" && onOtherDevice(f.Pattern.dir, nearestExisting(to)) {
+			return f.otherFileSystem(to)
+		}
+	}
+	return nil
+}
+
+// nearestExisting returns a path if it exists, or else the closest folder above it that does.
+func nearestExisting(path string) string {
+	for {
+		_, err := os.Stat(path)
+		if err == nil || path == filepath.Dir(path) {
+			return path
+		}
+		path = filepath.Dir(path)
+	}
+}
+
+func (f *Folder) otherFileSystem(to string) error {
+	return fault.Refuse(fmt.Sprintf("%s is on another file system than %s, so a file cannot be moved there in one step", to, f.Pattern.dir),
+		"name a folder on the same file system, and copy from there")
+}
+
+// tryMoves creates the folders for done and failed files, and moves an empty file
+// to each. After a commit it would be too late to learn that a move cannot work.
+func (f *Folder) tryMoves() error {
 	for _, to := range []string{f.Done, f.Failed} {
 		if to == "" {
 			continue
 		}
-		switch err := f.withRoom(func() error { return f.tryMove(to) }); {
+		err := f.withRoom(func() error { return f.tryMove(to) })
+		switch {
 		case errors.Is(err, syscall.EXDEV):
-			return fault.Refuse(fmt.Sprintf("%s is on another file system than %s, so a file cannot be moved there in one step", to, f.Pattern.dir),
-				"name a folder on the same file system, and copy from there")
+			return f.otherFileSystem(to)
 		case err != nil:
 			return f.failure(fmt.Errorf("cannot move files to %s: %w", to, err))
 		}
@@ -231,7 +267,7 @@ func (f *Folder) tryMove(to string) error {
 	return os.Remove(moved)
 }
 
-// failure makes an outage of a system's error. Nil stays nil.
+// failure turns an error of the file system into an outage of the input. It returns nil for nil.
 func (f *Folder) failure(err error) error {
 	if err == nil {
 		return nil

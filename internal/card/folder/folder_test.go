@@ -67,7 +67,8 @@ func TestAClaimOfVersion1IsFinished(t *testing.T) {
 	source, err := f.Source(t.Context(), nil)
 	must(t, err)
 	files, err := source.Present(t.Context())
-	if must(t, err); len(files) != 1 {
+	must(t, err)
+	if len(files) != 1 {
 		t.Fatalf("the files are %v", files)
 	}
 	var unit work.Unit

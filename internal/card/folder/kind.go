@@ -111,14 +111,12 @@ func (in *input) Review(d *card.Deck) error {
 	return nil
 }
 
+// Check is for a reload, and creates nothing. What only a move can show, the start of the watch finds out.
 func (in *input) Check(_ context.Context, env *card.Env) error {
-	if env.Purpose != card.Trial {
+	if env.Purpose != card.Trial || !in.Moves() {
 		return nil
 	}
-	if err := New(in.Settings, nil, nil, nil).Check(); fault.Classify(err) == fault.NeedsPerson {
-		return err
-	}
-	return nil
+	return New(in.Settings, nil, nil, nil).inspect()
 }
 
 // source settles what a predecessor left in the outputs and in the folder.
@@ -128,13 +126,10 @@ func (f *Folder) source(ctx context.Context, env *card.Env, resumers []work.Resu
 	if settings != nil && err == nil {
 		register, err = NewRegister(kafkacard.Pool(env), settings, target)
 	}
-	if err == nil {
-		err = f.TakeOver(ctx, resumers)
-	}
 	if err != nil {
 		return nil, err
 	}
-	return f.Source(ctx, register)
+	return f.Source(ctx, register, resumers...)
 }
 
 // Unpack implements card.Unpacker.

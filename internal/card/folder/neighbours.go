@@ -65,7 +65,7 @@ func (f *Folder) leftovers() (claims, ended []string) {
 }
 
 // ifAbandoned calls act with a neighbour's lock and settings, unless its process is alive.
-// Holding the lock could turn that process away, so call it only if there is something to do.
+// While we hold the lock, the neighbour cannot start, so call it only if there is something to do.
 func (f *Folder) ifAbandoned(act func(owner) error) error {
 	locked, _ := f.tryLock()
 	if !locked {
@@ -115,18 +115,27 @@ func (s *Source) settleNeighbour(ctx context.Context, other *Folder, o owner) (a
 			s.declined[id] = true
 		}
 	}()
-	// Its own map may have meant to keep what ours would delete.
+	// If its note cannot be trusted, we do not know whether its own map would keep a file, so we do not delete it.
 	keeps := func(file *file) bool { return !o.trusted && s.Delete && !s.Pattern.covers(other.home(file)) }
 	unsent, err := s.finishCommitted(ctx, other, o, keeps)
+	// A file that returns to its folder loses its id, so its rows must be taken back first.
+	shared := s.sharesOutputs(other, o)
+	if len(unsent) > 0 && len(o.Outputs) > 0 && shared {
+		if err := s.takeOver(ctx, unsent); err != nil {
+			return nil, err
+		}
+	}
 	for _, file := range unsent {
 		name, takes := s.Pattern.nameOf(other.home(file))
 		switch {
 		case takes && s.searchesFor(name):
 			ours, failure := s.adopt(other, file, name)
-			if err = errors.Join(err, failure); ours != nil {
+			err = errors.Join(err, failure)
+			if ours != nil {
 				adopted = append(adopted, ours)
 			}
-		case o.Version == 0: // its register may be in another cluster
+		// Without a note, its register may be in another cluster. In the other cases, an output may still hold its rows.
+		case o.Version == 0, !shared, file.recorded:
 			s.log.Warn(other.claimPath(file) + " was claimed under another pattern, and waits for a map that takes it")
 		default:
 			err = errors.Join(err, other.giveBack(file))
@@ -137,7 +146,7 @@ func (s *Source) settleNeighbour(ctx context.Context, other *Folder, o owner) (a
 
 // adopt makes a neighbour's claim ours, under the name that our pattern gives it.
 func (s *Source) adopt(other *Folder, theirs *file, name string) (*file, error) {
-	ours := &file{name: name, id: newID(), info: theirs.info, arrived: theirs.arrived, claimed: true}
+	ours := &file{name: name, id: renewedID(theirs.id), info: theirs.info, arrived: theirs.arrived, claimed: true, recorded: theirs.recorded}
 	if theirs.marker != "" {
 		ours.marker = filepath.Join(filepath.Dir(name), filepath.Base(theirs.marker))
 		// The file and its marker move one by one. An empty marker stands in, so that a crash never leaves the file without one.

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/safefile"
@@ -28,6 +29,12 @@ type owner struct {
 	Done   string `json:"done,omitempty"`
 	Failed string `json:"failed,omitempty"`
 	Delete bool   `json:"delete,omitempty"`
+
+	// Outputs are the keys of the outputs that note the ids of files, with paths relative as above.
+	// Reader is the name under which they note them. Each Source has a new one, so that
+	// neither a copy of the folder nor another machine's folder of the same path shares it.
+	Reader  string   `json:"reader,omitempty"`
+	Outputs []string `json:"outputs,omitempty"`
 
 	// trusted is true if our own user wrote the note. A partner could plant one, to have files moved anywhere.
 	trusted bool
@@ -54,16 +61,20 @@ func readOwner(claims string) (o owner, err error) {
 	return o, nil
 }
 
-// writeOwner makes the claims ours. None that another has committed may be left.
-func (s *Source) writeOwner(ctx context.Context, old owner) (err error) {
-	o := owner{Version: ownerVersion, Done: s.relative(s.Settings.Done), Failed: s.relative(s.Failed), Delete: s.Delete, trusted: true}
+// writeOwner makes the claims ours. Call it only when those that the former owner committed have been moved.
+func (s *Source) writeOwner(ctx context.Context, reader string) (err error) {
+	o := owner{
+		Version: ownerVersion, Done: s.relative(s.Settings.Done), Failed: s.relative(s.Failed), Delete: s.Delete,
+		Reader: reader, Outputs: s.outputKeys(), trusted: true,
+	}
 	if s.register.records() {
 		o.Register = s.register.topic
-		if o.Cluster, err = s.register.clusterID(ctx); err != nil {
+		o.Cluster, err = s.register.clusterID(ctx)
+		if err != nil {
 			return err
 		}
 	}
-	if o == old {
+	if old, err := readOwner(s.claims); err == nil && reflect.DeepEqual(o, old) {
 		return nil
 	}
 	text, err := json.Marshal(o)

@@ -50,7 +50,7 @@ type probation struct {
 	files map[string]sentFile
 }
 
-// swap puts s at path, or nothing if s has no id, and returns what was there.
+// swap notes that s is at path, and returns the file that was noted there before. If s has no id, the path is forgotten.
 func (p *probation) swap(path string, s sentFile) sentFile {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -71,7 +71,7 @@ func tailSum(path string, size int64) uint32 {
 	}
 	defer content.Close()
 	sum := crc32.NewIEEE()
-	_, _ = io.Copy(sum, io.NewSectionReader(content, max(size-tailSize, 0), min(size, tailSize))) // a part gives another sum
+	_, _ = io.Copy(sum, io.NewSectionReader(content, max(size-tailSize, 0), min(size, tailSize))) // after a failed read the sum differs, which is safe
 	return sum.Sum32()
 }
 
@@ -81,7 +81,7 @@ func (f *Folder) recordPath(s sentFile) string {
 
 // mayGrow reports whether a claimed file could still have a writer.
 func (f *Folder) mayGrow(file *file) bool {
-	// Nobody is left to end the probation after a single run, so that spares the files that have long been quiet.
+	// After a single run, no process is left to end a probation. So a run starts none for a file that has long been quiet.
 	if file.marker != "" || f.once && time.Since(file.info.ModTime()) > probationTime {
 		return false
 	}
@@ -106,7 +106,8 @@ func (f *Folder) retire(file *file, size int64) (to string, err error) {
 	case f.Delete:
 		return "", os.Remove(f.claimPath(file))
 	}
-	if to, err = f.move(file, f.claimPath(file), f.Done, ""); err != nil {
+	to, err = f.move(file, f.claimPath(file), f.Done, "")
+	if err != nil {
 		return "", err
 	}
 	// The record only carries the probation over to the next process, so the file is done without it too.

@@ -11,28 +11,9 @@ import (
 	"slices"
 
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/work"
 )
 
-// TakeOver has file outputs publish what a dead predecessor left open. A folder
-// stores no offsets by which they could take rows back, so they are at least once.
-func (f *Folder) TakeOver(ctx context.Context, outputs []work.Resumer) error {
-	if !f.Moves() {
-		return nil
-	}
-	takeover := work.Takeover{
-		Reader: "folder", Starts: work.Offsets{{Topic: filepath.Base(f.claims)}: {}},
-		Load: func(context.Context, []work.Partition) (work.Offsets, error) { return nil, nil },
-	}
-	for _, output := range outputs {
-		if err := output.Resume(ctx, takeover); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// recover finishes the claims that the register names, and queues the others.
+// recover finishes the claims that the register names, has the outputs take back the rows of the others, and queues those.
 func (s *Source) recover(ctx context.Context) error {
 	if !s.holdsLock() {
 		if err := cmp.Or(s.Unlock(), s.Lock()); err != nil {
@@ -61,19 +42,28 @@ func (s *Source) recover(ctx context.Context) error {
 			return s.failure(err)
 		}
 	}
-	if err := s.writeOwner(ctx, previous); err != nil {
+	// The note keeps the former reader until the outputs have asked about that reader's files.
+	if err := s.writeOwner(ctx, previous.Reader); err != nil {
 		return err
 	}
 	adopted, err := s.settleNeighbours(ctx)
 	if err != nil {
 		return err
 	}
+	unsent = append(unsent, adopted...)
+	if err := s.takeOver(ctx, unsent); err != nil {
+		return err
+	}
+	if err := s.writeOwner(ctx, s.reader); err != nil {
+		return err
+	}
 	s.fillReserve()
-	s.enqueue(append(unsent, adopted...))
+	s.enqueue(unsent)
 	return nil
 }
 
-// finishCommitted moves those of f's claims that o has committed, unless they are to be kept, and returns the others.
+// finishCommitted looks up f's claims in the register of their owner o. It moves those that
+// have committed, unless keeps says otherwise, and returns those that have not.
 func (s *Source) finishCommitted(ctx context.Context, f *Folder, o owner, keeps func(*file) bool) (unsent []*file, err error) {
 	claims, err := readClaims(f.claims)
 	if err == nil {
@@ -86,7 +76,8 @@ func (s *Source) finishCommitted(ctx context.Context, f *Folder, o owner, keeps 
 	if errors.Is(err, errOutOfReach) {
 		return nil, fault.Refuse(fmt.Sprintf("only topic %s in cluster %s can tell whether the files in %s were sent, and %s", o.Register, o.Cluster, f.claims, err),
 			"run once with an output to that cluster, or move each file out: back into its folder to send it, or away if it was sent")
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	for _, file := range claims {
@@ -112,10 +103,10 @@ func (s *Source) finishCommitted(ctx context.Context, f *Folder, o owner, keeps 
 	return unsent, nil
 }
 
-// rename gives a claim a new id, which puts it out of reach of a frozen predecessor that would put it back.
+// rename gives a claim a new id. A predecessor that was only frozen can then neither commit it nor put it back.
 func (f *Folder) rename(file *file) error {
 	old := file.id
-	file.id = newID()
+	file.id = renewedID(old)
 	err := os.Rename(filepath.Join(f.claims, old), filepath.Join(f.claims, file.id))
 	if markers := f.beside(markersPrefix); err == nil && file.marker != "" {
 		err = os.Rename(filepath.Join(markers, old), filepath.Join(markers, file.id))

@@ -37,7 +37,12 @@ const (
 type Source struct {
 	*Folder
 	register *Register // nil without a Kafka output
+	resumers []work.Resumer
+	reader   string // see owner.Reader; empty without resumers
 	wake     wait.Signal
+
+	// moved holds the files that have left their claims, until that is durable and the resumers hear of it. Only commits use it.
+	moved work.Offsets
 
 	// Only the goroutine that scans uses these.
 	scanned  bool
@@ -58,10 +63,17 @@ type Source struct {
 
 // Source settles what an earlier one left claimed, and lists the folder. The
 // register's outputs must be connected. Close the Source before asking for another.
-func (f *Folder) Source(ctx context.Context, register *Register) (*Source, error) {
-	s := &Source{Folder: f, wake: wait.NewSignal(), named: map[string]*file{}, ids: map[string]bool{}, declined: map[string]bool{}, next: f.committed}
+func (f *Folder) Source(ctx context.Context, register *Register, resumers ...work.Resumer) (*Source, error) {
+	s := &Source{
+		Folder: f, wake: wait.NewSignal(), next: f.committed,
+		named: map[string]*file{}, ids: map[string]bool{}, declined: map[string]bool{}, moved: work.Offsets{},
+	}
 	if f.Moves() {
 		s.register = register
+		s.resumers = resumers
+		if len(resumers) > 0 {
+			s.reader = "folder " + randomName()
+		}
 		if err := s.recover(ctx); err != nil {
 			return nil, err
 		}
@@ -125,7 +137,7 @@ func (s *Source) marked(file *file) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-// isStuck is true in a subfolder that a partner has made for themselves alone. That must hold up no other partner.
+// isStuck reports whether a file lies in a subfolder that we may not write to. It is passed over, so that it holds up no other file.
 func (s *Source) isStuck(file *file) bool {
 	return s.Moves() && filepath.Dir(file.name) != "." && deniesMoves(filepath.Dir(s.home(file)))
 }
@@ -163,7 +175,7 @@ func (s *Source) look() (found map[string]fs.FileInfo, passed map[string]string,
 	return found, passed, nil
 }
 
-// observe goes by our own clock. A file's time may be another machine's, or be kept from the sender's copy.
+// observe notes when a file was last seen to change. It uses our own clock, since a file's time may be another machine's, or be kept from the sender's copy.
 func (s *Source) observe(name string, info fs.FileInfo, now time.Time) *file {
 	switch known := s.settling[name]; {
 	case known != nil && unchanged(known.info, info):
@@ -176,14 +188,15 @@ func (s *Source) observe(name string, info fs.FileInfo, now time.Time) *file {
 	return &file{name: name, arrived: now, info: info, seen: now}
 }
 
-// enqueue needs the lock, once the Source is shared.
+// enqueue adds files to the queue, oldest first. The caller holds s.mu, unless the Source is not in use yet.
 func (s *Source) enqueue(files []*file) {
 	slices.SortFunc(files, func(a, b *file) int {
 		return cmp.Or(a.info.ModTime().Compare(b.info.ModTime()), cmp.Compare(a.name, b.name))
 	})
 	for _, file := range files {
 		if !file.claimed {
-			file.id, s.named[file.name] = newID(), file
+			file.id = newID()
+			s.named[file.name] = file
 		}
 		s.ids[file.id] = true
 	}

@@ -23,6 +23,21 @@ func (o *Output) Resume(ctx context.Context, t work.Takeover) error {
 		return err
 	}
 	defer o.release()
+	if t.Files != nil {
+		o.judgeFiles(t.Files)
+	} else if err := o.judgeOffsets(ctx, t); err != nil {
+		return err
+	}
+	o.own(t)
+	for _, step := range []func() error{o.save, o.cutVoid, o.publishSealed} {
+		if err := step(); err != nil {
+			return o.failure(err)
+		}
+	}
+	return nil
+}
+
+func (o *Output) judgeOffsets(ctx context.Context, t work.Takeover) error {
 	// A doubt is judged whole, by the first new owner of any of its partitions. The
 	// owners of the others pass here before they read, so their offsets have not moved yet.
 	var doubts []doubt
@@ -42,12 +57,6 @@ func (o *Output) Resume(ctx context.Context, t work.Takeover) error {
 	again := map[work.Partition]bool{}
 	for _, d := range doubts {
 		o.judge(d, resume, again)
-	}
-	o.own(t)
-	for _, step := range []func() error{o.save, o.cutVoid, o.publishSealed} {
-		if err := step(); err != nil {
-			return o.failure(err)
-		}
 	}
 	return nil
 }
@@ -103,6 +112,9 @@ func (o *Output) own(t work.Takeover) {
 		o.disown()
 	}
 	o.reader, o.used = t.Reader, true
+	if t.Files != nil {
+		o.reader = t.Files.Reader()
+	}
 	if o.note.Owners == nil {
 		o.note.Owners = map[string]map[string]string{}
 	}
@@ -126,9 +138,11 @@ func (o *Output) own(t work.Takeover) {
 }
 
 func (o *Output) disown() {
-	owners := o.note.Owners[o.reader]
-	if maps.DeleteFunc(owners, func(_, id string) bool { return id == o.id }); len(owners) == 0 {
-		delete(o.note.Owners, o.reader)
+	for reader, owners := range o.note.Owners {
+		maps.DeleteFunc(owners, func(_, id string) bool { return id == o.id })
+		if len(owners) == 0 {
+			delete(o.note.Owners, reader)
+		}
 	}
 }
 
@@ -141,6 +155,7 @@ func (o *Output) dropSettledDoubts() error {
 			o.note.keep(d.Commit)
 		}
 	}
+	o.forgetStoredFiles()
 	o.mu.Unlock()
 	if len(o.note.Doubts) == before {
 		return nil
@@ -165,6 +180,10 @@ func (o *Output) abandonDoubts() bool {
 func (o *Output) moves(progress []*work.Progress) (moves []move, err error) {
 	for _, p := range progress {
 		if p.Reader == "" || p.Reader != o.reader {
+			continue
+		}
+		if len(p.Files) > 0 {
+			moves = append(moves, fileMoves(p.Files)...)
 			continue
 		}
 		for _, partition := range logpos.Sorted(p.Offsets) {
