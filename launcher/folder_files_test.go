@@ -107,9 +107,12 @@ func TestARefusedReloadOfAFolderCreatesNothing(t *testing.T) {
 	l := start(t, in.load())
 	l.awaitState(launcher.StateRunning)
 	must(t, os.Mkdir(in.path("other"), 0o700))
+	in.write("prices.json", "{not JSON")
 	in.write("map.yaml", in.expand(`
-inputs: [{file: "other/*.txt", format: text, done: new/archive, failed: new/rejected}]
-outputs: [{kafka: "-SRV $SRV -TP $OUT:99", format: text, rule: in1.value}]`))
+inputs:
+  - {file: "other/*.txt", format: text, done: new/archive, failed: new/rejected}
+  - {name: prices, file: prices.json, format: json}
+outputs: [{kafka: "-SRV $SRV -TP $OUT", format: text, rule: in1.value}]`))
 	if l.Reload(in.load()) == nil {
 		t.Fatal("the reload was accepted")
 	}

@@ -51,6 +51,9 @@ outputs:
     key: row.value.key
     rule: |
       row.value.order.bad ? FAIL("bad on purpose") : row.value.order
+  - file: folder.jsonl
+    format: json
+    rule: row.value.order
 `
 
 const folderLauncherFile = `watches:
@@ -180,7 +183,7 @@ func (r *run) finishFiles(ctx context.Context, w *workload) error {
 	return nil
 }
 
-// verifyFolder checks that each file is whole in the one right place, and the good files' messages in the topic once.
+// verifyFolder checks that each file is whole in the one right place, and the good files' messages once in the topic and once in the appended file.
 func (r *run) verifyFolder(w *workload, topics map[string][]check.Record) error {
 	p := w.partner
 	var good, all []check.Record
@@ -213,6 +216,11 @@ func (r *run) verifyFolder(w *workload, topics map[string][]check.Record) error 
 		}
 	}
 	w.findings.ExactlyOnce(check.NewInput(good, all), check.Outlet{Name: w.name, Records: topics[w.name]})
+	appended, err := os.ReadFile(filepath.Join(r.dir, "folder.jsonl"))
+	if err != nil {
+		return err
+	}
+	w.findings.ExactlyOnce(check.NewInput(good, all), check.Outlet{Name: "the appended file", Records: appendLines(nil, string(appended), "", "\n")})
 	w.tally.messages = int64(len(good))
 	w.tally.remark = fmt.Sprintf("from %d files; %d more were rejected", p.files.Load()-rejected, rejected)
 	return nil
