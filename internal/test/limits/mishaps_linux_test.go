@@ -118,7 +118,7 @@ func TestAClosedPipeEndsTheWorkAndLosesNothing(t *testing.T) {
 			var stderr strings.Builder
 			cmd := d.command("sh", "-c", "exec "+script)
 			cmd.Stdout, cmd.Stderr = pipe, &stderr
-			err := cmd.Run()
+			err = cmd.Run()
 			if cmd.ProcessState.ExitCode() != codeTarget || !strings.Contains(stderr.String(), "broken pipe") {
 				t.Errorf("it ended with %v:\n%s", err, &stderr)
 			}
