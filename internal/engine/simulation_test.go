@@ -201,7 +201,8 @@ func TestSeededSchedulesKeepOrderAndLoseNothing(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				s, began := newSimulation(t, seed), time.Now()
 				for !s.drained() && !t.Failed() {
-					if s.runEngine(); time.Since(began) > time.Hour {
+					s.runEngine()
+					if time.Since(began) > time.Hour {
 						t.Fatalf("stuck at %v", s.log.Group.Stored())
 					}
 				}

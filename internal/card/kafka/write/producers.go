@@ -23,7 +23,7 @@ type producerPool struct {
 	key     producerKey
 	cluster *cluster.Cluster
 	config  produce.Config
-	// turn lets one commit at a time use a transactional id.
+	// turn is held by the commit that uses the transactional id, since only one may at a time.
 	turn   chan struct{}
 	warned sync.Once
 	fitter *TimeoutFitter
@@ -78,7 +78,8 @@ func (pp *producerPool) fitsTimeout() bool {
 	return pp.transactional() && pp.key.delivery.TransactionTimeout == 0
 }
 
-// owner returns the pool that writes for pp: itself, or the first with its -TID.
+// owner returns the pool whose producer sends pp's messages. That is the first pool with the same -TID on the same
+// cluster, which may be pp itself.
 func (pp *producerPool) owner(ctx context.Context) (*producerPool, error) {
 	if !pp.transactional() {
 		return pp, nil

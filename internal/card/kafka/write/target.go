@@ -36,7 +36,7 @@ type routeKey struct {
 	ackFile  string
 	set      setKey
 	forwards bool
-	// alone keeps an offline pool's targets apart, so that a test can tell whose each message is.
+	// alone keeps an offline pool's targets apart, so that a test can tell which target each message was sent to.
 	alone *commands.Producer
 }
 
@@ -46,7 +46,7 @@ func (p *Pool) Target(settings *commands.Producer) (*Target, error) {
 	return p.target(settings, false)
 }
 
-// Forwarder is Target for messages that were read from Kafka and are passed on unchanged.
+// Forwarder is like Target, for messages that were read from Kafka and are passed on unchanged.
 // Their first producer may have compressed them, so those that do not fit otherwise are compressed again.
 func (p *Pool) Forwarder(settings *commands.Producer) (*Target, error) {
 	return p.target(settings, true)
@@ -142,8 +142,8 @@ func (t *Target) Connect(ctx context.Context) error {
 	return t.CheckPartition(ctx)
 }
 
-// CheckPartition makes an outage of a -TP that names a partition which is not
-// there. A commit would take it for each message's fault, and set them all aside.
+// CheckPartition reports an outage if -TP names a partition that does not exist. Otherwise a commit would blame each
+// message for it, and set them all aside.
 func (t *Target) CheckPartition(ctx context.Context) error {
 	if len(t.settings.Topics) == 0 || t.settings.Topics[0].Partition <= 0 {
 		return nil
