@@ -35,42 +35,79 @@ linters:
         # The layers of docs/contributing/architecture.md, lowest first. Each rule names the
         # folders below a layer, and keeps them from importing it.
         config:
-          files: ["!$test", "${base-path}/internal/{fault,safefile,devbroker}/**"]
+          files: ["!$test", "${base-path}/internal/{fault,logpos,wait,safefile,devbroker}/**"]
           deny: [{pkg: kafka-adapter/internal/config}]
         header:
-          files: ["!$test", "${base-path}/internal/{fault,safefile,devbroker,config}/**"]
+          files: ["!$test", "${base-path}/internal/{fault,logpos,wait,safefile,devbroker,config}/**"]
           deny: [{pkg: kafka-adapter/header}]
         security:
-          files: ["!$test", "${base-path}/{header,internal/{fault,safefile,devbroker,config}}/**"]
+          files: ["!$test", "${base-path}/{header,internal/{fault,logpos,wait,safefile,devbroker,config}}/**"]
           deny: [{pkg: kafka-adapter/security}]
         commands:
-          files: ["!$test", "${base-path}/{header,security,internal/{fault,safefile,devbroker,config}}/**"]
+          files: ["!$test", "${base-path}/{header,security,internal/{fault,logpos,wait,safefile,devbroker,config}}/**"]
           deny: [{pkg: kafka-adapter/commands}]
         client:
-          files: ["!$test", "${base-path}/{header,security,commands,internal/{fault,safefile,devbroker,config}}/**"]
+          files: ["!$test", "${base-path}/{header,security,commands,internal/{fault,logpos,wait,safefile,devbroker,config}}/**"]
           deny: [{pkg: kafka-adapter/internal/client}]
         # header shares the leaves of internal/format. The rest imports header, so Go itself refuses that.
         format:
-          files: ["!$test", "${base-path}/{security,commands,internal/{fault,safefile,devbroker,config,client}}/**"]
+          files: ["!$test", "${base-path}/{security,commands,internal/{fault,logpos,wait,safefile,devbroker,config,client}}/**"]
           deny: [{pkg: kafka-adapter/internal/format}]
         schema:
-          files: ["!$test", "${base-path}/{header,security,commands,internal/{fault,safefile,devbroker,config,client,format}}/**"]
+          files: ["!$test", "${base-path}/{header,security,commands,internal/{fault,logpos,wait,safefile,devbroker,config,client,format}}/**"]
           deny: [{pkg: kafka-adapter/internal/schema}]
         work:
-          files: ["!$test", "${base-path}/{header,security,commands,internal/{fault,safefile,devbroker,config,client,format,schema}}/**"]
+          files: ["!$test", "${base-path}/{header,security,commands,internal/{fault,logpos,wait,safefile,devbroker,config,client,format,schema}}/**"]
           deny: [{pkg: kafka-adapter/internal/work}]
+        kafka-parts:
+          files: ["!$test", "${base-path}/{header,security,commands}/**", "${base-path}/internal/{fault,logpos,wait,safefile,devbroker,config,client,format,schema,work}/**"]
+          deny: [{pkg: kafka-adapter/internal/card}]
         adapter:
-          files: ["!$test", "${base-path}/{header,security,commands,internal/{fault,safefile,devbroker,config,client,format,schema,work}}/**"]
+          files: ["!$test", "${base-path}/{header,security,commands}/**", "${base-path}/internal/{fault,logpos,wait,safefile,devbroker,config,client,format,schema,work,engine}/**", "${base-path}/internal/card/kafka/*/**"]
           deny: [{pkg: kafka-adapter/adapter}]
         engine:
-          files: ["!$test", "${base-path}/{header,security,commands,adapter,internal/{fault,safefile,devbroker,config,client,format,schema,work}}/**"]
+          files: ["!$test", "${base-path}/{header,security,commands,adapter}/**", "${base-path}/internal/{fault,logpos,wait,safefile,devbroker,config,client,format,schema,work}/**", "${base-path}/internal/card/kafka/*/**"]
           deny: [{pkg: kafka-adapter/internal/engine}]
+        rules:
+          files: ["!$test", "${base-path}/{header,security,commands,adapter}/**", "${base-path}/internal/{fault,logpos,wait,safefile,devbroker,config,client,format,schema,work,engine}/**", "${base-path}/internal/card/kafka/*/**"]
+          deny: [{pkg: kafka-adapter/internal/mapping}]
+        card:
+          files: ["!$test", "${base-path}/internal/engine/**", "${base-path}/internal/mapping/{overrides,program,rules}/**"]
+          deny: [{pkg: kafka-adapter/internal/card}]
         mapping:
-          files: ["!$test", "${base-path}/{header,security,commands,adapter,internal/{fault,safefile,devbroker,config,client,format,schema,work,engine}}/**"]
+          files: ["!$test", "${base-path}/internal/card/**", "!${base-path}/internal/card/cardtest/**"]
+          list-mode: lax
+          allow: [kafka-adapter/internal/mapping/overrides, kafka-adapter/internal/mapping/rules]
           deny: [{pkg: kafka-adapter/internal/mapping}]
         launcher:
-          files: ["!$test", "${base-path}/{header,security,commands,adapter,internal/{fault,safefile,devbroker,config,client,format,schema,work,engine,mapping}}/**"]
+          files: ["!$test", "${base-path}/{header,security,commands,adapter}/**", "${base-path}/internal/{fault,logpos,wait,safefile,devbroker,config,client,format,schema,work,engine,card,mapping}/**"]
           deny: [{pkg: kafka-adapter/launcher}, {pkg: kafka-adapter/internal/controlapi}]
+        # The slash leaves out internal/client.
         cli:
-          files: ["!$test", "${base-path}/{header,security,commands,adapter,launcher,internal/{fault,safefile,devbroker,config,client,format,schema,work,engine,mapping,controlapi}}/**"]
-          deny: [{pkg: kafka-adapter/internal/cli/}] # the slash leaves out internal/client
+          files: ["!$test", "${base-path}/{header,security,commands,adapter,launcher}/**", "${base-path}/internal/{fault,logpos,wait,safefile,devbroker,config,client,format,schema,work,engine,card,mapping,controlapi}/**"]
+          deny: [{pkg: kafka-adapter/internal/cli/}]
+
+        the-commit-knows-no-kafka:
+          files: ["!$test", "${base-path}/internal/{work,engine}/**"]
+          deny:
+            - {pkg: kafka-adapter/internal/client, desc: Kafka is one work.Output among others}
+            - {pkg: github.com/segmentio/kafka-go, desc: Kafka is one work.Output among others}
+            - {pkg: github.com/twmb/franz-go, desc: Kafka is one work.Output among others}
+
+        no-single-kind:
+          files:
+            - "!$test"
+            - "${base-path}/{launcher,internal/{engine,mapping,cli/run}}/**"
+            - "!${base-path}/launcher/errortopic.go" # the public API for a Kafka error topic
+            - "!${base-path}/internal/cli/run/{run,preview}.go" # see the next rule
+          list-mode: lax
+          allow: [kafka-adapter/internal/card/kinds]
+          deny:
+            - {pkg: kafka-adapter/internal/card/, desc: use the interfaces of card and the table in card/kinds}
+            - {pkg: kafka-adapter/internal/client, desc: only a kind of card talks to Kafka}
+        # A dry run and a test show a unit's records through memory.Recorder.
+        no-single-kind-but-memory:
+          files: ["${base-path}/internal/cli/run/{run,preview}.go"]
+          list-mode: lax
+          allow: [kafka-adapter/internal/card/kinds, kafka-adapter/internal/card/memory]
+          deny: [{pkg: kafka-adapter/internal/card/}, {pkg: kafka-adapter/internal/client}]
