@@ -10,25 +10,34 @@ import (
 func timeOrAge(fields func(*draft) (*time.Time, *time.Duration)) applier {
 	return func(d *draft, value string) error {
 		timeField, ageField := fields(d)
-		if age, ok := parseAge(value); ok {
+		at, age, err := ParseTime(value)
+		if age != 0 {
 			*ageField = age
-			return nil
+		} else {
+			*timeField = at
 		}
-		at, err := time.Parse(time.DateOnly, value)
-		if err != nil {
-			at, err = time.Parse(time.RFC3339, strings.ToUpper(strings.Replace(value, " ", "T", 1)))
-		}
-		if err != nil {
-			return errors.New("expected a time with its zone, such as 2026-03-01T08:00:00Z or 2026-03-01T09:00:00+01:00, " +
-				"a date such as 2026-03-01, or an age such as 15m, 2h or 7d")
-		}
-		// Kafka reads negative timestamps as "earliest" and "latest".
-		if at.UnixMilli() < 0 {
-			return errors.New("timestamps begin in 1970")
-		}
-		*timeField = at
-		return nil
+		return err
 	}
+}
+
+// ParseTime reads a value of -FROM or -UNTIL, which is either a time or an age.
+func ParseTime(value string) (at time.Time, age time.Duration, err error) {
+	if age, ok := parseAge(value); ok {
+		return time.Time{}, age, nil
+	}
+	at, err = time.Parse(time.DateOnly, value)
+	if err != nil {
+		at, err = time.Parse(time.RFC3339, strings.ToUpper(strings.Replace(value, " ", "T", 1)))
+	}
+	if err != nil {
+		return time.Time{}, 0, errors.New("expected a time with its zone, such as 2026-03-01T08:00:00Z or 2026-03-01T09:00:00+01:00, " +
+			"a date such as 2026-03-01, or an age such as 15m, 2h or 7d")
+	}
+	// Kafka reads negative timestamps as "earliest" and "latest".
+	if at.UnixMilli() < 0 {
+		return time.Time{}, 0, errors.New("timestamps begin in 1970")
+	}
+	return at, 0, nil
 }
 
 func parseAge(value string) (time.Duration, bool) {

@@ -101,7 +101,7 @@ func (g Goal) resolve(s *commands.Consumer) (*target, error) {
 	if g.By != nil {
 		targets = append(targets, &target{by: g.By})
 	}
-	if at := startTime(s); at != nil {
+	if at := startTime(s.From, s.FromAge); at != nil {
 		targets = append(targets, &target{at: at})
 	}
 	if slices.ContainsFunc(s.Topics, func(item commands.Topic) bool { return item.Offset != commands.Unnamed }) {
@@ -131,24 +131,19 @@ func parseTo(to string) (*target, error) {
 	case "latest":
 		return &target{at: new(int64(cluster.Latest))}, nil
 	}
-	// Times are written as for -FROM, so its parser reads them.
-	from, err := commands.ParseTemplate([]string{"-SRV localhost -FROM ", ""}, commands.ConsumerSide, commands.Options{NoTopic: true})
-	if err != nil {
-		return nil, err
-	}
-	if s, err := from.Consumer([]string{to}); err == nil {
-		return &target{at: startTime(s)}, nil
+	if at, age, err := commands.ParseTime(to); err == nil {
+		return &target{at: startTime(at, age)}, nil
 	}
 	return nil, fault.Hint(fault.New(fault.Usage, "--to cannot be %q", to),
 		"give earliest, latest, an offset, a time with its zone such as 2026-03-01T08:00:00Z, a date, or an age such as 2h")
 }
 
-func startTime(s *commands.Consumer) *int64 {
+func startTime(at time.Time, age time.Duration) *int64 {
 	switch {
-	case s.FromAge != 0:
-		return new(time.Now().Add(-s.FromAge).UnixMilli())
-	case !s.From.IsZero():
-		return new(s.From.UnixMilli())
+	case age != 0:
+		return new(time.Now().Add(-age).UnixMilli())
+	case !at.IsZero():
+		return new(at.UnixMilli())
 	}
 	return nil
 }

@@ -81,7 +81,7 @@ func (s *Shelf) Latest(ctx context.Context, topic string) ([]Entry, error) {
 	}
 	var entries []Entry
 	parsed := map[work.Partition]marks{}
-	err = s.read(ctx, fmt.Sprintf("-TP %s -TAIL %d", topic, searched), func(m *header.Message) error {
+	err = s.read(ctx, commands.Topic{Name: topic, Partition: commands.Unnamed, Offset: commands.Unnamed}, func(m *header.Message) error {
 		if _, ours := s.restore(m); !ours {
 			return nil
 		}
@@ -102,11 +102,12 @@ func (s *Shelf) Latest(ctx context.Context, topic string) ([]Entry, error) {
 
 // Message returns the message at a place, written as topic:partition-offset, as it stands there.
 func (s *Shelf) Message(ctx context.Context, place string) (found header.Message, err error) {
-	if !placeForm.MatchString(place) {
+	at, err := commands.ParseTopic(place)
+	if err != nil || !placeForm.MatchString(place) {
 		return found, fault.Refuse(fmt.Sprintf("%q is not the place of a message", place), "write topic:partition-offset")
 	}
 	ours := false
-	err = s.read(ctx, "-TP "+place+" -QTY 1 -LSN 0", func(m *header.Message) error {
+	err = s.read(ctx, at, func(m *header.Message) error {
 		if errtopic.Describe(m).Place == place { // in a gap, reading starts at a later one
 			found = m.Clone()
 			_, ours = s.restore(m)
@@ -176,11 +177,9 @@ func (s *Shelf) mark(ctx context.Context, m *header.Message, state State) error 
 }
 
 func (s *Shelf) queue(ctx context.Context, unit *work.Unit, original *header.Message) error {
-	output, err := commands.ParseProducer("-SRV localhost -HDR 3", commands.Options{})
-	if err != nil {
-		return err
-	}
-	output.Connection, output.Delivery.CreateTopics, output.Delivery.BufferMemory = s.connection, false, 2*header.MaxMessageSize
+	output := commands.DefaultProducer(s.connection)
+	output.Delivery.CreateTopics = false
+	output.Delivery.BufferMemory = 2 * header.MaxMessageSize
 	target, err := s.pool.Forwarder(output)
 	if err == nil {
 		err = target.Connect(ctx)
@@ -191,12 +190,16 @@ func (s *Shelf) queue(ctx context.Context, unit *work.Unit, original *header.Mes
 	return target.Put(unit, original)
 }
 
-func (s *Shelf) read(ctx context.Context, choice string, visit func(*header.Message) error) error {
-	input, err := commands.ParseConsumer("-SRV localhost "+choice, commands.Options{})
-	if err != nil {
-		return err
+// read visits what a topic holds now: the one message at its offset, or else the last of each partition.
+func (s *Shelf) read(ctx context.Context, topic commands.Topic, visit func(*header.Message) error) error {
+	input := commands.DefaultConsumer(s.connection)
+	input.Topics = []commands.Topic{topic}
+	input.Listen = 0
+	input.Reset = commands.ResetEarliest
+	if topic.Offset == commands.Unnamed {
+		input.Tail = searched
+		input.Quantity = commands.Unlimited
 	}
-	input.Connection = s.connection
 	reader, err := get.NewReader(s.pool, input, get.ReaderOptions{})
 	if err != nil {
 		return err

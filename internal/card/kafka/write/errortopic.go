@@ -18,13 +18,10 @@ type ErrorTopic struct {
 
 // ErrorTopic returns the error topic of a consumer that has one, for the watch or map of the given name.
 func (p *Pool) ErrorTopic(settings *commands.Consumer, watch string) (*ErrorTopic, error) {
-	defaults, err := commands.ParseProducer("-SRV localhost -TP errors", commands.Options{})
-	if err != nil {
-		return nil, err
-	}
+	defaults := commands.DefaultProducer(settings.Connection)
 	// Whatever could be read must fit, so that no message blocks its partition here.
 	defaults.Delivery.BufferMemory = 2 * header.MaxMessageSize
-	defaults.Connection, defaults.Topics[0].Name = settings.Connection, settings.ErrorTopic
+	defaults.Topics = []commands.Topic{{Name: settings.ErrorTopic, Partition: commands.Unnamed, Offset: commands.Unnamed}}
 	target, err := p.Forwarder(defaults)
 	return &ErrorTopic{target: target, watch: watch}, err
 }
