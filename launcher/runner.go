@@ -171,26 +171,27 @@ func (r *runner) follow(o *opened) error {
 // persist calls step until it succeeds, waiting cannot help, or the watch is stopped. It stands by while another process has the input.
 func (r *runner) persist(step func() error) error {
 	defer r.update(func() { r.standby = standby{} })
-	for failures := 1; ; failures++ {
-		err := step()
-		pause := engine.OutageBackoff(failures)
+	failures, hopeless := 0, false
+	err := wait.Retry(r.wanted, step, func(err error) (time.Duration, bool) {
 		switch {
-		case err == nil:
-			return nil
 		case r.wanted.Err() != nil:
-			return errStopped
+			return 0, false
 		case errors.Is(err, card.ErrStandby):
-			failures, pause = 0, standbyInterval
+			failures = 0
 			r.update(func() { r.outage, r.standby = nil, standby{err.Error(), cmp.Or(r.standby.since, time.Now())} })
+			return standbyInterval, true
 		case fault.Classify(err) != fault.Wait, r.options.UntilIdle > 0 && !r.claimed:
-			return err
-		default:
-			r.update(func() { r.outage, r.standby = err, standby{} })
+			hopeless = true
+			return 0, false
 		}
-		if !wait.Sleep(r.wanted, pause) {
-			return errStopped
-		}
+		failures++
+		r.update(func() { r.outage, r.standby = err, standby{} })
+		return wait.AfterOutage(failures), true
+	})
+	if err != nil && !hopeless {
+		return errStopped
 	}
+	return err
 }
 
 // takeTurn waits for some input, and runs an engine on it to the end.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping/overrides"
@@ -12,21 +13,20 @@ import (
 
 // Retrying calls try until it meets no outage, as often as the Rn:s for its error allows.
 func (e *Env) Retrying(ctx context.Context, retryFor func(error) overrides.Retry, try func() error) error {
-	for attempt := 1; ; attempt++ {
-		err := try()
+	attempt := 0
+	return wait.Retry(ctx, try, func(err error) (time.Duration, bool) {
 		// A commit has had its own attempts.
-		if err == nil || fault.Classify(err) != fault.Wait || FromCommit(err) {
-			return err
+		if fault.Classify(err) != fault.Wait || FromCommit(err) {
+			return 0, false
 		}
+		attempt++
 		retry := retryFor(err)
 		if attempt >= retry.Attempts {
-			return err
+			return 0, false
 		}
 		e.Log.Warn(fmt.Sprintf("attempt %d of %d failed, and the next comes in %s: %v", attempt, retry.Attempts, retry.Interval, err))
-		if !wait.Sleep(ctx, retry.Interval) {
-			return err
-		}
-	}
+		return retry.Interval, true
+	})
 }
 
 // Retry returns the card's own Rn:s, whatever the error.

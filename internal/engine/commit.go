@@ -219,7 +219,7 @@ func (en *Engine) recoverFrom(b *batch, err error) time.Duration {
 	}
 	en.commitErr = err
 	en.outages++
-	return OutageBackoff(en.outages)
+	return wait.AfterOutage(en.outages)
 }
 
 // forget drops the events of a committed batch, and wakes whatever was waiting for their memory.

@@ -7,27 +7,16 @@ import (
 	"time"
 
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/wait"
 	"kafka-adapter/internal/work"
 )
 
 const (
 	minBackoff = 100 * time.Millisecond
 	maxBackoff = 30 * time.Second
-	// maxOutageBackoff is short, as it delays the return to work after every outage.
-	maxOutageBackoff = 5 * time.Second
 	// forever is the wait of an event that has halted a Serial.
 	forever time.Duration = math.MaxInt64
 )
-
-// OutageBackoff is the wait after an outage has been met so many times in a row.
-func OutageBackoff(times int) time.Duration { return grow(minBackoff, times, maxOutageBackoff) }
-
-func grow(base time.Duration, times int, limit time.Duration) time.Duration {
-	for ; times > 1 && base < limit; times-- {
-		base *= 2
-	}
-	return min(base, limit)
-}
 
 // judge decides whether a failed event is retried, split, set aside or blocks its partition. It returns how long the
 // lane waits.
@@ -99,7 +88,7 @@ func (en *Engine) notSetAside(err error) error {
 func (en *Engine) waitOut(p *partition, e *event, err error) time.Duration {
 	en.Tally.addFailure(e, err, Waiting)
 	en.setTrouble(p, e, err, true)
-	return OutageBackoff(e.setbacks)
+	return wait.AfterOutage(e.setbacks)
 }
 
 // block shows an event as blocking its partition, and returns the wait before its next try.
@@ -113,7 +102,7 @@ func (en *Engine) block(p *partition, e *event, err error) time.Duration {
 	}
 	en.Tally.addFailure(e, err, Blocked)
 	en.setTrouble(p, e, err, false)
-	return grow(max(en.Backoff, minBackoff), e.setbacks, max(en.Backoff, maxBackoff))
+	return wait.Doubling(max(en.Backoff, minBackoff), e.setbacks, max(en.Backoff, maxBackoff))
 }
 
 // refuse deals with a finished event whose output the broker would not take.

@@ -11,7 +11,6 @@ import (
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/card"
-	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping"
 	"kafka-adapter/internal/wait"
@@ -106,35 +105,38 @@ func (f *liveTable) load(ctx context.Context, tally *card.Traffic) (card.Tail, e
 // run follows the topic, and reads it again from the start after any failure. Meanwhile a key that is in the last
 // contents is answered from them, and a look-up of any other key waits.
 func (f *liveTable) run(ctx context.Context, tail card.Tail) {
-	for failures := 1; ; failures++ {
-		began, err := time.Now(), error(nil)
+	var began time.Time
+	keepCurrent := func() (err error) {
+		began = time.Now()
 		if tail == nil {
 			tail, err = f.load(ctx, new(card.Traffic))
 		}
-		if err == nil {
-			f.update(func() { f.tail, f.trouble, f.asked = tail, nil, time.Time{} })
-			err = f.follow(ctx, tail)
-			tail.Close()
+		if err != nil {
+			return err
 		}
+		defer tail.Close()
+		f.update(func() { f.tail, f.trouble, f.asked = tail, nil, time.Time{} })
+		return f.follow(ctx, tail)
+	}
+	failures := 0
+	_ = wait.Retry(ctx, keepCurrent, func(err error) (time.Duration, bool) { // only ctx ends it
 		if ctx.Err() != nil {
-			return
+			return 0, false
 		}
 		if time.Since(began) > staleAfter {
-			failures = 1
+			failures = 0
 		}
+		failures++
 		if failures == 1 {
 			f.warn("it keeps its last contents until it has been read again: " + fault.Describe(err))
 		}
 		tail = nil
 		f.update(func() { f.tail, f.checks, f.trouble = nil, nil, err })
-		pause := engine.OutageBackoff(failures)
 		if fault.Classify(err) == fault.NeedsPerson {
-			pause = time.Minute // a refused password, tried often, may lock the account
+			return wait.AfterRefusal, true
 		}
-		if !wait.Sleep(ctx, pause) {
-			return
-		}
-	}
+		return wait.AfterOutage(failures), true
+	})
 }
 
 // follow applies new messages until the tail fails.
@@ -180,7 +182,7 @@ func (f *liveTable) check(ctx context.Context, tail card.Tail) {
 		failures++
 		if err == nil {
 			failures = 0
-		} else if !wait.Sleep(ctx, engine.OutageBackoff(failures)) {
+		} else if !wait.Sleep(ctx, wait.AfterOutage(failures)) {
 			return
 		}
 	}
