@@ -67,8 +67,8 @@ var outputs = []output{
 		name: "transaction", card: `kafka: "%srv% -TP %out% -TID %id%"`, stage: work.Sent, read: readTopic,
 		once: []string{"group", "folder"}, refuses: map[string]string{"offset file": "cannot be part of a transaction"},
 	},
-	{name: "appended file", card: "file: outbox/out.txt, append: true", stage: work.Visible, once: []string{"group", "offset file"}, read: readOutbox},
-	{name: "rolled file", card: "file: outbox/out.txt, roll: {records: 3}", stage: work.Hidden, once: []string{"group", "offset file"}, read: readOutbox},
+	{name: "appended file", card: "file: outbox/out.txt, append: true", stage: work.Visible, once: []string{"group", "offset file", "folder"}, read: readOutbox},
+	{name: "rolled file", card: "file: outbox/out.txt, roll: {records: 3}", stage: work.Hidden, once: []string{"group", "offset file", "folder"}, read: readOutbox},
 	{name: "stream", card: `file: "-"`, stage: work.Visible, read: readStandardOutput},
 	{name: "replaced file", card: "file: outbox/out.txt", stage: work.Hidden, underRun: true, between: collectFile, read: readOutbox},
 }

@@ -13,11 +13,11 @@ import (
 	"pgregory.net/rapid"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/cardtest"
 	"kafka-adapter/internal/card/folder/writers"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/test/testkit"
 	"kafka-adapter/internal/work"
-	"kafka-adapter/internal/work/sourcetest"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }
@@ -45,10 +45,10 @@ func locked(t *testing.T, dir string) *Folder {
 func TestAFolderIsASource(t *testing.T) {
 	dir := t.TempDir()
 	f := locked(t, dir)
-	for i := range sourcetest.Messages {
+	for i := range cardtest.Messages {
 		must(t, os.WriteFile(filepath.Join(dir, "inbox", fmt.Sprint(i, ".csv")), nil, 0o600))
 	}
-	sourcetest.Run(t, func() work.Source {
+	cardtest.RunSource(t, func() work.Source {
 		source, err := f.Source(t.Context(), nil)
 		must(t, err)
 		return source

@@ -12,11 +12,11 @@ import (
 	"strings"
 	"testing"
 
+	"kafka-adapter/internal/card/cardtest"
 	"kafka-adapter/internal/card/file/ledger"
 	"kafka-adapter/internal/card/folder/writers"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
-	"kafka-adapter/internal/work/sinktest"
 )
 
 // life is one process that maps a site's inbox to an appended file and to rolled files.
@@ -121,9 +121,9 @@ func crashes(t *testing.T) map[string]string {
 	l := live(t, site, "inbox/*.csv", "outbox")
 	u := l.read()
 	left := map[string]string{"claimed": crash(t, site)}
-	for _, witness := range []*sinktest.Memory{{Label: ""}, {Label: "~", Late: true}} {
-		witness.Hook = func(_ context.Context, step sinktest.Step) error {
-			if step != sinktest.Open && step != sinktest.Write {
+	for _, witness := range []*cardtest.Memory{{Label: ""}, {Label: "~", Late: true}} {
+		witness.Hook = func(_ context.Context, step cardtest.Step) error {
+			if step != cardtest.Open && step != cardtest.Write {
 				left[string(step)+witness.Label] = crash(t, site)
 			}
 			return nil
@@ -173,8 +173,8 @@ func TestACrashAtEachStepLeavesEachFilesRowsOnce(t *testing.T) {
 }
 
 // failAfterFiles commits a unit with an output that fails when the files have been published.
-func (l *life) failAfterFiles(u *work.Unit) *sinktest.Memory {
-	away := &sinktest.Memory{Label: "~", Late: true, Hook: sinktest.FailAt(sinktest.Publish, fault.New(fault.TargetDown, "away"))}
+func (l *life) failAfterFiles(u *work.Unit) *cardtest.Memory {
+	away := &cardtest.Memory{Label: "~", Late: true, Hook: cardtest.FailAt(cardtest.Publish, fault.New(fault.TargetDown, "away"))}
 	must(l, u.Write(away, work.Partition{}, nil))
 	if u.Commit(l.Context()) == nil {
 		l.Fatal("the commit has succeeded")
@@ -210,8 +210,8 @@ func TestAProcessThatHasLostItsLockCannotCommit(t *testing.T) {
 	u := frozen.read()
 	must(t, frozen.source.Unlock())
 	// It freezes after it has checked its claims, and before it has any output's lock.
-	freeze := &sinktest.Memory{Hook: func(_ context.Context, step sinktest.Step) error {
-		if step == sinktest.Open {
+	freeze := &cardtest.Memory{Hook: func(_ context.Context, step cardtest.Step) error {
+		if step == cardtest.Open {
 			live(t, site, "inbox/*.csv", "outbox").finish()
 		}
 		return nil
