@@ -56,7 +56,7 @@ func (o *opened) close() error {
 func (r *runner) engineConfig(o *opened, turn *card.Turn) engine.Config {
 	w, m := r.watch, r.watch.Map.loaded
 	config := engine.Config{
-		Map: engine.TimedMap(o.bursts.Burst), Pipeline: o.bursts.Pipeline(), Computes: m.Computes(),
+		Map: engine.TimedMapper(o.bursts.Burst), Pipeline: o.bursts.Pipeline(), Computes: m.Computes(),
 		Declare: o.bursts.Declare, Errors: turn.Errors, Dispenses: turn.Always,
 		Sync: m.First().Traits().Sync, Workers: w.Workers, Order: engineOrders[w.Order],
 		Attempts: w.Retry.Attempts, Backoff: w.Retry.Backoff, CommitInterval: w.CommitInterval,
@@ -64,7 +64,7 @@ func (r *runner) engineConfig(o *opened, turn *card.Turn) engine.Config {
 	}
 	if files, ok := turn.Source.(card.Unpacker); ok {
 		config.Pipeline = engine.Pipeline{}
-		config.Map = engine.TimedMap(func(ctx context.Context, u *work.Unit, messages []header.Message, _ time.Time) error {
+		config.Map = engine.TimedMapper(func(ctx context.Context, u *work.Unit, messages []header.Message, _ time.Time) error {
 			return o.bursts.Unpack(ctx, u, files, &messages[0])
 		})
 	} else if shape := m.First().Shape; shape != nil && shape.Layout.Logical {

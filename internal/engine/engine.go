@@ -5,7 +5,7 @@
 //
 //   - intake copies messages from the source, onto their partition's list (in
 //     offset order) and onto a lane (what must run one after another);
-//   - workers take events from lanes, and have the Map build each event's outputs
+//   - workers take events from lanes, and have the Mapper build each event's outputs
 //     into a unit of work of its own, where nothing is visible yet;
 //   - the committer sends each partition's unbroken prefix of finished events,
 //     with the offsets after them, and only then forgets those events.
@@ -30,8 +30,8 @@ import (
 	"kafka-adapter/internal/work"
 )
 
-// Map builds the outputs of one event into a unit. It is called from many goroutines.
-type Map interface {
+// Mapper builds the outputs of one event into a unit. It is called from many goroutines.
+type Mapper interface {
 	Burst(ctx context.Context, u *work.Unit, messages []header.Message) error
 }
 
@@ -60,7 +60,7 @@ type Config struct {
 	Sync bool
 	// Dispenses says that Errors takes every message that it is given.
 	Dispenses bool
-	Map       Map
+	Map       Mapper
 	// Pipeline, if there is one, is the same map for several events at once.
 	Pipeline Pipeline
 	// Computes says that the map waits for nothing. More runs at once than the cores

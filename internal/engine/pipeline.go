@@ -12,7 +12,7 @@ import (
 type Pipeline struct {
 	// Depth is the most events in one call of Bursts. Below 2 there is no pipeline.
 	Depth int
-	// Bursts is Map.Burst for each in turn, up to the first that fails. It
+	// Bursts is Mapper.Burst for each in turn, up to the first that fails. It
 	// returns how many came before that one, and leaves the later units empty.
 	Bursts func(context.Context, []Burst) (done int, err error)
 }

@@ -94,16 +94,16 @@ func (en *Engine) perform(t *turn) {
 	}
 }
 
-// TimedMap is a Map that is also told a time by which the messages had been fetched.
-type TimedMap func(ctx context.Context, u *work.Unit, messages []header.Message, fetched time.Time) error
+// TimedMapper is a Mapper that is also told a time by which the messages had been fetched.
+type TimedMapper func(ctx context.Context, u *work.Unit, messages []header.Message, fetched time.Time) error
 
-// Burst implements Map.
-func (m TimedMap) Burst(ctx context.Context, u *work.Unit, messages []header.Message) error {
+// Burst implements Mapper.
+func (m TimedMapper) Burst(ctx context.Context, u *work.Unit, messages []header.Message) error {
 	return m(ctx, u, messages, time.Now())
 }
 
 func (en *Engine) burst(e *event) error {
-	if timed, ok := en.Map.(TimedMap); ok {
+	if timed, ok := en.Map.(TimedMapper); ok {
 		return timed(en.ctx, e.unit, e.messages(), en.began.Add(e.last().arrived))
 	}
 	return en.Map.Burst(en.ctx, e.unit, e.messages())

@@ -95,7 +95,7 @@ func (w *worker) declare(u *work.Unit) {
 }
 
 // mapFor returns the map for the events of a card.Reader or a work.Source.
-func mapFor[Input any](w *worker, input Input) engine.TimedMap {
+func mapFor[Input any](w *worker, input Input) engine.TimedMapper {
 	files, unpacks := any(input).(card.Unpacker)
 	return func(ctx context.Context, u *work.Unit, messages []header.Message, fetched time.Time) error {
 		if unpacks {

@@ -50,7 +50,7 @@ func checkGet(d *card.Deck, watch bool, settings *commands.Consumer) error {
 	case settings.Commit == commands.CommitAuto && hasTransaction(d):
 		return errAutoCommit
 	}
-	for _, in := range card.Own[*Input](d) {
+	for _, in := range card.Own[*InputCard](d) {
 		if in.settings.Commits() && groupOf(in.settings) == groupOf(settings) {
 			return fault.Refuse("the GET commits for the group of "+in.spec.String(), "give it a -GID of its own, or -OCS never")
 		}

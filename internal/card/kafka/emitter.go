@@ -58,7 +58,7 @@ func (s *sender) sendAll(reader *header.Reader, target *write.Target, key []byte
 // emitter makes the messages of an output card.
 type emitter struct {
 	sender
-	out    *Output
+	out    *OutputCard
 	target *write.Target
 
 	value  []byte

@@ -15,22 +15,22 @@ import (
 	"kafka-adapter/internal/schema"
 )
 
-// Input is an input card on Kafka.
-type Input struct {
+// InputCard is an input card on Kafka.
+type InputCard struct {
 	spec     *card.Spec
 	settings *commands.Consumer
 }
 
 // NewInput returns the card that has these settings.
-func NewInput(spec *card.Spec, settings *commands.Consumer) *Input {
-	return &Input{spec: spec, settings: settings}
+func NewInput(spec *card.Spec, settings *commands.Consumer) *InputCard {
+	return &InputCard{spec: spec, settings: settings}
 }
 
 // Settings returns its commands.
-func (in *Input) Settings() *commands.Consumer { return in.settings }
+func (in *InputCard) Settings() *commands.Consumer { return in.settings }
 
 // Traits implements card.Card.
-func (in *Input) Traits() card.Traits {
+func (in *InputCard) Traits() card.Traits {
 	s := in.settings
 	shape := shapeOf(s)
 	shape.KeysUnsettled = !s.KeyModeGiven
@@ -38,16 +38,16 @@ func (in *Input) Traits() card.Traits {
 }
 
 // Files implements card.Dependent.
-func (in *Input) Files() []string { return schema.Files(in.settings.Schemas) }
+func (in *InputCard) Files() []string { return schema.Files(in.settings.Schemas) }
 
 // Same implements card.Comparer.
-func (in *Input) Same(other card.Card) bool {
-	theirs, ok := other.(*Input)
+func (in *InputCard) Same(other card.Card) bool {
+	theirs, ok := other.(*InputCard)
 	return ok && reflect.DeepEqual(in.settings, theirs.settings)
 }
 
 // Check implements card.Card.
-func (in *Input) Check(_ context.Context, env *card.Env) error {
+func (in *InputCard) Check(_ context.Context, env *card.Env) error {
 	if err := checkConnection(in.settings.Connection); err != nil {
 		return err
 	}
@@ -59,14 +59,14 @@ func (in *Input) Check(_ context.Context, env *card.Env) error {
 }
 
 // Review implements card.Reviewer.
-func (in *Input) Review(d *card.Deck) error {
+func (in *InputCard) Review(d *card.Deck) error {
 	if d.Watch && in.spec.Number > 1 && in.settings.Commits() {
 		return card.About(in.spec, fault.Refuse("a look-up table in a watch cannot commit", "remove -OCS"))
 	}
 	return in.spec.Blame(in.review(d))
 }
 
-func (in *Input) review(d *card.Deck) error {
+func (in *InputCard) review(d *card.Deck) error {
 	s, fields := in.settings, in.spec.Fields
 	switch {
 	case s.Commit == commands.CommitAuto && hasTransaction(d):
@@ -97,12 +97,12 @@ var (
 )
 
 // Decoder implements card.Converter.
-func (in *Input) Decoder(env *card.Env) (*schema.Decoder, error) {
+func (in *InputCard) Decoder(env *card.Env) (*schema.Decoder, error) {
 	return Pool(env).Decoder(in.settings)
 }
 
 // Scan implements card.Table.
-func (in *Input) Scan(ctx context.Context, env *card.Env, converted bool, visit func(*header.Message) error) (card.Consumed, error) {
+func (in *InputCard) Scan(ctx context.Context, env *card.Env, converted bool, visit func(*header.Message) error) (card.Consumed, error) {
 	settings := forReading(env, in.settings)
 	reader, err := get.NewReader(Pool(env), settings, get.ReaderOptions{})
 	if err != nil {
@@ -119,7 +119,7 @@ func (in *Input) Scan(ctx context.Context, env *card.Env, converted bool, visit 
 }
 
 // Follow implements card.Follower.
-func (in *Input) Follow(ctx context.Context, env *card.Env) (card.Tail, error) {
+func (in *InputCard) Follow(ctx context.Context, env *card.Env) (card.Tail, error) {
 	tailer, err := feed.NewTailer(ctx, Pool(env), in.settings)
 	if err != nil {
 		return nil, err

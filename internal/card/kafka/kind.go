@@ -106,7 +106,7 @@ func transactional(p *commands.Producer) bool { return p.Delivery.TransactionalI
 
 // hasTransaction reports whether some output card has a -TID.
 func hasTransaction(d *card.Deck) bool {
-	return slices.ContainsFunc(card.Own[*Output](d), func(out *Output) bool { return transactional(out.settings) })
+	return slices.ContainsFunc(card.Own[*OutputCard](d), func(out *OutputCard) bool { return transactional(out.settings) })
 }
 
 // checkConnection reads the stores and key files that the commands name.

@@ -20,8 +20,8 @@ import (
 // transactionTimeout is how long a dead watch's open transaction can hold up readers.
 const transactionTimeout = 10 * time.Second
 
-// Output is an output card on Kafka.
-type Output struct {
+// OutputCard is an output card on Kafka.
+type OutputCard struct {
 	spec     *card.Spec
 	settings *commands.Producer
 
@@ -38,15 +38,15 @@ type headerRule struct {
 }
 
 // NewOutput returns the card that has these settings.
-func NewOutput(spec *card.Spec, settings *commands.Producer) *Output {
-	return &Output{spec: spec, settings: settings}
+func NewOutput(spec *card.Spec, settings *commands.Producer) *OutputCard {
+	return &OutputCard{spec: spec, settings: settings}
 }
 
 // Settings returns its commands.
-func (out *Output) Settings() *commands.Producer { return out.settings }
+func (out *OutputCard) Settings() *commands.Producer { return out.settings }
 
 // Traits implements card.Card.
-func (out *Output) Traits() card.Traits {
+func (out *OutputCard) Traits() card.Traits {
 	s := out.settings
 	traits := card.Traits{Shape: &card.Shape{Layout: s.Layout, Schemas: s.Schemas}}
 	if s.AckFile != "" {
@@ -59,23 +59,23 @@ func (out *Output) Traits() card.Traits {
 }
 
 // Files implements card.Dependent.
-func (out *Output) Files() []string { return schema.Files(out.settings.Schemas) }
+func (out *OutputCard) Files() []string { return schema.Files(out.settings.Schemas) }
 
 // Same implements card.Comparer.
-func (out *Output) Same(other card.Card) bool {
-	theirs, ok := other.(*Output)
+func (out *OutputCard) Same(other card.Card) bool {
+	theirs, ok := other.(*OutputCard)
 	return ok && reflect.DeepEqual(out.settings, theirs.settings)
 }
 
 // MayWrite implements card.Addressee.
-func (out *Output) MayWrite(topic string) bool { return mayWrite(out.settings, topic) }
+func (out *OutputCard) MayWrite(topic string) bool { return mayWrite(out.settings, topic) }
 
 func mayWrite(p *commands.Producer, topic string) bool {
 	return len(p.Topics) == 0 || p.Topics[0].Name == topic
 }
 
 // Compile implements card.Compiler. With a rule for the topic, -TP is only what nil stands for.
-func (out *Output) Compile(compile func(yamlfile.Value) *rules.Rule) {
+func (out *OutputCard) Compile(compile func(yamlfile.Value) *rules.Rule) {
 	fields := out.spec.Fields
 	out.tombstone = fields.Get("tombstone").Bool(false)
 	out.key = compile(fields.Get("key"))
@@ -94,7 +94,7 @@ func (out *Output) Compile(compile func(yamlfile.Value) *rules.Rule) {
 	}
 }
 
-func (out *Output) compileHeaders(value yamlfile.Value, compile func(yamlfile.Value) *rules.Rule) {
+func (out *OutputCard) compileHeaders(value yamlfile.Value, compile func(yamlfile.Value) *rules.Rule) {
 	if !value.Present() {
 		return
 	}
@@ -111,7 +111,7 @@ func (out *Output) compileHeaders(value yamlfile.Value, compile func(yamlfile.Va
 }
 
 // Review implements card.Reviewer.
-func (out *Output) Review(d *card.Deck) error {
+func (out *OutputCard) Review(d *card.Deck) error {
 	spec := out.spec
 	if d.Watch || !spec.Rules {
 		return nil
@@ -129,7 +129,7 @@ func (out *Output) Review(d *card.Deck) error {
 }
 
 // Check implements card.Card.
-func (out *Output) Check(ctx context.Context, env *card.Env) error {
+func (out *OutputCard) Check(ctx context.Context, env *card.Env) error {
 	if err := checkConnection(out.settings.Connection); err != nil {
 		return err
 	}
@@ -138,7 +138,7 @@ func (out *Output) Check(ctx context.Context, env *card.Env) error {
 }
 
 // Writer implements card.Writable. It takes over the card's -TID.
-func (out *Output) Writer(ctx context.Context, env *card.Env) (card.Writer, error) {
+func (out *OutputCard) Writer(ctx context.Context, env *card.Env) (card.Writer, error) {
 	target, err := out.target(env)
 	if err != nil {
 		return nil, err
@@ -156,7 +156,7 @@ func (out *Output) Writer(ctx context.Context, env *card.Env) (card.Writer, erro
 }
 
 // namedTopics returns the topics that the card is known to write, whatever its rules give.
-func (out *Output) namedTopics() []commands.Topic {
+func (out *OutputCard) namedTopics() []commands.Topic {
 	if out.defaultTopic != "" {
 		return []commands.Topic{{Name: out.defaultTopic, Partition: header.AnyPartition}}
 	}
@@ -167,7 +167,7 @@ func (out *Output) namedTopics() []commands.Topic {
 type fitters struct{ byNumber map[int]*write.TimeoutFitter }
 
 // target returns the same Target each time.
-func (out *Output) target(env *card.Env) (*write.Target, error) {
+func (out *OutputCard) target(env *card.Env) (*write.Target, error) {
 	s := sessionOf(env)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -197,19 +197,19 @@ func (out *Output) target(env *card.Env) (*write.Target, error) {
 // Carrier returns the output card through which an input that is not on Kafka records its
 // progress: the first with a -TID, or else the first. The settings are nil if there is none.
 func Carrier(env *card.Env) (*commands.Producer, *write.Target, error) {
-	outputs := card.Own[*Output](env.Deck)
+	outputs := card.Own[*OutputCard](env.Deck)
 	if len(outputs) == 0 {
 		return nil, nil, nil
 	}
-	out := outputs[max(slices.IndexFunc(outputs, func(out *Output) bool { return transactional(out.settings) }), 0)]
+	out := outputs[max(slices.IndexFunc(outputs, func(out *OutputCard) bool { return transactional(out.settings) }), 0)]
 	target, err := out.target(env)
 	return out.settings, target, err
 }
 
 // SharedTransaction returns a -TID that the outputs of both maps have, or "".
 func SharedTransaction(a, b *card.Deck) string {
-	for _, one := range card.Own[*Output](a) {
-		for _, other := range card.Own[*Output](b) {
+	for _, one := range card.Own[*OutputCard](a) {
+		for _, other := range card.Own[*OutputCard](b) {
 			id := one.settings.Delivery.TransactionalID
 			if id != "" && id == other.settings.Delivery.TransactionalID && one.settings.Connection.Servers == other.settings.Connection.Servers {
 				return id
@@ -219,10 +219,10 @@ func SharedTransaction(a, b *card.Deck) string {
 	return ""
 }
 
-// writer is an open Output. Its Target makes it a card.Connecter and a card.Declarer.
+// writer is an open OutputCard. Its Target makes it a card.Connecter and a card.Declarer.
 type writer struct {
 	*write.Target
-	out  *Output
+	out  *OutputCard
 	env  *card.Env
 	need *write.Need // nil outside a watch
 }

@@ -28,7 +28,7 @@ type reader struct {
 }
 
 // Read implements card.Readable.
-func (in *Input) Read(_ context.Context, env *card.Env, o card.ReadOptions) (_ card.Reader, err error) {
+func (in *InputCard) Read(_ context.Context, env *card.Env, o card.ReadOptions) (_ card.Reader, err error) {
 	r := &reader{env: env, settings: in.settings}
 	if in.settings.ErrorTopic != "" {
 		r.errorTopic, err = Pool(env).ErrorTopic(in.settings, env.Name)

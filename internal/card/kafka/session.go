@@ -19,7 +19,7 @@ type session struct {
 	member string
 
 	mu      sync.Mutex
-	targets map[*Output]*write.Target
+	targets map[*OutputCard]*write.Target
 	// cursors are the readers of the GET calls that commit. Each goes on from
 	// call to call, where any other GET starts afresh.
 	cursors get.Readers
@@ -29,7 +29,7 @@ type session struct {
 
 func sessionOf(env *card.Env) *session {
 	return card.Shared(env, func() *session {
-		s := &session{targets: map[*Output]*write.Target{}, taken: map[string]int{}}
+		s := &session{targets: map[*OutputCard]*write.Target{}, taken: map[string]int{}}
 		if env.Offline() {
 			s.pool = write.NewOfflinePool()
 		} else {
@@ -45,12 +45,12 @@ func Pool(env *card.Env) *write.Pool { return sessionOf(env).pool }
 
 // declareTopics keeps the map's topic patterns off the topics that it is known to write to.
 func (s *session) declareTopics(d *card.Deck) {
-	for _, in := range card.Own[*Input](d) {
+	for _, in := range card.Own[*InputCard](d) {
 		if in.spec.Number == 1 {
 			s.pool.DeclareInput(in.settings)
 		}
 	}
-	for _, out := range card.Own[*Output](d) {
+	for _, out := range card.Own[*OutputCard](d) {
 		s.pool.DeclareOutput(out.settings.Connection, out.settings.Topics...)
 		if out.defaultTopic != "" {
 			s.pool.DeclareOutput(out.settings.Connection, commands.Topic{Name: out.defaultTopic})

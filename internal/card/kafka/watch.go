@@ -46,7 +46,9 @@ type watchFeed struct {
 }
 
 // Feed implements card.Trigger.
-func (in *Input) Feed(w *card.Watch) card.Feed { return &watchFeed{Watch: w, settings: in.settings} }
+func (in *InputCard) Feed(w *card.Watch) card.Feed {
+	return &watchFeed{Watch: w, settings: in.settings}
+}
 
 func (f *watchFeed) Open(ctx context.Context, env *card.Env) (err error) {
 	if f.feed != nil {

@@ -80,10 +80,10 @@ outputs: [{file: x, rule: a.value}]`)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if in := m.First().Card.(*kafka.Input).Settings(); in.Group != "new" || in.Quantity != 5 || in.Topics[0].Name != "orders" || in.Connection.Servers != "outer:9092" {
+	if in := m.First().Card.(*kafka.InputCard).Settings(); in.Group != "new" || in.Quantity != 5 || in.Topics[0].Name != "orders" || in.Connection.Servers != "outer:9092" {
 		t.Errorf("input 1 is %+v", in)
 	}
-	if out := m.Outputs[0].Card.(*kafka.Output).Settings(); out.Topics[0].Name != "invoices" {
+	if out := m.Outputs[0].Card.(*kafka.OutputCard).Settings(); out.Topics[0].Name != "invoices" {
 		t.Errorf("output 1 is %+v", out)
 	}
 	if got := strings.Join(m.Files(), " "); got != path+" "+b.path("table.txt") {

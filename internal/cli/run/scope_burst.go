@@ -86,7 +86,7 @@ func (s *burstScope) checkpoint(ctx context.Context) error {
 	return card.CommitFailure(s.serial.Commit(ctx))
 }
 
-// Burst implements engine.Map.
+// Burst implements engine.Mapper.
 func (s *burstScope) Burst(ctx context.Context, u *work.Unit, messages []header.Message) error {
 	j := s.job
 	switch {
