@@ -57,20 +57,26 @@ func (in *input) Read(ctx context.Context, env *card.Env, o card.ReadOptions) (c
 		source.Close()
 		return nil, err
 	}
-	return &reader{source: source, files: files}, nil
+	return &reader{source: source, files: files, checkpoint: o.Checkpoint}, nil
 }
 
 // reader gives a run one event for each file.
 type reader struct {
-	source    *Source
-	files     []header.Message
-	given     int
-	rejection error // the first
+	source     *Source
+	files      []header.Message
+	given      int
+	checkpoint func(context.Context) error
+	rejection  error // the first
 }
 
-func (r *reader) Next(context.Context) ([]header.Message, error) {
+func (r *reader) Next(ctx context.Context) ([]header.Message, error) {
 	if r.given == len(r.files) {
 		return nil, io.EOF
+	}
+	if r.given > 0 && r.source.Cramped() {
+		if err := r.checkpoint(ctx); err != nil {
+			return nil, err
+		}
 	}
 	r.given++
 	return r.files[r.given-1 : r.given], nil
