@@ -153,7 +153,7 @@ func (l *Launcher) end() error {
 	l.changing.Lock()
 	defer l.changing.Unlock()
 	l.running = false
-	defer l.common.Close() //nolint:errcheck // it holds nothing that is written
+	defer l.common.Close() // it holds nothing that is written
 	return stopAll(l.current())
 }
 

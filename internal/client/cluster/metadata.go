@@ -46,9 +46,9 @@ func (t Topic) Leader(index int32) (PartitionInfo, error) {
 	case t.Err != nil:
 		return PartitionInfo{}, t.Err
 	case index < 0 || int(index) >= len(t.Partitions):
-		return PartitionInfo{}, PartitionError(Partition{t.Name, index}, int16(kafka.UnknownTopicOrPartition))
+		return PartitionInfo{}, PartitionError(Partition{Topic: t.Name, Index: index}, int16(kafka.UnknownTopicOrPartition))
 	case t.Partitions[index].Leader == NoLeader:
-		return PartitionInfo{}, PartitionError(Partition{t.Name, index}, int16(kafka.LeaderNotAvailable))
+		return PartitionInfo{}, PartitionError(Partition{Topic: t.Name, Index: index}, int16(kafka.LeaderNotAvailable))
 	}
 	return t.Partitions[index], nil
 }

@@ -50,7 +50,7 @@ func (c *Cluster) listOffsets(ctx context.Context, partitions []Partition, at in
 			topic := kmsg.ListOffsetsRequestTopic{Topic: name}
 			for _, index := range indexes {
 				topic.Partitions = append(topic.Partitions, kmsg.ListOffsetsRequestTopicPartition{
-					Partition: index, CurrentLeaderEpoch: epochs[Partition{name, index}], Timestamp: at,
+					Partition: index, CurrentLeaderEpoch: epochs[Partition{Topic: name, Index: index}], Timestamp: at,
 				})
 			}
 			request.Topics = append(request.Topics, topic)
@@ -58,7 +58,7 @@ func (c *Cluster) listOffsets(ctx context.Context, partitions []Partition, at in
 		return wire.Doing(request, 0, func(reply *kmsg.ListOffsetsResponse) (err error) {
 			for _, topic := range reply.Topics {
 				for _, listed := range topic.Partitions {
-					p := Partition{topic.Topic, listed.Partition}
+					p := Partition{Topic: topic.Topic, Index: listed.Partition}
 					if listed.ErrorCode == 0 {
 						found[p] = Position{Offset: listed.Offset, Epoch: logpos.NoEpoch}
 					}
@@ -80,7 +80,7 @@ func (c *Cluster) Truncated(ctx context.Context, positions Offsets) (Offsets, er
 		for name, indexes := range logpos.ByTopic(logpos.Sorted(epochs)) {
 			topic := kmsg.OffsetForLeaderEpochRequestTopic{Topic: name}
 			for _, index := range indexes {
-				p := Partition{name, index}
+				p := Partition{Topic: name, Index: index}
 				topic.Partitions = append(topic.Partitions, kmsg.OffsetForLeaderEpochRequestTopicPartition{
 					Partition: index, CurrentLeaderEpoch: epochs[p], LeaderEpoch: positions[p].Epoch,
 				})
@@ -90,7 +90,7 @@ func (c *Cluster) Truncated(ctx context.Context, positions Offsets) (Offsets, er
 		ask := wire.Doing(request, 0, func(reply *kmsg.OffsetForLeaderEpochResponse) (err error) {
 			for _, topic := range reply.Topics {
 				for _, end := range topic.Partitions {
-					p := Partition{topic.Topic, end.Partition}
+					p := Partition{Topic: topic.Topic, Index: end.Partition}
 					if end.ErrorCode == 0 {
 						found[p] = Position{Offset: end.EndOffset, Epoch: end.LeaderEpoch}
 					}

@@ -43,7 +43,7 @@ func Validate(ctx context.Context, m *mapping.Map, env *card.Env) error {
 // once, so that an outage of one neither hides another's mistake nor adds to its wait.
 func Try(ctx context.Context, m *mapping.Map, env *card.Env, patience time.Duration) (unchecked []error, err error) {
 	env.Purpose = card.Trial
-	defer env.Close() //nolint:errcheck // nothing was written
+	defer env.Close() // nothing was written
 	if err := Prepare(m, env); err != nil {
 		return nil, err
 	}

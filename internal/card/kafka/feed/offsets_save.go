@@ -66,7 +66,7 @@ func (c *Claim) asOwner(ctx context.Context, offsets work.Offsets, send func(gro
 		c.DropOutdated(left)
 		switch len(left) {
 		case before: // the coordinator has not confirmed the claim
-			return cmp.Or(ctx.Err(), error(fault.ErrRebalanced))
+			return cmp.Or(ctx.Err(), fault.ErrRebalanced)
 		case 0:
 			return nil
 		}

@@ -68,8 +68,8 @@ func (k *tx) Prepare(ctx context.Context) error {
 // Publish commits the transactions, the carrier last.
 func (k *tx) Publish(ctx context.Context) error {
 	if k.carrier != nil {
-		others := slices.DeleteFunc(k.deliveries, func(d *delivery) bool { return d == k.carrier })
-		k.deliveries = append(others, k.carrier)
+		k.deliveries = slices.DeleteFunc(k.deliveries, func(d *delivery) bool { return d == k.carrier })
+		k.deliveries = append(k.deliveries, k.carrier)
 	}
 	for _, d := range k.deliveries {
 		if !d.producers.transactional() {
