@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strings"
 	"time"
+
+	"kafka-adapter/internal/config/timespan"
 )
 
 // timeOrAge stores a time or an age, as -FROM and -UNTIL take them.
@@ -41,13 +43,8 @@ func ParseTime(value string) (at time.Time, age time.Duration, err error) {
 }
 
 func parseAge(value string) (time.Duration, bool) {
-	const longest = 50 * 365 * 24 * time.Hour // so that now less the age stays after 1970
-	value = strings.ToLower(value)
-	if days, found := strings.CutSuffix(value, "d"); found {
-		hours, ok := parseDuration(days, "h")
-		return 24 * hours, ok && hours > 0 && hours <= longest/24
-	}
-	age, err := time.ParseDuration(value)
+	const longest = 50 * 365 * timespan.Day // so that now less the age stays after 1970
+	age, err := timespan.Parse(strings.ToLower(value))
 	return age, err == nil && age > 0 && age <= longest
 }
 

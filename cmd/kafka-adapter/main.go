@@ -37,6 +37,7 @@ func dispatch(ctx context.Context, con *console.Console, args []string) error {
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(con),
 		cmdline.Exact,
+		cmdline.Durations,
 		kong.PostBuild(allowNoCommands),
 		kong.Description(overview),
 		kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 100},

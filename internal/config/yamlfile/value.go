@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"kafka-adapter/internal/config/suggest"
+	"kafka-adapter/internal/config/timespan"
 	"kafka-adapter/internal/fault"
 )
 
@@ -165,7 +166,7 @@ func (v Value) Int(fallback, least, most int) int {
 	return n
 }
 
-// Duration returns a length of time such as 500ms, 30s or 1h30m. A bare
+// Duration returns a length of time such as 500ms, 1h30m or 7d. A bare
 // number counts seconds, as -LSN does.
 func (v Value) Duration(fallback time.Duration) time.Duration {
 	if !v.Present() {
@@ -175,9 +176,9 @@ func (v Value) Duration(fallback time.Duration) time.Duration {
 	if seconds, err := strconv.ParseFloat(text, 64); err == nil && !math.IsNaN(seconds) {
 		text += "s"
 	}
-	d, err := time.ParseDuration(text)
+	d, err := timespan.Parse(text)
 	if err != nil || d < 0 {
-		v.Fail("%s must be a length of time such as 500ms, 30s, 5m or 1h, not %q", v.name, v.Text())
+		v.Fail("%s must be a length of time such as 500ms, 30s, 5m, 1h or 7d, not %q", v.name, v.Text())
 		return fallback
 	}
 	return d

@@ -8,6 +8,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"kafka-adapter/internal/config/timespan"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/mapping/rules/dates"
 )
@@ -140,9 +141,9 @@ func (c *call) moment(t time.Time, err error) value {
 
 func duration(c *call) value {
 	text := c.text(0)
-	d, err := time.ParseDuration(text)
+	d, err := timespan.Parse(text)
 	if err != nil || d == math.MinInt64 {
-		return c.fail(hinted("the units are h, m, s and ms; for days, use AddDate", "%s is not a duration such as 1h30m", record.Excerpt(text)))
+		return c.fail(hinted("the units are d, h, m, s and ms; for months, use AddDate", "%s is not a duration such as 1h30m", record.Excerpt(text)))
 	}
 	return record.NewDuration(d)
 }
