@@ -57,6 +57,11 @@ func newBatch(units []*Unit) *Batch {
 		for _, in := range u.inputs {
 			b.addInput(in)
 		}
+		for _, f := range u.followers {
+			if joiner, ok := f.(Joiner); ok {
+				joiner.Join(b)
+			}
+		}
 	}
 	return b
 }

@@ -36,6 +36,12 @@ type Follower interface {
 	Settle(committed bool)
 }
 
+// Joiner is a Follower that must know which units commit together.
+type Joiner interface {
+	// Join is called at the start of each attempt to commit, in the order of the units.
+	Join(b *Batch)
+}
+
 // queue counts a unit's records for a route, and there for one topic or one origin.
 type queue struct {
 	route    Route

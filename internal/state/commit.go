@@ -1,0 +1,117 @@
+package state
+
+import (
+	"slices"
+
+	"kafka-adapter/internal/work"
+)
+
+// spareTombstones is how many expired entries a commit removes beyond the number that it writes.
+const spareTombstones = 20_000
+
+// attempt is one try to commit some units. What it holds counts only if the try succeeds.
+type attempt struct {
+	batch *work.Batch
+	units []*Changes
+	// controls holds the last control number that was given out for each key.
+	controls map[string]int64
+	expired  []name
+}
+
+// Join implements work.Joiner.
+func (c *Changes) Join(b *work.Batch) {
+	s := c.store
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.attempt.batch != b {
+		s.attempt = attempt{batch: b}
+	}
+	s.attempt.units = append(s.attempt.units, c)
+}
+
+// Control returns the next number of a series that runs from first to last, and then starts again. It is for an output,
+// during a commit and before the keeper asks for the Records. If that commit fails, the next gets the same numbers.
+func (s *Store) Control(key string, first, last int64) int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	n, given := s.attempt.controls[key]
+	if !given {
+		e := s.committed[control].get(key)
+		n, given = e.number(), e.exists()
+	}
+	if given && n >= first && n < last {
+		n++
+	} else {
+		n = first
+	}
+	if s.attempt.controls == nil {
+		s.attempt.controls = map[string]int64{}
+	}
+	s.attempt.controls[key] = n
+	return n
+}
+
+// Records returns what the commit in progress must store: the last value of each
+// entry that its units have changed, and tombstones for some entries that have expired.
+func (s *Store) Records() []Record {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	written := make(map[name]bool, len(s.attempt.units))
+	records := make([]Record, 0, len(s.attempt.units))
+	for _, c := range slices.Backward(s.attempt.units) {
+		for _, w := range slices.Backward(c.writes) {
+			if !written[w.name] {
+				written[w.name] = true
+				records = append(records, newRecord(w.name, w.entry))
+			}
+		}
+	}
+	slices.Reverse(records)
+	for key, n := range s.attempt.controls {
+		records = append(records, newRecord(name{control, key}, numbered(n)))
+	}
+	s.findExpired(len(records) + spareTombstones)
+	for _, n := range s.attempt.expired {
+		if !written[n] {
+			records = append(records, newRecord(n, entry{}))
+		}
+	}
+	return records
+}
+
+// findExpired notes expired entries in the attempt, and stops soon after it has enough.
+func (s *Store) findExpired(enough int) {
+	now := s.now().UnixMilli()
+	s.attempt.expired = nil
+	for _, k := range []kind{remembered, seen} {
+		for i := range s.committed[k].shards {
+			shard := &s.committed[k].shards[i]
+			if !shard.due(now) || len(s.attempt.expired) >= enough {
+				continue
+			}
+			for key := range shard.expired(now) {
+				s.attempt.expired = append(s.attempt.expired, name{k, key})
+			}
+		}
+	}
+}
+
+// Stored says that the Records are committed. They then count even if a later step of the commit fails.
+func (s *Store) Stored() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.keepAttempt()
+}
+
+func (s *Store) keepAttempt() {
+	for _, n := range s.attempt.expired {
+		s.set(n, entry{})
+	}
+	for key, n := range s.attempt.controls {
+		s.set(name{control, key}, numbered(n))
+	}
+	for _, c := range s.attempt.units {
+		c.keep()
+	}
+	s.attempt = attempt{}
+}

@@ -1,0 +1,91 @@
+// Package state is what a map remembers from one burst to the next: the ids that unique
+// has seen, counters, and remembered values.
+//
+// A Store holds what is committed. Each unit of work has Changes, which later bursts see at once, and which
+// stand or fall with the unit. Bursts must take turns, and their units must commit in the order of those turns.
+// A keeper fills the Store with Load, and writes its Records with each commit. Without one, state lives in memory.
+package state
+
+import (
+	"sync"
+	"time"
+)
+
+// kind tells the uses of state apart, so that each has names of its own.
+type kind uint8
+
+const (
+	seen kind = iota
+	counter
+	remembered
+	control
+	kinds
+)
+
+// name is the full name of an entry.
+type name struct {
+	kind kind
+	key  string
+}
+
+// entry is a piece of state. The zero entry stands for none.
+type entry struct {
+	// data is a counter's digits, or a remembered value as it is stored. It never changes.
+	data []byte
+	// until is when the entry expires, in Unix milliseconds.
+	until int64
+}
+
+// forever is the latest time that a table can hold.
+const forever = 1<<48 - 1
+
+func (e entry) exists() bool { return e.until != 0 }
+
+// Store is the state of one map. It is safe for concurrent use.
+type Store struct {
+	now func() time.Time
+
+	mu        sync.Mutex
+	committed [kinds]table
+	// pending holds, for each name, the latest write that is not committed.
+	pending map[name]*write
+	attempt attempt
+}
+
+// New returns an empty Store, whose entries expire by the given clock.
+func New(now func() time.Time) *Store {
+	return &Store{now: now, pending: map[name]*write{}}
+}
+
+// Reset empties the Store before it is loaded again. Every unit must have been committed or rolled back.
+func (s *Store) Reset() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	clear(s.committed[:])
+	clear(s.pending)
+	s.attempt = attempt{}
+}
+
+// Len returns the number of committed entries, with the expired ones that no commit has removed yet.
+func (s *Store) Len() (entries int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i := range s.committed {
+		entries += s.committed[i].len()
+	}
+	return entries
+}
+
+func (s *Store) set(n name, e entry) { s.committed[n.kind].set(n.key, e) }
+
+// expiry returns when an entry that is written now must expire. A lifetime of 0 has no end.
+func (s *Store) expiry(lifetime time.Duration) int64 {
+	if lifetime == 0 {
+		return forever
+	}
+	return max(s.now().Add(lifetime).UnixMilli(), 1)
+}
+
+func (s *Store) alive(e entry) bool {
+	return e.until == forever || e.exists() && e.until > s.now().UnixMilli()
+}
