@@ -5,8 +5,8 @@ import (
 	"io"
 
 	"kafka-adapter/internal/cli/console"
+	"kafka-adapter/internal/cli/eval"
 	"kafka-adapter/internal/format/window"
-	"kafka-adapter/internal/mapping"
 )
 
 type evalVerb struct {
@@ -23,5 +23,5 @@ Examples:
 }
 
 func (v *evalVerb) Run(ctx context.Context, con *console.Console) error {
-	return mapping.Eval(ctx, v.Rule, window.Pipe{ReadCloser: io.NopCloser(con.Stdin), Context: ctx}, con.Stdout)
+	return eval.Run(ctx, v.Rule, window.Pipe{ReadCloser: io.NopCloser(con.Stdin), Context: ctx}, con.Stdout)
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/wrap"
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/mapping/rules"
@@ -131,9 +132,15 @@ type Addressee interface {
 // Shown is a work.Route for bytes, as a dry run and a test show it.
 type Shown interface {
 	Name() string
-	// Preamble returns what a new file starts with.
-	Preamble() []byte
 	Appends() bool
+}
+
+// Wrapped is a Shown whose records are bodies, which need their file's envelope.
+type Wrapped interface {
+	// Found returns the file as the first commit would find it, or nil if it has no envelope.
+	Found() *wrap.File
+	// Next returns the file that takes a record which does not fit the one before it, or nil if there is none.
+	Next() *wrap.File
 }
 
 // Guard is an output or a PUT that may refuse to start, lest it destroy an earlier run's work.

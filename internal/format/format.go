@@ -21,37 +21,37 @@ type Format struct {
 	Document bool
 	// Rows says that a list stands for a record for each item, so that an empty one is no message.
 	Rows bool
-	// New checks the options.
-	New func(Options) (Codec, error)
+	// Several says that a message holds records as a file does. Rules get each in a burst
+	// of its own, and all the bursts of one message commit together.
+	Several bool
+	// New reads and checks the card's keys.
+	New func(Card) (Codec, error)
 }
 
 // Key is a card's key for a format.
 type Key struct {
 	Name string
 	Side string // "input" or "output", if it is for only one of them
-	Read func(*Options, yamlfile.Value)
+	// Default is the value that changes nothing, which a card of any format may give.
+	Default string
+	// ForRules says that it has no effect on what a program gets.
+	ForRules bool
 }
 
-// Options are a card's settings for its format.
-type Options struct {
-	Format    *Format
-	Delimiter string   // CSV; if empty, detected on reading and a comma on writing
-	Encoding  string   // if empty, UTF-8; on reading a byte order mark comes first
-	Columns   []string // CSV that has no header row
-	Skip      int      // lines above a CSV header
-	Formulas  bool     // write CSV cells such as =A1 as they are
-	Lists     []string // XML elements that are lists even when there is one
+// Card is what a format sees of a card. The zero Card is an input that gives no key.
+type Card struct {
+	Fields yamlfile.Fields
+	Output bool
+	// Dir is the folder that a path in a key starts from.
+	Dir string
+}
 
-	Unquoted     bool   // quotes in CSV input are ordinary characters
-	Quoted       bool   // they enclose cells, even those that look like whole rows
-	NoComments   bool   // a line of CSV input that looks like a comment is a row
-	Escape       string // makes the quote or delimiter after it ordinary, in CSV input
-	Comment      string // starts the lines of CSV input that are passed over
-	RecordLength int    // in bytes, for input with nothing between its records
-
-	CRLF     bool   // lines are written with a CR before the line feed
-	QuoteAll bool   // every CSV cell is written in quotes
-	Root     string // the element around the records of a rolled XML file
+// Get returns the value of a key of the card's side.
+func (c Card) Get(key string) yamlfile.Value {
+	if !c.Fields.Present() {
+		return yamlfile.Value{}
+	}
+	return c.Fields.Get(key)
 }
 
 // Codec reads and writes one card's data. It is safe for concurrent use, and its
@@ -65,8 +65,22 @@ type Codec interface {
 	Encode(ctx context.Context, dst []byte, v record.Value) ([]byte, error)
 	// NewReader reads the records of a file. Warn hears of what may be a mistake in it.
 	NewReader(file io.Reader, warn func(text string)) Reader
-	// NewWriter encodes the records of one file.
-	NewWriter() Writer
+	// AppendBody appends all of a file's record that does not depend on its neighbours.
+	// Only the codec's own envelopes need to understand it.
+	AppendBody(dst []byte, v record.Value) ([]byte, error)
+	// NewEnvelope returns what makes one file of such bodies.
+	NewEnvelope(File) Envelope
+}
+
+// Cutter is a Codec that cuts its input into records of one length, even if its Format is a Document.
+type Cutter interface {
+	RecordLength() int
+}
+
+// Cuts reports whether c is a Cutter.
+func Cuts(c Codec) bool {
+	_, is := c.(Cutter)
+	return is
 }
 
 // Reader reads records, in memory that does not grow with their number.
@@ -80,17 +94,6 @@ type Record struct {
 	Value record.Value // it lives in the arena
 	Raw   []byte       // its own bytes, without a line end; valid until the next Read
 	Line  int          // where it begins, counting from 1
-}
-
-// Writer is safe for concurrent use. Continue comes first, if at all. Preamble
-// follows the first Append, since that may decide it.
-type Writer interface {
-	// Continue prepares to append to a file that is not empty, and refuses one that the records would spoil.
-	Continue(existing io.Reader) error
-	// Append appends v as it stands in the file, with its line end.
-	Append(dst []byte, v record.Value) ([]byte, error)
-	// Preamble returns what a new file starts with, such as a byte order mark or a header.
-	Preamble() []byte
 }
 
 // Decode is c.Decode for any message. A tombstone is nil in every format.

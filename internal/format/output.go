@@ -1,9 +1,9 @@
 package format
 
-// Encloser is a Codec whose rolled files have an end as well as a beginning.
-type Encloser interface {
-	// NewEnclosedWriter is NewWriter for files that each end in the epilogue, which may be nil.
-	NewEnclosedWriter() (_ Writer, epilogue []byte)
+// Sizer is a Codec whose bodies hold more than goes into the file.
+type Sizer interface {
+	// Size returns how many bytes of a file the body stands for.
+	Size(body []byte) int
 }
 
 // Alterer is a Codec that may write a value other than it was given.

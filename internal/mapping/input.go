@@ -11,7 +11,6 @@ import (
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
-	"kafka-adapter/internal/format/plain"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/schema"
 )
@@ -71,7 +70,7 @@ func (in *Input) Follows() bool {
 
 // Verbatim reports whether a program gets the card's file as it is, not record by record.
 func (in *Input) Verbatim() bool {
-	return !in.HasMessages() && (in.Format.Opaque && !plain.HasRecordLength(in.Codec) || in.Integral || in.Number > 1)
+	return !in.HasMessages() && (in.Format.Opaque && !format.Cuts(in.Codec) || in.Integral || in.Number > 1)
 }
 
 // StreamOptions is the shape in which a program gets the card's messages.

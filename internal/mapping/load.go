@@ -168,7 +168,7 @@ func (m *Map) readInput(number int, f yamlfile.Fields) *Input {
 		f.Get("fetch").Fail("only input 1 comes in bursts; the others are read whole")
 	}
 	if m.Logic == ByProgram {
-		card.Refuse(f, "belongs to a map with rules", "index", "follow", "lists")
+		card.Refuse(f, "belongs to a map with rules", append([]string{"index", "follow"}, formats.RuleKeys()...)...)
 		if number > 1 || in.Integral {
 			card.Refuse(f, "has no effect, as the program gets this input whole", formats.Keys("input")...)
 		}
@@ -193,7 +193,7 @@ func (m *Map) readCard(side card.Side, number int, f yamlfile.Fields) card.Entry
 		card.Refuse(f, "belongs to a map with exec; rules use format", "stream")
 	}
 	spec.Stream = header.Format(f.Get("stream").Choice(string(header.Raw), string(header.Lines), string(header.JSON)))
-	spec.Format, spec.Codec = formats.Read(f, string(side))
+	spec.Format, spec.Codec = formats.Read(f, string(side), m.Dir)
 	return card.Entry{Spec: spec}
 }
 

@@ -1,9 +1,6 @@
 package safefile
 
-import (
-	"os"
-	"path/filepath"
-)
+import "os"
 
 // Same reports whether two paths lead to one file or folder, which need not exist yet. An empty path leads nowhere.
 func Same(a, b string) bool {
@@ -12,7 +9,5 @@ func Same(a, b string) bool {
 	if errA == nil && errB == nil {
 		return os.SameFile(infoA, infoB)
 	}
-	pathA, errA := filepath.Abs(a)
-	pathB, errB := filepath.Abs(b)
-	return a != "" && b != "" && errA == nil && errB == nil && pathA == pathB
+	return a != "" && b != "" && Resolve(a) == Resolve(b)
 }

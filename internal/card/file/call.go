@@ -170,7 +170,6 @@ type appendRoute struct {
 
 func (r appendRoute) Output() work.Output { return r.to }
 func (r appendRoute) Name() string        { return r.name }
-func (appendRoute) Preamble() []byte      { return nil }
 func (appendRoute) Appends() bool         { return true }
 
 // appended is the work.Output that appends to a resolved path.
@@ -179,5 +178,5 @@ type appended string
 func (a appended) Key() string { return string(a) }
 
 func (a appended) Begin(ctx context.Context, b *work.Batch) (work.Tx, error) {
-	return (&File{name: string(a), options: Options{Append: true}}).Begin(ctx, b)
+	return newFile(string(a), string(a), Options{Append: true}).Begin(ctx, b)
 }

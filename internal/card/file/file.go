@@ -3,8 +3,8 @@ package file
 import (
 	"context"
 	"io"
-	"sync"
 
+	"kafka-adapter/internal/card/wrap"
 	"kafka-adapter/internal/safefile"
 	"kafka-adapter/internal/work"
 )
@@ -17,10 +17,12 @@ type Options struct {
 	// Append keeps what the file holds. Without it the first commit replaces
 	// the file in one step, and later commits append.
 	Append bool
-	// Preamble, if set, returns what goes first into a new or empty file.
-	Preamble func() []byte
+	// Envelopes, if set, says that records are bodies, and makes the file of them.
+	Envelopes wrap.Maker
 	// CheckReplace, if set, may refuse the commit that would replace the file.
 	CheckReplace func() error
+	// Warn must be set if Envelopes is and a file is appended to.
+	Warn func(text string)
 }
 
 // File is the work.Output for a file or a stream, and its only work.Route.
@@ -30,18 +32,29 @@ type File struct {
 	options Options
 	stream  io.Writer
 
-	mu      sync.Mutex // held by a commit from Begin to Publish or Abort
-	written bool
+	// found and series are for dry runs and tests: see card.Wrapped.
+	found  *wrap.File
+	series bool
+
+	turn chan struct{} // holds a token from a commit's Begin to its Publish or Abort
+	// These are guarded by turn.
+	left     *wrap.File    // as the latest commit left it; nil before the first
+	leftSize int64         // another size shows that someone else has written since
+	blocked  chan struct{} // is closed when the latest call that may block has returned
+}
+
+func newFile(name, key string, options Options) *File {
+	return &File{name: name, key: key, options: options, turn: make(chan struct{}, 1)}
 }
 
 // New returns the output for a path. Nothing is opened before a commit.
-func New(path string, options Options) *File {
-	return &File{name: path, key: safefile.Resolve(path), options: options}
-}
+func New(path string, options Options) *File { return newFile(path, safefile.Resolve(path), options) }
 
 // NewStream returns the output for a writer, such as standard output.
-func NewStream(name string, w io.Writer, preamble func() []byte) *File {
-	return &File{name: name, key: name, stream: w, options: Options{Preamble: preamble}}
+func NewStream(name string, w io.Writer, envelopes wrap.Maker) *File {
+	f := newFile(name, name, Options{Envelopes: envelopes})
+	f.stream = w
+	return f
 }
 
 // Name returns the path, or the stream's name.
@@ -50,12 +63,23 @@ func (f *File) Name() string { return f.name }
 // Appends implements card.Shown.
 func (f *File) Appends() bool { return f.options.Append }
 
-// Preamble implements card.Shown.
-func (f *File) Preamble() []byte {
-	if f.options.Preamble == nil {
+// Found implements card.Wrapped.
+func (f *File) Found() *wrap.File {
+	switch {
+	case f.options.Envelopes == nil:
+		return nil
+	case f.found != nil:
+		return f.found.Clone()
+	}
+	return f.options.Envelopes.New()
+}
+
+// Next implements card.Wrapped.
+func (f *File) Next() *wrap.File {
+	if !f.series {
 		return nil
 	}
-	return f.options.Preamble()
+	return f.options.Envelopes.New()
 }
 
 // Key implements work.Output.
@@ -65,35 +89,66 @@ func (f *File) Key() string { return f.key }
 func (f *File) Output() work.Output { return f }
 
 // Begin implements work.Output.
-func (f *File) Begin(context.Context, *work.Batch) (work.Tx, error) {
-	f.mu.Lock()
-	if f.stream != nil {
-		return &tx{File: f, out: f.stream, fresh: !f.written}, nil
+func (f *File) Begin(ctx context.Context, b *work.Batch) (work.Tx, error) {
+	if err := f.takeTurn(ctx); err != nil {
+		return nil, err
 	}
-	open := safefile.Replace
-	if f.options.Append || f.written {
-		open = safefile.Append
-	} else if f.options.CheckReplace != nil {
-		if err := f.options.CheckReplace(); err != nil {
-			f.mu.Unlock()
-			return nil, err
-		}
+	t := &tx{File: f, out: f.stream}
+	err := t.open(ctx)
+	if err == nil {
+		err = t.findEnvelope()
 	}
-	file, err := open(f.name)
+	if err == nil {
+		err = t.wrapped.Survey(b, f, f.name)
+	}
 	if err != nil {
-		f.mu.Unlock()
-		return nil, f.failure(err)
+		return nil, t.Abort(ctx, err)
 	}
-	return &tx{File: f, out: file, file: file, fresh: file.Size() == 0 && (file.Regular() || !f.written)}, nil
+	return t, nil
 }
 
 // tx is one commit's writing to a File.
 type tx struct {
 	*File
-	out    io.Writer
-	file   *safefile.File // nil for a stream
-	fresh  bool           // the preamble is still to come
-	buffer []byte
+	out     io.Writer
+	file    *safefile.File // nil for a stream
+	wrapped *wrap.File
+	buffer  []byte
+}
+
+func (t *tx) open(ctx context.Context) (err error) {
+	switch {
+	case t.stream != nil:
+		return nil
+	case isPipe(t.name):
+		t.file, err = t.openPipe(ctx)
+	case t.options.Append || t.left != nil:
+		t.file, err = safefile.Append(t.name)
+	default:
+		if t.options.CheckReplace != nil {
+			if err := t.options.CheckReplace(); err != nil {
+				return err
+			}
+		}
+		t.file, err = safefile.Replace(t.name)
+	}
+	t.out = t.file
+	return t.failure(err)
+}
+
+// piped reports whether a reader takes the bytes as they come, and may keep the writer waiting.
+func (t *tx) piped() bool { return t.file == nil || !t.file.Regular() }
+
+func (t *tx) findEnvelope() (err error) {
+	switch {
+	case t.left != nil && (t.piped() || t.file.Size() == t.leftSize && t.leftSize > 0):
+		t.wrapped = t.left.Clone()
+	case t.piped():
+		t.wrapped = t.options.Envelopes.New()
+	default:
+		t.wrapped, err = t.options.Envelopes.Continue(t.name, t.file.Size(), nil)
+	}
+	return err
 }
 
 func (t *tx) Replaces() bool { return t.file != nil && t.file.Hidden() }
@@ -105,28 +160,32 @@ func (t *tx) Stage() work.Stage {
 	return work.Visible
 }
 
-func (t *tx) Write(_ context.Context, r *work.Record) error {
-	if t.fresh && t.options.Preamble != nil {
-		t.buffer = append(t.buffer, t.options.Preamble()...)
+func (t *tx) Write(ctx context.Context, r *work.Record) (err error) {
+	t.buffer, err = t.wrapped.Append(t.buffer, r.Data)
+	if err != nil || len(t.buffer) < bufferSize {
+		return err
 	}
-	t.fresh = false
-	t.buffer = append(t.buffer, r.Data...)
-	if len(t.buffer) < bufferSize {
+	return t.flush(ctx)
+}
+
+func (t *tx) flush(ctx context.Context) error {
+	data := t.buffer
+	if len(data) == 0 {
 		return nil
 	}
-	return t.flush()
-}
-
-func (t *tx) flush() (err error) {
-	if len(t.buffer) > 0 {
-		_, err = t.out.Write(t.buffer)
-		t.buffer = t.buffer[:0]
+	t.buffer = data[:0]
+	write := func() error {
+		_, err := t.out.Write(data)
+		return err
 	}
-	return t.failure(err)
+	if t.piped() {
+		return t.failure(t.await(ctx, write))
+	}
+	return t.failure(write())
 }
 
-func (t *tx) Prepare(context.Context) error {
-	if err := t.flush(); err != nil || t.file == nil {
+func (t *tx) Prepare(ctx context.Context) error {
+	if err := t.flush(ctx); err != nil || t.file == nil {
 		return err
 	}
 	return t.failure(t.file.Sync())
@@ -138,16 +197,26 @@ func (t *tx) Publish(context.Context) error {
 			return t.failure(err)
 		}
 	}
-	t.written = true
-	t.mu.Unlock()
+	if !t.piped() {
+		t.leftSize = t.file.Size()
+	}
+	t.left = t.wrapped
+	if warning := t.wrapped.Mending(t.name); warning != "" {
+		t.options.Warn(warning)
+	}
+	<-t.turn
 	return nil
 }
 
 func (t *tx) Abort(_ context.Context, cause error) error {
-	if t.file != nil {
+	switch {
+	case t.file == nil:
+	case t.piped():
+		_ = t.file.Handle().Close() // this ends a write that is still waiting
+	default:
 		t.file.Abort()
 	}
-	t.mu.Unlock()
+	<-t.turn
 	return cause
 }
 

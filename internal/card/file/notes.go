@@ -6,6 +6,7 @@ import (
 
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/card/file/ledger"
+	"kafka-adapter/internal/card/wrap"
 	"kafka-adapter/internal/work"
 )
 
@@ -45,12 +46,12 @@ func (n *notes) find(key string) *ledger.Output {
 }
 
 // noteAppended returns the output that keeps each message in a file once, or nil if there can be none.
-func noteAppended(env *card.Env, c card.Card, path string, preamble func() []byte) *ledger.Output {
+func noteAppended(env *card.Env, c card.Card, path string, envelopes wrap.Maker) *ledger.Output {
 	info, err := os.Stat(path)
 	if !env.Live() || err == nil && !info.Mode().IsRegular() || checkWritable(path) != nil {
 		return nil
 	}
-	noted := ledger.New(path, ledger.Options{Preamble: preamble, Warn: env.Warn})
+	noted := ledger.New(path, ledger.Options{Envelopes: envelopes, Warn: env.Warn})
 	if noted.Usable() != nil {
 		env.WarnOnce(ledger.NoNote(path))
 		return nil

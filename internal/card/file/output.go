@@ -7,7 +7,6 @@ import (
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/card/file/ledger"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/safefile"
 )
 
@@ -60,61 +59,66 @@ func (out *output) Writer(ctx context.Context, env *card.Env) (card.Writer, erro
 	w := newWriter(out.spec, env)
 	w.path = out.path
 	switch {
-	case env.Purpose == card.Test:
-		w.route, w.whole = New(out.path, Options{Append: true, Preamble: w.preamble}), true
-		return w, nil
 	case out.rolls():
 		return w, out.openRolled(w)
+	case env.Purpose == card.Test:
+		w.use(New(out.path, Options{Append: true, Envelopes: w.envelopes(isPipe(out.path))}))
+		return w, nil
 	}
 	return w, out.openPlain(ctx, w)
 }
 
 // openPlain readies a file that is replaced or appended to.
 func (out *output) openPlain(ctx context.Context, w *writer) error {
-	appends := out.appends || w.env.Watch
-	w.route = New(out.path, Options{
-		Append:   appends,
-		Preamble: w.preamble,
+	appends, piped := out.appends || w.env.Watch, isPipe(out.path)
+	if f := out.spec.Format; w.env.Watch && out.spec.Rules && f.Document && !f.Opaque && !piped {
+		return fault.Refuse("a file of the format "+f.Name+" holds one document, and a watch would append one for each burst",
+			"add roll: for a file each, with root: for one element around many; format: text with toXML in the rule writes a document on each line")
+	}
+	envelopes := w.envelopes(piped)
+	file := New(out.path, Options{
+		Append:    appends,
+		Envelopes: envelopes,
+		Warn:      w.env.Warn,
 		// A run that overlaps this one may have written the file since the start.
 		CheckReplace: func() error { return card.About(out.spec, out.Guard(w.env)) },
 	})
+	w.use(file)
 	w.replaces = !appends
-	if err := checkWritable(out.path); err != nil || !appends {
+	if err := checkWritable(out.path); err != nil || !appends || piped {
 		return err
 	}
-	fit := func(size int64) error {
-		if err := w.continueFile(size); err != nil {
-			return fault.New(fault.TargetDown, "cannot append to %s: %w", out.path, err)
-		}
-		return nil
+	// Each commit looks at the file again. This look finds a wrong one before anything is read.
+	look := func(size int64) (err error) {
+		file.found, err = envelopes.Continue(out.path, size, nil)
+		return err
 	}
-	w.noted = noteAppended(w.env, out, out.path, w.preamble)
+	w.noted = noteAppended(w.env, out, out.path, envelopes)
 	if w.noted != nil {
 		w.route = w.noted
-		return w.noted.Inspect(ctx, fit)
+		return w.noted.Inspect(ctx, look)
 	}
-	if info, err := os.Stat(out.path); err == nil && info.Mode().IsRegular() {
-		return fit(info.Size())
+	if info, err := os.Stat(out.path); err == nil {
+		return look(info.Size())
 	}
 	return nil
 }
 
 // openRolled readies a series of files.
 func (out *output) openRolled(w *writer) error {
-	if info, err := os.Stat(out.path); err == nil && !info.Mode().IsRegular() {
+	tested := w.env.Purpose == card.Test
+	if info, err := os.Stat(out.path); err == nil && !info.Mode().IsRegular() && !tested {
 		return fault.Hint(fault.New(fault.Usage, "%s is a folder or a device", out.path), "roll needs a file's name to number, such as outbox/invoices.csv")
 	}
 	w.rolls = true
 	if !w.env.Live() {
-		w.route, w.whole = New(out.path, Options{Preamble: w.preamble}), true
+		// A test compares records, so it gets each as a document and without a root.
+		file := New(out.path, Options{Append: tested, Envelopes: w.envelopes(tested)})
+		file.series = true
+		w.route = file
 		return nil
 	}
-	options := ledger.Options{Roll: out.roll, Preamble: w.preamble, Warn: w.env.Warn}
-	if codec, ok := out.spec.Codec.(format.Encloser); ok && w.records != nil {
-		w.records, options.Epilogue = codec.NewEnclosedWriter()
-	}
-	w.whole = options.Epilogue != nil || out.roll.Records == 1
-	w.noted = ledger.New(out.path, options)
+	w.noted = ledger.New(out.path, ledger.Options{Roll: out.roll, Envelopes: w.envelopes(false), Warn: w.env.Warn})
 	w.route = w.noted
 	if err := w.noted.Usable(); err != nil {
 		return err

@@ -6,8 +6,10 @@ import (
 	"os"
 
 	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/card/wrap"
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format"
 )
 
 // An overwriteGuard keeps a run from replacing a file that may hold the only copy of what
@@ -44,7 +46,8 @@ func (g *overwriteGuard) checkCard(out *output) error {
 		return nil
 	}
 	// A run that had no record may have left a byte order mark.
-	if holdsOther(out.path, out.spec.Codec.NewWriter().Preamble()) {
+	blank, _ := wrap.For(out.spec.Codec, format.File{}).New().Append(nil, nil)
+	if holdsOther(out.path, blank) {
 		return notEmpty(out.path, "move it away, or keep it with append: true or roll: on the card; if it has been dealt with, use overwrite: true or run --overwrite")
 	}
 	return nil

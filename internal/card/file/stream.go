@@ -47,6 +47,6 @@ func (s *stream) Open(ctx context.Context, env *card.Env, idle func() error) (*c
 // Writer implements card.Writable.
 func (s *stream) Writer(_ context.Context, env *card.Env) (card.Writer, error) {
 	w := newWriter(s.spec, env)
-	w.route, w.whole = NewStream(s.location(), env.Stdout, w.preamble), true
+	w.use(NewStream(s.location(), env.Stdout, w.envelopes(true)))
 	return w, nil
 }

@@ -3,9 +3,9 @@ package file
 import (
 	"cmp"
 	"io"
-	"sync/atomic"
 
 	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/card/wrap"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/work"
@@ -20,26 +20,21 @@ type writer struct {
 	route  work.Route
 	folder folderMonitor
 
-	records  format.Writer // encodes a rule's results
+	file     *File // nil for a series of rolled files
 	replaces bool
 	rolls    bool
-	filled   atomic.Bool // the file has an XML document already
-	whole    bool        // each file is one document, however many records there are
 }
 
-func newWriter(spec *card.Spec, env *card.Env) *writer {
-	w := &writer{spec: spec, env: env}
-	if spec.Rules {
-		w.records = spec.Codec.NewWriter()
-	}
-	return w
-}
+func newWriter(spec *card.Spec, env *card.Env) *writer { return &writer{spec: spec, env: env} }
 
-func (w *writer) preamble() []byte {
-	if w.records == nil {
+func (w *writer) use(f *File) { w.file, w.route = f, f }
+
+// envelopes returns nil for a program's output, which is written as it comes.
+func (w *writer) envelopes(stream bool) wrap.Maker {
+	if !w.spec.Rules {
 		return nil
 	}
-	return w.records.Preamble()
+	return wrap.For(w.spec.Codec, format.File{Stream: stream})
 }
 
 func (w *writer) Route() work.Route { return w.route }
@@ -53,7 +48,10 @@ func (w *writer) Finish(u *work.Unit) error {
 }
 
 func (w *writer) For(b *card.Burst, tally *card.Traffic) card.Emitter {
-	return &emitter{writer: w, burst: b, tally: tally}
+	e := &emitter{writer: w, burst: b, tally: tally}
+	oneUnit := !w.env.Watch && !w.env.Deck.BurstScope && !w.env.Deck.First().Unpacks
+	e.foresees = oneUnit && w.spec.Rules && w.file != nil && w.file.Found().MayRefuse()
+	return e
 }
 
 // emitter queues one burst's records.
@@ -62,6 +60,11 @@ type emitter struct {
 	burst *card.Burst
 	tally *card.Traffic
 	data  []byte
+
+	// foresees says that the whole run is one unit. Then ahead is the file as that unit would leave it.
+	foresees bool
+	ahead    *wrap.File
+	wrapped  []byte
 }
 
 func (e *emitter) Value(v record.Value) error {
@@ -81,16 +84,32 @@ func (e *emitter) Value(v record.Value) error {
 }
 
 func (e *emitter) writeRecord(v record.Value) error {
-	data, err := e.records.Append(e.data[:0], v)
+	body, err := e.spec.Codec.AppendBody(e.data[:0], v)
 	if err != nil {
 		return err
 	}
-	if f := e.spec.Format; f.Document && !f.Opaque && !e.whole && e.filled.Swap(true) {
-		e.env.WarnOnce(e.spec.String() + ": " + e.path + " gets a document on each line, so it is not one XML document; fetch: integral lets a rule build one, and so does roll: with root:")
+	e.data = body
+	if err := e.foresee(body); err != nil {
+		return err
 	}
-	e.data = data
-	e.tally.Add(len(data))
-	return e.burst.Unit.Write(e.route, e.burst.Origin, data)
+	if sizer, ok := e.spec.Codec.(format.Sizer); ok {
+		e.tally.Add(sizer.Size(body))
+	} else {
+		e.tally.Add(len(body))
+	}
+	return e.burst.Unit.Write(e.route, e.burst.Origin, body)
+}
+
+// foresee fails the burst whose record would not fit. The commit could only refuse the whole run, and not say where.
+func (e *emitter) foresee(body []byte) (err error) {
+	if !e.foresees {
+		return nil
+	}
+	if e.ahead == nil || !e.burst.Unit.Holds(e.route) {
+		e.ahead = e.file.Found()
+	}
+	e.wrapped, err = e.ahead.Append(e.wrapped[:0], body)
+	return err
 }
 
 func (e *emitter) Stream(r io.Reader) error {

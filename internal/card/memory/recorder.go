@@ -1,10 +1,14 @@
 package memory
 
 import (
+	"fmt"
 	"slices"
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/card/wrap"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/work"
 )
 
@@ -22,14 +26,78 @@ type Write struct {
 // Recorder takes the place of the commit where nothing may be written. The zero Recorder is ready.
 type Recorder struct {
 	last    work.Route
-	begun   map[work.Route]bool // those whose preamble has been given
+	files   map[work.Route]*shownFile
+	order   []work.Route // of files
 	message header.Message
+	data    []byte
+}
+
+// shownFile is a file that has an envelope.
+type shownFile struct {
+	*wrap.File
+	route card.Wrapped
+	held  format.Tally
+}
+
+// appendRecord appends what a commit would write for a body.
+func (f *shownFile) appendRecord(dst, body []byte) ([]byte, error) {
+	out, err := f.Append(dst, body)
+	if wrap.IsMisfit(err) {
+		if next := f.route.Next(); next != nil {
+			ended := slices.Concat(dst, f.End(f.held))
+			f.File, f.held = next, format.Tally{}
+			out, err = f.Append(ended, body)
+		}
+	}
+	f.held.Records++
+	return out, err
+}
+
+// fileOf returns nil for a route whose records are shown as they are.
+func (r *Recorder) fileOf(route work.Route) *shownFile {
+	wrapped, ok := route.(card.Wrapped)
+	if !ok || r.files[route] != nil {
+		return r.files[route]
+	}
+	found := wrapped.Found()
+	if found == nil {
+		return nil
+	}
+	if r.files == nil {
+		r.files = map[work.Route]*shownFile{}
+	}
+	r.files[route] = &shownFile{File: found, route: wrapped}
+	r.order = append(r.order, route)
+	return r.files[route]
+}
+
+// Admit returns the error that a commit would, if a unit has a record that does not fit its file.
+func (r *Recorder) Admit(u *work.Unit) error {
+	trials := map[work.Route]*shownFile{}
+	err := u.Each(func(pending *work.Record) (err error) {
+		file := r.fileOf(pending.Route)
+		if file == nil {
+			return nil
+		}
+		if trials[pending.Route] == nil {
+			trials[pending.Route] = &shownFile{File: file.Clone(), route: file.route}
+		}
+		r.data, err = trials[pending.Route].appendRecord(r.data[:0], pending.Data)
+		if err != nil {
+			return fmt.Errorf("%s: %w", pending.Route.(card.Shown).Name(), err)
+		}
+		return nil
+	})
+	if err != nil && fault.IsData(err) {
+		return &work.RefusedError{Units: map[*work.Unit]error{u: err}, Err: err}
+	}
+	return err
 }
 
 // Drain visits what a unit holds, and rolls it back.
 func (r *Recorder) Drain(u *work.Unit, visit func(*Write) error) error {
 	defer u.Rollback()
-	return u.Each(func(pending *work.Record) error {
+	return u.Each(func(pending *work.Record) (err error) {
 		w := Write{Route: pending.Route}
 		if pending.Topic != "" {
 			pending.Message(&r.message)
@@ -40,13 +108,28 @@ func (r *Recorder) Drain(u *work.Unit, visit func(*Write) error) error {
 		w.Name, w.Data = shown.Name(), pending.Data
 		w.Replaces = !shown.Appends() && pending.Route != r.last
 		r.last = pending.Route
-		if preamble := shown.Preamble(); len(preamble) > 0 && !r.begun[pending.Route] {
-			if r.begun == nil {
-				r.begun = map[work.Route]bool{}
+		if file := r.fileOf(pending.Route); file != nil {
+			r.data, err = file.appendRecord(r.data[:0], pending.Data)
+			if err != nil {
+				return fmt.Errorf("%s: %w", w.Name, err)
 			}
-			r.begun[pending.Route] = true
-			w.Data = slices.Concat(preamble, w.Data)
+			w.Data = r.data
 		}
 		return visit(&w)
 	})
+}
+
+// Finish visits what closes each file.
+func (r *Recorder) Finish(visit func(*Write) error) error {
+	for _, route := range r.order {
+		file := r.files[route]
+		end := file.End(file.held)
+		if len(end) == 0 || file.held.Records == 0 {
+			continue
+		}
+		if err := visit(&Write{Route: route, Name: route.(card.Shown).Name(), Data: end}); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/wrap"
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
@@ -223,7 +224,7 @@ func encodeText(text string, card cardInfo) ([]byte, error) {
 	if card.Encoding == "" {
 		return []byte(text), nil
 	}
-	codec, err := plain.Text.New(format.Options{Format: plain.Text, Encoding: card.Encoding})
+	codec, err := plain.TextIn(card.Encoding)
 	if err != nil {
 		return nil, err
 	}
@@ -232,7 +233,7 @@ func encodeText(text string, card cardInfo) ([]byte, error) {
 
 // fileOf writes records as a file of the card's format.
 func fileOf(records []yamlfile.Fields, card cardInfo) []byte {
-	writer := card.Codec.NewWriter()
+	file := wrap.For(card.Codec, format.File{}).New()
 	var data []byte
 	for i, item := range records {
 		if len(item.Entries()) != 1 || !item.Get("value").Present() {
@@ -241,19 +242,22 @@ func fileOf(records []yamlfile.Fields, card cardInfo) []byte {
 		if i > 0 && card.Format.Document {
 			item.Fail("a file of the format %s holds one record", card.Format.Name)
 		}
-		var err error
-		if value := valueOf(item.Get("value")); value.Kind() == record.Text && card.Format.Document {
-			data, err = encodeText(value.Text(), card)
+		value := valueOf(item.Get("value"))
+		if value.Kind() == record.Text && card.Format.Document {
+			document, err := encodeText(value.Text(), card)
 			item.Check(err)
-			return data
-		} else if data, err = writer.Append(data, value); err != nil {
-			item.Check(err)
+			return document
 		}
+		body, err := card.Codec.AppendBody(nil, value)
+		if err == nil && len(body) > 0 {
+			data, err = file.Append(data, body)
+		}
+		item.Check(err)
 	}
 	if len(records) == 0 {
 		return nil
 	}
 	skipped, err := encodeText(strings.Repeat("-\n", card.Skip), card)
 	records[0].Check(err)
-	return slices.Concat(skipped, writer.Preamble(), data)
+	return slices.Concat(skipped, data)
 }

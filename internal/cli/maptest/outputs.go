@@ -129,7 +129,7 @@ func payload(ctx context.Context, data []byte, card cardInfo, want record.Value)
 
 func textOf(ctx context.Context, data []byte, card cardInfo) record.Value {
 	if card.Encoding != "" {
-		if codec, err := plain.Text.New(format.Options{Format: plain.Text, Encoding: card.Encoding}); err == nil {
+		if codec, err := plain.TextIn(card.Encoding); err == nil {
 			if text, err := codec.Decode(ctx, nil, data); err == nil {
 				return text
 			}

@@ -186,13 +186,12 @@ inputs:
   - {file: floats.csv, format: csv, index: id}
   - {file: plain.csv, format: csv, index: id}
 outputs:
-  - {file: qty.txt, rule: row.value.qty}
-  - {file: out.xml, format: xml, rule: "{id: row.value.id}"}`)
+  - {file: qty.txt, rule: row.value.qty}`)
 	b.wantFile("qty.txt", "2235")
 	log := b.stderr.String()
-	for _, want := range []string{"sales.csv: line 3 starts with", "spaces.csv: the id", "floats.csv: the id", "not one XML document"} {
-		if !strings.Contains(log, want) || strings.Count(log, "level=WARN") != 4 {
-			t.Errorf("want %q among 4 warnings:\n%s", want, log)
+	for _, want := range []string{"sales.csv: line 3 starts with", "spaces.csv: the id", "floats.csv: the id"} {
+		if !strings.Contains(log, want) || strings.Count(log, "level=WARN") != 3 {
+			t.Errorf("want %q among 3 warnings:\n%s", want, log)
 		}
 	}
 }

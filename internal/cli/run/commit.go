@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -19,7 +20,7 @@ func (j *job) commit(ctx context.Context, units []*work.Unit, unfinished []heade
 	}
 	var err error
 	if j.preview != nil {
-		err = j.rehearse(units)
+		err = j.rehearse(units, last)
 	} else {
 		err = j.commitWith(ctx, units, done, last)
 	}
@@ -29,12 +30,18 @@ func (j *job) commit(ctx context.Context, units []*work.Unit, unfinished []heade
 	return card.CommitFailure(err)
 }
 
-func (j *job) rehearse(units []*work.Unit) error {
+func (j *job) rehearse(units []*work.Unit, last bool) error {
 	for _, u := range units {
+		if err := j.preview.recorder.Admit(u); err != nil {
+			return cmp.Or(j.preview.flush(), err)
+		}
 		j.summary.countsOf(u).commit()
 		if err := j.preview.print(u); err != nil {
 			return err
 		}
+	}
+	if last {
+		return j.preview.finish()
 	}
 	return j.preview.flush()
 }

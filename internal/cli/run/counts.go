@@ -34,8 +34,8 @@ func (s *summary) newCounts() *counts {
 	return c
 }
 
-func (c *counts) addBurst(tally []card.Traffic) {
-	c.bursts++
+func (c *counts) addBursts(count int64, tally []card.Traffic) {
+	c.bursts += count
 	for i := range tally {
 		c.traffic[i].Merge(tally[i])
 	}

@@ -33,6 +33,11 @@ func (p *preview) print(u *work.Unit) error {
 	return fault.Default(fault.TargetDown, p.recorder.Drain(u, p.write))
 }
 
+// finish shows the ends of the files.
+func (p *preview) finish() error {
+	return cmp.Or(fault.Default(fault.TargetDown, p.recorder.Finish(p.write)), p.flush())
+}
+
 func (p *preview) flush() error { return fault.Default(fault.TargetDown, p.out.Flush()) }
 
 func (p *preview) write(w *memory.Write) error {

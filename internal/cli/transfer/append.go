@@ -10,6 +10,7 @@ import (
 	"kafka-adapter/internal/card/file/ledger"
 	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format/text"
 	"kafka-adapter/internal/work"
 )
 
@@ -74,8 +75,8 @@ func checkEnd(ctx context.Context, path string, size int64, shape header.Options
 }
 
 func checkLastLine(handle *os.File, size int64) error {
-	var last [1]byte
-	if _, err := handle.ReadAt(last[:], size-1); err != nil || last[0] == '\n' {
+	missing, err := text.Writer{}.MissingLineEnd(io.NewSectionReader(handle, 0, size))
+	if missing == nil {
 		return unreadableEnd(err)
 	}
 	return fault.Hint(fault.New(fault.Usage, "cannot append to %s: it ends in the middle of a line", handle.Name()),

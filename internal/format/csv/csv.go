@@ -9,7 +9,6 @@ import (
 	"math"
 	"slices"
 
-	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/record"
@@ -17,52 +16,89 @@ import (
 )
 
 // Format is its row in the table of formats.
-var Format = &format.Format{Name: "csv", Rows: true, New: newCodec, Keys: []format.Key{
+var Format = &format.Format{Name: "csv", Rows: true, New: fromCard, Keys: []format.Key{
 	text.EncodingKey,
-	{Name: "delimiter", Read: func(o *format.Options, v yamlfile.Value) { o.Delimiter = v.Text() }},
-	{Name: "columns", Read: func(o *format.Options, v yamlfile.Value) { o.Columns = v.Texts() }},
-	{Name: "skip", Side: "input", Read: func(o *format.Options, v yamlfile.Value) { o.Skip = v.Int(0, 0, math.MaxInt32) }},
-	{Name: "quote", Side: "input", Read: func(o *format.Options, v yamlfile.Value) {
-		choice := v.Choice("none", "needed")
-		o.Unquoted, o.Quoted = choice == "none", choice == "needed"
-	}},
-	{Name: "escape", Side: "input", Read: func(o *format.Options, v yamlfile.Value) { o.Escape = v.Text() }},
-	{Name: "comment", Side: "input", Read: func(o *format.Options, v yamlfile.Value) {
-		switch start := v.Text(); {
-		case v.Blank():
-			v.Fail(`comment is empty; write "#" in quotes, or YAML takes it for a comment of its own`)
-		case start == "none":
-			o.NoComments = true
-		default:
-			o.Comment = start
-		}
-	}},
-	{Name: "formulas", Side: "output", Read: func(o *format.Options, v yamlfile.Value) { o.Formulas = v.Bool(false) }},
-	{Name: "quote", Side: "output", Read: func(o *format.Options, v yamlfile.Value) { o.QuoteAll = v.Choice("needed", "all") == "all" }},
+	{Name: "delimiter"},
+	{Name: "columns"},
+	{Name: "skip", Side: "input", Default: "0"},
+	{Name: "quote", Side: "input"},
+	{Name: "escape", Side: "input"},
+	{Name: "comment", Side: "input"},
+	{Name: "formulas", Side: "output", Default: "false"},
+	{Name: "quote", Side: "output", Default: "needed"},
 	text.LineEndKey,
 }}
 
+// Options are a card's keys.
+type Options struct {
+	Delimiter string   // if empty, detected on reading and a comma on writing
+	Encoding  string   // if empty, UTF-8; on reading a byte order mark comes first
+	Columns   []string // for data that has no header row
+
+	Skip       int    // lines above the header
+	Unquoted   bool   // quotes in the input are ordinary characters
+	Quoted     bool   // they enclose cells, even those that look like whole rows
+	Escape     string // makes the quote or delimiter after it ordinary
+	Comment    string // starts the lines that are passed over
+	NoComments bool   // a line that looks like a comment is a row
+
+	Formulas bool // cells such as =A1 are written as they are
+	QuoteAll bool // every cell is written in quotes
+	CRLF     bool
+}
+
+func fromCard(c format.Card) (format.Codec, error) {
+	o := Options{Encoding: c.Get("encoding").Text(), Delimiter: c.Get("delimiter").Text(), Columns: c.Get("columns").Texts()}
+	if c.Output {
+		o.Formulas = c.Get("formulas").Bool(false)
+		o.QuoteAll = c.Get("quote").Choice("needed", "all") == "all"
+		o.CRLF = text.WantsCRLF(c)
+		return New(o)
+	}
+	o.Skip = c.Get("skip").Int(0, 0, math.MaxInt32)
+	quote := c.Get("quote").Choice("none", "needed")
+	o.Unquoted, o.Quoted = quote == "none", quote == "needed"
+	o.Escape = c.Get("escape").Text()
+	comment := c.Get("comment")
+	switch {
+	case c.Fields.Present() && comment.Blank():
+		comment.Fail(`comment is empty; write "#" in quotes, or YAML takes it for a comment of its own`)
+	case comment.Text() == "none":
+		o.NoComments = true
+	default:
+		o.Comment = comment.Text()
+	}
+	return New(o)
+}
+
 type codec struct {
 	text.Encoding
-	options   format.Options
+	options   Options
 	delimiter string
 	dialect   *dialect
 	defused   defusal
+	// bodies is shared by all bursts, so it never learns columns.
+	bodies *writer
 }
 
-func newCodec(o format.Options) (_ format.Codec, err error) {
+// New checks the options.
+func New(o Options) (_ format.Codec, err error) {
 	for i, name := range o.Columns {
 		if name == "" || slices.Contains(o.Columns[:i], name) {
 			return nil, fmt.Errorf("column %d (%q) needs a name of its own", i+1, name)
 		}
 	}
 	c := &codec{options: o}
-	if c.delimiter, err = parseDelimiter(o.Delimiter); err == nil {
-		c.dialect, err = newDialect(o, c.delimiter)
+	c.delimiter, err = parseDelimiter(o.Delimiter)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil {
-		c.Encoding, err = text.Named(o.Encoding)
+	c.dialect, err = newDialect(o, c.delimiter)
+	if err != nil {
+		return nil, err
 	}
+	c.bodies = c.newWriter()
+	c.Encoding, err = text.Named(o.Encoding)
 	return c, err
 }
 
@@ -103,5 +139,3 @@ func (c *codec) NewReader(file io.Reader, warn func(string)) format.Reader {
 	in.Warn = warn
 	return &reader{codec: c, in: in}
 }
-
-func (c *codec) NewWriter() format.Writer { return &fileWriter{codec: c, rows: c.newWriter()} }

@@ -7,7 +7,6 @@ import (
 	"unicode/utf8"
 
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/format"
 )
 
 // A dialect hides the quotes and delimiters that a card declares to be mere text, so that
@@ -18,7 +17,7 @@ type dialect struct {
 	escape          string
 }
 
-func newDialect(o format.Options, delimiter string) (*dialect, error) {
+func newDialect(o Options, delimiter string) (*dialect, error) {
 	if o.Escape != "" && (utf8.RuneCountInString(o.Escape) > 1 || strings.ContainsAny(o.Escape, usualDelimiters+delimiter+"\r\n")) {
 		return nil, fault.Hint(errors.New("escape must be one character that is no delimiter"), `the usual one is escape: '\'`)
 	}

@@ -80,8 +80,7 @@ func (w *writer) appendRows(dst []byte, v record.Value) (_ []byte, err error) {
 func (w *writer) appendRow(dst []byte, row record.Value) (_ []byte, err error) {
 	fields := row.Fields()
 	if len(fields) == 0 {
-		return nil, fault.Hint(fault.New(fault.BadOutput, "a CSV row must be an object with fields, and this is %s without any", row.Kind()),
-			"write the rule as {id: ..., name: ...}, or as a list of such objects")
+		return nil, notARow(row)
 	}
 	if w.columns == nil {
 		size := 0
@@ -119,10 +118,19 @@ func (w *writer) appendRow(dst []byte, row record.Value) (_ []byte, err error) {
 	if used < len(fields) {
 		return nil, w.strayField(fields)
 	}
+	return w.endRow(dst, start), nil
+}
+
+func (w *writer) endRow(dst []byte, start int) []byte {
 	if len(dst) == start {
 		dst = append(dst, `""`...) // or readers would pass over it as a blank line
 	}
-	return append(dst, w.lineEnd...), nil
+	return append(dst, w.lineEnd...)
+}
+
+func notARow(v record.Value) error {
+	return fault.Hint(fault.New(fault.BadOutput, "a CSV row must be an object with fields, and this is %s without any", v.Kind()),
+		"write the rule as {id: ..., name: ...}, or as a list of such objects")
 }
 
 func (w *writer) strayField(fields []record.Field) error {
@@ -158,12 +166,17 @@ func (w *writer) protect(dst []byte, start int, column string) []byte {
 		return dst
 	}
 	text = strings.Clone(text)
-	dst = append(dst[:start], '"')
 	if defuse {
-		dst = append(dst, '\'')
+		text = "'" + text
 		w.defused.note(column)
 	}
-	return append(append(dst, strings.ReplaceAll(text, `"`, `""`)...), '"')
+	return appendQuoted(dst[:start], text)
+}
+
+func appendQuoted(dst []byte, text string) []byte {
+	dst = append(dst, '"')
+	dst = append(dst, strings.ReplaceAll(text, `"`, `""`)...)
+	return append(dst, '"')
 }
 
 // defusal remembers the first cell that was defused, for one warning.

@@ -48,7 +48,7 @@ func TestOptionsAreChecked(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		formats.Read(file.Root().Fields(formats.Keys("input")...), "input")
+		formats.Read(file.Root().Fields(formats.Keys("input")...), "input", "")
 		if err := file.Err(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", want, err)
 		}
@@ -65,7 +65,7 @@ func TestMessages(t *testing.T) {
 		{csvFormat, "a;b\n1;2", `{"a":"1","b":"2"}`},
 		{csvFormat, "a\n1\n2\n", `[{"a":"1"},{"a":"2"}]`},
 		{csvFormat, "1,2", ``},
-		{format.Options{Format: csv.Format, Columns: []string{"a", "b"}}, "1,2", `{"a":"1","b":"2"}`},
+		{cardKeys{Format: csv.Format, Columns: []string{"a", "b"}}, "1,2", `{"a":"1","b":"2"}`},
 	} {
 		codec := newCodec(t, test.options)
 		v, err := codec.Decode(context.Background(), new(record.Arena), []byte(test.file))
@@ -173,11 +173,11 @@ func TestCSVAgreesWithTheStandardLibrary(t *testing.T) {
 		if err := theirWriter.WriteAll(table); err != nil {
 			t.Fatal(err)
 		}
-		rows, err := newCodec(t, format.Options{Format: csv.Format, Quoted: true}).Decode(context.Background(), nil, file.Bytes())
+		rows, err := newCodec(t, cardKeys{Format: csv.Format, Quoted: true}).Decode(context.Background(), nil, file.Bytes())
 		if err != nil {
 			t.Fatal(err)
 		}
-		ours, err := newCodec(t, format.Options{Format: csv.Format, Formulas: true}).Encode(context.Background(), nil, rows)
+		ours, err := newCodec(t, cardKeys{Format: csv.Format, Formulas: true}).Encode(context.Background(), nil, rows)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -29,8 +29,8 @@ var samples = map[string][2]string{
 func TestConformance(t *testing.T) {
 	for _, f := range formats.All {
 		t.Run(f.Name, func(t *testing.T) {
-			options, sample := format.Options{Format: f}, samples[f.Name]
-			codec, first, second := newCodec(t, options), parse(t, sample[0]), parse(t, sample[1])
+			options, sample := cardKeys{Format: f}, samples[f.Name]
+			codec, first := newCodec(t, options), parse(t, sample[0])
 			expect := func(what, got, want string, err error) {
 				t.Helper()
 				if err != nil || got != want {
@@ -57,15 +57,13 @@ func TestConformance(t *testing.T) {
 
 			got, err := readAll(t, options, strings.NewReader(""))
 			expect("an empty file", got, "", err)
-			file, err := writeAll(t, codec.NewWriter(), "["+sample[0]+"]")
+			file, err := writeAll(t, codec, "", "["+sample[0]+"]")
 			expect("writing a file", "", "", err)
 			records := sample[0]
 			if !f.Document {
-				writer := codec.NewWriter()
-				expect("continuing a file", "", "", writer.Continue(strings.NewReader(file)))
-				more, err := writer.Append(nil, second)
+				more, err := writeAll(t, codec, file, "["+sample[1]+"]")
 				expect("appending", "", "", err)
-				file, records = file+string(more), records+" "+sample[1]
+				file, records = file+more, records+" "+sample[1]
 			}
 			got, err = readAll(t, options, iotest.OneByteReader(strings.NewReader(file)))
 			expect("a file", regexp.MustCompile(`(^| )\d+:`).ReplaceAllString(got, "$1"), records, err)

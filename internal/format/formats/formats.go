@@ -5,8 +5,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
+	"strings"
 
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
@@ -38,25 +38,38 @@ func keysOf(f *format.Format, side string) []format.Key {
 	return slices.DeleteFunc(slices.Clone(f.Keys), func(key format.Key) bool { return cmp.Or(key.Side, side) != side })
 }
 
-// Read returns a card's format and codec. It records mistakes in the card's file,
-// such as a key that the format has no use for.
-func Read(card yamlfile.Fields, side string) (*format.Format, format.Codec) {
+// RuleKeys returns the keys of an input's format that only a map with rules has a use for.
+func RuleKeys() (names []string) {
+	for _, f := range All {
+		for _, key := range keysOf(f, "input") {
+			if key.ForRules {
+				names = append(names, key.Name)
+			}
+		}
+	}
+	return names
+}
+
+// Read returns a card's format and codec. Its paths start from dir. It records
+// mistakes in the card's file, such as a key that the format has no use for.
+func Read(card yamlfile.Fields, side, dir string) (*format.Format, format.Codec) {
 	var names []string
 	for _, f := range All {
 		names = append(names, f.Name)
 	}
 	chosen := All[max(slices.Index(names, card.Get("format").Choice(names...)), 0)]
-	options := format.Options{Format: chosen}
-	for _, key := range keysOf(chosen, side) {
-		key.Read(&options, card.Get(key.Name))
-	}
-	codec, err := chosen.New(options)
+	codec, err := chosen.New(format.Card{Fields: card, Output: side == "output", Dir: dir})
+	card.Check(cmp.Or(foreignKey(card, side, chosen), err))
+	return chosen, codec
+}
+
+// foreignKey refuses a key that only other formats than the chosen one have.
+func foreignKey(card yamlfile.Fields, side string, chosen *format.Format) (err error) {
 	for _, f := range All {
 		for _, key := range keysOf(f, side) {
-			var given format.Options
-			key.Read(&given, card.Get(key.Name))
+			own := slices.ContainsFunc(keysOf(chosen, side), func(own format.Key) bool { return own.Name == key.Name })
 			switch {
-			case reflect.ValueOf(given).IsZero(), slices.ContainsFunc(chosen.Keys, func(own format.Key) bool { return own.Name == key.Name }):
+			case own || isIdle(card.Get(key.Name), key):
 			case key.Name == text.EncodingKey.Name:
 				err = fault.Hint(errors.New("bytes have no encoding"), "set format to text, json, xml or csv")
 			default:
@@ -64,12 +77,22 @@ func Read(card yamlfile.Fields, side string) (*format.Format, format.Codec) {
 			}
 		}
 	}
-	card.Check(err)
-	return chosen, codec
+	return err
+}
+
+// isIdle reports whether a key's value would change nothing.
+func isIdle(value yamlfile.Value, key format.Key) bool {
+	switch {
+	case value.IsList() || value.IsMapping():
+		return len(value.List()) == 0
+	case key.Default == "false":
+		return !value.Bool(false)
+	}
+	return value.Text() == "" || strings.EqualFold(value.Text(), key.Default)
 }
 
 // Converted returns the format and the codec of what a schema has converted.
-func Converted() (*format.Format, format.Codec) {
-	codec, _ := json.Format.New(format.Options{Format: json.Format}) // only an encoding can be wrong
-	return json.Format, codec
-}
+func Converted() (*format.Format, format.Codec) { return json.Format, json.Codec }
+
+// Verbatim returns the codec that reads a whole file as it is.
+func Verbatim() format.Codec { return plain.Raw }

@@ -8,7 +8,6 @@ import (
 	"testing/iotest"
 
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/csv"
 	"kafka-adapter/internal/format/json"
 	"kafka-adapter/internal/format/plain"
@@ -20,7 +19,7 @@ const strayQuotes = "id\tname\tnote\n2\t\"nut\ty\n3\tclip\tz\n4\tpipe 12\"\tv\n"
 
 // trickyFiles are those that are easily misread. A result is the records, or a part of the error.
 var trickyFiles = []struct {
-	options             format.Options
+	options             cardKeys
 	file, want, warning string
 }{
 	{textFormat, "Möbel K\xc3\n", "line 1: the encoding is not UTF-8", ""},
@@ -34,53 +33,53 @@ var trickyFiles = []struct {
 	{csvFormat, "a\nK\xe4se", "with encoding: on the card", ""},
 	{csvFormat, "a\x00,\x00b\x00\n\x00", "set encoding: on the card", ""},
 	{jsonFormat, "{\x00}\x00", "with encoding: on the card", ""},
-	{format.Options{Format: plain.Text, RecordLength: 2}, "abK\xe4", "line 2: the encoding is not UTF-8", ""},
-	{format.Options{Format: plain.Text, Encoding: "utf-16"}, "\x00a", "utf-16le or utf-16be", ""},
-	{format.Options{Format: plain.Text, Encoding: "utf-16be"}, "\x00a", `1:"a"`, ""},
-	{format.Options{Format: csv.Format, Encoding: "windows-1250"}, "city\n\xa3\xf3d\x9f", `2:{"city":"Łódź"}`, ""},
+	{cardKeys{Format: plain.Text, RecordLength: 2}, "abK\xe4", "line 2: the encoding is not UTF-8", ""},
+	{cardKeys{Format: plain.Text, Encoding: "utf-16"}, "\x00a", "utf-16le or utf-16be", ""},
+	{cardKeys{Format: plain.Text, Encoding: "utf-16be"}, "\x00a", `1:"a"`, ""},
+	{cardKeys{Format: csv.Format, Encoding: "windows-1250"}, "city\n\xa3\xf3d\x9f", `2:{"city":"Łódź"}`, ""},
 	{xmlFormat, "<?xml version='1.0' encoding='windows-1250'?><a>\xa3\xf3d\x9f</a>", `1:{"a":"Łódź"}`, ""},
 	{xmlFormat, "\x00<\x00?\x00x\x00m\x00l\x00 \x00?\x00>\x00<\x00\xe9\x00/\x00>", `1:{"é":""}`, ""},
 	{xmlFormat, "<?xml version='1.0' encoding='ISO-8859-1'?><a>é</a>", "declares ISO-8859-1, but its text is also valid UTF-8", ""},
-	{format.Options{Format: xml.Format, Encoding: "utf-8"}, "<?xml version='1.0' encoding='ISO-8859-1'?><a>é</a>", `1:{"a":"é"}`, ""},
-	{format.Options{Format: plain.Text, Encoding: "windows-1252"}, "K\xe4se", `1:"Käse"`, ""},
+	{cardKeys{Format: xml.Format, Encoding: "utf-8"}, "<?xml version='1.0' encoding='ISO-8859-1'?><a>é</a>", `1:{"a":"é"}`, ""},
+	{cardKeys{Format: plain.Text, Encoding: "windows-1252"}, "K\xe4se", `1:"Käse"`, ""},
 
-	{format.Options{Format: plain.Text, Encoding: "ibm1047"}, "\xc1\xc2\x15\xc3\xc4\x15", `1:"AB" 2:"CD"`, ""},
-	{format.Options{Format: json.Format, Encoding: "ebcdic-cp-us"}, "\xf1\x15\xf2\x15", `1:1 2:2`, ""},
-	{format.Options{Format: csv.Format, Encoding: "cp500"}, "\xc1\x15\xf2\x15", `2:{"A":"2"}`, ""},
-	{format.Options{Format: plain.Text, Encoding: "IBM-273"}, "\xc1\x4a\xa1\x9f\x25", `1:"AÄß¤"`, ""},
-	{format.Options{Format: plain.Text, Encoding: "IBM01142"}, "\x5a\x5b", `1:"€Å"`, ""},
+	{cardKeys{Format: plain.Text, Encoding: "ibm1047"}, "\xc1\xc2\x15\xc3\xc4\x15", `1:"AB" 2:"CD"`, ""},
+	{cardKeys{Format: json.Format, Encoding: "ebcdic-cp-us"}, "\xf1\x15\xf2\x15", `1:1 2:2`, ""},
+	{cardKeys{Format: csv.Format, Encoding: "cp500"}, "\xc1\x15\xf2\x15", `2:{"A":"2"}`, ""},
+	{cardKeys{Format: plain.Text, Encoding: "IBM-273"}, "\xc1\x4a\xa1\x9f\x25", `1:"AÄß¤"`, ""},
+	{cardKeys{Format: plain.Text, Encoding: "IBM01142"}, "\x5a\x5b", `1:"€Å"`, ""},
 
-	{format.Options{Format: plain.Text, Encoding: "ibm037", RecordLength: 3}, "\xc1\x00\x25\xc2\x00\x15", "1:\"A\\u0000\\n\" 2:\"B\\u0000\u0085\"", ""},
-	{format.Options{Format: plain.Text, RecordLength: 2}, "\ufeffabé", `1:"ab" 2:"é"`, ""},
-	{format.Options{RecordLength: 2}, "a\nbc", `1:"a\n" 2:"bc"`, ""},
-	{format.Options{RecordLength: 2}, "abc", "record 2 has only 1 of its 2 bytes", ""},
+	{cardKeys{Format: plain.Text, Encoding: "ibm037", RecordLength: 3}, "\xc1\x00\x25\xc2\x00\x15", "1:\"A\\u0000\\n\" 2:\"B\\u0000\u0085\"", ""},
+	{cardKeys{Format: plain.Text, RecordLength: 2}, "\ufeffabé", `1:"ab" 2:"é"`, ""},
+	{cardKeys{RecordLength: 2}, "a\nbc", `1:"a\n" 2:"bc"`, ""},
+	{cardKeys{RecordLength: 2}, "abc", "record 2 has only 1 of its 2 bytes", ""},
 	{textFormat, "a\x00\nb\x00", "set format: bytes on the card, with record_length:", ""},
 
 	{csvFormat, strayQuotes, "line 2: a quoted cell holds lines that look like whole rows", ""},
-	{format.Options{Format: csv.Format, Quoted: true}, strayQuotes, `2:{"id":"2","name":"nut\ty\n3\tclip\tz\n4\tpipe 12","note":"v"}`, ""},
+	{cardKeys{Format: csv.Format, Quoted: true}, strayQuotes, `2:{"id":"2","name":"nut\ty\n3\tclip\tz\n4\tpipe 12","note":"v"}`, ""},
 	{csvFormat, "id,note\n1,\"two\nlines\"\n", `2:{"id":"1","note":"two\nlines"}`, ""},
 	{csvFormat, "id,qty\n1,2\nTotal,2\n", `2:{"id":"1","qty":"2"} 3:{"id":"Total","qty":"2"}`, "line 3 starts with"},
-	{format.Options{Format: csv.Format, Unquoted: true}, strayQuotes,
+	{cardKeys{Format: csv.Format, Unquoted: true}, strayQuotes,
 		`2:{"id":"2","name":"\"nut","note":"y"} 3:{"id":"3","name":"clip","note":"z"} 4:{"id":"4","name":"pipe 12\"","note":"v"}`, ""},
 	{csvFormat, "a\tb\n1\t\"Best\" crate\n", "quote: none", ""},
-	{format.Options{Format: csv.Format, Unquoted: true}, "a\tb\n\"\"\t\"Best\" crate\n", `2:{"a":"\"\"","b":"\"Best\" crate"}`, ""},
+	{cardKeys{Format: csv.Format, Unquoted: true}, "a\tb\n\"\"\t\"Best\" crate\n", `2:{"a":"\"\"","b":"\"Best\" crate"}`, ""},
 	{csvFormat, "id,name\n1,Ann\nname,id\nBob,2\n", "line 3: this is a second header", ""},
 	{csvFormat, "id,name\n1,Ann\nID,Name\n2,Bob\n", "line 3: this is a second header", ""},
 	{csvFormat, "id,name\n\"id\",\"name\"\nname,Bob\n", `3:{"id":"name","name":"Bob"}`, ""},
 	{csvFormat, "# stock, March\nsku,qty\n", "line 1: it starts with #", ""},
 	{csvFormat, "sku,qty\n# sold out, March\n", "line 2: it starts with #", ""},
-	{format.Options{Format: csv.Format, NoComments: true}, "# of crates,sku\n# 4,A1\n", `2:{"# of crates":"# 4","sku":"A1"}`, ""},
+	{cardKeys{Format: csv.Format, NoComments: true}, "# of crates,sku\n# 4,A1\n", `2:{"# of crates":"# 4","sku":"A1"}`, ""},
 	{csvFormat, "#,qty\n#1,4\n", `2:{"#":"#1","qty":"4"}`, ""},
-	{format.Options{Format: csv.Format, Comment: "#"}, "# \"stock, March\nsku,qty\n#,\"\nA1,\"4\n#5\"\n", `4:{"sku":"A1","qty":"4\n#5"}`, ""},
+	{cardKeys{Format: csv.Format, Comment: "#"}, "# \"stock, March\nsku,qty\n#,\"\nA1,\"4\n#5\"\n", `4:{"sku":"A1","qty":"4\n#5"}`, ""},
 	{csvFormat, "a~|~b\n1~|~2\n", `could be "|" or "~|~"`, ""},
-	{format.Options{Format: csv.Format, Delimiter: "~|~"}, "a~|~b\n1|\"~|~\"2~|~\n\"\n", `2:{"a":"1|\"","b":"2~|~\n"}`, ""},
+	{cardKeys{Format: csv.Format, Delimiter: "~|~"}, "a~|~b\n1|\"~|~\"2~|~\n\"\n", `2:{"a":"1|\"","b":"2~|~\n"}`, ""},
 	{csvFormat, "id,note\n\"102\",\"call \\\"Pat\\\" today\"\n", `escape: '\'`, ""},
-	{format.Options{Format: csv.Format, Escape: `\`}, `a,b` + "\n" + `"say \"hi\\","C:\temp"` + "\n" + `x\,y,z\` + "\nz\n",
+	{cardKeys{Format: csv.Format, Escape: `\`}, `a,b` + "\n" + `"say \"hi\\","C:\temp"` + "\n" + `x\,y,z\` + "\nz\n",
 		`2:{"a":"say \"hi\\","b":"C:\\temp"} 3:{"a":"x,y","b":"z\nz"}`, ""},
-	{format.Options{Format: csv.Format, Columns: []string{"id", "note"}}, "2,a;b;c", `1:{"id":"2","note":"a;b;c"}`, ""},
-	{format.Options{Format: csv.Format, Columns: []string{"id", "note"}}, "3,x|y", `could be "," or "|"`, ""},
-	{format.Options{Format: csv.Format, Columns: []string{"id", "note"}}, "A;12,50", `could be ";" or ","`, ""},
-	{format.Options{Format: csv.Format, Columns: []string{"id", "note"}}, "12,50;A", `could be "," or ";"`, ""},
+	{cardKeys{Format: csv.Format, Columns: []string{"id", "note"}}, "2,a;b;c", `1:{"id":"2","note":"a;b;c"}`, ""},
+	{cardKeys{Format: csv.Format, Columns: []string{"id", "note"}}, "3,x|y", `could be "," or "|"`, ""},
+	{cardKeys{Format: csv.Format, Columns: []string{"id", "note"}}, "A;12,50", `could be ";" or ","`, ""},
+	{cardKeys{Format: csv.Format, Columns: []string{"id", "note"}}, "12,50;A", `could be "," or ";"`, ""},
 
 	{xmlFormat, "<r a=\"1\r\n 2\t3\" b='4&#10;5&#9;'\n/>", `1:{"r":{"@a":"1  2 3","@b":"4\n5\t"}}`, ""},
 	{xmlFormat, `<f xmlns="m" xmlns:b="m"><l>1</l><b:l>2</b:l><b:l xmlns:b="n">3</b:l></f>`,
@@ -105,17 +104,17 @@ func TestFilesThatAreEasilyMisread(t *testing.T) {
 
 func TestMessagesThatAreEasilyMisread(t *testing.T) {
 	for _, test := range []struct {
-		options       format.Options
+		options       cardKeys
 		message, want string
 	}{
 		{textFormat, "Möbel\nK\xc3", "line 2: the encoding is not UTF-8"},
 		{textFormat, "K\xe4se", "line 1: the encoding is not UTF-8"},
 		{csvFormat, "a\nK\xe4se", "line 2: the encoding is not UTF-8"},
-		{format.Options{Format: plain.Text, Encoding: "ibm037"}, "\xc1\x15", "\"A\u0085\""},
-		{format.Options{RecordLength: 2}, "ab", `"ab"`},
-		{format.Options{RecordLength: 2}, "abcd", `["ab","cd"]`},
-		{format.Options{RecordLength: 2}, "a", "record 1 has only 1 of its 2 bytes"},
-		{format.Options{Format: csv.Format, Columns: []string{"id", "note"}}, "2,a;b;c", `{"id":"2","note":"a;b;c"}`},
+		{cardKeys{Format: plain.Text, Encoding: "ibm037"}, "\xc1\x15", "\"A\u0085\""},
+		{cardKeys{RecordLength: 2}, "ab", `"ab"`},
+		{cardKeys{RecordLength: 2}, "abcd", `["ab","cd"]`},
+		{cardKeys{RecordLength: 2}, "a", "record 1 has only 1 of its 2 bytes"},
+		{cardKeys{Format: csv.Format, Columns: []string{"id", "note"}}, "2,a;b;c", `{"id":"2","note":"a;b;c"}`},
 	} {
 		v, err := newCodec(t, test.options).Decode(t.Context(), new(record.Arena), []byte(test.message))
 		got := show(t, v)
@@ -134,7 +133,7 @@ func TestCopiedXMLKeepsItsOrderAndItsText(t *testing.T) {
 		`<p id="1"> Call <b>Pat</b> <i>or</i> <b>Kim<br/>!</b> today. </p>`,
 		`<f><a:l xmlns:a="m">1</a:l><b:l xmlns:b="m">2</b:l></f>`,
 	} {
-		codec := newCodec(t, format.Options{Format: xml.Format, Lists: []string{"i"}})
+		codec := newCodec(t, cardKeys{Format: xml.Format, Lists: []string{"i"}})
 		v, err := codec.Decode(context.Background(), nil, []byte(document))
 		if err != nil {
 			t.Fatal(err)
@@ -150,7 +149,7 @@ func TestCopiedXMLKeepsItsOrderAndItsText(t *testing.T) {
 
 func TestCellsSurviveADelimiterOfSeveralCharacters(t *testing.T) {
 	const row = `{"a":"x:","b":":y::z"}`
-	codec := newCodec(t, format.Options{Format: csv.Format, Delimiter: "::"})
+	codec := newCodec(t, cardKeys{Format: csv.Format, Delimiter: "::"})
 	message, err := codec.Encode(t.Context(), nil, parse(t, row))
 	if err != nil {
 		t.Fatal(err)

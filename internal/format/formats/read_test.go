@@ -15,7 +15,6 @@ import (
 	"golang.org/x/text/encoding/unicode/utf32"
 
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/csv"
 	"kafka-adapter/internal/format/formats"
 	"kafka-adapter/internal/format/plain"
@@ -24,15 +23,15 @@ import (
 )
 
 type fileCase struct {
-	options    format.Options
+	options    cardKeys
 	file, want string
 }
 
 var goodFiles = []fileCase{
-	{format.Options{}, "a\r\nb", `1:"a\r\nb"`},
+	{cardKeys{}, "a\r\nb", `1:"a\r\nb"`},
 	{textFormat, "a\n\nb\r\nc\rd\x1a", `1:"a" 2:"" 3:"b" 4:"c" 5:"d"`},
 	{textFormat, "", ``},
-	{format.Options{Format: plain.Text, Encoding: "ibm037"}, "\xc1\xc2\x25\xf1", `1:"AB" 2:"1"`},
+	{cardKeys{Format: plain.Text, Encoding: "ibm037"}, "\xc1\xc2\x25\xf1", `1:"AB" 2:"1"`},
 
 	{jsonFormat, "{\"b\":1.50,\"a\":-0e+1}\n\n\"x\\\"]\" 7\n{\n \"c\": [null]\n}{}true", `1:{"b":1.50,"a":-0e+1} 3:"x\"]" 3:7 4:{"c":[null]} 6:{} 6:true`},
 	{jsonFormat, "[\n {\"a\":1},\n 2,[3]\n]\n", `2:{"a":1} 3:2 3:[3]`},
@@ -53,15 +52,15 @@ var goodFiles = []fileCase{
 	{csvFormat, ",a,b\n0,1,2\n", `2:{"column1":"0","a":"1","b":"2"}`},
 	{csvFormat, "a\na\n\n\"\"\n", `2:{"a":"a"} 4:{"a":""}`},
 	{csvFormat, "a,b\n", ``},
-	{format.Options{Format: csv.Format, Skip: 2}, "5\" Report\n\na;b\n1;2\n", `4:{"a":"1","b":"2"}`},
-	{format.Options{Format: csv.Format, Columns: []string{"a", "b"}}, "1;2\n3;4", `1:{"a":"1","b":"2"} 2:{"a":"3","b":"4"}`},
-	{format.Options{Format: csv.Format, Delimiter: "¦"}, "a¦b\n\"1¦\"¦2,3", `2:{"a":"1¦","b":"2,3"}`},
+	{cardKeys{Format: csv.Format, Skip: 2}, "5\" Report\n\na;b\n1;2\n", `4:{"a":"1","b":"2"}`},
+	{cardKeys{Format: csv.Format, Columns: []string{"a", "b"}}, "1;2\n3;4", `1:{"a":"1","b":"2"} 2:{"a":"3","b":"4"}`},
+	{cardKeys{Format: csv.Format, Delimiter: "¦"}, "a¦b\n\"1¦\"¦2,3", `2:{"a":"1¦","b":"2,3"}`},
 
 	{xmlFormat, `<!DOCTYPE o><!-- c --><o:a xmlns:o="u" id="7"> <i k="1">x</i> <n> &lt;&#233;<![CDATA[&]]></n><i/> tail </o:a>`,
 		`1:{"o:a":{"@xmlns:o":"u","@id":"7","i":[{"@k":"1","#text":"x"},""],"n":" <é&","#text":"tail"}}`},
 	{xmlFormat, "\n<?xml version='1.1' encoding='ISO-8859-15'?><a>\xa4</a>", `1:{"a":"€"}`},
 	{xmlFormat, `<?xml version="1.0" encoding="utf-16"?><a>é</a>`, `1:{"a":"é"}`},
-	{format.Options{Format: xml.Format, Lists: []string{"i"}}, `<a><x:i>1</x:i><j>2</j></a>`, `1:{"a":{"x:i":["1"],"j":"2"}}`},
+	{cardKeys{Format: xml.Format, Lists: []string{"i"}}, `<a><x:i>1</x:i><j>2</j></a>`, `1:{"a":{"x:i":["1"],"j":"2"}}`},
 }
 
 func TestFiles(t *testing.T) {
@@ -78,7 +77,7 @@ var badFiles = []fileCase{
 	{textFormat, "é\n\xe9\n", "line 2: the encoding is not UTF-8"},
 	{textFormat, "a\n\x81\n", "line 2: the encoding is not UTF-8"},
 	{textFormat, "\xff\xfea\x00\n\x00\x00\xd8", "line 2: the encoding is not UTF-16"},
-	{format.Options{Format: plain.Text, Encoding: "utf-8"}, "\xe9", "line 1: the encoding is not UTF-8"},
+	{cardKeys{Format: plain.Text, Encoding: "utf-8"}, "\xe9", "line 1: the encoding is not UTF-8"},
 
 	{jsonFormat, "{}\n{\"a\":1.2.3}", "line 2: invalid JSON at column 9"},
 	{jsonFormat, "{\"a\":NaN}", `expected a value, found "NaN}"`},
@@ -178,7 +177,7 @@ func TestARecordFromAPipeDoesNotWaitForTheNext(t *testing.T) {
 }
 
 var streams = []struct {
-	options       format.Options
+	options       cardKeys
 	start, record string
 }{
 	{textFormat, "", "an ordinary line of text\n"},
@@ -234,7 +233,7 @@ func FuzzReader(f *testing.F) {
 		f.Add(uint8(max(slices.Index(formats.All, test.options.Format), 0)), test.file)
 	}
 	f.Fuzz(func(t *testing.T, row uint8, file string) {
-		options := format.Options{Format: formats.All[int(row)%len(formats.All)]}
+		options := cardKeys{Format: formats.All[int(row)%len(formats.All)]}
 		if options.Format.Document {
 			t.Skip("read whole")
 		}

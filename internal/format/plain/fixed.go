@@ -7,7 +7,6 @@ import (
 	"io"
 
 	"kafka-adapter/internal/config/textfile"
-	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/record"
@@ -15,9 +14,14 @@ import (
 	"kafka-adapter/internal/format/window"
 )
 
-var recordLengthKey = format.Key{Name: "record_length", Side: "input", Read: func(o *format.Options, v yamlfile.Value) {
-	o.RecordLength = v.Int(0, 1, record.MaxSize)
-}}
+var recordLengthKey = format.Key{Name: "record_length", Side: "input"}
+
+func recordLength(c format.Card) int {
+	if c.Output {
+		return 0
+	}
+	return c.Get(recordLengthKey.Name).Int(0, 1, record.MaxSize)
+}
 
 // fixed reads records of one length in bytes with nothing between them, as mainframes write them.
 type fixed struct {
@@ -27,11 +31,8 @@ type fixed struct {
 	encoding text.Encoding
 }
 
-// HasRecordLength reports whether a codec cuts its input into records of one length.
-func HasRecordLength(c format.Codec) bool {
-	_, is := c.(fixed)
-	return is
-}
+// RecordLength implements format.Cutter.
+func (f fixed) RecordLength() int { return f.length }
 
 // Decode gives a record, or a list if there are several.
 func (f fixed) Decode(ctx context.Context, a *record.Arena, data []byte) (record.Value, error) {

@@ -14,48 +14,60 @@ import (
 
 var (
 	// Bytes passes data as it is.
-	Bytes = &format.Format{Name: "bytes", Opaque: true, Document: true, Keys: []format.Key{recordLengthKey}, New: func(o format.Options) (format.Codec, error) {
-		if o.RecordLength > 0 {
-			return fixed{Codec: raw{}, length: o.RecordLength, binary: true}, nil
-		}
-		return raw{}, nil
-	}}
+	Bytes = &format.Format{Name: "bytes", Opaque: true, Document: true, Keys: []format.Key{recordLengthKey}, New: newBytes}
 	// Text has a record on each line of a file.
-	Text = &format.Format{Name: "text", Keys: []format.Key{text.EncodingKey, recordLengthKey, text.LineEndKey}, New: func(o format.Options) (format.Codec, error) {
-		encoding, err := text.Named(o.Encoding)
-		codec := lines{Writer: text.Writer{Encoding: encoding, AppendValue: appendText, AnyBytes: true, CRLF: o.CRLF}, whole: encoding.KeepingNEL()}
-		if o.RecordLength > 0 {
-			return fixed{Codec: codec, length: o.RecordLength, encoding: codec.whole}, err
-		}
-		return codec, err
-	}}
+	Text = &format.Format{Name: "text", Keys: []format.Key{text.EncodingKey, recordLengthKey, text.LineEndKey}, New: newText}
+
+	// Raw is the codec of a card of Bytes that gives no key.
+	Raw format.Codec = raw{}
 )
+
+func newBytes(c format.Card) (format.Codec, error) {
+	if length := recordLength(c); length > 0 {
+		return fixed{Codec: raw{}, length: length, binary: true}, nil
+	}
+	return raw{}, nil
+}
+
+func newText(c format.Card) (format.Codec, error) {
+	codec, err := newLines(c.Get("encoding").Text())
+	codec.CRLF = text.WantsCRLF(c)
+	if length := recordLength(c); length > 0 {
+		return fixed{Codec: codec, length: length, encoding: codec.whole}, err
+	}
+	return codec, err
+}
+
+// TextIn returns the codec of a card of Text that gives only an encoding.
+func TextIn(encoding string) (format.Codec, error) { return newLines(encoding) }
+
+func newLines(name string) (lines, error) {
+	encoding, err := text.Named(name)
+	return lines{Writer: text.Writer{Encoding: encoding, AppendValue: appendText, AnyBytes: true}, whole: encoding.KeepingNEL()}, err
+}
 
 func appendText(dst []byte, v record.Value) ([]byte, error) {
 	out, err := record.AppendText(dst, v)
 	return out, fault.Hint(err, "set format to json, xml or csv on the card, or use toJSON")
 }
 
-// raw is its own writer.
 type raw struct{}
 
 func (raw) Decode(_ context.Context, a *record.Arena, data []byte) (record.Value, error) {
 	return record.NewBinary(a.Borrow(data)), nil
 }
 
-func (raw) Append(dst []byte, v record.Value) ([]byte, error) {
+func (raw) AppendBody(dst []byte, v record.Value) ([]byte, error) {
 	return text.Writer{AppendValue: appendText}.Encode(context.Background(), dst, v)
 }
 
 func (r raw) Encode(_ context.Context, dst []byte, v record.Value) ([]byte, error) {
-	return r.Append(dst, v)
+	return r.AppendBody(dst, v)
 }
 func (r raw) NewReader(file io.Reader, _ func(string)) format.Reader {
 	return &text.Whole{Codec: r, File: file}
 }
-func (r raw) NewWriter() format.Writer { return r }
-func (raw) Continue(io.Reader) error   { return nil }
-func (raw) Preamble() []byte           { return nil }
+func (raw) NewEnvelope(format.File) format.Envelope { return format.Frame{} }
 
 type lines struct {
 	text.Writer
@@ -70,7 +82,6 @@ func (l lines) Decode(_ context.Context, a *record.Arena, data []byte) (record.V
 func (l lines) NewReader(file io.Reader, _ func(string)) format.Reader {
 	return lineReader{l.NewInput(file)}
 }
-func (l lines) NewWriter() format.Writer { return l.Writer }
 
 type lineReader struct{ in *text.Input }
 

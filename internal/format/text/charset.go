@@ -13,7 +13,6 @@ import (
 	"golang.org/x/text/encoding/ianaindex"
 
 	"kafka-adapter/internal/config/textfile"
-	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/record"
@@ -23,7 +22,7 @@ import (
 const NameEncoding = "name the right one with encoding: on the card, such as windows-1252, windows-1250 or shift_jis"
 
 // EncodingKey names a card's encoding.
-var EncodingKey = format.Key{Name: "encoding", Read: func(o *format.Options, v yamlfile.Value) { o.Encoding = v.Text() }}
+var EncodingKey = format.Key{Name: "encoding"}
 
 // Encoding is the character encoding of a card. Without a Charset it is UTF-8.
 // On reading, a byte order mark comes before either.

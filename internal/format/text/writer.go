@@ -8,7 +8,6 @@ import (
 	"io"
 	"unicode/utf8"
 
-	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/jsonscan"
@@ -18,7 +17,7 @@ import (
 // sampleSize is how much of a file is searched for bytes of another encoding.
 const sampleSize = 1 << 20
 
-// Writer is the format.Writer that writes a record on each line.
+// Writer is the writing half of a format.Codec that has a record on each line.
 type Writer struct {
 	Encoding
 	AppendValue func(dst []byte, v record.Value) ([]byte, error)
@@ -28,7 +27,12 @@ type Writer struct {
 }
 
 // LineEndKey chooses how a card ends the lines that it writes.
-var LineEndKey = format.Key{Name: "line_end", Side: "output", Read: func(o *format.Options, v yamlfile.Value) { o.CRLF = v.Choice("lf", "crlf") == "crlf" }}
+var LineEndKey = format.Key{Name: "line_end", Side: "output", Default: "lf"}
+
+// WantsCRLF reads a card's LineEndKey.
+func WantsCRLF(c format.Card) bool {
+	return c.Output && c.Get(LineEndKey.Name).Choice("lf", "crlf") == "crlf"
+}
 
 // LineEnd returns what ends a line.
 func LineEnd(crlf bool) string {
@@ -47,8 +51,8 @@ func (w Writer) Encode(_ context.Context, dst []byte, v record.Value) ([]byte, e
 	return w.Finish(out, len(dst), true)
 }
 
-// Append implements format.Writer.
-func (w Writer) Append(dst []byte, v record.Value) ([]byte, error) {
+// AppendBody implements format.Codec.
+func (w Writer) AppendBody(dst []byte, v record.Value) ([]byte, error) {
 	out, err := w.AppendValue(dst, v)
 	if err != nil {
 		return nil, err
@@ -60,16 +64,37 @@ func (w Writer) Append(dst []byte, v record.Value) ([]byte, error) {
 	return w.Finish(append(out, LineEnd(w.CRLF)...), len(dst), false)
 }
 
-// Preamble implements format.Writer.
-func (w Writer) Preamble() []byte {
+// NewEnvelope implements format.Codec.
+func (w Writer) NewEnvelope(format.File) format.Envelope { return w.Frame() }
+
+// Frame returns the envelope of a file of lines.
+func (w Writer) Frame() format.Frame {
 	mark, _ := w.Finish(nil, 0, true) // no text, no failure
-	return mark
+	return format.Frame{Head: mark, Kind: "lines " + cmp.Or(w.Charset, plainUTF8).Name, Check: w.check}
 }
 
-// Continue implements format.Writer.
-func (w Writer) Continue(existing io.Reader) error {
-	_, err := w.Reopen(existing)
-	return err
+func (w Writer) check(existing *io.SectionReader) ([]byte, error) {
+	if _, err := w.Reopen(existing); err != nil {
+		return nil, err
+	}
+	return w.MissingLineEnd(existing)
+}
+
+// MissingLineEnd returns the line end that a file's last line lacks, or nil. Without it the next line would run into that one.
+func (w Writer) MissingLineEnd(existing *io.SectionReader) ([]byte, error) {
+	// Every encoding has these characters.
+	mark, _ := w.Finish(nil, 0, true)
+	feed, _ := w.Finish([]byte("\n"), 0, false)
+	size := existing.Size()
+	if size <= int64(len(mark)) {
+		return nil, nil
+	}
+	last := make([]byte, min(size, int64(len(feed))))
+	_, err := existing.ReadAt(last, size-int64(len(last)))
+	if err != nil || bytes.Equal(last, feed) {
+		return nil, err
+	}
+	return w.Finish([]byte(LineEnd(w.CRLF)), 0, false)
 }
 
 // Reopen refuses a file that is in another encoding, and returns its text.

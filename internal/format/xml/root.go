@@ -1,7 +1,9 @@
 package xml
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
@@ -17,23 +19,72 @@ func (c *codec) checkRoot() error {
 	return err
 }
 
-// NewEnclosedWriter implements format.Encloser. With a root, each record is one of its elements.
-func (c *codec) NewEnclosedWriter() (_ format.Writer, epilogue []byte) {
+// AppendBody gives a document, or with a root one of its elements.
+func (c *codec) AppendBody(dst []byte, v record.Value) ([]byte, error) {
+	w := c.Writer
+	if c.root != "" {
+		w.AppendValue = func(dst []byte, v record.Value) ([]byte, error) { return appendElement(dst, "", v) }
+	}
+	return w.AppendBody(dst, v)
+}
+
+func (c *codec) NewEnvelope(file format.File) format.Envelope {
+	frame := c.Frame()
+	frame.Kind = "xml " + frame.Kind
 	if c.root == "" {
-		return c.NewWriter(), nil
+		return &documents{Frame: frame, several: file.Stream}
+	}
+	// checkRoot has seen that the encoding has the name's characters.
+	if file.Stream {
+		declaration, _ := c.Finish([]byte(c.declaration()), 0, false)
+		return &documents{Frame: frame, several: true, declaration: declaration}
 	}
 	lineEnd := text.LineEnd(c.CRLF)
-	w := rootWriter{Writer: c.Writer}
-	w.AppendValue = func(dst []byte, v record.Value) ([]byte, error) { return appendElement(dst, "", v) }
-	// checkRoot has seen that the encoding has the name's characters.
-	w.preamble, _ = c.Finish([]byte(c.declaration()+lineEnd+"<"+c.root+">"+lineEnd), 0, true)
-	epilogue, _ = c.Finish([]byte("</"+c.root+">"+lineEnd), 0, false)
-	return w, epilogue
+	frame.Head, _ = c.Finish([]byte(c.declaration()+lineEnd+"<"+c.root+">"+lineEnd), 0, true)
+	frame.Tail, _ = c.Finish([]byte("</"+c.root+">"+lineEnd), 0, false)
+	return frame
 }
 
-type rootWriter struct {
-	text.Writer
-	preamble []byte
+// documents is the envelope of records that are whole documents. A file has room for one, and a stream for any number.
+type documents struct {
+	format.Frame
+	several     bool
+	declaration []byte // if the bodies lack it
+	filled      bool
 }
 
-func (w rootWriter) Preamble() []byte { return w.preamble }
+const severalDocumentsHint = "give the card roll: for a file each, roll: and root: for one element around them, or the input fetch: integral so that a rule builds one document; " +
+	"format: text with toXML in the rule writes a document on each line"
+
+// The map is at fault and not the message, so this is no bad data.
+var errSecondDocument = format.Misfit{Reason: fault.Refuse("a second XML document would spoil the file", severalDocumentsHint)}
+
+func (d *documents) Continue(existing *io.SectionReader) ([]byte, error) {
+	if existing.Size() > int64(len(d.Head)) {
+		return nil, errSecondDocument.Reason
+	}
+	return d.Frame.Continue(existing)
+}
+
+func (d *documents) Wrap(dst, body []byte) ([]byte, error) {
+	if d.filled {
+		return nil, errSecondDocument
+	}
+	return append(append(dst, d.declaration...), body...), nil
+}
+
+func (d *documents) Add([]byte) { d.filled = !d.several }
+
+const filledMark = "filled "
+
+func (d *documents) State() []byte {
+	if d.filled {
+		return append([]byte(filledMark), d.Frame.State()...)
+	}
+	return d.Frame.State()
+}
+
+func (d *documents) Restore(state []byte) bool {
+	state, d.filled = bytes.CutPrefix(state, []byte(filledMark))
+	return d.Frame.Restore(state)
+}

@@ -50,6 +50,8 @@ type Burst struct {
 	card.Burst
 	// Tally counts what the latest Run built for each output, and last for the PUT calls.
 	Tally []card.Traffic
+	// Count is how many bursts the latest Run was: one, unless its message held several records.
+	Count int64
 
 	runner    *Runner
 	first     *mapping.Input
@@ -94,6 +96,7 @@ func (b *Burst) begin(ctx context.Context, u *work.Unit, e *Event) {
 	b.NewFiles, b.Consumed, b.Spoiled = 0, false, nil
 	b.turnTo(u, e.Messages)
 	clear(b.Tally)
+	b.Count = 1
 	b.runner.Declare(u)
 }
 
@@ -117,7 +120,7 @@ func (b *Burst) Run(ctx context.Context, u *work.Unit, e Event) error {
 	mark := u.Mark()
 	wanted, err := b.convertInput()
 	if wanted {
-		err = b.apply()
+		err = b.apply(&e)
 	}
 	if b.Spoiled != nil {
 		err = b.Spoiled
@@ -135,9 +138,14 @@ func (b *Burst) Run(ctx context.Context, u *work.Unit, e Event) error {
 }
 
 // apply runs the map's logic.
-func (b *Burst) apply() error {
+func (b *Burst) apply(e *Event) error {
 	switch m := b.runner.Map; m.Logic {
 	case mapping.ByRules:
+		if b.holdsSeveral() && !b.first.Listed() && len(b.Messages) == 1 {
+			if reader := b.openMessage(0); reader != nil {
+				return b.evaluateEach(e, reader)
+			}
+		}
 		if err := b.evaluate(); err != nil {
 			return b.State.Blame(err)
 		}

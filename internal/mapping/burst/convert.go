@@ -49,7 +49,7 @@ func (b *Burst) TryDecoding(ctx context.Context, message []header.Message) error
 	b.Context, b.Messages = ctx, message
 	wanted, err := b.convertInput()
 	if wanted && b.first.Rules {
-		_, err = b.decode(0)
+		_, err = b.appendRecords(nil, 0)
 		err = card.About(b.first, err)
 	}
 	return err
@@ -63,13 +63,13 @@ func (b *Burst) firstInput() (record.Value, error) {
 	if !b.first.Listed() && len(b.Messages) == 1 {
 		return b.decode(0)
 	}
-	items := b.State.Arena.Values(len(b.Messages))
+	items := b.State.Arena.Values(len(b.Messages))[:0]
 	for i := range b.Messages {
-		item, err := b.decode(i)
+		var err error
+		items, err = b.appendRecords(items, i)
 		if err != nil {
-			return item, b.among(i, err)
+			return record.Value{}, b.among(i, err)
 		}
-		items[i] = item
 	}
 	return record.NewList(items), nil
 }

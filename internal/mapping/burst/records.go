@@ -13,7 +13,7 @@ import (
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
-	"kafka-adapter/internal/format/plain"
+	"kafka-adapter/internal/format/formats"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/mapping"
 	"kafka-adapter/internal/work"
@@ -34,10 +34,8 @@ type Events interface {
 // Records returns the events in some content of input 1, and counts its records in tally.
 func (r *Runner) Records(content *card.Content, tally *card.Traffic) (Events, error) {
 	in := r.Map.First()
-	records, err := r.newRecords(content, tally)
+	records := r.newRecords(content, tally)
 	switch {
-	case err != nil:
-		return nil, err
 	case in.Integral:
 		return Integral(records), nil
 	case in.Listed():
@@ -95,21 +93,18 @@ type records struct {
 	tally    *card.Traffic
 }
 
-func (r *Runner) newRecords(content *card.Content, tally *card.Traffic) (_ *records, err error) {
+func (r *Runner) newRecords(content *card.Content, tally *card.Traffic) *records {
 	in := r.Map.First()
 	f := &records{m: r.Map, in: in, content: content, tally: tally}
 	if in.Captured {
 		f.captured = in.ReadCaptured(content)
-		return f, nil
+		return f
 	}
 	codec := in.Codec
 	if !in.Rules && in.Verbatim() {
-		codec, err = plain.Bytes.New(format.Options{})
-		if err != nil {
-			return nil, err
-		}
+		codec = formats.Verbatim()
 	} else {
-		f.numbered = !in.Format.Document || plain.HasRecordLength(in.Codec)
+		f.numbered = !in.Format.Document || format.Cuts(in.Codec)
 	}
 	// Each file is read once, and a watch must not remember every file's name.
 	var warned []string
@@ -120,7 +115,7 @@ func (r *Runner) newRecords(content *card.Content, tally *card.Traffic) (_ *reco
 		}
 	})
 	f.message[0] = header.Message{Topic: content.Name, Offset: -1, Timestamp: time.Now().UnixMilli()}
-	return f, nil
+	return f
 }
 
 func (f *records) Next(ctx context.Context, arena *record.Arena) (Event, error) {

@@ -26,7 +26,7 @@ func invoicer(t testing.TB) func() []byte {
 	if err != nil {
 		t.Fatal(err)
 	}
-	codec, err := json.Format.New(format.Options{})
+	codec, err := json.Format.New(format.Card{})
 	if err != nil {
 		t.Fatal(err)
 	}

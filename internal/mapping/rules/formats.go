@@ -19,16 +19,16 @@ import (
 
 // formatFunctions read and write data that is held within a field, as a card of that format would.
 var formatFunctions = map[string]function{
-	"toXML":            {1, 1, encodeAs(xml.Format)},
+	"toXML":            {1, 1, encodeAs((*call).xmlCodec)},
 	"fromXML":          {1, 1, fromXML},
-	"toCSV":            {1, 3, encodeAs(csv.Format)},
+	"toCSV":            {1, 3, encodeAs((*call).csvCodec)},
 	"fromCSV":          {1, 3, fromCSV},
 	"fromDecimalBytes": {1, 2, fromDecimalBytes},
 }
 
-// codec takes a delimiter and columns from the second and third arguments, if there are any.
-func (c *call) codec(f *format.Format) format.Codec {
-	options := format.Options{Format: f, Delimiter: c.textOr(1, "")}
+// csvCodec takes a delimiter and columns from the second and third arguments, if there are any.
+func (c *call) csvCodec() format.Codec {
+	options := csv.Options{Delimiter: c.textOr(1, "")}
 	if c.has(2) {
 		for _, column := range c.list(2) {
 			name, err := toText(column)
@@ -36,14 +36,20 @@ func (c *call) codec(f *format.Format) format.Codec {
 			options.Columns = append(options.Columns, name)
 		}
 	}
-	codec, err := f.New(options)
+	codec, err := csv.New(options)
 	c.fail(err)
 	return codec
 }
 
-func encodeAs(f *format.Format) func(*call) value {
+func (c *call) xmlCodec() format.Codec {
+	codec, err := xml.New(xml.Options{})
+	c.fail(err)
+	return codec
+}
+
+func encodeAs(codecOf func(*call) format.Codec) func(*call) value {
 	return func(c *call) value {
-		codec := c.codec(f)
+		codec := codecOf(c)
 		if c.err != nil {
 			return value{}
 		}
@@ -59,12 +65,12 @@ func (c *call) chargeParsed(text string, fields int) bool {
 }
 
 func fromXML(c *call) value {
-	text, options := c.text(0), format.Options{Format: xml.Format}
+	text, options := c.text(0), xml.Options{}
 	// Text has been decoded already, so its declaration no longer says what its bytes are.
 	if !c.args[0].Binary() && utf8.ValidString(text) {
 		options.Encoding = "utf-8"
 	}
-	codec, err := xml.Format.New(options)
+	codec, err := xml.New(options)
 	if !c.succeeds(err) || !c.chargeParsed(text, strings.Count(text, "<")+strings.Count(text, "=")) {
 		return value{}
 	}
@@ -73,7 +79,7 @@ func fromXML(c *call) value {
 
 // fromCSV always gives a list, so that a rule need not ask how many rows there are.
 func fromCSV(c *call) value {
-	text, codec := c.text(0), c.codec(csv.Format)
+	text, codec := c.text(0), c.csvCodec()
 	if !c.chargeParsed(text, 0) {
 		return value{}
 	}

@@ -19,7 +19,7 @@ func TestMain(m *testing.M) { testkit.Main(m) }
 
 func decode(t testkit.T, in *format.Format, text string) record.Value {
 	t.Helper()
-	codec, err := in.New(format.Options{})
+	codec, err := in.New(format.Card{})
 	if err != nil {
 		t.Fatalf("%v", err)
 	}

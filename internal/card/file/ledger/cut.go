@@ -56,7 +56,7 @@ func (o *Output) keepChanged(f *file, size int64) {
 	if len(f.Spans) > 0 {
 		o.warn("it was changed since a commit was cut short, so that commit's rows stay as they are, and may be written again")
 	}
-	f.Size, f.Spans = size, nil
+	f.Size, f.Spans, f.Envelope = size, nil, nil
 }
 
 // withoutVoid returns what f is once its void rows are cut out.

@@ -29,6 +29,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"kafka-adapter/internal/card/wrap"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/safefile"
 	"kafka-adapter/internal/work"
@@ -46,11 +47,9 @@ const (
 type Options struct {
 	// Roll, unless it is zero, makes the path stand for a series of files.
 	Roll Limits
-	// Preamble, if set, returns what goes first into each file, once there is a record for it.
-	Preamble func() []byte
-	// Epilogue ends each rolled file.
-	Epilogue []byte
-	Warn     func(text string)
+	// Envelopes, if set, says that records are bodies, and makes each file of them.
+	Envelopes wrap.Maker
+	Warn      func(text string)
 }
 
 // Output is a work.Resumer for an appended file, or for a series of rolled files.
@@ -80,16 +79,11 @@ type Output struct {
 // New returns the output for a path, and touches no file. Close it.
 func New(path string, options Options) *Output {
 	o := &Output{name: path, path: path, options: options, id: rand.Text()[:12], began: time.Now(), turn: make(chan struct{}, 1), stored: work.Offsets{}}
-	if absolute, err := filepath.Abs(path); err == nil {
-		o.path = absolute
-	}
-	if target, err := filepath.EvalSymlinks(o.path); err == nil && !o.rolls() {
-		o.path = target
-	} else if folder, err := filepath.EvalSymlinks(filepath.Dir(o.path)); err == nil {
-		o.path = filepath.Join(folder, filepath.Base(o.path))
-	}
-	if o.options.Preamble == nil {
-		o.options.Preamble = func() []byte { return nil }
+	if o.rolls() {
+		// The path is only a pattern for names, so a link of that name is not followed.
+		o.path = filepath.Join(safefile.Resolve(filepath.Dir(path)), filepath.Base(path))
+	} else {
+		o.path = safefile.Resolve(path)
 	}
 	o.lock = safefile.NewLock(o.beside("lock"), 0o666)
 	return o
@@ -98,8 +92,13 @@ func New(path string, options Options) *Output {
 // Name returns the path as the user gave it.
 func (o *Output) Name() string { return o.name }
 
-// Key implements work.Output.
-func (o *Output) Key() string { return o.path }
+// Key implements work.Output. A series has another lock than an appended file of the same path, and so another key.
+func (o *Output) Key() string {
+	if o.rolls() {
+		return o.lock.Path()
+	}
+	return o.path
+}
 
 // Output implements work.Route.
 func (o *Output) Output() work.Output { return o }

@@ -13,6 +13,7 @@ import (
 
 	"kafka-adapter/internal/card/cardtest"
 	"kafka-adapter/internal/card/file/ledger"
+	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/test/testkit"
 	"kafka-adapter/internal/work"
 )
@@ -123,7 +124,7 @@ type process struct {
 
 func (s *site) open() *process {
 	p := &process{site: s, out: ledger.New(s.path(), ledger.Options{
-		Roll: s.limits, Preamble: func() []byte { return []byte(heading) }, Warn: func(text string) { fmt.Fprintln(&s.warnings, text) },
+		Roll: s.limits, Envelopes: func() format.Envelope { return format.Frame{Head: []byte(heading)} }, Warn: func(text string) { fmt.Fprintln(&s.warnings, text) },
 	})}
 	s.Cleanup(func() { _ = p.out.Close() })
 	return p

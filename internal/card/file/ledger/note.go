@@ -59,6 +59,9 @@ type move struct {
 func (m move) partition() work.Partition { return work.Partition{Topic: m.Topic, Index: m.Index} }
 
 type file struct {
+	// Envelope is the state of its envelope. Without it, an appended file is read to find that.
+	Envelope []byte `json:"envelope,omitempty"`
+
 	Size    int64  `json:"size"`
 	Records int64  `json:"records,omitempty"`
 	Spans   []span `json:"spans,omitempty"`

@@ -12,7 +12,9 @@ import (
 	"strings"
 	"time"
 
+	"kafka-adapter/internal/card/wrap"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/safefile"
 )
 
@@ -61,9 +63,9 @@ func SampleNames(path string) []string {
 }
 
 // addFile notes a new rolled file. Its name sorts after all before it, even if the clock was set back.
-func (o *Output) addFile(preamble []byte) *file {
+func (o *Output) addFile(preamble, epilogue []byte) *file {
 	n, now := o.note, time.Now().UTC()
-	f := &file{Stamp: now.Truncate(time.Second), Preamble: preamble, Epilogue: o.options.Epilogue}
+	f := &file{Stamp: now.Truncate(time.Second), Preamble: preamble, Epilogue: epilogue}
 	if every := o.options.Roll.Every; every > 0 {
 		f.Stamp = now.Truncate(every)
 		f.Until = f.Stamp.Add(every)
@@ -183,18 +185,36 @@ func (o *Output) publish(f *file) error {
 	if exists(public) {
 		return fault.Mark(fault.NeedsPerson, fault.Hint(fmt.Errorf("%s exists already", public), "move it away"))
 	}
-	if len(f.Epilogue) > 0 {
+	if epilogue := o.epilogueOf(f); len(epilogue) > 0 {
 		part, err := safefile.Append(hidden)
 		if err != nil {
 			return err
 		}
-		_, err = part.Write(f.Epilogue)
+		_, err = part.Write(epilogue)
 		if err = cmp.Or(err, part.Sync(), part.Publish()); err != nil {
 			return err // the next to take the lock cuts it back
 		}
 	}
 	return safefile.Reveal(hidden, public)
 }
+
+// reopen returns a rolled file's envelope, or nil if the file is that of a map which writes another kind.
+func (o *Output) reopen(f *file) *wrap.File {
+	if len(f.Envelope) == 0 && len(f.Preamble)+len(f.Epilogue) > 0 {
+		return nil
+	}
+	return o.options.Envelopes.Restore(f.Envelope)
+}
+
+// epilogueOf asks the envelope again if it can, since rows may have been cut out after the last commit.
+func (o *Output) epilogueOf(f *file) []byte {
+	if wrapped := o.reopen(f); wrapped != nil {
+		return wrapped.End(f.tally())
+	}
+	return f.Epilogue
+}
+
+func (f *file) tally() format.Tally { return format.Tally{Records: f.Records} }
 
 // setClock has tick called when a file may be ready to publish.
 func (o *Output) setClock() {

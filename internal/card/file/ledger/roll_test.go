@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"kafka-adapter/internal/card/file/ledger"
+	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/work"
 )
 
@@ -40,7 +41,7 @@ func TestEveryClosesAFileOnTheClockAndWritesNoEmptyOne(t *testing.T) {
 
 func TestAFileStaysWithinItsSizeUnlessOneRecordIsLarger(t *testing.T) {
 	s := newSite(t, ledger.Limits{})
-	out := ledger.New(s.path(), ledger.Options{Roll: ledger.Limits{Size: 8}, Preamble: func() []byte { return []byte("<") }, Epilogue: []byte(">")})
+	out := ledger.New(s.path(), ledger.Options{Roll: ledger.Limits{Size: 8}, Envelopes: func() format.Envelope { return format.Frame{Head: []byte("<"), Tail: []byte(">")} }})
 	var u work.Unit
 	for _, record := range []string{"aaa", "bbb", "c", "dddddd", "eeeeeeeeee", "f"} {
 		s.must(u.Write(out, p0, []byte(record)))

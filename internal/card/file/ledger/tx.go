@@ -5,12 +5,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"os"
 	"slices"
 	"time"
 
+	"kafka-adapter/internal/card/wrap"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/safefile"
 	"kafka-adapter/internal/work"
 )
@@ -20,13 +23,15 @@ const bufferSize = 256 << 10
 // tx is one commit's writing to an Output. It changes the note in memory, and Publish puts that in force.
 type tx struct {
 	*Output
-	batch  *work.Batch
-	commit int64
-	file   *file
-	out    *safefile.File // that of file
-	buffer []byte
-	summed int // how much of buffer is in the last span's CRC, or in none
-	draft  *safefile.File
+	batch   *work.Batch
+	commit  int64
+	file    *file
+	out     *safefile.File // that of file
+	wrapped *wrap.File     // the envelope of file
+	record  []byte         // the latest, as wrapped
+	buffer  []byte
+	summed  int // how much of buffer is in the last span's CRC, or in none
+	draft   *safefile.File
 
 	inRecord bool // of a rolled file
 	tail     tail // of an appended file
@@ -46,12 +51,23 @@ func (o *Output) Begin(ctx context.Context, b *work.Batch) (work.Tx, error) {
 	if o.rolls() {
 		return s, nil
 	}
-	if err := s.use(o.note.Files[0]); err != nil {
+	if err := s.beginAppended(o.note.Files[0]); err != nil {
 		o.release()
-		return nil, o.failure(err)
+		return nil, err
 	}
 	s.tail.header = tailHeader{Version: noteVersion, Commits: o.note.Commits, Start: s.file.Size, At: s.file.Size}
 	return s, nil
+}
+
+func (s *tx) beginAppended(f *file) (err error) {
+	s.wrapped, err = s.options.Envelopes.Continue(s.path, f.Size, f.Envelope)
+	if err != nil {
+		return err
+	}
+	if err := s.wrapped.Survey(s.batch, s.Output, s.name); err != nil {
+		return err
+	}
+	return s.failure(s.use(f))
 }
 
 func (s *tx) use(f *file) (err error) {
@@ -79,17 +95,16 @@ func (s *tx) Write(_ context.Context, r *work.Record) error {
 	return nil
 }
 
-func (s *tx) write(origin work.Partition, data []byte) error {
-	if s.rolls() && !s.inRecord {
-		if err := s.makeRoom(len(data)); err != nil {
-			return s.failure(err)
-		}
-		s.inRecord = true
+func (s *tx) write(origin work.Partition, body []byte) error {
+	lead, err := s.wrap(body)
+	if err != nil {
+		return err
 	}
-	f := s.file
-	if f.Size == 0 {
-		s.buffer = append(s.buffer, s.options.Preamble()...)
-		f.Size, s.summed = int64(len(s.buffer)), len(s.buffer)
+	s.wrapped.Add(body)
+	f, data := s.file, s.record[lead:]
+	if lead > 0 { // it is in no span, so it stays if the record is cut out
+		s.buffer = append(s.buffer, s.record[:lead]...)
+		f.Size, s.summed = f.Size+int64(lead), len(s.buffer)
 	}
 	if last := len(f.Spans) - 1; last < 0 || f.Spans[last].Commit != s.commit || f.Spans[last].partition() != origin {
 		s.sum()
@@ -111,22 +126,64 @@ func (s *tx) endRecord() {
 	}
 }
 
-// makeRoom readies the rolled file that takes the next record.
-func (s *tx) makeRoom(size int) error {
-	if s.file != nil && !s.options.Roll.full(s.file, size) {
+// wrap readies the file that takes a body, and puts what that gets for it in s.record.
+func (s *tx) wrap(body []byte) (lead int, err error) {
+	if !s.rolls() || s.inRecord {
+		s.record, lead, err = s.wrapped.Wrap(s.record[:0], body)
+		return lead, s.refusal(err)
+	}
+	if s.file == nil {
+		if err := s.reopenRolled(); err != nil {
+			return 0, s.failure(err)
+		}
+	}
+	if s.file != nil {
+		s.record, lead, err = s.wrapped.Wrap(s.record[:0], body)
+		if err != nil && !wrap.IsMisfit(err) {
+			return 0, s.refusal(err)
+		}
+	}
+	if s.file == nil || err != nil || s.options.Roll.full(s.file, len(s.record)) {
+		lead, err = s.beginRolled(body)
+	}
+	s.inRecord = err == nil
+	return lead, err
+}
+
+// reopenRolled takes up the open file, unless its time is over or it is of another kind.
+func (s *tx) reopenRolled() error {
+	f := s.note.open()
+	if f == nil || f.overdue() {
 		return nil
 	}
-	if err := s.finishFile(); err != nil {
-		return err
-	}
-	preamble := s.options.Preamble()
-	// The open file may be that of another map, with other columns.
-	f := s.note.open()
-	if f == nil || f.overdue() || s.options.Roll.full(f, size) || !bytes.Equal(f.Preamble, preamble) || !bytes.Equal(f.Epilogue, s.options.Epilogue) {
-		s.seal()
-		f = s.addFile(preamble)
+	s.wrapped = s.reopen(f)
+	if s.wrapped == nil {
+		return nil
 	}
 	return s.use(f)
+}
+
+// beginRolled is wrap for the first record of a file.
+func (s *tx) beginRolled(body []byte) (lead int, err error) {
+	next := s.options.Envelopes.New()
+	s.record, lead, err = next.Wrap(s.record[:0], body)
+	if err != nil {
+		return 0, s.refusal(err)
+	}
+	if err := s.finishFile(); err != nil {
+		return 0, s.failure(err)
+	}
+	s.seal()
+	s.wrapped = next
+	return lead, s.failure(s.use(s.addFile(bytes.Clone(s.record[:lead]), next.End(format.Tally{}))))
+}
+
+// refusal names the file that a record does not fit. Nil stays nil.
+func (s *tx) refusal(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", s.name, err)
 }
 
 // sum brings the last span's CRC up to date. Doing so for each record would be slower.
@@ -158,6 +215,10 @@ func (s *tx) flush() error {
 func (s *tx) finishFile() error {
 	if s.out == nil {
 		return nil
+	}
+	s.file.Envelope = s.wrapped.State()
+	if s.rolls() {
+		s.file.Epilogue = s.wrapped.End(s.file.tally())
 	}
 	if err := cmp.Or(s.flush(), s.out.Sync()); err != nil || !s.rolls() {
 		return err
@@ -206,6 +267,9 @@ func (s *tx) Publish(context.Context) error {
 		_ = s.out.Publish() // it is synced, and the note counts its rows
 	}
 	s.tail.remove()
+	if s.wrapped != nil && s.wrapped.Mending(s.name) != "" {
+		s.options.Warn(s.wrapped.Mending(s.name))
+	}
 	return nil
 }
 

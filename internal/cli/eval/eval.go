@@ -1,4 +1,5 @@
-package mapping
+// Package eval is the verb that tries a rule.
+package eval
 
 import (
 	"context"
@@ -7,15 +8,14 @@ import (
 	"io"
 
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/json"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/mapping/rules"
 )
 
-// Eval tries a rule on each JSON value of in, which it knows as value, and
+// Run tries a rule on each JSON value of in, which it knows as value, and
 // writes each result as a line of JSON. A rule that does not use value runs once.
-func Eval(ctx context.Context, text string, in io.Reader, out io.Writer) error {
+func Run(ctx context.Context, text string, in io.Reader, out io.Writer) error {
 	rule, err := rules.Compile(text, rules.Scope{Names: []string{"value"}})
 	if err != nil {
 		return fault.Default(fault.Load, err)
@@ -36,11 +36,7 @@ func Eval(ctx context.Context, text string, in io.Reader, out io.Writer) error {
 	if !rule.Uses(0) {
 		return show()
 	}
-	codec, err := json.Format.New(format.Options{Format: json.Format})
-	if err != nil {
-		return err
-	}
-	reader := codec.NewReader(in, func(string) {})
+	reader := json.Codec.NewReader(in, func(string) {})
 	for count := 0; ; count++ {
 		state.Reset()
 		read, err := reader.Read(ctx, &state.Arena)
