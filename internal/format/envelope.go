@@ -40,6 +40,12 @@ type Envelope interface {
 	End(dst []byte, held Tally) []byte
 }
 
+// Successor is an Envelope that shapes a rolled file like the one before it, if its first record allows.
+type Successor interface {
+	// Follow is given the State of that file's envelope, before Begin.
+	Follow(previous []byte)
+}
+
 // Tally is what a file holds. It is no part of an envelope's state, since
 // records may be cut out of a file after a crash, and their share of the Tally with them.
 type Tally struct {

@@ -39,6 +39,15 @@ func (m Maker) New() *File {
 	return &File{maker: m, envelope: m()}
 }
 
+// After returns the empty file that follows another in a series. That one may be nil.
+func (m Maker) After(previous *File) *File {
+	f := m.New()
+	if successor, ok := f.envelope.(format.Successor); ok && previous != nil {
+		successor.Follow(previous.State())
+	}
+	return f
+}
+
 // Restore returns the file that had this State, or nil if that was another kind of file.
 func (m Maker) Restore(state []byte) *File {
 	f := m.New()

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/formats"

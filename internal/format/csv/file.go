@@ -50,10 +50,15 @@ func (e *envelope) use(delimiter string, columns []string) {
 func (e *envelope) Begin(dst, body []byte) ([]byte, error) {
 	if len(body) > 0 {
 		first, _ := cutRow(body)
-		e.use(e.rows.delimiter, splitParts(first.names))
+		if e.rows.columns == nil || e.place(first.names) != nil {
+			e.use(e.rows.delimiter, splitParts(first.names))
+		}
 	}
 	return e.codec.Finish(e.rows.appendHeader(dst), len(dst), true)
 }
+
+// Follow implements format.Successor, so that a first row which leaves fields out does not change the columns.
+func (e *envelope) Follow(previous []byte) { e.Restore(previous) }
 
 // Continue gives the rows the file's columns and delimiter.
 func (e *envelope) Continue(existing *io.SectionReader) ([]byte, error) {

@@ -65,8 +65,9 @@ type Output struct {
 	// These are guarded by the lock.
 	note   *note
 	reader string
-	used   bool   // so that Close has something to do
-	buffer []byte // kept from one commit to the next
+	used   bool       // so that Close has something to do
+	latest *wrap.File // the file that the latest commit ended in
+	buffer []byte     // kept from one commit to the next
 
 	mu       sync.Mutex
 	stored   work.Offsets // since the latest Resume

@@ -165,7 +165,7 @@ func (s *tx) reopenRolled() error {
 
 // beginRolled is wrap for the first record of a file.
 func (s *tx) beginRolled(body []byte) (lead int, err error) {
-	next := s.options.Envelopes.New()
+	next := s.options.Envelopes.After(cmp.Or(s.wrapped, s.latest))
 	s.record, lead, err = next.Wrap(s.record[:0], body)
 	if err != nil {
 		return 0, s.refusal(err)
@@ -267,6 +267,7 @@ func (s *tx) Publish(context.Context) error {
 		_ = s.out.Publish() // it is synced, and the note counts its rows
 	}
 	s.tail.remove()
+	s.latest = cmp.Or(s.wrapped, s.latest)
 	if s.wrapped != nil && s.wrapped.Mending(s.name) != "" {
 		s.options.Warn(s.wrapped.Mending(s.name))
 	}
