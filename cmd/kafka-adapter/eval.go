@@ -10,7 +10,8 @@ import (
 )
 
 type evalVerb struct {
-	Rule string `arg:"" help:"The rule. It knows each JSON value on standard input as value."`
+	Rule   string   `arg:"" help:"The rule. It knows each JSON value on standard input as value."`
+	Import []string `sep:"none" placeholder:"FILE" help:"Let the rule call the functions of this file. May be repeated."`
 }
 
 func (evalVerb) Help() string {
@@ -19,9 +20,10 @@ func (evalVerb) Help() string {
 Examples:
 
 	kafka-adapter eval 'sum(value.items, .price * .qty)' < orders.jsonl
-	kafka-adapter eval 'round(19.99 * 1.2, 2)'`
+	kafka-adapter eval 'round(19.99 * 1.2, 2)'
+	kafka-adapter eval --import lib/tax.yaml 'vat(100, "DE")'`
 }
 
 func (v *evalVerb) Run(ctx context.Context, con *console.Console) error {
-	return eval.Run(ctx, v.Rule, window.Pipe{ReadCloser: io.NopCloser(con.Stdin), Context: ctx}, con.Stdout)
+	return eval.Run(ctx, v.Rule, v.Import, window.Pipe{ReadCloser: io.NopCloser(con.Stdin), Context: ctx}, con.Stdout)
 }

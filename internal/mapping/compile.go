@@ -63,20 +63,31 @@ func (m *Map) compile(value yamlfile.Value, names []string) *rules.Rule {
 	if !value.Present() {
 		return nil
 	}
-	rule, err := rules.Compile(value.Text(), rules.Scope{Names: slices.Clip(names), Prepare: m.prepareCall, Resource: m.resource})
+	rule, err := rules.Compile(value.Text(), rules.Scope{
+		Names:     slices.Clip(names),
+		Prepare:   m.prepareCall,
+		Resource:  m.library.resource,
+		Functions: &m.library.functions,
+		Locate:    locator(value),
+	})
+	checkSource(value, err)
+	return rule
+}
+
+// checkSource records a mistake in a rule or a function, at its own line and column.
+func checkSource(value yamlfile.Value, err error) {
 	if source, ok := errors.AsType[*rules.SourceError](err); ok {
 		value, err = value.Within(source.Line, source.Column), blameYAML(value, err)
 	}
 	value.Check(err)
-	return rule
 }
 
 // resource gives a rule what %name% would give a command.
-func (m *Map) resource(name string) (string, error) {
-	if _, defined := m.Resources[name]; defined {
-		return m.Resources.Expand("%" + name + "%")
+func (l *library) resource(name string) (string, error) {
+	if _, defined := l.resources[name]; defined {
+		return l.resources.Expand("%" + name + "%")
 	}
-	return "", suggest.Hint(fmt.Errorf("there is no resource %q", name), name, slices.Sorted(maps.Keys(m.Resources)), "define it under resources: or with --set NAME=VALUE")
+	return "", suggest.Hint(fmt.Errorf("there is no resource %q", name), name, slices.Sorted(maps.Keys(l.resources)), "define it under resources: or with --set NAME=VALUE")
 }
 
 // blameYAML explains a rule that YAML has changed before it was compiled.

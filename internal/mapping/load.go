@@ -3,7 +3,6 @@ package mapping
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"math"
 	"path/filepath"
 	"slices"
@@ -23,7 +22,7 @@ import (
 // The keys of a map file.
 var (
 	programKeys = []string{"timeout", "persistent", "pipeline", "success_codes", "outage_codes", "env"}
-	mapKeys     = slices.Concat([]string{"version", "resources", "scope", "inputs", "outputs", "exec"}, programKeys)
+	mapKeys     = slices.Concat(sharedKeys(), []string{"scope", "inputs", "outputs", "exec"}, programKeys)
 
 	cardKeys   = slices.Concat([]string{"name"}, kinds.Choices(), []string{"stream"})
 	inputKeys  = slices.Concat(cardKeys, formats.Keys("input"), []string{"messages", "fetch", "index", "refresh", "follow"}, kinds.InputKeys())
@@ -60,9 +59,12 @@ func LoadSet(path string, resources commands.Resources, set overrides.Set) (*Map
 	if err != nil {
 		return nil, err
 	}
-	m := &Map{Source: &card.Source{Path: path, Dir: filepath.Dir(path), Resources: commands.Resources{}, ReadOnly: set.DryRun}}
+	m := &Map{Source: &card.Source{Path: path, Dir: filepath.Dir(path), ReadOnly: set.DryRun}}
 	top := file.Root().Fields(mapKeys...)
-	m.readMap(top, resources)
+	if err := m.readLibrary(file, top, resources); err != nil {
+		return nil, err
+	}
+	m.readMap(top)
 	m.Scope = cmp.Or(set.Scope, m.Scope)
 	if err := file.Err(); err != nil {
 		return nil, err
@@ -84,18 +86,12 @@ func LoadSet(path string, resources commands.Resources, set overrides.Set) (*Map
 	return m, nil
 }
 
-func (m *Map) readMap(top yamlfile.Fields, resources commands.Resources) {
-	if version := top.Get("version"); version.Present() && version.Text() != "1" {
-		version.Fail("this program reads maps of version 1, not %s", version.Text())
-	}
-	for _, entry := range top.Get("resources").Entries() {
-		m.Resources[entry.Key] = entry.Value.Setting()
-	}
-	maps.Copy(m.Resources, resources)
+func (m *Map) readMap(top yamlfile.Fields) {
 	m.Scope = readScope(top.Get("scope"))
 
 	if top.Get("exec").Present() {
 		m.Logic, m.Program = ByProgram, m.readProgram(top)
+		card.Refuse(top, "belongs to a map with rules", "functions")
 	} else {
 		m.Rules = true
 		card.Refuse(top, "belongs to a map with exec", programKeys...)

@@ -26,6 +26,8 @@ type Map struct {
 	Logic    Logic
 	Program  program.Spec
 	Function Function
+
+	library *library // nil for a map that has no file
 }
 
 // Logic is what turns inputs into outputs.
@@ -115,12 +117,12 @@ func (m *Map) First() *Input {
 // Lookups returns the inputs after the first.
 func (m *Map) Lookups() []*Input { return m.Inputs[min(1, len(m.Inputs)):] }
 
-// Files returns the files whose change calls for a reload: the map's own, and those of its cards.
+// Files returns the files whose change calls for a reload: the map's own, those that it imports, and those of its cards.
 func (m *Map) Files() []string {
 	if m.Path == "" {
 		return nil
 	}
-	files := []string{m.Path}
+	files := append([]string{m.Path}, m.library.paths()...)
 	for _, c := range m.Deck(false).Cards() {
 		if dependent, ok := c.(card.Dependent); ok {
 			files = append(files, dependent.Files()...)

@@ -10,13 +10,20 @@ import (
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format/json"
 	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/mapping"
 	"kafka-adapter/internal/mapping/rules"
 )
 
 // Run tries a rule on each JSON value of in, which it knows as value, and
 // writes each result as a line of JSON. A rule that does not use value runs once.
-func Run(ctx context.Context, text string, in io.Reader, out io.Writer) error {
-	rule, err := rules.Compile(text, rules.Scope{Names: []string{"value"}})
+// It may use the functions and resources of the imported files.
+func Run(ctx context.Context, text string, imports []string, in io.Reader, out io.Writer) error {
+	scope, err := mapping.Import(imports...)
+	if err != nil {
+		return err
+	}
+	scope.Names = []string{"value"}
+	rule, err := rules.Compile(text, scope)
 	if err != nil {
 		return fault.Default(fault.Load, err)
 	}

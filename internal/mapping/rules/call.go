@@ -27,7 +27,7 @@ var functions = func() map[string]function {
 	all := map[string]function{}
 	for _, group := range []map[string]function{
 		textFunctions, numberFunctions, dateFunctions, listFunctions, objectFunctions, errorFunctions,
-		digestFunctions, patternFunctions, formatFunctions,
+		digestFunctions, patternFunctions, formatFunctions, encodingFunctions,
 	} {
 		maps.Copy(all, group)
 	}
@@ -112,6 +112,13 @@ func (c *call) fields(i int) []record.Field {
 func newInt(n int) value { return record.NewInt(int64(n)) }
 
 func (c *compiler) call(n ast.Node, name string, args []ast.Node) node {
+	if d := c.scope.Functions.find(name); d != nil {
+		return c.expand(n, d, args)
+	}
+	if c.checking != nil && slices.Contains(needsMap, name) {
+		c.compileAll(args)
+		return nil
+	}
 	c.rule.acts = c.rule.acts || name == "GET" || name == "PUT" || name == "FAIL"
 	switch name {
 	case "GET":
@@ -137,7 +144,7 @@ func (c *compiler) call(n ast.Node, name string, args []ast.Node) node {
 		if _, inExpr := builtin.Index[name]; inExpr {
 			err = fmt.Errorf("rules do not have expr's function %s", name)
 		}
-		return c.refuse(n, suggest.Hint(err, name, functionNames(), "docs/rules.md lists the functions"))
+		return c.refuse(n, suggest.Hint(err, name, append(c.scope.Functions.names(), functionNames()...), "docs/rules.md lists the functions"))
 	}
 	if !c.checkCount(n, name, len(args), f.least, f.most) {
 		return nil
@@ -145,6 +152,13 @@ func (c *compiler) call(n ast.Node, name string, args []ast.Node) node {
 	if _, takesPattern := patternFunctions[name]; takesPattern {
 		if pattern, ok := c.literal(args[1]); ok {
 			if _, err := patterns.get(pattern); err != nil {
+				return c.refuse(args[1], err)
+			}
+		}
+	}
+	if name == "formatNumber" {
+		if pattern, ok := c.literal(args[1]); ok {
+			if _, err := numberPatterns.get(pattern); err != nil {
 				return c.refuse(args[1], err)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/conf"
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
 
@@ -15,9 +16,12 @@ import (
 	"kafka-adapter/internal/format/record"
 )
 
-// maxParts bounds a compiled rule. The parser's own limit is not enough,
-// because a < b < c and a ?: b use one part of its tree twice.
+// maxParts bounds a compiled rule. Limiting the parser is not enough: a < b < c and a ?: b
+// use one part of its tree twice, and a function's parts count at each call.
 const maxParts = 100_000
+
+var errParts = hinted("split the work among outputs, or keep data in a look-up table",
+	"the rule has more than 100,000 parts, counting those of a function at each call")
 
 // A compiler keeps the first error, after which the nodes it makes are never run.
 type compiler struct {
@@ -28,6 +32,9 @@ type compiler struct {
 	parts  int
 	puts   int
 	err    error
+
+	in       *expansion  // the call whose body is being compiled, if any
+	checking *definition // set if this is no rule, but a function by itself
 }
 
 type binding struct {
@@ -43,25 +50,35 @@ func Compile(source string, scope Scope) (*Rule, error) {
 	if strings.TrimSpace(source) == "" {
 		return nil, c.rule.start.refuse(errors.New("the rule is empty"))
 	}
-	tree, err := parser.Parse(source)
+	tree, err := parse(c.source)
 	if err != nil {
-		return nil, c.syntaxError(err)
+		return nil, err
 	}
-	c.rule.tree, c.rule.names = tree.Node, scope.Names
-	c.rule.root = c.compile(tree.Node)
+	c.rule.tree, c.rule.names, c.rule.functions = tree, scope.Names, scope.Functions
+	c.rule.root = c.compile(tree)
 	if c.err != nil {
 		return nil, c.err
 	}
 	return &c.rule, nil
 }
 
-func (c *compiler) syntaxError(err error) error {
+func parse(source []rune) (ast.Node, error) {
+	tree, err := parser.ParseWithConfig(string(source), &conf.Config{MaxNodes: maxParts})
+	if err != nil {
+		return nil, syntaxError(source, err)
+	}
+	return tree.Node, nil
+}
+
+func syntaxError(source []rune, err error) error {
 	syntax, ok := errors.AsType[*file.Error](err)
 	if !ok {
-		return c.rule.start.refuse(err)
+		return site{source: source}.refuse(err)
 	}
 	message, hint := syntax.Message, ""
 	switch {
+	case strings.Contains(message, "maximum allowed nodes"):
+		return site{source: source}.refuse(errParts)
 	case strings.Contains(message, `Operator(":")`):
 		hint = "inside map and its kin, put an object in parentheses: map(items, ({id: .id}))"
 	case strings.Contains(message, `Operator("=")`):
@@ -78,13 +95,18 @@ func (c *compiler) syntaxError(err error) error {
 	case strings.Contains(message, "unexpected token EOF"):
 		message, hint = "the rule ends too soon", "look for a bracket that is not closed"
 	}
-	return site{c.source, syntax.From}.refuse(hinted(hint, "%s", message))
+	return site{source: source, at: syntax.From}.refuse(hinted(hint, "%s", message))
 }
 
-func (c *compiler) site(n ast.Node) site { return site{c.source, n.Location().From} }
+func (c *compiler) site(n ast.Node) site { return site{c.source, n.Location().From, c.in} }
 
 func (c *compiler) refuse(n ast.Node, err error) node {
-	if c.err == nil {
+	switch {
+	case c.err != nil:
+	case c.checking != nil:
+		line, column, _ := c.site(n).position()
+		c.err = fault.New(fault.Load, "%s: in the function %s: %w", c.checking.locate(line, column), c.checking.name, err)
+	default:
 		c.err = c.site(n).refuse(err)
 	}
 	return nil
@@ -93,7 +115,7 @@ func (c *compiler) refuse(n ast.Node, err error) node {
 func (c *compiler) compile(n ast.Node) node {
 	c.parts++
 	if c.parts > maxParts || c.err != nil {
-		return c.refuse(n, fmt.Errorf("the rule has more than %d parts", maxParts))
+		return c.refuse(n, errParts)
 	}
 	switch n := n.(type) {
 	case *ast.NilNode:
@@ -190,7 +212,9 @@ func (c *compiler) variable(n ast.Node, name string) node {
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
 	hint := "put text in quotes"
-	if len(names) > 0 {
+	if c.checking != nil {
+		hint = "a function sees only its arguments; " + hint
+	} else if len(names) > 0 {
 		hint = "this rule can use " + strings.Join(names, ", ") + "; " + hint
 	}
 	return c.refuse(n, suggest.Hint(err, name, names, hint))

@@ -19,10 +19,11 @@ type SourceError struct {
 func (e *SourceError) Error() string { return e.Err.Error() }
 func (e *SourceError) Unwrap() error { return e.Err }
 
-// A site is a place in the text of a rule.
+// A site is a place in the text of a rule, or of a function that it calls.
 type site struct {
 	source []rune
 	at     int
+	in     *expansion // nil in the rule itself
 }
 
 func (s site) position() (line, column int, text string) {
@@ -35,6 +36,9 @@ func (s site) position() (line, column int, text string) {
 
 // refuse returns err as a reason not to compile the rule.
 func (s site) refuse(err error) error {
+	if s.in != nil {
+		return s.in.inRule().refuse(fmt.Errorf("%s: %w", s.in.placeOf(s), err))
+	}
 	line, column, _ := s.position()
 	return fault.New(fault.Load, "%w", &SourceError{Line: line, Column: column, Err: err})
 }
@@ -56,6 +60,9 @@ func (f *failure) Unwrap() error { return f.cause }
 
 func (f *failure) Error() string {
 	line, column, text := f.site.position()
+	if in := f.site.in; in != nil {
+		return fmt.Sprintf("%v, at %s, %s: %s", f.cause, in.placeOf(f.site), in.callers(), hideCommands(text))
+	}
 	return fmt.Sprintf("%v, at line %d, column %d of the rule: %s", f.cause, line, column, hideCommands(text))
 }
 

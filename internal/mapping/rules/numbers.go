@@ -22,6 +22,9 @@ var numberFunctions = map[string]function{
 	"max":    {1, many, extreme(+1)},
 	"mean":   {1, many, func(c *call) value { return mean(c, c.numbers()) }},
 	"median": {1, many, median},
+
+	"roundEven":    {1, 2, roundEven},
+	"formatNumber": {2, 3, formatNumber},
 }
 
 // groupedNumbers holds, for each decimal mark, the numbers that are written with

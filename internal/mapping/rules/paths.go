@@ -23,15 +23,16 @@ func (r *Rule) Paths() []Path {
 	for i, name := range r.names {
 		known[name] = &Path{Variable: i}
 	}
-	pathFinder{found: &found, known: known}.visit(r.tree)
+	pathFinder{found: &found, known: known, functions: r.functions}.visit(r.tree)
 	return found
 }
 
 // pathFinder is the state at one place in a rule's tree.
 type pathFinder struct {
-	found   *[]Path
-	known   map[string]*Path // by variable; nil for one that holds a computed value
-	guarded bool
+	found     *[]Path
+	known     map[string]*Path // by variable; nil for one that holds a computed value
+	guarded   bool
+	functions *Functions
 }
 
 func (f pathFinder) guard() pathFinder {
@@ -64,11 +65,12 @@ func (f pathFinder) visit(n ast.Node) *Path {
 	case *ast.BinaryNode:
 		f.binary(n)
 	case *ast.BuiltinNode:
-		f.call(n.Name, n.Arguments)
+		return f.call(n.Name, n.Arguments)
 	case *ast.CallNode:
 		if name, ok := n.Callee.(*ast.IdentifierNode); ok {
-			f.call(name.Value, n.Arguments)
-		} else if method, ok := n.Callee.(*ast.MemberNode); ok {
+			return f.call(name.Value, n.Arguments)
+		}
+		if method, ok := n.Callee.(*ast.MemberNode); ok {
 			f.visit(method.Node)
 			f.visitAll(n.Arguments...)
 		}
@@ -123,7 +125,10 @@ func (f pathFinder) binary(n *ast.BinaryNode) {
 	}
 }
 
-func (f pathFinder) call(name string, arguments []ast.Node) {
+func (f pathFinder) call(name string, arguments []ast.Node) *Path {
+	if d := f.functions.find(name); d != nil {
+		return f.expand(d, arguments)
+	}
 	if name == "VALID" {
 		f = f.guard()
 	}
@@ -138,4 +143,15 @@ func (f pathFinder) call(name string, arguments []ast.Node) {
 			list = path
 		}
 	}
+	return nil
+}
+
+// expand follows the arguments into a user's function.
+func (f pathFinder) expand(d *definition, arguments []ast.Node) *Path {
+	parameters := map[string]*Path{}
+	for i, argument := range arguments {
+		parameters[d.parameters[i]] = f.visit(argument)
+	}
+	f.known = parameters
+	return f.visit(d.tree)
 }

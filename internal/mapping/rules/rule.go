@@ -30,17 +30,22 @@ type Scope struct {
 	Prepare func(Call) (id int, err error)
 	// Resource gives the value of resource("name"). If it is nil, there are none.
 	Resource func(name string) (string, error)
+	// Functions, unless it is nil, holds the user's functions.
+	Functions *Functions
+	// Locate, unless it is nil, gives the place of a function's call for errors.
+	Locate Locator
 }
 
 // Rule is a compiled expression. It is safe for concurrent use.
 type Rule struct {
-	root   node
-	tree   ast.Node
-	names  []string
-	start  site
-	locals int
-	uses   []bool
-	acts   bool
+	root      node
+	tree      ast.Node
+	names     []string
+	functions *Functions
+	start     site
+	locals    int
+	uses      []bool
+	acts      bool
 }
 
 // State is the memory in which one goroutine evaluates rules.

@@ -96,6 +96,8 @@ func mapSchema() *schema {
 	top, input, output := mapping.Keys()
 	return file("kafka-adapter map", object(top, shapes{
 		"resources":     resources(),
+		"import":        about("Files whose functions and resources the map uses.", either(scalar(""), list(scalar("")))),
+		"functions":     about("Functions for the rules, each under a key such as vat(net, country).", named(scalar(""))),
 		"scope":         choice("Commit once at the end, or burst by burst.", "map", "burst"),
 		"inputs":        about("Input 1 drives the map. The others are look-up tables.", list(object(input, card))),
 		"outputs":       about("Each is built once in every burst.", list(object(output, card))),
