@@ -214,7 +214,7 @@ func (r *runner) takeTurn(o *opened) error {
 		en.SetPaused(r.paused)
 		r.engine, r.claimed, r.outage = en, true, nil
 	})
-	err = en.Run(r.wanted.Done())
+	err = r.runEngine(en, turn.Tenure)
 	r.update(func() { r.engine, r.outage = nil, en.Outage() })
 	stopAttending()
 	r.closeEngine(en, turn)
@@ -222,6 +222,19 @@ func (r *runner) takeTurn(o *opened) error {
 		return fault.New(fault.Interrupted, "stopped at once; what was not committed will be read again")
 	}
 	return err
+}
+
+// runEngine runs an engine until the watch is stopped or one of the tenures ends. Some may be nil.
+func (r *runner) runEngine(en *engine.Engine, tenures ...context.Context) error {
+	running, stop := context.WithCancel(r.wanted)
+	defer stop()
+	for _, tenure := range tenures {
+		if tenure != nil {
+			release := context.AfterFunc(tenure, stop)
+			context.AfterFunc(running, func() { release() })
+		}
+	}
+	return en.Run(running.Done())
 }
 
 // closeEngine closes the engine and waits for its cancelled events to return. Otherwise an event of the next turn could

@@ -87,6 +87,8 @@ type Turn struct {
 	// Errors takes bad events, and Always says that it never declines one. If it is nil they block.
 	Errors engine.ErrorSink
 	Always bool
+	// Tenure, unless it is nil, ends the turn when it ends. Running events still finish, and try to commit.
+	Tenure context.Context
 	// Attend is called before the engine runs. What it returns is called when the engine has ended.
 	Attend func(context.Context, *engine.Engine) (stop func())
 	// Close, unless it is nil, is called once no event is running.

@@ -178,6 +178,8 @@ func (out *OutputCard) target(env *card.Env) (*write.Target, error) {
 	switch {
 	case env.Purpose == card.Trial: // taking over the -TID would fence the watch that is running
 		settings.Delivery.TransactionalID, settings.Delivery.Idempotent = "", false
+	case transactional(settings) && s.owner != nil:
+		settings.Delivery.TransactionalID = s.owner.Name()
 	case transactional(settings):
 		settings.Delivery.TransactionalID += s.member
 	}
@@ -197,13 +199,20 @@ func (out *OutputCard) target(env *card.Env) (*write.Target, error) {
 // Carrier returns the output card through which an input that is not on Kafka records its
 // progress: the first with a -TID, or else the first. The settings are nil if there is none.
 func Carrier(env *card.Env) (*commands.Producer, *write.Target, error) {
-	outputs := card.Own[*OutputCard](env.Deck)
-	if len(outputs) == 0 {
+	out := carrierOf(env.Deck)
+	if out == nil {
 		return nil, nil, nil
 	}
-	out := outputs[max(slices.IndexFunc(outputs, func(out *OutputCard) bool { return transactional(out.settings) }), 0)]
 	target, err := out.target(env)
 	return out.settings, target, err
+}
+
+func carrierOf(d *card.Deck) *OutputCard {
+	outputs := card.Own[*OutputCard](d)
+	if len(outputs) == 0 {
+		return nil
+	}
+	return outputs[max(slices.IndexFunc(outputs, func(out *OutputCard) bool { return transactional(out.settings) }), 0)]
 }
 
 // SharedTransaction returns a -TID that the outputs of both maps have, or "".

@@ -8,6 +8,7 @@ import (
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/card/kafka/get"
+	"kafka-adapter/internal/card/kafka/owner"
 	"kafka-adapter/internal/card/kafka/write"
 )
 
@@ -17,6 +18,10 @@ type session struct {
 	// member, if a watch shares its partitions with a group, follows each -TID. The
 	// group's generation fences a stale member, so each can have an id of its own.
 	member string
+	// owner is nil unless only one process may work on the map. Its name then replaces each -TID.
+	owner *owner.Owner
+	// ownersOutput has that -TID, if no output of the map has it on the owner's cluster.
+	ownersOutput *OutputCard
 
 	mu      sync.Mutex
 	targets map[*OutputCard]*write.Target
@@ -66,8 +71,14 @@ func (s *session) declareTopics(d *card.Deck) {
 // Note implements card.Noter.
 func (s *session) Note() string { return cmp.Or(s.pool.Throttled(), s.pool.Silent()) }
 
-// Close leaves the groups that the GET calls joined, and ends the connections.
-func (s *session) Close() error { return errors.Join(s.cursors.Close(), s.pool.Close()) }
+// Close leaves the groups that the GET calls and the owner joined, and ends the connections.
+func (s *session) Close() error {
+	err := s.cursors.Close()
+	if s.owner != nil {
+		s.owner.Leave()
+	}
+	return errors.Join(err, s.pool.Close())
+}
 
 // forReading returns settings that neither join nor commit, unless the map is live.
 func forReading(env *card.Env, settings *commands.Consumer) *commands.Consumer {

@@ -45,9 +45,12 @@ func (c *classic) lead(ctx context.Context, joined *kmsg.JoinGroupResponse) ([]k
 	if joined.SkipAssignment { // a static leader came back to a stable group (KIP-814)
 		return nil, counts, nil
 	}
-	if name := wire.OrEmpty(joined.Protocol); name == cooperativeSticky {
+	switch name := wire.OrEmpty(joined.Protocol); name {
+	case cooperativeSticky:
 		assignSticky(members, counts)
-	} else {
+	case SoleAssignor:
+		assignSole(joined.MemberID, members, counts)
+	default:
 		assign(name == "roundrobin", members, counts)
 	}
 	assignments := make([]kmsg.SyncGroupRequestGroupAssignment, len(members))

@@ -48,7 +48,8 @@ func newClassic(m *Member) *classic {
 // incremental follows Java: a member that offers any eager assignor gives up everything at each
 // rebalance, whichever is chosen. That lets a group change its assignor in two rolling restarts.
 func (c *classic) incremental() bool {
-	return c.config.Incremental && !slices.ContainsFunc(c.config.Assignors, func(name string) bool { return name != cooperativeSticky })
+	eager := func(name string) bool { return name != cooperativeSticky && name != SoleAssignor }
+	return c.config.Incremental && !slices.ContainsFunc(c.config.Assignors, eager)
 }
 
 func (c *classic) who() Identity {
@@ -90,7 +91,10 @@ func (c *classic) join(ctx context.Context) (Identity, share, error) {
 		}
 		return err
 	})
-	return c.who(), given, err
+	if err == nil {
+		err = c.refuseConverted()
+	}
+	return c.who(), given, c.explainMix(ctx, err)
 }
 
 var errForgotten = errors.New("the coordinator has forgotten the member")

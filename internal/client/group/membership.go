@@ -139,6 +139,9 @@ func (s *membership) update(who Identity, given share) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	changed := who.Generation != s.identity.Generation || !slices.Equal(given.partitions, s.share.partitions)
+	if s.config.sole() && s.share.leader && !given.leader {
+		s.lose() // the new leader has not waited for any partition to be released
+	}
 	s.identity, s.share = who, given
 	// Such a caller hears of every rebalance, so that one which is idle can make way for a newcomer.
 	if changed && !s.config.Incremental {

@@ -24,6 +24,9 @@ var errOutdated = errors.New("the assignment is out of date")
 
 // checkInherited returns errOutdated unless the group's assignment suits the topics as they are now.
 func (c *classic) checkInherited(ctx context.Context, topics []string, given share) error {
+	if c.config.sole() { // before KIP-814 a leader that comes back is not told that it leads
+		return errOutdated
+	}
 	assignor, assignments, err := c.settled(ctx)
 	if err != nil { // a rebalance is right whatever the answer would have been
 		return errOutdated

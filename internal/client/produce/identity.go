@@ -117,10 +117,16 @@ func (p *Producer) renew(ctx context.Context, current identity) error {
 		err = p.checkSuccessor(ctx, current, err)
 	}
 	if wire.Is(err, kafka.InvalidProducerIDMapping) || errors.Is(err, errTimedOut) {
+		if p.config.TakeOnce {
+			return fmt.Errorf("transactional id %s: %w: %s", p.config.TransactionalID, fault.ErrLapsed, err.Error())
+		}
 		next, err = p.requestIdentity(ctx, fresh)
 	}
 	if errors.Is(err, errNoVerdict) && current.timedOut != nil {
 		return p.timedOutOrFenced(*current.timedOut)
+	}
+	if isFenced(err) && p.config.TakeOnce {
+		return fmt.Errorf("%s: %w", p.config.TransactionalID, fault.ErrDeposed)
 	}
 	if isFenced(err) {
 		return fault.Hint(fmt.Errorf("%w %s", fault.ErrFenced, p.config.TransactionalID), "give each process its own -TID")

@@ -21,6 +21,7 @@ type Config struct {
 	Acks               int16 // acks
 	Idempotent         bool  // enable.idempotence
 	TransactionalID    string
+	TakeOnce           bool          // never take the id afresh: another producer may have had it in between
 	TransactionTimeout time.Duration // transaction.timeout.ms
 	Retries            int64         // retries; negative for no limit but Timeout
 	Timeout            time.Duration // delivery.timeout.ms

@@ -24,6 +24,7 @@ type Pool struct {
 	owners        map[ownerKey]*producerPool
 	sets          map[setKey]*pooledSet
 	own           ownTopics
+	takenOnce     string // a transactional id
 	// Routes with a -TID queue apart, so that other outputs never push one out:
 	// its next use would take the id over again, even from a rightful successor.
 	unused, unusedTransactional list.List
@@ -45,6 +46,14 @@ func newPool(connections *conn.Pool) *Pool {
 		owners:        map[ownerKey]*producerPool{},
 		sets:          map[setKey]*pooledSet{},
 	}
+}
+
+// TakeOnce has commits fail with fault.ErrFenced where they would take this transactional id
+// afresh, as after a transaction has timed out. Call it before any target has the id.
+func (p *Pool) TakeOnce(transactionalID string) {
+	p.leases.Lock()
+	defer p.leases.Unlock()
+	p.takenOnce = transactionalID
 }
 
 // Close ends the producers and connections. Close readers and feeds first.

@@ -56,6 +56,7 @@ func (p *Pool) producerPool(key producerKey) (*producerPool, error) {
 		Codec: codec, Memory: int(d.BufferMemory), BatchSize: d.BatchSize, MaxRequestSize: d.MaxRequestSize,
 		MaxInFlight: max(d.MaxInFlight, 1), Linger: d.Linger, RoundRobin: d.RoundRobin, CreateTopics: d.CreateTopics,
 	}
+	config.TakeOnce = p.takenOnce != "" && p.takenOnce == d.TransactionalID
 	loan, err := p.Borrow(key.connection)
 	if err != nil {
 		return nil, err

@@ -1,0 +1,73 @@
+package kafka
+
+import (
+	"slices"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/card/kafka/owner"
+	"kafka-adapter/internal/card/kafka/write"
+	"kafka-adapter/internal/fault"
+)
+
+// Owner returns the one owner of a live map, and makes it with this name if there is none yet. Call it before
+// the outputs are opened: each -TID then gives way to the owner's name. It leaves its group when the Env closes.
+func Owner(env *card.Env, name string) (*owner.Owner, error) {
+	s := sessionOf(env)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.owner != nil {
+		return s.owner, nil
+	}
+	home, ok := Home(env.Deck)
+	if !ok {
+		return nil, fault.Refuse("the map has no Kafka in which to elect one owner of "+name, "give an output a -TID")
+	}
+	config := owner.Config{Name: name, Connection: home, Watch: env.Watch}
+	if in := firstInput(env.Deck); in != nil {
+		config.Input = in.settings
+	}
+	var err error
+	s.owner, err = owner.New(s.pool, config)
+	return s.owner, err
+}
+
+// Home returns the cluster of a map's owner: that of input 1, or else of the first output with a -TID, or else of the first output.
+func Home(d *card.Deck) (_ commands.Connection, ok bool) {
+	if in := firstInput(d); in != nil {
+		return in.settings.Connection, true
+	}
+	if out := carrierOf(d); out != nil {
+		return out.settings.Connection, true
+	}
+	return commands.Connection{}, false
+}
+
+// firstInput returns input 1 if that is on Kafka, or nil.
+func firstInput(d *card.Deck) *InputCard {
+	if len(d.Inputs) == 0 {
+		return nil
+	}
+	in, _ := d.Inputs[0].Card.(*InputCard)
+	return in
+}
+
+// OwnersTarget returns the target under whose -TID the map's Owner writes its registers. That is an output's
+// if one has a -TID on that cluster. Otherwise the owner has a transaction of its own, which each commit must Declare.
+func OwnersTarget(env *card.Env) (*write.Target, error) {
+	home, _ := Home(env.Deck)
+	outputs := card.Own[*OutputCard](env.Deck)
+	i := slices.IndexFunc(outputs, func(out *OutputCard) bool {
+		return transactional(out.settings) && out.settings.Connection.Servers == home.Servers
+	})
+	if i >= 0 {
+		return outputs[i].target(env)
+	}
+	s := sessionOf(env)
+	if s.ownersOutput == nil {
+		settings := commands.DefaultProducer(home)
+		settings.Delivery.TransactionalID = s.owner.Name()
+		s.ownersOutput = NewOutput(new(card.Spec), settings)
+	}
+	return s.ownersOutput.target(env)
+}
