@@ -17,9 +17,11 @@ type Batch struct {
 	// Size is the number of bytes that are pending for all outputs.
 	Size int64
 
-	units   []*Unit
-	inputs  []Input
-	outputs []Output
+	units        []*Unit
+	inputs       []Input
+	outputs      []Output
+	loads        []Load
+	storedBefore int64
 
 	refused  map[*Unit]error
 	surveyed bool
@@ -28,12 +30,14 @@ type Batch struct {
 	mu sync.Mutex // for Stored
 }
 
-// Load is what one unit holds for one route, or for one topic on it.
+// Load is what some units hold for one route, or for one topic on it.
 type Load struct {
 	Route Route
 	Topic string
 	// Records counts them all, and Done those that an earlier attempt has published.
 	Records, Done int
+
+	output Output
 }
 
 func newBatch(units []*Unit) *Batch {
@@ -42,8 +46,10 @@ func newBatch(units []*Unit) *Batch {
 	var last Route
 	for _, u := range units {
 		b.Size += u.Size()
+		b.storedBefore += int64(u.sent.count())
 		for i := range u.queues {
 			q := &u.queues[i]
+			b.addLoad(q)
 			// An output that has had all its records is left alone, unless it is declared.
 			if q.route == last || q.count == q.doneCount && !q.declared {
 				continue
@@ -64,6 +70,21 @@ func newBatch(units []*Unit) *Batch {
 		}
 	}
 	return b
+}
+
+// recentLoads is how far back addLoad looks. Most units of a commit repeat the same few queues.
+const recentLoads = 8
+
+func (b *Batch) addLoad(q *queue) {
+	recent := b.loads[max(len(b.loads)-recentLoads, 0):]
+	for i := range recent {
+		if load := &recent[i]; load.Route == q.route && load.Topic == q.topic {
+			load.Records += q.count
+			load.Done += q.doneCount
+			return
+		}
+	}
+	b.loads = append(b.loads, Load{Route: q.route, Topic: q.topic, Records: q.count, Done: q.doneCount, output: q.output})
 }
 
 func (b *Batch) addInput(in Input) {
@@ -87,15 +108,12 @@ func (b *Batch) Units() int { return len(b.units) }
 // Dispensable reports whether a unit will be given up if one of its records is refused. See Unit.Dispensable.
 func (b *Batch) Dispensable(unit int) bool { return b.units[unit].Dispensable }
 
-// Loads lists what the units hold for an output, with the routes that they only declare.
+// Loads lists what the units hold for an output, with the routes that they only declare. A route may come more than once.
 func (b *Batch) Loads(to Output) iter.Seq[Load] {
 	return func(yield func(Load) bool) {
-		for _, u := range b.units {
-			for i := range u.queues {
-				q := &u.queues[i]
-				if q.output == to && !yield(Load{Route: q.route, Topic: q.topic, Records: q.count, Done: q.doneCount}) {
-					return
-				}
+		for _, load := range b.loads {
+			if load.output == to && !yield(load) {
+				return
 			}
 		}
 	}
@@ -147,12 +165,7 @@ func (b *Batch) Stored(records iter.Seq2[int, int]) {
 }
 
 // StoredBefore counts the records that were given to Stored in earlier attempts.
-func (b *Batch) StoredBefore() (records int64) {
-	for _, u := range b.units {
-		records += int64(u.sent.count())
-	}
-	return records
-}
+func (b *Batch) StoredBefore() int64 { return b.storedBefore }
 
 // Final notes that all of a route's records are published, although its Tx goes on to fail.
 func (b *Batch) Final(r Route) {
