@@ -43,8 +43,12 @@ func (c *call) MayWrite(name string) bool {
 }
 
 // Review refuses two ways of writing one file. In a commit, replacing it would drop what the other has appended.
+// It also refuses to GET a file that the map writes.
 func (c *call) Review(d *card.Deck) error {
 	if !c.spec.Put {
+		if c.readsOwnOutput(d) {
+			return fmt.Errorf("%s: %w", c.spec.Path, card.Feedback(fault.Usage, c.pattern()))
+		}
 		return nil
 	}
 	path := c.pattern()
@@ -75,6 +79,9 @@ func (c *call) Guard(env *card.Env) error {
 // Caller implements card.Callable. A file that is known before any message is read gets a note.
 func (c *call) Caller(_ context.Context, env *card.Env) (card.Caller, error) {
 	opened := &caller{call: c, env: env, guard: guardOf(env), notes: notesOf(env)}
+	if c.spec.Computed() {
+		opened.avoided = c.opposite(env.Deck)
+	}
 	if c.spec.Put && c.appends && !c.spec.Computed() {
 		opened.noted = noteAppended(env, c, c.pattern(), nil)
 	}
@@ -87,6 +94,8 @@ type caller struct {
 	env   *card.Env
 	guard *overwriteGuard
 	notes *notes
+	// avoided holds the files that a computed path must not lead to.
+	avoided pathSet
 }
 
 func (c *caller) For(b *card.Burst, tally *card.Traffic) card.Invoke {
@@ -95,6 +104,9 @@ func (c *caller) For(b *card.Burst, tally *card.Traffic) card.Invoke {
 		switch {
 		case err != nil:
 			return nil, err
+		case c.avoided.has(path):
+			b.Spoiled = c.feedback(path) // VALID must not hide it
+			return nil, b.Spoiled
 		case !c.spec.Put:
 			return c.get(path)
 		}

@@ -120,7 +120,7 @@ type putter struct {
 func (p *putter) Outage() error { return p.need.Outage() }
 
 func (p *putter) For(b *card.Burst, tally *card.Traffic) card.Invoke {
-	s := &sender{burst: b, env: p.env, tally: tally}
+	s := &sender{burst: b, env: p.env, tally: tally, feedback: sessionOf(p.env).feedback}
 	return func(holes []string, data []byte) ([]byte, error) { return nil, p.put(s, holes, data) }
 }
 
@@ -138,6 +138,7 @@ func (p *putter) put(s *sender, holes []string, data []byte) (err error) {
 		defer target.Release()
 		target.CountFor(p.need)
 	}
+	s.settings = settings
 	if layout := settings.Layout; layout.Version != 0 || layout.Logical {
 		return s.sendAll(header.NewReader(bytes.NewReader(data), header.Options{Layout: layout}), target, nil)
 	}

@@ -31,7 +31,12 @@ func (c *getCall) Traits() card.Traits {
 func (c *getCall) Files() []string { return schema.Files(c.settings.Schemas) }
 
 // Review implements card.Reviewer.
-func (c *getCall) Review(d *card.Deck) error { return checkGet(d, d.Watch, c.settings) }
+func (c *getCall) Review(d *card.Deck) error {
+	if err := checkGet(d, d.Watch, c.settings); err != nil || !c.isNamed() {
+		return err
+	}
+	return reviewFeedback(d, c.settings)
+}
 
 type groupName struct{ servers, group string }
 
@@ -99,6 +104,9 @@ func (g *getter) get(b *card.Burst, holes []string) (_ []byte, err error) {
 			b.Spoiled = err // a mistake in the map, which VALID must not hide
 			return nil, err
 		}
+	}
+	if err := g.checkFeedback(b, settings); err != nil {
+		return nil, err
 	}
 	switch {
 	case g.env.Purpose == card.Test:

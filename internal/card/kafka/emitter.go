@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 
+	"kafka-adapter/commands"
 	"kafka-adapter/header"
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/card/kafka/write"
@@ -21,10 +22,16 @@ type sender struct {
 	tally   *card.Traffic
 	message header.Message
 	draft   schema.Draft
+
+	settings *commands.Producer
+	feedback *feedback // may be nil
 }
 
 // send queues s.message.
 func (s *sender) send(target *write.Target) error {
+	if err := s.checkFeedback(); err != nil {
+		return err
+	}
 	s.draft.Rehearsal = !s.env.Live()
 	s.draft.Offline = s.env.Offline()
 	if err := target.Encode(s.burst.Context, &s.draft, &s.message); err != nil {

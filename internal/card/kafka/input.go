@@ -88,7 +88,7 @@ func (in *InputCard) review(d *card.Deck) error {
 	case s.Quantity != commands.Unlimited || s.Listen != 0:
 		return fault.Refuse("a followed table is read without end", "remove -QTY and -LSN")
 	}
-	return nil
+	return reviewFeedback(d, s)
 }
 
 var (
@@ -120,6 +120,9 @@ func (in *InputCard) Scan(ctx context.Context, env *card.Env, converted bool, vi
 
 // Follow implements card.Follower.
 func (in *InputCard) Follow(ctx context.Context, env *card.Env) (card.Tail, error) {
+	if err := sessionOf(env).feedback.noteRead(ctx, env, in.settings, fault.Usage); err != nil {
+		return nil, err
+	}
 	tailer, err := feed.NewTailer(ctx, Pool(env), in.settings)
 	if err != nil {
 		return nil, err

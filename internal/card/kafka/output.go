@@ -241,7 +241,7 @@ func (w *writer) Outage() error { return w.need.Outage() }
 
 func (w *writer) For(b *card.Burst, tally *card.Traffic) card.Emitter {
 	return &emitter{
-		sender: sender{burst: b, env: w.env, tally: tally},
+		sender: sender{burst: b, env: w.env, tally: tally, settings: w.out.settings, feedback: sessionOf(w.env).feedback},
 		out:    w.out,
 		target: w.Target,
 		value:  make([]byte, 0, 1024), // never nil: an empty result is no tombstone

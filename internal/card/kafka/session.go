@@ -17,7 +17,8 @@ type session struct {
 	pool *write.Pool
 	// member, if a watch shares its partitions with a group, follows each -TID. The
 	// group's generation fences a stale member, so each can have an id of its own.
-	member string
+	member   string
+	feedback *feedback // may be nil
 	// owner is nil unless only one process may work on the map. Its name then replaces each -TID.
 	owner *owner.Owner
 	// ownersOutput has that -TID, if no output of the map has it on the owner's cluster.
@@ -34,7 +35,7 @@ type session struct {
 
 func sessionOf(env *card.Env) *session {
 	return card.Shared(env, func() *session {
-		s := &session{targets: map[*OutputCard]*write.Target{}, taken: map[string]int{}}
+		s := &session{targets: map[*OutputCard]*write.Target{}, taken: map[string]int{}, feedback: feedbackIn(env.Deck)}
 		if env.Offline() {
 			s.pool = write.NewOfflinePool()
 		} else {
@@ -62,7 +63,7 @@ func (s *session) declareTopics(d *card.Deck) {
 		}
 	}
 	for _, c := range card.Own[*putCall](d) {
-		if !c.template.Computes("-TP", "-SRV") {
+		if c.isNamed() {
 			s.pool.DeclareOutput(c.literalConnection(c.settings.Connection), c.settings.Topics...)
 		}
 	}

@@ -52,6 +52,11 @@ func rolledName(path, label string) string {
 	return strings.TrimSuffix(path, extension) + "-" + label + extension
 }
 
+// NameParts returns what all names of a series share. The date, the time and the number stand between them.
+func NameParts(path string) []string {
+	return strings.Split(rolledName(path, "\x00T\x00Z-\x00"), "\x00")
+}
+
 // SampleNames returns names that the files of a series may get, with each digit in each place of their number.
 func SampleNames(path string) []string {
 	stamp := time.Now().UTC().Format(stampLayout)
