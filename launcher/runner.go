@@ -78,6 +78,7 @@ func (r *runner) succeed(old *runner) {
 	old.mu.Lock()
 	defer old.mu.Unlock()
 	r.tally, r.paused, r.logged.setAside = old.tally, old.paused, old.logged.setAside
+	r.logged.duplicates = old.logged.duplicates
 	r.trigger.Kept = old.trigger.Kept
 }
 

@@ -12,19 +12,21 @@ import (
 	"kafka-adapter/internal/work"
 )
 
-// setAsideLogInterval spaces out the lines about the error topic, so that a flood
+// countLogInterval spaces out the lines about the error topic and duplicates, so that a flood
 // of bad messages does not become a flood of lines.
-const setAsideLogInterval = 10 * time.Second
+const countLogInterval = 10 * time.Second
 
 // steadyAfter is how long a watch keeps one state before it counts as steady.
 const steadyAfter = 5 * time.Second
 
 // logState is what the log has been told.
 type logState struct {
-	state      State
-	since      time.Time
-	setAside   uint64
-	setAsideAt time.Time
+	state        State
+	since        time.Time
+	setAside     uint64
+	setAsideAt   time.Time
+	duplicates   uint64
+	duplicatesAt time.Time
 }
 
 // state works out the watch's state and the reason for it. It needs r.mu.
@@ -63,6 +65,7 @@ func (r *runner) state() (State, string) {
 // logChanges logs what is new since it was last called, and returns the state. It needs r.mu.
 func (r *runner) logChanges() (State, string) {
 	r.logSetAside()
+	r.logDuplicates()
 	state, reason := r.state()
 	if state == r.logged.state {
 		return state, reason
@@ -88,7 +91,7 @@ func (r *runner) steady() bool {
 
 func (r *runner) logSetAside() {
 	setAside := r.tally.Counts().ErrorTopicWrites
-	if setAside == r.logged.setAside || (!r.over && time.Since(r.logged.setAsideAt) < setAsideLogInterval) {
+	if setAside == r.logged.setAside || (!r.over && time.Since(r.logged.setAsideAt) < countLogInterval) {
 		return
 	}
 	shown := r.feed.Status()
@@ -103,6 +106,15 @@ func (r *runner) logSetAside() {
 	}
 	r.log.LogAttrs(context.Background(), slog.LevelWarn, "sent messages to the error topic", attrs...)
 	r.logged.setAside, r.logged.setAsideAt = setAside, time.Now()
+}
+
+func (r *runner) logDuplicates() {
+	duplicates := r.tally.Counts().Duplicates
+	if duplicates == r.logged.duplicates || (!r.over && time.Since(r.logged.duplicatesAt) < countLogInterval) {
+		return
+	}
+	r.log.Info("passed over duplicates", "count", duplicates-r.logged.duplicates)
+	r.logged.duplicates, r.logged.duplicatesAt = duplicates, time.Now()
 }
 
 func (r *runner) logDropped(err error) {

@@ -75,6 +75,8 @@ type Counters struct {
 	Retries          uint64 `json:"retries"`
 	ErrorTopicWrites uint64 `json:"error_topic_writes"`
 	Rebalances       uint64 `json:"rebalances"`
+	// Duplicates counts the messages and records that unique has passed over.
+	Duplicates uint64 `json:"duplicates"`
 }
 
 // Histogram tells how long the map's runs took, failed ones included.

@@ -115,6 +115,9 @@ type Deck struct {
 	Calls           []Call
 	// BurstScope says that a run commits as it goes, and Watch that a launcher runs the map.
 	BurstScope, Watch bool
+	// State is the name of the map's state, or "". Counts says that the map takes numbers from it.
+	State  string
+	Counts bool
 }
 
 // Entry is an input or an output. Its Card is nil if it is written nowhere.

@@ -7,8 +7,10 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"time"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/state"
 )
 
 // Purpose is why a map is opened.
@@ -48,6 +50,8 @@ type Env struct {
 	// Kept outlasts the Env, for a watch that opens its map again.
 	Kept *Store
 	Deck *Deck
+	// State is what the map remembers, or nil if it has no state. It is empty until a keeper loads it.
+	State *state.Store
 
 	shared Store
 	warned sync.Map
@@ -60,6 +64,9 @@ func (e *Env) Prepare(deck *Deck) {
 	e.Stderr = cmp.Or(e.Stderr, io.Discard)
 	e.Kept = cmp.Or(e.Kept, new(Store))
 	e.Deck = deck
+	if deck.State != "" && e.State == nil {
+		e.State = state.New(time.Now)
+	}
 }
 
 // Live reports whether the map's work is to commit.

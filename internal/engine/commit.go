@@ -19,6 +19,14 @@ type batch struct {
 	size     int64
 }
 
+// messages returns how many the batch finishes.
+func (b *batch) messages() (count int) {
+	for _, f := range b.prefixes {
+		count += f.count
+	}
+	return count
+}
+
 // prefix is a partition's finished events, from its head up to the first unfinished one.
 type prefix struct {
 	partition *partition
@@ -81,11 +89,10 @@ func (en *Engine) gather(b *batch) {
 	*b = batch{prefixes: b.prefixes[:0], units: b.units[:0]}
 	en.mu.Lock()
 	defer en.mu.Unlock()
-	// If the size limit cuts a partition short, the partitions that got no room go first in the next commit.
-	for left := len(en.dirty); left > 0 && !en.Pace.reached(b.size); left-- {
-		p := en.dirty[0]
-		en.dirty, p.dirty = en.dirty[1:], false
-		en.gatherFrom(p, b)
+	if en.sequence != nil {
+		en.gatherInOrder(b)
+	} else {
+		en.gatherByPartition(b)
 	}
 	en.finished = 0
 	if len(en.dirty) > 0 {
@@ -96,14 +103,27 @@ func (en *Engine) gather(b *batch) {
 	}
 }
 
+func (en *Engine) gatherByPartition(b *batch) {
+	// If the size limit cuts a partition short, the partitions that got no room go first in the next commit.
+	for left := len(en.dirty); left > 0 && !en.Pace.reached(b.size); left-- {
+		p := en.dirty[0]
+		en.dirty, p.dirty = en.dirty[1:], false
+		en.gatherFrom(p, b)
+	}
+}
+
+// isFull reports whether e must wait for the next commit. An event that exceeds the
+// limit by itself is committed alone, so that its failure does not hold up others.
+func (en *Engine) isFull(b *batch, e *event) bool {
+	return en.Pace.reached(b.size) || b.size > 0 && en.Pace.reached(e.output)
+}
+
 func (en *Engine) gatherFrom(p *partition, b *batch) {
 	f := prefix{partition: p, end: p.committed}
 	e := p.head
 	for ; e != nil && e.done && e != p.stopAt; e = e.next {
 		if e.span > 0 { // never between the messages of a logical message
-			// An event that exceeds the limit by itself is committed alone, so that its failure does not hold up
-			// others.
-			if en.Pace.reached(b.size) || b.size > 0 && en.Pace.reached(e.output) {
+			if en.isFull(b, e) {
 				en.markDirty(p)
 				break
 			}
@@ -116,7 +136,13 @@ func (en *Engine) gatherFrom(p *partition, b *batch) {
 		f.count++
 		f.end = e.end
 	}
-	if e == nil {
+	b.add(f, e)
+}
+
+// add takes a prefix that moves its partition on. Rest is the event after it, or nil.
+func (b *batch) add(f prefix, rest *event) {
+	p := f.partition
+	if rest == nil {
 		f.end = p.read
 	}
 	if f.count > 0 || f.end.Offset != p.committed.Offset {
@@ -168,9 +194,22 @@ func (en *Engine) blameRefused(b *batch, err error) bool {
 	if !ok || len(failure.Units) == 0 {
 		return false
 	}
+	if en.sequence != nil {
+		en.sequence.stopWorker()
+		en.rewind(failure.Units)
+	} else {
+		en.refuseAll(b, failure.Units)
+	}
+	if len(failure.Units) > 1 && !failure.Surveyed {
+		en.Pace.failed(b.size) // or each further search would write all of it again
+	}
+	return true
+}
+
+func (en *Engine) refuseAll(b *batch, refused map[*work.Unit]error) {
 	for _, f := range b.prefixes {
 		for e := range f.events {
-			if reason := failure.Units[e.unit]; reason != nil {
+			if reason := refused[e.unit]; reason != nil {
 				en.refuse(f.partition, e, en.locate(e, reason))
 			}
 			if f.partition.stopAt == e {
@@ -178,10 +217,6 @@ func (en *Engine) blameRefused(b *batch, err error) bool {
 			}
 		}
 	}
-	if len(failure.Units) > 1 && !failure.Surveyed {
-		en.Pace.failed(b.size) // or each further search would write all of it again
-	}
-	return true
 }
 
 // recoverFrom deals with a commit that failed through no event's fault, and
@@ -190,6 +225,10 @@ func (en *Engine) recoverFrom(b *batch, err error) time.Duration {
 	en.mu.Lock()
 	defer en.mu.Unlock()
 	en.Pace.failed(b.size)
+	if en.sequence != nil {
+		en.sequence.stopWorker()
+		defer en.rewind(nil)
+	}
 	needsPerson := fault.Classify(err) == fault.NeedsPerson
 	// Perhaps only the error topic is at fault, which must not stop the partitions that do not need it. The next commit
 	// leaves it out, and so shows whether that is the case.
@@ -227,6 +266,9 @@ func (en *Engine) forget(b *batch) {
 	var counts Counts
 	en.mu.Lock()
 	defer en.mu.Unlock()
+	if en.sequence != nil {
+		en.sequence.advance(b.messages())
+	}
 	for _, f := range b.prefixes {
 		p := f.partition
 		for e := range f.events {

@@ -66,6 +66,8 @@ type Config struct {
 	// Computes says that the map waits for nothing. More runs at once than the cores
 	// can serve would then gain no time, and each holds what it has built so far.
 	Computes bool
+	// Stateful says that the map has state. Its events then run one at a time, whatever Workers and Order say.
+	Stateful bool
 	// Declare, unless it is nil, names in a unit the outputs that take part in every commit.
 	Declare func(*work.Unit)
 	// Errors is nil if bad data blocks its partition.
@@ -108,6 +110,7 @@ type Engine struct {
 	results      budget // outputs built and not committed
 	gated        map[*lane]struct{}
 	troubles     map[*event]Trouble
+	sequence     *sequence    // nil unless the map has state
 	dirty        []*partition // those that may have something to commit
 	full         []*partition // those paused in the source, longest first
 	leaving      []*partition // those being revoked
@@ -138,6 +141,9 @@ func newEngine(ctx context.Context, config Config) *Engine {
 		due: wait.NewSignal(), hurry: wait.NewSignal(), room: wait.NewSignal(),
 		partitions: map[work.Partition]*partition{}, gated: map[*lane]struct{}{}, troubles: map[*event]Trouble{},
 		inputs: budget{size: inputBudget}, results: budget{size: resultBudget},
+	}
+	if config.Stateful {
+		en.Workers, en.Order, en.sequence = 1, ByPartition, newSequence(&en.mu)
 	}
 	if config.Computes {
 		en.cores = make(chan struct{}, 2*runtime.GOMAXPROCS(0))

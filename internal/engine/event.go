@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/state"
 	"kafka-adapter/internal/work"
 )
 
@@ -15,8 +16,9 @@ type event struct {
 	message [1]header.Message // an array, so that a map gets a slice without allocating
 	end     work.Position     // where reading goes on after it
 	unit    *work.Unit
-	next    *event // in its partition
-	behind  *event // in its lane
+	changes *state.Changes // what its last run did to the map's state, if there is any
+	next    *event         // in its partition
+	behind  *event         // in its lane
 
 	size    int64         // charged to the input budget
 	output  int64         // charged to the result budget

@@ -29,7 +29,7 @@ func (en *Engine) judge(p *partition, e *event, err error) time.Duration {
 		return 0
 	case class != fault.BadData:
 		return en.waitOut(p, e, err)
-	case e.outage:
+	case e.outage && e != p.stopAt:
 		en.clearTrouble(p, e)
 	}
 	e.attempts++
@@ -135,7 +135,12 @@ func partlyStored(err error) bool {
 
 // hold leaves a partition out of commits for a while. The event keeps its
 // unit, so that what the broker has acknowledged of it is not sent again.
+// In a sequence it cannot, and runs again after the wait.
 func (en *Engine) hold(p *partition, e *event, wait time.Duration) {
+	if en.sequence != nil {
+		en.sequence.reruns[e] = rerun{held: true, wait: wait}
+		return
+	}
 	p.stopAt = e
 	en.after(p, wait, e.waker(func() {
 		if p.stopAt == e {
@@ -148,6 +153,10 @@ func (en *Engine) hold(p *partition, e *event, wait time.Duration) {
 // reopen has a finished logical message run again, in parts. They get a
 // lane of their own, since later events of the old one may be running.
 func (en *Engine) reopen(p *partition, leader *event) {
+	if en.sequence != nil {
+		en.sequence.reruns[leader] = rerun{split: true}
+		return
+	}
 	en.chargeResults(p, -leader.output)
 	en.unsettled -= leader.span
 	leader.unit.Rollback()

@@ -28,13 +28,14 @@ type partition struct {
 	stopAt  *event        // a refused event, which commits stop short of until its next try
 	removed chan struct{} // closed when the engine has let go of it
 
-	running int  // lanes that are with a worker
-	outages int  // events that wait for an outage to end
-	more    bool // further messages are known to follow read
-	full    bool // paused in the source for lack of room
-	spare   bool // served only with capacity that other partitions leave
-	dirty   bool // listed in Engine.dirty
-	revoked bool // none of its events may start
+	gathered int  // events in the batch, while a sequence is gathered
+	running  int  // lanes that are with a worker
+	outages  int  // events that wait for an outage to end
+	more     bool // further messages are known to follow read
+	full     bool // paused in the source for lack of room
+	spare    bool // served only with capacity that other partitions leave
+	dirty    bool // listed in Engine.dirty
+	revoked  bool // none of its events may start
 }
 
 // Assign implements work.Receiver.
@@ -95,6 +96,9 @@ func (en *Engine) remove(p *partition) {
 	for e := p.head; e != nil; e = e.next {
 		en.release(p, e)
 		e.unit.Rollback()
+	}
+	if en.sequence != nil {
+		en.sequence.leave(p)
 	}
 	maps.DeleteFunc(en.gated, func(l *lane, _ struct{}) bool { return l.partition == p })
 	en.full = slices.DeleteFunc(en.full, func(other *partition) bool { return other == p })

@@ -128,6 +128,11 @@ func (en *Engine) mayStart(l *lane) bool {
 		return true // its caller sets the pace
 	case en.paused, p.revoked, en.Sync && en.unsettled > 0:
 		return false
+	case en.sequence != nil && en.sequence.rewinding:
+		return false
+	case en.sequence != nil && len(en.sequence.finished) >= en.sequence.lead:
+		en.hurry.Raise()
+		return false
 	case e == p.head:
 		return true // everything else in the partition waits for this one
 	case p.stopAt != nil:

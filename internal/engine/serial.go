@@ -45,7 +45,7 @@ type Serial struct {
 	largest int64 // output of one event so far
 }
 
-// NewSerial returns a Serial. Of the config, Map, Errors, CommitInterval and Dispenses count.
+// NewSerial returns a Serial. Of the config, Map, Errors, CommitInterval, Dispenses and Stateful count.
 func NewSerial(config Config, caller Caller) *Serial {
 	config.Attempts, config.Pace, config.Tally = 1, new(Pace), new(Tally)
 	config.Batching = new(work.Batching) // each Add says how many messages its event has
@@ -123,11 +123,7 @@ func (s *Serial) Commit(ctx context.Context) error {
 	en, b := s.engine, &s.batch
 	for {
 		en.gather(b)
-		messages := 0
-		for _, f := range b.prefixes {
-			messages += f.count
-		}
-		err := s.caller.Commit(ctx, b.units, messages)
+		err := s.caller.Commit(ctx, b.units, b.messages())
 		if err == nil {
 			en.forget(b)
 			return en.halted
@@ -136,7 +132,7 @@ func (s *Serial) Commit(ctx context.Context) error {
 			return err
 		}
 		en.Pace.limit = 0 // a part cannot commit without the rest being read again
-		_ = s.work(ctx)   // the parts of refused logical messages; a halt is returned above
+		_ = s.work(ctx)   // what a refusal has made run again; a halt is returned above
 	}
 }
 

@@ -34,7 +34,7 @@ func (t *RunTimes) add(took time.Duration) {
 
 // Counts are a watch's counters.
 type Counts struct {
-	Events, Messages, Failures, Retries, ErrorTopicWrites, Rebalances uint64
+	Events, Messages, Failures, Retries, ErrorTopicWrites, Rebalances, Duplicates uint64
 }
 
 func (c *Counts) add(committed *event) {
@@ -42,6 +42,7 @@ func (c *Counts) add(committed *event) {
 	if committed.span > 0 {
 		c.Events++
 	}
+	c.Duplicates += uint64(committed.changes.Duplicates())
 	if committed.setAside {
 		c.ErrorTopicWrites++
 	}
@@ -116,6 +117,7 @@ func (t *Tally) addCommitted(c Counts) {
 	t.counts.Events += c.Events
 	t.counts.Messages += c.Messages
 	t.counts.ErrorTopicWrites += c.ErrorTopicWrites
+	t.counts.Duplicates += c.Duplicates
 }
 
 func (t *Tally) addFailure(e *event, err error, outcome Outcome) {

@@ -25,7 +25,8 @@ type skipOrder struct {
 func (en *Engine) blockedAt(place string) (*event, Trouble, error) {
 	for e, t := range en.troubles {
 		// In an outage the message is not at fault, unless it is its error topic that is away.
-		if fault.ShortPlace(t.Partition.Topic, t.Partition.Index, t.Offset) == place && (!t.Outage || e.setAside) && en.reading(t.Partition) != nil {
+		p := en.reading(t.Partition)
+		if fault.ShortPlace(t.Partition.Topic, t.Partition.Index, t.Offset) == place && p != nil && (!t.Outage || e.setAside || e == p.stopAt) {
 			return e, t, nil
 		}
 	}

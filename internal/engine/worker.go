@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/state"
 	"kafka-adapter/internal/work"
 )
 
@@ -61,6 +62,9 @@ func (en *Engine) take(pool *workerPool, t *turn) bool {
 		}
 		t.lane.state = laneRunning
 		l.partition.running++
+		if en.sequence != nil {
+			en.sequence.running = true
+		}
 		return true
 	}
 	return false
@@ -83,6 +87,9 @@ func (en *Engine) perform(t *turn) {
 			t.retries++
 		}
 		t.err = en.burst(e)
+		if en.Stateful {
+			e.changes = state.Of(e.unit)
+		}
 		now := en.clock()
 		t.times.add(now - at)
 		if t.err != nil {
@@ -127,6 +134,10 @@ func (en *Engine) settle(t *turn) {
 		l.restore(t.rest, t.last)
 	}
 	p.running--
+	if en.sequence != nil {
+		en.sequence.running = false
+		en.sequence.turnEnded.Signal()
+	}
 	if p.revoked {
 		en.commitNow()
 	}
@@ -143,7 +154,10 @@ func (en *Engine) finish(p *partition, e *event) {
 	e.done = true
 	en.chargeResults(p, e.output)
 	en.unsettled++
-	if e.setbacks > 0 {
+	if en.sequence != nil {
+		en.sequence.finished = append(en.sequence.finished, finishedEvent{p, e})
+	}
+	if e.setbacks > 0 && e != p.stopAt { // one that a commit has refused is in trouble until a commit takes it
 		en.clearTrouble(p, e)
 	}
 	en.markDirty(p)

@@ -22,10 +22,11 @@ func (m *Map) compileRules() {
 	for _, in := range m.Inputs {
 		names = declare(names, in.Spec)
 	}
+	m.compileUnique()
 	for _, out := range m.Outputs {
 		seen := names
 		compile := func(value yamlfile.Value) *rules.Rule {
-			rule := m.compile(value, seen)
+			rule := compileIn(value, m.scope(seen))
 			if rule != nil {
 				out.Rules = append(out.Rules, rule)
 			}
@@ -55,7 +56,18 @@ func declare(names []string, spec *card.Spec) []string {
 	return append(names, name)
 }
 
-func (m *Map) compile(value yamlfile.Value, names []string) *rules.Rule {
+// scope returns what a rule of the map may refer to, with the given variables.
+func (m *Map) scope(names []string) rules.Scope {
+	return rules.Scope{
+		Names:     slices.Clip(names),
+		Prepare:   m.prepareCall,
+		Resource:  m.library.resource,
+		Functions: &m.library.functions,
+		State:     m.State != "",
+	}
+}
+
+func compileIn(value yamlfile.Value, scope rules.Scope) *rules.Rule {
 	if value.Blank() {
 		// Taken for absent, `key: null` would inherit a key and a bare `when:` let everything through.
 		value.Check(fault.Hint(errors.New("the rule is empty"), "write nil for no value, or remove the line"))
@@ -63,13 +75,8 @@ func (m *Map) compile(value yamlfile.Value, names []string) *rules.Rule {
 	if !value.Present() {
 		return nil
 	}
-	rule, err := rules.Compile(value.Text(), rules.Scope{
-		Names:     slices.Clip(names),
-		Prepare:   m.prepareCall,
-		Resource:  m.library.resource,
-		Functions: &m.library.functions,
-		Locate:    locator(value),
-	})
+	scope.Locate = locator(value)
+	rule, err := rules.Compile(value.Text(), scope)
 	checkSource(value, err)
 	return rule
 }

@@ -22,10 +22,10 @@ import (
 // The keys of a map file.
 var (
 	programKeys = []string{"timeout", "persistent", "pipeline", "success_codes", "outage_codes", "env"}
-	mapKeys     = slices.Concat(sharedKeys(), []string{"scope", "inputs", "outputs", "exec"}, programKeys)
+	mapKeys     = slices.Concat(sharedKeys(), []string{"scope", "state", "inputs", "outputs", "exec"}, programKeys)
 
 	cardKeys   = slices.Concat([]string{"name"}, kinds.Choices(), []string{"stream"})
-	inputKeys  = slices.Concat(cardKeys, formats.Keys("input"), []string{"messages", "fetch", "index", "refresh", "follow"}, kinds.InputKeys())
+	inputKeys  = slices.Concat(cardKeys, formats.Keys("input"), []string{"messages", "fetch", "index", "refresh", "follow", "unique"}, kinds.InputKeys())
 	ruleKeys   = slices.Concat([]string{"rule", "when", "split"}, kinds.RuleKeys())
 	outputKeys = slices.Concat(cardKeys, formats.Keys("output"), kinds.OutputKeys(), ruleKeys)
 )
@@ -99,6 +99,7 @@ func (m *Map) readMap(top yamlfile.Fields) {
 			top.Fail("the map has neither outputs nor exec")
 		}
 	}
+	m.readState(top.Get("state"))
 	for i, value := range top.Get("inputs").List() {
 		m.Inputs = append(m.Inputs, m.readInput(i+1, value.Required().Fields(inputKeys...)))
 	}
@@ -164,7 +165,7 @@ func (m *Map) readInput(number int, f yamlfile.Fields) *Input {
 		f.Get("fetch").Fail("only input 1 comes in bursts; the others are read whole")
 	}
 	if m.Logic == ByProgram {
-		card.Refuse(f, "belongs to a map with rules", append([]string{"index", "follow"}, formats.RuleKeys()...)...)
+		card.Refuse(f, "belongs to a map with rules", append([]string{"index", "unique", "follow"}, formats.RuleKeys()...)...)
 		if number > 1 || in.Integral {
 			card.Refuse(f, "has no effect, as the program gets this input whole", formats.Keys("input")...)
 		}

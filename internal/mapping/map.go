@@ -23,6 +23,9 @@ type Map struct {
 	Outputs []*Output
 	Calls   []card.Call // each GET and PUT in the rules, by its id
 
+	// State is the name of the map's state, or "" if it has none.
+	State string
+
 	Logic    Logic
 	Program  program.Spec
 	Function Function
@@ -96,7 +99,7 @@ func fromSettings(consumer *commands.Consumer, producers []*commands.Producer, s
 
 // Deck returns the map's cards, as a run or a watch has them.
 func (m *Map) Deck(watch bool) *card.Deck {
-	d := &card.Deck{Calls: m.Calls, BurstScope: m.Scope == overrides.BurstScope, Watch: watch}
+	d := &card.Deck{Calls: m.Calls, BurstScope: m.Scope == overrides.BurstScope, Watch: watch, State: m.State, Counts: m.counts()}
 	for _, in := range m.Inputs {
 		d.Inputs = append(d.Inputs, in.Entry)
 	}

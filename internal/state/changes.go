@@ -256,7 +256,7 @@ func (c *Changes) Settle(committed bool) {
 		for _, w := range c.writes {
 			s.uncover(w.name, s.pending[w.name])
 		}
-		c.writes = nil
+		c.writes, c.duplicates = nil, 0
 	}
 }
 

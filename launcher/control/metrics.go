@@ -53,6 +53,7 @@ func (m watchMetrics) counters() {
 	m.counter("messages_total", "Messages in the committed bursts.", c.Messages)
 	m.counter("failures_total", "Failed runs of the map, and refused outputs.", c.Failures)
 	m.counter("retries_total", "Runs that repeated a failed one.", c.Retries)
+	m.counter("duplicates_total", "Messages and records that unique has passed over.", c.Duplicates)
 	m.counter("error_topic_writes_total", "Messages committed to the error topic.", c.ErrorTopicWrites)
 	m.counter("rebalances_total", "Assignments of partitions after the first.", c.Rebalances)
 }

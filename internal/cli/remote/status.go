@@ -71,6 +71,9 @@ func statusNotes(w *launcher.WatchStatus) (notes []string) {
 	if len(w.ErrorTopics) > 0 && w.Counters.ErrorTopicWrites > 0 {
 		notes = append(notes, "messages were set aside in "+strings.Join(w.ErrorTopics, ", ")+"; replay lists them")
 	}
+	if w.Counters.Duplicates > 0 {
+		notes = append(notes, suggest.Count(int64(w.Counters.Duplicates), "duplicate")+" passed over")
+	}
 	if f := w.Folder; f != nil {
 		notes = append(notes, fmt.Sprintf("%s: %s done, %d failed, %d waiting", f.Pattern, suggest.Count(int64(f.Done), "file"), f.Failed, f.Waiting))
 		if f.Empty > 0 {

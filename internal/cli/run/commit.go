@@ -7,6 +7,7 @@ import (
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/state"
 	"kafka-adapter/internal/work"
 )
 
@@ -36,6 +37,9 @@ func (j *job) rehearse(units []*work.Unit, last bool) error {
 			return cmp.Or(j.preview.flush(), err)
 		}
 		j.summary.countsOf(u).commit()
+		if changes := state.Of(u); changes != nil {
+			changes.Settle(true) // in memory, for the bursts that follow
+		}
 		if err := j.preview.print(u); err != nil {
 			return err
 		}

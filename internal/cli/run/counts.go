@@ -2,6 +2,7 @@ package run
 
 import (
 	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/mapping/burst"
 	"kafka-adapter/internal/work"
 )
 
@@ -9,6 +10,7 @@ import (
 type counts struct {
 	summary          *summary
 	bursts, setAside int64
+	duplicates       int64
 	// traffic has one for each output, and last for the PUT calls.
 	traffic []card.Traffic
 }
@@ -34,10 +36,11 @@ func (s *summary) newCounts() *counts {
 	return c
 }
 
-func (c *counts) addBursts(count int64, tally []card.Traffic) {
-	c.bursts += count
-	for i := range tally {
-		c.traffic[i].Merge(tally[i])
+func (c *counts) addBursts(b *burst.Burst) {
+	c.bursts += b.Count
+	c.duplicates += b.Duplicates
+	for i, tally := range b.Tally {
+		c.traffic[i].Merge(tally)
 	}
 }
 
@@ -46,6 +49,7 @@ func (c *counts) commit() {
 	s := c.summary
 	s.Bursts += c.bursts
 	s.SetAside += c.setAside
+	s.Duplicates += c.duplicates
 	for i := range s.Outputs {
 		s.Outputs[i].Merge(c.traffic[i])
 	}
@@ -57,7 +61,7 @@ func (c *counts) Settle(committed bool) {
 	if committed {
 		c.commit()
 	}
-	c.bursts, c.setAside = 0, 0
+	c.bursts, c.setAside, c.duplicates = 0, 0, 0
 	clear(c.traffic)
 	c.summary.spare = append(c.summary.spare, c)
 }

@@ -115,7 +115,7 @@ func (j *job) attempt(ctx context.Context, u *work.Unit, e burst.Event) error {
 	b := j.burst
 	err := j.env.Retrying(ctx, j.programRetry, func() error { return b.Run(ctx, u, e) })
 	if err == nil {
-		j.summary.countsOf(u).addBursts(b.Count, b.Tally)
+		j.summary.countsOf(u).addBursts(b)
 		for i, tally := range b.Tally {
 			j.built[i] = j.built[i] || tally.Messages > 0
 		}

@@ -89,6 +89,9 @@ func one(ctx context.Context, m *mapping.Map, o Options, s *summary) error {
 		j.progress = o.Progress
 	}
 	err = cmp.Or(j.run(ctx), j.close())
+	if s.Duplicates > 0 {
+		o.Log.Info("passed over duplicates", "count", s.Duplicates)
+	}
 	if card.FromCommit(err) || !errors.Is(err, context.Canceled) {
 		return err
 	}

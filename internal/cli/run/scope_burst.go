@@ -37,7 +37,7 @@ type burstScope struct {
 func (s *burstScope) run(ctx context.Context) error {
 	j := s.job
 	s.traits = j.m.First().Traits()
-	config := engine.Config{Map: s, Dispenses: j.dispenses}
+	config := engine.Config{Map: s, Dispenses: j.dispenses, Stateful: j.env.State != nil}
 	if mayGather(j.env.Deck) {
 		config.CommitInterval = gatherTime
 	}

@@ -16,18 +16,19 @@ const summaryVersion = 1
 
 // summary is what -AE writes. Inputs count what was read; the rest counts what was committed.
 type summary struct {
-	Version  int           `json:"version"`
-	Map      string        `json:"map"`
-	DryRun   bool          `json:"dry_run,omitempty"`
-	Code     int           `json:"code"`
-	Error    string        `json:"error,omitempty"`
-	Started  time.Time     `json:"started"`
-	Seconds  float64       `json:"seconds"`
-	Bursts   int64         `json:"bursts"`
-	SetAside int64         `json:"set_aside"`
-	Inputs   []cardSummary `json:"inputs,omitempty"`
-	Outputs  []cardSummary `json:"outputs,omitempty"`
-	Puts     card.Traffic  `json:"puts"`
+	Version    int           `json:"version"`
+	Map        string        `json:"map"`
+	DryRun     bool          `json:"dry_run,omitempty"`
+	Code       int           `json:"code"`
+	Error      string        `json:"error,omitempty"`
+	Started    time.Time     `json:"started"`
+	Seconds    float64       `json:"seconds"`
+	Bursts     int64         `json:"bursts"`
+	SetAside   int64         `json:"set_aside"`
+	Duplicates int64         `json:"duplicates,omitempty"`
+	Inputs     []cardSummary `json:"inputs,omitempty"`
+	Outputs    []cardSummary `json:"outputs,omitempty"`
+	Puts       card.Traffic  `json:"puts"`
 
 	spare []*counts // for the next units
 }

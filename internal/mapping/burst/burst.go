@@ -13,6 +13,7 @@ import (
 	"kafka-adapter/internal/mapping"
 	"kafka-adapter/internal/mapping/lookup"
 	"kafka-adapter/internal/schema"
+	"kafka-adapter/internal/state"
 	"kafka-adapter/internal/work"
 )
 
@@ -52,9 +53,12 @@ type Burst struct {
 	Tally []card.Traffic
 	// Count is how many bursts the latest Run was: one, unless its message held several records.
 	Count int64
+	// Duplicates is how many messages or records unique passed over in the latest Run.
+	Duplicates int64
 
 	runner    *Runner
 	first     *mapping.Input
+	changes   *state.Changes   // of the unit, or nil without state
 	value     record.Value     // as in the Event
 	decoded   []schema.Decoded // one for each of the messages, under -VHM or -KHM
 	converted []header.Message
@@ -96,8 +100,12 @@ func (b *Burst) begin(ctx context.Context, u *work.Unit, e *Event) {
 	b.NewFiles, b.Consumed, b.Spoiled = 0, false, nil
 	b.turnTo(u, e.Messages)
 	clear(b.Tally)
-	b.Count = 1
+	b.Count, b.Duplicates = 1, 0
 	b.runner.Declare(u)
+	if b.runner.Env.State != nil {
+		b.changes = state.Of(u)
+		b.State.Changes = b.changes
+	}
 }
 
 func (b *Burst) turnTo(u *work.Unit, messages []header.Message) {
@@ -117,7 +125,7 @@ func (b *Burst) turnTo(u *work.Unit, messages []header.Message) {
 // Run builds the outputs into u, or leaves none there. The caller resets b.State first.
 func (b *Burst) Run(ctx context.Context, u *work.Unit, e Event) error {
 	b.begin(ctx, u, &e)
-	mark := u.Mark()
+	mark, changed := u.Mark(), b.markState()
 	wanted, err := b.convertInput()
 	if wanted {
 		err = b.apply(&e)
@@ -126,8 +134,10 @@ func (b *Burst) Run(ctx context.Context, u *work.Unit, e Event) error {
 		err = b.Spoiled
 	}
 	if err == nil {
+		b.confirmState(changed)
 		return nil
 	}
+	b.undoState(changed)
 	if undoErr := u.Undo(mark); undoErr != nil {
 		return fault.New(fault.TargetDown, "dropping the outputs of a failed burst: %w", undoErr)
 	}
@@ -169,9 +179,10 @@ func (h host) Put(id int, holes []string, data []byte) error {
 }
 
 func (h host) Mark() (undo func() error) {
-	mark, puts := h.Unit.Mark(), *h.puts()
+	mark, puts, changed := h.Unit.Mark(), *h.puts(), h.markState()
 	return func() error {
 		*h.puts() = puts
+		h.undoState(changed)
 		return h.Unit.Undo(mark)
 	}
 }

@@ -22,8 +22,13 @@ func (b *Burst) evaluate() error {
 	return b.buildAll()
 }
 
-// buildAll builds every output from the value that input 1 has.
+// buildAll builds every output from the value that input 1 has, unless that is a duplicate.
 func (b *Burst) buildAll() error {
+	if b.first.Unique != nil {
+		if left, err := b.dropDuplicates(); err != nil || !left {
+			return err
+		}
+	}
 	m, vars := b.runner.Map, b.State.Vars
 	for i := 1; i < len(m.Inputs); i++ {
 		vars[i] = b.tables.Value(i - 1)

@@ -180,8 +180,11 @@ func (r *Runner) Outage() error {
 	return nil
 }
 
-// Declare lets each output that can carry the progress of u do so, even if it gets no record.
+// Declare lets each output that can carry the progress of u do so, even if it gets no record. The map's state takes part too.
 func (r *Runner) Declare(u *work.Unit) {
+	if r.Env.State != nil {
+		r.Env.State.For(u)
+	}
 	for _, declarer := range r.declarers {
 		declarer.Declare(u)
 	}

@@ -27,7 +27,7 @@ var functions = func() map[string]function {
 	all := map[string]function{}
 	for _, group := range []map[string]function{
 		textFunctions, numberFunctions, dateFunctions, listFunctions, objectFunctions, errorFunctions,
-		digestFunctions, patternFunctions, formatFunctions, encodingFunctions,
+		digestFunctions, patternFunctions, formatFunctions, stateFunctions, encodingFunctions,
 	} {
 		maps.Copy(all, group)
 	}
@@ -146,7 +146,7 @@ func (c *compiler) call(n ast.Node, name string, args []ast.Node) node {
 		}
 		return c.refuse(n, suggest.Hint(err, name, append(c.scope.Functions.names(), functionNames()...), "docs/rules.md lists the functions"))
 	}
-	if !c.checkCount(n, name, len(args), f.least, f.most) {
+	if !c.checkCount(n, name, len(args), f.least, f.most) || !c.noteState(n, name) {
 		return nil
 	}
 	if _, takesPattern := patternFunctions[name]; takesPattern {

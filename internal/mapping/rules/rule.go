@@ -30,6 +30,8 @@ type Scope struct {
 	Prepare func(Call) (id int, err error)
 	// Resource gives the value of resource("name"). If it is nil, there are none.
 	Resource func(name string) (string, error)
+	// State says that the rule may call next, remember and recall. It then needs State.Changes.
+	State bool
 	// Functions, unless it is nil, holds the user's functions.
 	Functions *Functions
 	// Locate, unless it is nil, gives the place of a function's call for errors.
@@ -46,6 +48,7 @@ type Rule struct {
 	locals    int
 	uses      []bool
 	acts      bool
+	counts    bool
 }
 
 // State is the memory in which one goroutine evaluates rules.
@@ -53,6 +56,8 @@ type State struct {
 	Arena record.Arena
 	Vars  []record.Value
 	Host  Host
+	// Changes is nil unless the map has state.
+	Changes Changes
 	// Warn, unless it is nil, hears of what may be a mistake, each time that it happens.
 	Warn func(text string)
 
@@ -91,7 +96,7 @@ func (s *State) Blame(err error) error {
 // Uses reports whether the rule refers to the scope's name at position i.
 func (r *Rule) Uses(i int) bool { return i < len(r.uses) && r.uses[i] }
 
-// Acts reports whether the rule has a GET, a PUT or a FAIL, and so a purpose beside its result.
+// Acts reports whether the rule has a GET, a PUT, a FAIL or a change of state, and so a purpose beside its result.
 func (r *Rule) Acts() bool { return r.acts }
 
 // Eval returns the rule's result, which is valid until s is reset. An error is

@@ -88,6 +88,7 @@ class WatchCard {
       setText(counter.lastElementChild, (total < 1e8 ? whole : compact).format(total));
       counter.title = whole.format(total);
     }
+    this.find("[data-counter=duplicates]").hidden = !watch.counters.duplicates;
     setText(this.find(".counted"), `Counted since ${dateAndClock(watch.counters_since)}`);
     this.errorTopic.show(watch);
     this.showCatchUp(watch.catch_up, now);
