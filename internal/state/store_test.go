@@ -1,0 +1,141 @@
+package state
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/work"
+)
+
+func TestATableActsAsAMap(t *testing.T) {
+	random, model := rand.New(rand.NewPCG(1, 0)), map[string]string{}
+	var entries table
+	for step := range 200_000 {
+		key := strconv.Itoa(random.IntN(8000))
+		if got := entries.get(key); string(got.data) != model[key] || got.exists() != (model[key] != "") {
+			t.Fatalf("step %d: %s has %q, not %q", step, key, got.data, model[key])
+		}
+		// Spells of filling and of emptying take turns.
+		if random.IntN(10) < 1+step/50_000%2*8 {
+			entries.set(key, entry{})
+			delete(model, key)
+			continue
+		}
+		model[key] = strings.Repeat("x", random.IntN(200)) + strconv.Itoa(step)
+		entries.set(key, entry{data: []byte(model[key]), until: forever})
+	}
+	if entries.len() != len(model) {
+		t.Errorf("%d entries, not %d", entries.len(), len(model))
+	}
+}
+
+func TestExpiredEntriesGetTombstonesAndLeave(t *testing.T) {
+	now := noon
+	s, u := New(func() time.Time { return now }), new(work.Unit)
+	see := func(id string) bool {
+		duplicate, err := s.For(u).Duplicate(id, time.Hour)
+		must(t, err)
+		return duplicate
+	}
+	for i := range 1000 {
+		see(strconv.Itoa(i))
+	}
+	must(t, s.For(u).Remember("brief", record.NewInt(1), time.Minute))
+	must(t, s.For(u).Remember("lasting", record.NewInt(2), 0))
+	commit(t, s, nil, u)
+	now = now.Add(59 * time.Minute)
+	if v, _ := s.For(u).Recall(nil, "brief"); !see("7") || !v.IsNil() {
+		t.Error("an entry has not lasted as long as it should")
+	}
+	now = now.Add(time.Minute)
+	if see("7") {
+		t.Error("an id has outlasted its time")
+	}
+	s.For(u).Join(new(work.Batch))
+	s.Records() // for a commit that fails
+	now = now.Add(time.Second)
+	tombstones := 0
+	for _, r := range commit(t, s, nil, u) {
+		if r.Value == nil && string(r.Key) != "seen:7" {
+			tombstones++
+		}
+	}
+	if tombstones != 1000 || s.Len() != 2 || !see("7") {
+		t.Errorf("%d tombstones, and %d entries left", tombstones, s.Len())
+	}
+}
+
+func TestOnlyUnitsThatReadDroppedChangesAreStale(t *testing.T) {
+	s := New(atNoon)
+	var first, dropped, reader, other work.Unit
+	next := func(u *work.Unit, name string) int64 {
+		n, err := s.For(u).Next(name)
+		must(t, err)
+		return n
+	}
+	next(&first, "a")
+	next(&dropped, "a")
+	next(&reader, "a")
+	next(&other, "b")
+	dropped.Rollback()
+	if !Of(&reader).Stale() || Of(&other).Stale() || Of(&first).Stale() {
+		t.Error("the wrong units are stale")
+	}
+	reader.Rollback()
+	if n := next(&reader, "a"); n != 2 {
+		t.Errorf("the number after a rollback is %d", n)
+	}
+	if got := fmt.Sprintf("%s", commit(t, s, nil, &first, &other)); got != `[{counter:a {"version":1,"last":1}} {counter:b {"version":1,"last":1}}]` {
+		t.Errorf("a prefix stores %s", got)
+	}
+}
+
+func TestControlNumbersFollowTheCommitAndStartAgain(t *testing.T) {
+	s, u := New(atNoon), new(work.Unit)
+	var numbers []int64
+	take := func() { numbers = append(numbers, s.Control("a", 7, 9), s.Control("a", 7, 9)) }
+	s.For(u).Join(new(work.Batch))
+	take() // in a commit that fails
+	commit(t, s, take, u)
+	commit(t, s, take, u)
+	if got := fmt.Sprint(numbers); got != "[7 8 7 8 9 7]" {
+		t.Errorf("the numbers are %s", got)
+	}
+}
+
+func heapMegabytes() float64 {
+	runtime.GC()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return float64(stats.HeapInuse) / 1e6
+}
+
+// BenchmarkTenMillionIDs loads ids as long as a UUID, and then lets them expire.
+func BenchmarkTenMillionIDs(b *testing.B) {
+	const count = 10_000_000
+	for b.Loop() {
+		now := noon
+		s := New(func() time.Time { return now })
+		stored := newRecord(name{seen, "3f2b8c1e-7a4d-4e9b-b6c5-000000000000"}, entry{until: s.expiry(time.Hour)})
+		began := time.Now()
+		for i := range int64(count) {
+			key := strconv.AppendInt(stored.Key[:len(stored.Key)-8], count+i, 10)
+			if err := s.Load(key, stored.Value); err != nil {
+				b.Fatal(err)
+			}
+		}
+		b.ReportMetric(time.Since(began).Seconds(), "s-to-load")
+		b.ReportMetric(heapMegabytes(), "MB-loaded")
+		for now = now.Add(time.Hour); s.Len() > 0; {
+			commit(b, s, nil, new(work.Unit))
+		}
+		b.ReportMetric(heapMegabytes(), "MB-expired")
+		runtime.KeepAlive(s)
+	}
+}
