@@ -41,6 +41,8 @@ type binding struct {
 	name    string
 	slot    int
 	literal *ast.StringNode // if that is all a let binds
+	// substitute, if set, is an argument that is evaluated in place of reading a slot.
+	substitute node
 }
 
 // Compile checks and prepares a rule. An error is fault.Load and wraps a *SourceError.
@@ -195,6 +197,9 @@ func (c *compiler) binding(name string) (binding, bool) {
 
 func (c *compiler) variable(n ast.Node, name string) node {
 	if b, ok := c.binding(name); ok {
+		if b.substitute != nil {
+			return b.substitute
+		}
 		slot := b.slot
 		return func(s *State) (value, error) { return s.locals[slot], nil }
 	}

@@ -79,16 +79,24 @@ func (c *compiler) expand(n ast.Node, d *definition, args []ast.Node) node {
 // pass binds each parameter as a let would: only text in quotes counts as the author's own.
 // An argument that is a local variable already keeps its slot.
 func (c *compiler) pass(d *definition, args []ast.Node) (parameters []binding, arguments []passed) {
+	substitutes := substitutable(d, args)
 	for i, arg := range args {
 		compiled := c.compile(arg)
-		parameter, isLocal := c.local(arg)
-		if !isLocal {
-			parameter = binding{slot: c.rule.locals}
-			parameter.literal, _ = arg.(*ast.StringNode)
+		local, isLocal := c.local(arg)
+		parameter := binding{name: d.parameters[i], literal: local.literal}
+		if text, quoted := arg.(*ast.StringNode); quoted {
+			parameter.literal = text
+		}
+		switch {
+		case isLocal && local.substitute == nil:
+			parameter.slot = local.slot
+		case substitutes[i]:
+			parameter.substitute = compiled
+		default:
+			parameter.slot = c.rule.locals
 			c.rule.locals++
 			arguments = append(arguments, passed{compiled, parameter.slot})
 		}
-		parameter.name = d.parameters[i]
 		parameters = append(parameters, parameter)
 	}
 	return parameters, arguments

@@ -33,6 +33,10 @@ type definition struct {
 	tree       ast.Node
 	locate     Locator
 	checked    bool
+	// readOnce says of each parameter whether every evaluation of the body reads it exactly once.
+	readOnce []bool
+	// effects says that the body may do what a later failure does not undo.
+	effects bool
 }
 
 var signaturePattern = regexp.MustCompile(`^\s*([^\s()]+)\s*\(([^()]*)\)\s*$`)
@@ -128,8 +132,12 @@ func (f *Functions) check(d *definition) error {
 	f.checking = append(f.checking, d)
 	c.compile(d.tree)
 	f.checking = f.checking[:len(f.checking)-1]
-	d.checked = c.err == nil
-	return c.err
+	if c.err != nil {
+		return c.err
+	}
+	d.checked = true
+	f.study(d)
+	return nil
 }
 
 // checkCall refuses recursion, so that every rule ends.

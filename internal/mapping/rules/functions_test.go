@@ -24,7 +24,12 @@ send(command): PUT("KAFKA", command, "x")
 forward(command): send(command)
 stop(): FAIL("stop")
 buyer(message): message.value.buyer
-unused(x): 1`
+unused(x): 1
+seldom(x): false ? x : 1
+either(a, b): a ?? b
+each(items, x): map(items, x)
+caught(x): VALID(x, 0)
+through(x): caught(x) + unused(1)`
 
 // define reads one function from each line of a file called lib.
 func define(library string) (*rules.Functions, error) {
@@ -73,6 +78,7 @@ var calls = []struct{ rule, want, queued string }{
 	{`100 | vat("FR")`, `20.00`, ""},
 	{`same(order.value.none?.a) ?? same(order).key`, `"7"`, ""},
 	{`VALID(unused(1 / 0), LASTERRORMSG())`, `"division by zero"`, ""},
+	{`let none = nil; [VALID(seldom(none.a), 2), VALID(either(1, none.a), 2), VALID(each([], none.a), 2), VALID(through(none.a), 2), VALID(unused(none.a), 2)]`, `[2,2,2,2,2]`, ""},
 	{`twice(alert(order.value.region, "a"))`, `[null,null]`, "-TP alerts-{eu}=a"},
 	{`VALID([alert("a", "a"), 1 / 0], alert("b", "b"))`, `null`, "-TP alerts-b=b"},
 	{`forward("-TP quoted")`, `null`, "-TP quoted=x"},
