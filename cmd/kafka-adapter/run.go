@@ -5,11 +5,13 @@ import (
 
 	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/cli/run"
+	"kafka-adapter/internal/fault"
 )
 
 type runVerb struct {
 	resourceOptions
 	DryRun    bool     `help:"Print what would be written. Join no group and commit nothing."`
+	Trace     bool     `help:"With --dry-run, also print each let, function call, when and output."`
 	Overwrite bool     `help:"Replace output files that are not empty, though the map commits offsets or moves its input files."`
 	Maps      []string `arg:"" name:"map" help:"Map files, each followed by its overrides, or @file."`
 }
@@ -34,6 +36,9 @@ Examples:
 }
 
 func (v *runVerb) Run(ctx context.Context, con *console.Console) error {
+	if v.Trace && !v.DryRun {
+		return fault.Refuse("--trace is for a dry run", "add --dry-run")
+	}
 	resources, err := v.resources()
 	if err != nil {
 		return err
@@ -44,6 +49,7 @@ func (v *runVerb) Run(ctx context.Context, con *console.Console) error {
 		Log: con.Log, Stdin: con.Stdin, Stdout: con.Stdout, Stderr: con.Stderr,
 		Resources: resources,
 		DryRun:    v.DryRun,
+		Trace:     v.Trace,
 		Overwrite: v.Overwrite,
 		Progress:  progress.Add,
 		Waiting:   func() { con.Note("waiting for messages on input 1; -LSN says how long, and Ctrl-C stops") },

@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
-	"time"
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/state"
@@ -38,6 +37,7 @@ type Env struct {
 	Stdout, Stderr io.Writer
 
 	Purpose Purpose
+	Clock
 	// Name is that of the watch, or else of the map's file.
 	Name string
 	// Watch says that a launcher feeds the map. Its file outputs then always
@@ -65,7 +65,7 @@ func (e *Env) Prepare(deck *Deck) {
 	e.Kept = cmp.Or(e.Kept, new(Store))
 	e.Deck = deck
 	if deck.State != "" && e.State == nil {
-		e.State = state.New(time.Now)
+		e.State = state.New(e.Now)
 	}
 }
 

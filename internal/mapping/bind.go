@@ -66,7 +66,7 @@ func (m *Map) settleFormats() {
 		settleFormat(in.Entry, in.Shape)
 	}
 	for _, out := range m.Outputs {
-		settleFormat(out.Entry, out.Traits().Shape)
+		settleFormat(out.Entry, out.shape())
 	}
 }
 

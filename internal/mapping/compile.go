@@ -18,6 +18,9 @@ import (
 // compileRules records its mistakes in the map's file. A rule's variables are
 // the cards, inputs first.
 func (m *Map) compileRules() {
+	if m.observer != nil {
+		m.observer.IsSecret = m.isSecret
+	}
 	var names []string
 	for _, in := range m.Inputs {
 		names = declare(names, in.Spec)
@@ -29,6 +32,7 @@ func (m *Map) compileRules() {
 			rule := compileIn(value, m.scope(seen))
 			if rule != nil {
 				out.Rules = append(out.Rules, rule)
+				m.observe(rule, out, value)
 			}
 			return rule
 		}
@@ -63,6 +67,7 @@ func (m *Map) scope(names []string) rules.Scope {
 		Prepare:   m.prepareCall,
 		Resource:  m.library.resource,
 		Functions: &m.library.functions,
+		Observer:  m.observer,
 		State:     m.State != "",
 	}
 }

@@ -37,13 +37,14 @@ type Input struct {
 }
 
 // Replace has c stand in for the card. Its data is in the shape of get --format json if captured is set.
-func (in *Input) Replace(c card.Card, captured bool) {
+func (in *Input) Replace(c card.Card, captured bool) error {
 	former := in.Shape
 	in.Captured = captured
 	in.use(c)
 	if in.standsIn() {
 		in.Shape = former
 	}
+	return in.Blame(standIn(in.Entry, in.Shape))
 }
 
 func (in *Input) use(c card.Card) {
@@ -88,6 +89,9 @@ func (in *Input) StreamOptions(warn func(string)) header.Options {
 func (in *Input) Decoder(env *card.Env) (*schema.Decoder, error) {
 	if converter, ok := in.Card.(card.Converter); ok {
 		return converter.Decoder(env)
+	}
+	if in.Captured && in.Shape != nil {
+		return schema.StandInDecoder(in.Shape.Schemas, env.Log)
 	}
 	return nil, nil
 }

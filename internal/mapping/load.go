@@ -17,6 +17,7 @@ import (
 	"kafka-adapter/internal/format/formats"
 	"kafka-adapter/internal/mapping/overrides"
 	"kafka-adapter/internal/mapping/program"
+	"kafka-adapter/internal/mapping/rules"
 )
 
 // The keys of a map file.
@@ -24,7 +25,7 @@ var (
 	programKeys = []string{"timeout", "persistent", "pipeline", "success_codes", "outage_codes", "env"}
 	mapKeys     = slices.Concat(sharedKeys(), []string{"scope", "state", "inputs", "outputs", "exec"}, programKeys)
 
-	cardKeys   = slices.Concat([]string{"name"}, kinds.Choices(), []string{"stream"})
+	cardKeys   = slices.Concat([]string{"name"}, kinds.Choices(), []string{"stream", "schema"})
 	inputKeys  = slices.Concat(cardKeys, formats.Keys("input"), []string{"messages", "fetch", "index", "refresh", "follow", "unique"}, kinds.InputKeys())
 	ruleKeys   = slices.Concat([]string{"rule", "when", "split"}, kinds.RuleKeys())
 	outputKeys = slices.Concat(cardKeys, formats.Keys("output"), kinds.OutputKeys(), ruleKeys)
@@ -39,6 +40,8 @@ type LoadOptions struct {
 	Resources commands.Resources
 	// Overrides are ITX's card options, such as -IAKAFKA1 '-GID billing'.
 	Overrides string
+	// Observer, unless it is nil, watches the rules.
+	Observer *rules.Observer
 }
 
 // Load reads a map file. It opens no card and reaches no broker.
@@ -50,18 +53,18 @@ func Load(path string, o LoadOptions) (*Map, error) {
 	if set.Audit {
 		return nil, fault.Hint(fault.New(fault.Usage, "-AE sums up one run, and a watch does not end"), "its figures are in the launcher's status and metrics")
 	}
-	return LoadSet(path, o.Resources, set)
+	return LoadSet(path, o, set)
 }
 
 // LoadSet is Load for overrides that have been parsed.
-func LoadSet(path string, resources commands.Resources, set overrides.Set) (*Map, error) {
+func LoadSet(path string, o LoadOptions, set overrides.Set) (*Map, error) {
 	file, err := yamlfile.Read(path)
 	if err != nil {
 		return nil, err
 	}
-	m := &Map{Source: &card.Source{Path: path, Dir: filepath.Dir(path), ReadOnly: set.DryRun}}
+	m := &Map{Source: &card.Source{Path: path, Dir: filepath.Dir(path), ReadOnly: set.DryRun}, observer: o.Observer}
 	top := file.Root().Fields(mapKeys...)
-	if err := m.readLibrary(file, top, resources); err != nil {
+	if err := m.readLibrary(file, top, o.Resources); err != nil {
 		return nil, err
 	}
 	m.readMap(top)
@@ -81,6 +84,9 @@ func LoadSet(path string, resources commands.Resources, set overrides.Set) (*Map
 		return nil, err
 	}
 	if err := m.checkCards(); err != nil {
+		return nil, err
+	}
+	if err := m.settleSchemas(); err != nil {
 		return nil, err
 	}
 	return m, nil

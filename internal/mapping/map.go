@@ -30,6 +30,8 @@ type Map struct {
 	Program  program.Spec
 	Function Function
 
+	observer *rules.Observer
+
 	library *library // nil for a map that has no file
 }
 
@@ -128,6 +130,12 @@ func (m *Map) Files() []string {
 	files := append([]string{m.Path}, m.library.paths()...)
 	for _, c := range m.Deck(false).Cards() {
 		if dependent, ok := c.(card.Dependent); ok {
+			files = append(files, dependent.Files()...)
+		}
+	}
+	deck := m.Deck(false)
+	for _, e := range slices.Concat(deck.Inputs, deck.Outputs) {
+		if dependent, ok := e.Codec.(card.Dependent); ok {
 			files = append(files, dependent.Files()...)
 		}
 	}

@@ -75,6 +75,8 @@ type part struct {
 	name   string // "key" or "value"
 	style  datum.Style
 	client *registry.Client // nil for bare datums
+	// standsIn says that messages hold JSON in place of datums.
+	standsIn bool
 	// These are set if there is a local file.
 	local      *Schema
 	codec      datum.Codec

@@ -102,6 +102,12 @@ func newReader(p *part) *reader {
 // convert decodes *data, which is m's key or value, and if asked replaces it with its JSON.
 func (r *reader) convert(ctx context.Context, a *record.Arena, m *header.Message, data *[]byte, to Target, asJSON bool) (v record.Value, err error) {
 	codec, body, reference := r.codec, *data, []byte(nil)
+	if r.standsIn {
+		body, err = r.datumOf(a, body)
+		if err != nil {
+			return v, err
+		}
+	}
 	if r.client != nil {
 		codec, body, reference, err = r.open(ctx, m, body)
 		if err != nil && !fault.IsData(err) {

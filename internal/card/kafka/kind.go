@@ -79,12 +79,21 @@ func commandError(spec *card.Spec, err error) error {
 	return fmt.Errorf("%s: %s: %w", own.Place(), spec, err)
 }
 
-// standIn lets a file that stands in for a topic come in the same batches.
+// standIn lets a file that stands in for a topic come in the same batches, and go through the same schema.
 func standIn(spec *card.Spec) *card.Shape {
+	if spec.Side == card.Output {
+		settings, err := commands.ParseProducer(commandsOf(spec, ""))
+		if err != nil {
+			warnOfSchema(spec, err)
+			return nil
+		}
+		return &card.Shape{Schemas: settings.Schemas}
+	}
 	settings, err := commands.ParseConsumer(commandsOf(spec, ""))
 	if err == nil {
 		return shapeOf(settings)
 	}
+	warnOfSchema(spec, err)
 	// A run on a file need not have the resources that only a connection takes.
 	text := strings.ToUpper(spec.Fields.Get("kafka").Text())
 	batches := strings.Contains(text, "-LM") || strings.Contains(text, "-LOGICAL")
@@ -92,6 +101,12 @@ func standIn(spec *card.Spec) *card.Shape {
 		spec.Warn(spec, "its records come one by one, as its commands cannot be read: "+err.Error())
 	}
 	return nil
+}
+
+func warnOfSchema(spec *card.Spec, err error) {
+	if strings.Contains(strings.ToUpper(spec.Fields.Get("kafka").Text()), "-VSCHEMA") {
+		spec.Warn(spec, "its file does not go through -VSCHEMA, as its commands cannot be read: "+err.Error())
+	}
 }
 
 func shapeOf(s *commands.Consumer) *card.Shape {

@@ -84,7 +84,7 @@ func parse(spec *card.Spec) (card.Card, *card.Kind, error) {
 	return nil, nil, nil
 }
 
-// StandIn returns the shape that an input's own kind would have given its messages, or nil.
+// StandIn returns the shape that a card's own kind would have given its messages, or nil.
 func StandIn(spec *card.Spec) *card.Shape {
 	for _, kind := range all {
 		if kind.StandIn != nil && spec.Fields.Get(kind.Key).Present() {

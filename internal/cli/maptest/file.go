@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/config/suggest"
@@ -14,12 +15,13 @@ import (
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/mapping"
+	"kafka-adapter/internal/mapping/rules/dates"
 )
 
 // The keys of a test file, by their place.
 var (
 	FileKeys    = []string{"version", "map", "overrides", "resources", "tests"}
-	TestKeys    = []string{"name", "inputs", "gets", "outputs", "fails"}
+	TestKeys    = []string{"name", "now", "inputs", "gets", "outputs", "fails"}
 	ContentKeys = []string{"file", "messages", "text"}
 	MessageKeys = []string{"topic", "partition", "offset", "timestamp", "key", "key_base64", "headers", "value", "value_base64"}
 )
@@ -102,7 +104,13 @@ func (f *File) readTest(fields yamlfile.Fields, m *mapping.Map) test {
 	}
 	inputCards, outputCards := cardsOf(m)
 	t.fixture = fixture{Inputs: f.readInputs(fields.Get("inputs"), inputCards), Gets: f.readGets(fields.Get("gets"))}
+	t.fixture.Now = readNow(fields.Get("now"))
 	for _, entry := range outputs.Entries() {
+		if onlyComputes(m, entry.Key) {
+			t.fixture.Computed = append(t.fixture.Computed, entry.Key)
+			t.outputs = append(t.outputs, expectation{entry.Key, readComputed(entry.Value, entry.Key)})
+			continue
+		}
 		if _, isCard := find(outputCards, entry.Key); !isCard && !mayWrite(m, entry.Key) {
 			entry.Value.Check(unknownCard(entry.Key, "writes no card, topic or file", outputCards))
 		}
@@ -110,6 +118,17 @@ func (f *File) readTest(fields yamlfile.Fields, m *mapping.Map) test {
 	}
 	t.unchecked = len(t.outputs) == 0 && !fails.Present()
 	return t
+}
+
+func readNow(value yamlfile.Value) time.Time {
+	if !value.Present() {
+		return time.Time{}
+	}
+	now, err := dates.Parse(value.Text())
+	if err != nil || now.IsZero() {
+		value.Fail("now needs a date, such as 2026-03-01T08:00:00Z")
+	}
+	return now
 }
 
 func find(cards []cardInfo, name string) (cardInfo, bool) {

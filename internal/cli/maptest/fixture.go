@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"time"
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/card"
@@ -12,8 +13,10 @@ import (
 	"kafka-adapter/internal/card/memory"
 	"kafka-adapter/internal/cli/run"
 	"kafka-adapter/internal/format"
+	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/mapping"
 	"kafka-adapter/internal/mapping/overrides"
+	"kafka-adapter/internal/mapping/rules"
 )
 
 // cardInfo describes a card to a test of its map.
@@ -36,6 +39,10 @@ type fixture struct {
 	Inputs map[string]inputData // by card name
 	// Gets holds, by topic, the messages that GET finds on Kafka.
 	Gets map[string][]header.Message
+	// Now, unless it is zero, stops the clock.
+	Now time.Time
+	// Computed names the outputs that only compute, and that the test checks.
+	Computed []string
 }
 
 // inputData is what an input card reads: the file at Path, or else Data.
@@ -51,6 +58,8 @@ type mapOutcome struct {
 	Cards  map[string]*cardOutcome     // by name, each output that has a place
 	Topics map[string][]header.Message // all that goes to each, from cards and from PUT
 	Files  map[string][]byte           // what PUT writes, by its path from the map's folder
+	// Computed holds the results of outputs that only compute.
+	Computed map[string][]record.Value
 }
 
 // cardOutcome is the messages of a card on Kafka, or the bytes of any other.
@@ -61,7 +70,7 @@ type cardOutcome struct {
 }
 
 func describe(e card.Entry) cardInfo {
-	return cardInfo{Name: e.Variable(), Format: e.Format, Codec: e.Codec, Messages: e.Traits().Shape != nil, Encoding: e.Fields.Get("encoding").Text()}
+	return cardInfo{Name: e.Variable(), Format: e.Format, Codec: mapping.Unchecked(e.Codec), Messages: e.Traits().Shape != nil, Encoding: e.Fields.Get("encoding").Text()}
 }
 
 // cardsOf describes the inputs, and the outputs that are written somewhere.
@@ -102,12 +111,14 @@ func mayWrite(m *mapping.Map, name string) bool {
 }
 
 // rehearse runs the map on a fixture. It connects to nothing and commits nothing. It uses the map up.
-func rehearse(ctx context.Context, m *mapping.Map, given fixture, env *card.Env) (*mapOutcome, error) {
+func rehearse(ctx context.Context, m *mapping.Map, observer *rules.Observer, given fixture, env *card.Env) (*mapOutcome, error) {
 	m.Scope = overrides.MapScope
 	for _, in := range m.Inputs {
 		in.Refresh = 0
 		if data, ok := given.Inputs[in.Variable()]; ok {
-			in.Replace(kinds.Given(in.Spec, data.Path, data.Data), data.Messages)
+			if err := in.Replace(kinds.Given(in.Spec, data.Path, data.Data), data.Messages); err != nil {
+				return nil, err
+			}
 		}
 	}
 	outcome := &mapOutcome{Cards: map[string]*cardOutcome{}, Topics: map[string][]header.Message{}, Files: map[string][]byte{}}
@@ -116,6 +127,8 @@ func rehearse(ctx context.Context, m *mapping.Map, given fixture, env *card.Env)
 			outcome.Cards[out.Variable()] = &cardOutcome{cardInfo: describe(out.Entry)}
 		}
 	}
+	outcome.Computed = collect(m, observer, given.Computed)
+	env.Fixed = given.Now
 	env.Purpose, env.Fakes = card.Test, given.Gets
 	err := run.Rehearse(ctx, m, env, func(output int, w *memory.Write) error {
 		own := new(cardOutcome)

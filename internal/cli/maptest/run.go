@@ -18,7 +18,9 @@ import (
 	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/mapping"
+	"kafka-adapter/internal/mapping/rules"
 )
 
 // maxLines is how much of one test's difference is printed.
@@ -33,8 +35,9 @@ type Options struct {
 
 // suite is the results of one file. A file that cannot be loaded has one, which is broken.
 type suite struct {
-	path    string
-	results []result
+	path     string
+	results  []result
+	warnings []string
 }
 
 type result struct {
@@ -130,9 +133,12 @@ func runFile(ctx context.Context, path string, o Options) suite {
 	s := suite{path: path}
 	f, err := Load(path, o.Resources)
 	if err == nil {
+		// One observer serves all the tests, since any of them may have a field that the others lack.
+		f.options.Observer = new(rules.Observer)
 		for _, t := range f.tests {
 			s.results = append(s.results, f.run(ctx, t))
 		}
+		s.warnings = f.options.Observer.Unmet()
 		if o.Update && ctx.Err() == nil {
 			err = update(path, s.results)
 		}
@@ -149,7 +155,7 @@ func (f *File) run(ctx context.Context, t test) result {
 	var outcome *mapOutcome
 	m, err := mapping.Load(f.mapPath, f.options)
 	if err == nil {
-		outcome, err = rehearse(ctx, m, t.fixture, &card.Env{Log: slog.New(slog.NewTextHandler(&warnings, &slog.HandlerOptions{ReplaceAttr: withoutTime})), Stderr: &stderr})
+		outcome, err = rehearse(ctx, m, f.options.Observer, t.fixture, &card.Env{Log: slog.New(slog.NewTextHandler(&warnings, &slog.HandlerOptions{ReplaceAttr: withoutTime})), Stderr: &stderr})
 	}
 	switch {
 	case err != nil && t.fails == "":
@@ -184,6 +190,10 @@ func (r *result) check(ctx context.Context, t test, outcome *mapOutcome) {
 	for _, e := range outputs {
 		written := writtenTo(outcome, e.name)
 		got, err := observe(ctx, written, e.want)
+		results, isComputed := outcome.Computed[e.name]
+		if isComputed {
+			got = narrow(record.NewList(results), e.want)
+		}
 		if err != nil {
 			r.problems = append(r.problems, e.name+": "+fault.Describe(err))
 			return
@@ -195,7 +205,7 @@ func (r *result) check(ctx context.Context, t test, outcome *mapOutcome) {
 		if t.unchecked {
 			continue
 		}
-		if len(lines) > 0 && len(names) > 0 && len(written.Sent) == 0 && !slices.Contains(names, e.name) {
+		if len(lines) > 0 && !isComputed && len(names) > 0 && len(written.Sent) == 0 && !slices.Contains(names, e.name) {
 			lines = append(lines, "the map wrote to "+strings.Join(names, ", "))
 		}
 		r.problems = append(r.problems, lines...)
@@ -222,6 +232,9 @@ func (s *suite) print(con *console.Console) error {
 		for line := range strings.Lines(strings.Join(lines, "\n") + "\n" + r.log) {
 			fmt.Fprintf(&text, "      %s\n", strings.TrimRight(line, "\r\n"))
 		}
+	}
+	for _, warning := range s.warnings {
+		fmt.Fprintf(&text, "warning  %s: %s\n", s.path, warning)
 	}
 	return con.Printf("%s", console.PrintableLines(text.String()))
 }

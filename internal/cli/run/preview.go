@@ -20,6 +20,8 @@ type preview struct {
 	messages *header.Writer
 	heading  string
 	openLine bool
+	// hides, unless it is nil, tells which records may hold a secret.
+	hides func(work.Route) bool
 }
 
 func newPreview(w io.Writer) *preview {
@@ -41,6 +43,10 @@ func (p *preview) finish() error {
 func (p *preview) flush() error { return fault.Default(fault.TargetDown, p.out.Flush()) }
 
 func (p *preview) write(w *memory.Write) error {
+	if p.hides != nil && p.hides(w.Route) {
+		p.under(hidden) // even a topic or a path may be computed from it
+		return nil
+	}
 	if w.Message != nil {
 		p.under("topic " + w.Message.Topic)
 		return cmp.Or(p.messages.Write(w.Message), p.messages.Flush())

@@ -9,7 +9,6 @@ import (
 	"io"
 	"log/slog"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"kafka-adapter/commands"
@@ -20,6 +19,7 @@ import (
 	"kafka-adapter/internal/mapping"
 	"kafka-adapter/internal/mapping/burst"
 	"kafka-adapter/internal/mapping/overrides"
+	"kafka-adapter/internal/mapping/rules"
 	"kafka-adapter/internal/work"
 )
 
@@ -33,6 +33,8 @@ type Options struct {
 	Resources commands.Resources
 	// DryRun joins no group, commits nothing, and prints what would be written to Stdout.
 	DryRun bool
+	// Trace, in a dry run, prints each step of the rules to Stderr.
+	Trace bool
 	// Overwrite lets a map that consumes its input replace files that are not empty.
 	Overwrite bool
 	// Waiting, if set, is called once for each map, before it first waits for a message.
@@ -50,9 +52,13 @@ func All(ctx context.Context, args []string, o Options) error {
 		return err
 	}
 	loaded := make([]*mapping.Map, len(runs))
+	observers := make([]*rules.Observer, len(runs))
 	for i, run := range runs {
 		run.Set.DryRun = o.DryRun
-		loaded[i], err = mapping.LoadSet(run.Map, o.Resources, run.Set)
+		if o.DryRun {
+			observers[i] = new(rules.Observer)
+		}
+		loaded[i], err = mapping.LoadSet(run.Map, mapping.LoadOptions{Resources: o.Resources, Observer: observers[i]}, run.Set)
 		if err == nil {
 			err = loaded[i].CheckRun()
 		}
@@ -62,7 +68,7 @@ func All(ctx context.Context, args []string, o Options) error {
 	}
 	for i, run := range runs {
 		s := newSummary(loaded[i], o.DryRun)
-		err := one(ctx, loaded[i], o, s)
+		err := one(ctx, loaded[i], observers[i], o, s)
 		if err != nil && len(runs) > 1 {
 			err = fmt.Errorf("%s: %w", run.Map, err)
 		}
@@ -73,7 +79,7 @@ func All(ctx context.Context, args []string, o Options) error {
 	return nil
 }
 
-func one(ctx context.Context, m *mapping.Map, o Options, s *summary) error {
+func one(ctx context.Context, m *mapping.Map, observer *rules.Observer, o Options, s *summary) error {
 	env := &card.Env{Log: o.Log, Stdin: o.Stdin, Stdout: o.Stdout, Stderr: o.Stderr, Name: filepath.Base(m.Path), Overwrite: o.Overwrite}
 	if o.DryRun {
 		env.Purpose = card.DryRun
@@ -85,6 +91,10 @@ func one(ctx context.Context, m *mapping.Map, o Options, s *summary) error {
 	j.waiting = o.Waiting
 	if o.DryRun {
 		j.preview = newPreview(env.Stdout)
+		if o.Trace {
+			j.startTrace(observer)
+		}
+		defer warnOfUnmet(env, observer)
 	} else if m.Logic != mapping.ByProgram && !env.Deck.Any(func(t card.Traits) bool { return t.Prints }) {
 		j.progress = o.Progress
 	}
@@ -118,6 +128,6 @@ func Rehearse(ctx context.Context, m *mapping.Map, env *card.Env, visit func(out
 		return err
 	}
 	return new(memory.Recorder).Drain(&unit, func(w *memory.Write) error {
-		return visit(slices.IndexFunc(j.runner.Writers, func(to card.Writer) bool { return to != nil && to.Route() == w.Route }), w)
+		return visit(j.outputOf(w.Route), w)
 	})
 }

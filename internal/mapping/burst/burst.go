@@ -29,19 +29,28 @@ type Event struct {
 	Fetched time.Time
 }
 
-// Locate puts the event's place before err.
-func (e *Event) Locate(err error) error {
+// Place says where the event comes from, or is "".
+func (e *Event) Place() string {
 	switch {
 	case e.Location != "" && e.Line == 0:
-		return fmt.Errorf("%s: %w", e.Location, err)
+		return e.Location
 	case e.Location != "":
-		return fmt.Errorf("%s: line %d: %w", e.Location, e.Line, err)
+		return fmt.Sprintf("%s: line %d", e.Location, e.Line)
 	case len(e.Messages) == 0:
-		return err
+		return ""
 	case len(e.Messages) == 1:
-		return fmt.Errorf("%s: %w", placeOf(&e.Messages[0]), err)
+		return placeOf(&e.Messages[0])
 	}
-	return fmt.Errorf("%d messages from %s on: %w", len(e.Messages), placeOf(&e.Messages[0]), err)
+	return fmt.Sprintf("%d messages from %s on", len(e.Messages), placeOf(&e.Messages[0]))
+}
+
+// Locate puts the event's place before err.
+func (e *Event) Locate(err error) error {
+	place := e.Place()
+	if place == "" {
+		return err
+	}
+	return fmt.Errorf("%s: %w", place, err)
 }
 
 func placeOf(m *header.Message) string { return fault.Place(m.Topic, m.Partition, m.Offset) }
@@ -53,6 +62,8 @@ type Burst struct {
 	Tally []card.Traffic
 	// Count is how many bursts the latest Run was: one, unless its message held several records.
 	Count int64
+	// Begins, unless it is nil, hears of each event before it is run.
+	Begins func(Event)
 	// Duplicates is how many messages or records unique passed over in the latest Run.
 	Duplicates int64
 
@@ -78,6 +89,7 @@ func (r *Runner) NewBurst() *Burst {
 	b := &Burst{runner: r, first: m.First(), Tally: make([]card.Traffic, len(m.Outputs)+1)}
 	b.State.Vars = make([]record.Value, len(m.Inputs)+len(m.Outputs))
 	b.State.Host, b.State.Warn = host{b}, r.Env.WarnOnce
+	b.State.Fixed, b.State.Random = r.Env.Fixed, r.Env.Random()
 	b.tables = r.Tables.View(&b.Burst)
 	for i, writer := range r.Writers {
 		var emitter card.Emitter
@@ -124,6 +136,9 @@ func (b *Burst) turnTo(u *work.Unit, messages []header.Message) {
 
 // Run builds the outputs into u, or leaves none there. The caller resets b.State first.
 func (b *Burst) Run(ctx context.Context, u *work.Unit, e Event) error {
+	if b.Begins != nil {
+		b.Begins(e)
+	}
 	b.begin(ctx, u, &e)
 	mark, changed := u.Mark(), b.markState()
 	wanted, err := b.convertInput()

@@ -114,7 +114,7 @@ func (r *Runner) newRecords(content *card.Content, tally *card.Traffic) *records
 			r.Env.Warn(fmt.Sprintf("%s: %s: %s", in, content.Location, text))
 		}
 	})
-	f.message[0] = header.Message{Topic: content.Name, Offset: -1, Timestamp: time.Now().UnixMilli()}
+	f.message[0] = header.Message{Topic: content.Name, Offset: -1, Timestamp: r.Env.Now().UnixMilli()}
 	return f
 }
 

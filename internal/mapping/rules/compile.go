@@ -35,6 +35,7 @@ type compiler struct {
 
 	in       *expansion  // the call whose body is being compiled, if any
 	checking *definition // set if this is no rule, but a function by itself
+	hooks    *hooks      // nil without an Observer
 }
 
 type binding struct {
@@ -114,7 +115,7 @@ func (c *compiler) refuse(n ast.Node, err error) node {
 	return nil
 }
 
-func (c *compiler) compile(n ast.Node) node {
+func (c *compiler) translate(n ast.Node) node {
 	c.parts++
 	if c.parts > maxParts || c.err != nil {
 		return c.refuse(n, errParts)

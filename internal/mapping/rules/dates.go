@@ -14,7 +14,7 @@ import (
 )
 
 var dateFunctions = map[string]function{
-	"now":           {0, 0, func(*call) value { return record.NewTime(time.Now().UTC()) }},
+	"now":           {0, 0, now},
 	"date":          {1, 3, date},
 	"duration":      {1, 1, duration},
 	"timezone":      {1, 1, func(c *call) value { c.zone(0); return c.args[0] }},
@@ -49,6 +49,13 @@ var (
 
 	layouts = memo[*dates.Layout]{build: dates.NewLayout}
 )
+
+func now(c *call) value {
+	if fixed := c.state.Fixed; !fixed.IsZero() {
+		return record.NewTime(fixed.UTC())
+	}
+	return record.NewTime(time.Now().UTC())
+}
 
 func isTemporal(v value) bool { return v.Kind() == record.Time || v.Kind() == record.Duration }
 

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/md5"
 	"crypto/rand"
@@ -27,9 +28,9 @@ var digestFunctions = map[string]function{
 }
 
 // uuid is of version 4 (RFC 9562).
-func uuid(*call) value {
+func uuid(c *call) value {
 	var id [16]byte
-	_, _ = rand.Read(id[:]) // it never fails
+	_, _ = io.ReadFull(cmp.Or(c.state.Random, rand.Reader), id[:]) // neither ever fails
 	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
 	return record.NewText(fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:]))
 }

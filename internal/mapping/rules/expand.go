@@ -90,7 +90,7 @@ func (c *compiler) pass(d *definition, args []ast.Node) (parameters []binding, a
 		switch {
 		case isLocal && local.substitute == nil:
 			parameter.slot = local.slot
-		case substitutes[i]:
+		case substitutes[i] && c.scope.Observer == nil: // a trace shows each argument
 			parameter.substitute = compiled
 		default:
 			parameter.slot = c.rule.locals

@@ -7,8 +7,10 @@ package rules
 
 import (
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
+	"time"
 
 	"github.com/expr-lang/expr/ast"
 
@@ -30,6 +32,8 @@ type Scope struct {
 	Prepare func(Call) (id int, err error)
 	// Resource gives the value of resource("name"). If it is nil, there are none.
 	Resource func(name string) (string, error)
+	// Observer, unless it is nil, watches the rule at work.
+	Observer *Observer
 	// State says that the rule may call next, remember and recall. It then needs State.Changes.
 	State bool
 	// Functions, unless it is nil, holds the user's functions.
@@ -60,6 +64,9 @@ type State struct {
 	Changes Changes
 	// Warn, unless it is nil, hears of what may be a mistake, each time that it happens.
 	Warn func(text string)
+	// Fixed, unless it is zero, is what now() gives. Random, unless it is nil, is where uuid() draws from.
+	Fixed  time.Time
+	Random io.Reader
 
 	memory
 	shortcuts

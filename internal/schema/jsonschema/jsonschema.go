@@ -8,15 +8,11 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	library "github.com/santhosh-tekuri/jsonschema/v6"
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
 
 	"kafka-adapter/internal/format/json"
-	"kafka-adapter/internal/format/jsonscan"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/schema/datum"
 )
@@ -151,17 +147,5 @@ func validate(compiled *library.Schema, data []byte) (err error) {
 	if !invalid {
 		return err
 	}
-	for len(cause.Causes) > 0 {
-		// Of several alternatives, the one that got furthest was probably meant.
-		cause = slices.MaxFunc(cause.Causes, func(a, b *library.ValidationError) int { return len(a.InstanceLocation) - len(b.InstanceLocation) })
-	}
-	err = fmt.Errorf("%.300s", cause.ErrorKind.LocalizedString(message.NewPrinter(language.English)))
-	for _, step := range slices.Backward(cause.InstanceLocation) {
-		if index, notIndex := strconv.Atoi(step); notIndex == nil && jsonscan.DigitsEnd(step, 0) == len(step) {
-			err = datum.InItem(index, err)
-		} else {
-			err = datum.InField(step, err)
-		}
-	}
-	return err
+	return describe(cause)
 }

@@ -68,6 +68,7 @@ func mapSchema() *schema {
 		"kafka":     scalar("Adapter commands, such as -SRV localhost -TP orders."),
 		"file":      scalar(`A path, or "-" for standard input or output.`),
 		"format":    choice("The syntax of the data.", names...),
+		"schema":    scalar("A JSON Schema file that each record must fit."),
 		"stream":    choice("The shape in which a program reads or writes messages.", "raw", "lines", "json"),
 		"messages":  choice("The file holds what get --format json writes.", "json"),
 		"fetch":     choice("With integral, the whole input is one burst.", "burst", "integral"),
@@ -143,6 +144,7 @@ func testSchema() *schema {
 		"inputs":  about("By card name. A card that is left out reads its own file.", messages(maptest.ContentKeys...)),
 		"gets":    about("By topic, the messages that a GET finds.", messages("messages")),
 		"outputs": about("By card, topic or file. Only the fields that are given are compared.", messages("text")),
+		"now":     scalar("The date at which the clock stands still. It also makes uuid() repeatable."),
 		"fails":   scalar("The map must fail, with this text in its error."),
 	}, "name")
 	return file("kafka-adapter map tests", object(maptest.FileKeys, shapes{
