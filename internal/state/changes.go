@@ -36,6 +36,10 @@ type Changes struct {
 	sources    []*Changes
 	duplicates int
 	fate       fate
+
+	// Most units see one id and take one number, which then costs no list of its own.
+	fewWrites  [2]*write
+	fewSources [1]*Changes
 }
 
 // write is one change that is not committed.
@@ -45,6 +49,8 @@ type write struct {
 	by *Changes
 	// earlier is the pending write that this one hides, if any.
 	earlier *write
+	// hiddenIn is the number of the latest attempt to commit that also had a later write of the name.
+	hiddenIn uint64
 }
 
 // For returns the Changes of a unit, which begin with the first call.
@@ -52,6 +58,7 @@ func (s *Store) For(u *work.Unit) *Changes {
 	c := Of(u)
 	if c == nil {
 		c = &Changes{store: s}
+		c.writes, c.sources = c.fewWrites[:0], c.fewSources[:0]
 		u.Follow(c)
 	}
 	return c
@@ -103,6 +110,13 @@ func (c *Changes) Next(key string) (int64, error) {
 	}
 	c.write(name{counter, key}, numbered(last+1))
 	return last + 1, nil
+}
+
+// SetLast makes n the last number that a counter has given.
+func (c *Changes) SetLast(key string, n int64) {
+	c.store.mu.Lock()
+	defer c.store.mu.Unlock()
+	c.write(name{counter, key}, numbered(n))
 }
 
 func numbered(n int64) entry { return entry{data: strconv.AppendInt(nil, n, 10), until: forever} }
@@ -157,7 +171,7 @@ func checkKey(key string) error {
 func (c *Changes) read(n name) entry {
 	s := c.store
 	var e entry
-	if w := s.pending[n]; w == nil {
+	if w := s.pending[n.kind][n.key]; w == nil {
 		e = s.committed[n.kind].get(n.key)
 	} else {
 		e = w.entry
@@ -173,8 +187,8 @@ func (c *Changes) read(n name) entry {
 
 func (c *Changes) write(n name, e entry) {
 	n.key = strings.Clone(n.key)
-	w := &write{name: n, entry: e, by: c, earlier: c.store.pending[n]}
-	c.store.pending[n] = w
+	w := &write{name: n, entry: e, by: c, earlier: c.store.pending[n.kind][n.key]}
+	c.store.pending[n.kind][n.key] = w
 	c.writes = append(c.writes, w)
 }
 
@@ -213,7 +227,7 @@ func (c *Changes) Confirm(mark Mark) {
 			continue
 		}
 		first.entry, w.earlier = w.entry, first
-		c.store.pending[w.name] = first
+		c.store.pending[w.kind][w.key] = first
 	}
 	c.writes = writes
 }
@@ -224,10 +238,10 @@ func (s *Store) uncover(n name, w *write) {
 		w = w.earlier
 	}
 	if w == nil || w.by.fate == kept {
-		delete(s.pending, n)
+		delete(s.pending[n.kind], n.key)
 		return
 	}
-	s.pending[n] = w
+	s.pending[n.kind][n.key] = w
 }
 
 // Stale reports whether the unit has read a write that was dropped afterwards, so that its bursts must run again.
@@ -254,7 +268,7 @@ func (c *Changes) Settle(committed bool) {
 	default:
 		c.fate = dropped
 		for _, w := range c.writes {
-			s.uncover(w.name, s.pending[w.name])
+			s.uncover(w.name, s.pending[w.kind][w.key])
 		}
 		c.writes, c.duplicates = nil, 0
 	}
@@ -267,11 +281,14 @@ func (c *Changes) keep() {
 	}
 	s := c.store
 	for _, w := range c.writes {
-		s.set(w.name, w.entry)
 		w.earlier = nil
-		if s.pending[w.name] == w {
-			delete(s.pending, w.name)
+		if w.hiddenIn != 0 && w.hiddenIn == s.attempt.number {
+			continue
+		}
+		s.set(w.name, w.entry)
+		if s.pending[w.kind][w.key] == w {
+			delete(s.pending[w.kind], w.key)
 		}
 	}
-	c.fate, c.writes, c.sources = kept, nil, nil
+	*c = Changes{store: s, duplicates: c.duplicates, fate: kept}
 }

@@ -1,8 +1,6 @@
 package state
 
 import (
-	"slices"
-
 	"kafka-adapter/internal/work"
 )
 
@@ -11,8 +9,9 @@ const spareTombstones = 20_000
 
 // attempt is one try to commit some units. What it holds counts only if the try succeeds.
 type attempt struct {
-	batch *work.Batch
-	units []*Changes
+	batch  *work.Batch
+	number uint64 // from 1
+	units  []*Changes
 	// controls holds the last control number that was given out for each key.
 	controls map[string]int64
 	expired  []name
@@ -24,9 +23,19 @@ func (c *Changes) Join(b *work.Batch) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.attempt.batch != b {
-		s.attempt = attempt{batch: b}
+		s.attempts++
+		s.attempt = attempt{batch: b, number: s.attempts}
 	}
 	s.attempt.units = append(s.attempt.units, c)
+	// A commit is a prefix, so whatever these writes hide is part of it, or has been settled.
+	for _, w := range c.writes {
+		for w.earlier != nil && w.earlier.by.fate == dropped {
+			w.earlier = w.earlier.earlier
+		}
+		if w.earlier != nil {
+			w.earlier.hiddenIn = s.attempt.number
+		}
+	}
 }
 
 // Control returns the next number of a series that runs from first to last, and then starts again. It is for an output,
@@ -54,29 +63,34 @@ func (s *Store) Control(key string, first, last int64) int64 {
 // Records returns what the commit in progress must store: the last value of each
 // entry that its units have changed, and tombstones for some entries that have expired.
 func (s *Store) Records() []Record {
+	writes := s.attemptedWrites()
+	records := make([]Record, len(writes))
+	var e recordEncoder
+	for i, w := range writes {
+		records[i] = e.encode(w.name, w.entry)
+	}
+	return records
+}
+
+func (s *Store) attemptedWrites() []*write {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	written := make(map[name]bool, len(s.attempt.units))
-	records := make([]Record, 0, len(s.attempt.units))
-	for _, c := range slices.Backward(s.attempt.units) {
-		for _, w := range slices.Backward(c.writes) {
-			if !written[w.name] {
-				written[w.name] = true
-				records = append(records, newRecord(w.name, w.entry))
+	writes := make([]*write, 0, len(s.attempt.units))
+	for _, c := range s.attempt.units {
+		for _, w := range c.writes {
+			if w.hiddenIn != s.attempt.number {
+				writes = append(writes, w)
 			}
 		}
 	}
-	slices.Reverse(records)
 	for key, n := range s.attempt.controls {
-		records = append(records, newRecord(name{control, key}, numbered(n)))
+		writes = append(writes, &write{name: name{control, key}, entry: numbered(n)})
 	}
-	s.findExpired(len(records) + spareTombstones)
+	s.findExpired(len(writes) + spareTombstones)
 	for _, n := range s.attempt.expired {
-		if !written[n] {
-			records = append(records, newRecord(n, entry{}))
-		}
+		writes = append(writes, &write{name: n})
 	}
-	return records
+	return writes
 }
 
 // findExpired notes expired entries in the attempt, and stops soon after it has enough.
@@ -90,7 +104,9 @@ func (s *Store) findExpired(enough int) {
 				continue
 			}
 			for key := range shard.expired(now) {
-				s.attempt.expired = append(s.attempt.expired, name{k, key})
+				if s.pending[k][key] == nil { // or else it is about to be replaced
+					s.attempt.expired = append(s.attempt.expired, name{k, key})
+				}
 			}
 		}
 	}

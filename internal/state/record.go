@@ -28,18 +28,31 @@ const (
 
 var kindNames = [kinds]string{seen: "seen", counter: "counter", remembered: "remembered", control: "control"}
 
-func newRecord(n name, e entry) Record {
-	const frame = 80 // bytes around the key and the data
-	text := make([]byte, 0, len(n.key)+len(e.data)+frame)
+// recordEncoder makes the records of one commit, which share blocks of memory and mostly their dates.
+type recordEncoder struct {
+	block []byte
+	until int64
+	date  []byte // until, as text
+}
+
+func (r *recordEncoder) encode(n name, e entry) Record {
+	const frame, blockSize = 80, 16 << 10 // frame is the most bytes around the key and the data
+	if size := len(n.key) + len(e.data) + frame; size > cap(r.block) {
+		r.block = make([]byte, 0, max(size, blockSize))
+	}
+	text := r.block
 	text = append(append(append(text, kindNames[n.kind]...), ':'), n.key...)
 	keySize := len(text)
 	if !e.exists() {
-		return Record{Key: text}
+		r.block = text[keySize:]
+		return Record{Key: slices.Clip(text)}
 	}
 	text = append(text, opening...)
 	if e.until != forever {
-		text = append(text, `,"until":"`...)
-		text = append(time.UnixMilli(e.until).UTC().AppendFormat(text, timeLayout), '"')
+		if e.until != r.until {
+			r.until, r.date = e.until, time.UnixMilli(e.until).UTC().AppendFormat(r.date[:0], timeLayout)
+		}
+		text = append(append(append(text, `,"until":"`...), r.date...), '"')
 	}
 	switch n.kind {
 	case counter, control:
@@ -47,7 +60,9 @@ func newRecord(n name, e entry) Record {
 	case remembered:
 		text = append(append(text, `,"value":`...), e.data...)
 	}
-	return Record{Key: text[:keySize:keySize], Value: append(text[keySize:], '}')}
+	text = append(text, '}')
+	r.block = text[len(text):]
+	return Record{Key: text[:keySize:keySize], Value: slices.Clip(text[keySize:])}
 }
 
 func parseName(key []byte) (name, bool) {
@@ -132,7 +147,7 @@ func parseEntry(k kind, value []byte) (entry, error) {
 	return e, nil
 }
 
-// parseOwn reads the records that come by the million, if they are spelled as newRecord spells them.
+// parseOwn reads the records that come by the million, if they are spelled as recordEncoder spells them.
 func parseOwn(k kind, value []byte) (entry, bool) {
 	rest, ok := bytes.CutPrefix(value, []byte(opening))
 	if !ok {

@@ -48,13 +48,16 @@ type Store struct {
 	mu        sync.Mutex
 	committed [kinds]table
 	// pending holds, for each name, the latest write that is not committed.
-	pending map[name]*write
-	attempt attempt
+	pending  [kinds]map[string]*write
+	attempt  attempt
+	attempts uint64 // so far
 }
 
 // New returns an empty Store, whose entries expire by the given clock.
 func New(now func() time.Time) *Store {
-	return &Store{now: now, pending: map[name]*write{}}
+	s := &Store{now: now}
+	s.Reset()
+	return s
 }
 
 // Reset empties the Store before it is loaded again. Every unit must have been committed or rolled back.
@@ -62,7 +65,9 @@ func (s *Store) Reset() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	clear(s.committed[:])
-	clear(s.pending)
+	for k := range s.pending {
+		s.pending[k] = map[string]*write{}
+	}
 	s.attempt = attempt{}
 }
 

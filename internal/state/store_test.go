@@ -122,7 +122,7 @@ func BenchmarkTenMillionIDs(b *testing.B) {
 	for b.Loop() {
 		now := noon
 		s := New(func() time.Time { return now })
-		stored := newRecord(name{seen, "3f2b8c1e-7a4d-4e9b-b6c5-000000000000"}, entry{until: s.expiry(time.Hour)})
+		stored := new(recordEncoder).encode(name{seen, "3f2b8c1e-7a4d-4e9b-b6c5-000000000000"}, entry{until: s.expiry(time.Hour)})
 		began := time.Now()
 		for i := range int64(count) {
 			key := strconv.AppendInt(stored.Key[:len(stored.Key)-8], count+i, 10)
