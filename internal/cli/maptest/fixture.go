@@ -41,6 +41,8 @@ type fixture struct {
 	Gets map[string][]header.Message
 	// Now, unless it is zero, stops the clock.
 	Now time.Time
+	// State is nil if the map begins with none.
+	State *startingState
 	// Computed names the outputs that only compute, and that the test checks.
 	Computed []string
 }
@@ -129,6 +131,13 @@ func rehearse(ctx context.Context, m *mapping.Map, observer *rules.Observer, giv
 	}
 	outcome.Computed = collect(m, observer, given.Computed)
 	env.Fixed = given.Now
+	if given.State != nil {
+		var err error
+		env.State, err = given.State.store(env.Now)
+		if err != nil {
+			return nil, err
+		}
+	}
 	env.Purpose, env.Fakes = card.Test, given.Gets
 	err := run.Rehearse(ctx, m, env, func(output int, w *memory.Write) error {
 		own := new(cardOutcome)

@@ -142,6 +142,7 @@ func testSchema() *schema {
 	test := object(maptest.TestKeys, shapes{
 		"name":    scalar("Different for each test."),
 		"inputs":  about("By card name. A card that is left out reads its own file.", messages(maptest.ContentKeys...)),
+		"state":   about("What the map remembers at the start. A counter has the last number that it gave.", object(maptest.StateKeys, nil)),
 		"gets":    about("By topic, the messages that a GET finds.", messages("messages")),
 		"outputs": about("By card, topic or file. Only the fields that are given are compared.", messages("text")),
 		"now":     scalar("The date at which the clock stands still. It also makes uuid() repeatable."),
