@@ -1,0 +1,93 @@
+package kafka
+
+import (
+	"slices"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/fault"
+)
+
+// ReviewState refuses a map whose state could not commit together with its input's progress and its outputs.
+func ReviewState(d *card.Deck) error {
+	if d.State == "" {
+		return nil
+	}
+	in := firstInput(d)
+	carrier := carrierOf(d)
+	if in == nil && (carrier == nil || !transactional(carrier.settings)) {
+		return fault.Refuse("state is kept in Kafka, and this map has no transaction there to keep it in",
+			"read input 1 from a topic, or give an output a -TID; tests and dry runs need neither")
+	}
+	if in != nil {
+		if err := in.reviewState(d.Watch); err != nil {
+			return in.spec.Blame(err)
+		}
+	}
+	home, _ := Home(d)
+	for _, out := range d.Outputs {
+		if out.Card == nil {
+			continue
+		}
+		if err := reviewWritten(d, out.Card, home); err != nil {
+			return out.Blame(err)
+		}
+	}
+	for _, call := range d.Calls {
+		if !call.Put {
+			continue
+		}
+		if err := reviewWritten(d, call.Card, home); err != nil {
+			return card.About(call, err)
+		}
+	}
+	return nil
+}
+
+func (in *InputCard) reviewState(watch bool) error {
+	s := in.settings
+	switch {
+	case s.GroupProtocol == commands.ProtocolConsumer:
+		return fault.Refuse("state needs one owner of all partitions, and under group.protocol=consumer the broker shares them out", "remove group.protocol")
+	case s.Commit == commands.CommitAuto:
+		return fault.Refuse("state must commit together with the offsets, and -OCS auto commits them apart", "leave -OCS out")
+	case s.Commit == commands.CommitNever:
+		return fault.Refuse("under -OCS never each start would put the same messages through the state again", "leave -OCS out, or try the map with run --dry-run")
+	case s.Group == "":
+		return fault.Refuse("state must commit together with the offsets, and there is no group to keep those in", "add -GID NAME")
+	case slices.ContainsFunc(s.Topics, func(t commands.Topic) bool { return t.Partition >= 0 }):
+		return fault.Refuse("the owner of state reads all of a topic's partitions, and -TP names one", "give -TP topics alone")
+	case !watch && !s.Commits():
+		return fault.Refuse("a run that chooses its messages stores no offsets, but would change the state", "add -OCS manual, or try the map with run --dry-run")
+	}
+	return nil
+}
+
+// reviewWritten looks at an output or a PUT of a map with state.
+func reviewWritten(d *card.Deck, written card.Card, home commands.Connection) error {
+	hidden := written.Traits().Hidden
+	switch c := written.(type) {
+	case *OutputCard:
+		hidden = joinsTransaction(d, c.settings, home)
+	case *putCall:
+		if transactional(c.settings) {
+			return fault.Refuse("a PUT in a map with state cannot have a -TID of its own", "remove it: each PUT on the state's cluster joins its transaction")
+		}
+		hidden = joinsTransaction(d, c.settings, home) && !c.template.Computes("-SRV")
+	}
+	switch {
+	case written.Traits().Transacts:
+		return fault.Refuse("it commits by itself, so a crash could leave it ahead of the state", "write to a topic, and load that with a second map that has no state")
+	case d.Counts && !hidden:
+		return fault.Refuse("it shows its records before the commit, so after a crash one number could be seen on two of them",
+			"with a counter, write only to rolled files, and to Kafka under -TID with -SRV "+home.Servers)
+	}
+	return nil
+}
+
+// joinsTransaction reports whether messages go out under a -TID on the state's cluster.
+func joinsTransaction(d *card.Deck, p *commands.Producer, home commands.Connection) bool {
+	return p.Connection.Servers == home.Servers && slices.ContainsFunc(card.Own[*OutputCard](d), func(out *OutputCard) bool {
+		return transactional(out.settings) && out.settings.Connection.Servers == home.Servers
+	})
+}

@@ -1,0 +1,104 @@
+package statetopic
+
+import (
+	"context"
+	"maps"
+
+	"kafka-adapter/internal/card/kafka/feed"
+	"kafka-adapter/internal/card/kafka/register"
+	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/client/produce"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/logpos"
+	"kafka-adapter/internal/work"
+)
+
+// Declare gives the commit of u a transaction under the owner's id, and has the state's changes ride in it.
+func (t *Topic) Declare(u *work.Unit) {
+	if t.target != nil {
+		t.target.Declare(u)
+		u.Enlist(rider{t})
+	}
+}
+
+// Bookmarks implements feed.Keeper.
+func (t *Topic) Bookmarks() feed.Bookmarks {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return maps.Clone(t.positions)
+}
+
+// Moving implements feed.Keeper.
+func (t *Topic) Moving(to feed.Bookmarks) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.moving = to
+}
+
+// rider is the work.Input, work.Committer and write.Rider of the state.
+type rider struct{ *Topic }
+
+// Progress begins each attempt, so it forgets where an earlier one was to move the input.
+func (r rider) Progress() (work.Committer, work.Offsets) {
+	r.Moving(nil)
+	return r, work.Offsets{{Topic: r.register.Topic}: {}}
+}
+
+func (rider) Settle(bool)                {}
+func (rider) Check(*work.Progress) error { return nil }
+
+func (r rider) Cluster(*work.Progress) *cluster.Cluster { return r.register.Cluster }
+
+func (r rider) Admit(transactionalID string) error {
+	if transactionalID == r.register.Topic {
+		return nil
+	}
+	return fault.Refuse("state cannot commit under -TID "+transactionalID, "remove that -TID from the PUT")
+}
+
+func (r rider) Begin(_ context.Context, p *work.Progress) error {
+	if p.Carried {
+		return nil
+	}
+	return fault.Refuse("the commit's transaction is on another cluster than topic "+r.register.Topic, "let no GET or look-up commit on another cluster")
+}
+
+func (r rider) Ride(ctx context.Context, producer *produce.Producer, _ *work.Progress) error {
+	if err := r.register.Add(ctx, producer, r.records); err != nil {
+		return err
+	}
+	// A producer follows a topic that was created again. The cluster's cache then has the new id.
+	found, err := r.register.Cluster.Lookup(ctx, []string{r.register.Topic}, false)
+	if found[r.register.Topic].ID.Differs(r.register.ID) {
+		return r.lost("was deleted and created again")
+	}
+	return err
+}
+
+// records yields what the commit must write.
+func (r rider) records(yield func(register.Record) bool) {
+	for _, record := range r.env.State.Records() {
+		if !yield(register.Record(record)) {
+			return
+		}
+	}
+	for _, p := range logpos.Sorted(r.moving) {
+		if !yield(positionRecord(p, r.moving[p])) {
+			return
+		}
+	}
+	for _, path := range r.notes {
+		if !yield(noteRecord(path)) {
+			return
+		}
+	}
+}
+
+func (r rider) Commit(context.Context, *work.Progress) (bool, error) {
+	r.env.State.Stored()
+	r.notes = nil
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	maps.Copy(r.positions, r.moving)
+	return true, nil
+}
