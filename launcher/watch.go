@@ -150,6 +150,8 @@ func checkPair(a, b Watch) error {
 		return fault.Refuse("two watches are named "+a.Name, "rename one")
 	case a.Map == b.Map:
 		return fault.Refuse(both+" share one Map", "make one for each")
+	case a.Map.loaded.State != "" && a.Map.loaded.State == b.Map.loaded.State:
+		return fault.Refuse(both+" both have state: "+a.Map.loaded.State+", which only one can own", "give each map's state a name of its own")
 	}
 	return a.newFeed().Rival(b.newFeed(), both)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/card/kinds"
 	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping/overrides"
@@ -72,6 +73,9 @@ func (m *Map) CheckPlaces() error {
 	}
 	return nil
 }
+
+// CheckState refuses state that could not be kept. Like CheckPlaces it spares tests and dry runs, which keep it in memory.
+func (m *Map) CheckState(watch bool) error { return kinds.ReviewState(m.Deck(watch)) }
 
 // isWasted reports whether an output without a place was probably meant to have one.
 func (m *Map) isWasted(out *Output) bool {

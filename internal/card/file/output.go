@@ -24,7 +24,7 @@ func (out *output) rolls() bool { return out.roll != ledger.Limits{} }
 
 func (out *output) Traits() card.Traits {
 	if out.rolls() {
-		return card.Traits{Location: out.path, Writes: ledger.SampleNames(out.path)}
+		return card.Traits{Location: out.path, Writes: ledger.SampleNames(out.path), Hidden: true}
 	}
 	return card.Traits{Location: out.path, Writes: []string{out.path}}
 }

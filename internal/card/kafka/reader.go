@@ -44,6 +44,7 @@ func (in *InputCard) Read(_ context.Context, env *card.Env, o card.ReadOptions) 
 	r.Reader, err = get.NewReader(Pool(env), forReading(env, in.settings), get.ReaderOptions{
 		ListenPerBurst: !o.Integral,
 		Resumers:       o.Resumers,
+		Ownership:      ownership(env),
 		Checkpoint:     o.Checkpoint,
 		Idle: func() error {
 			announce()

@@ -24,11 +24,15 @@ func StateKeeper(env *card.Env) card.StateKeeper {
 	if env.Deck.State == "" || !hasKafka || !env.Live() && env.Purpose != card.DryRun {
 		return nil
 	}
-	s := sessionOf(env)
-	if s.keeper == nil {
-		s.keeper = &stateKeeper{env: env}
+	sessionOf(env) // so that its connections close after the keeper
+	return card.Shared(env, func() *stateKeeper { return &stateKeeper{env: env} })
+}
+
+func (k *stateKeeper) Close() error {
+	if k.topic != nil {
+		k.topic.Close()
 	}
-	return s.keeper
+	return nil
 }
 
 func (k *stateKeeper) Elect(ctx context.Context) error {
@@ -67,12 +71,12 @@ func (k *stateKeeper) Load(ctx context.Context, resumers []work.Resumer) (contex
 func (k *stateKeeper) Declare(u *work.Unit) { k.topic.Declare(u) }
 
 // ownership returns what ties the feed of input 1 to the map's owner and its state, if it has those.
-func (s *session) ownership() (o feed.Ownership) {
-	if s.owner != nil {
+func ownership(env *card.Env) (o feed.Ownership) {
+	if s := sessionOf(env); s.owner != nil {
 		o.Member = s.owner.Member()
 	}
-	if s.keeper != nil {
-		o.Keeper = s.keeper.topic
+	if keeper, ok := StateKeeper(env).(*stateKeeper); ok && keeper.topic != nil {
+		o.Keeper = keeper.topic
 	}
 	return o
 }

@@ -59,7 +59,7 @@ func (f *watchFeed) Open(ctx context.Context, env *card.Env) (err error) {
 	f.mu.Lock()
 	f.pool = s.pool
 	f.mu.Unlock()
-	options := feed.Options{Watch: true, Name: f.Name, Store: f.Offsets, ReadAhead: readAhead}
+	options := feed.Options{Watch: true, Name: f.Name, Store: f.Offsets, ReadAhead: readAhead, Ownership: ownership(env)}
 	if f.OffsetFile != "" {
 		if err := f.openFile(ctx); err != nil {
 			return err

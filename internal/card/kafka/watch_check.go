@@ -29,6 +29,8 @@ func (f *watchFeed) Check() error {
 		return fault.Refuse("both an offset store and an offset file are given", "keep one")
 	case ownStore && input.Commit == commands.CommitNever:
 		return fault.Refuse("-OCS never would keep its offsets from being saved, so each start would repeat everything", "leave -OCS out, or keep no offsets")
+	case ownStore && f.Deck.State != "":
+		return fault.Refuse("offsets kept outside Kafka cannot commit together with the map's state", "keep them in Kafka with -GID")
 	case ownStore && hasTransaction(f.Deck):
 		return fault.Refuse("offsets kept outside Kafka cannot be part of a transaction (-TID)", "keep them in Kafka with -GID, or leave -TID out")
 	case !ownStore && input.Group == "" && input.Commit != commands.CommitNever:

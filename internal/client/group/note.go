@@ -24,6 +24,8 @@ type Note struct {
 	// Cluster is the id of the cluster that the note was written to. A tool that copies
 	// a group to another cluster copies its notes too, and there every topic has another id.
 	Cluster string
+	// State is the topic that holds the state of the reader's map, if that has any, and StateID is its id.
+	State, StateID string
 }
 
 func (n Note) String() string {
@@ -33,6 +35,12 @@ func (n Note) String() string {
 	}
 	if n.Topic.Known() {
 		text += fmt.Sprintf(" topic=%s cluster=%s", n.Topic, n.Cluster)
+	}
+	if n.State != "" {
+		text += " state=" + n.State
+	}
+	if n.StateID != "" {
+		text += " state_id=" + n.StateID
 	}
 	return text
 }
@@ -52,7 +60,9 @@ func ParseNote(text, clusterID string) Note {
 	if count, err := strconv.Atoi(values["partitions"]); err == nil && count >= 0 {
 		note.FirstCount = count
 	}
+	note.State = values["state"]
 	if values["cluster"] == clusterID {
+		note.StateID = values["state_id"]
 		note.Topic, _ = cluster.ParseTopicID(values["topic"]) // a garbled id is an unknown one
 	}
 	return note

@@ -2,6 +2,7 @@ package feed
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -157,6 +158,9 @@ func (c *Claim) acquire(ctx context.Context, counts map[string]int) ([]work.Part
 		assignment, err := f.member.Join(ctx)
 		if err != nil {
 			return nil, err
+		}
+		if leader, _ := assignment.Leader(); f.options.Member != nil && !leader {
+			return nil, fmt.Errorf("group %s: %w", f.settings.Group, fault.ErrDeposed)
 		}
 		c.assignment = assignment
 		c.revoked, c.lost, c.revoke = assignment.Revoked, assignment.Lost, assignment.Revoke

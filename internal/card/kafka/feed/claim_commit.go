@@ -41,6 +41,7 @@ func (c claimCommitter) Check(p *work.Progress) error {
 		return fault.New(fault.SourceDown, "group %s: %w", c.feed.settings.Group, fault.ErrRebalanced)
 	}
 	c.describe(p)
+	c.moveBookmarks(p.Offsets)
 	return nil
 }
 

@@ -36,6 +36,7 @@ type Options struct {
 	// StoreLasts says that Store never forgets an offset, so that unchanged ones need not be stored again.
 	StoreLasts bool
 	ReadAhead  int // bytes
+	Ownership
 }
 
 // Feed turns a consumer's settings into claims on partitions, one after another.
@@ -114,7 +115,9 @@ func New(p *write.Pool, s *commands.Consumer, options Options) (*Feed, error) {
 		f.grouped = f.grouped && (topic.Partition == commands.Unnamed || options.Watch && topic.Partition == commands.EveryPartition)
 	}
 	f.topics = f.matches.Names()
-	if f.grouped {
+	if options.Member != nil {
+		f.grouped, f.member = true, options.Member
+	} else if f.grouped {
 		f.member = group.NewMember(f.cluster, group.Config{
 			Group: s.Group, InstanceID: s.InstanceID, Topics: f.topics, Assignors: s.Assignors, Incremental: options.Watch,
 			SessionTimeout: s.SessionTimeout, Heartbeat: s.Heartbeat, RebalanceTimeout: s.RebalanceTimeout,

@@ -1,10 +1,20 @@
 package feed
 
 import (
+	"maps"
+
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/client/group"
 	"kafka-adapter/internal/work"
 )
+
+// Ownership is zero unless the feed is input 1 of a map that only one process may work on.
+type Ownership struct {
+	// Member has been elected that one. The feed claims through it.
+	Member *group.Member
+	Keeper Keeper
+}
 
 // Keeper keeps a map's state, and with it a copy of the feed's offsets that does not expire.
 type Keeper interface {
@@ -29,7 +39,7 @@ type Bookmarks = map[work.Partition]Bookmark
 
 // addBookmarks fills in the offsets that the group lacks, and those that it has from before
 // the map last read under another -GID. Otherwise the group's offset wins, since a person may have moved it.
-func (c *Claim) addBookmarks(stored work.Offsets, partitions []work.Partition, counts map[string]int) {
+func (c *Claim) addBookmarks(stored work.Offsets, partitions []work.Partition) {
 	f := c.feed
 	if f.options.Keeper == nil {
 		return
@@ -42,23 +52,29 @@ func (c *Claim) addBookmarks(stored work.Offsets, partitions []work.Partition, c
 			stored[p] = bookmark.Position
 		}
 	}
-	// A partition that has no offset anywhere may have been added since, so -AOR latest must not pass over it.
+	// A partition after the last bookmark has been added since, so -AOR latest must not pass over it.
+	counts := map[string]int{}
 	for p := range bookmarks {
-		if counts[p.Topic] > 0 {
-			f.noteFirstCounts(map[string]int{p.Topic: 0}, true)
-		}
+		counts[p.Topic] = max(counts[p.Topic], int(p.Index)+1)
 	}
+	f.noteFirstCounts(counts, true)
 }
 
-// moveBookmarks tells the Keeper of a commit's offsets.
+// moveBookmarks tells the Keeper of a commit's offsets, and of those of idle partitions that it has no true copy of.
 func (c *Claim) moveBookmarks(offsets work.Offsets) {
 	keeper := c.feed.options.Keeper
 	if keeper == nil {
 		return
 	}
-	to := make(Bookmarks, len(offsets))
-	for p, position := range offsets {
-		to[p] = Bookmark{Position: position, Topic: c.ids[p.Topic], Group: c.feed.settings.Group}
+	all := c.lastStored(c.Starts)
+	maps.Copy(all, offsets)
+	c.DropOutdated(all)
+	from, to := keeper.Bookmarks(), Bookmarks{}
+	for p, position := range all {
+		bookmark := Bookmark{Position: position, Topic: c.ids[p.Topic], Group: c.feed.settings.Group}
+		if bookmark != from[p] {
+			to[p] = bookmark
+		}
 	}
 	keeper.Moving(to)
 }

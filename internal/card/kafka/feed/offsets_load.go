@@ -27,6 +27,7 @@ func (c *Claim) load(ctx context.Context, partitions []work.Partition, counts ma
 			stored[p] = entry.Position
 		}
 	}
+	c.addBookmarks(stored, partitions)
 	if all := everyPartition(counts); len(entries) < len(partitions) && len(all) > len(partitions) {
 		if entries, err = group.Load(ctx, f.cluster, f.settings.Group, all, false); err != nil {
 			return nil, err

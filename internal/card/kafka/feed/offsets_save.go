@@ -10,6 +10,7 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/card/kafka/conn"
 	"kafka-adapter/internal/card/kafka/errtopic"
 	"kafka-adapter/internal/client/group"
@@ -81,9 +82,13 @@ func (c *Claim) writeOffsets(ctx context.Context, entries group.Entries, send fu
 }
 
 func (c *Claim) entries(offsets work.Offsets) group.Entries {
+	var state card.StatePlace
+	if keeper := c.feed.options.Keeper; keeper != nil {
+		state = keeper.Place()
+	}
 	entries := make(group.Entries, len(offsets))
 	for p, position := range offsets {
-		note := group.Note{FirstCount: c.feed.firstCount(p.Topic), Topic: c.ids[p.Topic], Cluster: c.clusterID}
+		note := group.Note{FirstCount: c.feed.firstCount(p.Topic), Topic: c.ids[p.Topic], Cluster: c.clusterID, State: state.Name, StateID: state.ID}
 		entries[p] = group.Entry{Position: position, Note: note.String()}
 	}
 	return entries

@@ -38,6 +38,8 @@ type ReaderOptions struct {
 	ListenPerBurst bool
 	// Resumers are the outputs that the messages are written to.
 	Resumers []work.Resumer
+	// Ownership is that of the map which the reader is input 1 of.
+	Ownership feed.Ownership
 
 	rebalanceOnly bool   // Checkpoint is not called at intervals
 	waiting       func() // called once, before the first wait for new messages
@@ -98,7 +100,7 @@ func NewReader(p *write.Pool, settings *commands.Consumer, options ReaderOptions
 	if err != nil {
 		return nil, err
 	}
-	source, err := feed.New(p, settings, feed.Options{})
+	source, err := feed.New(p, settings, feed.Options{Ownership: options.Ownership})
 	if err != nil {
 		return nil, err
 	}
