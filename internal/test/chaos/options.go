@@ -16,10 +16,11 @@ const (
 	noIdempotence = "no-idempotence"
 	earlyCommit   = "early-commit"
 	noTransaction = "no-transaction"
+	ownState      = "own-state"
 )
 
 // sabotaged names the workload that each sabotage spoils.
-var sabotaged = map[string]string{noIdempotence: "put", earlyCommit: "transform", noTransaction: "folder"}
+var sabotaged = map[string]string{noIdempotence: "put", earlyCommit: "transform", noTransaction: "folder", ownState: "state"}
 
 var sabotages = strings.Join(slices.Sorted(maps.Keys(sabotaged)), ", ")
 

@@ -28,6 +28,8 @@ func brokerProperties() map[string]string {
 	return map[string]string{
 		// A broker that is back soon gets its partitions back, which moves leaders and coordinators once more.
 		"leader.imbalance.check.interval.seconds": "5",
+		// The workload state has some outputs refused for their timestamps.
+		"log.message.timestamp.after.max.ms": "3600000",
 		// Under the consumer protocol the broker sets the timeouts that faults must outlast.
 		"group.consumer.session.timeout.ms": session, "group.consumer.min.session.timeout.ms": session,
 		"group.consumer.heartbeat.interval.ms": "500", "group.consumer.min.heartbeat.interval.ms": "500",
@@ -39,7 +41,7 @@ func (r *run) converted(w *workload) bool {
 	if w.mover != nil {
 		return w.mover.converted()
 	}
-	return r.protocol == consumerProtocol
+	return r.protocol == consumerProtocol && !w.owned
 }
 
 // requests returns keys as they are under the run's protocol. KIP-848 has one request for all of membership.

@@ -42,7 +42,9 @@ type kind struct {
 	// recreates is whether it also reads topics that are deleted and created again.
 	recreates bool
 	// moves is whether its group goes from one protocol to another, whatever -protocol says.
-	moves   bool
+	moves bool
+	// owned is whether one member reads it all, whatever -protocol says.
+	owned   bool
 	outputs []string
 	// mayExit is the code with which a member may give up under a fault, or 0.
 	mayExit         int
@@ -97,6 +99,10 @@ var kinds = []kind{
 	{
 		name: "move", members: 3, reads: true, moves: true, outputs: []string{"move"}, steady: copying, opening: resuming,
 		command: (*run).moveCommand, verify: (*run).verifyTransform,
+	},
+	{
+		name: "state", members: 3, reads: true, reloads: true, owned: true, outputs: []string{"state", stateErrorTopic}, steady: copying, opening: resuming,
+		command: (*run).stateCommand, verify: (*run).verifyState,
 	},
 }
 

@@ -18,9 +18,6 @@ import (
 // RegisterSuffix ends the name of the topic in which a folder under -TID records its sent files.
 const RegisterSuffix = ".files"
 
-// StateSuffix ends the name of the topic that holds a map's state.
-const StateSuffix = ".state"
-
 // HasPattern reports whether an item of -TP is a pattern.
 func HasPattern(items []commands.Topic) bool {
 	return slices.ContainsFunc(items, func(t commands.Topic) bool { return wildcard.In(t.Name) })
@@ -49,7 +46,7 @@ func reservedFor(s *commands.Consumer, topic string) string {
 		return "it is internal to Kafka"
 	case topic == s.ErrorTopic:
 		return "it is the -ETP"
-	case strings.HasSuffix(topic, catchup.ControlTopic("")), strings.HasSuffix(topic, RegisterSuffix), strings.HasSuffix(topic, StateSuffix):
+	case strings.HasSuffix(topic, catchup.ControlTopic("")), strings.HasSuffix(topic, RegisterSuffix):
 		return "its ending is that of the adapter's own records"
 	}
 	return ""
@@ -75,7 +72,22 @@ func Resolve(ctx context.Context, c *cluster.Cluster, s *commands.Consumer, writ
 	if err != nil {
 		return nil, fault.Default(fault.SourceDown, err)
 	}
-	return In(s, listed, written), nil
+	var others []cluster.Topic
+	states := map[string]string{}
+	for _, topic := range listed {
+		isState, err := holdsState(ctx, c, s, topic)
+		switch {
+		case err != nil:
+			return nil, fault.Default(fault.SourceDown, err)
+		case isState:
+			states[topic.Name] = "it is compacted, has one partition, and is named like a map's state"
+		default:
+			others = append(others, topic)
+		}
+	}
+	m := In(s, others, written)
+	maps.Copy(m.PassedOver, states)
+	return m, nil
 }
 
 // Among resolves the patterns of s against names. A pattern that takes none of them stays, as the last item.

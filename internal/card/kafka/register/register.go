@@ -68,27 +68,13 @@ func (r Register) Find(ctx context.Context) (*cluster.Topic, error) {
 
 // CheckCompacted refuses a topic from which retention would delete records. It needs the right DescribeConfigs.
 func (r Register) CheckCompacted(ctx context.Context) error {
-	const setting = "cleanup.policy"
-	reply, err := r.Cluster.Admin().DescribeConfigs(ctx, &kafka.DescribeConfigsRequest{
-		Resources: []kafka.DescribeConfigRequestResource{{ResourceType: kafka.ResourceTypeTopic, ResourceName: r.Topic, ConfigNames: []string{setting}}},
-	})
+	policy, err := r.Cluster.CleanupPolicy(ctx, r.Topic)
 	if err != nil {
 		return r.failure(err)
 	}
-	var policy string
-	for _, resource := range reply.Resources {
-		if resource.Error != nil {
-			return r.failure(fmt.Errorf("cannot read the %s of topic %s: %w", setting, r.Topic, resource.Error))
-		}
-		for _, entry := range resource.ConfigEntries {
-			if entry.ConfigName == setting {
-				policy = entry.ConfigValue
-			}
-		}
-	}
 	if policy != "compact" {
-		return fault.Refuse(fmt.Sprintf("topic %s has %s=%s, so Kafka would delete its records as they age", r.Topic, setting, policy),
-			"set "+setting+"=compact")
+		return fault.Refuse(fmt.Sprintf("topic %s has cleanup.policy=%s, so Kafka would delete its records as they age", r.Topic, policy),
+			"set cleanup.policy=compact")
 	}
 	return nil
 }

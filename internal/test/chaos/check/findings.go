@@ -25,6 +25,7 @@ const (
 	AbortedRead Kind = "read from an aborted transaction"
 	Skipped     Kind = "never read"
 	Misrouted   Kind = "in the wrong one of output and error topic"
+	Misnumbered Kind = "gaps or repeats in the numbers"
 	Misfiled    Kind = "files that are not in the one right folder"
 	Incomplete  Kind = "files that are incomplete, too long, left hidden or named twice"
 	Garbled     Kind = "garbled or invented"
@@ -69,6 +70,8 @@ type Record struct {
 	ID        message.ID
 	Partition int32
 	Offset    int64
+	// Number is that of its message.NumberHeader, or 0.
+	Number int64
 	// Stray is set if the key does not belong in this partition, at any size that the topic has had.
 	Stray bool
 }

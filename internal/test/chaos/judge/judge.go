@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -151,7 +152,7 @@ func (j *Judge) Read(ctx context.Context, topic string, ends Offsets, isolation 
 		fetches.EachRecord(func(r *kgo.Record) {
 			reached[r.Partition] = r.Offset + 1
 			if !r.Attrs.IsControl() {
-				records = append(records, check.Record{ID: identify(r), Partition: r.Partition, Offset: r.Offset, Stray: stray(r, len(ends))})
+				records = append(records, check.Record{ID: identify(r), Partition: r.Partition, Offset: r.Offset, Number: number(r), Stray: stray(r, len(ends))})
 			}
 		})
 	}
@@ -167,6 +168,15 @@ func stray(r *kgo.Record, lastSize int) bool {
 		}
 	}
 	return true
+}
+
+func number(r *kgo.Record) (n int64) {
+	for _, h := range r.Headers {
+		if h.Key == message.NumberHeader {
+			n, _ = strconv.ParseInt(string(h.Value), 10, 64) // 0 is no number that the checker accepts
+		}
+	}
+	return n
 }
 
 func identify(r *kgo.Record) message.ID {

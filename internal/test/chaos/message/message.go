@@ -15,6 +15,10 @@ const (
 	Garbled ID = 0
 	// Keys is the number of keys. Ids that lie so far apart share one.
 	Keys = 97
+	// NumberHeader holds the number that a map with state has given a message.
+	NumberHeader = "number"
+	// RefusedEvery is how far apart the ids lie whose output the broker refuses from that map.
+	RefusedEvery = 503
 
 	perWriter = 1_000_000_000_000
 	prefix    = `{"id":`
@@ -29,6 +33,12 @@ func (id ID) Writer() int { return int(id/perWriter) - 1 }
 
 // Bad reports whether the launchers' map must fail on the message.
 func (id ID) Bad() bool { return id%499 == 0 }
+
+// Sound reports whether the map with state can write the message.
+func (id ID) Sound() bool { return !id.Bad() && id%RefusedEvery != 0 }
+
+// Order is the same for two neighbouring ids, which that map takes for one order.
+func (id ID) Order() ID { return id - id%2 }
 
 // Key returns the message's key.
 func (id ID) Key() []byte { return strconv.AppendUint([]byte("k"), uint64(id%Keys), 10) }

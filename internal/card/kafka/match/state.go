@@ -1,0 +1,28 @@
+package match
+
+import (
+	"context"
+	"strings"
+
+	"github.com/segmentio/kafka-go"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/client/wire"
+)
+
+// StateSuffix ends the name of the topic that holds a map's state.
+const StateSuffix = ".state"
+
+// holdsState reports whether a topic that a pattern would take looks like one that holds a map's state.
+// The name alone would not do, since users have topics such as devices.state, which their patterns must go on reading.
+func holdsState(ctx context.Context, c *cluster.Cluster, s *commands.Consumer, topic cluster.Topic) (bool, error) {
+	if !strings.HasSuffix(topic.Name, StateSuffix) || len(topic.Partitions) != 1 || !TakenByPattern(s, topic.Name) {
+		return false, nil
+	}
+	policy, err := c.CleanupPolicy(ctx, topic.Name)
+	if wire.Is(err, kafka.TopicAuthorizationFailed, kafka.UnknownTopicOrPartition) {
+		return false, nil
+	}
+	return policy == "compact", err
+}
