@@ -32,7 +32,13 @@ func (r *runner) open() (*opened, error) {
 		return o, err
 	}
 	r.update(func() { r.env = o.env })
-	if err := r.persist(func() error { return r.feed.Open(r.wanted, o.env) }); err != nil {
+	err := r.persist(func() error {
+		if err := burst.Elect(r.wanted, o.env); err != nil {
+			return err
+		}
+		return r.feed.Open(r.wanted, o.env)
+	})
+	if err != nil {
 		return o, err
 	}
 	return o, r.persist(func() (err error) {

@@ -198,9 +198,14 @@ func (r *runner) persist(step func() error) error {
 // takeTurn waits for some input, and runs an engine on it to the end.
 func (r *runner) takeTurn(o *opened) error {
 	var turn *card.Turn
+	var stateTenure context.Context
 	err := r.persist(func() (err error) {
 		// Connecting settles a transaction left in doubt, so it comes before the feed looks at what is stored.
 		if err := o.bursts.Connect(r.wanted); err != nil {
+			return err
+		}
+		stateTenure, err = o.bursts.LoadState(r.wanted)
+		if err != nil {
 			return err
 		}
 		turn, err = r.feed.Next(r.wanted, o.bursts.Resumers())
@@ -215,7 +220,7 @@ func (r *runner) takeTurn(o *opened) error {
 		en.SetPaused(r.paused)
 		r.engine, r.claimed, r.outage = en, true, nil
 	})
-	err = r.runEngine(en, turn.Tenure)
+	err = r.runEngine(en, turn.Tenure, stateTenure)
 	r.update(func() { r.engine, r.outage = nil, en.Outage() })
 	stopAttending()
 	r.closeEngine(en, turn)

@@ -106,7 +106,7 @@ func (w Watch) check() error {
 		return fault.Refuse("watch "+w.Name+" has no Kafka input to listen on", "give input 1 of its map a command string, or a pattern such as file: inbox/*.csv")
 	}
 	w = w.withDefaults()
-	if err := cmp.Or(w.checkWork(), w.newFeed().Check()); err != nil {
+	if err := cmp.Or(w.checkWork(), w.newFeed().Check(), w.Map.loaded.CheckState(true)); err != nil {
 		return fmt.Errorf("watch %s: %w", w.Name, err)
 	}
 	return nil

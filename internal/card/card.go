@@ -75,6 +75,10 @@ type Traits struct {
 	// Patience is how long a run waits for its server.
 	Patience time.Duration
 
+	// Hidden says that nobody sees its records before the commit that holds them has succeeded.
+	Hidden bool
+	// Transacts says that it commits in a transaction of its own, which cannot hold the map's state.
+	Transacts bool
 	// Prints says that it writes to standard output.
 	Prints bool
 	// CommitTimeout, unless it is 0, is how long a watch's commit to it may take.

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -107,7 +108,14 @@ func (p *pair) awaitCommitted(names []string) {
 // checkGuarantee compares what the output holds with what was fed.
 func (p *pair) checkGuarantee() {
 	counts := map[string]int{}
-	for _, line := range p.out.read(p) {
+	for i, line := range p.out.read(p) {
+		if p.in.counts {
+			var number string
+			number, line, _ = strings.Cut(line, " ")
+			if number != strconv.Itoa(i+1) {
+				p.Errorf("line %d has the number %.20s", i+1, number)
+			}
+		}
 		counts[line]++
 	}
 	once := slices.Contains(p.out.once, p.in.name)
@@ -153,6 +161,9 @@ func (p *pair) start(plan plan) *process {
 	}
 	plan.Map = p.path(fmt.Sprint(len(p.processes), ".map.yaml"))
 	text := fmt.Sprintf("inputs: [{%s, format: text}]\noutputs: [{%s, format: text, rule: in1.value}]\n", card, p.out.card)
+	if p.in.counts {
+		text = "state: " + p.resources["id"] + "\n" + strings.Replace(text, "in1.value", `'string(next("line")) + " " + in1.value'`, 1)
+	}
 	p.must(os.WriteFile(plan.Map, []byte(text), 0o600))
 	plan.OffsetFile, plan.Stage = p.in.offsetFile, p.out.stage
 	plan.Resources = maps.Clone(p.resources)
@@ -208,6 +219,10 @@ func (w *process) awaitEnd(want int) {
 func (w *process) awaitCrash() {
 	w.pair.Helper()
 	w.awaitEnd(crashCode)
+	if p := w.pair; p.in.counts { // or its successor would wait for the session to time out
+		p.broker.Evict(p, p.resources["id"])
+		p.broker.Evict(p, p.resources["id"]+".state")
+	}
 }
 
 // stop ends a watch in good order.

@@ -21,6 +21,8 @@ type trigger struct {
 	offsetFile string
 	// shared says that several processes divide its partitions. Otherwise one works, and the others wait.
 	shared bool
+	// counts says that the map has state, and numbers its lines.
+	counts bool
 	// feed adds lines to one of its partitions, which are numbered from 0 to partitions-1.
 	feed func(p *pair, partition int, lines []string)
 }
@@ -47,7 +49,13 @@ type output struct {
 const (
 	fromTopic = "%srv% -TP %in% -AOR earliest"
 	inFolder  = `file: "inbox/*.txt", done: archive, settle: 0s`
+
+	ownedGroup, ownedFolder = "group with state", "folder with state"
+	noKafka                 = "no transaction there to keep it in"
 )
+
+// showsEarly is the refuses of an output that is not hidden until the commit.
+var showsEarly = map[string]string{ownedGroup: "shows its records before the commit", ownedFolder: noKafka}
 
 var triggers = []trigger{
 	{
@@ -59,18 +67,32 @@ var triggers = []trigger{
 	},
 	{name: "offset file", card: `kafka: "` + fromTopic + `"`, offsetFile: "offsets.json", feed: produce},
 	{name: "folder", card: inFolder, runCard: inFolder, feed: dropFile},
+	{
+		name:    ownedGroup,
+		card:    `kafka: "` + fromTopic + ` -GID %id% -AP heartbeat.interval.ms=100"`,
+		runCard: `kafka: "` + fromTopic + ` -GID %id% -QTY S -LSN 0 -AP heartbeat.interval.ms=100"`,
+		counts:  true,
+		feed:    produce,
+	},
+	{name: ownedFolder, card: inFolder, runCard: inFolder, counts: true, feed: dropFile},
 }
 
 var outputs = []output{
-	{name: "topic", card: `kafka: "%srv% -TP %out%"`, stage: work.Sent, read: readTopic},
+	{name: "topic", card: `kafka: "%srv% -TP %out%"`, stage: work.Sent, refuses: showsEarly, read: readTopic},
 	{
 		name: "transaction", card: `kafka: "%srv% -TP %out% -TID %id%"`, stage: work.Sent, read: readTopic,
-		once: []string{"group", "folder"}, refuses: map[string]string{"offset file": "cannot be part of a transaction"},
+		once: []string{"group", "folder", ownedGroup, ownedFolder}, refuses: map[string]string{"offset file": "cannot be part of a transaction"},
 	},
-	{name: "appended file", card: "file: outbox/out.txt, append: true", stage: work.Visible, once: []string{"group", "offset file", "folder"}, read: readOutbox},
-	{name: "rolled file", card: "file: outbox/out.txt, roll: {records: 3}", stage: work.Hidden, once: []string{"group", "offset file", "folder"}, read: readOutbox},
-	{name: "stream", card: `file: "-"`, stage: work.Visible, read: readStandardOutput},
-	{name: "replaced file", card: "file: outbox/out.txt", stage: work.Hidden, underRun: true, between: collectFile, read: readOutbox},
+	{
+		name: "appended file", card: "file: outbox/out.txt, append: true", stage: work.Visible, read: readOutbox,
+		once: []string{"group", "offset file", "folder"}, refuses: showsEarly,
+	},
+	{
+		name: "rolled file", card: "file: outbox/out.txt, roll: {records: 3}", stage: work.Hidden, read: readOutbox,
+		once: []string{"group", "offset file", "folder", ownedGroup}, refuses: map[string]string{ownedFolder: noKafka},
+	},
+	{name: "stream", card: `file: "-"`, stage: work.Visible, refuses: showsEarly, read: readStandardOutput},
+	{name: "replaced file", card: "file: outbox/out.txt", stage: work.Hidden, underRun: true, refuses: showsEarly, between: collectFile, read: readOutbox},
 }
 
 func produce(p *pair, partition int, lines []string) {

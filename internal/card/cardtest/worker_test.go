@@ -118,7 +118,13 @@ func (w *worker) watch(ctx context.Context) (err error) {
 		return err
 	}
 	// A launcher would stand by for a folder, and be refused an offset file. Its supervisor would then start it again.
-	for err := feed.Open(wanted, w.env); err != nil; err = feed.Open(wanted, w.env) {
+	open := func() error {
+		if err := burst.Elect(wanted, w.env); err != nil {
+			return err
+		}
+		return feed.Open(wanted, w.env)
+	}
+	for err := open(); err != nil; err = open() {
 		fmt.Fprintln(os.Stderr, waiting+err.Error())
 		if !wait.Sleep(wanted, 50*time.Millisecond) {
 			return err
@@ -144,6 +150,9 @@ func (w *worker) takeTurn(ctx, wanted context.Context, feed card.Feed) error {
 	if err := w.bursts.Connect(wanted); err != nil {
 		return err
 	}
+	if _, err := w.bursts.LoadState(wanted); err != nil {
+		return err
+	}
 	turn, err := feed.Next(wanted, w.bursts.Resumers())
 	if err != nil {
 		return err
@@ -153,7 +162,7 @@ func (w *worker) takeTurn(ctx, wanted context.Context, feed card.Feed) error {
 	}
 	en := engine.New(ctx, engine.Config{
 		Map: mapFor(w, turn.Source), Declare: w.declare, Errors: turn.Errors, Dispenses: turn.Always,
-		Attempts: 1, CommitInterval: 10 * time.Millisecond, Pace: new(engine.Pace), Tally: new(engine.Tally),
+		Attempts: 1, CommitInterval: 10 * time.Millisecond, Pace: new(engine.Pace), Tally: new(engine.Tally), Stateful: w.env.State != nil,
 	}, turn.Source)
 	defer en.Close()
 	stopAttending := turn.Attend(wanted, en)
@@ -163,6 +172,9 @@ func (w *worker) takeTurn(ctx, wanted context.Context, feed card.Feed) error {
 
 // run reads input 1 to its end, and commits once.
 func (w *worker) run(ctx context.Context) error {
+	if err := burst.Elect(ctx, w.env); err != nil {
+		return err
+	}
 	input := w.loaded.First().Card
 	if locker, ok := input.(card.Locker); ok {
 		if err := locker.Lock(ctx, w.env); err != nil {
@@ -170,6 +182,9 @@ func (w *worker) run(ctx context.Context) error {
 		}
 	}
 	if err := w.openOutputs(ctx); err != nil {
+		return err
+	}
+	if _, err := w.bursts.LoadState(ctx); err != nil {
 		return err
 	}
 	reader, err := input.(card.Readable).Read(ctx, w.env, card.ReadOptions{Resumers: w.bursts.Resumers(), Idle: func() error { return nil }})

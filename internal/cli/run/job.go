@@ -45,6 +45,9 @@ type job struct {
 // openJob opens all but input 1. If it fails, env is closed.
 func openJob(ctx context.Context, m *mapping.Map, env *card.Env, s *summary) (*job, error) {
 	err := burst.Prepare(m, env)
+	if err == nil {
+		err = env.Retrying(ctx, env.Deck.Retry, func() error { return burst.Elect(ctx, env) })
+	}
 	if locker, ok := m.First().Card.(card.Locker); ok && err == nil {
 		err = env.Retrying(ctx, m.First().Retry, func() error { return locker.Lock(ctx, env) })
 		err = card.About(m.First(), err)
@@ -68,10 +71,16 @@ func (j *job) run(ctx context.Context) error {
 	if first.Traits().Unpacks || j.m.Scope == overrides.BurstScope && first.Card != nil && !first.Integral {
 		j.scoped = &burstScope{job: j}
 	}
+	err := j.env.Retrying(ctx, j.env.Deck.Retry, func() error {
+		_, err := j.runner.LoadState(ctx) // a run that loses its place is fenced at its next commit
+		return err
+	})
+	if err != nil {
+		return err
+	}
 	if err := j.openInput(ctx); err != nil {
 		return err
 	}
-	var err error
 	if j.scoped != nil {
 		err = j.scoped.run(ctx)
 	} else {

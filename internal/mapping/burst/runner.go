@@ -44,6 +44,11 @@ func Prepare(m *mapping.Map, env *card.Env) error {
 			return err
 		}
 	}
+	if env.Purpose != card.DryRun && env.Purpose != card.Test {
+		if err := m.CheckState(env.Watch); err != nil {
+			return err
+		}
+	}
 	if env.Live() || env.Purpose == card.Trial {
 		return m.CheckPlaces()
 	}
