@@ -49,7 +49,7 @@ func TestRunsShareTheStoredStateAndADryRunOnlyReadsIt(t *testing.T) {
 func TestARunEndsWhileAnOwnerLives(t *testing.T) {
 	b := newBench(t)
 	b.produce("a")
-	interrupt := b.start(numberingMap(b), "-IAKAFKA1 '-LSN S'")
+	interrupt := b.start(strings.Replace(numberingMap(b), "%from%", "%srv% -TP %in% -GID %group% -QTY S -LSN S", 1))
 	awaitOffset := func(offset int64) {
 		kafkatest.Eventually(t, "the commit", func() bool { return b.broker.Committed(t, b.group, b.in)[0] == offset })
 	}

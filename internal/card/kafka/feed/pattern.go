@@ -79,7 +79,11 @@ func (f *Feed) listMatches(ctx context.Context, earlier []string) (_ *match.Matc
 		}
 	}
 	written, err := f.pool.WrittenOn(ctx, f.settings)
-	return match.In(f.settings, listed, written), gone, err
+	if err != nil {
+		return nil, nil, err
+	}
+	matches, err := match.InCluster(ctx, f.cluster, f.settings, listed, written)
+	return matches, gone, err
 }
 
 // addedWhileStopped returns the matched topics that have no stored offset although other topics of -TP have one.

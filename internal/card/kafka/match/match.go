@@ -72,6 +72,11 @@ func Resolve(ctx context.Context, c *cluster.Cluster, s *commands.Consumer, writ
 	if err != nil {
 		return nil, fault.Default(fault.SourceDown, err)
 	}
+	return InCluster(ctx, c, s, listed, written)
+}
+
+// InCluster is In for topics of c, where it can also tell and pass over those that hold a map's state.
+func InCluster(ctx context.Context, c *cluster.Cluster, s *commands.Consumer, listed []cluster.Topic, written []string) (*Matches, error) {
 	var others []cluster.Topic
 	states := map[string]string{}
 	for _, topic := range listed {
