@@ -8,6 +8,7 @@ import (
 
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/cli/console"
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format/json"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/mapping"
@@ -24,13 +25,16 @@ const (
 
 // trace prints the steps of a dry run's rules.
 type trace struct {
-	out    io.Writer
-	bursts int
+	out      io.Writer
+	observer *rules.Observer
+	bursts   int
+	latest   string // the card whose rule ran last in this burst
 }
 
 // begin prints the heading of a burst.
 func (t *trace) begin(e burst.Event) {
 	t.bursts++
+	t.latest = ""
 	heading := fmt.Sprintf("burst %d", t.bursts)
 	if place := e.Place(); place != "" {
 		heading += ": " + place
@@ -39,6 +43,9 @@ func (t *trace) begin(e burst.Event) {
 }
 
 func (t *trace) step(s rules.Step) {
+	if s.Kind == rules.RuleStep {
+		t.latest = s.Name
+	}
 	label := s.Name
 	switch {
 	case s.Kind == rules.LetStep:
@@ -68,6 +75,15 @@ func (t *trace) step(s rules.Step) {
 	}
 }
 
+// conceal replaces the error of an output that has used a secret, since errors quote values. The trace may be nil.
+func (t *trace) conceal(err error) error {
+	if t == nil || t.latest == "" || !t.observer.Exposes(t.latest) || !fault.IsData(err) && fault.KindOf(err) != fault.Failed {
+		return err
+	}
+	concealed := fault.New(fault.KindOf(err), "burst %d: output %s failed, with an error that may quote a secret", t.bursts, t.latest)
+	return fault.Hint(concealed, "run it without --trace to see the error")
+}
+
 func (t *trace) print(depth int, line string) {
 	fmt.Fprintln(t.out, strings.Repeat("  ", depth)+console.Printable(line))
 }
@@ -94,12 +110,12 @@ func traced(v record.Value) string {
 }
 
 // startTrace has the job print its steps. Its preview then leaves out what the trace hides.
-func (j *job) startTrace(observer *rules.Observer) {
+func (j *job) startTrace(observer *rules.Observer) *trace {
 	if j.m.Logic != mapping.ByRules {
 		j.env.Warn("--trace shows the steps of rules, and " + j.m.Path + " has a program")
-		return
+		return nil
 	}
-	t := &trace{out: j.env.Stderr}
+	t := &trace{out: j.env.Stderr, observer: observer}
 	j.burst.Begins, observer.Step = t.begin, t.step
 	j.preview.hides = func(route work.Route) bool {
 		if i := j.outputOf(route); i >= 0 {
@@ -107,6 +123,7 @@ func (j *job) startTrace(observer *rules.Observer) {
 		}
 		return observer.Exposes("")
 	}
+	return t
 }
 
 // outputOf returns the index of the output card that has a route, or -1 for a PUT.
