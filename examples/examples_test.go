@@ -66,6 +66,19 @@ var outcomes = map[string]outcome{
 		"returns-south":  {`1002 {"order":1002,"warehouse":"south"}`},
 		"returns-failed": {` {"order":1003,"warehouse":"north and south"}`},
 	}},
+	"resent-orders": {topics: map[string][]string{"accepted-orders": {
+		` {"partner":"harbour","id":"PO-7","total":60.27}`,
+		` {"partner":"nordlicht","id":"PO-7","total":1247.50}`,
+		` {"partner":"harbour","id":"PO-8","total":87.00}`,
+	}}},
+	"invoice-numbers": {topics: map[string][]string{
+		"numbered-invoices": {
+			` {"number":"INV-000001","order":1001,"net":100.00,"vat":19.00}`,
+			` {"number":"INV-000002","order":1003,"net":87.00,"vat":17.40}`,
+			` {"number":"INV-000003","order":1004,"net":1247.50,"vat":237.03}`,
+		},
+		"shipped-orders-failed": {` {"id":1002,"country":"XX","net":10.00}`},
+	}},
 	"shell-program": {topics: map[string][]string{
 		"edi-lines":  {" PO-0042,PAL-80,3", " PO-0042,CRT-40,2"},
 		"edi-failed": {" ST*850*0002~BEG*00*SA*PO-0043**20260301~PO1*1*12*EA*7.25**VP*ICE-05~"},
@@ -81,7 +94,7 @@ var outcomes = map[string]outcome{
 
 var (
 	section     = regexp.MustCompile("(?s)\n## ([a-z-]+):.*?```sh\n(.*?)```")
-	namedInText = regexp.MustCompile(`-(?:TP|ETP|GID|TID)(?: [a-z][a-z-]*)+`)
+	namedInText = regexp.MustCompile(`(?:-TP|-ETP|-GID|-TID|state:)(?: [a-z][a-z-]*)+`)
 )
 
 func TestEachExampleDoesWhatTheReadmeShows(t *testing.T) {

@@ -108,6 +108,13 @@ var pages = map[string]page{
 			r.shows("\nan order that failed\n")
 		},
 	},
+	"docs/state.md": {
+		given: func(r *reader) { r.write("billing.map.yaml", r.firstYAML("docs/state.md")) },
+		then: func(r *reader) {
+			r.shows(`{"number":1,"order":"A-1","spent":10.50}`+"\n"+`{"number":2,"order":"A-2","spent":15.50}`, `"key":"counter:invoice"`)
+			r.holds("invoices", `{"number":1000,"order":"A-3","spent":16.50}`)
+		},
+	},
 	"docs/groups.md": {
 		then: func(r *reader) { r.shows("S-1\n") },
 	},

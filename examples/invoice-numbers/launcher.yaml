@@ -1,0 +1,3 @@
+watches:
+  - name: numbering
+    map: number.map.yaml
