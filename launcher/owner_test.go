@@ -71,7 +71,9 @@ func (r *running) failsWith(text string) {
 }
 
 func TestAStandbyTakesOverFromAFrozenOwner(t *testing.T) {
-	r, proxy := newProxiedRig(t, 3)
+	t.Parallel()
+	broker, proxy := kafkatest.ForState(t).Proxied(t)
+	r := rigOn(t, broker, 3)
 	o := newOffice(r)
 	frozen := start(t, o.counting(ownedTopic, toInvoices))
 	r.Broker = r.Direct()
@@ -103,7 +105,8 @@ func TestAStandbyTakesOverFromAFrozenOwner(t *testing.T) {
 }
 
 func TestAFoldersOwnerIsFencedAndGivesUpTheLock(t *testing.T) {
-	o := newOffice(newRig(t, 1))
+	t.Parallel()
+	o := newOffice(rigOn(t, kafkatest.ForState(t), 1))
 	first := start(t, o.counting(ownedFolder, toInvoices))
 	o.write("inbox/1.txt", "a\nb\n")
 	o.awaitOutput("1a 2b")

@@ -45,6 +45,9 @@ type pair struct {
 
 func newPair(t *testing.T, in trigger, out output) *pair {
 	broker := kafkatest.Shared(t)
+	if in.counts {
+		broker = kafkatest.ForState(t)
+	}
 	p := &pair{T: t, in: in, out: out, dir: t.TempDir(), broker: broker}
 	p.random = rand.New(rand.NewPCG(*seed, uint64(crc32.ChecksumIEEE([]byte(t.Name())))))
 	p.resources = commands.Resources{
