@@ -21,7 +21,7 @@ func ReviewState(d *card.Deck) error {
 	}
 	if in != nil {
 		if err := in.reviewState(d.Watch); err != nil {
-			return in.spec.Blame(err)
+			return card.About(in.spec, err)
 		}
 	}
 	home, _ := Home(d)
@@ -30,7 +30,7 @@ func ReviewState(d *card.Deck) error {
 			continue
 		}
 		if err := reviewWritten(d, out.Card, home); err != nil {
-			return out.Blame(err)
+			return card.About(out, err)
 		}
 	}
 	for _, call := range d.Calls {
