@@ -155,7 +155,7 @@ func BenchmarkInvoicesWithState(b *testing.B) {
 		r.group, r.out = r.Name(b), r.Topic(b, partitions)
 		example, err := os.ReadFile("../examples/invoice/invoice.map.yaml")
 		must(b, err)
-		edits = append(edits, "%brokers% -TP orders -GID billing", "$SRV -TP $IN -GID $GROUP -AOR earliest", "%brokers% -TP invoices", "$SRV -TP $OUT -TID $GROUP")
+		edits = append(edits, "localhost:9092", "$SRV", "-TP orders -GID billing", "-TP $IN -GID $GROUP -AOR earliest", "-TP invoices", "-TP $OUT -TID $GROUP")
 		path := r.writeMap(strings.NewReplacer(edits...).Replace(string(example)))
 		must(b, os.WriteFile(filepath.Join(filepath.Dir(path), "customers.csv"), []byte("id,name\nc1,Acme\n"), 0o600))
 		watch := r.watchOf(path)
