@@ -144,7 +144,7 @@ outputs: [{kafka: -SRV $SRV -TP $OUT -TID $GROUP, rule: 'string(next("invoice"))
 // BenchmarkInvoicesWithState compares a watch from orders to invoices with the same under unique and next.
 func BenchmarkInvoicesWithState(b *testing.B) {
 	const count, partitions = 300_000, 12
-	r := rigOn(b, kafkatest.Shared(b), partitions)
+	r := rigOn(b, kafkatest.ForState(b), partitions)
 	orders := make([]*kgo.Record, count)
 	for i := range orders {
 		order := fmt.Appendf(nil, `{"id":"order-%08d","customer":"c1","region":"eu","items":[{"sku":"a","price":12.50,"qty":2},{"sku":"b","price":3.99,"qty":1}]}`, i)
