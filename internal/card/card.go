@@ -28,6 +28,8 @@ type Kind struct {
 	// InputKeys and OutputKeys are its further keys. RuleKeys are those of an output that need a map with rules.
 	InputKeys, OutputKeys, RuleKeys []string
 
+	// Section, if set, is a top-level key of the map under which its cards' servers are named.
+	Section *Section
 	// Parse opens nothing. It returns nil to leave the card to a later row with the same Key or Alias.
 	Parse func(*Spec) (Card, error)
 	// ParseCall, if set, is Parse for a GET or a PUT.

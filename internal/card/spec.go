@@ -20,6 +20,8 @@ type Source struct {
 	// Path is "" for a map that has no file.
 	Path, Dir string
 	Resources commands.Resources
+	// Definitions holds the entries of the kinds' sections.
+	Definitions Definitions
 	// Rules says that rules build the outputs, and no program or function.
 	Rules bool
 	// ReadOnly says that the map is loaded for a dry run.

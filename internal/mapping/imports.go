@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/card/kinds"
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping/rules"
@@ -17,14 +19,28 @@ import (
 // A section is a top-level key whose entries a map may have itself, or import.
 type section struct {
 	key string
-	// define takes one entry, and records its mistakes in the entry's value. The map's own entries come first.
-	define func(l *library, entry yamlfile.Entry, imported bool)
+	// define takes one entry, and records its mistakes in the entry's value. The map's own entries come first, from nil.
+	define func(l *library, entry yamlfile.Entry, from *importedFile)
 }
 
 // sections are read in this order, each from all files before the next.
-var sections = []section{
+var sections = append([]section{
 	{"resources", (*library).defineResource},
 	{"functions", (*library).defineFunction},
+}, kindSections()...)
+
+// kindSections returns those that the kinds of card add, such as databases.
+func kindSections() (added []section) {
+	for _, s := range kinds.Sections() {
+		added = append(added, section{s.Key, func(l *library, entry yamlfile.Entry, from *importedFile) {
+			written := card.Definition{Name: entry.Key, Value: entry.Value, Dir: l.dir, Imported: from != nil}
+			if from != nil {
+				written.Dir = filepath.Dir(from.path)
+			}
+			l.definitions.Add(s, written)
+		}})
+	}
+	return added
 }
 
 // sharedKeys returns the keys of an imported file, which a map has too.
@@ -38,9 +54,11 @@ func sharedKeys() []string {
 
 // A library is what a map and the files that it imports define together.
 type library struct {
-	files     []importedFile
-	functions rules.Functions
-	resources commands.Resources
+	files       []importedFile
+	functions   rules.Functions
+	resources   commands.Resources
+	dir         string // the map's folder
+	definitions card.Definitions
 	// importedAt holds the place of each resource that came from an imported file.
 	importedAt map[string]string
 }
@@ -54,7 +72,7 @@ type importedFile struct {
 
 // newLibrary takes the resources that beat those of all files.
 func newLibrary(given commands.Resources) *library {
-	l := &library{resources: commands.Resources{}, importedAt: map[string]string{}}
+	l := &library{resources: commands.Resources{}, importedAt: map[string]string{}, definitions: card.Definitions{}}
 	maps.Copy(l.resources, given)
 	return l
 }
@@ -76,7 +94,8 @@ func Import(paths ...string) (rules.Scope, error) {
 // readLibrary gives the map its resources and functions: its own, and those that it imports.
 func (m *Map) readLibrary(file *yamlfile.File, top yamlfile.Fields, given commands.Resources) error {
 	m.library = newLibrary(given)
-	m.Resources = m.library.resources
+	m.library.dir = m.Dir
+	m.Resources, m.Definitions = m.library.resources, m.library.definitions
 	checkVersion(top)
 	err := m.library.importAll(top, m.Dir)
 	if err == nil {
@@ -144,12 +163,12 @@ func (l *library) define(own ...yamlfile.Fields) error {
 	for _, s := range sections {
 		for _, top := range own {
 			for _, entry := range top.Get(s.key).Entries() {
-				s.define(l, entry, false)
+				s.define(l, entry, nil)
 			}
 		}
 		for _, file := range l.files {
 			for _, entry := range file.top.Get(s.key).Entries() {
-				s.define(l, entry, true)
+				s.define(l, entry, &file)
 			}
 			if err := file.Err(); err != nil {
 				return err
@@ -160,12 +179,12 @@ func (l *library) define(own ...yamlfile.Fields) error {
 }
 
 // defineResource lets the map replace an imported resource. Between two imported files nothing says which should win.
-func (l *library) defineResource(entry yamlfile.Entry, imported bool) {
+func (l *library) defineResource(entry yamlfile.Entry, from *importedFile) {
 	setting := entry.Value.Setting()
 	earlier, defined := l.resources[entry.Key]
 	if !defined {
 		l.resources[entry.Key] = setting
-		if imported {
+		if from != nil {
 			l.importedAt[entry.Key] = entry.Value.Place()
 		}
 		return
@@ -176,7 +195,7 @@ func (l *library) defineResource(entry yamlfile.Entry, imported bool) {
 	}
 }
 
-func (l *library) defineFunction(entry yamlfile.Entry, _ bool) {
+func (l *library) defineFunction(entry yamlfile.Entry, _ *importedFile) {
 	body := entry.Value
 	checkSource(body, l.functions.Define(entry.Key, body.Text(), locator(body)))
 }

@@ -9,6 +9,7 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/card/database"
 	"kafka-adapter/internal/card/file"
 	"kafka-adapter/internal/card/folder"
 	"kafka-adapter/internal/card/kafka"
@@ -17,7 +18,7 @@ import (
 )
 
 // all lists the kinds. Where several share a key or an alias, the first that takes a card has it.
-var all = []*card.Kind{kafka.Kind, folder.Kind, file.StreamKind, file.Kind, memory.Kind, file.EchoKind}
+var all = []*card.Kind{kafka.Kind, folder.Kind, file.StreamKind, file.Kind, memory.Kind, file.EchoKind, database.Kind}
 
 // Choices returns the keys that choose a kind.
 func Choices() (keys []string) {
@@ -27,6 +28,16 @@ func Choices() (keys []string) {
 		}
 	}
 	return keys
+}
+
+// Sections returns the top-level keys that the kinds give a map.
+func Sections() (sections []*card.Section) {
+	for _, kind := range all {
+		if kind.Section != nil {
+			sections = append(sections, kind.Section)
+		}
+	}
+	return sections
 }
 
 // InputKeys returns the further keys that the kinds give inputs.

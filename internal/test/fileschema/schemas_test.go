@@ -3,6 +3,7 @@ package fileschema
 import (
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"kafka-adapter/internal/card/database"
 	"kafka-adapter/internal/cli/launch"
 	"kafka-adapter/internal/cli/maptest"
 	"kafka-adapter/internal/format/formats"
@@ -67,6 +68,12 @@ func mapSchema() *schema {
 		"name":      scalar("What rules call the card."),
 		"kafka":     scalar("Adapter commands, such as -SRV localhost -TP orders."),
 		"file":      scalar(`A path, or "-" for standard input or output.`),
+		"database":  scalar("The name of one of the map's databases."),
+		"table":     scalar("The table that gets the rows."),
+		"write":     choice("What is done with each row.", "insert", "upsert", "update"),
+		"match":     about("The columns that find a row. The default is the primary key.", either(scalar(""), list(scalar("")))),
+		"delete":    scalar("If this rule is true, the row is deleted."),
+		"statement": scalar("SQL to run for each row, with :name for a field of the rule's object."),
 		"format":    choice("The syntax of the data.", names...),
 		"schema":    scalar("A JSON Schema file that each record must fit."),
 		"stream":    choice("The shape in which a program reads or writes messages.", "raw", "lines", "json"),
@@ -100,6 +107,7 @@ func mapSchema() *schema {
 		"resources":     resources(),
 		"import":        about("Files whose functions and resources the map uses.", either(scalar(""), list(scalar("")))),
 		"functions":     about("Functions for the rules, each under a key such as vat(net, country).", named(scalar(""))),
+		"databases":     about("The databases that cards and rules name.", named(object(database.Keys, nil, "url"))),
 		"state":         scalar("The name under which the map keeps its counters, ids and remembered values."),
 		"scope":         choice("Commit once at the end, or burst by burst.", "map", "burst"),
 		"inputs":        about("Input 1 drives the map. The others are look-up tables.", list(object(input, card))),
