@@ -13,6 +13,9 @@ func (x *Index) Find(object Value, name string) (found Value, matches int) {
 	if i, ok := x.Position(name); ok {
 		return x.Fields[i].Value, 1
 	}
+	if object.IsSegment() {
+		return object.findElement(name)
+	}
 	if !object.IsRow() && !object.IsElement() {
 		return Value{}, 0
 	}

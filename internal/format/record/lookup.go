@@ -35,6 +35,8 @@ func (v Value) Find(name string) (found Value, matches int) {
 			return entry, 1
 		}
 		return Value{}, 0
+	case v.IsSegment():
+		return v.findElement(name)
 	case v.IsElement() && v.kind == Text && name == TextField:
 		return v.Derive(v.Text()), 1
 	case !v.IsRow() && !v.IsElement():
@@ -122,7 +124,8 @@ func (v Value) Key() (string, bool) {
 
 // Answers reports whether Find would take v's field for the given name.
 func (v Value) Answers(field, name string) bool {
-	return field == name || v.IsRow() && sameColumn(field, name) || v.IsElement() && sameLocalName(field, name)
+	return field == name || v.IsRow() && sameColumn(field, name) || v.IsElement() && sameLocalName(field, name) ||
+		v.IsSegment() && (isComponent(field, name) || isFirstComponent(name, field))
 }
 
 // With returns an object that has the given fields, and finds them as v does.
@@ -130,7 +133,7 @@ func (v Value) With(fields []Field) Value {
 	if v.kind != Object {
 		return NewObject(fields)
 	}
-	return NewObject(fields).marked(v.aux & (markRow | markXML))
+	return NewObject(fields).marked(v.aux & (markRow | markXML | markSegment))
 }
 
 // Members returns the fields of an object, or a table's entries in the order of their keys.

@@ -11,6 +11,9 @@ func (v Value) HasOrder() bool { return v.kind == Object && v.aux&markOrdered !=
 // InOrderOf returns the object v, which was made from the sources' fields, with its XML content in
 // their order. A field stays where the first source that has it put it, even if its value is new.
 func (v Value) InOrderOf(sources ...Value) Value {
+	if slices.ContainsFunc(sources, Value.IsSegment) {
+		v = v.AsSegment()
+	}
 	if !slices.ContainsFunc(sources, Value.HasOrder) {
 		return v
 	}

@@ -69,6 +69,9 @@ const (
 	markLone                 // an XML element with no sibling of its name
 	markOrdered              // an XML element whose fields are followed by a hidden one; see Order
 	markRepeats              // headers whose fields are followed by a hidden one; see AllFields
+	markSegment              // an EDI segment, loop or set
+	markComma                // text in which a comma is a decimal mark
+	markNoted                // a segment whose fields are followed by a hidden one; see Note
 )
 
 // NewBool returns true or false.
@@ -126,7 +129,7 @@ func withHidden(fields, hidden []Field) Value {
 
 // hidden returns what withHidden put behind v's fields, or nil.
 func (v Value) hidden() []Field {
-	if v.kind != Object || v.aux&(markOrdered|markRepeats) == 0 {
+	if v.kind != Object || v.aux&(markOrdered|markRepeats|markNoted) == 0 {
 		return nil
 	}
 	return unsafe.Slice((*Field)(v.ptr), v.n+1)[v.n].Value.Fields()
@@ -232,9 +235,9 @@ func (v Value) IsRow() bool { return v.kind == Object && v.aux&markRow != 0 }
 // IsElement reports whether v is an XML element.
 func (v Value) IsElement() bool { return (v.kind == Object || v.kind == Text) && v.aux&markXML != 0 }
 
-// IsLone reports whether v is an XML element that would have been a list had
+// IsLone reports whether v is an element or a segment that would have been a list had
 // the document repeated it.
-func (v Value) IsLone() bool { return v.IsElement() && v.aux&markLone != 0 }
+func (v Value) IsLone() bool { return (v.kind == Object || v.kind == Text) && v.aux&markLone != 0 }
 
 // AsItem returns v as it would be as one of several.
 func (v Value) AsItem() Value {
@@ -249,7 +252,7 @@ func (v Value) Derive(s string) Value {
 	if v.kind != Text {
 		return NewText(s)
 	}
-	return NewText(s).marked(v.aux & (markUntyped | markDoubtful | markBinary))
+	return NewText(s).marked(v.aux & (markUntyped | markDoubtful | markBinary | markComma))
 }
 
 func (v Value) marked(marks int32) Value {
