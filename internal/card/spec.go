@@ -65,6 +65,8 @@ type Spec struct {
 
 	Format *format.Format
 	Codec  format.Codec
+	// Control, unless it is nil, gives the control numbers of a format.Numbered output.
+	Control *rules.Rule
 	// Stream is the shape in which a program reads or writes it.
 	Stream header.Format
 }

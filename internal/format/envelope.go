@@ -10,6 +10,10 @@ import (
 type File struct {
 	// Stream says that it is read as it is written, like a pipe, and has no end.
 	Stream bool
+	// Appended says that it has no end either, since a later run may add to it.
+	Appended bool
+	// Rolled says that it is one of a series, and that records may be cut out of it after a crash.
+	Rolled bool
 }
 
 // Envelope makes the parts of one file that depend on a record's neighbours, such as

@@ -41,6 +41,7 @@ func (m *Map) compileRules() {
 		out.Rule = compile(out.Fields.Get("rule").Required())
 		// The card's own rules see the result too, or each item of it under split.
 		seen = names
+		m.compileControl(out, compile)
 		if compiler := kinds.Compiler(out.Entry); compiler != nil {
 			compiler.Compile(compile)
 		}

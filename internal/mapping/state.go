@@ -8,6 +8,7 @@ import (
 
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/mapping/rules"
 )
 
@@ -70,7 +71,9 @@ func (m *Map) readUnique(f yamlfile.Fields, input string) *Unique {
 	return unique
 }
 
-// counts reports whether some rule calls next.
+// counts reports whether some rule calls next, or some output counts its control numbers.
 func (m *Map) counts() bool {
-	return slices.ContainsFunc(m.Outputs, func(out *Output) bool { return slices.ContainsFunc(out.Rules, (*rules.Rule).Counts) })
+	return slices.ContainsFunc(m.Outputs, func(out *Output) bool {
+		return format.Counts(out.Codec) || slices.ContainsFunc(out.Rules, (*rules.Rule).Counts)
+	})
 }

@@ -74,6 +74,9 @@ func Of(u *work.Unit) *Changes {
 	return nil
 }
 
+// Store returns the store that is changed.
+func (c *Changes) Store() *Store { return c.store }
+
 // Duplicate reports whether an id has been seen, and counts it if so. If not, it counts as seen for the lifetime.
 func (c *Changes) Duplicate(id string, lifetime time.Duration) (bool, error) {
 	if err := checkKey(id); err != nil {

@@ -50,7 +50,7 @@ func Commit(ctx context.Context, units ...*Unit) error {
 		if len(c.refused) > 0 && fault.IsData(err) {
 			return &RefusedError{Units: c.refused, Surveyed: c.surveyed, Err: err}
 		}
-		if _, again := errors.AsType[repeatable](err); !again || ctx.Err() != nil {
+		if _, again := errors.AsType[repeatable](err); !again || ctx.Err() != nil || fault.Classify(err) == fault.InDoubt {
 			return err
 		}
 	}

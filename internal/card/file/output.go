@@ -75,6 +75,7 @@ func (out *output) openPlain(ctx context.Context, w *writer) error {
 		return fault.Refuse("a file of the format "+f.Name+" holds one document, and a watch would append one for each burst",
 			"add roll: for a file each, with root: for one element around many; format: text with toXML in the rule writes a document on each line")
 	}
+	w.appends = appends
 	envelopes := w.envelopes(piped)
 	file := New(out.path, Options{
 		Append:    appends,
@@ -118,7 +119,7 @@ func (out *output) openRolled(w *writer) error {
 		w.route = file
 		return nil
 	}
-	w.noted = ledger.New(out.path, ledger.Options{Roll: out.roll, Envelopes: w.envelopes(false), Warn: w.env.Warn})
+	w.noted = ledger.New(out.path, ledger.Options{Roll: out.roll, Envelopes: w.envelopes(false), Counter: out.spec.Counter(w.env), Warn: w.env.Warn})
 	w.route = w.noted
 	if err := w.noted.Usable(); err != nil {
 		return err

@@ -22,6 +22,7 @@ type writer struct {
 
 	file     *File // nil for a series of rolled files
 	replaces bool
+	appends  bool
 	rolls    bool
 }
 
@@ -34,7 +35,7 @@ func (w *writer) envelopes(stream bool) wrap.Maker {
 	if !w.spec.Rules {
 		return nil
 	}
-	return wrap.For(w.spec.Codec, format.File{Stream: stream})
+	return wrap.For(w.spec.Codec, format.File{Stream: stream, Appended: w.appends, Rolled: w.rolls})
 }
 
 func (w *writer) Route() work.Route { return w.route }
@@ -84,7 +85,7 @@ func (e *emitter) Value(v record.Value) error {
 }
 
 func (e *emitter) writeRecord(v record.Value) error {
-	body, err := e.spec.Codec.AppendBody(e.data[:0], v)
+	body, err := e.spec.AppendBody(e.data[:0], v, e.burst, e.env)
 	if err != nil {
 		return err
 	}

@@ -128,7 +128,7 @@ func (e *emitter) compose(v record.Value) error {
 	if out.settings.Schemas.Value.Mode != "" {
 		e.draft.Value = v // send encodes it
 	} else if !v.IsNil() {
-		e.message.Value, err = out.spec.Codec.Encode(e.burst.Context, e.value[:0], v)
+		e.message.Value, err = e.encode(v)
 		if err != nil {
 			return err
 		}

@@ -13,6 +13,7 @@ import (
 	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/mapping/rules"
 	"kafka-adapter/internal/schema"
 )
@@ -116,7 +117,7 @@ func (out *OutputCard) Review(d *card.Deck) error {
 	if d.Watch || !spec.Rules {
 		return nil
 	}
-	if !spec.Format.Rows && spec.Fields.Get("line_end").Present() {
+	if _, hasSegments := spec.Codec.(format.Numbered); !hasSegments && !spec.Format.Rows && spec.Fields.Get("line_end").Present() {
 		spec.Warn(spec, "a message has no line end, so line_end has no effect")
 	}
 	if len(out.settings.Topics) == 0 && out.topic == nil {
@@ -183,7 +184,7 @@ func (out *OutputCard) target(env *card.Env) (*write.Target, error) {
 	case transactional(settings):
 		settings.Delivery.TransactionalID += s.member
 	}
-	target, err := s.pool.Target(settings)
+	target, err := s.pool.Completing(settings, out.completer(env))
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"kafka-adapter/internal/card/wrap"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
+	"kafka-adapter/internal/state"
 	"kafka-adapter/internal/work"
 )
 
@@ -39,14 +40,14 @@ type shownFile struct {
 	held  format.Tally
 }
 
-// appendRecord appends what a commit would write for a body.
-func (f *shownFile) appendRecord(dst, body []byte) ([]byte, error) {
-	out, err := f.Append(dst, body)
+// appendRecord appends what a commit would write for a body. The counter may be nil.
+func (f *shownFile) appendRecord(dst, body []byte, counter format.Counter) ([]byte, error) {
+	out, err := f.Append(dst, f.Number(body, counter))
 	if wrap.IsMisfit(err) {
 		if next := f.route.Next(); next != nil {
 			ended := slices.Concat(dst, f.End(f.held))
 			f.File, f.held = next, format.Tally{}
-			out, err = f.Append(ended, body)
+			out, err = f.Append(ended, f.Number(body, counter))
 		}
 	}
 	f.held.Records++
@@ -82,7 +83,7 @@ func (r *Recorder) Admit(u *work.Unit) error {
 		if trials[pending.Route] == nil {
 			trials[pending.Route] = &shownFile{File: file.Clone(), route: file.route}
 		}
-		r.data, err = trials[pending.Route].appendRecord(r.data[:0], pending.Data)
+		r.data, err = trials[pending.Route].appendRecord(r.data[:0], pending.Data, nil)
 		if err != nil {
 			return fmt.Errorf("%s: %w", pending.Route.(card.Shown).Name(), err)
 		}
@@ -97,10 +98,19 @@ func (r *Recorder) Admit(u *work.Unit) error {
 // Drain visits what a unit holds, and rolls it back.
 func (r *Recorder) Drain(u *work.Unit, visit func(*Write) error) error {
 	defer u.Rollback()
+	var counter format.Counter
+	if changes := state.Of(u); changes != nil {
+		counter = changes.Store().Control
+	}
 	return u.Each(func(pending *work.Record) (err error) {
 		w := Write{Route: pending.Route}
 		if pending.Topic != "" {
 			pending.Message(&r.message)
+			if route, ok := pending.Route.(card.Completing); ok {
+				if err := route.Complete(&r.message); err != nil {
+					return err
+				}
+			}
 			w.Message = &r.message
 			return visit(&w)
 		}
@@ -109,7 +119,7 @@ func (r *Recorder) Drain(u *work.Unit, visit func(*Write) error) error {
 		w.Replaces = !shown.Appends() && pending.Route != r.last
 		r.last = pending.Route
 		if file := r.fileOf(pending.Route); file != nil {
-			r.data, err = file.appendRecord(r.data[:0], pending.Data)
+			r.data, err = file.appendRecord(r.data[:0], pending.Data, counter)
 			if err != nil {
 				return fmt.Errorf("%s: %w", w.Name, err)
 			}

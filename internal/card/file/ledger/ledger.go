@@ -31,6 +31,7 @@ import (
 
 	"kafka-adapter/internal/card/wrap"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/safefile"
 	"kafka-adapter/internal/work"
 )
@@ -49,7 +50,9 @@ type Options struct {
 	Roll Limits
 	// Envelopes, if set, says that records are bodies, and makes each file of them.
 	Envelopes wrap.Maker
-	Warn      func(text string)
+	// Counter, if set, gives each rolled file its control number.
+	Counter format.Counter
+	Warn    func(text string)
 }
 
 // Output is a work.Resumer for an appended file, or for a series of rolled files.

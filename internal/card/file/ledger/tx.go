@@ -33,6 +33,7 @@ type tx struct {
 	summed  int // how much of buffer is in the last span's CRC, or in none
 	draft   *safefile.File
 
+	counted  bool // it has taken a control number
 	inRecord bool // of a rolled file
 	tail     tail // of an appended file
 	mingled  bool // someone else has appended meanwhile
@@ -157,7 +158,8 @@ func (s *tx) reopenRolled() error {
 		return nil
 	}
 	s.wrapped = s.reopen(f)
-	if s.wrapped == nil {
+	// If all its records were cut out, its control number was given back with them.
+	if s.wrapped == nil || f.Records == 0 && s.wrapped.IsNumbered() {
 		return nil
 	}
 	return s.use(f)
@@ -166,7 +168,8 @@ func (s *tx) reopenRolled() error {
 // beginRolled is wrap for the first record of a file.
 func (s *tx) beginRolled(body []byte) (lead int, err error) {
 	next := s.options.Envelopes.After(cmp.Or(s.wrapped, s.latest))
-	s.record, lead, err = next.Wrap(s.record[:0], body)
+	s.record, lead, err = next.Wrap(s.record[:0], next.Number(body, s.options.Counter))
+	s.counted = s.options.Counter != nil
 	if err != nil {
 		return 0, s.refusal(err)
 	}
@@ -293,6 +296,10 @@ func (s *tx) Abort(_ context.Context, cause error) error {
 
 func (s *tx) Settle(stored bool, outcome error) error {
 	defer s.finish()
+	if s.counted && fault.Classify(outcome) == fault.Wait {
+		// Another try would keep the new files, whose numbers the failure has given back. Resume cuts them out.
+		return fault.Mark(fault.InDoubt, outcome)
+	}
 	if !stored {
 		return outcome
 	}

@@ -29,13 +29,15 @@ type route struct {
 	ackFile   string
 	set       *catchup.Set // under -CU
 	forwards  bool         // see Pool.Forwarder
+	completer Completer    // may be nil
 }
 
 type routeKey struct {
 	producerKey
-	ackFile  string
-	set      setKey
-	forwards bool
+	ackFile   string
+	set       setKey
+	forwards  bool
+	completer Completer
 	// alone keeps an offline pool's targets apart, so that a test can tell which target each message was sent to.
 	alone *commands.Producer
 }
@@ -43,21 +45,23 @@ type routeKey struct {
 // Target returns the output that settings describe, which stays open until
 // Release or the pool's Close. It does not connect.
 func (p *Pool) Target(settings *commands.Producer) (*Target, error) {
-	return p.target(settings, false)
+	return p.target(settings, routeKey{})
 }
 
 // Forwarder is like Target, for messages that were read from Kafka and are passed on unchanged.
 // Their first producer may have compressed them, so those that do not fit otherwise are compressed again.
 func (p *Pool) Forwarder(settings *commands.Producer) (*Target, error) {
-	return p.target(settings, true)
+	return p.target(settings, routeKey{forwards: true})
 }
 
-func (p *Pool) target(settings *commands.Producer, forwards bool) (*Target, error) {
+// target fills in the rest of the key from the settings.
+func (p *Pool) target(settings *commands.Producer, key routeKey) (*Target, error) {
 	encoder, err := p.Schemas.Encoder(settings.Schemas)
 	if err != nil {
 		return nil, err
 	}
-	key := routeKey{producerKey: producerKey{settings.Connection, settings.Delivery}, ackFile: settings.AckFile, forwards: forwards}
+	key.producerKey = producerKey{settings.Connection, settings.Delivery}
+	key.ackFile = settings.AckFile
 	if p.Offline() {
 		key.alone = settings
 	}
@@ -83,7 +87,7 @@ func (p *Pool) route(key routeKey) (*route, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &route{producers: pp, ackFile: key.ackFile, forwards: key.forwards}
+	r := &route{producers: pp, ackFile: key.ackFile, forwards: key.forwards, completer: key.completer}
 	r.lease.Need(&pp.lease)
 	if key.set.name != "" {
 		set, err := p.set(key.set)

@@ -28,6 +28,9 @@ func (k *tx) Write(ctx context.Context, r *work.Record) error {
 	}
 	m := &k.message
 	r.Message(m)
+	if err := route.Complete(m); err != nil {
+		return err
+	}
 	route.aim(m)
 	if route.forwards {
 		plan.delivery.producer.CompressToFit(m.Topic)
