@@ -54,6 +54,7 @@ type Successor interface {
 // records may be cut out of a file after a crash, and their share of the Tally with them.
 type Tally struct {
 	Records int64
+	Totals  Totals
 }
 
 // Misfit is the error for a record that needs a file of its own. A series of

@@ -1,5 +1,7 @@
 package format
 
+import "kafka-adapter/internal/format/record"
+
 // Sizer is a Codec whose bodies hold more than goes into the file.
 type Sizer interface {
 	// Size returns how many bytes of a file the body stands for.
@@ -10,4 +12,18 @@ type Sizer interface {
 type Alterer interface {
 	// Altered returns a warning once, after the first such value, and otherwise "".
 	Altered() string
+}
+
+// Liner is a Codec whose files can hold a line of any text, such as a header.
+type Liner interface {
+	// AppendLine appends text as it is, in the card's encoding and with its line end.
+	AppendLine(dst []byte, text string) ([]byte, error)
+	// ByteOrderMark returns what must precede the first line, if anything.
+	ByteOrderMark() []byte
+}
+
+// LooseWriter is a Codec whose records must all have one shape, but for a header and a trailer.
+type LooseWriter interface {
+	// AppendLoose appends such a record as it stands in the file.
+	AppendLoose(dst []byte, v record.Value) ([]byte, error)
 }

@@ -45,6 +45,9 @@ func (m *Map) compileRules() {
 		if compiler := kinds.Compiler(out.Entry); compiler != nil {
 			compiler.Compile(compile)
 		}
+		if compiler, ok := out.Card.(card.FileCompiler); ok {
+			compiler.CompileFile(compile, m.compileWith(fileVariable))
+		}
 		if shape := out.Traits().Shape; shape != nil && shape.Layout.Logical {
 			out.Split = true
 		}

@@ -34,6 +34,7 @@ type Input struct {
 	Follow  bool
 
 	ownMessages bool
+	fileCheck   *fileCheck // nil without the key check
 }
 
 // Replace has c stand in for the card. Its data is in the shape of get --format json if captured is set.

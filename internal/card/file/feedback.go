@@ -56,8 +56,7 @@ func (c *call) opposite(d *card.Deck) (set pathSet) {
 	}
 	for _, out := range card.Own[*output](d) {
 		if out.rolls() {
-			folder, name := filepath.Split(out.path)
-			set.addFamily(folder, ledger.NameParts(name))
+			set.addFamily(ledger.NameParts(out.path, out.roll))
 		} else {
 			set.paths = append(set.paths, out.path)
 		}

@@ -1,10 +1,16 @@
 package file
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"io"
+	"os"
 
+	"kafka-adapter/internal/card/gz"
 	"kafka-adapter/internal/card/wrap"
+	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/safefile"
 	"kafka-adapter/internal/work"
 )
@@ -15,7 +21,7 @@ const bufferSize = 64 << 10
 // Options say how a File is written.
 type Options struct {
 	// Append keeps what the file holds. Without it the first commit replaces
-	// the file in one step, and later commits append.
+	// the file in one step. Later commits append, or replace it again if it has an end such as a trailer.
 	Append bool
 	// Envelopes, if set, says that records are bodies, and makes the file of them.
 	Envelopes wrap.Maker
@@ -31,6 +37,7 @@ type File struct {
 	key     string
 	options Options
 	stream  io.Writer
+	gzip    bool
 
 	// found and series are for dry runs and tests: see card.Wrapped.
 	found  *wrap.File
@@ -38,13 +45,15 @@ type File struct {
 
 	turn chan struct{} // holds a token from a commit's Begin to its Publish or Abort
 	// These are guarded by turn.
-	left     *wrap.File    // as the latest commit left it; nil before the first
-	leftSize int64         // another size shows that someone else has written since
+	left     *wrap.File // as the latest commit left it; nil before the first
+	leftSize int64      // another size shows that someone else has written since
+	leftEnd  int64      // how many of those bytes close the file
+	leftHeld format.Tally
 	blocked  chan struct{} // is closed when the latest call that may block has returned
 }
 
 func newFile(name, key string, options Options) *File {
-	return &File{name: name, key: key, options: options, turn: make(chan struct{}, 1)}
+	return &File{name: name, key: key, options: options, gzip: options.Envelopes.Gzip(), turn: make(chan struct{}, 1)}
 }
 
 // New returns the output for a path. Nothing is opened before a commit.
@@ -93,7 +102,7 @@ func (f *File) Begin(ctx context.Context, b *work.Batch) (work.Tx, error) {
 	if err := f.takeTurn(ctx); err != nil {
 		return nil, err
 	}
-	t := &tx{File: f, out: f.stream}
+	t := &tx{File: f, out: f.stream, held: f.leftHeld}
 	err := t.open(ctx)
 	if err == nil {
 		err = t.findEnvelope()
@@ -114,6 +123,8 @@ type tx struct {
 	file    *safefile.File // nil for a stream
 	wrapped *wrap.File
 	buffer  []byte
+	held    format.Tally
+	end     int64 // as leftEnd
 }
 
 func (t *tx) open(ctx context.Context) (err error) {
@@ -122,6 +133,8 @@ func (t *tx) open(ctx context.Context) (err error) {
 		return nil
 	case isPipe(t.name):
 		t.file, err = t.openPipe(ctx)
+	case t.leftEnd > 0:
+		err = t.reopenEnded()
 	case t.options.Append || t.left != nil:
 		t.file, err = safefile.Append(t.name)
 	default:
@@ -136,12 +149,29 @@ func (t *tx) open(ctx context.Context) (err error) {
 	return t.failure(err)
 }
 
+// reopenEnded begins a copy of the file without its end. Cutting that off in place could leave readers a file that has none.
+func (t *tx) reopenEnded() error {
+	old, err := os.Open(t.name)
+	if err != nil {
+		return err
+	}
+	defer old.Close()
+	if info, err := old.Stat(); err != nil || info.Size() != t.leftSize {
+		return cmp.Or(err, errors.New("someone else has changed it during the run"))
+	}
+	t.file, err = safefile.Replace(t.name)
+	if err == nil {
+		_, err = io.CopyN(t.file, old, t.leftSize-t.leftEnd)
+	}
+	return err
+}
+
 // piped reports whether a reader takes the bytes as they come, and may keep the writer waiting.
 func (t *tx) piped() bool { return t.file == nil || !t.file.Regular() }
 
 func (t *tx) findEnvelope() (err error) {
 	switch {
-	case t.left != nil && (t.piped() || t.file.Size() == t.leftSize && t.leftSize > 0):
+	case t.left != nil && (t.piped() || t.leftEnd > 0 || t.file.Size() == t.leftSize && t.leftSize > 0):
 		t.wrapped = t.left.Clone()
 	case t.piped():
 		t.wrapped = t.options.Envelopes.New()
@@ -162,18 +192,26 @@ func (t *tx) Stage() work.Stage {
 
 func (t *tx) Write(ctx context.Context, r *work.Record) (err error) {
 	t.buffer, err = t.wrapped.Append(t.buffer, r.Data)
-	if err != nil || len(t.buffer) < bufferSize {
+	if err != nil {
 		return err
+	}
+	t.held = t.wrapped.Count(t.held, r.Data)
+	if len(t.buffer) < bufferSize {
+		return nil
 	}
 	return t.flush(ctx)
 }
 
 func (t *tx) flush(ctx context.Context) error {
 	data := t.buffer
-	if len(data) == 0 {
+	// Even a gzip file that holds nothing needs a member.
+	if len(data) == 0 && (!t.gzip || t.piped() || t.file.Size() > 0) {
 		return nil
 	}
 	t.buffer = data[:0]
+	if t.gzip {
+		data = gz.Append(nil, data)
+	}
 	write := func() error {
 		_, err := t.out.Write(data)
 		return err
@@ -188,7 +226,23 @@ func (t *tx) Prepare(ctx context.Context) error {
 	if err := t.flush(ctx); err != nil || t.file == nil {
 		return err
 	}
+	if t.Replaces() {
+		if err := t.writeEnd(ctx); err != nil {
+			return err
+		}
+	}
 	return t.failure(t.file.Sync())
+}
+
+func (t *tx) writeEnd(ctx context.Context) (err error) {
+	t.buffer, err = t.wrapped.End(t.held)
+	if err != nil {
+		return fmt.Errorf("%s: %w", t.name, err)
+	}
+	before := t.file.Size()
+	err = t.flush(ctx)
+	t.end = t.file.Size() - before
+	return err
 }
 
 func (t *tx) Publish(context.Context) error {
@@ -200,7 +254,7 @@ func (t *tx) Publish(context.Context) error {
 	if !t.piped() {
 		t.leftSize = t.file.Size()
 	}
-	t.left = t.wrapped
+	t.left, t.leftHeld, t.leftEnd = t.wrapped, t.held, t.end
 	if warning := t.wrapped.Mending(t.name); warning != "" {
 		t.options.Warn(warning)
 	}

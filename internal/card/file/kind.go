@@ -19,6 +19,7 @@ var (
 		Key:        "file",
 		Alias:      overrides.File,
 		OutputKeys: []string{"append", "overwrite", "roll"},
+		RuleKeys:   wholeKeys,
 		Parse:      parse,
 		ParseCall:  parseCall,
 		Foreign:    checkForeign,
@@ -73,13 +74,20 @@ func parse(spec *card.Spec) (card.Card, error) {
 		return NewInput(spec, path), nil
 	}
 	checkOverwrite(spec.Fields)
+	roll := readRoll(spec.Fields)
+	if roll.By && !spec.Rules {
+		return nil, spec.Blame(fault.Refuse("by belongs to a map with rules", "remove it from roll"))
+	}
+	if err := ledger.CheckNames(path, roll); err != nil {
+		return nil, PathError(spec, err)
+	}
 	return &output{
 		spec: spec,
 		path: path,
 		// A card that appends goes on doing so under -OF: replacing a file is the mistake that cannot be undone.
 		appends:    spec.Fields.Get("append").Bool(false) || spec.Override.Append,
 		overwrites: spec.Fields.Get("overwrite").Bool(false),
-		roll:       readRoll(spec.Fields),
+		roll:       roll,
 	}, nil
 }
 
@@ -89,6 +97,7 @@ func checkForeign(spec *card.Spec, _ card.Card) error {
 		return nil
 	}
 	checkOverwrite(spec.Fields)
+	checkForeignWhole(spec)
 	switch {
 	case readRoll(spec.Fields) == ledger.Limits{}:
 	case !spec.Fields.Get("file").Present():

@@ -3,11 +3,16 @@ package file
 import (
 	"context"
 	"os"
+	"strings"
+	"sync"
+	"time"
 
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/card/file/ledger"
+	"kafka-adapter/internal/card/wrap"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/safefile"
+	"kafka-adapter/internal/work"
 )
 
 // output is a card that writes a file, or a series of them.
@@ -17,6 +22,7 @@ type output struct {
 	appends    bool
 	overwrites bool // it may replace an earlier run's file
 	roll       ledger.Limits
+	whole      wholeRules
 }
 
 // rolls reports whether the card writes a series of files.
@@ -24,7 +30,7 @@ func (out *output) rolls() bool { return out.roll != ledger.Limits{} }
 
 func (out *output) Traits() card.Traits {
 	if out.rolls() {
-		return card.Traits{Location: out.path, Writes: ledger.SampleNames(out.path), Hidden: true}
+		return card.Traits{Location: out.path, Writes: ledger.SampleNames(out.path, out.roll), Hidden: true}
 	}
 	return card.Traits{Location: out.path, Writes: []string{out.path}}
 }
@@ -57,12 +63,12 @@ func (out *output) Guard(env *card.Env) error { return guardOf(env).checkCard(ou
 // Writer implements card.Writable.
 func (out *output) Writer(ctx context.Context, env *card.Env) (card.Writer, error) {
 	w := newWriter(out.spec, env)
-	w.path = out.path
+	w.path, w.whole = out.path, out.whole
 	switch {
 	case out.rolls():
 		return w, out.openRolled(w)
 	case env.Purpose == card.Test:
-		w.use(New(out.path, Options{Append: true, Envelopes: w.envelopes(isPipe(out.path))}))
+		w.use(New(out.path, Options{Append: true, Envelopes: out.envelopes(w, isPipe(out.path))}))
 		return w, nil
 	}
 	return w, out.openPlain(ctx, w)
@@ -76,7 +82,10 @@ func (out *output) openPlain(ctx context.Context, w *writer) error {
 			"add roll: for a file each, with root: for one element around many; format: text with toXML in the rule writes a document on each line")
 	}
 	w.appends = appends
-	envelopes := w.envelopes(piped)
+	if out.whole.framed() && (appends || piped) {
+		return errNoEnd
+	}
+	envelopes := out.envelopes(w, piped)
 	file := New(out.path, Options{
 		Append:    appends,
 		Envelopes: envelopes,
@@ -114,12 +123,15 @@ func (out *output) openRolled(w *writer) error {
 	w.rolls = true
 	if !w.env.Live() {
 		// A test compares records, so it gets each as a document and without a root.
-		file := New(out.path, Options{Append: tested, Envelopes: w.envelopes(tested)})
+		file := New(out.path, Options{Append: tested, Envelopes: out.envelopes(w, tested)})
 		file.series = true
 		w.route = file
+		if !tested {
+			w.shown = &shownSeries{card: out, like: file, now: w.env.Now()}
+		}
 		return nil
 	}
-	w.noted = ledger.New(out.path, ledger.Options{Roll: out.roll, Envelopes: w.envelopes(false), Counter: out.spec.Counter(w.env), Warn: w.env.Warn})
+	w.noted = ledger.New(out.path, ledger.Options{Roll: out.roll, Envelopes: out.envelopes(w, false), Counter: out.spec.Counter(w.env), Warn: w.env.Warn})
 	w.route = w.noted
 	if err := w.noted.Usable(); err != nil {
 		return err
@@ -128,4 +140,31 @@ func (out *output) openRolled(w *writer) error {
 		return out.errWrittenTwice()
 	}
 	return nil
+}
+
+// shownSeries stands in for rolled files in a dry run, which shows each series as one file.
+type shownSeries struct {
+	card  *output
+	like  *File
+	now   time.Time
+	files sync.Map // by series
+}
+
+func (s *shownSeries) route(by string) work.Route {
+	if file, ok := s.files.Load(by); ok {
+		return file.(*File)
+	}
+	by, name := strings.Clone(by), s.card.path
+	started, _ := s.card.roll.Period(s.now)
+	place := wrap.Place{By: by, Number: 1, Started: started}
+	if s.card.roll.By {
+		name = ledger.SampleName(name, s.card.roll, place)
+	}
+	file := New(name, s.like.options)
+	file.series, file.found = true, s.like.Found()
+	if file.found != nil {
+		file.found.Place = place
+	}
+	s.files.Store(by, file)
+	return file
 }

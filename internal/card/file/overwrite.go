@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/card/gz"
 	"kafka-adapter/internal/card/wrap"
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
@@ -47,7 +48,7 @@ func (g *overwriteGuard) checkCard(out *output) error {
 	}
 	// A run that had no record may have left a byte order mark.
 	blank, _ := wrap.For(out.spec.Codec, format.File{}).New().Append(nil, nil)
-	if holdsOther(out.path, blank) {
+	if holdsOther(out.path, blank) && holdsOther(out.path, gz.Append(nil, blank)) {
 		return notEmpty(out.path, "move it away, or keep it with append: true or roll: on the card; if it has been dealt with, use overwrite: true or run --overwrite")
 	}
 	return nil

@@ -11,11 +11,15 @@ import (
 	"kafka-adapter/internal/card/file/ledger"
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/mapping/rules/dates"
 )
 
 var sizeUnits = map[string]float64{
 	"": 1, "b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30, "tib": 1 << 40,
 }
+
+// RollKeys are the keys under roll.
+var RollKeys = []string{"every", "records", "size", "by", "zone"}
 
 func readRoll(fields yamlfile.Fields) ledger.Limits {
 	value := fields.Get("roll")
@@ -28,13 +32,19 @@ func readRoll(fields yamlfile.Fields) ledger.Limits {
 		value.Check(fault.Hint(errors.New("roll must say when a file is closed"), example))
 		return ledger.Limits{}
 	}
-	f := value.Fields("every", "records", "size")
+	f := value.Fields(RollKeys...)
 	limits := ledger.Limits{Every: f.Get("every").Duration(0), Records: int64(f.Get("records").Int(0, 1, math.MaxInt32)), Size: readSize(f.Get("size"))}
 	switch {
 	case f.Get("every").Present() && (limits.Every < time.Second || limits.Every%time.Second != 0):
 		f.Get("every").Fail("every must be a whole number of seconds, and at least 1s")
 	case limits == ledger.Limits{}:
 		value.Check(fault.Hint(errors.New("roll must say when a file is closed"), example))
+	}
+	limits.By = f.Get("by").Present() || f.Get("by").Blank()
+	if name := f.Get("zone"); name.Present() {
+		zone, err := dates.Zone(name.Text())
+		name.Check(err)
+		limits.Zone = zone
 	}
 	card.Refuse(fields, "and roll contradict each other: a rolled file never changes", "append")
 	return limits

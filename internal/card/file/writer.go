@@ -24,6 +24,8 @@ type writer struct {
 	replaces bool
 	appends  bool
 	rolls    bool
+	whole    wholeRules
+	shown    *shownSeries // nil unless a dry run has rolled files
 }
 
 func newWriter(spec *card.Spec, env *card.Env) *writer { return &writer{spec: spec, env: env} }
@@ -58,9 +60,10 @@ func (w *writer) For(b *card.Burst, tally *card.Traffic) card.Emitter {
 // emitter queues one burst's records.
 type emitter struct {
 	*writer
-	burst *card.Burst
-	tally *card.Traffic
-	data  []byte
+	burst    *card.Burst
+	tally    *card.Traffic
+	data     []byte
+	labelled []byte
 
 	// foresees says that the whole run is one unit. Then ahead is the file as that unit would leave it.
 	foresees bool
@@ -72,7 +75,8 @@ func (e *emitter) Value(v record.Value) error {
 	if v.IsNil() {
 		return nil
 	}
-	if !e.rolls || !e.spec.Format.Rows || v.Kind() != record.List {
+	counts := e.rolls || e.whole.trailer != nil
+	if !counts || !e.spec.Format.Rows || v.Kind() != record.List {
 		return e.writeRecord(v)
 	}
 	// Each row counts as a record, and a file may end after any.
@@ -90,7 +94,20 @@ func (e *emitter) writeRecord(v record.Value) error {
 		return err
 	}
 	e.data = body
-	if err := e.foresee(body); err != nil {
+	queued, route := body, e.route
+	var label wrap.Label
+	if e.whole.labelled() && len(body) > 0 {
+		label, err = e.label(v)
+		if err != nil {
+			return err
+		}
+		e.labelled = append(label.Append(e.labelled[:0]), body...)
+		queued = e.labelled
+	}
+	if e.shown != nil {
+		route = e.shown.route(label.By)
+	}
+	if err := e.foresee(queued); err != nil {
 		return err
 	}
 	if sizer, ok := e.spec.Codec.(format.Sizer); ok {
@@ -98,7 +115,7 @@ func (e *emitter) writeRecord(v record.Value) error {
 	} else {
 		e.tally.Add(len(body))
 	}
-	return e.burst.Unit.Write(e.route, e.burst.Origin, body)
+	return e.burst.Unit.Write(route, e.burst.Origin, queued)
 }
 
 // foresee fails the burst whose record would not fit. The commit could only refuse the whole run, and not say where.

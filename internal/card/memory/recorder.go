@@ -45,12 +45,16 @@ func (f *shownFile) appendRecord(dst, body []byte, counter format.Counter) ([]by
 	out, err := f.Append(dst, f.Number(body, counter))
 	if wrap.IsMisfit(err) {
 		if next := f.route.Next(); next != nil {
-			ended := slices.Concat(dst, f.End(f.held))
+			end, endErr := f.End(f.held)
+			if endErr != nil {
+				return dst, endErr
+			}
+			next.Place.By, next.Place.Number = f.Place.By, f.Place.Number+1
 			f.File, f.held = next, format.Tally{}
-			out, err = f.Append(ended, f.Number(body, counter))
+			out, err = f.Append(slices.Concat(dst, end), body)
 		}
 	}
-	f.held.Records++
+	f.held = f.Count(f.held, body)
 	return out, err
 }
 
@@ -133,8 +137,14 @@ func (r *Recorder) Drain(u *work.Unit, visit func(*Write) error) error {
 func (r *Recorder) Finish(visit func(*Write) error) error {
 	for _, route := range r.order {
 		file := r.files[route]
-		end := file.End(file.held)
-		if len(end) == 0 || file.held.Records == 0 {
+		if file.held.Records == 0 {
+			continue
+		}
+		end, err := file.End(file.held)
+		if err != nil {
+			return err
+		}
+		if len(end) == 0 {
 			continue
 		}
 		if err := visit(&Write{Route: route, Name: route.(card.Shown).Name(), Data: end}); err != nil {

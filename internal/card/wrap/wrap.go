@@ -3,12 +3,14 @@
 package wrap
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 
+	"kafka-adapter/internal/card/gz"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/work"
@@ -24,7 +26,11 @@ func For(codec format.Codec, file format.File) Maker {
 
 // File is an envelope, and how far its file has come. It writes nothing itself.
 type File struct {
+	// Place is what its header and its trailer see. Set it before the first record.
+	Place Place
+
 	maker    Maker
+	extras   *Extras
 	envelope format.Envelope
 	begun    bool
 	missing  []byte // what the file lacks before its next record
@@ -34,16 +40,27 @@ type File struct {
 // New returns a file that is empty.
 func (m Maker) New() *File {
 	if m == nil {
-		return &File{envelope: format.Frame{}}
+		return &File{envelope: format.Frame{}, extras: new(Extras)}
 	}
-	return &File{maker: m, envelope: m()}
+	f := &File{maker: m, envelope: m(), extras: new(Extras)}
+	if e, ok := f.envelope.(extended); ok {
+		f.envelope, f.extras, f.Place = e.Envelope, e.extras, e.extras.Place
+	}
+	return f
+}
+
+// blank returns an empty file in f's place.
+func (f *File) blank() *File {
+	blank := f.maker.New()
+	blank.Place = f.Place
+	return blank
 }
 
 // After returns the empty file that follows another in a series. That one may be nil.
 func (m Maker) After(previous *File) *File {
 	f := m.New()
 	if successor, ok := f.envelope.(format.Successor); ok && previous != nil {
-		successor.Follow(previous.State())
+		successor.Follow(bytes.TrimPrefix(previous.State(), previous.extras.kind()))
 	}
 	return f
 }
@@ -51,7 +68,8 @@ func (m Maker) After(previous *File) *File {
 // Restore returns the file that had this State, or nil if that was another kind of file.
 func (m Maker) Restore(state []byte) *File {
 	f := m.New()
-	if !f.envelope.Restore(state) {
+	state, same := bytes.CutPrefix(state, f.extras.kind())
+	if !same || !f.envelope.Restore(state) {
 		return nil
 	}
 	f.begun = true
@@ -74,7 +92,7 @@ func (m Maker) Continue(path string, size int64, state []byte) (*File, error) {
 	handle, err := os.Open(path)
 	if err == nil {
 		defer handle.Close()
-		f.missing, err = f.envelope.Continue(io.NewSectionReader(handle, 0, size))
+		err = f.continueFrom(io.NewSectionReader(handle, 0, size))
 	}
 	if err != nil {
 		return nil, fault.New(fault.TargetDown, "cannot append to %s: %w", path, err)
@@ -82,12 +100,27 @@ func (m Maker) Continue(path string, size int64, state []byte) (*File, error) {
 	return f, nil
 }
 
+func (f *File) continueFrom(existing *io.SectionReader) (err error) {
+	if f.extras.Gzip {
+		existing, err = gz.Ends(existing)
+	}
+	switch {
+	case err != nil:
+		return fault.Refuse(err.Error(), "move the file away, or compress it with gzip if it is plain text")
+	case existing.Size() == 0:
+		f.begun = false
+		return nil
+	}
+	f.missing, err = f.envelope.Continue(existing)
+	return err
+}
+
 // Clone returns a copy that can be dropped without a trace.
 func (f *File) Clone() *File {
 	if !f.begun {
-		return f.maker.New()
+		return f.blank()
 	}
-	clone := f.maker.New()
+	clone := f.blank()
 	clone.envelope.Restore(f.envelope.State())
 	clone.begun, clone.missing = true, f.missing
 	return clone
@@ -96,9 +129,10 @@ func (f *File) Clone() *File {
 // Wrap appends what the file gets for a body. Of that, the first lead bytes belong to the file
 // and not to the record. An empty body only begins the file. Unless Add follows, use f for no other body.
 func (f *File) Wrap(dst, body []byte) (out []byte, lead int, err error) {
+	body = f.Body(body)
 	out = append(dst, f.missing...) //nolint:gocritic // dst marks the start
 	if !f.begun {
-		out, err = f.envelope.Begin(out, body)
+		out, err = f.begin(out, body)
 	}
 	lead = len(out) - len(dst)
 	if err == nil && len(body) > 0 {
@@ -108,9 +142,18 @@ func (f *File) Wrap(dst, body []byte) (out []byte, lead int, err error) {
 		return out, lead, nil
 	}
 	if !f.begun {
-		*f = *f.maker.New() // a record that is refused gives the file no shape
+		*f = *f.blank() // a record that is refused gives the file no shape
 	}
 	return dst, 0, err
+}
+
+func (f *File) begin(dst, body []byte) ([]byte, error) {
+	out, err := f.envelope.Begin(dst, body)
+	if err != nil || f.extras.Header == nil {
+		return out, err
+	}
+	start, err := f.extras.Header(out[len(dst):], f.Place)
+	return append(dst, start...), err
 }
 
 // Add notes that what Wrap has given is in the file.
@@ -118,7 +161,7 @@ func (f *File) Add(body []byte) {
 	f.mended = f.mended || len(f.missing) > 0
 	f.begun, f.missing = true, nil
 	if len(body) > 0 {
-		f.envelope.Add(body)
+		f.envelope.Add(f.Body(body))
 	}
 }
 
@@ -136,11 +179,16 @@ func (f *File) State() []byte {
 	if !f.begun || len(f.missing) > 0 {
 		return nil
 	}
-	return f.envelope.State()
+	return append(f.extras.kind(), f.envelope.State()...)
 }
 
 // End returns what closes the file.
-func (f *File) End(held format.Tally) []byte { return f.envelope.End(nil, held) }
+func (f *File) End(held format.Tally) (trailer []byte, err error) {
+	if f.HasTrailer() {
+		trailer, err = f.extras.Trailer(f.Place, held)
+	}
+	return f.envelope.End(trailer, held), err
+}
 
 // Mending returns the warning for a file that was given a line end, or "".
 func (f *File) Mending(name string) string {

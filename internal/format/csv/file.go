@@ -25,6 +25,22 @@ func (c *codec) NewEnvelope(format.File) format.Envelope {
 	return &envelope{Frame: frame, codec: c, lines: lines, rows: c.newWriter()}
 }
 
+// AppendLine implements format.Liner.
+func (c *codec) AppendLine(dst []byte, line string) ([]byte, error) {
+	return text.Writer{Encoding: c.Encoding, CRLF: c.options.CRLF}.AppendLine(dst, line)
+}
+
+// AppendLoose implements format.LooseWriter. The row has the object's own fields, whatever the card's columns are.
+func (c *codec) AppendLoose(dst []byte, v record.Value) ([]byte, error) {
+	w := c.newWriter()
+	w.columns = nil
+	out, err := w.appendRow(dst, v)
+	if err != nil {
+		return nil, err
+	}
+	return c.Finish(out, len(dst), false)
+}
+
 // envelope keeps one file's rows under one header. The first row gives the columns.
 type envelope struct {
 	format.Frame

@@ -158,6 +158,9 @@ func NewTime(t time.Time) Value {
 // NewDuration returns a length of time.
 func NewDuration(d time.Duration) Value { return Value{kind: Duration, n: int64(d)} }
 
+// Clone returns a copy that outlasts v's arena.
+func (v Value) Clone() Value { return v.clone() }
+
 // Kind returns the type of v.
 func (v Value) Kind() Kind { return v.kind }
 

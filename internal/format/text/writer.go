@@ -64,13 +64,23 @@ func (w Writer) AppendBody(dst []byte, v record.Value) ([]byte, error) {
 	return w.Finish(append(out, LineEnd(w.CRLF)...), len(dst), false)
 }
 
+// AppendLine implements format.Liner.
+func (w Writer) AppendLine(dst []byte, text string) ([]byte, error) {
+	return w.Finish(append(append(dst, text...), LineEnd(w.CRLF)...), len(dst), false)
+}
+
+// ByteOrderMark implements format.Liner.
+func (e Encoding) ByteOrderMark() []byte {
+	mark, _ := e.Finish(nil, 0, true) // no text, no failure
+	return mark
+}
+
 // NewEnvelope implements format.Codec.
 func (w Writer) NewEnvelope(format.File) format.Envelope { return w.Frame() }
 
 // Frame returns the envelope of a file of lines.
 func (w Writer) Frame() format.Frame {
-	mark, _ := w.Finish(nil, 0, true) // no text, no failure
-	return format.Frame{Head: mark, Kind: "lines " + cmp.Or(w.Charset, plainUTF8).Name, Check: w.check}
+	return format.Frame{Head: w.ByteOrderMark(), Kind: "lines " + cmp.Or(w.Charset, plainUTF8).Name, Check: w.check}
 }
 
 func (w Writer) check(existing *io.SectionReader) ([]byte, error) {

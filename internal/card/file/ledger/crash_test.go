@@ -242,7 +242,7 @@ func TestTheNotesOfVersion1AreUnderstood(t *testing.T) {
 }
 
 func TestANoteThatCannotBeUnderstoodNeedsAPerson(t *testing.T) {
-	for note, want := range map[string]string{`{"version":2}`: "has version 2", `{"vers`: "is damaged", "": "is damaged"} {
+	for note, want := range map[string]string{`{"version":3}`: "has version 3", `{"vers`: "is damaged", "": "is damaged"} {
 		s := newSite(t, ledger.Limits{})
 		s.must(os.WriteFile(filepath.Join(s.dir, ".out.csv.note"), []byte(note), 0o600))
 		if _, err := s.open().out.Begin(t.Context(), nil); fault.Classify(err) != fault.NeedsPerson || !strings.Contains(err.Error(), want) {

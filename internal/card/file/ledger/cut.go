@@ -66,6 +66,7 @@ func (f *file) withoutVoid() *file {
 	for _, s := range f.Spans {
 		if gone := f.Size - rest.Size; s.Void {
 			rest.Size, rest.Records = rest.Size-(s.End-s.Start), rest.Records-s.Records
+			rest.Totals = rest.Totals.Minus(s.Totals)
 		} else {
 			s.Start, s.End = s.Start-gone, s.End-gone
 			rest.Spans = append(rest.Spans, s)

@@ -60,6 +60,8 @@ type Output struct {
 	name    string // as the user gave it
 	path    string // with links followed, so that all its writers meet at one lock
 	options Options
+	names   names // of rolled files
+	gzip    bool
 	id      string // tells this writer from the others
 	began   time.Time
 
@@ -68,9 +70,9 @@ type Output struct {
 	// These are guarded by the lock.
 	note   *note
 	reader string
-	used   bool       // so that Close has something to do
-	latest *wrap.File // the file that the latest commit ended in
-	buffer []byte     // kept from one commit to the next
+	used   bool                  // so that Close has something to do
+	latest map[string]*wrap.File // for each series, the file that its latest commit ended in
+	spare  []byte                // a buffer, kept from one commit to the next
 
 	mu       sync.Mutex
 	stored   work.Offsets // since the latest Resume
@@ -83,9 +85,11 @@ type Output struct {
 // New returns the output for a path, and touches no file. Close it.
 func New(path string, options Options) *Output {
 	o := &Output{name: path, path: path, options: options, id: rand.Text()[:12], began: time.Now(), turn: make(chan struct{}, 1), stored: work.Offsets{}}
+	o.gzip, o.latest = options.Envelopes.Gzip(), map[string]*wrap.File{}
 	if o.rolls() {
 		// The path is only a pattern for names, so a link of that name is not followed.
-		o.path = filepath.Join(safefile.Resolve(filepath.Dir(path)), filepath.Base(path))
+		o.names = newNames(path, options.Roll)
+		o.path = filepath.Join(safefile.Resolve(o.names.folder), o.names.stem())
 	} else {
 		o.path = safefile.Resolve(path)
 	}

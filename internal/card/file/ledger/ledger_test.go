@@ -13,6 +13,7 @@ import (
 
 	"kafka-adapter/internal/card/cardtest"
 	"kafka-adapter/internal/card/file/ledger"
+	"kafka-adapter/internal/card/wrap"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/test/testkit"
 	"kafka-adapter/internal/work"
@@ -40,6 +41,7 @@ type site struct {
 	testing.TB
 	dir      string
 	limits   ledger.Limits
+	extras   wrap.Extras
 	stored   work.Offsets
 	warnings testkit.Buffer
 }
@@ -60,7 +62,7 @@ func (s *site) path() string { return filepath.Join(s.dir, "out.csv") }
 // crash returns what would be left if every process were killed now.
 func (s *site) crash() *site {
 	left := newSite(s.TB, s.limits)
-	left.stored = maps.Clone(s.stored)
+	left.stored, left.extras = maps.Clone(s.stored), s.extras
 	s.must(os.CopyFS(left.dir, os.DirFS(s.dir)))
 	return left
 }
@@ -73,6 +75,9 @@ func (s *site) visible() (names, contents []string) {
 		if !strings.HasPrefix(entry.Name(), ".") {
 			data, err := os.ReadFile(filepath.Join(s.dir, entry.Name()))
 			s.must(err)
+			if s.extras.Gzip && len(data) > 0 {
+				data = s.gunzip(data)
+			}
 			names, contents = append(names, entry.Name()), append(contents, string(data))
 		}
 	}
@@ -84,6 +89,9 @@ func (s *site) rows() (rows []string) {
 	s.Helper()
 	_, contents := s.visible()
 	for _, content := range contents {
+		if s.extras.Trailer != nil {
+			content = s.cutTrailer(content)
+		}
 		body, headed := strings.CutPrefix(content, heading)
 		lines := strings.Fields(body)
 		if rolls := s.limits.Records > 0; content != "" && (!headed || !strings.HasSuffix(content, "\n")) || rolls && (len(lines) == 0 || len(lines) > int(s.limits.Records)) {
@@ -123,8 +131,9 @@ type process struct {
 }
 
 func (s *site) open() *process {
+	plain := wrap.Maker(func() format.Envelope { return format.Frame{Head: []byte(heading)} })
 	p := &process{site: s, out: ledger.New(s.path(), ledger.Options{
-		Roll: s.limits, Envelopes: func() format.Envelope { return format.Frame{Head: []byte(heading)} }, Warn: func(text string) { fmt.Fprintln(&s.warnings, text) },
+		Roll: s.limits, Envelopes: plain.With(&s.extras), Warn: func(text string) { fmt.Fprintln(&s.warnings, text) },
 	})}
 	s.Cleanup(func() { _ = p.out.Close() })
 	return p
@@ -153,7 +162,7 @@ func (p *process) read(end int64) *work.Unit {
 	for offset := range end {
 		for _, partition := range p.partitions {
 			if p.reached[partition].Offset == offset {
-				p.must(u.Write(p.out, partition, []byte(row(partition, offset)+"\n")))
+				p.must(u.Write(p.out, partition, append(p.label(partition, offset), row(partition, offset)+"\n"...)))
 				p.reached[partition] = work.Position{Offset: offset + 1}
 			}
 		}

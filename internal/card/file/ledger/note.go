@@ -12,11 +12,16 @@ import (
 	"time"
 
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/safefile"
 	"kafka-adapter/internal/work"
 )
 
-const noteVersion = 1
+const (
+	noteVersion = 1
+	// laterVersion is that of a note with series, names, trailers or gzip, which a program of version 1 would spoil.
+	laterVersion = 2
+)
 
 // storedMark is added to a note when its last commit's offsets are stored. It
 // needs no sync: without it the stored offsets tell the same.
@@ -36,6 +41,8 @@ type note struct {
 	// Sequence and Stamp are those of the latest rolled file.
 	Sequence int       `json:"sequence,omitempty"`
 	Stamp    time.Time `json:"stamp,omitzero"`
+	// Numbers holds the latest number of each series whose files have a Name.
+	Numbers map[string]int `json:"numbers,omitempty"`
 	// Before is the note that holds as long as the draft of a rewritten file exists.
 	Before *note `json:"before,omitempty"`
 }
@@ -62,9 +69,10 @@ type file struct {
 	// Envelope is the state of its envelope. Without it, an appended file is read to find that.
 	Envelope []byte `json:"envelope,omitempty"`
 
-	Size    int64  `json:"size"`
-	Records int64  `json:"records,omitempty"`
-	Spans   []span `json:"spans,omitempty"`
+	Size    int64         `json:"size"`
+	Records int64         `json:"records,omitempty"`
+	Totals  format.Totals `json:"totals,omitempty"`
+	Spans   []span        `json:"spans,omitempty"`
 
 	// The rest is for a rolled file.
 	Sequence int       `json:"sequence,omitempty"`
@@ -72,19 +80,28 @@ type file struct {
 	Until    time.Time `json:"until,omitzero"`
 	Preamble []byte    `json:"preamble,omitempty"`
 	Epilogue []byte    `json:"epilogue,omitempty"`
+	// Counted is how many records the Epilogue was made for, if that has a trailer.
+	Counted int64 `json:"counted,omitempty"`
+	// By is its series, and Number its place there. Name is within the note's folder. The usual name needs none of them.
+	By     string `json:"by,omitempty"`
+	Number int    `json:"number,omitempty"`
+	Name   string `json:"name,omitempty"`
+	// Gzip says that it is compressed when it is published.
+	Gzip bool `json:"gzip,omitempty"`
 	// Sealed says that it takes no more records.
 	Sealed bool `json:"sealed,omitempty"`
 }
 
 // span is consecutive rows of a commit in doubt. They come from one partition, or with no Topic from several.
 type span struct {
-	Commit  int64  `json:"commit"`
-	Topic   string `json:"topic,omitempty"`
-	Index   int32  `json:"partition"`
-	Start   int64  `json:"start"`
-	End     int64  `json:"end"`
-	Records int64  `json:"records,omitempty"`
-	CRC     uint32 `json:"crc"`
+	Commit  int64         `json:"commit"`
+	Topic   string        `json:"topic,omitempty"`
+	Index   int32         `json:"partition"`
+	Start   int64         `json:"start"`
+	End     int64         `json:"end"`
+	Records int64         `json:"records,omitempty"`
+	CRC     uint32        `json:"crc"`
+	Totals  format.Totals `json:"totals,omitempty"`
 	// Void says that its messages will be read again, so it must be cut out.
 	Void bool `json:"void,omitempty"`
 }
@@ -102,9 +119,9 @@ func readNote(path string) (*note, error) {
 	body, mark, _ := bytes.Cut(data, []byte("\n"))
 	n := new(note)
 	switch err = json.Unmarshal(body, n); {
-	case n.Version > noteVersion:
-		err = fault.Hint(fmt.Errorf("%s has version %d, and this program reads version %d", path, n.Version, noteVersion), "use the newer program")
-	case err != nil, n.Version != noteVersion, slices.Contains(n.Files, nil):
+	case n.Version > laterVersion:
+		err = fault.Hint(fmt.Errorf("%s has version %d, and this program reads version %d", path, n.Version, laterVersion), "use the newer program")
+	case err != nil, n.Version < noteVersion, slices.Contains(n.Files, nil):
 		err = fault.Hint(fmt.Errorf("%s is damaged", path), "restore it, or remove it and accept that the last commit's rows may be written again")
 	case string(mark) == storedMark:
 		n.keep(n.Commits)
@@ -114,6 +131,9 @@ func readNote(path string) (*note, error) {
 
 // draft writes the note under another name. Publishing the draft puts it in force.
 func (n *note) draft(path string) (*safefile.File, error) {
+	if len(n.Numbers) > 0 || slices.ContainsFunc(n.Files, func(f *file) bool { return f.Gzip || f.Counted > 0 }) {
+		n.Version = laterVersion
+	}
 	data, err := json.Marshal(n)
 	if err != nil {
 		return nil, err
@@ -136,12 +156,4 @@ func (n *note) keep(commit int64) {
 	for _, f := range n.Files {
 		f.Spans = slices.DeleteFunc(f.Spans, func(s span) bool { return s.Commit == commit && !s.Void })
 	}
-}
-
-// open returns the file that takes records, or nil.
-func (n *note) open() *file {
-	if len(n.Files) == 0 || n.Files[len(n.Files)-1].Sealed {
-		return nil
-	}
-	return n.Files[len(n.Files)-1]
 }

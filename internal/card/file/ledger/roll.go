@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,26 +11,26 @@ import (
 	"strings"
 	"time"
 
+	"kafka-adapter/internal/card/gz"
 	"kafka-adapter/internal/card/wrap"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/safefile"
 )
 
-const (
-	stampLayout = "20060102T150405Z"
-	// sequences is how many numbers fit in a name.
-	sequences = 999_999
-	// retryTime is how soon a sealed file that could not be published is tried again.
-	retryTime = time.Second
-)
+// retryTime is how soon a sealed file that could not be published is tried again.
+const retryTime = time.Second
 
 // Limits close a rolled file, whichever is reached first. Zero is no limit.
 type Limits struct {
-	// Every divides the clock, in UTC, into periods. A file holds what was written in one.
+	// Every divides the clock into periods. A file holds what was written in one.
 	Every   time.Duration
 	Records int64
 	Size    int64
+	// Zone is that of Every and of the time in names. Nil is UTC.
+	Zone *time.Location
+	// By says that each record has a wrap.Label, which names its series.
+	By bool
 }
 
 // pathOf returns where a file of the note is now.
@@ -42,50 +41,6 @@ func (o *Output) pathOf(f *file) string {
 	return o.beside(fmt.Sprintf("%06d.part", f.Sequence))
 }
 
-// publicPath returns the name that a rolled file gets.
-func (o *Output) publicPath(f *file) string {
-	return rolledName(o.path, fmt.Sprintf("%s-%06d", f.Stamp.Format(stampLayout), (f.Sequence-1)%sequences+1))
-}
-
-func rolledName(path, label string) string {
-	extension := filepath.Ext(path)
-	return strings.TrimSuffix(path, extension) + "-" + label + extension
-}
-
-// NameParts returns what all names of a series share. The date, the time and the number stand between them.
-func NameParts(path string) []string {
-	return strings.Split(rolledName(path, "\x00T\x00Z-\x00"), "\x00")
-}
-
-// SampleNames returns names that the files of a series may get, with each digit in each place of their number.
-func SampleNames(path string) []string {
-	stamp := time.Now().UTC().Format(stampLayout)
-	names := []string{rolledName(path, stamp+"-000001")}
-	for _, digit := range "0123456789" {
-		names = append(names, rolledName(path, stamp+"-"+strings.Repeat(string(digit), 6)))
-	}
-	return names
-}
-
-// addFile notes a new rolled file. Its name sorts after all before it, even if the clock was set back.
-func (o *Output) addFile(preamble, epilogue []byte) *file {
-	n, now := o.note, time.Now().UTC()
-	f := &file{Stamp: now.Truncate(time.Second), Preamble: preamble, Epilogue: epilogue}
-	if every := o.options.Roll.Every; every > 0 {
-		f.Stamp = now.Truncate(every)
-		f.Until = f.Stamp.Add(every)
-	}
-	if n.Sequence > 0 && n.Sequence%sequences == 0 {
-		n.Stamp = n.Stamp.Add(time.Second)
-	}
-	if f.Stamp.Before(n.Stamp) {
-		f.Stamp = n.Stamp
-	}
-	n.Sequence, n.Stamp = n.Sequence+1, f.Stamp
-	f.Sequence, n.Files = n.Sequence, append(n.Files, f)
-	return f
-}
-
 // full reports whether f cannot take a further record of some size.
 func (l Limits) full(f *file, size int) bool {
 	return l.Records > 0 && f.Records >= l.Records || l.Size > 0 && f.Records > 0 && f.Size+int64(size+len(f.Epilogue)) > l.Size
@@ -93,23 +48,17 @@ func (l Limits) full(f *file, size int) bool {
 
 func (f *file) overdue() bool { return !f.Until.IsZero() && !time.Now().Before(f.Until) }
 
-func (o *Output) seal() {
-	if f := o.note.open(); f != nil && o.rolls() {
-		f.Sealed = true
-	}
-}
-
 // startSeries writes the first note, whose numbers follow those of any files that an earlier one has left.
 func (o *Output) startSeries() error {
 	entries, err := os.ReadDir(filepath.Dir(o.path))
 	if err != nil {
 		return err
 	}
-	extension := filepath.Ext(o.path)
+	extension := gz.Extension(o.path)
 	stem := strings.TrimSuffix(filepath.Base(o.path), extension) + "-"
 	for _, entry := range entries {
 		name := entry.Name()
-		if strings.HasPrefix(name, filepath.Base(o.beside(""))) && strings.HasSuffix(name, ".part") {
+		if strings.HasPrefix(name, filepath.Base(o.beside(""))) && strings.HasSuffix(strings.TrimSuffix(name, ".gz"), ".part") {
 			return fault.Mark(fault.NeedsPerson, fault.Hint(fmt.Errorf("%s has lost its note", name),
 				"it holds rows that are committed: check its end, and give it a name without the dot"))
 		}
@@ -140,6 +89,8 @@ func (o *Output) repairRolled() error {
 	for _, f := range slices.Clone(n.Files) {
 		info, err := os.Stat(o.pathOf(f))
 		switch {
+		case errors.Is(err, fs.ErrNotExist) && exists(o.packedPath(f)):
+			err = nil // it lacks only its name
 		case errors.Is(err, fs.ErrNotExist):
 			if !f.Sealed || len(f.Spans) > 0 { // or else it was published just before a crash
 				o.warn("someone has removed %s, which held %d records", o.pathOf(f), f.Records)
@@ -166,70 +117,34 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// publishSealed gives the finished files their names. One with rows in doubt holds up those after it.
-func (o *Output) publishSealed() error {
-	n := o.note
-	waiting := len(n.Files)
-	for len(n.Files) > 0 && n.Files[0].Sealed && len(n.Files[0].Spans) == 0 {
-		if err := o.publish(n.Files[0]); err != nil {
-			return err
-		}
-		n.Files = n.Files[1:]
-	}
-	if len(n.Files) == waiting {
-		return nil
-	}
-	return o.save()
-}
-
-func (o *Output) publish(f *file) error {
-	hidden, public := o.pathOf(f), o.publicPath(f)
-	if f.Records == 0 {
-		return os.Remove(hidden)
-	}
-	if exists(public) {
-		return fault.Mark(fault.NeedsPerson, fault.Hint(fmt.Errorf("%s exists already", public), "move it away"))
-	}
-	if epilogue := o.epilogueOf(f); len(epilogue) > 0 {
-		part, err := safefile.Append(hidden)
-		if err != nil {
-			return err
-		}
-		_, err = part.Write(epilogue)
-		if err = cmp.Or(err, part.Sync(), part.Publish()); err != nil {
-			return err // the next to take the lock cuts it back
-		}
-	}
-	return safefile.Reveal(hidden, public)
-}
-
 // reopen returns a rolled file's envelope, or nil if the file is that of a map which writes another kind.
 func (o *Output) reopen(f *file) *wrap.File {
 	if len(f.Envelope) == 0 && len(f.Preamble)+len(f.Epilogue) > 0 {
 		return nil
 	}
-	return o.options.Envelopes.Restore(f.Envelope)
-}
-
-// epilogueOf asks the envelope again if it can, since rows may have been cut out after the last commit.
-func (o *Output) epilogueOf(f *file) []byte {
-	if wrapped := o.reopen(f); wrapped != nil {
-		return wrapped.End(f.tally())
+	wrapped := o.options.Envelopes.Restore(f.Envelope)
+	if wrapped != nil {
+		wrapped.Place = o.placeOf(f)
 	}
-	return f.Epilogue
+	return wrapped
 }
 
-func (f *file) tally() format.Tally { return format.Tally{Records: f.Records} }
+func (f *file) tally() format.Tally { return format.Tally{Records: f.Records, Totals: f.Totals} }
 
 // setClock has tick called when a file may be ready to publish.
 func (o *Output) setClock() {
-	switch files := o.note.Files; {
-	case len(files) == 0:
-	case files[0].Sealed:
-		o.tickIn(retryTime)
-	case !files[0].Until.IsZero():
-		// A timer does not follow the wall clock when that is set, or the machine sleeps.
-		o.tickIn(min(max(time.Until(files[0].Until), lockPoll), time.Minute))
+	var delays []time.Duration
+	for _, f := range o.note.Files {
+		switch {
+		case f.Sealed:
+			delays = append(delays, retryTime)
+		case !f.Until.IsZero():
+			// A timer does not follow the wall clock when that is set, or the machine sleeps.
+			delays = append(delays, min(max(time.Until(f.Until), lockPoll), time.Minute))
+		}
+	}
+	if len(delays) > 0 {
+		o.tickIn(slices.Min(delays))
 	}
 }
 
@@ -253,7 +168,7 @@ func (o *Output) stopClock() {
 	o.ticks.Wait()
 }
 
-// tick closes the open file if its period is over, and publishes what it can.
+// tick closes the open files whose period is over, and publishes what it can.
 func (o *Output) tick() {
 	o.mu.Lock()
 	if o.closed {
@@ -269,8 +184,10 @@ func (o *Output) tick() {
 	err := o.acquire(ctx)
 	if err == nil {
 		changed := time.Since(o.began) > startGrace && o.abandonDoubts()
-		if f := o.note.open(); f != nil && f.overdue() {
-			f.Sealed, changed = true, true
+		for _, f := range o.note.Files {
+			if !f.Sealed && f.overdue() {
+				f.Sealed, changed = true, true
+			}
 		}
 		if changed {
 			err = o.save()

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"kafka-adapter/internal/card/gz"
 	"kafka-adapter/internal/card/wrap"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
@@ -18,25 +19,38 @@ import (
 	"kafka-adapter/internal/work"
 )
 
-const bufferSize = 256 << 10
+const (
+	bufferSize = 256 << 10
+	// maxShares keeps the buffer of each series from getting too small.
+	maxShares = 16
+)
 
 // tx is one commit's writing to an Output. It changes the note in memory, and Publish puts that in force.
 type tx struct {
 	*Output
 	batch   *work.Batch
 	commit  int64
-	file    *file
-	out     *safefile.File // that of file
-	wrapped *wrap.File     // the envelope of file
-	record  []byte         // the latest, as wrapped
-	buffer  []byte
-	summed  int // how much of buffer is in the last span's CRC, or in none
+	*cursor // of the latest record's series
+	cursors map[string]*cursor
+	record  []byte // the latest, as wrapped
 	draft   *safefile.File
 
 	counted  bool // it has taken a control number
 	inRecord bool // of a rolled file
 	tail     tail // of an appended file
 	mingled  bool // someone else has appended meanwhile
+}
+
+// cursor is where a commit stands in an appended file, or in one series of rolled files.
+type cursor struct {
+	by      string
+	file    *file
+	out     *safefile.File // that of file
+	wrapped *wrap.File     // the envelope of file
+	buffer  []byte
+	summed  int // how much of buffer is in the last span's CRC, or in none
+	// unpacked is what the last span of an appended gzip file has yet to get.
+	unpacked []byte
 }
 
 // Begin implements work.Output.
@@ -48,7 +62,8 @@ func (o *Output) Begin(ctx context.Context, b *work.Batch) (work.Tx, error) {
 	if time.Since(o.began) > startGrace {
 		o.abandonDoubts()
 	}
-	s := &tx{Output: o, batch: b, commit: o.note.Commits + 1, buffer: o.buffer[:0]}
+	s := &tx{Output: o, batch: b, commit: o.note.Commits + 1, cursor: &cursor{buffer: o.spare[:0]}}
+	s.cursors = map[string]*cursor{"": s.cursor}
 	if o.rolls() {
 		return s, nil
 	}
@@ -97,26 +112,63 @@ func (s *tx) Write(_ context.Context, r *work.Record) error {
 }
 
 func (s *tx) write(origin work.Partition, body []byte) error {
+	if s.options.Roll.By && !s.inRecord {
+		s.turnTo(wrap.SeriesOf(body))
+	}
 	lead, err := s.wrap(body)
 	if err != nil {
 		return err
 	}
 	s.wrapped.Add(body)
-	f, data := s.file, s.record[lead:]
+	f := s.file
 	if lead > 0 { // it is in no span, so it stays if the record is cut out
-		s.buffer = append(s.buffer, s.record[:lead]...)
-		f.Size, s.summed = f.Size+int64(lead), len(s.buffer)
+		s.appendLead(s.record[:lead])
 	}
 	if last := len(f.Spans) - 1; last < 0 || f.Spans[last].Commit != s.commit || f.Spans[last].partition() != origin {
 		s.sum()
-		f.Spans = append(f.Spans, span{Commit: s.commit, Topic: origin.Topic, Index: origin.Index, Start: f.Size})
+		f.Spans = append(f.Spans, span{Commit: s.commit, Topic: origin.Topic, Index: origin.Index, Start: f.Size, End: f.Size})
 	}
-	f.Size += int64(len(data))
-	f.Spans[len(f.Spans)-1].End = f.Size
-	if s.buffer = append(s.buffer, data...); len(s.buffer) < bufferSize {
+	if share := s.wrapped.Share(body); share != nil {
+		last := &f.Spans[len(f.Spans)-1]
+		f.Totals, last.Totals = f.Totals.Plus(share), last.Totals.Plus(share)
+	}
+	if s.packs() {
+		s.unpacked = append(s.unpacked, s.record[lead:]...)
+	} else {
+		s.extend(s.record[lead:])
+	}
+	// The series of one commit share the memory that one would have.
+	if len(s.buffer)+len(s.unpacked) < bufferSize/min(len(s.cursors), maxShares) {
 		return nil
 	}
 	return s.failure(s.flush())
+}
+
+func (s *tx) turnTo(by []byte) {
+	s.cursor = s.cursors[string(by)]
+	if s.cursor == nil {
+		s.cursor = &cursor{by: string(by)}
+		s.cursors[s.by] = s.cursor
+	}
+}
+
+// packs reports whether bytes are compressed as they are written. Each span is then
+// whole members, so the file is still gzip when one is cut out.
+func (s *tx) packs() bool { return s.gzip && !s.rolls() }
+
+func (s *tx) appendLead(lead []byte) {
+	if s.packs() {
+		lead = gz.Append(nil, lead)
+	}
+	s.buffer = append(s.buffer, lead...)
+	s.file.Size, s.summed = s.file.Size+int64(len(lead)), len(s.buffer)
+}
+
+// extend adds to the last span.
+func (c *cursor) extend(data []byte) {
+	c.buffer = append(c.buffer, data...)
+	c.file.Size += int64(len(data))
+	c.file.Spans[len(c.file.Spans)-1].End = c.file.Size
 }
 
 func (s *tx) endRecord() {
@@ -153,8 +205,8 @@ func (s *tx) wrap(body []byte) (lead int, err error) {
 
 // reopenRolled takes up the open file, unless its time is over or it is of another kind.
 func (s *tx) reopenRolled() error {
-	f := s.note.open()
-	if f == nil || f.overdue() {
+	f := s.note.open(s.by)
+	if f == nil || f.overdue() || f.Gzip != s.gzip {
 		return nil
 	}
 	s.wrapped = s.reopen(f)
@@ -167,18 +219,51 @@ func (s *tx) reopenRolled() error {
 
 // beginRolled is wrap for the first record of a file.
 func (s *tx) beginRolled(body []byte) (lead int, err error) {
-	next := s.options.Envelopes.After(cmp.Or(s.wrapped, s.latest))
+	f, err := s.nextFile(s.by)
+	if err != nil {
+		return 0, s.refusal(err)
+	}
+	next := s.options.Envelopes.After(cmp.Or(s.wrapped, s.latest[s.by]))
+	next.Place = s.placeOf(f)
 	s.record, lead, err = next.Wrap(s.record[:0], next.Number(body, s.options.Counter))
 	s.counted = s.options.Counter != nil
 	if err != nil {
 		return 0, s.refusal(err)
 	}
-	if err := s.finishFile(); err != nil {
+	if err := s.makeRoom(); err != nil {
 		return 0, s.failure(err)
 	}
-	s.seal()
 	s.wrapped = next
-	return lead, s.failure(s.use(s.addFile(bytes.Clone(s.record[:lead]), next.End(format.Tally{}))))
+	f.Preamble, f.Gzip = bytes.Clone(s.record[:lead]), s.gzip
+	// Only its size counts until finishFile, which reports any failure.
+	f.Epilogue, _ = next.End(format.Tally{})
+	s.note.addFile(f)
+	return lead, s.failure(s.use(f))
+}
+
+// makeRoom closes the open file of the series, and the oldest of all if there are too many.
+func (s *tx) makeRoom() error {
+	if err := s.finishFile(); err != nil {
+		return err
+	}
+	if f := s.note.open(s.by); f != nil {
+		f.Sealed = true
+		return nil
+	}
+	oldest := s.note.crowded()
+	if oldest == nil {
+		return nil
+	}
+	oldest.Sealed = true
+	theirs, ours := s.cursors[oldest.By], s.cursor
+	if theirs == nil {
+		return nil
+	}
+	s.cursor = theirs
+	err := s.finishFile()
+	theirs.file, theirs.buffer = nil, nil
+	s.cursor = ours
+	return err
 }
 
 // refusal names the file that a record does not fit. Nil stays nil.
@@ -191,6 +276,10 @@ func (s *tx) refusal(err error) error {
 
 // sum brings the last span's CRC up to date. Doing so for each record would be slower.
 func (s *tx) sum() {
+	if len(s.unpacked) > 0 {
+		s.extend(gz.Append(nil, s.unpacked))
+		s.unpacked = s.unpacked[:0]
+	}
 	if s.summed < len(s.buffer) {
 		last := &s.file.Spans[len(s.file.Spans)-1]
 		last.CRC, s.summed = crc32.Update(last.CRC, castagnoli(), s.buffer[s.summed:]), len(s.buffer)
@@ -198,10 +287,10 @@ func (s *tx) sum() {
 }
 
 func (s *tx) flush() error {
+	s.sum()
 	if len(s.buffer) == 0 {
 		return nil
 	}
-	s.sum()
 	if !s.rolls() {
 		foreign, err := s.tail.announce(s.beside("tail"), s.out.Handle(), s.buffer)
 		if err != nil {
@@ -221,7 +310,14 @@ func (s *tx) finishFile() error {
 	}
 	s.file.Envelope = s.wrapped.State()
 	if s.rolls() {
-		s.file.Epilogue = s.wrapped.End(s.file.tally())
+		epilogue, err := s.wrapped.End(s.file.tally())
+		if err != nil {
+			return err
+		}
+		s.file.Epilogue = epilogue
+		if s.wrapped.HasTrailer() {
+			s.file.Counted = s.file.Records
+		}
 	}
 	if err := cmp.Or(s.flush(), s.out.Sync()); err != nil || !s.rolls() {
 		return err
@@ -237,13 +333,16 @@ func (s *tx) Prepare(context.Context) error {
 		return err
 	}
 	s.endRecord()
-	if err := s.finishFile(); err != nil {
-		return s.failure(err)
+	for _, c := range s.cursors {
+		s.cursor = c
+		if err := s.finishFile(); err != nil {
+			return s.failure(err)
+		}
+		if s.file != nil && s.options.Roll.full(s.file, 1) {
+			s.file.Sealed = true
+		}
 	}
 	n := s.note
-	if s.file != nil && s.options.Roll.full(s.file, 1) {
-		s.seal()
-	}
 	n.Commits = s.commit
 	if s.mingled {
 		s.keepChanged(s.file, s.out.Size())
@@ -270,7 +369,9 @@ func (s *tx) Publish(context.Context) error {
 		_ = s.out.Publish() // it is synced, and the note counts its rows
 	}
 	s.tail.remove()
-	s.latest = cmp.Or(s.wrapped, s.latest)
+	for by, c := range s.cursors {
+		s.latest[by] = cmp.Or(c.wrapped, s.latest[by])
+	}
 	if s.wrapped != nil && s.wrapped.Mending(s.name) != "" {
 		s.options.Warn(s.wrapped.Mending(s.name))
 	}
@@ -281,8 +382,10 @@ func (s *tx) Abort(_ context.Context, cause error) error {
 	if s.draft != nil {
 		s.draft.Abort()
 	}
-	if s.out != nil {
-		s.out.Abort()
+	for _, c := range s.cursors {
+		if c.out != nil {
+			c.out.Abort()
+		}
 	}
 	if s.tail.handle != nil {
 		_ = s.tail.handle.Close() // load removes it
@@ -321,7 +424,7 @@ func (s *tx) markStored() {
 
 func (s *tx) finish() {
 	if cap(s.buffer) <= 2*bufferSize {
-		s.Output.buffer = s.buffer
+		s.spare = s.buffer
 	}
 	s.release()
 }

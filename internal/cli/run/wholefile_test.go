@@ -1,0 +1,126 @@
+package run_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+const payments = "bank,amount\nB1,10.50\nB2,1.00\nB1,2.00\n"
+
+func zipped(text string) string {
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	_, _ = io.WriteString(w, text) // memory does not fail
+	_ = w.Close()
+	return packed.String()
+}
+
+// wantZipped checks the one file that a pattern finds.
+func (b *bench) wantZipped(pattern, want string) {
+	b.Helper()
+	names, _ := filepath.Glob(b.path(pattern))
+	if len(names) != 1 {
+		b.Fatalf("%s finds %q", pattern, names)
+	}
+	data, err := os.ReadFile(names[0])
+	b.exits(0, err)
+	r, err := gzip.NewReader(bytes.NewReader(data))
+	b.exits(0, err)
+	if got, err := io.ReadAll(r); err != nil || string(got) != want {
+		b.Errorf("%s holds %q, want %q: %v", names[0], got, want, err)
+	}
+}
+
+const byBank = `
+inputs: [{name: file, file: in.csv, format: csv}]
+outputs:
+  - name: pay
+    file: outbox/{by}/PAY_{time:yyyyMMdd}_{number}.csv.gz
+    format: csv
+    roll: {every: 87600h, zone: Europe/Berlin, by: file.value.bank}
+    rule: '{amount: file.value.amount}'
+    totals: {amount: pay.amount}
+    header: '"H," + file.by + "," + string(file.number)'
+    trailer: '{kind: "T", count: file.records, sum: file.totals.amount}'`
+
+func TestEachSeriesHasItsOwnNumbersHeaderAndTrailer(t *testing.T) {
+	b := offline(t)
+	b.write("in.csv", payments)
+	for _, n := range []string{"1", "2"} {
+		b.mustRun(byBank)
+		b.wantZipped("outbox/B1/PAY_????????_00000"+n+".csv.gz", "H,B1,"+n+"\namount\n10.50\n2.00\nT,2,12.50\n")
+		b.wantZipped("outbox/B2/PAY_????????_00000"+n+".csv.gz", "H,B2,"+n+"\namount\n1.00\nT,1,1.00\n")
+	}
+	b.dryRun = true
+	b.mustRun(byBank)
+	for _, want := range []string{"H,B2,1\namount\n1.00\n", "T,2,12.50\n"} {
+		if !strings.Contains(b.stdout.String(), want) {
+			t.Errorf("the dry run lacks %q:\n%s", want, b.stdout.String())
+		}
+	}
+}
+
+func TestASeriesCannotLeadOutOfItsFolder(t *testing.T) {
+	for _, bank := range []string{"..", "../x", "/tmp/x", `a\b`, ".hidden", "", strings.Repeat("x", 101)} {
+		b := offline(t)
+		b.write("in.csv", "bank,amount\n"+bank+",1\n")
+		if err := b.run(byBank); err == nil || !strings.Contains(err.Error(), "line 2: output 1 (pay): roll: by:") {
+			t.Errorf("%q: got %v", bank, err)
+		}
+	}
+}
+
+func TestAReplacedFileHasOneTrailerHoweverManyCommitsItTakes(t *testing.T) {
+	const outputs = `
+outputs:
+  - {name: a, file: out.txt, format: text, encoding: utf-8, rule: r.value.amount, totals: {sum: a}, header: '"H"', trailer: 'string(file.records) + " " + string(file.totals.sum)'}
+  - {file: out.txt.gz, format: text, rule: r.value.bank, trailer: file.records}`
+	b := offline(t)
+	b.write("1.csv", payments)
+	b.write("2.csv", "bank,amount\nB3,0.25\n")
+	// A GET has each file commit before the next is read.
+	b.mustRun("inputs: [{name: r, file: '*.csv', format: csv, settle: 0s}]" + outputs + "\n  - {rule: 'VALID(GET(\"FILE\", \"1.csv\"), 1)'}")
+	b.wantFile("out.txt", "H\n10.50\n1.00\n2.00\n0.25\n4 13.75\n")
+	b.wantZipped("out.txt.gz", "B1\nB2\nB1\nB3\n4\n")
+
+	b.write("empty", "")
+	b.mustRun("inputs: [{name: r, file: empty, format: csv}]" + outputs)
+	b.wantFile("out.txt", "H\n0 0\n")
+}
+
+func TestWholeFileKeysThatCannotWorkAreRefused(t *testing.T) {
+	for card, want := range map[string]string{
+		`file: o, append: true, trailer: '1'`:                "is appended to",
+		`file: "-", header: '1'`:                             "rolled or replaced",
+		`file: o, totals: {a: '1'}`:                          "without trailer",
+		`file: o, totals: {a: '1'}, trailer: file.totals.b`:  `no total "b"`,
+		`file: o, header: file.records`:                      "no file.records here",
+		`file: "o{number}"`:                                  "need roll",
+		`file: "o{by}", roll: {records: 1, by: '1'}`:         "no {number}",
+		`file: "o{number}", roll: {records: 1, by: '1'}`:     "no {by}",
+		`file: "o{by}{number}", roll: {records: 1}`:          "roll has no by",
+		`file: "o{time}{number}", roll: {records: 1}`:        "has no layout",
+		`file: o, roll: {records: 1, zone: Europe/Atlantis}`: "unknown time zone",
+		`file: o, trailer: '"a\nb"'`:                         "must be one line",
+	} {
+		if err := offline(t).run("outputs: [{format: text, rule: '1', " + card + "}]"); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", card, err, want)
+		}
+	}
+}
+
+func TestAnAppendedGzipFileKeepsItsColumnsAndRefusesPlainText(t *testing.T) {
+	const text = `outputs: [{file: out.csv.gz, append: true, format: csv, rule: '{b: 4, a: 3}'}]`
+	b := offline(t)
+	b.write("out.csv.gz", zipped("a,b\n1,2"))
+	b.mustRun(text)
+	b.wantZipped("out.csv.gz", "a,b\n1,2\n3,4\n")
+	b.write("out.csv.gz", "a,b\n1,2\n")
+	b.exits(9, b.run(text), "does not begin as gzip")
+	b.wantFile("out.csv.gz", "a,b\n1,2\n")
+}
