@@ -81,6 +81,10 @@ type Traits struct {
 	Hidden bool
 	// Transacts says that it commits in a transaction of its own, which cannot hold the map's state.
 	Transacts bool
+	// Trails says that it commits after an output that Transacts, so that a crash can come between the two.
+	Trails bool
+	// Rows says that a test and a dry run get each of its records as a line of JSON, with an operation and a row.
+	Rows bool
 	// Prints says that it writes to standard output.
 	Prints bool
 	// CommitTimeout, unless it is 0, is how long a watch's commit to it may take.

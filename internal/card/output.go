@@ -24,6 +24,8 @@ type Burst struct {
 	Fetched time.Time
 	State   rules.State
 
+	// Replay says that a Replayer holds the records of these messages already.
+	Replay bool
 	// Consumed says that a GET took messages whose offsets will commit.
 	Consumed bool
 	// NewFiles counts the PUT calls that each replace a file.
@@ -107,6 +109,12 @@ type Monitor interface {
 type Keeper interface {
 	// Resumer returns nil if it keeps none.
 	Resumer() work.Resumer
+}
+
+// Replayer is a Writer whose records may be ahead of input 1's progress. All those of one map give the same answers.
+type Replayer interface {
+	// Replayed reports whether a commit has dealt with m before. If that one set m aside, it returns why, as bad data.
+	Replayed(m *header.Message) (bool, error)
 }
 
 // Callable is the Card of a GET or a PUT.

@@ -106,6 +106,7 @@ func (en *Engine) obey(p *partition, e *event, cause error) bool {
 		en.chargeResults(p, -e.output)
 	}
 	e.unit.Rollback()
+	e.unit.NoteAside(e.messages(), cause)
 	e.output, e.setAside, order.done = 0, false, true
 	return true
 }

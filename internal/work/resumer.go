@@ -28,6 +28,8 @@ type Takeover struct {
 	Load func(ctx context.Context, partitions []Partition) (Offsets, error)
 	// Files is set in place of Load by an input whose progress is Progress.Files.
 	Files FileJudge
+	// Predecessor is set with Files. It is the reader that had this same input last, which may be FileJudge.Reader itself.
+	Predecessor string
 }
 
 // NoOffset stands for an offset that is not stored.

@@ -26,6 +26,7 @@ type Unit struct {
 	queues    []queue
 	inputs    []Input
 	followers []Follower
+	asides    []Aside
 	// sent holds the records that a failed commit stored all the same.
 	sent, newlySent recordSet
 }
@@ -221,6 +222,7 @@ func (u *Unit) reset(committed bool) {
 	clear(u.queues)
 	clear(u.inputs)
 	clear(u.followers)
+	u.asides = nil
 	u.Origin, u.Dispensable, u.records = Partition{}, false, 0
 	u.queues, u.inputs, u.followers = u.queues[:0], u.inputs[:0], u.followers[:0]
 	u.sent, u.newlySent = u.sent[:0], u.newlySent[:0]

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
 )
 
@@ -32,11 +33,16 @@ func (s *Source) takeOver(ctx context.Context, unsent []*file) error {
 	for _, file := range unsent {
 		byID[lastingID(file.id)] = file
 	}
+	previous, err := readOwner(s.claims)
+	if err != nil {
+		return fault.Default(fault.SourceDown, err)
+	}
 	for _, output := range s.resumers {
 		err := output.Resume(ctx, work.Takeover{
-			Reader: "folder",
-			Starts: work.Offsets{{Topic: filepath.Base(s.claims)}: {}},
-			Files:  &judge{source: s, unsent: byID},
+			Reader:      "folder",
+			Starts:      work.Offsets{{Topic: filepath.Base(s.claims)}: {}},
+			Files:       &judge{source: s, unsent: byID},
+			Predecessor: previous.Reader,
 		})
 		if err != nil {
 			return err

@@ -53,7 +53,7 @@ type putCall struct {
 	settings *commands.Producer
 }
 
-func (*putCall) Traits() card.Traits { return card.Traits{} }
+func (c *putCall) Traits() card.Traits { return card.Traits{Trails: transactional(c.settings)} }
 
 // Files implements card.Dependent.
 func (c *putCall) Files() []string { return schema.Files(c.settings.Schemas) }

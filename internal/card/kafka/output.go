@@ -54,6 +54,7 @@ func (out *OutputCard) Traits() card.Traits {
 		traits.Writes = []string{s.AckFile}
 	}
 	if transactional(s) {
+		traits.Trails = true
 		traits.CommitTimeout = cmp.Or(s.Delivery.TransactionTimeout, transactionTimeout)
 	}
 	return traits

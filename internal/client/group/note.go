@@ -26,6 +26,8 @@ type Note struct {
 	Cluster string
 	// State is the topic that holds the state of the reader's map, if that has any, and StateID is its id.
 	State, StateID string
+	// Copied says that an output keeps a copy of the offset with its data. A reset leaves it out, and so replaces that copy.
+	Copied bool
 }
 
 func (n Note) String() string {
@@ -41,6 +43,9 @@ func (n Note) String() string {
 	}
 	if n.StateID != "" {
 		text += " state_id=" + n.StateID
+	}
+	if n.Copied {
+		text += " copied=1"
 	}
 	return text
 }
@@ -60,7 +65,7 @@ func ParseNote(text, clusterID string) Note {
 	if count, err := strconv.Atoi(values["partitions"]); err == nil && count >= 0 {
 		note.FirstCount = count
 	}
-	note.State = values["state"]
+	note.State, note.Copied = values["state"], values["copied"] == "1"
 	if values["cluster"] == clusterID {
 		note.StateID = values["state_id"]
 		note.Topic, _ = cluster.ParseTopicID(values["topic"]) // a garbled id is an unknown one
@@ -77,7 +82,7 @@ func renote(text, clusterID string, id cluster.TopicID) string {
 	if note.Topic.Differs(id) {
 		note.FirstCount = 0 // all of a re-created topic is new
 	}
-	note.Topic = id
+	note.Topic, note.Copied = id, false
 	if note.FirstCount == NoCount && !id.Known() {
 		return ""
 	}

@@ -141,10 +141,7 @@ func (b *Burst) Run(ctx context.Context, u *work.Unit, e Event) error {
 	}
 	b.begin(ctx, u, &e)
 	mark, changed := u.Mark(), b.markState()
-	wanted, err := b.convertInput()
-	if wanted {
-		err = b.apply(&e)
-	}
+	err := b.buildEvent(&e)
 	if b.Spoiled != nil {
 		err = b.Spoiled
 	}

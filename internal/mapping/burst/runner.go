@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -27,6 +28,7 @@ type Runner struct {
 
 	callers     []card.Caller
 	declarers   []card.Declarer
+	replayer    card.Replayer   // may be nil
 	decoder     *schema.Decoder // of input 1; nil for bytes
 	child       *program.Program
 	bursts      sync.Pool
@@ -108,6 +110,9 @@ func (r *Runner) openOutputs(ctx context.Context) error {
 		r.Writers[i] = writer
 	}
 	r.declarers = parts[card.Declarer](r)
+	if replayers := parts[card.Replayer](r); len(replayers) > 0 {
+		r.replayer = replayers[0]
+	}
 	return nil
 }
 
@@ -145,7 +150,7 @@ func parts[T any](r *Runner) (found []T) {
 // Resumers returns the outputs that must be settled before input 1 is read.
 func (r *Runner) Resumers() (resumers []work.Resumer) {
 	for _, keeper := range parts[card.Keeper](r) {
-		if resumer := keeper.Resumer(); resumer != nil {
+		if resumer := keeper.Resumer(); resumer != nil && !slices.Contains(resumers, resumer) {
 			resumers = append(resumers, resumer)
 		}
 	}

@@ -49,6 +49,8 @@ type Claim struct {
 	unidentified []work.Partition
 	// doubted holds the offsets of the latest commits, as the Resumers noted them. The feed's mu guards it.
 	doubted work.Offsets
+	// copied says that a work.Positioner has a copy of the offsets, which is noted beside each.
+	copied bool
 }
 
 // Claim releases the previous claim, joins the group or resolves -TP, finds each partition's starting offset, and

@@ -23,7 +23,16 @@ func (c *Claim) findStarts(ctx context.Context, partitions []work.Partition, cou
 	if err != nil {
 		return nil, nil, err
 	}
+	if f.positioner() != nil {
+		return c.placeWithCopy(ctx, partitions, stored, carried)
+	}
 	f.noteStored(stored)
+	return c.place(ctx, partitions, stored, carried)
+}
+
+// place is findStarts once the stored offsets are known.
+func (c *Claim) place(ctx context.Context, partitions []work.Partition, stored, carried work.Offsets) (starts, ends work.Offsets, err error) {
+	f := c.feed
 	if ends, err = f.cluster.ListOffsets(ctx, partitions, cluster.Latest, !f.settings.ReadUncommitted); err != nil {
 		return nil, nil, err
 	}
@@ -200,8 +209,8 @@ func (c *Claim) relocateWhileReading(ctx context.Context, d fetch.Displacement) 
 		return d.Position, fetch.ErrPark
 	}
 	position, err := c.feed.relocate(ctx, d)
-	if err == nil && c.feed.options.Watch && position.Offset < d.Position.Offset {
-		// A watch counts on rising offsets, so it goes back only with a new claim.
+	if err == nil && (c.feed.options.Watch || c.copied) && position.Offset < d.Position.Offset {
+		// A watch and a copy count on rising offsets, so they go back only with a new claim.
 		c.revoke()
 		return position, fetch.ErrPark
 	}

@@ -34,6 +34,7 @@ func (t *ErrorTopic) SetAside(u *work.Unit, messages []header.Message, cause err
 			return err
 		}
 	}
+	u.NoteAside(messages, cause)
 	return nil
 }
 
