@@ -1,15 +1,21 @@
 package wrap
 
-import "kafka-adapter/internal/format"
+import (
+	"slices"
 
-// Number returns a body with the control number that it needs to stand next in the file, if it needs one.
+	"kafka-adapter/internal/format"
+)
+
+// Number returns queued data with the control number that it needs to stand next in the file, if it needs one.
 // A trial leaves this step out, or passes nil, and so uses no number up.
-func (f *File) Number(body []byte, next format.Counter) []byte {
+func (f *File) Number(data []byte, next format.Counter) []byte {
 	numberer, ok := f.envelope.(format.Numberer)
 	if !ok || next == nil {
-		return body
+		return data
 	}
-	return numberer.Number(body, next)
+	body := f.Body(data)
+	label := slices.Clip(data[:len(data)-len(body)])
+	return append(label, numberer.Number(body, next)...)
 }
 
 // IsNumbered reports whether the file begins with a control number.
@@ -20,6 +26,6 @@ func (f *File) IsNumbered() bool {
 
 // Message appends the message that a format.Numbered codec makes of a body.
 func Message(dst []byte, codec format.Codec, body []byte, next format.Counter) ([]byte, error) {
-	f := &File{envelope: codec.NewEnvelope(format.File{Stream: true})}
+	f := For(codec, format.File{Stream: true}).New()
 	return f.Append(dst, f.Number(body, next))
 }

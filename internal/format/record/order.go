@@ -152,3 +152,19 @@ func spread(old, items []Value) []int {
 	}
 	return counts
 }
+
+// InOrder returns a field for each child and each piece of text of an element that was only copied.
+func InOrder(fields, order []Field) []Field {
+	content, used := slices.Clone(order), make([]int, len(fields))
+	for i, entry := range order {
+		if entry.Name == TextField {
+			continue
+		}
+		position, _, _ := entry.Value.Scaled()
+		if content[i].Value = fields[position].Value; content[i].Value.Kind() == List {
+			content[i].Value = content[i].Value.Items()[used[position]]
+			used[position]++
+		}
+	}
+	return content
+}

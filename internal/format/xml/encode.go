@@ -78,7 +78,7 @@ func (w *writer) element(name string, v record.Value, depth int) {
 		w.text(name, v, false)
 	}
 	if order := v.Order(); order != nil {
-		fields = inOrder(fields, order)
+		fields = record.InOrder(fields, order)
 	}
 	for _, field := range fields {
 		switch {
@@ -98,22 +98,6 @@ func (w *writer) element(name string, v record.Value, depth int) {
 	} else {
 		w.write("</", name, ">")
 	}
-}
-
-// inOrder returns a field for each child and each piece of text of an element that was only copied.
-func inOrder(fields, order []record.Field) []record.Field {
-	content, used := slices.Clone(order), make([]int, len(fields))
-	for i, entry := range order {
-		if entry.Name == record.TextField {
-			continue
-		}
-		position, _, _ := entry.Value.Scaled()
-		if content[i].Value = fields[position].Value; content[i].Value.Kind() == record.List {
-			content[i].Value = content[i].Value.Items()[used[position]]
-			used[position]++
-		}
-	}
-	return content
 }
 
 func (w *writer) startTag(name string, fields []record.Field) {
