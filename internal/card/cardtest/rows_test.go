@@ -1,8 +1,14 @@
 package cardtest_test
 
 import (
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -91,6 +97,12 @@ var outputs = []output{
 		name: "rolled file", card: "file: outbox/out.txt, roll: {records: 3}", stage: work.Hidden, read: readOutbox,
 		once: []string{"group", "offset file", "folder", ownedGroup}, refuses: map[string]string{ownedFolder: noKafka},
 	},
+	{
+		name: "gzip series", stage: work.Hidden, read: readZipped,
+		card: `file: "outbox/{by}/{number}.gz", roll: {records: 3, by: 'in1.offset % 2'}, totals: {size: len(out1)}, ` +
+			`trailer: '"end " + string(file.records) + " " + string(file.totals.size)'`,
+		once: []string{"group", "offset file", "folder", ownedGroup}, refuses: map[string]string{ownedFolder: noKafka},
+	},
 	{name: "stream", card: `file: "-"`, stage: work.Visible, refuses: showsEarly, read: readStandardOutput},
 	{name: "replaced file", card: "file: outbox/out.txt", stage: work.Hidden, underRun: true, refuses: showsEarly, between: collectFile, read: readOutbox},
 }
@@ -133,6 +145,34 @@ func readOutbox(p *pair) (all []string) {
 		p.must(err)
 		all = append(all, lines(string(content))...)
 	}
+	return all
+}
+
+// readZipped checks each file's trailer, and returns the other lines.
+func readZipped(p *pair) (all []string) {
+	paths, err := filepath.Glob(p.path("outbox", "[^.]*", "*.gz"))
+	p.must(err)
+	for _, path := range paths {
+		packed, err := os.ReadFile(path)
+		p.must(err)
+		reader, err := gzip.NewReader(bytes.NewReader(packed))
+		p.must(err)
+		content, err := io.ReadAll(reader)
+		p.must(err)
+		rows := lines(string(content))
+		rows, trailer := rows[:len(rows)-1], rows[len(rows)-1]
+		if want := fmt.Sprintf("end %d %d", len(rows), len(strings.Join(rows, ""))); trailer != want {
+			p.Errorf("%s ends in %q, want %q", path, trailer, want)
+		}
+		all = append(all, rows...)
+	}
+	// The series took turns, so only a line's own number tells its place.
+	number := func(line string) int {
+		digits, _, _ := strings.Cut(line, " ")
+		n, _ := strconv.Atoi(digits)
+		return n
+	}
+	slices.SortStableFunc(all, func(a, b string) int { return number(a) - number(b) })
 	return all
 }
 

@@ -63,7 +63,7 @@ func (out *output) Guard(env *card.Env) error { return guardOf(env).checkCard(ou
 // Writer implements card.Writable.
 func (out *output) Writer(ctx context.Context, env *card.Env) (card.Writer, error) {
 	w := newWriter(out.spec, env)
-	w.path, w.whole = out.path, out.whole
+	w.path, w.roll, w.whole = out.path, out.roll, out.whole
 	switch {
 	case out.rolls():
 		return w, out.openRolled(w)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/card/file/ledger"
 	"kafka-adapter/internal/card/gz"
 	"kafka-adapter/internal/card/wrap"
 	"kafka-adapter/internal/fault"
@@ -169,7 +170,7 @@ func (e *emitter) label(v record.Value) (label wrap.Label, err error) {
 	if e.whole.by != nil {
 		label.By, err = e.whole.by.Text(state)
 		if err == nil {
-			err = checkSeries(label.By)
+			err = e.admitSeries(label.By)
 		}
 		if err != nil {
 			return label, fmt.Errorf("roll: by: %w", err)
@@ -177,6 +178,25 @@ func (e *emitter) label(v record.Value) (label wrap.Label, err error) {
 	}
 	label.Totals, err = e.whole.totals.Share(state)
 	return label, err
+}
+
+// admitSeries refuses a series whose files could not be written, or would come back as input.
+func (e *emitter) admitSeries(by string) error {
+	if e.admitted[by] {
+		return nil
+	}
+	if err := checkSeries(by); err != nil {
+		return err
+	}
+	name := ledger.SampleName(e.path, e.roll, wrap.Place{By: by, Number: 1, Started: e.env.Now()})
+	if err := e.env.Deck.RefuseTaken(name); err != nil {
+		return fault.New(fault.BadOutput, "%w", err)
+	}
+	if e.admitted == nil || len(e.admitted) >= ledger.MaxSeries {
+		e.admitted = map[string]bool{}
+	}
+	e.admitted[strings.Clone(by)] = true
+	return nil
 }
 
 // maxSeriesName leaves room for the rest of a file's name.

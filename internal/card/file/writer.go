@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/card/file/ledger"
 	"kafka-adapter/internal/card/wrap"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/record"
@@ -24,6 +25,7 @@ type writer struct {
 	replaces bool
 	appends  bool
 	rolls    bool
+	roll     ledger.Limits
 	whole    wholeRules
 	shown    *shownSeries // nil unless a dry run has rolled files
 }
@@ -64,6 +66,7 @@ type emitter struct {
 	tally    *card.Traffic
 	data     []byte
 	labelled []byte
+	admitted map[string]bool // values of by that need no second look
 
 	// foresees says that the whole run is one unit. Then ahead is the file as that unit would leave it.
 	foresees bool

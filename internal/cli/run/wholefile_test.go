@@ -75,6 +75,17 @@ func TestASeriesCannotLeadOutOfItsFolder(t *testing.T) {
 	}
 }
 
+func TestASeriesCannotFeedTheInputFolder(t *testing.T) {
+	b := offline(t)
+	b.write("in.txt", "in\n")
+	err := b.run(`
+inputs: [{name: r, file: "in*.txt", format: text, settle: 0s}]
+outputs: [{file: "{by}{number}.txt", format: text, roll: {records: 1, by: r.value}, rule: r.value}]`)
+	if err == nil || !strings.Contains(err.Error(), "input 1 would take") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAReplacedFileHasOneTrailerHoweverManyCommitsItTakes(t *testing.T) {
 	const outputs = `
 outputs:
