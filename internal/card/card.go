@@ -3,9 +3,9 @@
 //
 // Every card is a Card, and has whichever of these it can:
 //
-//   - as an input: Opener, Readable, Trigger, Table, Follower and Converter;
+//   - as an input: Opener, Readable, Trigger, Table, Follower, Converter, Valuer and Tabular;
 //   - as an output: Writable and Compiler;
-//   - as a call in a rule: Callable.
+//   - as a call in a rule: Callable or Queryable.
 package card
 
 import (
@@ -34,6 +34,8 @@ type Kind struct {
 	Parse func(*Spec) (Card, error)
 	// ParseCall, if set, is Parse for a GET or a PUT.
 	ParseCall func(*CallSpec) (Card, error)
+	// ParseQuery, if set, is Parse for a DBLOOKUP or a DBQUERY.
+	ParseQuery func(*CallSpec) (Card, error)
 	// Foreign, if set, sees each card that is not of this kind, and refuses this kind's keys there.
 	Foreign func(*Spec, Card) error
 	// Unused, if set, returns what checks this kind's rules on an output that is not of this kind. An override may yet make it so.
@@ -68,12 +70,16 @@ type Traits struct {
 	Sync bool
 	// Unpacks says that its events stand for files, each of which commits as a whole.
 	Unpacks bool
+	// Batches says that it can be read on only once what was read has committed, so that its map has burst scope.
+	Batches bool
 	// MostPerCommit, unless it is 0, bounds the events of one commit.
 	MostPerCommit int
 	// Local says that it can be read without a server, and Ready that a test need not give its data.
 	Local, Ready bool
 	// Waits says that a burst may wait for it.
 	Waits bool
+	// Asks says that a burst waits for its server's answer, which owes nothing to what the map writes.
+	Asks bool
 	// Patience is how long a run waits for its server.
 	Patience time.Duration
 

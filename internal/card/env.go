@@ -47,6 +47,8 @@ type Env struct {
 	Overwrite bool
 	// Fakes holds, by topic, the messages that a GET finds in a Test.
 	Fakes map[string][]header.Message
+	// Answers holds what DBLOOKUP and DBQUERY find in a Test.
+	Answers []Answer
 	// Kept outlasts the Env, for a watch that opens its map again.
 	Kept *Store
 	Deck *Deck

@@ -6,6 +6,7 @@ import (
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/engine"
+	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/schema"
 	"kafka-adapter/internal/work"
 )
@@ -22,6 +23,8 @@ type Content struct {
 	Location, Name string
 	// Bytes is read in the card's format.
 	Bytes io.Reader
+	// Rows, unless it is nil, takes the place of Bytes for a map with rules. Its records' lines are the numbers of rows.
+	Rows format.Reader
 	// Close, unless it is nil, ends the reading.
 	Close func() error
 }

@@ -62,6 +62,8 @@ type Spec struct {
 	// Fields is the card in the map file, and Override what the command line says of it.
 	Fields   yamlfile.Fields
 	Override overrides.Card
+	// Kind is the one that has taken it. It is set by the time that the others' Foreign is called.
+	Kind *Kind
 
 	Format *format.Format
 	Codec  format.Codec
@@ -103,7 +105,7 @@ func Refuse(f yamlfile.Fields, why string, keys ...string) {
 	}
 }
 
-// CallSpec is a GET or a PUT as it stands in a rule.
+// CallSpec is a GET, a PUT, a DBLOOKUP or a DBQUERY as it stands in a rule.
 type CallSpec struct {
 	*Source
 	rules.Call
@@ -112,7 +114,10 @@ type CallSpec struct {
 }
 
 func (c *CallSpec) String() string {
-	if c.Put {
+	switch {
+	case c.Query != nil:
+		return c.Query.Function
+	case c.Put:
 		return "PUT"
 	}
 	return "GET"

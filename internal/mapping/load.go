@@ -75,6 +75,12 @@ func LoadSet(path string, o LoadOptions, set overrides.Set) (*Map, error) {
 	if err := m.bindCards(set.Cards); err != nil {
 		return nil, err
 	}
+	if first := m.First(); first.Traits().Batches {
+		if m.Scope == overrides.MapScope && (set.Scope != "" || top.Get("scope").Present()) {
+			return nil, first.Blame(fault.Refuse("it commits batch by batch, so the map cannot have map scope", "remove the scope"))
+		}
+		m.Scope = overrides.BurstScope
+	}
 	if m.Logic == ByRules {
 		m.compileRules()
 	} else {

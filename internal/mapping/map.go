@@ -21,7 +21,7 @@ type Map struct {
 	Scope   overrides.Scope
 	Inputs  []*Input
 	Outputs []*Output
-	Calls   []card.Call // each GET and PUT in the rules, by its id
+	Calls   []card.Call // each GET, PUT, DBLOOKUP and DBQUERY in the rules, by its id
 
 	// State is the name of the map's state, or "" if it has none.
 	State string
@@ -145,14 +145,19 @@ func (m *Map) Files() []string {
 // SameSettings reports whether the cards of two maps that were loaded from the same text are the same.
 func (m *Map) SameSettings(other *Map) bool {
 	ours, theirs := m.Deck(false), other.Deck(false)
-	return slices.EqualFunc(slices.Concat(ours.Inputs, ours.Outputs), slices.Concat(theirs.Inputs, theirs.Outputs), func(a, b card.Entry) bool {
-		comparer, ok := a.Card.(card.Comparer)
-		return !ok || comparer.Same(b.Card)
+	sameCalls := slices.EqualFunc(ours.Calls, theirs.Calls, func(a, b card.Call) bool { return same(a.Card, b.Card) })
+	return sameCalls && slices.EqualFunc(slices.Concat(ours.Inputs, ours.Outputs), slices.Concat(theirs.Inputs, theirs.Outputs), func(a, b card.Entry) bool {
+		return same(a.Card, b.Card)
 	})
 }
 
-// Computes reports whether a burst waits for nothing: no program, no GET and no followed table.
+func same(ours, theirs card.Card) bool {
+	comparer, ok := ours.(card.Comparer)
+	return !ok || comparer.Same(theirs)
+}
+
+// Computes reports whether a burst waits for nothing: no program, no GET, no database and no followed table.
 func (m *Map) Computes() bool {
-	waits := m.Deck(false).Any(func(t card.Traits) bool { return t.Waits })
+	waits := m.Deck(false).Any(func(t card.Traits) bool { return t.Waits || t.Asks })
 	return m.Logic != ByProgram && m.Logic != ByFunction && !waits && !slices.ContainsFunc(m.Inputs, (*Input).Follows)
 }

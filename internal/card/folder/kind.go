@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"kafka-adapter/header"
@@ -31,7 +32,8 @@ type input struct {
 
 func checkForeign(spec *card.Spec, _ card.Card) error {
 	if spec.Side == card.Input && (spec.Number > 1 || !spec.Overridden()) {
-		card.Refuse(spec.Fields, "belongs to input 1, with a pattern such as file: inbox/*.csv", keys...)
+		foreign := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return spec.Kind != nil && slices.Contains(spec.Kind.InputKeys, key) })
+		card.Refuse(spec.Fields, "belongs to input 1, with a pattern such as file: inbox/*.csv", foreign...)
 	}
 	return nil
 }

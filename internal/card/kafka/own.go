@@ -71,3 +71,22 @@ func OwnersTarget(env *card.Env) (*write.Target, error) {
 	}
 	return s.ownersOutput.target(env)
 }
+
+// TransactionalID returns the first -TID among a map's outputs, or "".
+func TransactionalID(d *card.Deck) string {
+	if out := carrierOf(d); out != nil {
+		return out.settings.Delivery.TransactionalID
+	}
+	return ""
+}
+
+// RowErrorTopic returns what saves an outbox's rows in a topic on the cluster of the map's owner.
+func RowErrorTopic(env *card.Env, topic string) (*write.ErrorTopic, error) {
+	home, _ := Home(env.Deck)
+	errorTopic, err := Pool(env).ErrorTopic(&commands.Consumer{Connection: home, ErrorTopic: topic}, env.Name)
+	if err != nil {
+		return nil, err
+	}
+	errorTopic.Rows = true
+	return errorTopic, nil
+}

@@ -66,6 +66,7 @@ func Parse(spec *card.Spec) (card.Card, error) {
 	if err != nil {
 		return nil, err
 	}
+	spec.Kind = own
 	for _, kind := range all {
 		if kind == own || kind.Foreign == nil {
 			continue
@@ -118,11 +119,14 @@ func Compiler(e card.Entry) card.Compiler {
 	return nil
 }
 
-// ParseCall returns the card of a GET or a PUT.
+// ParseCall returns the card of a call in a rule.
 func ParseCall(spec *card.CallSpec) (card.Card, error) {
 	var aliases []string
 	for _, kind := range all {
-		if kind.ParseCall == nil {
+		if spec.Query != nil && kind.ParseQuery != nil {
+			return kind.ParseQuery(spec)
+		}
+		if spec.Query != nil || kind.ParseCall == nil {
 			continue
 		}
 		if kind.Alias == spec.Alias {

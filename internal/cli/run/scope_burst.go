@@ -104,7 +104,7 @@ func (s *burstScope) Locate(messages []header.Message, err error) error {
 	e := burst.Event{Messages: messages}
 	switch {
 	case s.job.reader == nil:
-		e.Location, e.Line = s.current.Location, int(messages[0].Offset)
+		e.Location, e.Line, e.Rows = s.current.Location, int(messages[0].Offset), s.current.Rows
 	case len(messages) == 1:
 		e.Location = s.job.reader.Place(&messages[0])
 	}

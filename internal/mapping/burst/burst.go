@@ -25,6 +25,8 @@ type Event struct {
 	// Location names the file, and Line is where the record begins, or 0 for a whole file.
 	Location string
 	Line     int
+	// Rows says that Line is the number of a query's row.
+	Rows bool
 	// Fetched is a time by which the input had been read, or zero if none is known yet.
 	Fetched time.Time
 }
@@ -34,6 +36,8 @@ func (e *Event) Place() string {
 	switch {
 	case e.Location != "" && e.Line == 0:
 		return e.Location
+	case e.Rows:
+		return fmt.Sprintf("%s: row %d", e.Location, e.Line)
 	case e.Location != "":
 		return fmt.Sprintf("%s: line %d", e.Location, e.Line)
 	case len(e.Messages) == 0:
@@ -100,7 +104,11 @@ func (r *Runner) NewBurst() *Burst {
 		b.emitters, b.senders = append(b.emitters, emitter), append(b.senders, sender)
 	}
 	for _, caller := range r.callers {
-		b.calls = append(b.calls, caller.For(&b.Burst, b.puts()))
+		var invoke card.Invoke
+		if caller != nil {
+			invoke = caller.For(&b.Burst, b.puts())
+		}
+		b.calls = append(b.calls, invoke)
 	}
 	return b
 }
@@ -188,6 +196,10 @@ func (h host) Get(id int, holes []string) ([]byte, error) { return h.calls[id](h
 func (h host) Put(id int, holes []string, data []byte) error {
 	_, err := h.calls[id](holes, data)
 	return err
+}
+
+func (h host) Query(id int, arguments record.Value, visit func(record.Value) error) error {
+	return h.runner.queries[id](&h.Burst.Burst, arguments, visit)
 }
 
 func (h host) Mark() (undo func() error) {

@@ -78,11 +78,18 @@ func (b *Burst) decode(i int) (record.Value, error) {
 	if len(b.decoded) > 0 && b.decoded[i].HasValue {
 		return b.withValue(i, b.decoded[i].DecodedValue), nil
 	}
-	value, err := b.first.Decode(b.Context, &b.State.Arena, b.Messages[i].Value)
+	value, err := b.valueOf(&b.Messages[i])
 	if err != nil {
 		return record.Value{}, err
 	}
 	return b.withValue(i, value), nil
+}
+
+func (b *Burst) valueOf(m *header.Message) (record.Value, error) {
+	if ready := b.runner.values; ready != nil {
+		return ready(m)
+	}
+	return b.first.Decode(b.Context, &b.State.Arena, m.Value)
 }
 
 // withValue returns message i as rules see it.

@@ -100,6 +100,11 @@ func (r *Runner) newRecords(content *card.Content, tally *card.Traffic) *records
 		f.captured = in.ReadCaptured(content)
 		return f
 	}
+	f.message[0] = header.Message{Topic: content.Name, Offset: -1, Timestamp: r.Env.Now().UnixMilli()}
+	if content.Rows != nil {
+		f.reader, f.numbered = content.Rows, true
+		return f
+	}
 	codec := in.Codec
 	if !in.Rules && in.Verbatim() {
 		codec = formats.Verbatim()
@@ -114,12 +119,11 @@ func (r *Runner) newRecords(content *card.Content, tally *card.Traffic) *records
 			r.Env.Warn(fmt.Sprintf("%s: %s: %s", in, content.Location, text))
 		}
 	})
-	f.message[0] = header.Message{Topic: content.Name, Offset: -1, Timestamp: r.Env.Now().UnixMilli()}
 	return f
 }
 
 func (f *records) Next(ctx context.Context, arena *record.Arena) (Event, error) {
-	m, e := &f.message[0], Event{Location: f.content.Location}
+	m, e := &f.message[0], Event{Location: f.content.Location, Rows: f.content.Rows != nil}
 	if f.captured != nil {
 		line, err := f.captured.Read(m)
 		if err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/mapping"
 	"kafka-adapter/internal/mapping/lookup"
 	"kafka-adapter/internal/mapping/program"
@@ -26,7 +27,10 @@ type Runner struct {
 	// Writers has one for each output, which is nil if that is written nowhere.
 	Writers []card.Writer
 
+	// Each call has a caller or a query, and the other is nil.
 	callers     []card.Caller
+	queries     []card.Query
+	values      func(*header.Message) (record.Value, error) // of input 1; nil unless it holds them ready
 	declarers   []card.Declarer
 	replayer    card.Replayer   // may be nil
 	decoder     *schema.Decoder // of input 1; nil for bytes
@@ -75,6 +79,9 @@ func Open(ctx context.Context, m *mapping.Map, env *card.Env) (*Runner, error) {
 }
 
 func (r *Runner) openDecoder(context.Context) (err error) {
+	if valuer, ok := r.Map.First().Card.(card.Valuer); ok {
+		r.values = valuer.Values(r.Env)
+	}
 	r.decoder, err = r.Map.First().Decoder(r.Env)
 	return card.About(r.Map.First(), err)
 }
@@ -116,13 +123,21 @@ func (r *Runner) openOutputs(ctx context.Context) error {
 	return nil
 }
 
-func (r *Runner) openCalls(ctx context.Context) error {
+func (r *Runner) openCalls(ctx context.Context) (err error) {
 	for _, call := range r.Map.Calls {
-		caller, err := call.Card.(card.Callable).Caller(ctx, r.Env)
+		var caller card.Caller
+		var query card.Query
+		switch c := call.Card.(type) {
+		case card.Callable:
+			caller, err = c.Caller(ctx, r.Env)
+		case card.Queryable:
+			query, err = c.Query(ctx, r.Env)
+			err = card.About(call, err)
+		}
 		if err != nil {
 			return err
 		}
-		r.callers = append(r.callers, caller)
+		r.callers, r.queries = append(r.callers, caller), append(r.queries, query)
 	}
 	return nil
 }

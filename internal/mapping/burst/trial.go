@@ -42,26 +42,40 @@ func Validate(ctx context.Context, m *mapping.Map, env *card.Env) error {
 // progress for patience, and lists those as unchecked. They are all tried at
 // once, so that an outage of one neither hides another's mistake nor adds to its wait.
 func Try(ctx context.Context, m *mapping.Map, env *card.Env, patience time.Duration) (unchecked []error, err error) {
+	results, err := TryEach(ctx, m, env, patience)
+	for _, result := range results {
+		if fault.Classify(result.Err) == fault.Wait {
+			unchecked = append(unchecked, result.Err)
+		} else {
+			err = cmp.Or(err, result.Err)
+		}
+	}
+	return unchecked, err
+}
+
+// Result is what was found of one card or call. Its Err names the Part.
+type Result struct {
+	Part string
+	Err  error
+}
+
+// TryEach is Try with a Result for each card and call. The error is a mistake of the map as a whole.
+func TryEach(ctx context.Context, m *mapping.Map, env *card.Env, patience time.Duration) ([]Result, error) {
 	env.Purpose = card.Trial
 	defer env.Close() // nothing was written
 	if err := Prepare(m, env); err != nil {
 		return nil, err
 	}
 	all := checks(m, env)
-	results := make([]error, len(all))
+	results := make([]Result, len(all))
 	var trying sync.WaitGroup
 	for i, c := range all {
-		trying.Go(func() { results[i] = card.About(c.part, whileProgressing(ctx, patience, c.run)) })
+		trying.Go(func() {
+			results[i] = Result{c.part.String(), card.About(c.part, whileProgressing(ctx, patience, c.run))}
+		})
 	}
 	trying.Wait()
-	for _, result := range results {
-		if fault.Classify(result) == fault.Wait {
-			unchecked = append(unchecked, result)
-		} else {
-			err = cmp.Or(err, result)
-		}
-	}
-	return unchecked, err
+	return results, nil
 }
 
 // check looks at one part of a map, and calls progress whenever it has read something.
@@ -71,13 +85,19 @@ type check struct {
 }
 
 func checks(m *mapping.Map, env *card.Env) (all []check) {
-	for part, c := range m.Deck(env.Watch).Cards() {
-		all = append(all, check{part, func(ctx context.Context, _ func()) error { return c.Check(ctx, env) }})
-	}
+	tables := map[fmt.Stringer]*mapping.Input{}
 	for _, in := range m.Lookups() {
 		if in.Traits().Reads != "" || !env.Offline() {
-			all = append(all, check{in, func(ctx context.Context, progress func()) error { return lookup.Try(ctx, env, in, progress) }})
+			tables[in.Spec] = in
 		}
+	}
+	for part, c := range m.Deck(env.Watch).Cards() {
+		all = append(all, check{part, func(ctx context.Context, progress func()) error {
+			if err := c.Check(ctx, env); err != nil || tables[part] == nil {
+				return err
+			}
+			return lookup.Try(ctx, env, tables[part], progress)
+		}})
 	}
 	return all
 }

@@ -104,7 +104,10 @@ func (r *reading) fromRecords(ctx context.Context, content *card.Content) (err e
 	in := r.in
 	warn := func(text string) { r.env.WarnOnce(fmt.Sprintf("%s: %s: %s", in, content.Location, text)) }
 	rows := newRows(r.env, in, nil)
-	reader := in.Codec.NewReader(content.Bytes, warn)
+	reader, unit := content.Rows, "row"
+	if reader == nil {
+		reader, unit = in.Codec.NewReader(content.Bytes, warn), "line"
+	}
 	for {
 		rows.arena.Reset()
 		row, err := reader.Read(ctx, rows.arena)
@@ -117,7 +120,7 @@ func (r *reading) fromRecords(ctx context.Context, content *card.Content) (err e
 		r.progress()
 		r.tally.Add(len(row.Raw))
 		if err := rows.add(row.Value); err != nil {
-			return fmt.Errorf("%s: line %d: %w", content.Location, row.Line, err)
+			return fmt.Errorf("%s: %s %d: %w", content.Location, unit, row.Line, err)
 		}
 	}
 	if r.tally.Messages == 0 {

@@ -18,6 +18,8 @@ type Call struct {
 	// Literals are the pieces of the command that the rule's author wrote. Between
 	// each two is a hole for a computed value, which must never be parsed as commands.
 	Literals []string
+	// Query is set, and nothing else, for a DBLOOKUP or a DBQUERY.
+	Query *Query
 }
 
 // Host carries out the calls that Scope.Prepare accepted. Its errors keep their
@@ -27,6 +29,8 @@ type Host interface {
 	Get(id int, holes []string) ([]byte, error)
 	// Put queues data, which is never empty and is valid only during the call.
 	Put(id int, holes []string, data []byte) error
+	// Query visits the rows that a DBLOOKUP or a DBQUERY finds, which the rule may keep.
+	Query(id int, arguments record.Value, visit func(row record.Value) error) error
 	// Mark returns a function that drops whatever is queued from now on.
 	Mark() (undo func() error)
 }

@@ -41,6 +41,8 @@ func (h *fakeHost) command(id int, holes []string) (string, error) {
 	}[text]
 }
 
+func (*fakeHost) Query(int, record.Value, func(record.Value) error) error { return nil }
+
 func (h *fakeHost) Get(id int, holes []string) ([]byte, error) {
 	text, err := h.command(id, holes)
 	if err != nil || text == "none" {

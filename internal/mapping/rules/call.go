@@ -36,7 +36,7 @@ var functions = func() map[string]function {
 
 func functionNames() []string {
 	names := slices.Concat(slices.Collect(maps.Keys(functions)), slices.Collect(maps.Keys(loops)),
-		[]string{"GET", "PUT", "VALID", "FAIL", "resource"})
+		[]string{"GET", "PUT", "DBLOOKUP", "DBQUERY", "VALID", "FAIL", "resource"})
 	slices.Sort(names)
 	return names
 }
@@ -125,6 +125,8 @@ func (c *compiler) call(n ast.Node, name string, args []ast.Node) node {
 		return c.get(n, args)
 	case "PUT":
 		return c.put(n, args)
+	case "DBLOOKUP", "DBQUERY":
+		return c.query(n, name, args)
 	case "VALID":
 		return c.valid(n, args)
 	case "FAIL":

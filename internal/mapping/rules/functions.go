@@ -158,4 +158,4 @@ func (c *compiler) checkCall(n ast.Node, d *definition, args []ast.Node) node {
 }
 
 // needsMap holds the built-ins that can be judged only at a call, where the map and the quoted arguments are known.
-var needsMap = []string{"GET", "PUT", "resource", "next", "remember", "recall"}
+var needsMap = []string{"GET", "PUT", "DBLOOKUP", "DBQUERY", "resource", "next", "remember", "recall"}

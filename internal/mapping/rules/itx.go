@@ -21,8 +21,6 @@ var itxFunctions = map[string]string{
 	"CURRENTDATETIME":  "now()",
 	"CURRENTTIME":      "now()",
 	"DATETOTEXT":       "d.Format(layout)",
-	"DBLOOKUP":         "a look-up table with index:, as in customers[id]",
-	"DBQUERY":          "filter(table, test) on a look-up table",
 	"EITHER":           "a ?? b",
 	"EXIT":             "a function under functions:, or a map with exec:",
 	"EXTRACT":          "filter(list, test)",

@@ -47,7 +47,7 @@ func (f *Functions) study(d *definition) {
 	}
 	for name := range s.mentions {
 		called := f.find(name)
-		if name == "GET" || name == "VALID" || name == "FAIL" || called != nil && called.effects {
+		if name == "GET" || isQuery(name) || name == "VALID" || name == "FAIL" || called != nil && called.effects {
 			d.effects = true
 		}
 	}

@@ -3,6 +3,7 @@
 package errtopic
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -17,6 +18,7 @@ const (
 
 	kindMessage = "message"
 	kindCommit  = "commit"
+	kindRow     = "row"
 
 	// maxReason keeps a program's long complaint from making the message too large for the topic.
 	maxReason = 2000
@@ -28,10 +30,20 @@ type Failure struct {
 	Code     int // as an exit code
 	Reason   string
 	Attempts int
+	// Row says that the message stands for a row of an outbox, whose table is its topic.
+	Row bool
 }
 
 // Message returns what goes to the error topic for m. It shares m's bytes.
-func Message(m *header.Message, f Failure) header.Message { return annotate(m, kindMessage, f) }
+func Message(m *header.Message, f Failure) header.Message {
+	if f.Row {
+		return annotate(m, kindRow, f)
+	}
+	return annotate(m, kindMessage, f)
+}
+
+// ErrRow is what Restore wraps for a row of an outbox.
+var ErrRow = errors.New("it is a row of an outbox, and has no topic to go back to")
 
 // CommitReport returns the report of a failure to commit an offset (-OCRC).
 func CommitReport(topic string, partition int32, offset, timestamp int64, f Failure) header.Message {
@@ -107,6 +119,9 @@ func Restore(m *header.Message) (original header.Message, ok bool, err error) {
 		return original, false, invalid(m, fmt.Sprintf("its error.version is %q, and this release reads %s", ours["version"], version))
 	case ours["kind"] == kindCommit:
 		return original, false, nil
+	case ours["kind"] == kindRow:
+		err := fault.New(fault.BadInput, "%s: %w", fault.ShortPlace(m.Topic, m.Partition, m.Offset), ErrRow)
+		return original, false, fault.Hint(err, "mend the row, and insert it into %s again", ours["topic"])
 	case ours["kind"] != kindMessage || ours["topic"] == "" || err != nil:
 		return original, false, invalid(m, "its error.kind, error.topic or error.partition header is missing or wrong")
 	}

@@ -85,7 +85,7 @@ func InCluster(ctx context.Context, c *cluster.Cluster, s *commands.Consumer, li
 		case err != nil:
 			return nil, fault.Default(fault.SourceDown, err)
 		case isState:
-			states[topic.Name] = "it is compacted, has one partition, and is named like a map's state"
+			states[topic.Name] = "it is compacted, has one partition, and is named like a map's state or an outbox's register"
 		default:
 			others = append(others, topic)
 		}

@@ -14,10 +14,14 @@ import (
 // StateSuffix ends the name of the topic that holds a map's state.
 const StateSuffix = ".state"
 
-// holdsState reports whether a topic that a pattern would take looks like one that holds a map's state.
+// RowsSuffix ends the name of an outbox's register.
+const RowsSuffix = ".rows"
+
+// holdsState reports whether a topic that a pattern would take looks like one that holds a map's state or an outbox's batches.
 // The name alone would not do, since users have topics such as devices.state, which their patterns must go on reading.
 func holdsState(ctx context.Context, c *cluster.Cluster, s *commands.Consumer, topic cluster.Topic) (bool, error) {
-	if !strings.HasSuffix(topic.Name, StateSuffix) || len(topic.Partitions) != 1 || !TakenByPattern(s, topic.Name) {
+	named := strings.HasSuffix(topic.Name, StateSuffix) || strings.HasSuffix(topic.Name, RowsSuffix)
+	if !named || len(topic.Partitions) != 1 || !TakenByPattern(s, topic.Name) {
 		return false, nil
 	}
 	policy, err := c.CleanupPolicy(ctx, topic.Name)

@@ -82,7 +82,7 @@ func (s *Shelf) Latest(ctx context.Context, topic string) ([]Entry, error) {
 	var entries []Entry
 	parsed := map[work.Partition]marks{}
 	err = s.read(ctx, commands.Topic{Name: topic, Partition: commands.Unnamed, Offset: commands.Unnamed}, func(m *header.Message) error {
-		if _, ours := s.restore(m); !ours {
+		if !s.holds(m) {
 			return nil
 		}
 		p := partitionOf(m)
@@ -110,7 +110,7 @@ func (s *Shelf) Message(ctx context.Context, place string) (found header.Message
 	err = s.read(ctx, at, func(m *header.Message) error {
 		if errtopic.Describe(m).Place == place { // in a gap, reading starts at a later one
 			found = m.Clone()
-			_, ours = s.restore(m)
+			ours = s.holds(m)
 		}
 		return nil
 	})
@@ -130,7 +130,10 @@ func (s *Shelf) Send(ctx context.Context, place string, again bool) error {
 	if err != nil {
 		return err
 	}
-	original, _ := s.restore(&m)
+	original, _, err := errtopic.Restore(&m)
+	if err != nil {
+		return err
+	}
 	var unit work.Unit
 	defer unit.Rollback()
 	if err := s.queue(ctx, &unit, &original); err != nil {
@@ -208,9 +211,10 @@ func (s *Shelf) read(ctx context.Context, topic commands.Topic, visit func(*head
 	return reader.EachStored(ctx, visit)
 }
 
-func (s *Shelf) restore(m *header.Message) (original header.Message, ours bool) {
-	original, ok, _ := errtopic.Restore(m) // a topic may hold other messages too
-	return original, ok && errtopic.Describe(m).Watch == s.watch
+// holds reports whether the watch has set m aside. A topic may hold other messages too.
+func (s *Shelf) holds(m *header.Message) bool {
+	_, ok, err := errtopic.Restore(m)
+	return (ok || errors.Is(err, errtopic.ErrRow)) && errtopic.Describe(m).Watch == s.watch
 }
 
 func partitionOf(m *header.Message) work.Partition {

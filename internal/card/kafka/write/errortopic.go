@@ -12,6 +12,9 @@ import (
 
 // ErrorTopic is a consumer's -ETP.
 type ErrorTopic struct {
+	// Rows says that its messages stand for the rows of an outbox.
+	Rows bool
+
 	target *Target
 	watch  string
 }
@@ -28,7 +31,7 @@ func (p *Pool) ErrorTopic(settings *commands.Consumer, watch string) (*ErrorTopi
 
 // SetAside queues each of the messages in u, with the reason why they failed.
 func (t *ErrorTopic) SetAside(u *work.Unit, messages []header.Message, cause error, attempts int) error {
-	failure := errtopic.Failure{Watch: t.watch, Code: fault.ExitCode(cause), Reason: cause.Error(), Attempts: attempts}
+	failure := errtopic.Failure{Watch: t.watch, Code: fault.ExitCode(cause), Reason: cause.Error(), Attempts: attempts, Row: t.Rows}
 	for i := range messages {
 		if err := t.target.Put(u, new(errtopic.Message(&messages[i], failure))); err != nil {
 			return err
