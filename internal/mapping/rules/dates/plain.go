@@ -37,22 +37,38 @@ var plainLayouts = sync.OnceValue(func() (layouts []*Layout) {
 
 // Parse reads a date in any of the forms that can mean only one thing. Without a zone it is in UTC.
 func Parse(text string) (time.Time, error) {
+	t, _, err := ParseZoned(text)
+	return t, err
+}
+
+// ParseZoned is Parse, and also reports whether the text names a zone.
+func ParseZoned(text string) (t time.Time, zoned bool, err error) {
 	trimmed := strings.TrimSpace(text)
 	for _, usual := range []string{time.RFC3339, time.DateOnly} {
 		if t, err := time.ParseInLocation(usual, trimmed, time.UTC); err == nil {
-			return t, nil
+			return t, usual == time.RFC3339, nil
 		}
 	}
 	if r, ok := parseISO(trimmed); ok {
-		return r.moment(time.UTC)
+		return r.plainMoment()
 	}
 	for _, layout := range plainLayouts() {
 		if r, ok := layout.parseGo(trimmed); ok {
-			return r.moment(time.UTC)
+			return r.plainMoment()
 		}
 	}
-	return time.Time{}, fault.Hint(fmt.Errorf("%s is not a date such as 2024-01-31 or 2024-01-31T09:30:00Z", record.Excerpt(text)),
+	return time.Time{}, false, fault.Hint(fmt.Errorf("%s is not a date such as 2024-01-31 or 2024-01-31T09:30:00Z", record.Excerpt(text)),
 		`give its layout, as in date(x, "02/01/2006") or date(x, "01/02/2006")`)
+}
+
+func (r reading) plainMoment() (t time.Time, zoned bool, err error) {
+	t, err = r.moment(time.UTC)
+	return t, r.zone != "" || r.region != "", err
+}
+
+// InZone returns the moment at which the zone's clocks show the date and time that t shows.
+func InZone(t time.Time, zone *time.Location) time.Time {
+	return resolve(wallOf(t), zone)
 }
 
 func parseISO(text string) (reading, bool) {
