@@ -94,6 +94,8 @@ type Record struct {
 	Value record.Value // it lives in the arena
 	Raw   []byte       // its own bytes, without a line end; valid until the next Read
 	Line  int          // where it begins, counting from 1
+	// Verdict is nil but for the reader of an Answerer. A record that has one is not for the rules.
+	Verdict *Verdict
 }
 
 // Decode is c.Decode for any message. A tombstone is nil in every format.

@@ -2,6 +2,8 @@
 package edi
 
 import (
+	"regexp"
+
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/text"
 )
@@ -16,6 +18,12 @@ var (
 type dialect struct {
 	name                    string
 	interchange, group, set level
+	// typeAt is the position of a set's type in its header.
+	typeAt      int
+	setType     *regexp.Regexp
+	exampleType string
+	// answers are the types of set that acknowledge others.
+	answers []string
 }
 
 // A level is one of the three envelopes.
@@ -32,12 +40,20 @@ var (
 		interchange: level{"interchange", "ISA", "IEA", 13},
 		group:       level{"group", "GS", "GE", 6},
 		set:         level{"set", "ST", "SE", 2},
+		typeAt:      1,
+		setType:     regexp.MustCompile(`^\d{3}$`),
+		exampleType: "850",
+		answers:     []string{"997", "999"},
 	}
 	edifact = &dialect{
 		name:        "edifact",
 		interchange: level{"interchange", "UNB", "UNZ", 5},
 		group:       level{"group", "UNG", "UNE", 5},
 		set:         level{"message", "UNH", "UNT", 1},
+		typeAt:      2,
+		setType:     regexp.MustCompile(`^[A-Z0-9]{1,6}$`),
+		exampleType: "ORDERS",
+		answers:     []string{"CONTRL"},
 	}
 )
 
@@ -47,6 +63,9 @@ func (d *dialect) row() *format.Format {
 		{Name: "layout", Side: "input", ForRules: true},
 		{Name: "lists", Side: "input", ForRules: true},
 	}
+	if d == x12 {
+		keys = append(keys, ackKey)
+	}
 	return &format.Format{Name: d.name, Several: true, Keys: append(keys, outputKeys...), New: d.fromCard}
 }
 
@@ -54,6 +73,7 @@ func (d *dialect) row() *format.Format {
 type codec struct {
 	*input
 	*output
+	wants999 bool
 }
 
 func (d *dialect) fromCard(c format.Card) (format.Codec, error) {
@@ -63,5 +83,12 @@ func (d *dialect) fromCard(c format.Card) (format.Codec, error) {
 	}
 	in := newInput(d, encoding, c)
 	out, err := newOutput(d, encoding, c)
-	return &codec{in, out}, err
+	made := &codec{input: in, output: out}
+	if c.Output && c.Get(ackKey.Name).Present() {
+		made.wants999 = c.Get(ackKey.Name).Choice("997", "999") == "999"
+		if !c.Get("acknowledge").Present() {
+			c.Get(ackKey.Name).Fail("ack belongs to an output with acknowledge")
+		}
+	}
+	return made, err
 }

@@ -126,6 +126,8 @@ func (s *State) field(from value, name string, lenient bool) (value, error) {
 	}
 	found, matches := s.find(from, name)
 	switch {
+	case matches > 1 && from.IsSegment():
+		return value{}, hinted("name one of them", "%s is a composite, with the components %s", name, strings.Join(fieldNames(record.NewObject(from.Components(name))), ", "))
 	case matches > 1:
 		return value{}, hinted(`spell it as the data does, as in x["a:id"]`, "%d fields answer to %s", matches, record.Excerpt(name))
 	case matches == 1:

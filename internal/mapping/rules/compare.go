@@ -47,7 +47,7 @@ func equalAt(a, b value, depth int) (bool, error) {
 func textEquals(text, other value) (bool, error) {
 	switch other.Kind() {
 	case record.Number:
-		_, plain := record.ParseNumber(text.Text())
+		_, plain := text.ParseNumber()
 		if mayBeNumber := plain || text.Untyped() && looksNumeric(text.Text()); !mayBeNumber {
 			return false, nil
 		}
@@ -68,14 +68,16 @@ func textEquals(text, other value) (bool, error) {
 	}
 }
 
+func hasFraction(text value) bool { return text.DecimalComma() || strings.Contains(text.Text(), ".") }
+
 // equalTexts keeps 007 apart from 7, but does not decide between 1.5 and 1.50.
 func equalTexts(a, b value) (bool, error) {
 	x, y := a.Text(), b.Text()
-	if x == y || !a.Untyped() || !b.Untyped() || !strings.Contains(x, ".") && !strings.Contains(y, ".") {
+	if x == y || !a.Untyped() || !b.Untyped() || !hasFraction(a) && !hasFraction(b) {
 		return x == y, nil
 	}
-	first, _ := record.ParseNumber(x)
-	second, _ := record.ParseNumber(y)
+	first, _ := a.ParseNumber()
+	second, _ := b.ParseNumber()
 	if order, err := compareNumbers(first, second); err == nil && order == 0 {
 		return false, hinted("compare number(a) with number(b), or string(a) with string(b)",
 			"%s and %s are equal as numbers but not as text", record.Excerpt(x), record.Excerpt(y))

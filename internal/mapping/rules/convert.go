@@ -17,7 +17,7 @@ func toNumber(v value) (value, error) {
 	if v.Kind() != record.Text {
 		return v, mismatch("a number", v)
 	}
-	number, ok := record.ParseNumber(v.Text())
+	number, ok := v.ParseNumber()
 	switch {
 	case ok && v.Doubtful() && strings.Contains(v.Text(), "."):
 		return v, hinted(nameTheMark, "the point in %s may be a decimal mark or group thousands", record.Excerpt(v.Text()))

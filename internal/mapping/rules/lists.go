@@ -33,7 +33,7 @@ func length(c *call) value {
 	switch v := c.args[0]; {
 	case v.IsLone() && v.Content().Kind() == record.Text:
 		return c.fail(hinted("write len(list(x)) to count elements, or len(string(x)) to count characters",
-			"an XML element may be one of several, or text"))
+			"an element may be one of several, or text"))
 	case v.IsLone():
 		return newInt(1)
 	case v.Kind() == record.Text:

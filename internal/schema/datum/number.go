@@ -16,7 +16,7 @@ import (
 // numeric returns text as the number that it spells, if it is untyped or quoted allows it.
 func numeric(v record.Value, quoted bool) record.Value {
 	if v = v.Content(); v.Kind() == record.Text && (quoted || v.Untyped()) && !v.Doubtful() {
-		if number, ok := record.ParseNumber(v.Text()); ok {
+		if number, ok := v.ParseNumber(); ok {
 			return number
 		}
 	}
