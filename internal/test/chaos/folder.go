@@ -64,8 +64,15 @@ const folderLauncherFile = `watches:
     retry: {attempts: 2, backoff: 5ms}
 `
 
+// uploads describes a partner's files. Its inbox and archive are in folder.
+type uploads struct {
+	folder, extension string
+	text              func(number int64) []byte
+}
+
 // partner delivers numbered files to the folder that the launchers share.
 type partner struct {
+	uploads
 	dir       string
 	files     atomic.Int64
 	stop      context.CancelFunc
@@ -82,9 +89,9 @@ func (r *run) folderCommand(s seat) (*exec.Cmd, error) {
 	return r.launch(s, fmt.Sprintf(folderMapFile, card.pattern, card.below, output), folderLauncherFile)
 }
 
-func (r *run) startPartner(ctx context.Context) (*partner, error) {
-	p := &partner{dir: r.dir, delivered: make(chan error, 1)}
-	if err := os.MkdirAll(filepath.Join(r.dir, "inbox", partnerFolder), 0o700); err != nil {
+func (r *run) startPartner(ctx context.Context, u uploads) (*partner, error) {
+	p := &partner{uploads: u, dir: filepath.Join(r.dir, u.folder), delivered: make(chan error, 1)}
+	if err := os.MkdirAll(filepath.Join(p.dir, "inbox", partnerFolder), 0o700); err != nil {
 		return nil, err
 	}
 	ctx, p.stop = context.WithCancel(ctx)
@@ -101,10 +108,10 @@ func (p *partner) deliver(ctx context.Context, pace message.Pace) error {
 		}
 		for range (due + fileMessages - 1) / fileMessages {
 			number := p.files.Add(1) - 1
-			path := filepath.Join(p.dir, "inbox", partnerFolder, fileName(number))
+			path := filepath.Join(p.dir, "inbox", partnerFolder, p.fileName(number))
 			if number%slowEvery == 0 && runtime.GOOS == "linux" { // no other system tells of a writer
-				slow.Go(func() error { return uploadSlowly(path, fileText(number)) })
-			} else if err := errors.Join(os.WriteFile(path+".part", fileText(number), 0o600), os.Rename(path+".part", path)); err != nil {
+				slow.Go(func() error { return uploadSlowly(path, p.text(number)) })
+			} else if err := errors.Join(os.WriteFile(path+".part", p.text(number), 0o600), os.Rename(path+".part", path)); err != nil {
 				return errors.Join(err, slow.Wait())
 			}
 		}
@@ -124,7 +131,7 @@ func uploadSlowly(path string, text []byte) error {
 	return errors.Join(first, second, file.Close())
 }
 
-func fileName(number int64) string { return fmt.Sprintf("%07d.jsonl", number) }
+func (u uploads) fileName(number int64) string { return fmt.Sprintf("%07d%s", number, u.extension) }
 
 func fileIDs(number int64) (ids []message.ID) {
 	for i := range int64(fileMessages) {
@@ -146,7 +153,7 @@ func (p *partner) count(pattern string) int64 {
 }
 
 // archived returns how many messages have gone through.
-func (p *partner) archived() int64 { return p.count("archive/*/*.jsonl") * fileMessages }
+func (p *partner) archived() int64 { return p.count("archive/*/*"+p.extension) * fileMessages }
 
 func (p *partner) atWork() error {
 	if p.archived() == 0 {
@@ -170,7 +177,7 @@ func (r *run) finishFiles(ctx context.Context, w *workload) error {
 	}
 	if err == nil {
 		err = r.await(ctx, func(context.Context) error {
-			if left := p.files.Load() - p.count("archive/*/*.jsonl") - p.count("rejected/*/*.jsonl"); left > 0 {
+			if left := p.files.Load() - p.count("archive/*/*"+p.extension) - p.count("rejected/*/*"+p.extension); left > 0 {
 				return fmt.Errorf("%d files are neither archived nor rejected", left)
 			}
 			return nil
@@ -194,7 +201,7 @@ func (r *run) verifyFolder(w *workload, topics map[string][]check.Record) error 
 			place = "rejected"
 			rejected++
 		}
-		path := filepath.Join(place, partnerFolder, fileName(number))
+		path := filepath.Join(place, partnerFolder, p.fileName(number))
 		if text, err := os.ReadFile(filepath.Join(r.dir, path)); err != nil || !bytes.Equal(text, fileText(number)) {
 			w.findings.Add(check.Misfiled, 1, "%s is missing or changed", path)
 		}

@@ -38,7 +38,7 @@ func (r *run) load(ctx context.Context) (err error) {
 	}
 	for _, w := range r.workloads {
 		if w.takesFiles {
-			if w.partner, err = r.startPartner(ctx); err != nil {
+			if w.partner, err = r.startPartner(ctx, w.uploads); err != nil {
 				return err
 			}
 			defer w.partner.stop()

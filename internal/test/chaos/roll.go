@@ -62,7 +62,7 @@ func (r *run) startCollector(w *workload) *collector {
 				last = true
 			case <-time.After(20 * time.Millisecond):
 			}
-			for _, path := range r.outbox("[^.]*.xml") {
+			for _, path := range r.files(w.gives) {
 				text, err := os.ReadFile(path)
 				if _, again := c.files[path]; again {
 					err = fmt.Errorf("%s has appeared twice", path)
@@ -77,8 +77,8 @@ func (r *run) startCollector(w *workload) *collector {
 	return c
 }
 
-func (r *run) outbox(pattern string) []string {
-	paths, _ := filepath.Glob(filepath.Join(r.dir, "outbox", pattern)) // the patterns are valid
+func (r *run) files(pattern string) []string {
+	paths, _ := filepath.Glob(filepath.Join(r.dir, pattern)) // the patterns are valid
 	return paths
 }
 
@@ -94,10 +94,10 @@ func (r *run) verifyRoll(w *workload, _ map[string][]check.Record) error {
 		}
 		rolled = appendLines(rolled, body, "<order>", "</order>\n")
 	}
-	for _, path := range r.outbox(".*.part") {
+	for _, path := range r.files("outbox/.*.part") {
 		w.findings.Add(check.Incomplete, 1, "%s is still hidden", path)
 	}
-	for _, path := range r.outbox("all.log") {
+	for _, path := range r.files("outbox/all.log") {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			return err

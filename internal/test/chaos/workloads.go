@@ -35,8 +35,10 @@ type kind struct {
 	reads bool
 	// takesFiles is whether its input is a folder, which a partner fills.
 	takesFiles bool
-	// givesFiles is whether it rolls files, which a partner collects.
-	givesFiles bool
+	// uploads are those files.
+	uploads uploads
+	// gives is the pattern of the files that it rolls, which a partner collects, or "".
+	gives string
 	// reloads is whether it reads a launcher file again on SIGHUP.
 	reloads bool
 	// recreates is whether it also reads topics that are deleted and created again.
@@ -85,10 +87,11 @@ var kinds = []kind{
 	},
 	{
 		name: "folder", members: 2, takesFiles: true, reloads: true, outputs: []string{"folder"}, steady: writing, opening: enrolling,
+		uploads: uploads{extension: ".jsonl", text: fileText},
 		command: (*run).folderCommand, verify: (*run).verifyFolder,
 	},
 	{
-		name: "roll", members: 2, reads: true, reloads: true, givesFiles: true,
+		name: "roll", members: 2, reads: true, reloads: true, gives: "outbox/[^.]*.xml",
 		steady: []kmsg.Key{kmsg.OffsetCommit, kmsg.OffsetCommit, kmsg.Fetch, kmsg.Heartbeat}, opening: joining,
 		command: (*run).rollCommand, verify: (*run).verifyRoll,
 	},
@@ -103,6 +106,15 @@ var kinds = []kind{
 	{
 		name: "state", members: 3, reads: true, reloads: true, owned: true, outputs: []string{"state", stateErrorTopic}, steady: copying, opening: resuming,
 		command: (*run).stateCommand, verify: (*run).verifyState,
+	},
+	{
+		name: "answer", members: 2, takesFiles: true, reloads: true, outputs: []string{"answer"}, steady: writing, opening: enrolling,
+		uploads: uploads{folder: "answer", extension: ".edi", text: interchangeText}, gives: "acks/[^.]*.edi",
+		command: (*run).answerCommand, verify: (*run).verifyAnswer,
+	},
+	{
+		name: "bill", members: 2, reads: true, reloads: true, owned: true, gives: "bills/[^.]*.edi", steady: copying, opening: resuming,
+		command: (*run).billCommand, verify: (*run).verifyBill,
 	},
 }
 
@@ -137,7 +149,7 @@ func (r *run) hire(k kind) error {
 	if k.takesFiles && r.sabotage == noTransaction {
 		w.steady = []kmsg.Key{kmsg.Produce}
 	}
-	if k.givesFiles {
+	if k.gives != "" {
 		w.collector = r.startCollector(w)
 	}
 	if k.recreates {
