@@ -1,10 +1,13 @@
 package database
 
 import (
-	"path/filepath"
+	"sync"
 
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/config/yamlfile"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/sqldb"
+	"kafka-adapter/internal/sqldb/dialects"
 )
 
 // Keys are those of an entry under databases.
@@ -24,9 +27,9 @@ type Database struct {
 
 // settings are a database's keys with their resources filled in.
 type settings struct {
-	url, password, zone string
-	// setup is a path, or "". Dir is the folder that a path in the URL starts from.
-	setup, dir string
+	url, password, zone, setup string
+	// dir is the folder that their paths start from.
+	dir string
 }
 
 // Named returns the database of this name in a map.
@@ -48,9 +51,6 @@ func Named(source *card.Source, name string) (*Database, error) {
 		return text
 	}
 	db.settings = settings{url: expand("url"), password: expand("password"), zone: expand("zone"), setup: expand("setup"), dir: written.Dir}
-	if setup := db.settings.setup; setup != "" && !filepath.IsAbs(setup) {
-		db.settings.setup = filepath.Join(written.Dir, setup)
-	}
 	return db, nil
 }
 
@@ -58,3 +58,62 @@ func (db *Database) String() string { return "database " + db.Name }
 
 // Same reports whether two databases have the same settings, which may come from the environment or from files.
 func (db *Database) Same(other *Database) bool { return db.settings == other.settings }
+
+// Files returns the files that the settings name, such as certificates.
+func (db *Database) Files() []string {
+	handle, err := db.open(true)
+	if err != nil {
+		return nil
+	}
+	return handle.Files()
+}
+
+// Check finds what is wrong with the settings. It connects to nothing.
+func (db *Database) Check(env *card.Env) error {
+	_, err := db.Connect(env)
+	return err
+}
+
+// Connect returns the database's handle, which all cards of an open map share and which connects when it is first used.
+func (db *Database) Connect(env *card.Env) (*sqldb.DB, error) {
+	shared := card.Shared[handles](env, nil)
+	shared.mu.Lock()
+	defer shared.mu.Unlock()
+	if handle := shared.byName[db.Name]; handle != nil {
+		return handle, nil
+	}
+	handle, err := db.open(!env.Live())
+	if err != nil {
+		return nil, err
+	}
+	if shared.byName == nil {
+		shared.byName = map[string]*sqldb.DB{}
+	}
+	shared.byName[db.Name] = handle
+	return handle, nil
+}
+
+func (db *Database) open(dryRun bool) (*sqldb.DB, error) {
+	if db.unusable != nil {
+		return nil, fault.Default(fault.Usage, db.unusable)
+	}
+	s := db.settings
+	handle, err := dialects.Open(sqldb.Settings{URL: s.url, Password: s.password, Zone: s.zone, Setup: s.setup, Dir: s.dir, DryRun: dryRun})
+	return handle, card.About(db, err)
+}
+
+// handles holds the databases of one open map.
+type handles struct {
+	mu     sync.Mutex
+	byName map[string]*sqldb.DB
+}
+
+// Close implements io.Closer.
+func (h *handles) Close() error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, handle := range h.byName {
+		handle.Close()
+	}
+	return nil
+}

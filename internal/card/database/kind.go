@@ -9,6 +9,7 @@ var Kind = &card.Kind{
 	Section:  section,
 	RuleKeys: outputKeys,
 	Parse:    parse,
+	Foreign:  checkForeign,
 }
 
 var outputKeys = []string{"table", "write", "match", "delete", "statement"}
@@ -23,4 +24,11 @@ func parse(spec *card.Spec) (card.Card, error) {
 		return parseInput(spec, db)
 	}
 	return parseOutput(spec, db)
+}
+
+func checkForeign(spec *card.Spec, _ card.Card) error {
+	if spec.Side == card.Output {
+		checkForeignOutput(spec)
+	}
+	return nil
 }

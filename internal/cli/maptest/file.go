@@ -112,6 +112,10 @@ func (f *File) readTest(fields yamlfile.Fields, m *mapping.Map) test {
 			t.outputs = append(t.outputs, expectation{entry.Key, readComputed(entry.Value, entry.Key)})
 			continue
 		}
+		if out := outputNamed(m, entry.Key); out != nil && out.Traits().Rows {
+			t.outputs = append(t.outputs, expectation{entry.Key, readWrittenRows(entry.Value)})
+			continue
+		}
 		if _, isCard := find(outputCards, entry.Key); !isCard && !mayWrite(m, entry.Key) {
 			entry.Value.Check(unknownCard(entry.Key, "writes no card, topic or file", outputCards))
 		}

@@ -69,6 +69,8 @@ type cardOutcome struct {
 	cardInfo
 	Sent []header.Message
 	Data []byte
+	// Operations says that Data holds a table's rows, as lines of JSON.
+	Operations bool
 }
 
 func describe(e card.Entry) cardInfo {
@@ -126,7 +128,7 @@ func rehearse(ctx context.Context, m *mapping.Map, observer *rules.Observer, giv
 	outcome := &mapOutcome{Cards: map[string]*cardOutcome{}, Topics: map[string][]header.Message{}, Files: map[string][]byte{}}
 	for _, out := range m.Outputs {
 		if out.Card != nil {
-			outcome.Cards[out.Variable()] = &cardOutcome{cardInfo: describe(out.Entry)}
+			outcome.Cards[out.Variable()] = &cardOutcome{cardInfo: describe(out.Entry), Operations: out.Traits().Rows}
 		}
 	}
 	outcome.Computed = collect(m, observer, given.Computed)

@@ -49,6 +49,9 @@ func namesIn(outcome *mapOutcome) []string {
 // observe returns what was written, in the shape of want and with only the
 // fields that want has. What want says nothing of comes whole.
 func observe(ctx context.Context, written *cardOutcome, want record.Value) (record.Value, error) {
+	if written.Operations {
+		return observeRows(written.Data, want)
+	}
 	if want.Kind() == record.Object || want.IsNil() && !written.Messages && written.Format.Document && utf8.Valid(written.Data) {
 		data := written.Data
 		for _, m := range written.Sent {
