@@ -33,7 +33,7 @@ func openOutput(f *format.Format, keys string) (format.Codec, error) {
 	if err != nil {
 		return nil, err
 	}
-	codec, err := f.New(format.Card{Fields: file.Root().Fields("control", "delimiters", "line_end", "encoding"), Output: true})
+	codec, err := f.New(format.Card{Fields: file.Root().Fields("control", "delimiters", "line_end", "encoding", "ack"), Output: true})
 	if err == nil {
 		err = file.Err()
 	}
