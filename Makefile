@@ -7,9 +7,9 @@ export PGO ?= cmd/kafka-adapter/cpu.pgo
 LINT_VERSION := v2.15.0
 GOLANGCI_LINT ?= bin/tools/$(LINT_VERSION)/golangci-lint
 
-# The packages whose tests use a broker. The rest have nothing new to show on real Kafka.
+# The packages whose tests use a broker or a database. The rest have nothing new to show on real Kafka.
 KAFKA_PACKAGES ?= $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... \
-	| awk '/\[.*internal\/test\/kafkatest/ {print $$1}')
+	| awk '/\[.*internal\/test\/(kafkatest|dbtest)/ {print $$1}')
 
 # Confluent's Python client judges the schema tests, and is a peer in the benchmark.
 # Name a Python that has it, and none is installed.
@@ -63,7 +63,7 @@ test:
 	go test -count=1 $(TESTFLAGS) ./...
 
 test-kafka: judge
-	go run ./internal/test/kafkatest/withkafka go test -count=1 -timeout 15m $(TESTFLAGS) $(KAFKA_PACKAGES)
+	KAFKA_TEST_DATABASES=1 go run ./internal/test/kafkatest/withkafka go test -count=1 -timeout 15m $(TESTFLAGS) $(KAFKA_PACKAGES)
 
 test-eventhubs:
 	KAFKA_TEST_PROFILE=eventhubs go test -count=1 -timeout 15m $(TESTFLAGS) ./internal/test/acceptance ./launcher

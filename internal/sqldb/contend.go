@@ -3,6 +3,7 @@ package sqldb
 import (
 	"context"
 	"fmt"
+	"strconv"
 	"sync"
 	"time"
 
@@ -68,4 +69,14 @@ func (db *DB) endBlockers(ctx context.Context, waiter int64, application string)
 		}
 	}
 	return nil
+}
+
+// ParseBlockers takes rows of a session, who it is, and 1 if it is ours.
+func ParseBlockers(rows [][]string) []Blocker {
+	blockers := make([]Blocker, len(rows))
+	for i, row := range rows {
+		session, _ := strconv.ParseInt(row[0], 10, 64)
+		blockers[i] = Blocker{Session: session, Who: row[1], Ours: row[2] == "1"}
+	}
+	return blockers
 }

@@ -26,7 +26,9 @@ func appendNumber(dst []byte, c *Column, t Type, v record.Value) ([]byte, error)
 		dst = append(dst[:start], d.String()...)
 	}
 	if t == Float {
-		return dst, CheckFloat(dst[start:], c.Bits)
+		if err := checkFloat(dst[start:], c.Bits); err != nil {
+			return nil, err
+		}
 	}
 	whole, fraction, _ := bytes.Cut(dst[start:], []byte("."))
 	scale := c.Scale
@@ -76,8 +78,8 @@ func SignificantDigits(number []byte) int {
 	return len(digits) - bytes.Count(digits, []byte("."))
 }
 
-// CheckFloat refuses a number with digits that a floating-point number of that size would lose.
-func CheckFloat(number []byte, bits int) error {
+// checkFloat refuses a number with digits that a floating-point number of that size would lose.
+func checkFloat(number []byte, bits int) error {
 	digits := SignificantDigits(number)
 	if bits == 64 && digits <= 15 && len(number) < 300 {
 		return nil

@@ -20,10 +20,10 @@ func plainRuns(shapes []*Shape, rows []Row) []Run {
 	return runs
 }
 
-// bulkRuns is plainRuns, with Bulk set wherever it changes nothing but the speed.
+// bulkRuns regroups rows, with Bulk set wherever it changes nothing but the speed.
 func bulkRuns(shapes []*Shape, rows []Row) []Run {
 	var runs []Run
-	for _, run := range plainRuns(shapes, rows) {
+	for _, run := range regroup(shapes, rows) {
 		switch {
 		case len(run.Rows) < minBulk || !run.allowsBulk():
 			runs = append(runs, run)

@@ -69,7 +69,7 @@ func newShape(p *plan, head []byte, syntax Syntax) *Shape {
 	if len(all) == 0 {
 		s.Insert.SQL = "INSERT INTO " + s.Table.Quoted + " " + syntax.NoColumns
 	}
-	s.Delete = Call{"DELETE FROM " + s.Table.Quoted + " WHERE " + s.equations(s.Match, 0, " AND "), s.Match}
+	s.Delete = Call{"DELETE FROM " + s.Table.Quoted + " WHERE " + s.Where(), s.Match}
 	// An update that gives only its key still has to find its row.
 	set := s.Others
 	if len(set) == 0 {
@@ -111,6 +111,9 @@ func (s *Shape) Placeholders(after, n int) string {
 	}
 	return strings.Join(parts, ", ")
 }
+
+// Where is the condition that finds a row, whose placeholders take Match.
+func (s *Shape) Where() string { return s.equations(s.Match, 0, " AND ") }
 
 func (s *Shape) equations(positions []int, after int, separator string) string {
 	return s.List(positions, separator, func(name string) string {

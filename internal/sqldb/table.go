@@ -153,3 +153,16 @@ func (t *Table) AddUnique(rows [][]string) {
 		}
 	}
 }
+
+// AddParents takes the columns of foreign keys from a catalogue, in order. Each row has the
+// constraint, the other table's Quoted, the column, and the one that it refers to.
+func (t *Table) AddParents(rows [][]string) {
+	for i, row := range rows {
+		if i == 0 || row[0] != rows[i-1][0] {
+			t.Parents = append(t.Parents, ForeignKey{Table: row[1]})
+		}
+		key := &t.Parents[len(t.Parents)-1]
+		key.Columns = append(key.Columns, row[2])
+		key.References = append(key.References, row[3])
+	}
+}

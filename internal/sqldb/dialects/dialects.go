@@ -7,10 +7,14 @@ import (
 
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/sqldb"
+	"kafka-adapter/internal/sqldb/mysql"
+	"kafka-adapter/internal/sqldb/postgres"
 	"kafka-adapter/internal/sqldb/sqlite"
 )
 
 var byScheme = map[string]func(sqldb.Settings, *time.Location) (sqldb.Dialect, error){
+	"postgres": postgres.New, "postgresql": postgres.New,
+	"mysql": mysql.New, "mariadb": mysql.New,
 	"sqlite": sqlite.New, "sqlite3": sqlite.New,
 }
 
