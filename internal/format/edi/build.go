@@ -51,8 +51,11 @@ func (b *builder) own(seg *segment) (record.Field, error) {
 
 func (b *builder) attach(parent int, tag *tagNames, v record.Value) {
 	index := int32(len(b.nodes))
-	b.nodes = append(b.nodes, node{tag: tag, value: v, depth: b.nodes[parent].depth + 1})
-	p := &b.nodes[parent]
+	b.nodes = append(b.nodes, node{})
+	n, p := &b.nodes[index], &b.nodes[parent]
+	n.tag = tag
+	n.value = v
+	n.depth = p.depth + 1
 	if p.last == 0 {
 		p.first = index
 	} else {
@@ -73,7 +76,7 @@ func (b *builder) add(a *record.Arena, seg *segment) error {
 	}
 	v := record.NewObject(fields).AsSegment()
 	var found *member
-	b.open, found = match(b.open, tag.tag)
+	b.open, found = match(b.open, tag.code)
 	parent := b.open[len(b.open)-1].node
 	if found != nil && found.isLoop {
 		if tag.tag == "HL" {

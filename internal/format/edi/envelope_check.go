@@ -102,6 +102,9 @@ func (c *checker) take(seg *segment) {
 	c.line = seg.line
 	c.number++
 	c.scopes[inSet].count++
+	if c.isBody(seg) {
+		return
+	}
 	switch seg.tag {
 	case c.interchange.header:
 		c.abandon(inInterchange, seg.tag)
@@ -130,6 +133,11 @@ func (c *checker) take(seg *segment) {
 	default:
 		c.takeOther(seg)
 	}
+}
+
+// isBody is quick to tell most of the segments that are within a set.
+func (c *checker) isBody(seg *segment) bool {
+	return c.scopes[inSet].open && seg.tag != "" && !c.isSpecial(seg.tag)
 }
 
 func (c *checker) takeOther(seg *segment) {

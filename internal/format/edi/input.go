@@ -128,20 +128,12 @@ func (r *reader) flawed(f *flaw) {
 func (r *reader) Read(_ context.Context, a *record.Arena) (format.Record, error) {
 	for r.builder != nil {
 		seg, err := r.segments.next()
-		if errors.Is(err, io.EOF) {
-			r.checker.finish()
-			r.input.builders.Put(r.builder)
-			r.builder = nil
-		} else if err != nil {
-			return format.Record{}, err
-		} else {
-			r.checker.take(seg)
+		if err != nil {
+			return format.Record{}, r.end(err)
 		}
+		r.checker.take(seg)
 		if r.flaw != nil {
 			return format.Record{}, r.flaw.err
-		}
-		if err != nil {
-			break
 		}
 		complete, err := r.take(a, seg)
 		if err != nil {
@@ -154,8 +146,25 @@ func (r *reader) Read(_ context.Context, a *record.Arena) (format.Record, error)
 	return format.Record{}, io.EOF
 }
 
+// end returns what to report once the segments have ended in err.
+func (r *reader) end(err error) error {
+	r.input.builders.Put(r.builder)
+	r.builder = nil
+	if !errors.Is(err, io.EOF) {
+		return err
+	}
+	r.checker.finish()
+	if r.flaw != nil {
+		return r.flaw.err
+	}
+	return err
+}
+
 // take builds on with a segment that the checker has passed, and reports whether that completes a record.
 func (r *reader) take(a *record.Arena, seg *segment) (complete bool, err error) {
+	if r.checker.isBody(seg) {
+		return false, r.addToSet(a, seg)
+	}
 	d := r.input.dialect
 	switch seg.tag {
 	case d.interchange.header:
@@ -180,11 +189,15 @@ func (r *reader) take(a *record.Arena, seg *segment) (complete bool, err error) 
 	if !r.checker.scopes[inSet].open {
 		return false, r.addToEnvelope(seg)
 	}
-	r.raw = r.builder.appendSegment(r.raw, seg.data)
+	return false, r.addToSet(a, seg)
+}
+
+func (r *reader) addToSet(a *record.Arena, seg *segment) error {
+	r.raw = seg.syntax.appendSegment(r.raw, seg.data)
 	if len(r.raw) > record.MaxSize {
-		return false, fmt.Errorf("the %s is %s", d.set.noun, record.OverLimit)
+		return fmt.Errorf("the %s is %s", r.input.dialect.set.noun, record.OverLimit)
 	}
-	return false, r.builder.add(a, seg)
+	return r.builder.add(a, seg)
 }
 
 func (r *reader) beginInterchange(seg *segment) error {

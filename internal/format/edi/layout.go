@@ -16,6 +16,7 @@ const maxNesting = 90
 // A member is one tag of a layout. If it begins a loop it has members of its own.
 type member struct {
 	tag     string
+	code    tagCode
 	members []member
 	isLoop  bool
 }
@@ -46,7 +47,7 @@ func parseLayout(source string) ([]member, error) {
 			loop.isLoop = true
 			open = open[:last]
 		case validTag.MatchString(word):
-			open[last] = append(open[last], member{tag: word})
+			open[last] = append(open[last], member{tag: word, code: codeOf(word)})
 		default:
 			return nil, fault.Hint(fmt.Errorf("%s is not a segment's tag", record.Excerpt(word)), "a tag has two or three capital letters and digits, as in BEG N1(N3 N4)")
 		}
@@ -68,8 +69,8 @@ type openLoop struct {
 
 // match finds a tag forwards in the innermost open loop and then outwards, and failing that backwards
 // in the innermost. It returns the loops that stay open, of which the last takes the segment.
-func match(open []openLoop, tag string) (_ []openLoop, found *member) {
-	has := func(m member) bool { return m.tag == tag }
+func match(open []openLoop, tag tagCode) (_ []openLoop, found *member) {
+	has := func(m member) bool { return m.code == tag }
 	for depth := len(open) - 1; depth >= 0; depth-- {
 		loop := &open[depth]
 		if i := slices.IndexFunc(loop.members[loop.at:], has); i >= 0 {

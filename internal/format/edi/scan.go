@@ -64,6 +64,9 @@ func newScanner(d *dialect, encoding text.Encoding, file io.Reader) *scanner {
 
 // next returns the next segment, or io.EOF.
 func (s *scanner) next() (*segment, error) {
+	if s.open && s.scanUsual() {
+		return &s.segment, nil
+	}
 	if !s.skipFiller() {
 		return nil, s.end()
 	}
@@ -80,6 +83,52 @@ func (s *scanner) next() (*segment, error) {
 	}
 	s.segment.syntax = s.syntax
 	return &s.segment, err
+}
+
+// scanUsual scans, in one pass, a segment that has arrived whole and needs no care. It reports false for any other.
+func (s *scanner) scanUsual() bool {
+	x, data, line := s.syntax, s.in.Data, s.in.Line
+	for len(data) > 0 && isLineEnd(data[0]) {
+		if data[0] == '\n' {
+			line++
+		}
+		data = data[1:]
+	}
+	end := 0
+	for end < len(data) && !x.stops[data[end]] {
+		end++
+	}
+	if end == len(data) || end > maxSegment || len(x.scanned) > 1 || data[end] != x.scanned[0] {
+		return false
+	}
+	tag := x.tagOf(data[:end])
+	if tag == "" || s.isSpecial(tag) {
+		return false
+	}
+	seg := &s.segment
+	seg.data = data[:end]
+	seg.tag = tag
+	seg.line = line
+	seg.binary = 0
+	seg.defect = ""
+	if data[end] == '\n' {
+		line++
+	}
+	s.in.Data = data[end+1:]
+	s.in.Line = line
+	return true
+}
+
+// isSpecial reports whether a tag may be that of an envelope, or of counted bytes.
+func (d *dialect) isSpecial(tag string) bool {
+	if d == edifact {
+		return tag[0] == 'U' && tag[1] == 'N'
+	}
+	switch tag {
+	case "ISA", "IEA", "GS", "GE", "ST", "SE", "BIN", "BDS":
+		return true
+	}
+	return false
 }
 
 func (s *scanner) end() error {

@@ -109,7 +109,10 @@ func (p *splitter) splitElements(data string) error {
 		if c == endsComponent || at.component > 0 {
 			at.component++
 		}
-		if i > start {
+		if i > start && needs == ordinary && c == endsElement && at == (place{}) { // most are plain and need no place
+			p.fields = append(p.fields, record.Field{})
+			p.fields[len(p.fields)-1].Set(p.name(p.tag, element, 0), record.NewUntyped(data[start:i]).AsLone())
+		} else if i > start {
 			if err := p.add(data[start:i], needs, element, at); err != nil {
 				return err
 			}

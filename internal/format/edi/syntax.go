@@ -38,6 +38,8 @@ type syntax struct {
 	// advice is the UNA, with its terminator, or "".
 	advice  string
 	classes [256]class
+	// stops are the bytes that may end a segment or wrap it, and the release character.
+	stops [256]bool
 	// wide says that a delimiter within segments has several bytes.
 	wide bool
 	// joiner is X12's component separator, and 0 in EDIFACT.
@@ -68,6 +70,9 @@ func (s *scanner) newSyntax(d Delimiters) *syntax {
 	x := &syntax{Delimiters: d, scanned: d.Terminator, charset: s.charset, converted: s.in.Converts()}
 	if d.Terminator+d.LineEnd == "\r\n" {
 		x.scanned = "\n"
+	}
+	for _, c := range []byte("\r\n" + x.scanned + d.Release) {
+		x.stops[c] = true
 	}
 	for c := utf8.RuneSelf; c < len(x.classes); c++ {
 		x.classes[c] = notASCII
@@ -184,7 +189,11 @@ func (x *syntax) element(data []byte, position int) []byte {
 
 // appendSegment appends a segment with its terminator.
 func (x *syntax) appendSegment(dst, data []byte) []byte {
-	return append(append(append(dst, data...), x.Terminator...), x.LineEnd...)
+	dst = append(dst, data...)
+	if len(x.Terminator) == 1 && x.LineEnd == "" {
+		return append(dst, x.Terminator[0])
+	}
+	return append(append(dst, x.Terminator...), x.LineEnd...)
 }
 
 // appendReleased appends s without its release characters.
