@@ -43,6 +43,9 @@ type Broker struct {
 
 const maxPartitions = 10000
 
+// never is a hundred years, in milliseconds.
+const never = "3153600000000"
+
 var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]+$`)
 
 func isTopicName(name string) bool {
@@ -125,6 +128,8 @@ func (b *Broker) open(c Config, listener net.Listener) (err error) {
 		kfake.DefaultNumPartitions(1),
 		kfake.GroupMinSessionTimeout(time.Second),
 		kfake.GroupMaxSessionTimeout(30 * time.Minute), // Kafka's default
+		// kfake's cleaner lets a record of an open transaction replace a committed one, and an abort then loses both.
+		kfake.BrokerConfigs(map[string]string{"log.cleaner.backoff.ms": never}),
 	}
 	if c.DataDir != "" {
 		if b.lock, err = lockFolder(c.DataDir); err != nil {

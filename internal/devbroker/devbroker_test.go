@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -113,5 +114,22 @@ func TestABadConfigIsRefused(t *testing.T) {
 		} else if fault.KindOf(err) != fault.Usage || !strings.Contains(fault.Describe(err), want) {
 			t.Errorf("got %q (kind %d), want a usage error with %q", fault.Describe(err), fault.KindOf(err), want)
 		}
+	}
+}
+
+func TestTheCleanerNeverRuns(t *testing.T) {
+	_, judge := start(t, devbroker.Config{DataDir: t.TempDir()})
+	brokers, err := judge.Admin(t).DescribeBrokerConfigs(t.Context(), 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var pause time.Duration
+	for _, config := range brokers[0].Configs {
+		if config.Key == "log.cleaner.backoff.ms" {
+			pause, _ = time.ParseDuration(config.MaybeValue() + "ms")
+		}
+	}
+	if pause < 10*365*24*time.Hour {
+		t.Errorf("the cleaner runs every %s", pause)
 	}
 }
