@@ -28,6 +28,7 @@ type job struct {
 	progress func(bytes int)
 	reported int64    // bytes that progress has heard of
 	preview  *preview // in a dry run
+	trace    *trace   // in a dry run of rules
 
 	events     burst.Events
 	reader     card.Reader   // input 1, if its progress commits
@@ -123,6 +124,7 @@ func (j *job) attempt(ctx context.Context, u *work.Unit, e burst.Event) error {
 	}
 	b := j.burst
 	err := j.env.Retrying(ctx, j.programRetry, func() error { return b.Run(ctx, u, e) })
+	err = j.trace.end(b, err)
 	if err == nil {
 		j.summary.countsOf(u).addBursts(b)
 		for i, tally := range b.Tally {

@@ -89,17 +89,14 @@ func one(ctx context.Context, m *mapping.Map, observer *rules.Observer, o Option
 		return err
 	}
 	j.waiting = o.Waiting
-	var traced *trace
 	if o.DryRun {
 		j.preview = newPreview(env.Stdout)
-		if o.Trace {
-			traced = j.startTrace(observer)
-		}
+		j.startTrace(observer, o.Trace)
 		defer warnOfUnmet(env, observer)
 	} else if m.Logic != mapping.ByProgram && !env.Deck.Any(func(t card.Traits) bool { return t.Prints }) {
 		j.progress = o.Progress
 	}
-	err = cmp.Or(traced.conceal(j.run(ctx)), j.close())
+	err = cmp.Or(j.trace.conceal(j.run(ctx)), j.close())
 	if s.Duplicates > 0 {
 		o.Log.Info("passed over duplicates", "count", s.Duplicates)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/cli/console"
+	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format/json"
 	"kafka-adapter/internal/format/record"
@@ -23,9 +24,9 @@ const (
 	hidden     = "(hidden: it comes from a secret)"
 )
 
-// trace prints the steps of a dry run's rules.
+// trace follows the steps of a dry run's rules, to keep secrets out of its errors. Under --trace it prints them.
 type trace struct {
-	out      io.Writer
+	out      io.Writer // nil without --trace
 	observer *rules.Observer
 	bursts   int
 	latest   string // the card whose rule ran last in this burst
@@ -45,6 +46,9 @@ func (t *trace) begin(e burst.Event) {
 func (t *trace) step(s rules.Step) {
 	if s.Kind == rules.RuleStep {
 		t.latest = s.Name
+	}
+	if t.out == nil {
+		return
 	}
 	label := s.Name
 	switch {
@@ -75,16 +79,33 @@ func (t *trace) step(s rules.Step) {
 	}
 }
 
+// end takes a burst's outcome, and returns it fit to be shown. The trace may be nil.
+func (t *trace) end(b *burst.Burst, err error) error {
+	switch {
+	case t == nil:
+		return err
+	case err != nil:
+		err = t.conceal(err) // before an error topic's message quotes it
+		t.latest = ""
+	case b.Duplicates > 0:
+		t.print(1, "unique passed over "+suggest.Count(b.Duplicates, "duplicate"))
+	}
+	return err
+}
+
 // conceal replaces the error of an output that has used a secret, since errors quote values. The trace may be nil.
 func (t *trace) conceal(err error) error {
 	if t == nil || t.latest == "" || !t.observer.Exposes(t.latest) || !fault.IsData(err) && fault.KindOf(err) != fault.Failed {
 		return err
 	}
 	concealed := fault.New(fault.KindOf(err), "burst %d: output %s failed, with an error that may quote a secret", t.bursts, t.latest)
-	return fault.Hint(concealed, "run it without --trace to see the error")
+	return fault.Hint(concealed, "to see the error, try the rule with a made-up value in place of the secret")
 }
 
 func (t *trace) print(depth int, line string) {
+	if t.out == nil {
+		return
+	}
 	fmt.Fprintln(t.out, strings.Repeat("  ", depth)+console.Printable(line))
 }
 
@@ -109,13 +130,19 @@ func traced(v record.Value) string {
 	return text
 }
 
-// startTrace has the job print its steps. Its preview then leaves out what the trace hides.
-func (j *job) startTrace(observer *rules.Observer) *trace {
+// startTrace has the job's preview leave out what comes from a secret, and perhaps has it print its steps.
+func (j *job) startTrace(observer *rules.Observer, prints bool) {
 	if j.m.Logic != mapping.ByRules {
-		j.env.Warn("--trace shows the steps of rules, and " + j.m.Path + " has a program")
-		return nil
+		if prints {
+			j.env.Warn("--trace shows the steps of rules, and " + j.m.Path + " has a program")
+		}
+		return
 	}
-	t := &trace{out: j.env.Stderr, observer: observer}
+	t := &trace{observer: observer}
+	if prints {
+		t.out = j.env.Stderr
+	}
+	j.trace = t
 	j.burst.Begins, observer.Step = t.begin, t.step
 	j.preview.hides = func(route work.Route) bool {
 		if i := j.outputOf(route); i >= 0 {
@@ -123,7 +150,6 @@ func (j *job) startTrace(observer *rules.Observer) *trace {
 		}
 		return observer.Exposes("")
 	}
-	return t
 }
 
 // outputOf returns the index of the output card that has a route, or -1 for a PUT.
