@@ -29,7 +29,7 @@ func (u topicUses) add(connection commands.Connection, topics ...commands.Topic)
 	}
 }
 
-// feedback keeps a map's GETs and followed tables apart from the topics that it writes. It starts with
+// feedback keeps a map's GETs and changing tables apart from the topics that it writes. It starts with
 // the topics that the map names, and learns the computed ones as they come.
 type feedback struct {
 	patterns []*commands.Consumer // the GETs with a topic pattern
@@ -42,7 +42,7 @@ type feedback struct {
 func feedbackIn(d *card.Deck) *feedback {
 	var reads []*commands.Consumer
 	for _, in := range card.Own[*InputCard](d) {
-		if in.follows() {
+		if in.rereads() {
 			reads = append(reads, in.settings)
 		}
 	}
@@ -76,8 +76,10 @@ func feedbackIn(d *card.Deck) *feedback {
 // isNamed reports whether the call's topics are known when the map loads.
 func (c *call) isNamed() bool { return !c.template.Computes("-TP", "-SRV") }
 
-func (in *InputCard) follows() bool {
-	return in.spec.Number > 1 && in.spec.Fields.Get("follow").Bool(false)
+// rereads reports whether the card is a table that changes while the map works.
+func (in *InputCard) rereads() bool {
+	fields := in.spec.Fields
+	return in.spec.Number > 1 && (fields.Get("follow").Bool(false) || fields.Get("refresh").Duration(0) > 0)
 }
 
 // reviewFeedback refuses what is plain without a broker: a topic that is read and written through the same -SRV.

@@ -79,8 +79,10 @@ func (in *InputCard) review(d *card.Deck) error {
 		return errLateErrorTopic
 	case fields.Get("refresh").Duration(0) > 0 && s.Commits():
 		return fault.Refuse("a refresh would miss the messages that were committed", "remove -OCS")
-	case !fields.Get("follow").Bool(false):
+	case !in.rereads():
 		return nil
+	case !fields.Get("follow").Bool(false):
+		return reviewFeedback(d, s)
 	case match.HasPattern(s.Topics):
 		return fault.Refuse("a followed table cannot have a topic pattern, since a key might be in a topic that it has not noticed yet", "name the topics, or use refresh")
 	case s.Commits():
@@ -103,6 +105,11 @@ func (in *InputCard) Decoder(env *card.Env) (*schema.Decoder, error) {
 
 // Scan implements card.Table.
 func (in *InputCard) Scan(ctx context.Context, env *card.Env, converted bool, visit func(*header.Message) error) (card.Consumed, error) {
+	if in.rereads() {
+		if err := sessionOf(env).feedback.noteRead(ctx, env, in.settings, fault.Usage); err != nil {
+			return nil, err
+		}
+	}
 	settings := forReading(env, in.settings)
 	reader, err := get.NewReader(Pool(env), settings, get.ReaderOptions{})
 	if err != nil {

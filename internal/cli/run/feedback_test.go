@@ -22,6 +22,9 @@ func TestAMapThatReadsWhatItWritesIsRefusedAtLoad(t *testing.T) {
 		linesIn + `outputs: [{rule: 'PUT("FILE", "n/" + m.value, GET("FILE", "n/" + m.value) + 1)'}]`,
 		linesIn + `outputs: [{kafka: "%to%", rule: 'GET("KAFKA", "%to% -TAIL 1")'}]`,
 		linesIn + `outputs: [{rule: 'GET("KAFKA", "%to%")'}, {rule: 'PUT("KAFKA", "%to% -KEY " + m.value, "x")'}]`,
+		strings.Replace(following, "follow: true", "refresh: 1s", 1) + `outputs: [{kafka: "%to%", rule: m.value, when: 'seen[m.key] == nil'}]`,
+		`inputs: [{name: m, kafka: "%from%"}, {name: seen, file: log.txt, format: text, refresh: 1s}]
+outputs: [{rule: 'm.value in seen ? nil : PUT("FILE", "log.txt", m.value)'}]`,
 		following + `outputs: [{kafka: "%to%", rule: m.value, when: 'seen[m.key] == nil'}]`,
 		following + `outputs: [{rule: 'seen[m.key] ?? PUT("KAFKA", "%to%", m.value)'}]`,
 	} {
