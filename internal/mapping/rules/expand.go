@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/expr-lang/expr/ast"
 )
@@ -59,19 +60,22 @@ func (c *compiler) expand(n ast.Node, d *definition, args []ast.Node) node {
 	}
 	parameters, arguments := c.pass(d, args)
 	body := c.body(n, d, parameters)
-	if len(arguments) == 0 {
-		return body
+	for _, argument := range slices.Backward(arguments) {
+		body = argument.before(body)
 	}
+	return body
+}
+
+// before returns a node that fills the slot, and then runs the rest.
+func (p passed) before(rest node) node {
+	evaluate, slot := p.value, p.slot
 	return func(s *State) (v value, err error) {
-		for _, argument := range arguments {
-			if s.locals[argument.slot], err = argument.value(s); err != nil {
-				return v, err
-			}
+		local := &s.locals[slot]
+		if *local, err = evaluate(s); err != nil {
+			return v, err
 		}
-		v, err = body(s)
-		for _, argument := range arguments {
-			s.locals[argument.slot] = value{}
-		}
+		v, err = rest(s)
+		*local = value{}
 		return v, err
 	}
 }

@@ -202,6 +202,8 @@ func BenchmarkCall(b *testing.B) {
 	for _, c := range [][2]string{
 		{"in place", `round(order.value.items[0].price * (order.value.region == "DE" ? 0.19 : 0.20), 2)`},
 		{"function", `vat(order.value.items[0].price, order.value.region)`},
+		{"in place, computed", `round((order.value.items[0].price + 1) * (order.value.region == "DE" ? 0.19 : 0.20), 2)`},
+		{"function, computed", `vat(order.value.items[0].price + 1, order.value.region)`},
 	} {
 		b.Run(c[0], func(b *testing.B) {
 			rule, err := compileWith(library, c[1], new(fakeHost))
