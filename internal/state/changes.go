@@ -155,6 +155,7 @@ func (c *Changes) Remember(key string, v record.Value, lifetime time.Duration) e
 func (c *Changes) Recall(a *record.Arena, key string) (record.Value, error) {
 	c.store.mu.Lock()
 	e := c.read(name{remembered, key})
+	e.data = slices.Clone(e.data) // a commit may free the table's
 	c.store.mu.Unlock()
 	if !e.exists() {
 		return record.Value{}, nil
@@ -170,7 +171,7 @@ func checkKey(key string) error {
 	return nil
 }
 
-// read returns the entry as this unit sees it.
+// read returns the entry as this unit sees it. Its data is valid while the lock is held.
 func (c *Changes) read(n name) entry {
 	s := c.store
 	var e entry

@@ -65,7 +65,7 @@ func (s *Store) Control(key string, first, last int64) int64 {
 func (s *Store) Records() []Record {
 	writes := s.attemptedWrites()
 	records := make([]Record, len(writes))
-	var e recordEncoder
+	e := recordEncoder{idLifetime: s.idLifetime}
 	for i, w := range writes {
 		records[i] = e.encode(w.name, w.entry)
 	}
@@ -93,11 +93,28 @@ func (s *Store) attemptedWrites() []*write {
 	return writes
 }
 
+// Expiring reports whether a commit now would look for expired entries.
+func (s *Store) Expiring() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	now := s.now().UnixMilli()
+	for _, k := range expiringKinds {
+		for i := range s.committed[k].shards {
+			if s.committed[k].shards[i].due(now) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+var expiringKinds = []kind{remembered, seen}
+
 // findExpired notes expired entries in the attempt, and stops soon after it has enough.
 func (s *Store) findExpired(enough int) {
 	now := s.now().UnixMilli()
 	s.attempt.expired = nil
-	for _, k := range []kind{remembered, seen} {
+	for _, k := range expiringKinds {
 		for i := range s.committed[k].shards {
 			shard := &s.committed[k].shards[i]
 			if !shard.due(now) || len(s.attempt.expired) >= enough {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -21,22 +22,24 @@ type Record struct {
 }
 
 const (
-	version    = 1
-	opening    = `{"version":1`
-	timeLayout = "2006-01-02T15:04:05.000Z07:00"
+	version       = 1
+	opening       = `{"version":1`
+	lifetimeField = `,"for_ms":`
+	timeLayout    = "2006-01-02T15:04:05.000Z07:00"
 )
 
 var kindNames = [kinds]string{seen: "seen", counter: "counter", remembered: "remembered", control: "control"}
 
 // recordEncoder makes the records of one commit, which share blocks of memory and mostly their dates.
 type recordEncoder struct {
-	block []byte
-	until int64
-	date  []byte // until, as text
+	idLifetime int64 // as in the Store
+	block      []byte
+	until      int64
+	date       []byte // until, as text
 }
 
 func (r *recordEncoder) encode(n name, e entry) Record {
-	const frame, blockSize = 80, 16 << 10 // frame is the most bytes around the key and the data
+	const frame, blockSize = 112, 16 << 10 // frame is the most bytes around the key and the data
 	if size := len(n.key) + len(e.data) + frame; size > cap(r.block) {
 		r.block = make([]byte, 0, max(size, blockSize))
 	}
@@ -55,6 +58,10 @@ func (r *recordEncoder) encode(n name, e entry) Record {
 		text = append(append(append(text, `,"until":"`...), r.date...), '"')
 	}
 	switch n.kind {
+	case seen:
+		if r.idLifetime > 0 {
+			text = strconv.AppendInt(append(text, lifetimeField...), r.idLifetime, 10)
+		}
 	case counter, control:
 		text = append(append(text, `,"last":`...), e.data...)
 	case remembered:
@@ -83,7 +90,7 @@ func (s *Store) Load(key, value []byte) error {
 	case !known:
 		err = errors.New("its key does not begin with seen:, counter:, remembered: or control:")
 	case value != nil:
-		e, err = parseEntry(n.kind, value)
+		e, err = s.parseEntry(n.kind, value)
 	}
 	if err != nil {
 		return &RecordError{Key: string(key), Err: err}
@@ -107,15 +114,16 @@ func (e *RecordError) Error() string {
 // Unwrap gives the cause as one that no waiting mends.
 func (e *RecordError) Unwrap() error { return fault.Mark(fault.NeedsPerson, e.Err) }
 
-func parseEntry(k kind, value []byte) (entry, error) {
-	if e, ok := parseOwn(k, value); ok {
+func (s *Store) parseEntry(k kind, value []byte) (entry, error) {
+	if e, ok := s.parseOwn(k, value); ok {
 		return e, nil
 	}
 	var stored struct {
-		Version int
-		Until   *time.Time
-		Last    *int64
-		Value   json.RawMessage
+		Version  int
+		Until    *time.Time
+		Lifetime int64 `json:"for_ms"`
+		Last     *int64
+		Value    json.RawMessage
 	}
 	if err := json.Unmarshal(value, &stored); err != nil {
 		return entry{}, fmt.Errorf("it is not the JSON of a record: %w", err)
@@ -144,11 +152,19 @@ func parseEntry(k kind, value []byte) (entry, error) {
 		_, err := decodeValue(nil, e.data)
 		return e, err
 	}
-	return e, nil
+	return s.redated(e, stored.Lifetime), nil
+}
+
+// redated gives an id that was stored with some lifetime the one that ids have now.
+func (s *Store) redated(e entry, lifetime int64) entry {
+	if lifetime > 0 && s.idLifetime > 0 && e.until != forever {
+		e.until = min(max(e.until-lifetime+s.idLifetime, 1), forever)
+	}
+	return e
 }
 
 // parseOwn reads the records that come by the million, if they are spelled as recordEncoder spells them.
-func parseOwn(k kind, value []byte) (entry, bool) {
+func (s *Store) parseOwn(k kind, value []byte) (entry, bool) {
 	rest, ok := bytes.CutPrefix(value, []byte(opening))
 	if !ok {
 		return entry{}, false
@@ -165,7 +181,12 @@ func parseOwn(k kind, value []byte) (entry, bool) {
 	}
 	rest, closed := bytes.CutSuffix(rest, []byte("}"))
 	if k == seen {
-		return e, closed && len(rest) == 0
+		digits, hasLifetime := bytes.CutPrefix(rest, []byte(lifetimeField))
+		if !hasLifetime {
+			return e, closed && len(rest) == 0
+		}
+		lifetime, err := strconv.ParseInt(string(digits), 10, 64)
+		return s.redated(e, lifetime), closed && err == nil
 	}
 	e.data, ok = bytes.CutPrefix(rest, []byte(`,"value":`))
 	if k != remembered || !ok || !closed {

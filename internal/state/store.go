@@ -7,6 +7,7 @@
 package state
 
 import (
+	"runtime"
 	"sync"
 	"time"
 )
@@ -30,7 +31,7 @@ type name struct {
 
 // entry is a piece of state. The zero entry stands for none.
 type entry struct {
-	// data is a counter's digits, or a remembered value as it is stored. It never changes.
+	// data is a counter's digits, or a remembered value as it is stored.
 	data []byte
 	// until is when the entry expires, in Unix milliseconds.
 	until int64
@@ -44,8 +45,11 @@ func (e entry) exists() bool { return e.until != 0 }
 // Store is the state of one map. It is safe for concurrent use.
 type Store struct {
 	now func() time.Time
+	// idLifetime is unique's for, in milliseconds, or 0.
+	idLifetime int64
 
 	mu        sync.Mutex
+	memory    *offHeap
 	committed [kinds]table
 	// pending holds, for each name, the latest write that is not committed.
 	pending  [kinds]map[string]*write
@@ -55,21 +59,27 @@ type Store struct {
 
 // New returns an empty Store, whose entries expire by the given clock.
 func New(now func() time.Time) *Store {
-	s := &Store{now: now}
+	s := &Store{now: now, memory: new(offHeap)}
+	runtime.AddCleanup(s, (*offHeap).freeAll, s.memory)
 	s.Reset()
 	return s
 }
 
-// Reset empties the Store before it is loaded again. Every unit must have been committed or rolled back.
+// Reset empties the Store and frees its memory, as before it is loaded again. No unit that is open may commit afterwards.
 func (s *Store) Reset() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	clear(s.committed[:])
+	s.memory.freeAll()
 	for k := range s.pending {
+		s.committed[k] = table{memory: s.memory}
 		s.pending[k] = map[string]*write{}
 	}
 	s.attempt = attempt{}
 }
+
+// KeepIDsFor names the lifetime that Duplicate will be given. It is stored with each id, so that
+// a later change of it applies to the ids that are loaded then. Call it before the first Load.
+func (s *Store) KeepIDsFor(lifetime time.Duration) { s.idLifetime = lifetime.Milliseconds() }
 
 // Len returns the number of committed entries, with the expired ones that no commit has removed yet.
 func (s *Store) Len() (entries int) {

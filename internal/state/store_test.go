@@ -3,6 +3,7 @@ package state
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"runtime"
 	"strconv"
 	"strings"
@@ -15,7 +16,8 @@ import (
 
 func TestATableActsAsAMap(t *testing.T) {
 	random, model := rand.New(rand.NewPCG(1, 0)), map[string]string{}
-	var entries table
+	entries := table{memory: new(offHeap)}
+	defer entries.memory.freeAll()
 	for step := range 200_000 {
 		key := strconv.Itoa(random.IntN(8000))
 		if got := entries.get(key); string(got.data) != model[key] || got.exists() != (model[key] != "") {
@@ -109,11 +111,16 @@ func TestControlNumbersFollowTheCommitAndStartAgain(t *testing.T) {
 	}
 }
 
-func heapMegabytes() float64 {
-	runtime.GC()
-	var stats runtime.MemStats
-	runtime.ReadMemStats(&stats)
-	return float64(stats.HeapInuse) / 1e6
+// megabytes returns a figure of the process's memory: VmRSS for now, or VmHWM for its peak.
+func megabytes(b *testing.B, figure string) float64 {
+	status, err := os.ReadFile("/proc/self/status")
+	if err != nil {
+		b.Skip("it needs Linux")
+	}
+	_, rest, _ := strings.Cut(string(status), figure+":")
+	kibibytes, err := strconv.ParseFloat(strings.Fields(rest)[0], 64)
+	must(b, err)
+	return kibibytes * 1024 / 1e6
 }
 
 // BenchmarkTenMillionIDs loads ids as long as a UUID, and then lets them expire.
@@ -131,11 +138,37 @@ func BenchmarkTenMillionIDs(b *testing.B) {
 			}
 		}
 		b.ReportMetric(time.Since(began).Seconds(), "s-to-load")
-		b.ReportMetric(heapMegabytes(), "MB-loaded")
+		b.ReportMetric(megabytes(b, "VmHWM"), "MB-loaded")
 		for now = now.Add(time.Hour); s.Len() > 0; {
 			commit(b, s, nil, new(work.Unit))
 		}
-		b.ReportMetric(heapMegabytes(), "MB-expired")
+		b.ReportMetric(megabytes(b, "VmRSS"), "MB-expired")
 		runtime.KeepAlive(s)
+	}
+}
+
+func TestAChangedLifetimeAppliesToStoredIDs(t *testing.T) {
+	const stored = `{"version":1,"until":"2026-01-01T02:00:00.000Z","for_ms":7200000}`
+	seenAt := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	s, u := New(func() time.Time { return seenAt }), new(work.Unit)
+	s.KeepIDsFor(2 * time.Hour)
+	_, err := s.For(u).Duplicate("a", 2*time.Hour)
+	must(t, err)
+	s.For(u).Join(new(work.Batch))
+	if got := string(s.Records()[0].Value); got != stored {
+		t.Fatalf("the record is %s", got)
+	}
+	for _, c := range []struct {
+		lifetime, later time.Duration
+		want            bool
+	}{{time.Hour, 59 * time.Minute, true}, {time.Hour, 61 * time.Minute, false}, {5 * time.Hour, 4 * time.Hour, true}, {0, 119 * time.Minute, true}} {
+		for _, value := range []string{stored, " " + stored} {
+			s := New(func() time.Time { return seenAt.Add(c.later) })
+			s.KeepIDsFor(c.lifetime)
+			must(t, s.Load([]byte("seen:a"), []byte(value)))
+			if got, _ := s.For(new(work.Unit)).Duplicate("a", c.lifetime); got != c.want {
+				t.Errorf("for %s, after %s: duplicate is %v", c.lifetime, c.later, got)
+			}
+		}
 	}
 }

@@ -2,6 +2,7 @@ package state
 
 import (
 	"encoding/binary"
+	"errors"
 	"hash/maphash"
 	"iter"
 	"math/bits"
@@ -14,19 +15,28 @@ const (
 	untilSize = 6
 )
 
+// A slot's top bits come from its key's hash. Most slots that a search passes then cost no look at their keys, which are seldom in the cache.
+const (
+	offsetMask = 1<<28 - 1
+	tagMask    = 0xf << 28
+)
+
+func tagOf(hash uint64) uint32 { return uint32(hash>>(32-shardBits)) & tagMask }
+
 var seed = maphash.MakeSeed()
 
 // table holds entries in about 15 bytes more than their keys and data take, where
-// the garbage collector need not look. The zero table is empty.
+// the garbage collector need not look. The zero table is empty, and needs only its memory.
 type table struct {
+	memory *offHeap
 	shards [shards]shard
 }
 
 // shard is a hash table with linear probing.
 type shard struct {
-	// slots holds 0, or an entry's offset in packed plus 1.
+	// slots holds 0, or an entry's tag and its offset in packed plus 1.
 	slots []uint32
-	// packed holds, for each entry, its key, its expiry and its data. Bytes that are there never change.
+	// packed holds, for each entry, its key, its expiry and its data.
 	packed []byte
 	count  int
 	waste  int // bytes of entries that were replaced or removed
@@ -46,6 +56,7 @@ func (t *table) len() (count int) {
 	return count
 }
 
+// get returns an entry whose data is valid until the next set.
 func (t *table) get(key string) entry {
 	s, hash := t.shardOf(key)
 	if s.count == 0 {
@@ -63,7 +74,7 @@ func (t *table) get(key string) entry {
 func (t *table) set(key string, e entry) {
 	s, hash := t.shardOf(key)
 	if s.count >= len(s.slots)/4*3 {
-		s.index(s.count + 1)
+		s.index(t.memory, s.count+1)
 	}
 	i := s.find(key, hash)
 	if s.slots[i] != 0 {
@@ -73,13 +84,13 @@ func (t *table) set(key string, e entry) {
 	}
 	switch {
 	case e.exists():
-		s.slots[i] = s.pack(key, e)
+		s.slots[i] = tagOf(hash) | s.pack(t.memory, key, e)
 		s.count++
 	case s.slots[i] != 0:
 		s.vacate(i)
 	}
 	if s.waste > len(s.packed)/4+1024 {
-		s.compact()
+		s.compact(t.memory)
 	}
 }
 
@@ -87,7 +98,8 @@ func (t *table) set(key string, e entry) {
 func (s *shard) find(key string, hash uint64) uint64 {
 	mask := uint64(len(s.slots) - 1)
 	i := hash & mask
-	for s.slots[i] != 0 && string(s.keyAt(s.slots[i])) != key {
+	tag := tagOf(hash)
+	for s.slots[i] != 0 && (s.slots[i]&tagMask != tag || string(s.keyAt(s.slots[i])) != key) {
 		i = (i + 1) & mask
 	}
 	return i
@@ -107,9 +119,10 @@ func (s *shard) vacate(hole uint64) {
 }
 
 // index makes new slots, with room for so many entries.
-func (s *shard) index(entries int) {
+func (s *shard) index(memory *offHeap, entries int) {
 	old := s.slots
-	s.slots = make([]uint32, max(8, 1<<bits.Len(uint(entries*4/3))))
+	s.slots = memory.slots(max(8, 1<<bits.Len(uint(entries*4/3))))
+	defer memory.freeSlots(old)
 	mask := uint64(len(s.slots) - 1)
 	for _, slot := range old {
 		if slot == 0 {
@@ -124,27 +137,32 @@ func (s *shard) index(entries int) {
 }
 
 // compact frees the waste.
-func (s *shard) compact() {
-	packed := make([]byte, 0, withRoom(len(s.packed)-s.waste))
+func (s *shard) compact(memory *offHeap) {
+	packed := memory.bytes(withRoom(len(s.packed) - s.waste))
 	for i, slot := range s.slots {
 		if slot != 0 {
 			_, _, size := s.unpack(slot)
-			s.slots[i] = uint32(len(packed) + 1)
-			packed = append(packed, s.packed[slot-1:][:size]...)
+			s.slots[i] = slot&tagMask | uint32(len(packed)+1)
+			packed = append(packed, s.packed[slot&offsetMask-1:][:size]...)
 		}
 	}
+	memory.freeBytes(s.packed)
 	s.packed, s.waste = packed, 0
 	if s.count < len(s.slots)/8 {
-		s.index(s.count)
+		s.index(memory, s.count)
 	}
 }
 
-// withRoom leaves less to spare than append would.
 func withRoom(size int) int { return size + size/8 + 64 }
 
-func (s *shard) pack(key string, e entry) (slot uint32) {
+func (s *shard) pack(memory *offHeap, key string, e entry) (slot uint32) {
 	if size := len(s.packed) + len(key) + len(e.data) + untilSize + 2*binary.MaxVarintLen32; size > cap(s.packed) {
-		s.packed = append(make([]byte, 0, withRoom(size)), s.packed...)
+		larger := append(memory.bytes(withRoom(size)), s.packed...)
+		memory.freeBytes(s.packed)
+		s.packed = larger
+	}
+	if len(s.packed) >= offsetMask {
+		mustHaveMemory(errors.New("it has outgrown 50 GB"))
 	}
 	slot = uint32(len(s.packed) + 1)
 	s.packed = append(binary.AppendUvarint(s.packed, uint64(len(key))), key...)
@@ -158,12 +176,12 @@ func (s *shard) pack(key string, e entry) (slot uint32) {
 }
 
 func (s *shard) keyAt(slot uint32) []byte {
-	key, _ := cutCounted(s.packed[slot-1:])
+	key, _ := cutCounted(s.packed[slot&offsetMask-1:])
 	return key
 }
 
 func (s *shard) unpack(slot uint32) (key []byte, e entry, size int) {
-	start := s.packed[slot-1:]
+	start := s.packed[slot&offsetMask-1:]
 	key, rest := cutCounted(start)
 	e.until = int64(binary.LittleEndian.Uint32(rest)) | int64(binary.LittleEndian.Uint16(rest[4:]))<<32
 	e.data, rest = cutCounted(rest[untilSize:])
