@@ -66,7 +66,7 @@ func (r *runner) engineConfig(o *opened, turn *card.Turn) engine.Config {
 		Declare: o.bursts.Declare, Errors: turn.Errors, Dispenses: turn.Always,
 		Sync: m.First().Traits().Sync, Workers: w.Workers, Order: engineOrders[w.Order],
 		Attempts: w.Retry.Attempts, Backoff: w.Retry.Backoff, CommitInterval: w.CommitInterval,
-		Pace: &r.pace, Tally: r.tally, Stateful: m.State != "",
+		Pace: &r.pace, Tally: r.tally, Stateful: m.State != "", Sweep: o.bursts.Sweeper(),
 	}
 	if files, ok := turn.Source.(card.Unpacker); ok {
 		config.Pipeline = engine.Pipeline{}

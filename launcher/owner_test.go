@@ -5,10 +5,13 @@ package launcher_test
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -80,6 +83,7 @@ func TestAStandbyTakesOverFromAFrozenOwner(t *testing.T) {
 	frozen.awaitPartitions(3)
 	standby := start(t, o.counting(ownedTopic, toInvoices))
 	standby.awaitStandby()
+	equal(t, "the standby's warnings", strings.Count(standby.log.String(), "WARN"), 0)
 	o.put(0, "a")
 	o.awaitOutput("1a")
 	equal(t, "the readings of the state", strings.Count(frozen.log.String(), "read the state"), 1)
@@ -234,6 +238,8 @@ func TestStateThatCouldNotBeKeptIsRefused(t *testing.T) {
 		"-OCS never":                    {o.counting(with("-OCS never"), toInvoices)},
 		"-OCS auto":                     {o.counting(with("-OCS auto"), toRolled)},
 		"-TP names one":                 {o.counting(`kafka: "-SRV $SRV -TP $IN:0 -GID g"`, toInvoices)},
+		"writes to the map's own state": {o.counting(with(""), `kafka: "-SRV $SRV -TP $GROUP.state -TID t"`)},
+		"reads the map's own state":     {o.counting(`kafka: "-SRV $SRV -TP $GROUP.state -GID g"`, toInvoices)},
 		"before the commit":             {o.counting(with(""), `kafka: "-SRV 127.0.0.1:1 -TP out -TID t"`)},
 		"together with the map's state": {inFile},
 		"which only one can own":        {o.counting(with(""), toInvoices), twin},
@@ -243,4 +249,78 @@ func TestStateThatCouldNotBeKeptIsRefused(t *testing.T) {
 			t.Errorf("want a refusal with %q, got %v", want, err)
 		}
 	}
+}
+
+func TestALostStateTopicShowsWithoutTheOffsets(t *testing.T) {
+	o := newOffice(newRig(t, 1))
+	running := start(t, o.counting(ownedTopic, toInvoices))
+	o.put(0, "a")
+	o.awaitOutput("1a")
+	running.stop()
+	o.deleteState()
+	newGroup := strings.Replace(ownedTopic, "$GROUP", "$GROUP-new", 1)
+	start(t, o.counting(newGroup, toInvoices)).failsWith("is gone")
+	o.CreateTopic(t, o.stateTopic(), 1, "cleanup.policy=compact")
+	start(t, o.counting(newGroup, toInvoices)).failsWith("was deleted and created again")
+	o.awaitOutput("1a")
+}
+
+func TestAnIdleWatchRemovesWhatHasExpired(t *testing.T) {
+	t.Parallel()
+	for name, input := range map[string]string{"topic": ownedTopic, "folder": ownedFolder} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			o := newOffice(rigOn(t, kafkatest.ForState(t), 1))
+			start(t, o.counting(input+", unique: {by: in1.value, for: 1s}", toInvoices))
+			o.put(0, "a")
+			o.write("inbox/1.txt", "a\n")
+			o.awaitOutput("1a")
+			kafkatest.Eventually(t, "a tombstone", func() bool { return slices.Contains(o.values(o.stateTopic()), "") })
+			o.put(0, "a")
+			o.write("inbox/2.txt", "a\n")
+			o.awaitOutput("1a 2a")
+		})
+	}
+}
+
+func TestABlockedMessageIsSentOnceToAnOutputWithoutATransaction(t *testing.T) {
+	t.Parallel()
+	o := newOffice(rigOn(t, kafkatest.ForState(t), 1))
+	elsewhere, _ := kafkatest.Fake(t, kfake.ClusterID("elsewhere"))
+	copies := elsewhere.Topic(t, 1)
+	tiny := elsewhere.Topic(t, 1, "max.message.bytes=30")
+	o.put(0, "a")
+	running := start(t, o.watchOf(`
+state: $GROUP
+inputs: [{`+ownedTopic+`, format: text, unique: {by: in1.value, for: 1h}}]
+outputs: [{kafka: -SRV `+elsewhere.Addr()+` -TP `+copies+`, rule: in1.value}, {kafka: -SRV `+elsewhere.Addr()+` -TP `+tiny+`, rule: in1.value}]`))
+	running.await("three refusals", func(s launcher.WatchStatus) bool { return s.Counters.Failures >= 3 })
+	running.stop()
+	equal(t, "the output", kafkatest.Values(elsewhere.ReadAll(t, copies)), words("a"))
+}
+
+// BenchmarkTakeover times how long a message waits when the owner falls silent. The session timeout is 2 s.
+func BenchmarkTakeover(b *testing.B) {
+	var waited time.Duration
+	for b.Loop() {
+		broker, proxy := kafkatest.ForState(b).Proxied(b)
+		r := rigOn(b, broker, 3)
+		text := fmt.Sprintf(countingMap, ownedTopic, toInvoices)
+		owner := start(b, r.watchOf(r.writeMap(text)))
+		r.Broker = r.Direct()
+		owner.awaitPartitions(3)
+		standby := start(b, r.watchOf(r.writeMap(text)))
+		standby.awaitStandby()
+		silence := proxy.Silence()
+		began := time.Now()
+		r.put(0, "a")
+		standby.awaitMessages(1)
+		waited += time.Since(began)
+		silence.Remove()
+		proxy.Cut()
+		owner.awaitStandby()
+		owner.stop()
+		standby.stop()
+	}
+	b.ReportMetric(waited.Seconds()/float64(b.N), "s-to-take-over")
 }

@@ -22,6 +22,7 @@ const steadyAfter = 5 * time.Second
 // logState is what the log has been told.
 type logState struct {
 	state        State
+	standby      bool
 	since        time.Time
 	setAside     uint64
 	setAsideAt   time.Time
@@ -67,11 +68,14 @@ func (r *runner) logChanges() (State, string) {
 	r.logSetAside()
 	r.logDuplicates()
 	state, reason := r.state()
-	if state == r.logged.state {
+	standby := state == StateRunning && !r.standby.since.IsZero()
+	if state == r.logged.state && standby == r.logged.standby {
 		return state, reason
 	}
-	r.logged.state, r.logged.since = state, time.Now()
+	r.logged.state, r.logged.standby, r.logged.since = state, standby, time.Now()
 	switch {
+	case standby:
+		r.log.Info(reason)
 	case reason == "":
 		r.log.Info(string(state))
 	case state == StateStopped:

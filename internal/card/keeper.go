@@ -13,6 +13,8 @@ type StateKeeper interface {
 	// Load fills the State afresh, when the outputs are connected and before input 1 is read.
 	// The tenure ends when work should stop, and Load be called again.
 	Load(ctx context.Context, resumers []work.Resumer) (tenure context.Context, err error)
+	// Sweep removes some expired entries, if there are any, in a commit of its own. No other commit may be in progress.
+	Sweep(ctx context.Context) error
 	// Declarer has each commit store its changes to the state.
 	Declarer
 }

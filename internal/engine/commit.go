@@ -69,6 +69,8 @@ func (en *Engine) commitUntilCancelled() {
 		if len(b.prefixes) > 0 {
 			previous = time.Now()
 			en.commit(&b)
+		} else if en.Sweep != nil {
+			en.sweep()
 		}
 		en.mu.Lock()
 		if en.ctx.Err() == nil {
@@ -76,11 +78,33 @@ func (en *Engine) commitUntilCancelled() {
 			en.resumeFull()
 		}
 		wait = resumeInterval
-		if len(b.prefixes)+len(en.full)+len(en.leaving) == 0 {
+		if len(b.prefixes)+len(en.full)+len(en.leaving) == 0 && en.Sweep == nil {
 			wait = time.Hour // an idle engine wakes for nothing
 		}
 		en.mu.Unlock()
 	}
+}
+
+// sweep leaves a passing failure to the next sweep, and an outage shows elsewhere.
+func (en *Engine) sweep() {
+	en.mu.Lock()
+	resting := en.paused || en.stopping || len(en.leaving) > 0
+	en.mu.Unlock()
+	if resting {
+		return
+	}
+	err := en.Sweep(en.ctx)
+	if err == nil {
+		return
+	}
+	if endsTurn(err) || fault.Classify(err) == fault.NeedsPerson {
+		en.cancel(err)
+	}
+}
+
+// endsTurn reports whether a commit has failed so that only the stored progress can tell how to go on.
+func endsTurn(err error) bool {
+	return fault.Classify(err) == fault.InDoubt || errors.Is(err, fault.ErrInDoubt) || errors.Is(err, fault.ErrFenced)
 }
 
 // gather fills b with what can commit.
@@ -172,7 +196,7 @@ func (en *Engine) commit(b *batch) {
 	case work.Completed(err):
 		en.forget(b)
 		en.cancel(err)
-	case fault.Classify(err) == fault.InDoubt, errors.Is(err, fault.ErrInDoubt), errors.Is(err, fault.ErrFenced):
+	case endsTurn(err):
 		en.Pace.failed(b.size)
 		en.cancel(err)
 	case en.ctx.Err() == nil:

@@ -68,6 +68,8 @@ type Config struct {
 	Computes bool
 	// Stateful says that the map has state. Its events then run one at a time, whatever Workers and Order say.
 	Stateful bool
+	// Sweep, unless it is nil, is called about once a second while there is nothing to commit. It may make a commit of its own.
+	Sweep func(context.Context) error
 	// Declare, unless it is nil, names in a unit the outputs that take part in every commit.
 	Declare func(*work.Unit)
 	// Errors is nil if bad data blocks its partition.

@@ -17,6 +17,7 @@ type event struct {
 	end     work.Position     // where reading goes on after it
 	unit    *work.Unit
 	changes *state.Changes // what its last run did to the map's state, if there is any
+	receipt *work.Receipt  // what outputs have taken of its earlier runs
 	next    *event         // in its partition
 	behind  *event         // in its lane
 

@@ -20,7 +20,7 @@ const (
 //
 // A finished event therefore cannot wait while later ones commit. If a commit refuses it, its changes are dropped. The
 // events that have read those run again, and so does whatever follows any of these in its partition. The others keep
-// their places, so that what an output without a transaction has taken of them is not sent twice.
+// their places. A message that an output without a transaction has taken is not sent twice, unless it comes out differently.
 type sequence struct {
 	finished []finishedEvent // and not committed
 	// lead is how many those may be, so that one refusal after another does not have a long queue run again each time.
@@ -140,6 +140,7 @@ func (en *Engine) rewind(refused map[*work.Unit]error) {
 func (en *Engine) takeBack(p *partition, e *event) {
 	en.chargeResults(p, -e.output)
 	en.unsettled--
+	e.receipt = e.unit.Receipt(e.receipt)
 	e.unit.Rollback()
 	e.output, e.done, e.setAside, e.changes = 0, false, false, nil
 }

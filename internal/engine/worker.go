@@ -96,6 +96,7 @@ func (en *Engine) perform(t *turn) {
 			e.unit.Rollback()
 			return
 		}
+		e.unit.Credit(e.receipt)
 		e.output = e.unit.Size()
 		at, output, t.rest = now, output+e.output, e.last().behind
 	}

@@ -31,6 +31,7 @@ func StateKeeper(env *card.Env) card.StateKeeper {
 func (k *stateKeeper) Close() error {
 	if k.topic != nil {
 		k.topic.Close()
+		k.env.State.Reset() // or it would lie beside its successor until the next collection
 	}
 	return nil
 }
@@ -67,6 +68,8 @@ func (k *stateKeeper) Load(ctx context.Context, resumers []work.Resumer) (contex
 	}
 	return k.topic.Load(ctx, sessionOf(k.env).owner, target, resumers)
 }
+
+func (k *stateKeeper) Sweep(ctx context.Context) error { return k.topic.Sweep(ctx) }
 
 func (k *stateKeeper) Declare(u *work.Unit) { k.topic.Declare(u) }
 

@@ -5,6 +5,7 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/card/kafka/statetopic"
 	"kafka-adapter/internal/fault"
 )
 
@@ -25,6 +26,9 @@ func ReviewState(d *card.Deck) error {
 		}
 	}
 	home, _ := Home(d)
+	if in != nil && namesState(d, in.settings.Topics) {
+		return card.About(in.spec, fault.Refuse("it reads the map's own state topic, which each commit adds to", "give state another name"))
+	}
 	for _, out := range d.Outputs {
 		if out.Card == nil {
 			continue
@@ -65,17 +69,21 @@ func (in *InputCard) reviewState(watch bool) error {
 
 // reviewWritten looks at an output or a PUT of a map with state.
 func reviewWritten(d *card.Deck, written card.Card, home commands.Connection) error {
-	hidden := written.Traits().Hidden
+	hidden, intoState := written.Traits().Hidden, false
 	switch c := written.(type) {
 	case *OutputCard:
 		hidden = joinsTransaction(d, c.settings, home)
+		intoState = c.settings.Connection.Servers == home.Servers && namesState(d, c.namedTopics())
 	case *putCall:
 		if transactional(c.settings) {
 			return fault.Refuse("a PUT in a map with state cannot have a -TID of its own", "remove it: each PUT on the state's cluster joins its transaction")
 		}
 		hidden = joinsTransaction(d, c.settings, home) && !c.template.Computes("-SRV")
+		intoState = c.isNamed() && c.settings.Connection.Servers == home.Servers && namesState(d, c.settings.Topics)
 	}
 	switch {
+	case intoState:
+		return fault.Refuse("it writes to the map's own state topic, which could not be read afterwards", "give state another name")
 	case written.Traits().Transacts:
 		return fault.Refuse("it commits by itself, so a crash could leave it ahead of the state", "write to a topic, and load that with a second map that has no state")
 	case d.Counts && !hidden:
@@ -83,6 +91,10 @@ func reviewWritten(d *card.Deck, written card.Card, home commands.Connection) er
 			"with a counter, write only to rolled files, and to Kafka under -TID with -SRV "+home.Servers)
 	}
 	return nil
+}
+
+func namesState(d *card.Deck, topics []commands.Topic) bool {
+	return slices.ContainsFunc(topics, func(t commands.Topic) bool { return t.Name == statetopic.Name(d.State) })
 }
 
 // joinsTransaction reports whether messages go out under a -TID on the state's cluster.

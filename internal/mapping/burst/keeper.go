@@ -28,5 +28,17 @@ func (r *Runner) LoadState(ctx context.Context) (tenure context.Context, err err
 	if !slices.Contains(r.declarers, card.Declarer(keeper)) {
 		r.declarers = append(r.declarers, keeper)
 	}
+	if unique := r.Map.First().Unique; unique != nil {
+		r.Env.State.KeepIDsFor(unique.For)
+	}
 	return keeper.Load(ctx, r.Resumers())
+}
+
+// Sweeper returns what removes expired state while nothing else commits, or nil if there is no stored state.
+func (r *Runner) Sweeper() func(context.Context) error {
+	keeper := kinds.StateKeeper(r.Env)
+	if keeper == nil {
+		return nil
+	}
+	return keeper.Sweep
 }

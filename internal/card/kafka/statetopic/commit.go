@@ -17,8 +17,21 @@ import (
 func (t *Topic) Declare(u *work.Unit) {
 	if t.target != nil {
 		t.target.Declare(u)
-		u.Enlist(rider{t})
+		u.Enlist(rider{Topic: t, withOutputs: true})
 	}
+}
+
+// Sweep commits tombstones for some entries that have expired, if there are any.
+func (t *Topic) Sweep(ctx context.Context) error {
+	if !t.env.State.Expiring() {
+		return nil
+	}
+	var u work.Unit
+	defer u.Rollback()
+	t.env.State.For(&u)
+	t.target.Declare(&u)
+	u.Enlist(rider{Topic: t})
+	return u.Commit(ctx)
 }
 
 // Bookmarks implements feed.Keeper.
@@ -36,7 +49,11 @@ func (t *Topic) Moving(to feed.Bookmarks) {
 }
 
 // rider is the work.Input, work.Committer and write.Rider of the state.
-type rider struct{ *Topic }
+type rider struct {
+	*Topic
+	// withOutputs says that the map's outputs take part in the commit. Only then do their notes exist afterwards.
+	withOutputs bool
+}
 
 // Progress begins each attempt, so it forgets where an earlier one was to move the input.
 func (r rider) Progress() (work.Committer, work.Offsets) {
@@ -87,6 +104,9 @@ func (r rider) records(yield func(register.Record) bool) {
 			return
 		}
 	}
+	if !r.withOutputs {
+		return
+	}
 	for _, path := range r.notes {
 		if !yield(noteRecord(path)) {
 			return
@@ -96,7 +116,9 @@ func (r rider) records(yield func(register.Record) bool) {
 
 func (r rider) Commit(context.Context, *work.Progress) (bool, error) {
 	r.env.State.Stored()
-	r.notes = nil
+	if r.withOutputs {
+		r.notes = nil
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	maps.Copy(r.positions, r.moving)

@@ -88,6 +88,7 @@ func (t *Topic) Load(ctx context.Context, o *owner.Owner, target *write.Target, 
 			return nil, err
 		}
 	}
+	t.markUsed(ctx)
 	t.env.Log.Info("read the state", "topic", t.register.Topic, "entries", t.env.State.Len(), "took", time.Since(began).Round(time.Millisecond))
 	return t.keepChecking(o.Tenure()), nil
 }
@@ -140,8 +141,12 @@ func (t *Topic) find(ctx context.Context) (witnessed bool, err error) {
 	if t.register.ID.Known() {
 		ids = append(ids, t.register.ID.String())
 	}
+	used, err := t.markedUsed(ctx)
+	if err != nil {
+		return false, err
+	}
 	topic, err := t.register.Find(ctx)
-	if err == nil && topic == nil && len(ids) == 0 {
+	if err == nil && topic == nil && len(ids) == 0 && !used {
 		topic, err = t.create(ctx)
 	}
 	switch {
@@ -158,6 +163,11 @@ func (t *Topic) find(ctx context.Context) (witnessed bool, err error) {
 	case len(topic.Partitions) != 1:
 		return false, fault.Refuse(fmt.Sprintf("topic %s has %d partitions, and state is kept in one", topic.Name, len(topic.Partitions)),
 			"give state another name, or create the topic with one partition")
+	}
+	if used {
+		if err := t.checkNotBlank(ctx); err != nil {
+			return false, err
+		}
 	}
 	t.register.ID = topic.ID
 	return witnessed, nil
