@@ -40,7 +40,7 @@ type Conn interface {
 	Run(ctx context.Context, sql string) error
 	// Exec returns the number of rows that the statement matched.
 	Exec(ctx context.Context, sql string, args []Cell) (int64, error)
-	Query(ctx context.Context, sql string, args []Cell) (Cursor, error)
+	Querier
 	// Describe prepares a statement, and returns what the database tells of it.
 	Describe(ctx context.Context, sql string) (parameters, columns []*Column, err error)
 	// Table reads the catalogue. The schema may be empty.
@@ -50,6 +50,11 @@ type Conn interface {
 	// Reusable reports whether the connection may go back to the pool.
 	Reusable() bool
 	Close()
+}
+
+// Querier runs queries.
+type Querier interface {
+	Query(ctx context.Context, sql string, args []Cell) (Cursor, error)
 }
 
 // Cursor is the result of a query.
@@ -88,7 +93,7 @@ type Cell struct {
 func TextCell(s string) Cell { return Cell{Text, []byte(s)} }
 
 // Strings runs a query of a dialect's own, and returns its rows as text. NULL is empty.
-func Strings(ctx context.Context, conn Conn, sql string, args ...string) ([][]string, error) {
+func Strings(ctx context.Context, conn Querier, sql string, args ...string) ([][]string, error) {
 	cells := make([]Cell, len(args))
 	for i, arg := range args {
 		cells[i] = TextCell(arg)

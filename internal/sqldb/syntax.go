@@ -1,6 +1,7 @@
 package sqldb
 
 import (
+	"iter"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -44,6 +45,19 @@ func (s Syntax) placeholder(n int) string {
 		return "$" + strconv.Itoa(n)
 	}
 	return "?"
+}
+
+// Tokens yields the pieces of a statement: words, quoted text, comments and single characters.
+func (s Syntax) Tokens(sql string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for rest := sql; rest != ""; {
+			_, n := s.token(rest)
+			if !yield(rest[:n]) {
+				return
+			}
+			rest = rest[n:]
+		}
+	}
 }
 
 type tokenKind int

@@ -16,6 +16,7 @@ type cursor struct {
 	values    []driver.Value
 	cells     []sqldb.Cell
 	rooms     [][64]byte
+	done      bool
 }
 
 func newCursor(conn *Conn, rows driver.Rows, statement driver.Stmt) *cursor {
@@ -33,8 +34,12 @@ func newCursor(conn *Conn, rows driver.Rows, statement driver.Stmt) *cursor {
 func (c *cursor) Columns() []*sqldb.Column { return c.columns }
 
 func (c *cursor) Next() ([]sqldb.Cell, error) {
+	if c.done {
+		return nil, io.EOF
+	}
 	err := c.rows.Next(c.values)
 	if errors.Is(err, io.EOF) {
+		c.done = true // SQLite would start the query again
 		return nil, io.EOF
 	}
 	if err != nil {

@@ -36,7 +36,7 @@ func (c *conn) Table(ctx context.Context, schema, name string) (*sqldb.Table, er
 	var failure error
 	ask := func(sql string) (rows [][]string) {
 		if failure == nil {
-			rows, failure = sqldb.Strings(ctx, c, sql, schema, name)
+			rows, failure = sqldb.Strings(ctx, &c.Conn, sql, schema, name)
 		}
 		return rows
 	}
@@ -56,7 +56,7 @@ func (c *conn) Table(ctx context.Context, schema, name string) (*sqldb.Table, er
 	}
 	for _, row := range ask(columnsSQL) {
 		column := tableColumn(row)
-		if slices.Contains(checks, "json_valid("+syntax.Quote(column.Name)+")") {
+		if slices.Contains(checks, jsonCheck(column.Name)) {
 			column.Type = sqldb.JSON
 		}
 		table.Columns = append(table.Columns, column)

@@ -15,6 +15,7 @@ import (
 
 type conn struct {
 	driverconn.Conn
+	json        *jsonColumns
 	application string // whose mark the session bears
 }
 
@@ -57,7 +58,7 @@ func (c *conn) Describe(ctx context.Context, sql string) (parameters, columns []
 }
 
 func (c *conn) Session(ctx context.Context) (int64, error) {
-	rows, err := sqldb.Strings(ctx, c, "SELECT CONNECTION_ID()")
+	rows, err := sqldb.Strings(ctx, &c.Conn, "SELECT CONNECTION_ID()")
 	if err != nil {
 		return 0, err
 	}
@@ -72,7 +73,7 @@ func (c *conn) Blockers(ctx context.Context, waiter int64, application string) (
 		JOIN information_schema.innodb_trx holding ON holding.trx_id = w.blocking_%[2]s
 		JOIN information_schema.processlist p ON p.id = holding.trx_mysql_thread_id
 		WHERE waiting.trx_mysql_thread_id = %[3]d`
-	version, err := sqldb.Strings(ctx, c, "SELECT VERSION()")
+	version, err := sqldb.Strings(ctx, &c.Conn, "SELECT VERSION()")
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +81,7 @@ func (c *conn) Blockers(ctx context.Context, waiter int64, application string) (
 	if strings.Contains(version[0][0], "MariaDB") {
 		query = fmt.Sprintf(sql, "information_schema.innodb_lock_waits", "trx_id", waiter)
 	}
-	rows, err := sqldb.Strings(ctx, c, query, mark(application))
+	rows, err := sqldb.Strings(ctx, &c.Conn, query, mark(application))
 	return sqldb.ParseBlockers(rows), err
 }
 

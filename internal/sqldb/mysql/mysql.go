@@ -23,7 +23,10 @@ var syntax = sqldb.Syntax{
 const session = "SET NAMES utf8mb4, time_zone = '+00:00', sql_notes = 1, " +
 	"sql_mode = 'STRICT_ALL_TABLES,NO_ZERO_IN_DATE,NO_ZERO_DATE,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION,NO_AUTO_VALUE_ON_ZERO'"
 
-type dialect struct{ *sqldb.Server }
+type dialect struct {
+	*sqldb.Server
+	json *jsonColumns
+}
 
 // New returns the database that a URL such as mysql://app@host/shop names.
 func New(settings sqldb.Settings, _ *time.Location) (sqldb.Dialect, error) {
@@ -34,7 +37,7 @@ func New(settings sqldb.Settings, _ *time.Location) (sqldb.Dialect, error) {
 	if server.Schema != "" {
 		return nil, fault.Refuse("MySQL has no currentSchema", "name the database after the host")
 	}
-	return dialect{server}, nil
+	return dialect{server, new(jsonColumns)}, nil
 }
 
 func (d dialect) Name() sqldb.Name     { return sqldb.MySQL }
@@ -56,7 +59,7 @@ func (d dialect) Connect(ctx context.Context, _ bool) (sqldb.Conn, error) {
 	if err != nil {
 		return nil, values{}.Classify(err)
 	}
-	c := &conn{Conn: driverconn.Conn{Raw: raw.(driverconn.Raw), Driver: values{}}}
+	c := &conn{Conn: driverconn.Conn{Raw: raw.(driverconn.Raw), Driver: values{}}, json: d.json}
 	for _, sql := range []string{session, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED"} {
 		if err := c.Run(ctx, sql); err != nil {
 			c.Close()

@@ -50,7 +50,7 @@ func (c *conn) insert(ctx context.Context, run sqldb.Run, end string) error {
 			size += len(rows[n])
 		}
 		sql := run.InsertInto() + " VALUES " + tuple + strings.Repeat(","+tuple, n-1) + end
-		if _, err := c.Exec(ctx, sql, cells); err != nil {
+		if _, err := c.Conn.Exec(ctx, sql, cells); err != nil {
 			return err
 		}
 		rows = rows[n:]
@@ -64,7 +64,7 @@ func (c *conn) execExactly(ctx context.Context, sql string, args []sqldb.Cell) (
 	if err != nil {
 		return 0, err
 	}
-	warnings, err := sqldb.Strings(ctx, c, "SHOW WARNINGS")
+	warnings, err := sqldb.Strings(ctx, &c.Conn, "SHOW WARNINGS")
 	for _, warning := range warnings {
 		number, _ := strconv.Atoi(warning[1])
 		if slices.Contains(changedValue, number) {

@@ -17,12 +17,14 @@ import (
 )
 
 type conn struct {
-	pg     *pgconn.PgConn
-	schema string
+	pg       *pgconn.PgConn
+	schema   string
+	readOnly bool // the transaction was begun so
 }
 
 func (c *conn) Begin(ctx context.Context, options sqldb.TxOptions) error {
 	sql := "BEGIN ISOLATION LEVEL READ COMMITTED"
+	c.readOnly = options.ReadOnly
 	if options.ReadOnly {
 		sql += " READ ONLY"
 	}

@@ -18,6 +18,8 @@ func (c *conn) classify(err error) error {
 	switch {
 	case err == nil:
 		return nil
+	case errors.As(err, &answer) && c.readOnly && answer.Code == "25006": // no replica is to blame
+		return fault.Mark(fault.NeedsPerson, answered(answer))
 	case errors.As(err, &answer):
 		return answered(answer)
 	case c.pg.IsClosed() && !errors.Is(err, context.Canceled):
