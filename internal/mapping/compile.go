@@ -24,6 +24,7 @@ func (m *Map) compileRules() {
 	var names []string
 	for _, in := range m.Inputs {
 		names = declare(names, in.Spec)
+		m.compileFileCheck(in)
 	}
 	m.compileUnique()
 	for _, out := range m.Outputs {

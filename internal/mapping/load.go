@@ -26,7 +26,7 @@ var (
 	mapKeys     = slices.Concat(sharedKeys(), []string{"scope", "state", "inputs", "outputs", "exec"}, programKeys)
 
 	cardKeys   = slices.Concat([]string{"name"}, kinds.Choices(), []string{"stream", "schema"})
-	inputKeys  = slices.Concat(cardKeys, formats.Keys("input"), []string{"messages", "fetch", "index", "refresh", "follow", "unique"}, kinds.InputKeys())
+	inputKeys  = slices.Concat(cardKeys, formats.Keys("input"), []string{"messages", "fetch", "index", "refresh", "follow", "totals", "check", "unique"}, kinds.InputKeys())
 	ruleKeys   = slices.Concat([]string{"rule", "when", "split"}, kinds.RuleKeys())
 	outputKeys = slices.Concat(cardKeys, formats.Keys("output"), kinds.OutputKeys(), ruleKeys)
 )
@@ -177,7 +177,7 @@ func (m *Map) readInput(number int, f yamlfile.Fields) *Input {
 		f.Get("fetch").Fail("only input 1 comes in bursts; the others are read whole")
 	}
 	if m.Logic == ByProgram {
-		card.Refuse(f, "belongs to a map with rules", append([]string{"index", "unique", "follow"}, formats.RuleKeys()...)...)
+		card.Refuse(f, "belongs to a map with rules", append([]string{"index", "totals", "check", "unique", "follow"}, formats.RuleKeys()...)...)
 		if number > 1 || in.Integral {
 			card.Refuse(f, "has no effect, as the program gets this input whole", formats.Keys("input")...)
 		}

@@ -135,3 +135,52 @@ func TestAnAppendedGzipFileKeepsItsColumnsAndRefusesPlainText(t *testing.T) {
 	b.exits(9, b.run(text), "does not begin as gzip")
 	b.wantFile("out.csv.gz", "a,b\n1,2\n")
 }
+
+const checked = `format: csv, totals: {sum: 'r.value.bank == "T" ? 0 : r.value.amount'},
+  check: 'file.first.bank == "B1" && file.last?.amount == file.totals.sum'`
+
+func TestAFileThatFailsItsCheckSendsNothing(t *testing.T) {
+	const output = "}]\noutputs: [{file: out.txt, append: true, format: text, rule: r.value.amount}]"
+	b := offline(t)
+	b.write("bad.csv", payments+"T,13.51\n")
+	b.write("good.csv", payments+"T,13.5\n")
+	b.exits(8, b.run("inputs: [{name: r, file: bad.csv, "+checked+output), "bad.csv: check is false", "file.totals.sum = 13.50")
+	b.exits(3, b.run("scope: burst\ninputs: [{name: r, file: bad.csv, "+checked+output), "under burst scope")
+	b.exits(8, b.run("inputs: [{file: good.csv, format: csv}, {name: r, file: bad.csv, "+checked+"}]\noutputs: [{file: out.txt, rule: '1'}]"), "check is false")
+	b.write("empty", "")
+	b.exits(8, b.run("inputs: [{name: r, file: empty, format: csv, check: file.records > 0"+output), "file.records = 0")
+	b.wantFile("out.txt", noFile)
+
+	b.exits(8, b.run("inputs: [{name: r, file: '*.csv', settle: 0s, done: done/, failed: failed/, "+checked+output), "1 file went")
+	b.wantFile("out.txt", "10.50\n1.00\n2.00\n13.5\n")
+	b.wantFile("failed/bad.csv", payments+"T,13.51\n")
+}
+
+func TestGzipIsReadAsInputAndAsTable(t *testing.T) {
+	b := offline(t)
+	b.write("in.csv.gz", zipped(payments[:15])+zipped(payments[15:]))
+	b.write("banks.GZ", zipped("id,name\nB1,one\nB2,two\n"))
+	b.mustRun(`
+inputs: [{name: r, file: in.csv.gz, format: csv}, {name: banks, file: banks.GZ, format: csv, index: id}]
+outputs: [{file: out.txt, format: text, rule: 'banks[r.value.bank].name'}]`)
+	b.wantFile("out.txt", "one\ntwo\none\n")
+}
+
+func TestABadGzipFileCommitsNothing(t *testing.T) {
+	whole := zipped(strings.Repeat("a line\n", 50_000))
+	for want, data := range map[string]string{
+		"cut off":                whole[:len(whole)-20],
+		"damaged":                whole[:len(whole)-6] + "\xff\xff" + whole[len(whole)-4:],
+		"does not begin as gzip": "plain text, and no more\n",
+	} {
+		for _, scope := range []string{"map", "burst"} {
+			b := offline(t)
+			b.write("in.gz", data)
+			b.exits(8, b.run("scope: "+scope+"\ninputs: [{name: r, file: in.gz, format: text}]\noutputs: [{file: out, append: true, format: text, rule: r.value}]"), "in.gz", want)
+			b.wantFile("out", noFile)
+		}
+	}
+	b := offline(t)
+	b.write("in.gz", zipped(strings.Repeat(strings.Repeat("a", 1000)+"\n", 16_000)))
+	b.exits(8, b.run("inputs: [{name: r, file: in.gz, format: text, fetch: integral}]\noutputs: [{file: out, rule: len(r)}]"), "100 times its size")
+}

@@ -34,6 +34,10 @@ type Events interface {
 // Records returns the events in some content of input 1, and counts its records in tally.
 func (r *Runner) Records(content *card.Content, tally *card.Traffic) (Events, error) {
 	in := r.Map.First()
+	content, err := in.Unzip(r.Env, content)
+	if err != nil {
+		return nil, err
+	}
 	records := r.newRecords(content, tally)
 	switch {
 	case in.Integral:
@@ -91,11 +95,12 @@ type records struct {
 	numbered bool                    // the file has several records, so that errors give a line
 	message  [1]header.Message
 	tally    *card.Traffic
+	checker  *mapping.Checker
 }
 
 func (r *Runner) newRecords(content *card.Content, tally *card.Traffic) *records {
 	in := r.Map.First()
-	f := &records{m: r.Map, in: in, content: content, tally: tally}
+	f := &records{m: r.Map, in: in, content: content, tally: tally, checker: in.NewChecker(r.Env, content)}
 	if in.Captured {
 		f.captured = in.ReadCaptured(content)
 		return f
@@ -125,7 +130,7 @@ func (r *Runner) newRecords(content *card.Content, tally *card.Traffic) *records
 func (f *records) Next(ctx context.Context, arena *record.Arena) (Event, error) {
 	m, e := &f.message[0], Event{Location: f.content.Location, Rows: f.content.Rows != nil}
 	if f.captured != nil {
-		line, err := f.captured.Read(m)
+		line, err := f.readCaptured(ctx, arena)
 		if err != nil {
 			return Event{}, err
 		}
@@ -136,6 +141,9 @@ func (f *records) Next(ctx context.Context, arena *record.Arena) (Event, error) 
 	read, err := f.reader.Read(ctx, arena)
 	if errors.Is(err, io.EOF) && m.Offset < 0 {
 		err = cmp.Or(format.CheckRowless(f.reader, f.m.WantedFields()), err)
+	}
+	if errors.Is(err, io.EOF) {
+		return Event{}, cmp.Or(f.checker.Finish(), err)
 	}
 	if err != nil {
 		return Event{}, mapping.ReadError(f.content, err)
@@ -151,5 +159,22 @@ func (f *records) Next(ctx context.Context, arena *record.Arena) (Event, error) 
 	} else {
 		e.Messages = f.message[:]
 	}
-	return e, nil
+	return e, f.checker.Add(read.Value, e.Value, read.Line)
+}
+
+// readCaptured reads the next message. A test may give those in place of the records of a file that has a check.
+func (f *records) readCaptured(ctx context.Context, arena *record.Arena) (line int, err error) {
+	m := &f.message[0]
+	line, err = f.captured.Read(m)
+	if errors.Is(err, io.EOF) {
+		return 0, cmp.Or(f.checker.Finish(), err)
+	}
+	if err != nil || f.checker == nil {
+		return line, err
+	}
+	value, err := f.in.Decode(ctx, arena, m.Value)
+	if err != nil {
+		return 0, mapping.ReadError(f.content, err)
+	}
+	return line, f.checker.Add(value, record.Message(arena, m, value), line)
 }

@@ -12,6 +12,7 @@ import (
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
+	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/mapping"
 )
 
@@ -87,7 +88,10 @@ func (r *reading) fromContent(ctx context.Context, source card.Opener) error {
 	if content.Close != nil {
 		defer content.Close() //nolint:errcheck // it was only read
 	}
+	content, err = r.in.Unzip(r.env, content)
 	switch {
+	case err != nil:
+		return err
 	case r.in.Captured:
 		return r.fromMessages(ctx, r.in.ReadCaptured(content).Each)
 	case r.in.Rules:
@@ -108,6 +112,7 @@ func (r *reading) fromRecords(ctx context.Context, content *card.Content) (err e
 	if reader == nil {
 		reader, unit = in.Codec.NewReader(content.Bytes, warn), "line"
 	}
+	checker := in.NewChecker(r.env, content)
 	for {
 		rows.arena.Reset()
 		row, err := reader.Read(ctx, rows.arena)
@@ -118,6 +123,12 @@ func (r *reading) fromRecords(ctx context.Context, content *card.Content) (err e
 			return mapping.ReadError(content, err)
 		}
 		r.progress()
+		if checker != nil {
+			m := &header.Message{Topic: content.Name, Offset: r.tally.Messages, Value: row.Raw}
+			if err := checker.Add(row.Value, record.Message(rows.arena, m, row.Value), row.Line); err != nil {
+				return err
+			}
+		}
 		r.tally.Add(len(row.Raw))
 		if err := rows.add(row.Value); err != nil {
 			return fmt.Errorf("%s: %s %d: %w", content.Location, unit, row.Line, err)
@@ -131,6 +142,9 @@ func (r *reading) fromRecords(ctx context.Context, content *card.Content) (err e
 		if err := format.CheckRowless(reader, wanted); err != nil {
 			return mapping.ReadError(content, err)
 		}
+	}
+	if err := checker.Finish(); err != nil {
+		return err
 	}
 	if rows.padded != "" {
 		warn(fmt.Sprintf("the %s %s is found only by that very text; remove its spaces or final zeros if they mean nothing", in.Index, rows.padded))
