@@ -27,3 +27,9 @@ type LooseWriter interface {
 	// AppendLoose appends such a record as it stands in the file.
 	AppendLoose(dst []byte, v record.Value) ([]byte, error)
 }
+
+// Checking is a Codec that holds another's records to a schema.
+type Checking interface {
+	// Unchecked returns that other, for what is no record, such as a header.
+	Unchecked() Codec
+}

@@ -145,3 +145,6 @@ func (in *Input) Unzip(env *card.Env, content *card.Content) (*card.Content, err
 	unpacked.Bytes = gz.NewReader(content.Bytes, allowance)
 	return &unpacked, nil
 }
+
+// Unchecked implements format.Checking.
+func (c *checkedCodec) Unchecked() format.Codec { return c.Codec }

@@ -73,11 +73,16 @@ func (out *output) envelopes(w *writer, stream bool) wrap.Maker {
 		Totals:   out.whole.totals.Names,
 		Place:    wrap.Place{Number: 1, Started: w.env.Now().UTC()},
 	}
-	if w.env.Purpose == card.Test { // it compares records
-		extras.Gzip = false
+	if w.env.Purpose == card.Test {
+		extras.Gzip, extras.Apart = false, true
+	}
+	if extras.Apart && out.roll.By { // a test gets all series as one, which has no header or trailer of its own
 		return maker.With(extras)
 	}
-	f := &framer{wholeRules: &out.whole, spec: out.spec, env: w.env}
+	f := &framer{wholeRules: &out.whole, spec: out.spec, env: w.env, codec: out.spec.Codec}
+	if checking, ok := f.codec.(format.Checking); ok {
+		f.codec = checking.Unchecked()
+	}
 	if out.whole.header != nil {
 		extras.Header = f.start
 	}
@@ -90,8 +95,9 @@ func (out *output) envelopes(w *writer, stream bool) wrap.Maker {
 // framer writes headers and trailers.
 type framer struct {
 	*wholeRules
-	spec *card.Spec
-	env  *card.Env
+	spec  *card.Spec
+	env   *card.Env
+	codec format.Codec
 }
 
 func placeFields(p wrap.Place) []record.Field {
@@ -109,7 +115,7 @@ func (f *framer) start(start []byte, p wrap.Place) ([]byte, error) {
 	}
 	// It goes before the row that names the columns, and inside a root element.
 	at := len(start)
-	if liner, ok := f.spec.Codec.(format.Liner); ok && f.spec.Format.Rows {
+	if liner, ok := f.codec.(format.Liner); ok && f.spec.Format.Rows {
 		at -= len(bytes.TrimPrefix(start, liner.ByteOrderMark()))
 	}
 	return slices.Concat(start[:at], header, start[at:]), nil
@@ -135,7 +141,7 @@ func (f *framer) write(rule *rules.Rule, file []record.Field) ([]byte, error) {
 		return f.writeObject(v)
 	}
 	text, err := record.AppendText(nil, v)
-	liner, hasLines := f.spec.Codec.(format.Liner)
+	liner, hasLines := f.codec.(format.Liner)
 	switch {
 	case err != nil:
 		return nil, fault.New(fault.BadOutput, "it must give text or an object, not %s", v.Kind())
@@ -149,14 +155,14 @@ func (f *framer) write(rule *rules.Rule, file []record.Field) ([]byte, error) {
 
 // writeObject writes one record that stands apart from the others.
 func (f *framer) writeObject(v record.Value) ([]byte, error) {
-	if loose, ok := f.spec.Codec.(format.LooseWriter); ok {
+	if loose, ok := f.codec.(format.LooseWriter); ok {
 		return loose.AppendLoose(nil, v)
 	}
-	body, err := f.spec.Codec.AppendBody(nil, v)
+	body, err := f.codec.AppendBody(nil, v)
 	if err != nil {
 		return nil, err
 	}
-	data, lead, err := wrap.For(f.spec.Codec, format.File{}).New().Wrap(nil, body)
+	data, lead, err := wrap.For(f.codec, format.File{}).New().Wrap(nil, body)
 	return data[lead:], err
 }
 

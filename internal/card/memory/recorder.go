@@ -22,6 +22,8 @@ type Write struct {
 	Name     string
 	Replaces bool
 	Data     []byte
+	// Frame, unless it is nil, returns the header and the trailer that a test's file has by then. They are in no Data.
+	Frame func() (header, trailer []byte, err error)
 }
 
 // Recorder takes the place of the commit where nothing may be written. The zero Recorder is ready.
@@ -57,6 +59,8 @@ func (f *shownFile) appendRecord(dst, body []byte, counter format.Counter) ([]by
 	f.held = f.Count(f.held, body)
 	return out, err
 }
+
+func (f *shownFile) frame() (header, trailer []byte, err error) { return f.Frame(f.held) }
 
 // fileOf returns nil for a route whose records are shown as they are.
 func (r *Recorder) fileOf(route work.Route) *shownFile {
@@ -127,7 +131,7 @@ func (r *Recorder) Drain(u *work.Unit, visit func(*Write) error) error {
 			if err != nil {
 				return fmt.Errorf("%s: %w", w.Name, err)
 			}
-			w.Data = r.data
+			w.Data, w.Frame = r.data, file.frame
 		}
 		return visit(&w)
 	})

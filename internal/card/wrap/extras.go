@@ -22,6 +22,8 @@ type Extras struct {
 	Header func(start []byte, p Place) ([]byte, error)
 	// Trailer, unless it is nil, returns what follows the last record.
 	Trailer func(Place, format.Tally) ([]byte, error)
+	// Apart leaves the header and the trailer out of the file, for a test that compares records. Frame gives them.
+	Apart bool
 	// Place is that of a file which is not rolled.
 	Place Place
 }
@@ -120,4 +122,15 @@ func (f *File) Count(held format.Tally, data []byte) format.Tally {
 }
 
 // HasTrailer reports whether the card adds to the end of the file.
-func (f *File) HasTrailer() bool { return f.extras.Trailer != nil }
+func (f *File) HasTrailer() bool { return f.extras.Trailer != nil && !f.extras.Apart }
+
+// Frame returns the header and the trailer that were kept Apart.
+func (f *File) Frame(held format.Tally) (header, trailer []byte, err error) {
+	if f.extras.Apart && f.extras.Header != nil {
+		header, err = f.extras.Header(nil, f.Place)
+	}
+	if f.extras.Apart && f.extras.Trailer != nil && err == nil {
+		trailer, err = f.extras.Trailer(f.Place, held)
+	}
+	return header, trailer, err
+}

@@ -149,7 +149,7 @@ func (f *File) Wrap(dst, body []byte) (out []byte, lead int, err error) {
 
 func (f *File) begin(dst, body []byte) ([]byte, error) {
 	out, err := f.envelope.Begin(dst, body)
-	if err != nil || f.extras.Header == nil {
+	if err != nil || f.extras.Header == nil || f.extras.Apart {
 		return out, err
 	}
 	start, err := f.extras.Header(out[len(dst):], f.Place)

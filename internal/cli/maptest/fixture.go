@@ -69,6 +69,9 @@ type cardOutcome struct {
 	cardInfo
 	Sent []header.Message
 	Data []byte
+	// Header and Trailer stand around Data in the file.
+	Header, Trailer []byte
+	frame           func() (header, trailer []byte, err error)
 	// Operations says that Data holds a table's rows, as lines of JSON.
 	Operations bool
 }
@@ -152,12 +155,18 @@ func rehearse(ctx context.Context, m *mapping.Map, observer *rules.Observer, giv
 			own.Sent = append(own.Sent, sent)
 			outcome.Topics[sent.Topic] = append(outcome.Topics[sent.Topic], sent)
 		case output >= 0:
-			own.Data = append(own.Data, w.Data...)
+			own.Data, own.frame = append(own.Data, w.Data...), w.Frame
 		default:
 			outcome.addFile(m.Dir, w)
 		}
 		return nil
 	})
+	for _, out := range m.Outputs {
+		if own := outcome.Cards[out.Variable()]; err == nil && own.frame != nil {
+			own.Header, own.Trailer, err = own.frame()
+			err = card.About(out, err)
+		}
+	}
 	return outcome, err
 }
 

@@ -104,6 +104,13 @@ outputs:
 	b.wantFile("out.txt", "H\n0 0\n")
 }
 
+func TestASchemaIsForTheRecordsAndNotForHeaderOrTrailer(t *testing.T) {
+	b := offline(t)
+	b.write("s.json", `{"type": "object", "required": ["id"]}`)
+	b.mustRun(`outputs: [{file: out, format: json, line_end: crlf, schema: s.json, rule: '{id: 1}', header: '"H"', trailer: '{n: file.records}'}]`)
+	b.wantFile("out", "H\r\n{\"id\":1}\r\n{\"n\":1}\r\n")
+}
+
 func TestWholeFileKeysThatCannotWorkAreRefused(t *testing.T) {
 	for card, want := range map[string]string{
 		`file: o, append: true, trailer: '1'`:                "is appended to",
