@@ -79,6 +79,7 @@ var outcomes = map[string]outcome{
 		},
 		"shipped-orders-failed": {` {"id":1002,"country":"XX","net":10.00}`},
 	}},
+	"edi-invoices": {prints: "TDS*1999~\nCTT*1~\nSE*6*0001~\nGE*1*500000000~\nIEA*1*500000000~\n"},
 	"shell-program": {topics: map[string][]string{
 		"edi-lines":  {" PO-0042,PAL-80,3", " PO-0042,CRT-40,2"},
 		"edi-failed": {" ST*850*0002~BEG*00*SA*PO-0043**20260301~PO1*1*12*EA*7.25**VP*ICE-05~"},

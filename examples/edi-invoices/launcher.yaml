@@ -1,0 +1,3 @@
+watches:
+  - name: edi-invoices
+    map: invoices.map.yaml
