@@ -1,6 +1,7 @@
 package cardtest_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
@@ -19,6 +20,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/test/dbtest"
 	"kafka-adapter/internal/test/kafkatest"
 	"kafka-adapter/internal/test/testkit"
 )
@@ -36,6 +38,8 @@ type pair struct {
 	dir       string
 	broker    *kafkatest.Broker
 	client    *kgo.Client
+	shop      *dbtest.Database
+	top       string // of each map file
 	resources commands.Resources
 	random    *rand.Rand
 
@@ -55,6 +59,9 @@ func newPair(t *testing.T, in trigger, out output) *pair {
 	}
 	p.must(os.Mkdir(p.path("inbox"), 0o700))
 	p.must(os.Mkdir(p.path("outbox"), 0o700))
+	if out.prepare != nil {
+		p.top = out.prepare(p)
+	}
 	return p
 }
 
@@ -163,10 +170,13 @@ func (p *pair) start(plan plan) *process {
 		card = p.in.runCard
 	}
 	plan.Map = p.path(fmt.Sprint(len(p.processes), ".map.yaml"))
-	text := fmt.Sprintf("inputs: [{%s, format: text}]\noutputs: [{%s, format: text, rule: in1.value}]\n", card, p.out.card)
+	text, line := p.top, "in1.value"
 	if p.in.counts {
-		text = "state: " + p.resources["id"] + "\n" + strings.Replace(text, "in1.value", `'string(next("line")) + " " + in1.value'`, 1)
+		text += "state: " + p.resources["id"] + "\n"
+		line = `string(next("line")) + " " + in1.value`
 	}
+	rule := fmt.Sprintf(cmp.Or(p.out.rule, "%s"), line)
+	text += fmt.Sprintf("inputs: [{%s, format: text}]\noutputs: [{%s, format: text, rule: '%s'}]\n", card, p.out.card, rule)
 	p.must(os.WriteFile(plan.Map, []byte(text), 0o600))
 	plan.OffsetFile, plan.Stage = p.in.offsetFile, p.out.stage
 	plan.Resources = maps.Clone(p.resources)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"kafka-adapter/internal/test/dbtest"
 	"kafka-adapter/internal/test/kafkatest"
 	"kafka-adapter/internal/work"
 )
@@ -38,6 +39,10 @@ type output struct {
 	name string
 	// card is its keys in a map file.
 	card string
+	// rule, if set, has a gap for the rule that gives a line.
+	rule string
+	// prepare, if set, makes the place, and returns what the map needs at its top.
+	prepare func(*pair) string
 	// stage is that of its work.Tx.
 	stage work.Stage
 	// once names the triggers that it gets each record from exactly once. From the others it gets each at least once.
@@ -103,6 +108,11 @@ var outputs = []output{
 			`trailer: '"end " + string(file.records) + " " + string(file.totals.size)'`,
 		once: []string{"group", "offset file", "folder", ownedGroup}, refuses: map[string]string{ownedFolder: noKafka},
 	},
+	{
+		name: "table", card: "database: shop, table: orders", rule: "{line: %s}", stage: work.Transactional, prepare: createTable, read: readTable,
+		once:    []string{"group", "folder"},
+		refuses: map[string]string{"offset file": "offsets that a group keeps", ownedGroup: "commits by itself", ownedFolder: noKafka},
+	},
 	{name: "stream", card: `file: "-"`, stage: work.Visible, refuses: showsEarly, read: readStandardOutput},
 	{name: "replaced file", card: "file: outbox/out.txt", stage: work.Hidden, underRun: true, refuses: showsEarly, between: collectFile, read: readOutbox},
 }
@@ -129,6 +139,14 @@ func dropFile(p *pair, _ int, lines []string) {
 }
 
 func readTopic(p *pair) []string { return kafkatest.Values(p.broker.ReadAll(p, p.resources["out"])) }
+
+func createTable(p *pair) string {
+	p.shop = dbtest.New(p, dbtest.SQLite)
+	p.shop.Exec(p, "CREATE TABLE orders (line TEXT)")
+	return fmt.Sprintf("databases: {shop: {url: %q}}\n", p.shop.URL)
+}
+
+func readTable(p *pair) []string { return p.shop.Rows(p, "SELECT line FROM orders") }
 
 func readStandardOutput(p *pair) (all []string) {
 	for _, w := range p.processes {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"testing"
 
+	"kafka-adapter/internal/test/dbtest"
 	"kafka-adapter/internal/test/kafkatest"
 )
 
@@ -19,5 +20,6 @@ func TestMain(m *testing.M) {
 	// These tests mostly wait, so more of them than there are cores can run at once.
 	testing.Init()
 	_ = flag.Set("test.parallel", "6") // only a default: the command line is parsed later
+	kafkatest.AtExit(dbtest.Stop)
 	kafkatest.Main(m)
 }

@@ -78,6 +78,9 @@ func (r *run) strike(ctx context.Context) error {
 		return r.schedule.RunBrokers(striking, faults.Brokers{Nodes: r.cluster.Brokers, AwaitInSync: r.awaitInSync, Restarting: r.saveBrokerLog})
 	})
 	lanes.Go(func() error { return r.schedule.RunTopics(striking, r.topics(ctx)) })
+	if r.server != nil {
+		lanes.Go(func() error { return r.schedule.RunDatabase(striking, r.server) })
+	}
 	for _, w := range r.workloads {
 		lanes.Go(func() error { return r.schedule.RunClients(striking, r.victims(ctx, w)) })
 		if w.recreates {

@@ -17,10 +17,11 @@ const (
 	earlyCommit   = "early-commit"
 	noTransaction = "no-transaction"
 	ownState      = "own-state"
+	noPosition    = "no-position"
 )
 
 // sabotaged names the workload that each sabotage spoils.
-var sabotaged = map[string]string{noIdempotence: "put", earlyCommit: "transform", noTransaction: "folder", ownState: "state"}
+var sabotaged = map[string]string{noIdempotence: "put", earlyCommit: "transform", noTransaction: "folder", ownState: "state", noPosition: "table"}
 
 var sabotages = strings.Join(slices.Sorted(maps.Keys(sabotaged)), ", ")
 

@@ -25,6 +25,9 @@ func (r *run) report() error {
 	table := tabwriter.NewWriter(r.out, 0, 0, 2, ' ', 0)
 	fmt.Fprint(table, "\nworkload\tmessages\tunder faults\n")
 	lanes := []string{faults.BrokerLane, faults.TopicLane}
+	if r.server != nil {
+		lanes = append(lanes, faults.DatabaseLane)
+	}
 	for _, w := range r.workloads {
 		lanes = append(lanes, w.name)
 		fmt.Fprintf(table, "%s\t%d\t%d\t%s\n", w.name, w.tally.messages, w.tally.underFaults, w.tally.remark)

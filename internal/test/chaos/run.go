@@ -16,6 +16,7 @@ import (
 	"kafka-adapter/internal/test/chaos/judge"
 	"kafka-adapter/internal/test/chaos/member"
 	"kafka-adapter/internal/test/chaos/message"
+	"kafka-adapter/internal/test/dbtest"
 	"kafka-adapter/internal/test/kafkatest/apache"
 )
 
@@ -29,6 +30,8 @@ type run struct {
 	began time.Time
 
 	cluster   *apache.Cluster
+	server    *dbtest.Server // nil unless a workload has a database
+	database  *dbtest.Database
 	judge     *judge.Judge
 	workloads []*workload
 	pace      message.Pace
@@ -143,6 +146,9 @@ func (r *run) close(keepLogs bool) {
 		if w.collector != nil {
 			w.collector.stop()
 		}
+	}
+	if r.server != nil {
+		r.server.Close()
 	}
 	if r.judge != nil {
 		r.judge.Close()

@@ -51,8 +51,10 @@ type kind struct {
 	// mayExit is the code with which a member may give up under a fault, or 0.
 	mayExit         int
 	steady, opening []kmsg.Key
-	command         func(r *run, s seat) (*exec.Cmd, error)
-	verify          func(r *run, w *workload, topics map[string][]check.Record) error
+	// prepare, if set, is called before any member starts.
+	prepare func(r *run) error
+	command func(r *run, s seat) (*exec.Cmd, error)
+	verify  func(r *run, w *workload, topics map[string][]check.Record) error
 }
 
 var (
@@ -108,6 +110,10 @@ var kinds = []kind{
 		command: (*run).stateCommand, verify: (*run).verifyState,
 	},
 	{
+		name: "table", members: 2, reads: true, reloads: true, outputs: []string{"table", tableErrorTopic}, steady: copying, opening: resuming,
+		prepare: (*run).createOrders, command: (*run).tableCommand, verify: (*run).verifyTable,
+	},
+	{
 		name: "answer", members: 2, takesFiles: true, reloads: true, outputs: []string{"answer"}, steady: writing, opening: enrolling,
 		uploads: uploads{folder: "answer", extension: ".edi", text: interchangeText}, gives: "acks/[^.]*.edi",
 		command: (*run).answerCommand, verify: (*run).verifyAnswer,
@@ -148,6 +154,14 @@ func (r *run) hire(k kind) error {
 	w := &workload{kind: k, findings: check.Findings{}}
 	if k.takesFiles && r.sabotage == noTransaction {
 		w.steady = []kmsg.Key{kmsg.Produce}
+	}
+	if k.name == sabotaged[noPosition] && r.sabotage == noPosition {
+		w.steady, w.opening = []kmsg.Key{kmsg.OffsetCommit}, joining
+	}
+	if k.prepare != nil {
+		if err := k.prepare(r); err != nil {
+			return err
+		}
 	}
 	if k.gives != "" {
 		w.collector = r.startCollector(w)
