@@ -25,6 +25,8 @@ type Content struct {
 	Bytes io.Reader
 	// Rows, unless it is nil, takes the place of Bytes for a map with rules. Its records' lines are the numbers of rows.
 	Rows format.Reader
+	// Keep, unless it is nil, saves a rejected part of content that will be used up. See Rejecter.
+	Keep func(part *format.Verdict) error
 	// Close, unless it is nil, ends the reading.
 	Close func() error
 }

@@ -19,7 +19,7 @@ import (
 func (m *Map) checkCards() error {
 	m.settleFormats()
 	for _, in := range m.Inputs {
-		if err := in.check(); err != nil {
+		if err := cmp.Or(in.check(), in.checkAnswered()); err != nil {
 			return in.Blame(err)
 		}
 	}

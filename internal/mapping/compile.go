@@ -39,7 +39,9 @@ func (m *Map) compileRules() {
 		}
 		names = declare(names, out.Spec)
 		out.When = compile(out.Fields.Get("when"))
-		out.Rule = compile(out.Fields.Get("rule").Required())
+		if !out.Acknowledges {
+			out.Rule = compile(out.Fields.Get("rule").Required())
+		}
 		// The card's own rules see the result too, or each item of it under split.
 		seen = names
 		m.compileControl(out, compile)

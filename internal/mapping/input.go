@@ -26,6 +26,8 @@ type Input struct {
 	Integral bool
 	// Captured says that its file holds what get --format json writes.
 	Captured bool
+	// Answered says that some output acknowledges it.
+	Answered bool
 	// Unique is nil unless duplicates are passed over.
 	Unique *Unique
 	// Index, Refresh and Follow are the keys of a look-up table.

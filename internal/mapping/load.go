@@ -27,7 +27,7 @@ var (
 
 	cardKeys   = slices.Concat([]string{"name"}, kinds.Choices(), []string{"stream", "schema"})
 	inputKeys  = slices.Concat(cardKeys, formats.Keys("input"), []string{"messages", "fetch", "index", "refresh", "follow", "totals", "check", "unique"}, kinds.InputKeys())
-	ruleKeys   = slices.Concat([]string{"rule", "when", "split"}, kinds.RuleKeys())
+	ruleKeys   = slices.Concat([]string{"rule", "when", "split", acknowledgeKey}, kinds.RuleKeys())
 	outputKeys = slices.Concat(cardKeys, formats.Keys("output"), kinds.OutputKeys(), ruleKeys)
 )
 
@@ -189,7 +189,7 @@ func (m *Map) readOutput(number int, f yamlfile.Fields) *Output {
 	if m.Logic == ByProgram {
 		card.Refuse(f, "belongs to a map with rules; stream says how a program's output is read", slices.Concat(ruleKeys, formats.Keys("output"))...)
 	}
-	return &Output{Entry: m.readCard(card.Output, number, f), Split: f.Get("split").Bool(false)}
+	return &Output{Entry: m.readCard(card.Output, number, f), Split: f.Get("split").Bool(false), Acknowledges: f.Get(acknowledgeKey).Present()}
 }
 
 func (m *Map) readCard(side card.Side, number int, f yamlfile.Fields) card.Entry {
@@ -202,7 +202,14 @@ func (m *Map) readCard(side card.Side, number int, f yamlfile.Fields) card.Entry
 		card.Refuse(f, "belongs to a map with exec; rules use format", "stream")
 	}
 	spec.Stream = header.Format(f.Get("stream").Choice(string(header.Raw), string(header.Lines), string(header.JSON)))
-	spec.Format, spec.Codec = formats.Read(f, string(side), m.Dir)
+	if side == card.Output {
+		spec.Format = m.readAcknowledged(f)
+	}
+	if spec.Format != nil {
+		spec.Codec = formats.ReadAs(spec.Format, f, string(side), m.Dir)
+	} else {
+		spec.Format, spec.Codec = formats.Read(f, string(side), m.Dir)
+	}
 	return card.Entry{Spec: spec}
 }
 

@@ -55,6 +55,8 @@ type Output struct {
 	// Rule and When are nil unless the map has rules.
 	Rule, When *rules.Rule
 	Split      bool
+	// Acknowledges says that it has neither, and takes the replies to input 1.
+	Acknowledges bool
 	// Rules holds those two and the card's own.
 	Rules []*rules.Rule
 }

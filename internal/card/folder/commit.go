@@ -55,6 +55,11 @@ func (c committer) Check(p *work.Progress) error {
 				return err
 			}
 		}
+		if file.rejection == nil {
+			if err := file.rejects.publish(); err != nil {
+				return c.failure(err)
+			}
+		}
 		if file.claimed && file.rejection == nil {
 			renamed.add(c.home(file))
 			if file.marker != "" {

@@ -36,12 +36,13 @@ type file struct {
 
 	parked    bool // it has settled, and waits for its marker or for rights
 	claimed   bool
-	empty     bool  // it was mapped, and had no record
-	skipped   bool  // it had changed or vanished, and has no outputs
-	recorded  bool  // a commit may have sent it, so it must not return to the folder
-	noted     bool  // a Resumer may hold its rows, so only the next Source may map it again
-	sent      bool  // a commit has sent it
-	rejection error // its bad data
+	empty     bool     // it was mapped, and had no record
+	skipped   bool     // it had changed or vanished, and has no outputs
+	recorded  bool     // a commit may have sent it, so it must not return to the folder
+	noted     bool     // a Resumer may hold its rows, so only the next Source may map it again
+	sent      bool     // a commit has sent it
+	rejection error    // its bad data
+	rejects   *rejects // nil unless parts of it are rejected
 }
 
 // newID sorts by time, since it also tells files of one name apart where they end up.

@@ -14,6 +14,7 @@ import (
 	filecard "kafka-adapter/internal/card/file"
 	kafkacard "kafka-adapter/internal/card/kafka"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/mapping/overrides"
 	"kafka-adapter/internal/safefile"
 	"kafka-adapter/internal/work"
@@ -136,7 +137,11 @@ func (f *Folder) source(ctx context.Context, env *card.Env, resumers []work.Resu
 
 // Unpack implements card.Unpacker.
 func (s *Source) Unpack(u *work.Unit, m *header.Message, build func(*card.Content) (int64, error)) error {
+	file := s.at(m.Offset)
+	file.rejects.Settle(false) // those of an earlier attempt
+	file.rejects = nil
+	keep := func(part *format.Verdict) error { return s.keep(u, file, part) }
 	return s.Process(u, m, func(path string, content io.Reader) (int64, error) {
-		return build(&card.Content{Location: path, Name: filepath.Base(path), Bytes: content})
+		return build(&card.Content{Location: path, Name: filepath.Base(path), Keep: keep, Bytes: content})
 	})
 }

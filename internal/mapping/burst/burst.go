@@ -9,6 +9,7 @@ import (
 	"kafka-adapter/header"
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/mapping"
 	"kafka-adapter/internal/mapping/lookup"
@@ -29,6 +30,10 @@ type Event struct {
 	Rows bool
 	// Fetched is a time by which the input had been read, or zero if none is known yet.
 	Fetched time.Time
+	// Verdict is set if the event is no record for the rules, but a file's rejected part or the time for a reply.
+	Verdict *format.Verdict
+
+	keep func(*format.Verdict) error // as in card.Content
 }
 
 // Place says where the event comes from, or is "".
@@ -171,6 +176,10 @@ func (b *Burst) Run(ctx context.Context, u *work.Unit, e Event) error {
 func (b *Burst) apply(e *Event) error {
 	switch m := b.runner.Map; m.Logic {
 	case mapping.ByRules:
+		if e.Verdict != nil {
+			b.Count = 0
+			return b.heed(e, e.Verdict, e.Value)
+		}
 		if b.holdsSeveral() && !b.first.Listed() && len(b.Messages) == 1 {
 			if reader := b.openMessage(0); reader != nil {
 				return b.evaluateEach(e, reader)

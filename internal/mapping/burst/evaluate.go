@@ -30,9 +30,7 @@ func (b *Burst) buildAll() error {
 		}
 	}
 	m, vars := b.runner.Map, b.State.Vars
-	for i := 1; i < len(m.Inputs); i++ {
-		vars[i] = b.tables.Value(i - 1)
-	}
+	b.showTables()
 	for i, out := range m.Outputs {
 		if err := b.build(i, &vars[len(m.Inputs)+i]); err != nil {
 			return card.About(out, err)
@@ -46,10 +44,21 @@ func (b *Burst) buildAll() error {
 	return nil
 }
 
+// showTables sets the variables of the look-up tables.
+func (b *Burst) showTables() {
+	m, vars := b.runner.Map, b.State.Vars
+	for i := 1; i < len(m.Inputs); i++ {
+		vars[i] = b.tables.Value(i - 1)
+	}
+}
+
 // build evaluates output i into its variable, and queues the result.
 func (b *Burst) build(i int, variable *record.Value) error {
 	out := b.runner.Map.Outputs[i]
 	*variable = record.Value{}
+	if out.Acknowledges {
+		return nil
+	}
 	if out.When != nil {
 		wanted, err := out.When.Test(&b.State)
 		if err != nil {

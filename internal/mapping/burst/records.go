@@ -110,15 +110,15 @@ func (r *Runner) newRecords(content *card.Content, tally *card.Traffic) *records
 		f.reader, f.numbered = content.Rows, true
 		return f
 	}
-	codec := in.Codec
+	open := in.NewReader
 	if !in.Rules && in.Verbatim() {
-		codec = formats.Verbatim()
+		open = formats.Verbatim().NewReader
 	} else {
 		f.numbered = !in.Format.Document || format.Cuts(in.Codec)
 	}
 	// Each file is read once, and a watch must not remember every file's name.
 	var warned []string
-	f.reader = codec.NewReader(content.Bytes, func(text string) {
+	f.reader = open(content.Bytes, func(text string) {
 		if !slices.Contains(warned, text) {
 			warned = append(warned, text)
 			r.Env.Warn(fmt.Sprintf("%s: %s: %s", in, content.Location, text))
@@ -147,6 +147,12 @@ func (f *records) Next(ctx context.Context, arena *record.Arena) (Event, error) 
 	}
 	if err != nil {
 		return Event{}, mapping.ReadError(f.content, err)
+	}
+	if read.Verdict != nil {
+		e.Verdict = read.Verdict
+		e.keep = f.content.Keep
+		e.Value = record.Message(arena, m, read.Value)
+		return e, nil
 	}
 	m.Offset++
 	m.Value = read.Raw

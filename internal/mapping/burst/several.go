@@ -22,14 +22,15 @@ func (b *Burst) openMessage(i int) format.Reader {
 	if !b.holdsSeveral() || b.Messages[i].Value == nil || len(b.decoded) > 0 && b.decoded[i].HasValue {
 		return nil
 	}
-	return b.first.Codec.NewReader(bytes.NewReader(b.Messages[i].Value), func(text string) {
+	return b.first.NewReader(bytes.NewReader(b.Messages[i].Value), func(text string) {
 		b.runner.Env.WarnOnce(b.first.String() + ": " + text)
 	})
 }
 
 // evaluateEach runs the rules on each record of the event's one message, all into its unit.
 func (b *Burst) evaluateEach(e *Event, reader format.Reader) error {
-	for b.Count = 0; b.Context.Err() == nil; b.Count++ {
+	b.Count = 0
+	for empty := true; b.Context.Err() == nil; empty = false {
 		// Memory follows the largest record and not the message. A converted key goes with the arena.
 		b.State.Reset()
 		b.Messages = e.Messages
@@ -38,17 +39,24 @@ func (b *Burst) evaluateEach(e *Event, reader format.Reader) error {
 		}
 		read, err := reader.Read(b.Context, &b.State.Arena)
 		switch {
-		case errors.Is(err, io.EOF) && b.Count > 0:
+		case errors.Is(err, io.EOF) && !empty:
 			return nil
 		case errors.Is(err, io.EOF):
 			return card.About(b.first, fault.Recurring(errNoRecord))
 		case err != nil:
 			return card.About(b.first, fault.Recurring(err))
 		}
+		if read.Verdict != nil {
+			if err := b.heed(e, read.Verdict, b.withValue(0, read.Value)); err != nil {
+				return err
+			}
+			continue
+		}
 		b.State.Vars[0] = b.withValue(0, read.Value)
 		if err := b.buildAll(); err != nil {
 			return fmt.Errorf("record %d: %w", b.Count+1, b.State.Blame(err))
 		}
+		b.Count++
 	}
 	return b.Context.Err()
 }
