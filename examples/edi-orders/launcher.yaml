@@ -1,0 +1,3 @@
+watches:
+  - name: edi-orders
+    map: orders.map.yaml
