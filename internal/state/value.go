@@ -55,6 +55,7 @@ var marks = []struct {
 }{
 	{"untyped", record.Value.Untyped}, {"doubtful", record.Value.Doubtful}, {"bytes", record.Value.Binary},
 	{"row", record.Value.IsRow}, {"element", record.Value.IsElement}, {"lone", record.Value.IsLone},
+	{"segment", record.Value.IsSegment}, {"comma", record.Value.DecimalComma},
 }
 
 // wrap returns v as a value that JSON holds whole.
@@ -181,6 +182,10 @@ func asType(word string, v, wrapper record.Value) (record.Value, error) {
 		return record.NewRow(v.Fields()), nil
 	case "element":
 		return v.AsElement(), nil
+	case "segment":
+		return v.AsSegment(), nil
+	case "comma":
+		return v.WithDecimalComma(), nil
 	case "lone":
 		return v.AsLone(), nil
 	case "duration":

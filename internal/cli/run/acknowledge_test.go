@@ -161,7 +161,6 @@ func TestMistakesWithAcknowledgeAreRefused(t *testing.T) {
 		{"format: x12", "acknowledge: other", "write acknowledge: po"},
 		{"format: x12", "acknowledge: po, rule: po", "no place beside acknowledge"},
 		{"format: x12", "acknowledge: po, format: json", "the format of its input"},
-		{"format: x12, fetch: integral", "acknowledge: po", "a burst of its own"},
 		{"format: x12", "format: x12, rule: po.value, ack: 999", "ack belongs to an output with acknowledge"},
 		{"format: edifact", "acknowledge: po, ack: 999", "ack needs format x12"},
 		{"format: csv", "acknowledge: po", "format csv has no acknowledgements"},
@@ -169,6 +168,17 @@ func TestMistakesWithAcknowledgeAreRefused(t *testing.T) {
 		b := offline(t)
 		b.exits(3, b.run(fmt.Sprintf("inputs: [{name: po, file: po.edi, %s}]\noutputs: [{file: ack.edi, control: 7, %s}]", c[0], c[1])), c[2])
 	}
+	b := offline(t)
+	b.exits(56, b.run("inputs: [{name: po, file: po.edi, format: x12, fetch: integral}]\noutputs: [{file: ack.edi, control: 7, acknowledge: po}]"), "a burst of its own")
+}
+
+func TestARememberedSegmentKeepsItsNamesAndItsDecimalMark(t *testing.T) {
+	b := newBench(t)
+	b.produce(shopUNB + "UNH+A+ORDERS'PRI+12,5'UNT+3+A'UNZ+1+R42'")
+	b.mustRun(`state: '%group%'
+inputs: [{name: m, kafka: '%from%', format: edifact}]
+outputs: [{kafka: '%to% -TID %group%', rule: 'remember("p", m.value.PRI); string(recall("p").PRI01_1 * 2)'}]`)
+	b.wantValues(b.out, "25.0")
 }
 
 func TestRulesSeeElementsAsGuidesNameThem(t *testing.T) {
