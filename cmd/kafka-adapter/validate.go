@@ -25,7 +25,8 @@ type validateVerb struct {
 
 func (validateVerb) Help() string {
 	return `It compiles the rules, parses the commands, and reads key stores and the look-up tables that are
-files. It connects to nothing, runs no program and changes no file.
+files. It connects to nothing, runs no program and changes no file. For fixed records it prints each
+field's offset and size.
 
 Examples:
 
@@ -69,6 +70,11 @@ func validate(ctx context.Context, con *console.Console, path string, resources 
 		m, err := mapping.Load(path, o)
 		if err != nil {
 			return err
+		}
+		for _, line := range m.Layouts() {
+			if err := con.Printf("%s\n", console.Printable(line)); err != nil {
+				return err
+			}
 		}
 		return burst.Validate(ctx, m, &card.Env{Log: con.Log, Watch: watch})
 	}

@@ -10,7 +10,7 @@ type verbs struct {
 	Run      runVerb      `cmd:"" group:"Maps and watches" help:"Run maps once, on files or on Kafka."`
 	Test     testVerb     `cmd:"" group:"Maps and watches" help:"Run the tests of maps, with no broker."`
 	Validate validateVerb `cmd:"" group:"Maps and watches" help:"Check map, launcher and test files without connecting."`
-	Eval     evalVerb     `cmd:"" group:"Maps and watches" help:"Try a rule on JSON from standard input."`
+	Eval     evalVerb     `cmd:"" group:"Maps and watches" help:"Try a rule on the records of a file or of standard input."`
 	Watch    watchVerb    `cmd:"" group:"Maps and watches" help:"Run a program for each new message, or copy messages as they come."`
 	Launch   launchVerb   `cmd:"" group:"Maps and watches" help:"Run the watches of a launcher file."`
 	Status   statusVerb   `cmd:"" group:"Operations" help:"Show the state and the lag of a running launcher's watches."`

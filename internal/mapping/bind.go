@@ -27,6 +27,7 @@ func (m *Map) bindCards(given []overrides.Card) error {
 		entries[override.Number-1].Override = override
 	}
 	for _, in := range m.Inputs {
+		CompileConditions(in.Codec, m.scope(nil))
 		if err := in.bind(); err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/card/kinds"
@@ -93,7 +94,12 @@ type checkedCodec struct {
 }
 
 // Files implements card.Dependent.
-func (c *checkedCodec) Files() []string { return c.filter.Files() }
+func (c *checkedCodec) Files() []string {
+	if inner, ok := c.Codec.(card.Dependent); ok {
+		return slices.Concat(inner.Files(), c.filter.Files())
+	}
+	return c.filter.Files()
+}
 
 func (c *checkedCodec) Decode(ctx context.Context, a *record.Arena, data []byte) (record.Value, error) {
 	v, err := c.Codec.Decode(ctx, a, data)

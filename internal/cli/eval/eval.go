@@ -6,19 +6,36 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format/json"
 	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/format/window"
 	"kafka-adapter/internal/mapping"
 	"kafka-adapter/internal/mapping/rules"
 )
 
-// Run tries a rule on each JSON value of in, which it knows as value, and
+// Options say what a rule is tried on.
+type Options struct {
+	Imports []string
+	// File, unless it is empty, is read in place of standard input.
+	File string
+	// Format and Keys are those of an input card. A key is NAME=VALUE.
+	Format string
+	Keys   []string
+	Warn   func(text string)
+}
+
+// Run tries a rule on each record of in, which it knows as value, and
 // writes each result as a line of JSON. A rule that does not use value runs once.
 // It may use the functions and resources of the imported files.
-func Run(ctx context.Context, text string, imports []string, in io.Reader, out io.Writer) error {
-	scope, err := mapping.Import(imports...)
+func Run(ctx context.Context, text string, o Options, in io.Reader, out io.Writer) error {
+	scope, err := mapping.Import(o.Imports...)
+	if err != nil {
+		return err
+	}
+	codec, err := o.codec(scope)
 	if err != nil {
 		return err
 	}
@@ -43,21 +60,30 @@ func Run(ctx context.Context, text string, imports []string, in io.Reader, out i
 	if !rule.Uses(0) {
 		return show()
 	}
-	reader := json.Codec.NewReader(in, func(string) {})
+	name := "standard input"
+	if o.File != "" {
+		file, err := os.Open(o.File)
+		if err != nil {
+			return fault.Default(fault.SourceDown, err)
+		}
+		defer file.Close()
+		name, in = o.File, window.Pipe{ReadCloser: file, Context: ctx}
+	}
+	reader := codec.NewReader(in, o.Warn)
 	for count := 0; ; count++ {
 		state.Reset()
 		read, err := reader.Read(ctx, &state.Arena)
 		switch {
 		case errors.Is(err, io.EOF) && count == 0:
-			return fault.Hint(fault.New(fault.BadInput, "the rule uses value, and standard input has none"), "pipe JSON into it")
+			return fault.Hint(fault.New(fault.BadInput, "the rule uses value, and %s has none", name), "pipe JSON into it, or give --file and --format")
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
-			return fault.Default(fault.SourceDown, fmt.Errorf("standard input: %w", err))
+			return fault.Default(fault.SourceDown, fmt.Errorf("%s: %w", name, err))
 		}
 		state.Vars[0] = read.Value
 		if err := show(); err != nil {
-			return fmt.Errorf("standard input: line %d: %w", read.Line, err)
+			return fmt.Errorf("%s: line %d: %w", name, read.Line, err)
 		}
 	}
 }

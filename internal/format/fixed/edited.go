@@ -101,7 +101,7 @@ func (c *charset) writeEdited(n *node, field, digits []byte, negative bool) {
 	}
 	out := field[:0]
 	position := 0
-	floats := false     // the first floating symbol has been passed
+	floats := false      // the first floating symbol has been passed
 	significant := false // leading zeros have ended
 	begin := func() {
 		if floats && !significant {

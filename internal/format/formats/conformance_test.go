@@ -22,6 +22,7 @@ var samples = map[string][2]string{
 	"text":  {`"Köln"`, `"€"`},
 	"json":  {`{"id":1.50,"city":"Köln"}`, `{"id":2,"city":"€"}`},
 	"xml":   {`{"order":{"id":"1","city":"Köln"}}`, `{"order":"€"}`},
+	"fixed": {`{"id":1.50,"city":"Köln"}`, `{"id":2.00,"city":"€"}`},
 	"csv":   {`{"id":"1","city":"Köln"}`, `{"id":"2","city":"€"}`},
 }
 

@@ -13,6 +13,7 @@ import (
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/csv"
 	"kafka-adapter/internal/format/edi"
+	"kafka-adapter/internal/format/fixed"
 	"kafka-adapter/internal/format/json"
 	"kafka-adapter/internal/format/plain"
 	"kafka-adapter/internal/format/text"
@@ -20,7 +21,7 @@ import (
 )
 
 // All lists the formats. The first is the default.
-var All = []*format.Format{plain.Bytes, plain.Text, json.Format, xml.Format, csv.Format, edi.X12, edi.EDIFACT}
+var All = []*format.Format{plain.Bytes, plain.Text, json.Format, xml.Format, csv.Format, fixed.Format, edi.X12, edi.EDIFACT}
 
 // Keys returns the keys that formats give the cards of one side, "input" or "output".
 func Keys(side string) []string {

@@ -53,6 +53,7 @@ func newCodec(t testkit.T, o cardKeys) format.Codec {
 	}
 	give(o.Columns != nil, "columns", "["+strings.Join(o.Columns, ", ")+"]")
 	give(o.Lists != nil, "lists", "["+strings.Join(o.Lists, ", ")+"]")
+	give(o.Format != nil && o.Format.Name == "fixed", "fields", "{id: 9V99, city: X(6)}")
 	give(o.Skip > 0, "skip", strconv.Itoa(o.Skip))
 	give(o.RecordLength > 0, "record_length", strconv.Itoa(o.RecordLength))
 	give(o.Unquoted, "quote", "none")

@@ -49,7 +49,9 @@ var trickyFiles = []struct {
 	{cardKeys{Format: plain.Text, Encoding: "IBM-273"}, "\xc1\x4a\xa1\x9f\x25", `1:"AÄß¤"`, ""},
 	{cardKeys{Format: plain.Text, Encoding: "IBM01142"}, "\x5a\x5b", `1:"€Å"`, ""},
 
-	{cardKeys{Format: plain.Text, Encoding: "ibm037", RecordLength: 3}, "\xc1\x00\x25\xc2\x00\x15", "1:\"A\\u0000\\n\" 2:\"B\\u0000\u0085\"", ""},
+	{cardKeys{Format: plain.Text, Encoding: "ibm037", RecordLength: 3}, "\xc1\x00\x25\xc2\x00\x15", "set format: fixed", ""},
+	{cardKeys{Format: plain.Text, Encoding: "ibm037", RecordLength: 3}, "\xc1\x12\x3c", "set format: fixed", ""},
+	{cardKeys{Format: plain.Text, Encoding: "ibm037", RecordLength: 2}, "\xc1\x25\xc2\x15", "1:\"A\\n\" 2:\"B\u0085\"", ""},
 	{cardKeys{Format: plain.Text, RecordLength: 2}, "\ufeffabé", `1:"ab" 2:"é"`, ""},
 	{cardKeys{RecordLength: 2}, "a\nbc", `1:"a\n" 2:"bc"`, ""},
 	{cardKeys{RecordLength: 2}, "abc", "record 2 has only 1 of its 2 bytes", ""},

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"unicode"
 
 	"kafka-adapter/internal/config/textfile"
 	"kafka-adapter/internal/fault"
@@ -57,6 +58,8 @@ func (f fixed) NewReader(file io.Reader, _ func(string)) format.Reader {
 	return &fixedReader{fixed: f, in: window.Window{Source: file}}
 }
 
+func isBinary(r rune) bool { return unicode.IsControl(r) && r != '\t' }
+
 type fixedReader struct {
 	fixed
 	in    window.Window
@@ -86,6 +89,10 @@ func (r *fixedReader) Read(_ context.Context, a *record.Arena) (_ format.Record,
 		if raw, err = r.encoding.Encoding.NewDecoder().Bytes(raw); err != nil {
 			return format.Record{}, record.BadLine(r.count, "%v", err)
 		}
+	}
+	if bytes.ContainsFunc(bytes.TrimRight(raw, "\r\n\u0085"), isBinary) {
+		return format.Record{}, fault.Hint(record.BadLine(r.count, "the record holds control characters, as packed and binary numbers do, and text would spoil them"),
+			"set format: fixed on the card, with copybook: or fields:; format: bytes passes records on as they are")
 	}
 	err = r.encoding.Check(raw, r.count)
 	return format.Record{Value: record.NewUntyped(a.Copy(raw)), Raw: raw, Line: r.count}, err

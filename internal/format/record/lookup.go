@@ -133,7 +133,10 @@ func (v Value) With(fields []Field) Value {
 	if v.kind != Object {
 		return NewObject(fields)
 	}
-	return NewObject(fields).marked(v.aux & (markRow | markXML | markSegment))
+	if v.aux&markVariant != 0 {
+		return NewVariant(slices.Clip(fields), v.hidden())
+	}
+	return NewObject(fields).marked(v.aux & (markLaidOut | markRow | markXML | markSegment))
 }
 
 // Members returns the fields of an object, or a table's entries in the order of their keys.

@@ -72,6 +72,8 @@ const (
 	markSegment              // an EDI segment, loop or set
 	markComma                // text in which a comma is a decimal mark
 	markNoted                // a segment whose fields are followed by a hidden one; see Note
+	markLaidOut              // a group of a fixed record
+	markVariant              // such a group whose fields are followed by a hidden one; see Declared
 )
 
 // NewBool returns true or false.
@@ -129,7 +131,7 @@ func withHidden(fields, hidden []Field) Value {
 
 // hidden returns what withHidden put behind v's fields, or nil.
 func (v Value) hidden() []Field {
-	if v.kind != Object || v.aux&(markOrdered|markRepeats|markNoted) == 0 {
+	if v.kind != Object || v.aux&(markVariant|markOrdered|markRepeats|markNoted) == 0 {
 		return nil
 	}
 	return unsafe.Slice((*Field)(v.ptr), v.n+1)[v.n].Value.Fields()

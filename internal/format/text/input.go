@@ -107,7 +107,7 @@ func (in *Input) ReadLine() ([]byte, error) {
 	// A Windows copy gives a file its full size first, and the part that has not arrived reads as NUL bytes.
 	if bytes.HasSuffix(last, []byte{0, 0}) {
 		return nil, fault.Hint(record.BadLine(in.Line, "the file ends in NUL bytes, so it is incomplete or not text"),
-			"have it sent again; for binary data, set format: bytes on the card, with record_length: if the records have one length")
+			"have it sent again; for packed numbers, set format: fixed; for other binary data, set format: bytes on the card, with record_length: if the records have one length")
 	}
 	return in.finishLine(last)
 }

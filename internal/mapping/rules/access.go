@@ -135,6 +135,11 @@ func (s *State) field(from value, name string, lenient bool) (value, error) {
 	case from.IsMessage():
 		return value{}, suggest.Hint(fmt.Errorf("a message has no field %s", record.Excerpt(name)), name, fieldNames(from),
 			"its content is under .value; it also has key, topic, partition, offset, timestamp and headers")
+	case from.IsLaidOut():
+		if !lenient && !from.Declares(name) {
+			return value{}, suggest.Hint(fmt.Errorf("the record has no field %s", record.Excerpt(name)), name,
+				fieldNames(record.NewObject(from.Declared())), "validate lists its fields")
+		}
 	case from.IsRow() && !lenient:
 		names := fieldNames(from)
 		return value{}, suggest.Hint(fmt.Errorf("the CSV has no column %s", record.Excerpt(name)), name, names,
