@@ -60,9 +60,7 @@ func Read(card yamlfile.Fields, side, dir string) (*format.Format, format.Codec)
 		names = append(names, f.Name)
 	}
 	chosen := All[max(slices.Index(names, card.Get("format").Choice(names...)), 0)]
-	codec, err := chosen.New(format.Card{Fields: card, Output: side == "output", Dir: dir})
-	card.Check(cmp.Or(foreignKey(card, side, chosen), err))
-	return chosen, codec
+	return chosen, ReadAs(chosen, card, side, dir)
 }
 
 // foreignKey refuses a key that only other formats than the chosen one have.
