@@ -56,6 +56,17 @@ var outcomes = map[string]outcome{
 		`7 {"id":7,"name":"Sierra Cold Storage","credit":5000.00,"deleted":false}`,
 		`3 {"id":3,"name":"Harbour Freight Lines","credit":0.00,"deleted":true}`,
 	}}},
+	"topic-to-table": {
+		prints: "id,customer,cents\n1001,C001,55907\n1003,C003,24955\n",
+		topics: map[string][]string{"web-orders-failed": {` {"id":1002,"customer":"C002","lines":[{"sku":"PAL-80","quantity":0}]}`}},
+	},
+	"debezium-to-table": {prints: "id,name,country\n7,Sierra Cold Storage,US\n"},
+	"outbox-to-topic": {topics: map[string][]string{
+		"order-events": {
+			`C001 {"order":1001,"customer":"Harbour Freight Lines","total":60.27,"due":"2026-03-31"}`,
+			`C003 {"order":1003,"customer":"Sierra Cold Storage","total":87.00,"due":"2026-04-01"}`,
+		},
+	}},
 	"avro-to-protobuf": {prints: `{"id":1001,"customer":"C001","total":60.27,"placed":"2026-03-01T08:00:00.000Z","note":null}
 {"id":1002,"customer":"C002","total":1247.50,"placed":"2026-03-01T08:30:00.000Z","note":"by rail"}
 {"order_id":1001,"gross":71.72,"due":"2026-03-31T08:00:00Z"}
@@ -157,7 +168,7 @@ func copyExample(t *testing.T, examples fs.FS, name, to string, adapt func(strin
 			return fs.SkipDir
 		case entry.IsDir():
 			return os.Mkdir(filepath.Join(to, path), 0o700)
-		case entry.Name() == "payments.csv": // left by someone who tried the example
+		case entry.Name() == "payments.csv", strings.Contains(entry.Name(), ".db"): // left by someone who tried the example
 			return nil
 		}
 		text, err := fs.ReadFile(examples, path)

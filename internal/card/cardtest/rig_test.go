@@ -38,7 +38,7 @@ type pair struct {
 	dir       string
 	broker    *kafkatest.Broker
 	client    *kgo.Client
-	shop      *dbtest.Database
+	app, shop *dbtest.Database
 	top       string // of each map file
 	resources commands.Resources
 	random    *rand.Rand
@@ -49,7 +49,7 @@ type pair struct {
 
 func newPair(t *testing.T, in trigger, out output) *pair {
 	broker := kafkatest.Shared(t)
-	if in.counts {
+	if in.counts || in.rows {
 		broker = kafkatest.ForState(t)
 	}
 	p := &pair{T: t, in: in, out: out, dir: t.TempDir(), broker: broker}
@@ -61,6 +61,9 @@ func newPair(t *testing.T, in trigger, out output) *pair {
 	p.must(os.Mkdir(p.path("outbox"), 0o700))
 	if out.prepare != nil {
 		p.top = out.prepare(p)
+	}
+	if in.rows {
+		p.top = createOutbox(p)
 	}
 	return p
 }
@@ -175,8 +178,12 @@ func (p *pair) start(plan plan) *process {
 		text += "state: " + p.resources["id"] + "\n"
 		line = `string(next("line")) + " " + in1.value`
 	}
+	var carrier string
+	if p.in.rows {
+		line, carrier = "in1.value.line", `, {kafka: "%srv% -TP %out% -TID %id%", when: "false", rule: nil}`
+	}
 	rule := fmt.Sprintf(cmp.Or(p.out.rule, "%s"), line)
-	text += fmt.Sprintf("inputs: [{%s, format: text}]\noutputs: [{%s, format: text, rule: '%s'}]\n", card, p.out.card, rule)
+	text += fmt.Sprintf("inputs: [{%s, format: text}]\noutputs: [{%s, format: text, rule: '%s'}%s]\n", card, p.out.card, rule, carrier)
 	p.must(os.WriteFile(plan.Map, []byte(text), 0o600))
 	plan.OffsetFile, plan.Stage = p.in.offsetFile, p.out.stage
 	plan.Resources = maps.Clone(p.resources)
@@ -235,6 +242,9 @@ func (w *process) awaitCrash() {
 	if p := w.pair; p.in.counts { // or its successor would wait for the session to time out
 		p.broker.Evict(p, p.resources["id"])
 		p.broker.Evict(p, p.resources["id"]+".state")
+	}
+	if p := w.pair; p.in.rows {
+		p.broker.Evict(p, p.resources["id"]+".rows")
 	}
 }
 

@@ -30,6 +30,8 @@ type trigger struct {
 	shared bool
 	// counts says that the map has state, and numbers its lines.
 	counts bool
+	// rows says that it is an outbox. It needs a -TID, which the map gets in a second output that writes nothing.
+	rows bool
 	// feed adds lines to one of its partitions, which are numbered from 0 to partitions-1.
 	feed func(p *pair, partition int, lines []string)
 }
@@ -58,8 +60,9 @@ type output struct {
 }
 
 const (
-	fromTopic = "%srv% -TP %in% -AOR earliest"
-	inFolder  = `file: "inbox/*.txt", done: archive, settle: 0s`
+	fromTopic            = "%srv% -TP %in% -AOR earliest"
+	inOutbox, fromOutbox = "database: app, outbox: events, done: delete, poll: 10ms", "outbox"
+	inFolder             = `file: "inbox/*.txt", done: archive, settle: 0s`
 
 	ownedGroup, ownedFolder = "group with state", "folder with state"
 	noKafka                 = "no transaction there to keep it in"
@@ -86,32 +89,33 @@ var triggers = []trigger{
 		feed:    produce,
 	},
 	{name: ownedFolder, card: inFolder, runCard: inFolder, counts: true, feed: dropFile},
+	{name: fromOutbox, card: inOutbox, runCard: inOutbox, rows: true, feed: insertRows},
 }
 
 var outputs = []output{
 	{name: "topic", card: `kafka: "%srv% -TP %out%"`, stage: work.Sent, refuses: showsEarly, read: readTopic},
 	{
 		name: "transaction", card: `kafka: "%srv% -TP %out% -TID %id%"`, stage: work.Sent, read: readTopic,
-		once: []string{"group", "folder", ownedGroup, ownedFolder}, refuses: map[string]string{"offset file": "cannot be part of a transaction"},
+		once: []string{"group", "folder", ownedGroup, ownedFolder, fromOutbox}, refuses: map[string]string{"offset file": "cannot be part of a transaction"},
 	},
 	{
 		name: "appended file", card: "file: outbox/out.txt, append: true", stage: work.Visible, read: readOutbox,
-		once: []string{"group", "offset file", "folder"}, refuses: showsEarly,
+		once: []string{"group", "offset file", "folder", fromOutbox}, refuses: showsEarly,
 	},
 	{
 		name: "rolled file", card: "file: outbox/out.txt, roll: {records: 3}", stage: work.Hidden, read: readOutbox,
-		once: []string{"group", "offset file", "folder", ownedGroup}, refuses: map[string]string{ownedFolder: noKafka},
+		once: []string{"group", "offset file", "folder", ownedGroup, fromOutbox}, refuses: map[string]string{ownedFolder: noKafka},
 	},
 	{
 		name: "gzip series", stage: work.Hidden, read: readZipped,
 		card: `file: "outbox/{by}/{number}.gz", roll: {records: 3, by: 'in1.offset % 2'}, totals: {size: len(out1)}, ` +
 			`trailer: '"end " + string(file.records) + " " + string(file.totals.size)'`,
-		once: []string{"group", "offset file", "folder", ownedGroup}, refuses: map[string]string{ownedFolder: noKafka},
+		once: []string{"group", "offset file", "folder", ownedGroup, fromOutbox}, refuses: map[string]string{ownedFolder: noKafka},
 	},
 	{
 		name: "table", card: "database: shop, table: orders", rule: "{line: %s}", stage: work.Transactional, prepare: createTable, read: readTable,
 		once:    []string{"group", "folder"},
-		refuses: map[string]string{"offset file": "offsets that a group keeps", ownedGroup: "commits by itself", ownedFolder: noKafka},
+		refuses: map[string]string{"offset file": "offsets that a group keeps", ownedGroup: "commits by itself", fromOutbox: "commits by itself", ownedFolder: noKafka},
 	},
 	{name: "stream", card: `file: "-"`, stage: work.Visible, refuses: showsEarly, read: readStandardOutput},
 	{name: "replaced file", card: "file: outbox/out.txt", stage: work.Hidden, underRun: true, refuses: showsEarly, between: collectFile, read: readOutbox},
@@ -136,6 +140,21 @@ func dropFile(p *pair, _ int, lines []string) {
 	upload := p.path("upload")
 	p.must(os.WriteFile(upload, []byte(strings.Join(lines, "\n")+"\n"), 0o600))
 	p.must(os.Rename(upload, p.path("inbox", orderName.FindString(lines[0])+".txt")))
+}
+
+func createOutbox(p *pair) string {
+	p.app = dbtest.New(p, dbtest.SQLite)
+	p.app.Exec(p, "CREATE TABLE events (id INTEGER PRIMARY KEY, line TEXT)")
+	databases := fmt.Sprintf("databases: {app: {url: %q}, ", p.app.URL)
+	if others, ok := strings.CutPrefix(p.top, "databases: {"); ok {
+		return databases + others
+	}
+	return databases + "}\n"
+}
+
+// insertRows leaves the ids to SQLite, which uses them again once the table is empty.
+func insertRows(p *pair, _ int, lines []string) {
+	p.app.Exec(p, "INSERT INTO events (line) VALUES ('"+strings.Join(lines, "'), ('")+"')")
 }
 
 func readTopic(p *pair) []string { return kafkatest.Values(p.broker.ReadAll(p, p.resources["out"])) }

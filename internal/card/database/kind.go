@@ -5,11 +5,13 @@ import "kafka-adapter/internal/card"
 
 // Kind is a card with the key database. No override makes one, but any may replace one.
 var Kind = &card.Kind{
-	Key:      "database",
-	Section:  section,
-	RuleKeys: outputKeys,
-	Parse:    parse,
-	Foreign:  checkForeign,
+	Key:        "database",
+	Section:    section,
+	RuleKeys:   outputKeys,
+	InputKeys:  inputKeys,
+	Parse:      parse,
+	ParseQuery: parseCall,
+	Foreign:    checkForeign,
 }
 
 var outputKeys = []string{"table", "write", "match", "delete", "statement"}
@@ -29,6 +31,8 @@ func parse(spec *card.Spec) (card.Card, error) {
 func checkForeign(spec *card.Spec, _ card.Card) error {
 	if spec.Side == card.Output {
 		checkForeignOutput(spec)
+	} else {
+		checkForeignInput(spec)
 	}
 	return nil
 }

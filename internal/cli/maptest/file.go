@@ -21,7 +21,7 @@ import (
 // The keys of a test file, by their place.
 var (
 	FileKeys    = []string{"version", "map", "overrides", "resources", "tests"}
-	TestKeys    = []string{"name", "now", "state", "inputs", "gets", "outputs", "fails"}
+	TestKeys    = []string{"name", "now", "state", "inputs", "gets", "queries", "outputs", "fails"}
 	ContentKeys = []string{"file", "messages", "text"}
 	MessageKeys = []string{"topic", "partition", "offset", "timestamp", "key", "key_base64", "headers", "value", "value_base64"}
 )
@@ -104,6 +104,7 @@ func (f *File) readTest(fields yamlfile.Fields, m *mapping.Map) test {
 	}
 	inputCards, outputCards := cardsOf(m)
 	t.fixture = fixture{Inputs: f.readInputs(fields.Get("inputs"), inputCards), Gets: f.readGets(fields.Get("gets"))}
+	t.fixture.Answers = readAnswers(fields.Get("queries"))
 	t.fixture.Now = readNow(fields.Get("now"))
 	t.fixture.State = readState(fields.Get("state"), m)
 	for _, entry := range outputs.Entries() {

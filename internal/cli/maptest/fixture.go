@@ -26,6 +26,8 @@ type cardInfo struct {
 	Codec  format.Codec
 	// Messages says that it holds Kafka messages, and not a file's records.
 	Messages bool
+	// Tabular says that it reads the rows of a database.
+	Tabular bool
 	// Skip is the number of lines above a CSV header.
 	Skip int
 	// Encoding is the card's, or "".
@@ -39,6 +41,8 @@ type fixture struct {
 	Inputs map[string]inputData // by card name
 	// Gets holds, by topic, the messages that GET finds on Kafka.
 	Gets map[string][]header.Message
+	// Answers holds what DBLOOKUP and DBQUERY find.
+	Answers []card.Answer
 	// Now, unless it is zero, stops the clock.
 	Now time.Time
 	// State is nil if the map begins with none.
@@ -51,8 +55,18 @@ type fixture struct {
 type inputData struct {
 	Path string
 	Data []byte
+	// Rows, unless it is nil, takes the place of both.
+	Rows []record.Value
 	// Messages says that it is what get --format json writes.
 	Messages bool
+}
+
+// cardFor returns what reads the data in place of an input's own card.
+func (d inputData) cardFor(in *mapping.Input) card.Card {
+	if tabular, ok := in.Card.(card.Tabular); ok && d.Rows != nil {
+		return tabular.Given(d.Rows)
+	}
+	return kinds.Given(in.Spec, d.Path, d.Data)
 }
 
 // mapOutcome is what a map would have written.
@@ -85,6 +99,7 @@ func cardsOf(m *mapping.Map) (inputs, outputs []cardInfo) {
 	for _, in := range m.Inputs {
 		c := describe(in.Entry)
 		c.Messages, c.Required = in.HasMessages(), !in.Traits().Ready
+		_, c.Tabular = in.Card.(card.Tabular)
 		c.Skip, _ = strconv.Atoi(in.Fields.Get("skip").Text()) // absent is 0
 		inputs = append(inputs, c)
 	}
@@ -123,7 +138,7 @@ func rehearse(ctx context.Context, m *mapping.Map, observer *rules.Observer, giv
 	for _, in := range m.Inputs {
 		in.Refresh = 0
 		if data, ok := given.Inputs[in.Variable()]; ok {
-			if err := in.Replace(kinds.Given(in.Spec, data.Path, data.Data), data.Messages); err != nil {
+			if err := in.Replace(data.cardFor(in), data.Messages); err != nil {
 				return nil, err
 			}
 		}
@@ -143,7 +158,7 @@ func rehearse(ctx context.Context, m *mapping.Map, observer *rules.Observer, giv
 			return nil, err
 		}
 	}
-	env.Purpose, env.Fakes = card.Test, given.Gets
+	env.Purpose, env.Fakes, env.Answers = card.Test, given.Gets, given.Answers
 	err := run.Rehearse(ctx, m, env, func(output int, w *memory.Write) error {
 		own := new(cardOutcome)
 		if output >= 0 {
@@ -162,7 +177,7 @@ func rehearse(ctx context.Context, m *mapping.Map, observer *rules.Observer, giv
 		return nil
 	})
 	for _, out := range m.Outputs {
-		if own := outcome.Cards[out.Variable()]; err == nil && own.frame != nil {
+		if own := outcome.Cards[out.Variable()]; err == nil && own != nil && own.frame != nil {
 			own.Header, own.Trailer, err = own.frame()
 			err = card.About(out, err)
 		}

@@ -75,6 +75,8 @@ func parseMessages(data []byte, topic string) (messages []header.Message, _ erro
 
 func (f *File) readContent(value yamlfile.Value, card cardInfo) inputData {
 	switch {
+	case !value.IsMapping() && card.Tabular:
+		return inputData{Rows: readGivenRows(value)}
 	case !value.IsMapping() && card.Messages:
 		return inputData{Data: jsonLines(listOfMessages(value), card), Messages: true}
 	case !value.IsMapping():

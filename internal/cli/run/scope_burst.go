@@ -96,7 +96,11 @@ func (s *burstScope) Burst(ctx context.Context, u *work.Unit, messages []header.
 		return j.burst.Unpack(ctx, u, j.unpacker, &messages[0], j.read(), func(e burst.Event) error { return j.attempt(ctx, u, e) })
 	}
 	j.burst.State.Reset()
-	return j.attempt(ctx, u, burst.Event{Messages: messages})
+	e := burst.Event{Messages: messages}
+	if s.traits.Batches { // an offset would not tell a person which row it is
+		e.Location = j.reader.Place(&messages[0])
+	}
+	return j.attempt(ctx, u, e)
 }
 
 // Locate implements engine.Caller.

@@ -43,6 +43,13 @@ func (r *run) load(ctx context.Context) (err error) {
 			}
 			defer w.partner.stop()
 		}
+		if w.takesRows {
+			w.application, err = r.startApplication(ctx)
+			if err != nil {
+				return err
+			}
+			defer w.application.stop()
+		}
 		for _, m := range w.regulars() {
 			m.Start()
 		}
@@ -61,6 +68,9 @@ func (r *run) load(ctx context.Context) (err error) {
 func (r *run) atWork(ctx context.Context, w *workload) error {
 	if w.takesFiles {
 		return w.partner.atWork()
+	}
+	if w.takesRows {
+		return w.application.hasSent(1)
 	}
 	if w.reads {
 		return r.judge.Members(ctx, w.name, w.members, r.converted(w))
@@ -124,6 +134,12 @@ func (r *run) noteProgress(ctx context.Context, w *workload) error {
 		w.tally.underFaults = w.partner.archived()
 		return nil
 	}
+	if w.takesRows {
+		return r.await(ctx, func(context.Context) (err error) {
+			w.tally.underFaults, err = w.application.sent()
+			return err
+		})
+	}
 	if !w.reads {
 		puts, err := r.puts(w.regulars()...)
 		w.tally.underFaults = journal.Sum(puts).Stored
@@ -142,7 +158,10 @@ func (r *run) finishWriting(ctx context.Context) error {
 				return err
 			}
 		}
-		if w.reads || w.takesFiles {
+		if w.takesRows {
+			r.finishRows(ctx, w)
+		}
+		if w.reads || w.takesFiles || w.takesRows {
 			continue
 		}
 		before, err := r.storedBy(w)

@@ -35,6 +35,8 @@ type kind struct {
 	reads bool
 	// takesFiles is whether its input is a folder, which a partner fills.
 	takesFiles bool
+	// takesRows is whether its input is an outbox, which an application fills.
+	takesRows bool
 	// uploads are those files.
 	uploads uploads
 	// gives is the pattern of the files that it rolls, which a partner collects, or "".
@@ -114,6 +116,10 @@ var kinds = []kind{
 		prepare: (*run).createOrders, command: (*run).tableCommand, verify: (*run).verifyTable,
 	},
 	{
+		name: "outbox", members: 2, takesRows: true, reloads: true, outputs: []string{"outbox", outboxErrorTopic}, steady: writing, opening: enrolling,
+		command: (*run).outboxCommand, verify: (*run).verifyOutbox,
+	},
+	{
 		name: "answer", members: 2, takesFiles: true, reloads: true, outputs: []string{"answer"}, steady: writing, opening: enrolling,
 		uploads: uploads{folder: "answer", extension: ".edi", text: interchangeText}, gives: "acks/[^.]*.edi",
 		command: (*run).answerCommand, verify: (*run).verifyAnswer,
@@ -127,12 +133,13 @@ var kinds = []kind{
 // workload is a kind at work.
 type workload struct {
 	kind
-	crew      []*member.Member // with the spare last, if it reads
-	tally     tally
-	partner   *partner   // if it takes files
-	collector *collector // if it gives files
-	passing   *passing   // if it recreates
-	mover     *mover     // if it moves
+	crew        []*member.Member // with the spare last, if it reads
+	tally       tally
+	partner     *partner     // if it takes files
+	application *application // if it takes rows
+	collector   *collector   // if it gives files
+	passing     *passing     // if it recreates
+	mover       *mover       // if it moves
 	// fencings counts the late requests that may each end the static member once.
 	fencings int
 

@@ -115,6 +115,15 @@ var pages = map[string]page{
 			r.holds("invoices", `{"number":1000,"order":"A-3","spent":16.50}`)
 		},
 	},
+	"docs/databases.md": {
+		given: func(r *reader) { r.write("store.map.yaml", r.firstYAML("docs/databases.md")) },
+		then: func(r *reader) {
+			r.shows("output 1 is in order", `{"id": 2, "cents": 100}`)
+			if failed := r.broker.ReadAll(r.t, "payments-failed"); len(failed) != 1 {
+				r.t.Errorf("%d payments were refused", len(failed))
+			}
+		},
+	},
 	"docs/groups.md": {
 		then: func(r *reader) { r.shows("S-1\n") },
 	},

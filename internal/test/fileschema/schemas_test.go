@@ -89,8 +89,12 @@ func mapSchema() *schema {
 		"timestamp":  scalar("A rule for the timestamp."),
 		"follow":     flagOf("Keeps a look-up table current from its topic."),
 		"unique":     about("Passes over a message or record whose id, given by the rule by, was seen within for.", object(mapping.UniqueKeys, nil, mapping.UniqueKeys...)),
-		"done":       scalar("Where a folder's finished files go, or delete."),
-		"failed":     scalar("Where a folder's files with bad data go."),
+		"done":       about("Where a folder's finished files go, or delete. For an outbox: delete, or the column to set.", either(scalar(""), object([]string{"set"}, nil, "set"))),
+		"query":      scalar("The SELECT whose rows are read."),
+		"outbox":     scalar("The table whose rows are each sent once."),
+		"id":         scalar("The outbox's unique column, in whose order rows are read. The default is id."),
+		"poll":       scalar("How often an empty outbox is looked at, such as 200ms."),
+		"failed":     scalar("Where a folder's files with bad data go, or the topic for an outbox's bad rows."),
 		"ready":      scalar("The marker that says a file is complete, such as {name}.ok."),
 		"settle":     scalar("How long a file must be unchanged before it is taken."),
 		"roll":       about("When a file is closed and the next begun: every, records and size. by keeps a series for each value, and zone sets the clock.", &schema{Type: "object"}),
@@ -154,8 +158,10 @@ func testSchema() *schema {
 		return named(either(list(object(maptest.MessageKeys, nil)), object(contentKeys, nil)))
 	}
 	test := object(maptest.TestKeys, shapes{
-		"name":    scalar("Different for each test."),
-		"inputs":  about("By card name. A card that is left out reads its own file.", messages(maptest.ContentKeys...)),
+		"name": scalar("Different for each test."),
+		"inputs": about("By card name. A card that is left out reads its own file. A database's card takes rows.",
+			named(either(list(object(maptest.MessageKeys, nil)), list(&schema{Type: "object"}), object(maptest.ContentKeys, nil)))),
+		"queries": about("What DBLOOKUP and DBQUERY find. The first entry that fits a call answers it.", list(object(maptest.QueryKeys, nil, "rows"))),
 		"state":   about("What the map remembers at the start. A counter has the last number that it gave.", object(maptest.StateKeys, nil)),
 		"gets":    about("By topic, the messages that a GET finds.", messages("messages")),
 		"outputs": about("By card, topic or file. Only the fields that are given are compared.", messages("text")),

@@ -1,0 +1,3 @@
+watches:
+  - name: publish
+    map: publish.map.yaml

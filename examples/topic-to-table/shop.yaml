@@ -1,0 +1,2 @@
+databases:
+  shop: {url: "sqlite:shop.db", setup: schema.sql}

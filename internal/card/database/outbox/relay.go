@@ -1,0 +1,352 @@
+// Package outbox moves the rows of a table to Kafka, each exactly once. Start with Relay.
+//
+// The application only inserts. One owner repeats these steps:
+//
+//  1. Poll the rows in the order of their ids, always from the lowest.
+//  2. Commit one Kafka transaction. It holds their outputs, and in the register the batch's number n and its ids.
+//  3. Commit one database transaction. It deletes or marks exactly those ids, and moves a counter from n-1 to n.
+//
+// Batch n+1 commits only after step 3 of batch n. So a new owner need only repeat step 3 for the
+// register's last batch. If that was done already, the counter keeps it off new rows that reuse the ids.
+package outbox
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"kafka-adapter/header"
+	"kafka-adapter/internal/card/kafka/owner"
+	"kafka-adapter/internal/card/kafka/register"
+	"kafka-adapter/internal/card/kafka/write"
+	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/client/produce"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/sqldb"
+	"kafka-adapter/internal/wait"
+	"kafka-adapter/internal/work"
+)
+
+const (
+	// firstLimit is how many rows a poll asks for until their size is known.
+	firstLimit = 100
+	// lockPatience is how long a former owner may keep the counter locked.
+	lockPatience = 5 * time.Second
+)
+
+// Relay is one spell of owning an outbox. Fill in the fields, and call TakeOver.
+type Relay struct {
+	Table    *Table
+	Window   *Window
+	Owner    *owner.Owner
+	Register register.Register
+	Resumers []work.Resumer
+	Log      *slog.Logger
+
+	limit     int
+	committed wait.Signal
+
+	// settling is held while the database is asked about the last batch, and guards what follows.
+	settling sync.Mutex
+	last     batch
+	settled  bool
+	// sent is last.Sent, for those who must not wait.
+	sent atomic.Int64
+}
+
+func (r *Relay) counter() counter {
+	return counter{table: r.Table, outbox: r.Table.key, register: r.Register.Topic}
+}
+
+func (r *Relay) partition() work.Partition { return work.Partition{Topic: r.Table.Table} }
+
+func (r *Relay) at(offset int64) work.Offsets { return work.Offsets{r.partition(): {Offset: offset}} }
+
+// key is that of its batches in the register.
+func (r *Relay) key() string { return keyPrefix + r.Table.key }
+
+// reader names the outbox in the notes of output files.
+func (r *Relay) reader() string { return r.key() + " in " + r.Register.Topic }
+
+// failure blames no row, since whatever the database refuses here is no row's fault. Nil stays nil.
+func (r *Relay) failure(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case fault.IsData(err):
+		err = fault.Mark(fault.NeedsPerson, errors.New(err.Error()))
+	case errors.Is(err, fault.ErrInDoubt):
+		err = fault.Mark(fault.Wait, errors.New(err.Error())) // the counter will tell
+	}
+	return fault.Default(fault.SourceDown, fmt.Errorf("outbox %s: %w", r.Table.Table, err))
+}
+
+// TakeOver shuts out the former owner, and settles its last batch. The target has the owner's -TID.
+func (r *Relay) TakeOver(ctx context.Context, target *write.Target) error {
+	r.limit, r.committed = firstLimit, wait.NewSignal()
+	batches, err := r.readRegister(ctx, target)
+	if err != nil {
+		return err
+	}
+	if err := r.checkOthers(ctx, batches); err != nil {
+		return r.failure(err)
+	}
+	r.last = batches[r.Table.key]
+	r.sent.Store(r.last.Sent)
+	found, err := r.counter().open(ctx, r.last.Number)
+	if err != nil {
+		return r.failure(err)
+	}
+	if r.last.Number == 0 || r.counter().check(found, r.last.Number-1) != nil {
+		if err := r.judge(ctx, found); err != nil {
+			return r.failure(err)
+		}
+		r.settled = true
+	}
+	if err := r.Settle(ctx); err != nil {
+		return err
+	}
+	r.Window.Reset(r.Table.Table, r.Table.IDName(), r.last.Sent)
+	return r.resumeOutputs(ctx)
+}
+
+// readRegister returns each outbox's last batch.
+func (r *Relay) readRegister(ctx context.Context, target *write.Target) (map[string]batch, error) {
+	if err := r.Register.Create(ctx); err != nil {
+		return nil, r.Register.Explain(err)
+	}
+	if err := r.Register.CheckCompacted(ctx); err != nil {
+		return nil, err
+	}
+	latest := map[string][]byte{}
+	err := r.Owner.Read(ctx, r.Register, target, func(m *header.Message) error {
+		if outbox, ok := strings.CutPrefix(string(m.Key), keyPrefix); ok {
+			latest[outbox] = bytes.Clone(m.Value)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	batches := map[string]batch{}
+	for outbox, value := range latest {
+		batches[outbox], err = parseBatch(value)
+		if err != nil {
+			return nil, fault.Mark(fault.NeedsPerson, fault.New(fault.SourceDown, "the register %s: %w", r.Register.Topic, err))
+		}
+	}
+	return batches, nil
+}
+
+// checkOthers finds a batch that was left under another outbox or done. Its rows may be this table's, by another name.
+func (r *Relay) checkOthers(ctx context.Context, batches map[string]batch) error {
+	for outbox, last := range batches {
+		if outbox == r.Table.key {
+			continue
+		}
+		other := counter{table: r.Table, outbox: outbox, register: r.Register.Topic}
+		found, err := other.read(ctx)
+		if err != nil {
+			return err
+		}
+		if other.check(found, last.Number-1) == nil {
+			return stop(fmt.Sprintf("this -TID has sent a batch of %q, whose rows are still waiting there", outbox),
+				"start the map once with its former outbox and done, and change them after that")
+		}
+	}
+	return nil
+}
+
+// resumeOutputs has files take back the records of a commit that Kafka has aborted.
+func (r *Relay) resumeOutputs(ctx context.Context) error {
+	starts := r.at(r.last.Sent)
+	load := func(context.Context, []work.Partition) (work.Offsets, error) { return starts, nil }
+	for _, resumer := range r.Resumers {
+		if err := resumer.Resume(ctx, work.Takeover{Reader: r.reader(), Starts: starts, Load: load}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// judge fails unless the counter is at the last batch.
+func (r *Relay) judge(ctx context.Context, found count) error {
+	err := r.counter().check(found, r.last.Number)
+	if err == nil || found.register != r.Register.Topic || found.batch < r.last.Number {
+		return err
+	}
+	// A counter that is ahead is a later owner's work, if this process has stalled. Only the register can tell.
+	var latest batch
+	readErr := r.Register.ReadToEnd(ctx, func(m *header.Message) error {
+		if string(m.Key) == r.key() {
+			latest, _ = parseBatch(m.Value) // what cannot be read explains nothing
+		}
+		return nil
+	})
+	if readErr == nil && latest.Number > r.last.Number {
+		return fault.ErrDeposed
+	}
+	return cmp.Or(readErr, err)
+}
+
+// Settle finishes the rows of the last batch, unless that has been done.
+func (r *Relay) Settle(ctx context.Context) error {
+	r.settling.Lock()
+	defer r.settling.Unlock()
+	if r.settled {
+		return nil
+	}
+	advanced, err := r.finishLast(ctx)
+	if err == nil && !advanced {
+		err = r.checkCounter(ctx)
+	}
+	r.settled = err == nil
+	return r.failure(err)
+}
+
+func (r *Relay) finishLast(ctx context.Context) (advanced bool, err error) {
+	tx, err := r.Table.db.Begin(ctx, sqldb.TxOptions{Application: r.Register.Topic})
+	if err != nil {
+		return false, err
+	}
+	defer tx.Rollback()
+	// A former owner may be frozen with the counter's row locked.
+	err = tx.Contend(ctx, lockPatience, func(ctx context.Context) (err error) {
+		advanced, err = r.counter().advance(ctx, tx, r.last.Number)
+		return err
+	})
+	if err != nil || !advanced {
+		return false, err
+	}
+	if err := r.Table.finish(ctx, tx, &r.last.idSet); err != nil {
+		return false, err
+	}
+	return true, tx.Commit(ctx)
+}
+
+func (r *Relay) checkCounter(ctx context.Context) error {
+	found, err := r.counter().read(ctx)
+	if err != nil {
+		return err
+	}
+	return r.judge(ctx, found)
+}
+
+// Poll fills the Window, and reports whether more rows may be waiting. Every row that it held must have committed.
+func (r *Relay) Poll(ctx context.Context) (more bool, err error) {
+	if err := r.Settle(ctx); err != nil {
+		return false, err
+	}
+	if r.sent.Load() != r.Window.End() {
+		return false, r.failure(fault.Mark(fault.NeedsPerson, errors.New("rows that were read have not committed, and would be read again")))
+	}
+	more, err = r.poll(ctx)
+	return more, r.failure(err)
+}
+
+func (r *Relay) poll(ctx context.Context) (more bool, err error) {
+	found, err := r.Table.first(ctx, r.limit)
+	if err != nil {
+		return false, err
+	}
+	rows, size, full, err := r.Window.read(found, r.Table.id.Type == sqldb.Integer)
+	found.Close()
+	if err != nil {
+		return false, err
+	}
+	more = full || len(rows) == r.limit
+	if len(rows) > 0 {
+		// A database that was restored under a running watch must not have its old rows sent again.
+		if err := r.checkCounter(ctx); err != nil {
+			return false, err
+		}
+		// Rows that are asked for and do not fit are read in vain.
+		r.limit = min(maxRows, max(1, int(int64(len(rows))*maxBytes/int64(size))))
+		if full {
+			r.limit = min(r.limit, len(rows))
+		}
+	}
+	r.Window.replace(rows)
+	return more, nil
+}
+
+// Done returns the input that commits the rows before an offset.
+func (r *Relay) Done(offset int64) work.Input { return done{r, offset} }
+
+type done struct {
+	relay  *Relay
+	offset int64
+}
+
+func (d done) Progress() (work.Committer, work.Offsets) {
+	if d.offset == d.relay.sent.Load() {
+		return committer{d.relay}, nil
+	}
+	return committer{d.relay}, d.relay.at(d.offset)
+}
+
+func (done) Settle(bool) {}
+
+// committer is the work.Committer and write.Rider of a batch.
+type committer struct{ *Relay }
+
+func (c committer) Check(p *work.Progress) error {
+	p.Reader, p.From = c.reader(), c.at(c.sent.Load())
+	return nil
+}
+
+func (c committer) Cluster(*work.Progress) *cluster.Cluster { return c.Register.Cluster }
+
+func (c committer) Admit(transactionalID string) error {
+	if transactionalID == c.Owner.Name() {
+		return nil
+	}
+	return fault.Refuse("an outbox cannot commit under -TID "+transactionalID, "remove that -TID from the PUT")
+}
+
+// Begin keeps a batch from taking the place, in the register, of one whose rows are still in the table.
+func (c committer) Begin(ctx context.Context, p *work.Progress) error {
+	if !p.Carried {
+		return fault.Refuse("the commit's transaction is on another cluster than topic "+c.Register.Topic, "let no GET or look-up commit on another cluster")
+	}
+	return c.Settle(ctx)
+}
+
+func (c committer) Ride(ctx context.Context, producer *produce.Producer, p *work.Progress) error {
+	next := c.next(p)
+	return c.Register.Add(ctx, producer, register.One(register.Record{Key: []byte(c.key()), Value: next.encode()}))
+}
+
+// next returns the batch that a commit makes.
+func (c committer) next(p *work.Progress) batch {
+	next := batch{Version: formatVersion, Number: c.last.Number + 1, Sent: p.Offsets[c.partition()].Offset}
+	rows := c.Window.between(c.last.Sent, next.Sent)
+	for i := range rows {
+		next.add(rows[i].id, c.Table.id.Type == sqldb.Integer)
+	}
+	return next
+}
+
+// Commit cannot fail, since Kafka has the batch. If the database is away, the next poll or commit settles it, and reports that.
+func (c committer) Commit(ctx context.Context, p *work.Progress) (bool, error) {
+	next := c.next(p)
+	c.settling.Lock()
+	c.last, c.settled = next, false
+	c.settling.Unlock()
+	if err := c.Settle(ctx); err != nil {
+		c.Log.Debug("the rows that were sent are still in the outbox", "reason", err.Error())
+	}
+	for _, resumer := range c.Resumers {
+		resumer.Stored(p.Offsets)
+	}
+	c.sent.Store(next.Sent)
+	c.committed.Raise()
+	return true, nil
+}

@@ -1,0 +1,180 @@
+package database
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/card/database/outbox"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format"
+	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/sqldb"
+)
+
+// query is an input with the key query: input 1 of a run, or a look-up table.
+type query struct {
+	spec *card.Spec
+	db   *Database
+	sql  string
+	// given is nil unless a test gives the rows.
+	given *givenRows
+}
+
+func (q *query) Traits() card.Traits { return card.Traits{Location: q.db.String()} }
+
+// Reads returns what it reads, which its map must not write.
+func (q *query) Reads() (db *Database, sql string) { return q.db, q.sql }
+
+// Files implements card.Dependent.
+func (q *query) Files() []string { return q.db.Files() }
+
+// Same implements card.Comparer.
+func (q *query) Same(other card.Card) bool {
+	theirs, ok := other.(*query)
+	return ok && q.db.Same(theirs.db)
+}
+
+// Given implements card.Tabular.
+func (q *query) Given(rows []record.Value) card.Card {
+	return &query{spec: q.spec, db: q.db, sql: q.sql, given: &givenRows{rows}}
+}
+
+func (q *query) Check(ctx context.Context, env *card.Env) error {
+	_, st, err := q.parse(env, q.arguments())
+	if err != nil {
+		return err
+	}
+	handle, err := q.db.examine(env)
+	if handle == nil {
+		return err
+	}
+	columns, err := q.db.describe(ctx, handle, st)
+	if err != nil || len(columns) == 0 {
+		return err
+	}
+	return q.checkIndex(sqldb.Names(columns))
+}
+
+// arguments holds what the query's :names stand for. A card has nothing to give them.
+func (*query) arguments() record.Value { return record.NewObject(nil) }
+
+func (q *query) parse(env *card.Env, arguments record.Value) (*sqldb.DB, *sqldb.Statement, error) {
+	handle, err := q.db.Connect(env)
+	if err != nil {
+		return nil, nil, err
+	}
+	st, err := handle.Parse(q.sql)
+	if err == nil {
+		err = st.CheckQuery()
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("query: %w", err)
+	}
+	for _, name := range st.Names() {
+		if _, given := arguments.Get(name); !given {
+			return nil, nil, fault.Refuse("nothing gives the query a value for :"+name, "write the value in the query, or call DBQUERY in a rule")
+		}
+	}
+	return handle, st, nil
+}
+
+// checkIndex finds a mistyped index even if there is no row yet.
+func (q *query) checkIndex(columns []string) error {
+	index := q.spec.Fields.Get("index").Text()
+	column, _, _ := strings.Cut(index, ".") // the rest is a path in a JSON column
+	var fields []record.Field
+	for _, name := range columns {
+		fields = append(fields, record.Field{Name: name})
+	}
+	if _, matches := record.NewRow(fields).Find(column); index == "" || matches > 0 || slices.Contains(columns, index) {
+		return nil
+	}
+	return fault.Refuse("the query has no column "+index+" for the index", "use one of "+strings.Join(columns, ", "))
+}
+
+// Open implements card.Opener. The rows are read as they are needed, from one snapshot.
+func (q *query) Open(ctx context.Context, env *card.Env, _ func() error) (*card.Content, error) {
+	content := &card.Content{Location: q.db.String(), Name: q.db.Name}
+	reader := new(rowReader)
+	if q.given != nil {
+		reader.rows = new(*q.given)
+	} else {
+		rows, err := q.start(ctx, env)
+		if err != nil {
+			return nil, err
+		}
+		reader.rows = rows
+		content.Close = func() error {
+			rows.Close()
+			return nil
+		}
+	}
+	if q.spec.Rules {
+		content.Rows = reader
+	} else {
+		content.Bytes = &jsonLines{ctx: ctx, rows: reader}
+	}
+	return content, nil
+}
+
+func (q *query) start(ctx context.Context, env *card.Env) (*sqldb.Rows, error) {
+	if env.Purpose == card.Test {
+		return nil, fault.Refuse("a test reaches no database", "give the card's rows under inputs")
+	}
+	arguments := q.arguments()
+	handle, st, err := q.parse(env, arguments)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := handle.Query(ctx, st, arguments)
+	if err != nil {
+		return nil, q.db.readFailure(err)
+	}
+	if err := q.checkIndex(rows.Columns()); err != nil {
+		rows.Close()
+		return nil, err
+	}
+	return rows, nil
+}
+
+// rowReader is the format.Reader of some rows. A record's Line is its row's number.
+type rowReader struct {
+	rows  outbox.Rows
+	count int
+	raw   []byte
+}
+
+func (r *rowReader) Read(context.Context, *record.Arena) (format.Record, error) {
+	row, err := r.rows.Next()
+	r.count++
+	if err == nil {
+		r.raw, err = outbox.AppendRow(r.raw[:0], row)
+	}
+	if fault.IsData(err) {
+		err = fault.Default(fault.BadInput, fmt.Errorf("row %d: %w", r.count, err))
+	}
+	return format.Record{Value: row, Raw: r.raw, Line: r.count}, err
+}
+
+// jsonLines is rows as a program reads them.
+type jsonLines struct {
+	ctx  context.Context
+	rows *rowReader
+	line bytes.Buffer
+}
+
+func (j *jsonLines) Read(p []byte) (int, error) {
+	if j.line.Len() == 0 {
+		row, err := j.rows.Read(j.ctx, nil)
+		if err != nil {
+			return 0, err
+		}
+		j.line.Write(row.Raw)
+		j.line.WriteByte('\n')
+	}
+	return j.line.Read(p)
+}
