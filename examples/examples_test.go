@@ -90,6 +90,10 @@ var outcomes = map[string]outcome{
 		},
 		"shipped-orders-failed": {` {"id":1002,"country":"XX","net":10.00}`},
 	}},
+	"edi-orders": {prints: "AK9*A*2*2*2~\nSE*8*0001~\nGE*1*1~\nIEA*1*000000001~\n", topics: map[string][]string{"purchase-orders": {
+		`PO-0042 {"id":"PO-0042","from":"HARBOUR","city":"Elizabeth","total":559.07}`,
+		`PO-0043 {"id":"PO-0043","from":"HARBOUR","city":"Newark","total":87.00}`,
+	}}},
 	"edi-invoices": {prints: "TDS*1999~\nCTT*1~\nSE*6*0001~\nGE*1*500000000~\nIEA*1*500000000~\n"},
 	"shell-program": {topics: map[string][]string{
 		"edi-lines":  {" PO-0042,PAL-80,3", " PO-0042,CRT-40,2"},
