@@ -23,7 +23,7 @@ var kinds = []struct {
 }{
 	{"map", mapSchema, "examples/*/*.map.yaml", []string{"{ouputs: []}", "{inputs: [{format: jsn}]}", "{inputs: [{rule: x}]}"}},
 	{"launcher", launcherSchema, "internal/cli/demo/files/launcher.yaml", []string{"{watches: [{name: w}]}", "{watches: [{name: w, map: m, retry: {tries: 1}}]}"}},
-	{"test", testSchema, "examples/*/*.test.yaml", []string{"{map: m}", "{map: m, tests: [{name: t, inputs: {a: [{vaule: 1}]}}]}"}},
+	{"test", testSchema, "examples/*/*.test.yaml", []string{"{map: m}", "{map: m, tests: [{name: t, outputs: {a: [{vaule: 1}]}}]}"}},
 }
 
 func must(t *testing.T, err error) {

@@ -164,9 +164,10 @@ func testSchema() *schema {
 		"queries": about("What DBLOOKUP and DBQUERY find. The first entry that fits a call answers it.", list(object(maptest.QueryKeys, nil, "rows"))),
 		"state":   about("What the map remembers at the start. A counter has the last number that it gave.", object(maptest.StateKeys, nil)),
 		"gets":    about("By topic, the messages that a GET finds.", messages("messages")),
-		"outputs": about("By card, topic or file. Only the fields that are given are compared.", messages("text")),
-		"now":     scalar("The date at which the clock stands still. It also makes uuid() repeatable."),
-		"fails":   scalar("The map must fail, with this text in its error."),
+		"outputs": about("By card, topic or file. Only the fields that are given are compared.",
+			named(either(list(object(maptest.MessageKeys, nil)), list(object(maptest.RowKeys, nil)), object([]string{"text"}, nil)))),
+		"now":   scalar("The date at which the clock stands still. It also makes uuid() repeatable."),
+		"fails": scalar("The map must fail, with this text in its error."),
 	}, "name")
 	return file("kafka-adapter map tests", object(maptest.FileKeys, shapes{
 		"map":       scalar("The map file."),
