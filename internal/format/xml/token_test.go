@@ -12,7 +12,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/test/testkit"
 )
@@ -129,7 +128,7 @@ func TestAnOrdinaryDocumentIsReadWithoutAllocating(t *testing.T) {
 }
 
 func BenchmarkDecode(b *testing.B) {
-	c, _ := newCodec(format.Options{})
+	c, _ := New(Options{})
 	arena, data := new(record.Arena), []byte(order)
 	b.SetBytes(int64(len(data)))
 	for b.Loop() {
