@@ -44,7 +44,7 @@ outputs:
       event.value.bad ? FAIL("bad on purpose") : event.value
 `
 
-// application fills the outbox. Each of its transactions has the messages of one of the partner's files.
+// application fills the outbox. It takes ids in blocks, as a partner's files do, and no block is split between transactions.
 type application struct {
 	db      *dbtest.Database
 	begun   atomic.Int64
@@ -74,12 +74,19 @@ func (r *run) startApplication(ctx context.Context) (*application, error) {
 	going, stop := context.WithCancel(ctx)
 	a.stop = stop
 	a.working.Go(func() {
-		for r.pace.Next(going, a.begun.Load()*fileMessages) > 0 {
-			number := a.begun.Add(1) - 1
-			if number%lateEvery == 0 {
-				a.working.Go(func() { a.place(ctx, number, lateSeconds) })
+		for round := 0; ; round++ {
+			due := r.pace.Next(going, a.begun.Load()*fileMessages)
+			if due == 0 || going.Err() != nil {
+				return
+			}
+			var ids []message.ID
+			for range (due + fileMessages - 1) / fileMessages {
+				ids = append(ids, fileIDs(a.begun.Add(1)-1)...)
+			}
+			if round%lateEvery == 0 {
+				a.working.Go(func() { a.place(ctx, ids, lateSeconds) })
 			} else {
-				a.place(ctx, number, 0)
+				a.place(ctx, ids, 0)
 			}
 		}
 	})
@@ -87,9 +94,9 @@ func (r *run) startApplication(ctx context.Context) (*application, error) {
 }
 
 // place tries until the transaction has committed, since the database may be restarting.
-func (a *application) place(ctx context.Context, number int64, seconds int) {
+func (a *application) place(ctx context.Context, ids []message.ID, seconds int) {
 	var rows []string
-	for _, id := range fileIDs(number) {
+	for _, id := range ids {
 		rows = append(rows, string(id.Value()))
 	}
 	for {
@@ -138,7 +145,7 @@ func (r *run) verifyOutbox(w *workload, topics map[string][]check.Record) error 
 	var all []check.Record
 	for number := range w.application.begun.Load() {
 		for i, id := range fileIDs(number) {
-			// Each transaction counts as a partition, since order holds only within one.
+			// Each block counts as a partition, since order holds only within one.
 			all = append(all, check.Record{ID: id, Partition: int32(number), Offset: int64(i)})
 		}
 	}

@@ -180,7 +180,9 @@ func number(r *kgo.Record) (n int64) {
 }
 
 func identify(r *kgo.Record) message.ID {
-	if id := message.Identify(r.Value); bytes.Equal(r.Key, id.Key()) {
+	id := message.Identify(r.Value)
+	failedRow := id.Bad() && string(r.Key) == strconv.FormatUint(uint64(id), 10) // an outbox's row has its id as its key
+	if failedRow || bytes.Equal(r.Key, id.Key()) {
 		return id
 	}
 	return message.Garbled
