@@ -9,6 +9,9 @@ import (
 
 const linesCause = "the file seems to have a record on each line: set records: lines on the card"
 
+// gzipStart is the first bytes of any gzip file.
+const gzipStart = "\x1f\x8b\x08"
+
 // withCause puts the likely cause, if there is one, in place of an error's own hint.
 func withCause(err error, cause string) error {
 	if cause == "" {
@@ -30,6 +33,9 @@ func (c *codec) checkEncoding(data []byte) error {
 
 // encodingCause returns "" unless data plainly is in another encoding.
 func (c *codec) encodingCause(data []byte) string {
+	if bytes.HasPrefix(data, []byte(gzipStart)) {
+		return "the data seems to be gzip: unpack it, or give the file a name that ends in .gz"
+	}
 	if marked := textfile.Marked(data); marked != nil && marked.Encoding != nil && c.binary == nil {
 		return "the data seems to be " + marked.Name + ": save it as UTF-8, since widths count bytes"
 	}
@@ -61,6 +67,8 @@ func (c *codec) framingCause(start []byte) string {
 	length, described := describedLength(start)
 	lineEnd := c.charset.indexLineEnd(start)
 	switch {
+	case described && c.countsOnlyData(start, length):
+		return "the file seems to have lengths that leave out their own four bytes, as GnuCOBOL writes them: have it written with records of one length"
 	case c.framing != rdw && described && length <= size+descriptorSize && c.describedAt(start, length):
 		return "the file seems to have a length before each record: set records: rdw on the card"
 	case c.framing == rdw && described && length > size+descriptorSize && c.describedAt(start, descriptorSize):
@@ -73,6 +81,12 @@ func (c *codec) framingCause(start []byte) string {
 		return "if the records have one length and nothing between them, set records: fixed on the card"
 	}
 	return ""
+}
+
+// countsOnlyData reports whether the first length leads to the next one only if its own bytes are added.
+func (c *codec) countsOnlyData(start []byte, length int) bool {
+	next := length + descriptorSize
+	return length <= c.root.Size && next <= len(start) && c.describedAt(start, next) && !c.describedAt(start, length)
 }
 
 // describedAt reports whether a descriptor word may stand at an offset.

@@ -1,6 +1,10 @@
 package fixed
 
-import "strings"
+import (
+	"strings"
+
+	"kafka-adapter/internal/format/copybook"
+)
 
 // The half-bytes that z/OS writes for a sign.
 const (
@@ -26,6 +30,15 @@ func (c *charset) readOverpunch(b byte) (digit byte, negative, ok bool) {
 	}
 	at := strings.IndexByte("0123456789"+positiveDigits+negativeDigits+nativeNegative, b)
 	return '0' + byte(at%10), at >= 20, at >= 0
+}
+
+// hasConvertedSign reports whether a field has the sign of an ASCII compiler, turned into EBCDIC as a letter.
+// Its half-bytes would pass for another digit, and for a plus. No file with binary fields survives such a conversion.
+func (c *codec) hasConvertedSign(n *node, field []byte) bool {
+	if !c.charset.ebcdic || c.binary != nil || !n.Signed || n.SignSeparate || n.Kind != copybook.Zoned && !n.Mask.Overpunched {
+		return false
+	}
+	return c.charset.ascii[field[signAt(n)]]-nativeNegative[0] <= 9
 }
 
 func (c *charset) overpunch(digit byte, negative bool) byte {

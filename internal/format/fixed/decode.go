@@ -20,6 +20,8 @@ type decoder struct {
 	// size is that of the record's 01 level.
 	size   int
 	digits [maxDigits]byte
+	// reversed holds a little-endian field with its high byte first.
+	reversed [maxDigits]byte
 }
 
 func (c *codec) decode(a *record.Arena, data []byte) (record.Value, error) {
@@ -152,6 +154,10 @@ func (d *decoder) field(n *node, offset int) (record.Value, error) {
 	field := d.bytesOf(n, offset)
 	if n.Kind == copybook.Text || n.Kind == copybook.Group { // a rule of choose sees a group as text
 		return d.text(n, offset, field)
+	}
+	if d.hasConvertedSign(n, field) {
+		return record.Value{}, fault.Hint(d.badField(n, offset, "is a negative number from an ASCII machine, converted as text"),
+			"read the file as it was before the conversion, or have it written with SIGN SEPARATE")
 	}
 	v, ok := d.number(n, field)
 	switch {

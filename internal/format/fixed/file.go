@@ -170,10 +170,20 @@ func (r *reader) nextLine() ([]byte, error) {
 			r.number++
 		}
 		r.afterCR = isCR
-		if end > 0 {
+		if end == 0 {
+			continue
+		}
+		if !r.isBlankLine(line) {
 			return line, nil
 		}
+		r.number++
+		searched = 0
 	}
+}
+
+// isBlankLine reports whether a line has only spaces, and too few for a record.
+func (c *codec) isBlankLine(line []byte) bool {
+	return len(c.charset.trim(line)) == 0 && len(line) < c.shortest()
 }
 
 // lastLine returns a line without an end, unless it may have been cut.
@@ -181,7 +191,7 @@ func (r *reader) lastLine() ([]byte, error) {
 	in := &r.in
 	line := bytes.TrimSuffix(in.Data, []byte(endOfFile))
 	in.Data = nil
-	if in.Failure() != nil || len(line) == 0 {
+	if in.Failure() != nil || len(line) == 0 || r.isBlankLine(line) {
 		return nil, in.Err
 	}
 	if len(line) < r.shortest() {

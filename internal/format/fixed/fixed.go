@@ -27,6 +27,7 @@ var Format = &format.Format{Name: "fixed", New: fromCard, Keys: []format.Key{
 	{Name: "records"},
 	{Name: "occurs"},
 	{Name: "floats"},
+	{Name: "byte_order"},
 	{Name: "choose", Side: "input"},
 	text.LineEndKey,
 }}
@@ -50,7 +51,9 @@ type codec struct {
 	// keepsMax says that a table takes the room of all its entries, however few it has.
 	keepsMax bool
 	ieee     bool
-	choose   []yamlfile.Entry
+	// littleEndian says that COMP-5 and floats have their low byte first.
+	littleEndian bool
+	choose       []yamlfile.Entry
 	// variables is the most that a rule of choose has.
 	variables          int
 	decoders, encoders sync.Pool
@@ -71,6 +74,9 @@ func fromCard(card format.Card) (format.Codec, error) {
 		return nil, err
 	}
 	c.plan = newPlan(c.layout)
+	if err := c.readByteOrder(card); err != nil {
+		return nil, err
+	}
 	if !card.Output {
 		c.choose = card.Get("choose").Entries()
 	}

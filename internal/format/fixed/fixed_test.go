@@ -64,7 +64,8 @@ func TestRecordsAreReadAndWrittenBack(t *testing.T) {
 		{"01 A PIC S9(5).", "", "0000{0012J     ", `{"A":0}{"A":-121}{"A":null}`},
 		{"01 A PIC S99.", "encoding: ibm273", "\xf1\xd0", `{"A":-10}`},
 		{"01 A COMP-1.", ebcdic, "\x41\x48\x00\x00\xc1\x3c\x00\x00", `{"A":4.5}{"A":-3.75}`},
-		{"01 A COMP-1.", "floats: ieee", "\x40\x90\x00\x00", `{"A":4.5}`},
+		{"01 A COMP-1.", "floats: ieee, byte_order: big", "\x40\x90\x00\x00", `{"A":4.5}`},
+		{"01 R. 05 A COMP-1. 05 B PIC S9(9) COMP-5. 05 C PIC 99 COMP.", "byte_order: little", "\x00\x00\x90\x40\xfb\xff\xff\xff\x00\x07", `{"A":4.5,"B":-5,"C":7}`},
 		{"01 A PIC SVPP9(5) COMP-3.", ebcdic, "\x06\x54\x7c", `{"A":0.0006547}`},
 		{"01 R COMP-3. 05 A PIC 9. 88 ONE VALUE 1. 66 B RENAMES A.", "", "\x1f", `{"A":1}`},
 		{"01 R. 05 A PIC X. 05 B PIC S9(4) COMP SYNC.", "", "a \xff\xfe", `{"A":"a","B":-2}`},
@@ -92,6 +93,10 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		{"01 A PIC X(5).", "encoding: latin1", "\xf1\xf2\x40\x40\x40", "EBCDIC"},
 		{"01 A PIC X(5).", ebcdic, "12   ", "ASCII"},
 		{"01 A PIC 999.", "records: lines", "12\n", "line 1: the record ends after 2 bytes"},
+		{"01 A PIC S99.", ebcdic, "\xf1\xa3", "from an ASCII machine"}, // 1t, which is -14
+		{"01 A PIC 9(6).", "records: rdw", "\x00\x06\x00\x00123456\x00\x06\x00\x00123456", "leave out their own four bytes"},
+		{"01 A PIC XX.", "", "\x1f\x8b\x08\x00", "gzip"},
+		{"01 A PIC 999.", "records: lines", "123\r\n \r\n\r\n12x\r\n", "line 4: A at offset 0"},
 		{table, "", "4abcz", "no count from 0 to 3"},
 		{several, `choose: {H: 'K_D == "H"'}`, "Xab", `K-D is "X"`},
 	} {
@@ -119,7 +124,7 @@ func FuzzCopybookAndRecords(f *testing.F) {
 		if _, err := copybook.Parse(book); err != nil || strings.ContainsFunc(book, func(r rune) bool { return r > '~' || r < ' ' && r != '\n' }) {
 			return
 		}
-		if _, _, err := copyFile(t, newCodec(t, book, ""), data); err != nil && !fault.IsData(err) {
+		if _, _, err := copyFile(t, newCodec(t, book, "byte_order: big"), data); err != nil && !fault.IsData(err) {
 			t.Errorf("not bad data: %v", err)
 		}
 	})

@@ -2,6 +2,7 @@ package fixed
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,6 +18,10 @@ const maxDigits = copybook.MaxDigits + 2
 func (d *decoder) number(n *node, field []byte) (_ record.Value, ok bool) {
 	var digits []byte
 	var negative bool
+	if d.littleEndian && isNative(n.Item) {
+		field = append(d.reversed[:0], field...)
+		slices.Reverse(field)
+	}
 	switch n.Kind {
 	case copybook.Zoned:
 		digits, negative, ok = d.charset.readZoned(d.digits[:0], n, field)
@@ -67,6 +72,14 @@ func newNumber(a *record.Arena, digits []byte, negative bool, scale int) record.
 
 // number writes a field. It never cuts or rounds.
 func (e *encoder) number(n *node, field []byte, v record.Value) error {
+	err := e.bigEndianNumber(n, field, v)
+	if e.littleEndian && isNative(n.Item) {
+		slices.Reverse(field)
+	}
+	return err
+}
+
+func (e *encoder) bigEndianNumber(n *node, field []byte, v record.Value) error {
 	isBinary := n.Kind == copybook.Binary || n.Kind == copybook.Native
 	if v.IsNil() || v.Kind() == record.Text && strings.TrimSpace(v.Text()) == "" {
 		if isBinary { // spaces would be a number
