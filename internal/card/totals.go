@@ -58,6 +58,15 @@ func (t Totals) Value(sums format.Totals) record.Value {
 	return record.NewObject(fields)
 }
 
+// Describe spells out what a file holds, for an error.
+func (t Totals) Describe(held format.Tally) string {
+	figures := []string{fmt.Sprintf("file.records = %d", held.Records)}
+	for i, name := range t.Names {
+		figures = append(figures, "file.totals."+name+" = "+held.Totals.Spell(i))
+	}
+	return strings.Join(figures, ", ")
+}
+
 // CompileAbout compiles a rule about a file, and refuses one that reads a total which t lacks, or any but the given fields.
 func (t Totals) CompileAbout(value yamlfile.Value, compile CompileFunc, fields ...string) *rules.Rule {
 	rule := compile(value)

@@ -3,7 +3,6 @@ package mapping
 import (
 	"fmt"
 	"io"
-	"strings"
 
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/card/gz"
@@ -106,19 +105,11 @@ func (c *Checker) Finish() error {
 	passes, err := c.rule.Test(&c.state)
 	switch {
 	case err != nil:
-		return fmt.Errorf("%s: check, with %s: %w", c.content.Location, c.figures(), err)
+		return fmt.Errorf("%s: check, with %s: %w", c.content.Location, c.totals.Describe(c.held), err)
 	case !passes:
-		return fault.Hint(fault.New(fault.BadInput, "%s: check is false, with %s", c.content.Location, c.figures()), "see whether the file is whole, and get it again if not")
+		return fault.Hint(fault.New(fault.BadInput, "%s: check is false, with %s", c.content.Location, c.totals.Describe(c.held)), "see whether the file is whole, and get it again if not")
 	}
 	return nil
-}
-
-func (c *Checker) figures() string {
-	figures := []string{fmt.Sprintf("file.records = %d", c.held.Records)}
-	for i, name := range c.totals.Names {
-		figures = append(figures, "file.totals."+name+" = "+c.held.Totals.Spell(i))
-	}
-	return strings.Join(figures, ", ")
 }
 
 // Unzip returns the content as the card's format reads it, which is unpacked if its name ends in .gz.
@@ -131,13 +122,8 @@ func (in *Input) Unzip(env *card.Env, content *card.Content) (*card.Content, err
 	if in.Integral || in.Number > 1 {
 		allowance = gz.Held
 	}
-	// The checksum comes last, and by then burst scope would have committed what is damaged.
 	if file, ok := content.Bytes.(io.ReadSeeker); ok && in.Number == 1 && env.Deck.BurstScope && !in.Traits().Unpacks {
-		_, err := io.Copy(io.Discard, gz.NewReader(file, allowance))
-		if err == nil {
-			_, err = file.Seek(0, io.SeekStart)
-		}
-		if err != nil {
+		if err := gz.Verify(file, allowance); err != nil {
 			return nil, ReadError(content, err)
 		}
 	}

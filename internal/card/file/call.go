@@ -10,6 +10,7 @@ import (
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/card/gz"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/safefile"
 	"kafka-adapter/internal/work"
@@ -149,6 +150,9 @@ func readFile(path string) ([]byte, error) {
 func (c *caller) route(b *card.Burst, path string, data []byte) (work.Route, error) {
 	if err := c.env.Deck.RefuseTaken(path); err != nil {
 		return nil, fault.New(fault.BadOutput, "%w", err)
+	}
+	if err := gz.CheckPacked(path, data); err != nil {
+		return nil, fault.Hint(err, "take .gz off the name, or write the file with an output card, which compresses it")
 	}
 	// At commit a bad name would look like an outage, and hold up a watch for good.
 	if err := checkWritable(path); err != nil && c.spec.Computed() && isFolder(c.folder) {

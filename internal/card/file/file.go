@@ -133,7 +133,7 @@ func (t *tx) open(ctx context.Context) (err error) {
 		return nil
 	case isPipe(t.name):
 		t.file, err = t.openPipe(ctx)
-	case t.leftEnd > 0:
+	case t.leftEnd > 0, t.left != nil && t.left.HasTrailer(): // a trailer that was nil so far may yet give a line
 		err = t.reopenEnded()
 	case t.options.Append || t.left != nil:
 		t.file, err = safefile.Append(t.name)

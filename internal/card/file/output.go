@@ -69,6 +69,7 @@ func (out *output) Writer(ctx context.Context, env *card.Env) (card.Writer, erro
 		return w, out.openRolled(w)
 	case env.Purpose == card.Test:
 		w.use(New(out.path, Options{Append: true, Envelopes: out.envelopes(w, isPipe(out.path))}))
+		w.replaces = out.whole.framed() // even a file without a record has them
 		return w, nil
 	}
 	return w, out.openPlain(ctx, w)

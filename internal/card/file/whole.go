@@ -2,7 +2,6 @@ package file
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -43,6 +42,10 @@ func (out *output) CompileFile(ofRecord, ofFile card.CompileFunc) {
 		card.Refuse(fields, "is for a file that is rolled or replaced, and this one is appended to", wholeKeys...)
 	case out.spec.Format.Several:
 		card.Refuse(fields, "would stand outside the envelope that the format "+out.spec.Format.Name+" writes itself", wholeKeys...)
+	case out.spec.Format.Opaque:
+		card.Refuse(fields, "needs a format that has records, such as text", wholeKeys...)
+	case out.spec.Format.Document && !fields.Get("root").Present():
+		card.Refuse(fields, "needs roll and root, as it would be a second document in the file", wholeKeys...)
 	case r.trailer == nil:
 		card.Refuse(fields, "has no effect without trailer, which is what reads it", "totals")
 	}
@@ -68,16 +71,13 @@ func (out *output) envelopes(w *writer, stream bool) wrap.Maker {
 		return nil
 	}
 	extras := &wrap.Extras{
-		Gzip:     gz.Named(out.path) && !out.spec.Format.Opaque,
+		Gzip:     gz.Named(out.path) && !w.verbatim(),
 		Labelled: out.whole.labelled(),
 		Totals:   out.whole.totals.Names,
 		Place:    wrap.Place{Number: 1, Started: w.env.Now().UTC()},
 	}
 	if w.env.Purpose == card.Test {
 		extras.Gzip, extras.Apart = false, true
-	}
-	if extras.Apart && out.roll.By { // a test gets all series as one, which has no header or trailer of its own
-		return maker.With(extras)
 	}
 	f := &framer{wholeRules: &out.whole, spec: out.spec, env: w.env, codec: out.spec.Codec}
 	if checking, ok := f.codec.(format.Checking); ok {
@@ -110,8 +110,11 @@ func placeFields(p wrap.Place) []record.Field {
 
 func (f *framer) start(start []byte, p wrap.Place) ([]byte, error) {
 	header, err := f.write(f.header, placeFields(p))
-	if err != nil {
+	switch {
+	case err != nil && f.headerReadsBy():
 		return nil, fmt.Errorf("header: %w", err)
+	case err != nil:
+		return nil, errFrame(fmt.Sprintf("header, with file.number = %d", p.Number), err, "correct the rule or widen its field")
 	}
 	// It goes before the row that names the columns, and inside a root element.
 	at := len(start)
@@ -121,12 +124,30 @@ func (f *framer) start(start []byte, p wrap.Place) ([]byte, error) {
 	return slices.Concat(start[:at], header, start[at:]), nil
 }
 
+// headerReadsBy reports whether a message, which gives the value of by, may be why the header fails.
+func (f *framer) headerReadsBy() bool {
+	for _, path := range f.header.Paths() {
+		if slices.Equal(path.Names, []string{"by"}) {
+			return true
+		}
+	}
+	return false
+}
+
+// errFrame is the failure of a header or a trailer. No single message is to blame, so none may be set aside for it.
+func errFrame(what string, cause error, fix string) error {
+	hint := "nothing of this commit is written: " + fix + ", and start the map again"
+	if own := fault.HintOf(cause); own != "" {
+		hint = own + "; " + hint
+	}
+	return fault.Mark(fault.NeedsPerson, fault.Refuse(what+": "+cause.Error(), hint))
+}
+
 func (f *framer) end(p wrap.Place, held format.Tally) ([]byte, error) {
 	trailer, err := f.write(f.trailer, append(placeFields(p),
 		record.Field{Name: "records", Value: record.NewInt(held.Records)}, record.Field{Name: "totals", Value: f.totals.Value(held.Totals)}))
 	if err != nil {
-		// No single message is to blame, so none may be set aside for it.
-		return nil, fault.Mark(fault.NeedsPerson, fault.Refuse("trailer: "+err.Error(), cmp.Or(fault.HintOf(err), "correct the rule, or close files sooner with roll")))
+		return nil, errFrame("trailer, with "+f.totals.Describe(held), err, "correct the rule or widen its field, or have roll close files sooner with records")
 	}
 	return trailer, nil
 }

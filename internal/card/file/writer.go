@@ -1,12 +1,16 @@
 package file
 
 import (
+	"bytes"
 	"cmp"
+	"errors"
 	"io"
 
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/card/file/ledger"
+	"kafka-adapter/internal/card/gz"
 	"kafka-adapter/internal/card/wrap"
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/work"
@@ -41,6 +45,9 @@ func (w *writer) envelopes(stream bool) wrap.Maker {
 	}
 	return wrap.For(w.spec.Codec, format.File{Stream: stream, Appended: w.appends, Rolled: w.rolls})
 }
+
+// verbatim reports whether bytes are written as they come, and so are never compressed.
+func (w *writer) verbatim() bool { return !w.spec.Rules || w.spec.Format.Opaque }
 
 func (w *writer) Route() work.Route { return w.route }
 
@@ -96,6 +103,11 @@ func (e *emitter) writeRecord(v record.Value) error {
 	if err != nil {
 		return err
 	}
+	if e.verbatim() {
+		if err := gz.CheckPacked(e.path, body); err != nil {
+			return fault.Hint(err, "give the card another format, such as text, which is compressed; or take .gz off the name")
+		}
+	}
 	e.data = body
 	queued, route := body, e.route
 	var label wrap.Label
@@ -134,6 +146,17 @@ func (e *emitter) foresee(body []byte) (err error) {
 }
 
 func (e *emitter) Stream(r io.Reader) error {
+	if gz.Named(e.path) {
+		start := make([]byte, gz.MagicSize)
+		n, err := io.ReadFull(r, start)
+		if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+			return err
+		}
+		if err := gz.CheckPacked(e.path, start[:n]); err != nil {
+			return fault.Hint(err, "have the program compress its output, or take .gz off the name")
+		}
+		r = io.MultiReader(bytes.NewReader(start[:n]), r)
+	}
 	written, err := io.Copy(parts{e}, r)
 	if written == 0 {
 		return err

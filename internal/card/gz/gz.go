@@ -2,6 +2,7 @@
 package gz
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -35,6 +36,19 @@ func Extension(name string) string {
 	return filepath.Ext(strings.TrimSuffix(name, extension)) + extension
 }
 
+// MagicSize is how many bytes CheckPacked looks at.
+const MagicSize = len(magic)
+
+const magic = "\x1f\x8b"
+
+// CheckPacked refuses bytes that would go as they are into a file whose name ends in .gz, unless they begin as gzip does.
+func CheckPacked(name string, start []byte) error {
+	if len(start) == 0 || !Named(name) || bytes.HasPrefix(start, []byte(magic)) {
+		return nil
+	}
+	return fault.New(fault.BadOutput, "%s has a name that ends in .gz, and these bytes, which are written as they are, are not gzip", name)
+}
+
 var writers = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
 
 // Copy writes all of from as one member. Members that follow one another make one gzip file.
@@ -62,6 +76,7 @@ func NewReader(file io.Reader, allowance int64) io.Reader {
 
 type reader struct {
 	source    source
+	packed    *bufio.Reader
 	unpacker  *gzip.Reader
 	allowance int64
 	unpacked  int64
@@ -93,13 +108,14 @@ func (r *reader) Read(p []byte) (n int, _ error) {
 
 func (r *reader) read(p []byte) (n int, err error) {
 	if r.unpacker == nil {
-		r.unpacker, err = gzip.NewReader(&r.source)
+		r.packed = bufio.NewReader(&r.source)
+		r.unpacker, err = gzip.NewReader(r.packed)
 		if err != nil && r.source.size > 0 && r.source.failure == nil {
 			return 0, fault.Hint(fault.New(fault.BadInput, "its name ends in .gz, and it does not begin as gzip does"), "if it is not compressed, take .gz off its name")
 		}
 	}
 	if err == nil {
-		n, err = r.unpacker.Read(p)
+		n, err = r.readMembers(p)
 	}
 	r.unpacked += int64(n)
 	switch {
@@ -113,6 +129,43 @@ func (r *reader) read(p []byte) (n int, err error) {
 		return n, fault.Hint(fault.New(fault.BadInput, "the gzip data is cut off"), "get the whole file again")
 	}
 	return n, fault.Hint(fault.New(fault.BadInput, "the gzip data is damaged: %s", err.Error()), "get the file again")
+}
+
+// readMembers reads on from one member into the next. Like gzip itself, it passes over the zeros that fill a last block.
+func (r *reader) readMembers(p []byte) (int, error) {
+	for {
+		r.unpacker.Multistream(false)
+		n, err := r.unpacker.Read(p)
+		if errors.Is(err, io.EOF) {
+			err = r.nextMember()
+		}
+		if n > 0 || err != nil || len(p) == 0 {
+			return n, err
+		}
+	}
+}
+
+// nextMember returns io.EOF if there is none.
+func (r *reader) nextMember() error {
+	for {
+		next, err := r.packed.Peek(1)
+		if err != nil {
+			return err
+		}
+		if next[0] != 0 {
+			return r.unpacker.Reset(r.packed)
+		}
+		_, _ = r.packed.Discard(1) // it is in the buffer
+	}
+}
+
+// Verify reads a whole file and rewinds it. The checksum comes last, so a reader that commits as it goes would find damage too late.
+func Verify(file io.ReadSeeker, allowance int64) error {
+	if _, err := io.Copy(io.Discard, NewReader(file, allowance)); err != nil {
+		return err
+	}
+	_, err := file.Seek(0, io.SeekStart)
+	return err
 }
 
 // Ends checks a whole file, and returns its content, of which only the beginning and the end can be read.

@@ -22,8 +22,8 @@ type Write struct {
 	Name     string
 	Replaces bool
 	Data     []byte
-	// Frame, unless it is nil, returns the header and the trailer that a test's file has by then. They are in no Data.
-	Frame func() (header, trailer []byte, err error)
+	// Whole, unless it is nil, returns what a test's card has written by then, with headers and trailers, which are in no Data.
+	Whole func() ([]byte, error)
 }
 
 // Recorder takes the place of the commit where nothing may be written. The zero Recorder is ready.
@@ -38,15 +38,17 @@ type Recorder struct {
 // shownFile is a file that has an envelope.
 type shownFile struct {
 	*wrap.File
-	route card.Wrapped
-	held  format.Tally
+	next func() *wrap.File // as card.Wrapped.Next
+	held format.Tally
+	// framed is nil unless a test keeps the header and the trailer apart.
+	framed *framedFiles
 }
 
 // appendRecord appends what a commit would write for a body. The counter may be nil.
 func (f *shownFile) appendRecord(dst, body []byte, counter format.Counter) ([]byte, error) {
 	out, err := f.Append(dst, f.Number(body, counter))
 	if wrap.IsMisfit(err) {
-		if next := f.route.Next(); next != nil {
+		if next := f.next(); next != nil {
 			end, endErr := f.End(f.held)
 			if endErr != nil {
 				return dst, endErr
@@ -59,8 +61,6 @@ func (f *shownFile) appendRecord(dst, body []byte, counter format.Counter) ([]by
 	f.held = f.Count(f.held, body)
 	return out, err
 }
-
-func (f *shownFile) frame() (header, trailer []byte, err error) { return f.Frame(f.held) }
 
 // fileOf returns nil for a route whose records are shown as they are.
 func (r *Recorder) fileOf(route work.Route) *shownFile {
@@ -75,7 +75,7 @@ func (r *Recorder) fileOf(route work.Route) *shownFile {
 	if r.files == nil {
 		r.files = map[work.Route]*shownFile{}
 	}
-	r.files[route] = &shownFile{File: found, route: wrapped}
+	r.files[route] = &shownFile{File: found, next: wrapped.Next, framed: newFramedFiles(found, wrapped)}
 	r.order = append(r.order, route)
 	return r.files[route]
 }
@@ -89,7 +89,7 @@ func (r *Recorder) Admit(u *work.Unit) error {
 			return nil
 		}
 		if trials[pending.Route] == nil {
-			trials[pending.Route] = &shownFile{File: file.Clone(), route: file.route}
+			trials[pending.Route] = &shownFile{File: file.Clone(), next: file.next}
 		}
 		r.data, err = trials[pending.Route].appendRecord(r.data[:0], pending.Data, nil)
 		if err != nil {
@@ -128,10 +128,14 @@ func (r *Recorder) Drain(u *work.Unit, visit func(*Write) error) error {
 		r.last = pending.Route
 		if file := r.fileOf(pending.Route); file != nil {
 			r.data, err = file.appendRecord(r.data[:0], pending.Data, counter)
+			if err == nil && file.framed != nil {
+				w.Whole = file.framed.whole
+				err = file.framed.add(pending.Data)
+			}
 			if err != nil {
 				return fmt.Errorf("%s: %w", w.Name, err)
 			}
-			w.Data, w.Frame = r.data, file.frame
+			w.Data = r.data
 		}
 		return visit(&w)
 	})
@@ -141,7 +145,7 @@ func (r *Recorder) Drain(u *work.Unit, visit func(*Write) error) error {
 func (r *Recorder) Finish(visit func(*Write) error) error {
 	for _, route := range r.order {
 		file := r.files[route]
-		if file.held.Records == 0 {
+		if isRolled := file.next() != nil; file.held.Records == 0 && (isRolled || !file.HasTrailer()) {
 			continue
 		}
 		end, err := file.End(file.held)

@@ -22,7 +22,7 @@ type Extras struct {
 	Header func(start []byte, p Place) ([]byte, error)
 	// Trailer, unless it is nil, returns what follows the last record.
 	Trailer func(Place, format.Tally) ([]byte, error)
-	// Apart leaves the header and the trailer out of the file, for a test that compares records. Frame gives them.
+	// Apart leaves the header and the trailer out of the file, for a test that compares records. Framed gives the file with them.
 	Apart bool
 	// Place is that of a file which is not rolled.
 	Place Place
@@ -124,13 +124,21 @@ func (f *File) Count(held format.Tally, data []byte) format.Tally {
 // HasTrailer reports whether the card adds to the end of the file.
 func (f *File) HasTrailer() bool { return f.extras.Trailer != nil && !f.extras.Apart }
 
-// Frame returns the header and the trailer that were kept Apart.
-func (f *File) Frame(held format.Tally) (header, trailer []byte, err error) {
-	if f.extras.Apart && f.extras.Header != nil {
-		header, err = f.extras.Header(nil, f.Place)
+// Framed returns an empty file with the header and the trailer that f keeps Apart, or nil if it keeps none.
+func (f *File) Framed() *File {
+	if !f.extras.Apart || f.extras.Header == nil && f.extras.Trailer == nil {
+		return nil
 	}
-	if f.extras.Apart && f.extras.Trailer != nil && err == nil {
-		trailer, err = f.extras.Trailer(f.Place, held)
+	extras := *f.extras
+	extras.Apart = false
+	bare := Maker(func() format.Envelope { return f.maker.New().envelope })
+	return bare.With(&extras).New()
+}
+
+// Series returns the series that a record belongs to, or "".
+func (f *File) Series(data []byte) string {
+	if !f.extras.Labelled || len(data) == 0 {
+		return ""
 	}
-	return header, trailer, err
+	return string(SeriesOf(data))
 }

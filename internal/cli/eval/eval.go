@@ -8,8 +8,10 @@ import (
 	"io"
 	"os"
 
+	"kafka-adapter/internal/card/gz"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format/json"
+	"kafka-adapter/internal/format/plain"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/format/window"
 	"kafka-adapter/internal/mapping"
@@ -68,6 +70,9 @@ func Run(ctx context.Context, text string, o Options, in io.Reader, out io.Write
 		}
 		defer file.Close()
 		name, in = o.File, window.Pipe{ReadCloser: file, Context: ctx}
+	}
+	if gz.Named(o.File) && o.Format != plain.Bytes.Name {
+		in = gz.NewReader(in, gz.Streamed)
 	}
 	reader := codec.NewReader(in, o.Warn)
 	for count := 0; ; count++ {

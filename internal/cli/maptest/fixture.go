@@ -83,9 +83,9 @@ type cardOutcome struct {
 	cardInfo
 	Sent []header.Message
 	Data []byte
-	// Header and Trailer stand around Data in the file.
-	Header, Trailer []byte
-	frame           func() (header, trailer []byte, err error)
+	// Framed, unless it is nil, is Data with its headers and trailers.
+	Framed []byte
+	frame  func() ([]byte, error)
 	// Operations says that Data holds a table's rows, as lines of JSON.
 	Operations bool
 }
@@ -170,7 +170,7 @@ func rehearse(ctx context.Context, m *mapping.Map, observer *rules.Observer, giv
 			own.Sent = append(own.Sent, sent)
 			outcome.Topics[sent.Topic] = append(outcome.Topics[sent.Topic], sent)
 		case output >= 0:
-			own.Data, own.frame = append(own.Data, w.Data...), w.Frame
+			own.Data, own.frame = append(own.Data, w.Data...), w.Whole
 		default:
 			outcome.addFile(m.Dir, w)
 		}
@@ -178,7 +178,7 @@ func rehearse(ctx context.Context, m *mapping.Map, observer *rules.Observer, giv
 	})
 	for _, out := range m.Outputs {
 		if own := outcome.Cards[out.Variable()]; err == nil && own != nil && own.frame != nil {
-			own.Header, own.Trailer, err = own.frame()
+			own.Framed, err = own.frame()
 			err = card.About(out, err)
 		}
 	}

@@ -53,7 +53,10 @@ func observe(ctx context.Context, written *cardOutcome, want record.Value) (reco
 		return observeRows(written.Data, want)
 	}
 	if want.Kind() == record.Object || want.IsNil() && !written.Messages && written.Format.Document && utf8.Valid(written.Data) {
-		data := written.whole()
+		data := written.Data
+		if written.Framed != nil {
+			data = written.Framed
+		}
 		for _, m := range written.Sent {
 			data = append(data, m.Value...)
 		}
@@ -139,15 +142,6 @@ func textOf(ctx context.Context, data []byte, card cardInfo) record.Value {
 		}
 	}
 	return record.NewUntyped(string(data))
-}
-
-// whole returns a file's bytes with its header, which follows any byte order mark, and its trailer.
-func (c *cardOutcome) whole() []byte {
-	rows := c.Data
-	if liner, ok := c.Codec.(format.Liner); ok {
-		rows = bytes.TrimPrefix(rows, liner.ByteOrderMark())
-	}
-	return slices.Concat(c.Data[:len(c.Data)-len(rows)], c.Header, rows, c.Trailer)
 }
 
 func label(data []byte) record.Value {

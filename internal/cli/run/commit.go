@@ -7,6 +7,8 @@ import (
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/card/memory"
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/state"
 	"kafka-adapter/internal/work"
 )
@@ -45,9 +47,25 @@ func (j *job) rehearse(units []*work.Unit, last bool) error {
 		}
 	}
 	if last {
-		return j.preview.finish()
+		return j.finishPreview()
 	}
 	return j.preview.flush()
+}
+
+// finishPreview shows the ends of the files, and what a replaced file holds even if it got no record.
+func (j *job) finishPreview() error {
+	var closing work.Unit
+	defer closing.Rollback()
+	if err := j.runner.Finish(&closing); err != nil {
+		return err
+	}
+	err := j.preview.recorder.Drain(&closing, func(w *memory.Write) error {
+		if len(w.Data) == 0 {
+			return nil
+		}
+		return j.preview.write(w)
+	})
+	return cmp.Or(fault.Default(fault.TargetDown, err), j.preview.finish())
 }
 
 func (j *job) commitWith(ctx context.Context, units []*work.Unit, done work.Input, last bool) error {

@@ -125,6 +125,9 @@ func Rehearse(ctx context.Context, m *mapping.Map, env *card.Env, visit func(out
 	if err := j.each(ctx, func(ctx context.Context, e burst.Event) error { return j.attempt(ctx, &unit, e) }); err != nil {
 		return err
 	}
+	if err := j.runner.Finish(&unit); err != nil {
+		return err
+	}
 	return new(memory.Recorder).Drain(&unit, func(w *memory.Write) error {
 		return visit(j.outputOf(w.Route), w)
 	})

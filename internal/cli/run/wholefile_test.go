@@ -191,3 +191,108 @@ func TestABadGzipFileCommitsNothing(t *testing.T) {
 	b.write("in.gz", zipped(strings.Repeat(strings.Repeat("a", 1000)+"\n", 16_000)))
 	b.exits(8, b.run("inputs: [{name: r, file: in.gz, format: text, fetch: integral}]\noutputs: [{file: out, rule: len(r)}]"), "100 times its size")
 }
+
+func TestZerosMayFollowAGzipFileButNothingElse(t *testing.T) {
+	const text = "inputs: [{name: r, file: in.gz, format: text}]\noutputs: [{file: out, format: text, rule: r.value}]"
+	b := offline(t)
+	b.write("in.gz", zipped("a\n")+zipped("")+zipped("b\n")+strings.Repeat("\x00", 10_240))
+	b.mustRun(text)
+	b.wantFile("out", "a\nb\n")
+	b.write("in.gz", zipped("a\n")+"\x00\x00and then plain text\n")
+	b.exits(8, b.run(text), "damaged")
+}
+
+func TestBytesGoIntoAGzipFileOnlyIfTheyAreGzip(t *testing.T) {
+	for _, rest := range []string{
+		"outputs: [{file: out.gz, rule: r.value}]",
+		"outputs: [{file: out.gz, append: true, rule: r.value}]",
+		`outputs: [{rule: 'PUT("FILE", "out.gz", r.value)'}]`,
+		"exec: [cat]\noutputs: [{file: out.gz}]",
+	} {
+		text := "inputs: [{name: r, file: in}]\n" + rest
+		b := offline(t)
+		b.write("in", "plain\n")
+		if err := b.run(text); err == nil || !strings.Contains(err.Error(), "are not gzip") {
+			t.Errorf("%s: got %v", rest, err)
+		}
+		b.wantFile("out.gz", noFile)
+		b.write("in", zipped("packed\n"))
+		b.mustRun(text)
+		b.wantZipped("out.gz", "packed\n")
+	}
+}
+
+func TestATrailerThatIsNilAtFirstIsStillWritten(t *testing.T) {
+	b := offline(t)
+	b.write("1.txt", "a\n")
+	b.write("2.txt", "b\n")
+	// A GET has each file commit before the next is read.
+	b.mustRun(`
+inputs: [{name: r, file: '*.txt', format: text, settle: 0s}]
+outputs:
+  - {file: out, format: text, rule: r.value, trailer: 'file.records > 1 ? file.records : nil'}
+  - {rule: 'VALID(GET("FILE", "1.txt"), 1)'}`)
+	b.wantFile("out", "a\nb\n2\n")
+}
+
+func TestADryRunShowsTheTrailerOfAFileWithoutRecords(t *testing.T) {
+	b := offline(t)
+	b.write("in.csv", payments)
+	b.dryRun = true
+	b.mustRun(`
+inputs: [{name: r, file: in.csv, format: csv}]
+outputs: [{file: out, format: text, when: 'false', rule: r.value.bank, header: '"H"', trailer: file.records}]`)
+	if !strings.Contains(b.stdout.String(), "H\n0\n") {
+		t.Errorf("the dry run shows %q", b.stdout.String())
+	}
+}
+
+func TestAFileOfOneDocumentHasNoRoomForAHeader(t *testing.T) {
+	for card, want := range map[string]string{
+		"format: xml":                     "needs roll and root",
+		"format: xml, roll: {records: 9}": "needs roll and root",
+		"format: bytes":                   "needs a format that has records",
+	} {
+		b := offline(t)
+		b.exits(3, b.run("outputs: [{file: out, rule: '{a: 1}', header: '{h: 1}', "+card+"}]"), want)
+	}
+}
+
+func TestFixedRecordsTakeTextAsHeaderAndTrailer(t *testing.T) {
+	const card = `outputs: [{file: out, format: fixed, fields: {n: 9(3)}, rule: '{n: 7}', header: '"H"', trailer: '"T" + string(file.records)', `
+	for keys, want := range map[string]string{
+		"records: fixed":                 "H  007T1 ",
+		"encoding: ibm037":               "\xc8\x40\x40\xf0\xf0\xf7\xe3\xf1\x40",
+		"records: lines, line_end: crlf": "H\r\n007\r\nT1\r\n",
+		"records: rdw":                   "\x00\x05\x00\x00H\x00\x07\x00\x00007\x00\x06\x00\x00T1",
+	} {
+		b := offline(t)
+		b.mustRun(card + keys + "}]")
+		b.wantFile("out", want)
+	}
+	b := offline(t)
+	b.exits(56, b.run(strings.Replace(card, `"H"`, `"HEAD"`, 1)+"}]"), "room for 3 bytes")
+}
+
+func TestAFailedHeaderOrTrailerBlamesNoFileAndSaysWhatToDo(t *testing.T) {
+	const text = `
+inputs: [{name: r, file: '*.csv', format: csv, settle: 0s, done: done/, failed: failed/}]
+outputs: [
+    {name: o, file: "out{number}", format: fixed, records: lines, fields: {n: 99V99}, rule: '{n: r.value.amount * 8}',
+     totals: {sum: o.n}, trailer: '{n: file.totals.sum}', `
+	b := offline(t)
+	b.write("in.csv", payments)
+	b.exits(56, b.run(text+"roll: {records: 9}, header: '{n: file.number * 100}'}]"), "header, with file.number = 1", "too large")
+	b.exits(9, b.run(text+"roll: {records: 9}}]"), "trailer, with file.records = 3, file.totals.sum = 108", "too large", "close files sooner")
+	b.wantFile("out000001", noFile)
+	b.mustRun(text + "roll: {records: 2}}]")
+	b.wantFile("out000001", "8400\n0800\n9200\n")
+	b.wantFile("out000002", "1600\n1600\n")
+}
+
+func TestNumbersOfAnUnknownMachineNeedTheirByteOrder(t *testing.T) {
+	for _, field := range []string{"S9(9) COMP-5", "COMP-2"} {
+		b := offline(t)
+		b.exits(3, b.run("outputs: [{file: out, format: fixed, fields: {n: "+field+"}, rule: '{n: 5}'}]"), "byte_order: little")
+	}
+}

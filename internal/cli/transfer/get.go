@@ -8,6 +8,7 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/gz"
 	"kafka-adapter/internal/card/kafka/get"
 	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/cli/console"
@@ -49,6 +50,9 @@ func Get(ctx context.Context, con *console.Console, pool *write.Pool, s *command
 		}
 	}
 
+	if gz.Named(to.Path) {
+		messages = packedMessages{messages, to.Path}
+	}
 	count, err := get.Run(ctx, pool, s, messages, options)
 	out.progress.Stop()
 	err = cmp.Or(interruption(err, count), messages.Flush())

@@ -10,6 +10,7 @@ import (
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/card/file/ledger"
+	"kafka-adapter/internal/card/gz"
 	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/safefile"
@@ -34,6 +35,9 @@ func (o OutputFlags) open(ctx context.Context, con *console.Console, shape heade
 		return nil, fault.New(fault.Usage, "--append and --overwrite need a --file")
 	case isStandard(o.Path):
 		return newOutput(con.Stdout, nil, commits), nil
+	}
+	if gz.Named(o.Path) && (isText(shape) || isFramed(shape)) {
+		return nil, fault.Hint(fault.New(fault.Usage, "%s has a name that ends in .gz, and get does not compress", o.Path), compressHint)
 	}
 	_, statErr := os.Lstat(o.Path)
 	open := safefile.Overwrite

@@ -6,6 +6,7 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/gz"
 	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/config/suggest"
@@ -24,13 +25,20 @@ func Put(ctx context.Context, con *console.Console, pool *write.Pool, s *command
 	if isText(shape) && s.Layout.Logical {
 		con.Warn("--format " + string(format) + " splits the input, so -LMM has no effect")
 	}
+	source := in.reader()
+	if gz.Named(path) && (isText(shape) || isFramed(shape)) { // a bare payload is sent as it is
+		source, err = in.unpacked(path)
+		if err != nil {
+			return err
+		}
+	}
 	if console.IsTerminal(in.source) {
 		con.Note("reading what you type; end with %s on a line of its own", endOfInputKey())
 	} else {
 		in.progress = con.Progress("sending", in.size)
 	}
 
-	count, err := pool.Put(ctx, s, splitKeys(header.NewReader(in.reader(), shape), keySeparator))
+	count, err := pool.Put(ctx, s, splitKeys(header.NewReader(source, shape), keySeparator))
 	in.progress.Stop()
 	switch {
 	case err != nil:

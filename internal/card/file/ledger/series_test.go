@@ -3,6 +3,7 @@ package ledger_test
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -17,6 +18,7 @@ import (
 
 	"kafka-adapter/internal/card/file/ledger"
 	"kafka-adapter/internal/card/wrap"
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/mapping/rules/dates"
 	"kafka-adapter/internal/work"
@@ -187,5 +189,31 @@ func TestPeriodsFollowTheClocksOfTheZone(t *testing.T) {
 		if got := start.Format(time.RFC3339) + " " + until.Sub(start).String(); got != c.want {
 			t.Errorf("at %s: got %s, want %s", c.now, got, c.want)
 		}
+	}
+}
+
+func TestASeriesOverTheLimitIsBadDataAndKnownOnesGoOn(t *testing.T) {
+	s := wholeSite(t, ledger.Limits{Records: 1})
+	numbers := map[string]int{}
+	for i := range ledger.MaxSeries - 1 {
+		numbers[fmt.Sprint(i)] = 1
+	}
+	note, err := json.Marshal(map[string]any{"version": 2, "numbers": numbers})
+	s.must(err)
+	s.must(os.WriteFile(filepath.Join(s.dir, ".out.csv.roll.note"), note, 0o600))
+	out := s.open().out
+	write := func(by string) error {
+		var u work.Unit
+		defer u.Rollback()
+		s.must(u.Write(out, p0, append(wrap.Label{By: by}.Append(nil), "row\n"...)))
+		return u.Commit(t.Context())
+	}
+	s.must(write("last"))
+	if err := write("over"); !fault.IsData(err) || !strings.Contains(err.Error(), "limit of 10000") {
+		t.Errorf("got %v", err)
+	}
+	s.must(write("7"))
+	if names, _ := s.visible(); len(names) != 2 || !strings.HasSuffix(names[0], "-000002.csv") {
+		t.Errorf("the visible files are %q", names)
 	}
 }
