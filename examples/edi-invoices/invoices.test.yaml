@@ -1,7 +1,7 @@
 map: invoices.map.yaml
 tests:
   - name: the total is in cents, and the envelope is added
-    now: 2026-03-02T09:30:00Z
+    now: "2026-03-02T09:30:00Z"
     inputs:
       invoice:
         - value: {id: INV-3, partner: HARBOUR, order: PO-0043, date: "2026-03-02", lines: [{sku: ICE-05, quantity: 12, price: 7.25}]}

@@ -1,7 +1,7 @@
 map: orders.map.yaml
 tests:
   - name: each set is an order, and one 997 accepts both
-    now: 2026-03-01T08:05:00Z
+    now: "2026-03-01T08:05:00Z"
     inputs:
       po: {file: deliveries/po.edi}
     outputs:

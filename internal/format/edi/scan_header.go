@@ -37,6 +37,9 @@ func (d *dialect) beginsInterchange(start []byte) bool {
 // noHeader is the error for data where an interchange should begin.
 func (s *scanner) noHeader() error {
 	start := bytes.Clone(s.peek(len(s.peeked)))
+	if err := s.in.Failure(); err != nil && len(start) < len(s.peeked) {
+		return err
+	}
 	err := record.BadLine(s.in.Line, "expected %s, which begins an interchange, but found %s", s.interchange.header, record.Excerpt(string(start)))
 	for _, d := range []*dialect{x12, edifact} {
 		if d.beginsInterchange(start) {

@@ -3,6 +3,7 @@ package formats_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"strings"
@@ -24,6 +25,21 @@ var samples = map[string][2]string{
 	"xml":   {`{"order":{"id":"1","city":"Köln"}}`, `{"order":"€"}`},
 	"fixed": {`{"id":1.50,"city":"Köln"}`, `{"id":2.00,"city":"€"}`},
 	"csv":   {`{"id":"1","city":"Köln"}`, `{"id":"2","city":"€"}`},
+
+	"x12":     {x12Set("1", "Köln"), x12Set("2", "€")},
+	"edifact": {edifactMessage("1", "Köln"), edifactMessage("2", "€")},
+}
+
+func x12Set(number, city string) string {
+	return fmt.Sprintf(`{"ISA":{"ISA01":"00","ISA03":"00","ISA05":"ZZ","ISA06":"A","ISA07":"ZZ","ISA08":"B","ISA09":"260304","ISA10":"0506",`+
+		`"ISA11":"U","ISA12":"00401","ISA13":"00000000%s","ISA14":"0","ISA15":"P","ISA16":":"},`+
+		`"GS":{"GS01":"PO","GS02":"A","GS03":"B","GS04":"20260304","GS05":"0506","GS06":"%[1]s","GS07":"X","GS08":"004010"},`+
+		`"ST":{"ST01":"850","ST02":"0001"},"N4":{"N401":%q}}`, number, city)
+}
+
+func edifactMessage(number, city string) string {
+	return fmt.Sprintf(`{"UNB":{"UNB01_1":"UNOW","UNB01_2":"3","UNB02":"A","UNB03":"B","UNB04_1":"260304","UNB04_2":"0506","UNB05":%q},`+
+		`"UNH":{"UNH01":"1","UNH02_1":"ORDERS","UNH02_2":"D","UNH02_3":"96A","UNH02_4":"UN"},"NAD":{"NAD06":%q}}`, number, city)
 }
 
 // TestConformance holds every format to what package format promises.

@@ -73,11 +73,22 @@ func foreignKey(card yamlfile.Fields, side string, chosen *format.Format) (err e
 			case key.Name == text.EncodingKey.Name:
 				err = fault.Hint(errors.New("bytes have no encoding"), "set format to text, json, xml or csv")
 			default:
-				err = fmt.Errorf("%s needs format %s, and this card's format is %s", key.Name, f.Name, chosen.Name)
+				err = fmt.Errorf("%s needs format %s, and this card's format is %s", key.Name, formatsWith(key.Name, side), chosen.Name)
 			}
 		}
 	}
 	return err
+}
+
+// formatsWith names the formats that have a key.
+func formatsWith(name, side string) string {
+	var names []string
+	for _, f := range All {
+		if slices.ContainsFunc(keysOf(f, side), func(key format.Key) bool { return key.Name == name }) {
+			names = append(names, f.Name)
+		}
+	}
+	return strings.Join(names, " or ")
 }
 
 // isIdle reports whether a key's value would change nothing.

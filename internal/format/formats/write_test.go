@@ -25,7 +25,7 @@ func writeAll(t *testing.T, codec format.Codec, old, values string) (string, err
 	if err := os.WriteFile(path, []byte(old), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	file, err := wrap.For(codec, format.File{}).Continue(path, int64(len(old)), nil)
+	file, err := wrap.For(codec, format.File{Appended: true}).Continue(path, int64(len(old)), nil)
 	if err != nil {
 		return "", err
 	}
