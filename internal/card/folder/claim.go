@@ -134,7 +134,7 @@ func (s *Source) release(file *file) {
 	if !file.claimed || file.recorded {
 		return
 	}
-	if _, err := os.Lstat(s.home(file)); err == nil {
+	if _, err := os.Lstat(s.home(file)); err == nil || s.dropRejects(file) != nil {
 		return
 	}
 	// The marker goes first. After a crash in between, the next Source claims it again.

@@ -56,7 +56,7 @@ func (c committer) Check(p *work.Progress) error {
 			}
 		}
 		if file.rejection == nil {
-			if err := file.rejects.publish(); err != nil {
+			if err := file.rejects.store(); err != nil {
 				return c.failure(err)
 			}
 		}
@@ -203,7 +203,7 @@ func (c committer) Commit(_ context.Context, p *work.Progress) (stored bool, err
 
 // reportEmpty tells of a committed file that had no record, which may mean that a partner's export has failed.
 func (f *Folder) reportEmpty(file *file) {
-	if !file.empty || file.skipped || file.rejection != nil {
+	if !file.empty || file.skipped || file.rejection != nil || file.rejects != nil {
 		return
 	}
 	f.tally.Empty.Add(1)

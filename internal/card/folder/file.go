@@ -102,6 +102,14 @@ func (f *Folder) dropClaim(file *file) {
 
 // finish moves a claimed file to where it ends up, and returns that path, or "" if there is none.
 func (f *Folder) finish(file *file, size int64) (to string, err error) {
+	if file.rejection != nil {
+		err = f.dropRejects(file)
+	} else {
+		err = f.revealRejects(file)
+	}
+	if err != nil {
+		return "", f.failure(err)
+	}
 	info, err := os.Lstat(f.claimPath(file))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

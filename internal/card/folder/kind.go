@@ -138,8 +138,9 @@ func (f *Folder) source(ctx context.Context, env *card.Env, resumers []work.Resu
 // Unpack implements card.Unpacker.
 func (s *Source) Unpack(u *work.Unit, m *header.Message, build func(*card.Content) (int64, error)) error {
 	file := s.at(m.Offset)
-	file.rejects.Settle(false) // those of an earlier attempt
-	file.rejects = nil
+	if err := s.dropRejects(file); err != nil { // those of an earlier attempt
+		return s.failure(err)
+	}
 	keep := func(part *format.Verdict) error { return s.keep(u, file, part) }
 	return s.Process(u, m, func(path string, content io.Reader) (int64, error) {
 		return build(&card.Content{Location: path, Name: filepath.Base(path), Keep: keep, Bytes: content})

@@ -69,8 +69,12 @@ func (s *Source) finishCommitted(ctx context.Context, f *Folder, o owner, keeps 
 	if err == nil {
 		err = f.findMarkers(claims)
 	}
-	if err != nil || len(claims) == 0 {
+	if err != nil {
 		return nil, f.failure(err)
+	}
+	if len(claims) == 0 {
+		f.sweepRejects(nil)
+		return nil, nil
 	}
 	committed, err := s.register.committed(ctx, s.registerKey(), o, claims)
 	if errors.Is(err, errOutOfReach) {
@@ -80,12 +84,14 @@ func (s *Source) finishCommitted(ctx context.Context, f *Folder, o owner, keeps 
 	if err != nil {
 		return nil, err
 	}
+	var waiting []string
 	for _, file := range claims {
 		size, sent := committed[file.id]
 		switch {
 		case !sent:
 			unsent = append(unsent, file)
 		case keeps(file):
+			waiting = append(waiting, file.id)
 			s.log.Warn(f.claimPath(file) + " has been sent under another pattern, and waits for a map that takes or archives it")
 		default:
 			to, err := f.finish(file, size)
@@ -99,6 +105,7 @@ func (s *Source) finishCommitted(ctx context.Context, f *Folder, o owner, keeps 
 	if err := s.unsynced.run(); err != nil {
 		return nil, s.failure(err)
 	}
+	f.sweepRejects(waiting)
 	s.log.Info("settled the files that were left claimed", "committed", len(claims)-len(unsent), "to_send", len(unsent))
 	return unsent, nil
 }

@@ -89,6 +89,10 @@ func reviewWritten(d *card.Deck, written card.Card, home commands.Connection) er
 	case d.Counts && !hidden:
 		return fault.Refuse("it shows its records before the commit, so after a crash one number could be seen on two of them",
 			"with a counter, write only to rolled files, and to Kafka under -TID with -SRV "+home.Servers)
+	case d.Counts && len(written.Traits().Writes) > 0 && firstInput(d) == nil && !d.First().Consumes:
+		// Only the progress of input 1 tells the next run which of a file's records to take back.
+		return fault.Refuse("input 1 keeps no place, so a run that failed could leave a file whose numbers the next run uses again",
+			"with a counter and rolled files, read a topic, or a pattern such as inbox/*.edi with done")
 	}
 	return nil
 }

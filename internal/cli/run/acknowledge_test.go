@@ -202,3 +202,36 @@ func TestRulesSeeElementsAsGuidesNameThem(t *testing.T) {
 		b.wantFile("out.json", c[3]+"\n")
 	}
 }
+
+func TestASingleFileOfInterchangesCommitsWholeInEitherScope(t *testing.T) {
+	for _, scope := range []string{"map", "burst"} {
+		b := offline(t)
+		text := "scope: " + scope + `
+inputs: [{name: po, file: po.edi, format: x12}]
+outputs: [{file: out.txt, append: true, format: text, rule: po.value.BEG.BEG03}]`
+		whole := fromShop(shopOrder(1, 3), shopOrder(2, 3))
+		b.write("po.edi", strings.Replace(whole, "GE|2", "GE|3", 1))
+		b.exits(8, b.run(text), "GE01")
+		b.write("po.edi", whole)
+		b.mustRun(text)
+		b.wantFile("out.txt", "1\n2\n")
+	}
+}
+
+func TestCountedFilesNeedAnInputThatKeepsItsPlace(t *testing.T) {
+	const counting = `state: '%%group%%'
+inputs: [{name: po, format: x12, %s}]
+outputs:
+  - {kafka: '%%to%% -TID %%group%%', rule: po.value.BEG.BEG03}
+  - {file: ack.edi, roll: {records: 1}, %s}`
+	b := newBench(t)
+	b.drop("po.edi", fromShop(shopOrder(1, 3)), 1)
+	const control = "acknowledge: po, control: {from: 7, to: 9}"
+	for _, input := range []string{"file: inbox/po.edi", "file: 'inbox/*.edi'"} {
+		for _, output := range []string{control, `format: text, rule: 'next("n")'`} {
+			b.exits(56, b.run(fmt.Sprintf(counting, input, output)), "input 1 keeps no place")
+		}
+	}
+	b.mustRun(fmt.Sprintf(counting, "file: 'inbox/*.edi', settle: 0s, done: archive", control))
+	b.wantValues(b.out, "1")
+}

@@ -69,7 +69,7 @@ func openJob(ctx context.Context, m *mapping.Map, env *card.Env, s *summary) (*j
 func (j *job) run(ctx context.Context) error {
 	first := j.m.First()
 	// An input that is one burst needs no engine. Each file of a folder commits by itself, whatever the scope.
-	if first.Traits().Unpacks || j.m.Scope == overrides.BurstScope && first.Card != nil && !first.Integral {
+	if first.Traits().Unpacks || j.m.Scope == overrides.BurstScope && first.Card != nil && !first.Integral && !j.commitsWhole() {
 		j.scoped = &burstScope{job: j}
 	}
 	err := j.env.Retrying(ctx, j.env.Deck.Retry, func() error {
@@ -94,6 +94,14 @@ func (j *job) run(ctx context.Context) error {
 		return nil // that is how an endless input ends
 	}
 	return err
+}
+
+// commitsWhole reports whether input 1 is a single file whose records hold only if its end does, as the sets of an interchange do.
+func (j *job) commitsWhole() bool {
+	first := j.m.First()
+	_, single := first.Card.(card.Opener)
+	_, readable := first.Card.(card.Readable)
+	return single && !readable && !first.HasMessages() && first.Format.Several
 }
 
 // each is the one loop of the verb. It reads input 1 to its end, and then checks that no card had nothing.

@@ -23,8 +23,8 @@ type mapScope struct {
 	latest   burst.Event // the last burst that succeeded
 }
 
-// whole reports whether the map has map scope.
-func (s *mapScope) whole() bool { return s.job.m.Scope == overrides.MapScope }
+// whole reports whether the map has map scope, or an input that commits as if it had.
+func (s *mapScope) whole() bool { return s.job.m.Scope == overrides.MapScope || s.job.commitsWhole() }
 
 func (s *mapScope) run(ctx context.Context) error {
 	j := s.job
@@ -65,6 +65,8 @@ func (s *mapScope) process(ctx context.Context, e burst.Event) error {
 		s.unit.Rollback() // rewinds its GETs
 	}
 	switch {
+	case err == nil && j.files > burst.MaxFiles && j.commitsWhole():
+		return burst.ErrTooManyFiles
 	case err == nil && j.files > burst.MaxFiles && s.whole():
 		return fault.Hint(burst.ErrTooManyFiles, "use scope: burst")
 	case err == nil:

@@ -30,6 +30,11 @@ func (o *Output) cut(index int) error {
 	f := o.note.Files[index]
 	path := o.pathOf(f)
 	rest := f.withoutVoid()
+	if o.rolls() {
+		// A numbered file's envelope has counted the records that go, and may have taken its number from them.
+		wrapped := o.reopen(f)
+		rest.Sealed = f.Sealed || wrapped == nil || wrapped.IsNumbered()
+	}
 	size, err := sizeOf(path)
 	if err != nil {
 		return err

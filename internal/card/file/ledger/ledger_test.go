@@ -128,6 +128,8 @@ type process struct {
 	reached    work.Offsets
 	// store, if set, takes the place of storing all offsets.
 	store func(work.Offsets) error
+	// body, if set, takes the place of a row.
+	body func(work.Partition, int64) []byte
 }
 
 func (s *site) open() *process {
@@ -151,8 +153,16 @@ func (p *process) claim(partitions ...work.Partition) {
 	for _, partition := range partitions {
 		p.reached[partition] = p.stored[partition]
 	}
-	p.must(p.out.Resume(p.Context(), work.Takeover{Reader: "group g", Starts: maps.Clone(p.reached),
-		Load: func(context.Context, []work.Partition) (work.Offsets, error) { return p.stored, nil }}))
+	p.must(p.out.Resume(p.Context(), work.Takeover{Reader: "group g", Starts: maps.Clone(p.reached), Load: p.load}))
+}
+
+func (s *site) load(context.Context, []work.Partition) (work.Offsets, error) { return s.stored, nil }
+
+func (p *process) record(partition work.Partition, offset int64) []byte {
+	if p.body != nil {
+		return p.body(partition, offset)
+	}
+	return append(p.label(partition, offset), row(partition, offset)+"\n"...)
 }
 
 // read queues a row for each message before an offset, from its partitions in turn.
@@ -162,7 +172,7 @@ func (p *process) read(end int64) *work.Unit {
 	for offset := range end {
 		for _, partition := range p.partitions {
 			if p.reached[partition].Offset == offset {
-				p.must(u.Write(p.out, partition, append(p.label(partition, offset), row(partition, offset)+"\n"...)))
+				p.must(u.Write(p.out, partition, p.record(partition, offset)))
 				p.reached[partition] = work.Position{Offset: offset + 1}
 			}
 		}

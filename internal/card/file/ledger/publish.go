@@ -84,7 +84,7 @@ func (o *Output) appendEpilogue(f *file) (err error) {
 		epilogue, err = wrapped.End(f.tally())
 	case f.Counted != 0 && f.Counted != f.Records:
 		err = fault.Mark(fault.NeedsPerson, fault.Hint(fmt.Errorf("%s needs a new trailer after a crash, and the map has changed since", o.pathOf(f)),
-			"run the map once with its earlier format, header, trailer and totals"))
+			"run the map once with its earlier format, encoding, header, trailer and totals"))
 	}
 	if err != nil || len(epilogue) == 0 {
 		return err

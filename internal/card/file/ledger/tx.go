@@ -210,11 +210,18 @@ func (s *tx) reopenRolled() error {
 		return nil
 	}
 	s.wrapped = s.reopen(f)
-	// If all its records were cut out, its control number was given back with them.
-	if s.wrapped == nil || f.Records == 0 && s.wrapped.IsNumbered() {
+	if s.wrapped == nil || s.wrapped.IsNumbered() && s.holdsForeignDoubt(f) {
 		return nil
 	}
 	return s.use(f)
+}
+
+// holdsForeignDoubt reports whether f has records of another writer that may yet be cut out. A numbered file
+// takes none after those, or it could outlast the record that gave it its number, and that comes again.
+func (s *tx) holdsForeignDoubt(f *file) bool {
+	return slices.ContainsFunc(s.note.Doubts, func(d doubt) bool {
+		return d.Writer != s.id && slices.ContainsFunc(f.Spans, func(rows span) bool { return rows.Commit == d.Commit })
+	})
 }
 
 // beginRolled is wrap for the first record of a file.
@@ -315,7 +322,7 @@ func (s *tx) finishFile() error {
 			return err
 		}
 		s.file.Epilogue = epilogue
-		if s.wrapped.HasTrailer() {
+		if s.wrapped.HasTrailer() || s.wrapped.IsNumbered() {
 			s.file.Counted = s.file.Records
 		}
 	}
