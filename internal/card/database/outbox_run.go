@@ -122,7 +122,7 @@ func (r *outboxReader) Place(m *header.Message) string {
 	return "outbox " + r.in.Table + ", " + r.in.ID + " " + id
 }
 
-func (r *outboxReader) Errors() (sink engine.ErrorSink, always bool) {
+func (r *outboxReader) Errors() (_ engine.ErrorSink, always bool) {
 	return r.errors, r.errors != nil
 }
 

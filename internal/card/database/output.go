@@ -116,7 +116,7 @@ func (out *output) openTarget(ctx context.Context, env *card.Env) (*sqldb.Target
 
 // Writer implements card.Writable.
 func (out *output) Writer(ctx context.Context, env *card.Env) (_ card.Writer, err error) {
-	w := &writer{out: out, rehearses: !env.Live(), sink: card.Shared[sink](env, nil)}
+	w := &writer{out: out, rehearses: !env.Live(), store: card.Shared[store](env, nil)}
 	if env.Purpose == card.Test {
 		return w, nil
 	}
@@ -124,5 +124,5 @@ func (out *output) Writer(ctx context.Context, env *card.Env) (_ card.Writer, er
 	if err != nil {
 		return nil, err
 	}
-	return w, w.sink.open(env, out.db)
+	return w, w.store.open(env, out.db)
 }

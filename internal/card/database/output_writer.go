@@ -19,14 +19,14 @@ import (
 // writer is an open output card, and the route of its rows.
 type writer struct {
 	out    *output
-	sink   *sink
+	store  *store
 	target *sqldb.Target // nil in a test
 	// rehearses says that rows are only shown, so they are queued as JSON.
 	rehearses bool
 }
 
 func (w *writer) Route() work.Route   { return w }
-func (w *writer) Output() work.Output { return w.sink }
+func (w *writer) Output() work.Output { return w.store }
 
 // Name and Appends implement card.Shown.
 func (w *writer) Name() string { return w.out.String() }
@@ -40,14 +40,14 @@ func (w *writer) Resumer() work.Resumer {
 	if w.rehearses {
 		return nil
 	}
-	return w.sink
+	return w.store
 }
 
 // Replayed implements card.Replayer.
-func (w *writer) Replayed(m *header.Message) (bool, error) { return w.sink.replayed(m) }
+func (w *writer) Replayed(m *header.Message) (bool, error) { return w.store.replayed(m) }
 
 // Outage implements card.Monitor.
-func (w *writer) Outage() error { return w.sink.monitor.outage() }
+func (w *writer) Outage() error { return w.store.monitor.outage() }
 
 func (w *writer) For(b *card.Burst, tally *card.Traffic) card.Emitter {
 	return &emitter{writer: w, burst: b, tally: tally}

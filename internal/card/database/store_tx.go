@@ -24,7 +24,7 @@ const (
 
 // tx is one commit's transaction. It moves the position first, so a former owner stops before it writes a row.
 type tx struct {
-	sink  *sink
+	store *store
 	batch *work.Batch
 	open  *sqldb.Tx // nil until there is something to write
 
@@ -39,8 +39,8 @@ type tx struct {
 }
 
 // Begin implements work.Output.
-func (s *sink) Begin(ctx context.Context, b *work.Batch) (work.Tx, error) {
-	t := &tx{sink: s, batch: b, moved: map[work.Partition]position{}}
+func (s *store) Begin(ctx context.Context, b *work.Batch) (work.Tx, error) {
+	t := &tx{store: s, batch: b, moved: map[work.Partition]position{}}
 	reader, err := t.plan()
 	if err == nil && len(t.moved) > 0 {
 		err = t.move(ctx, reader)
@@ -53,7 +53,7 @@ func (s *sink) Begin(ctx context.Context, b *work.Batch) (work.Tx, error) {
 
 // plan works out the new positions.
 func (t *tx) plan() (reader string, _ error) {
-	s := t.sink
+	s := t.store
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	for _, progress := range t.batch.Progress {
@@ -85,7 +85,7 @@ func reasonOf(aside work.Aside) string {
 
 func (t *tx) planOffsets(progress *work.Progress) error {
 	for p, next := range progress.Offsets {
-		before, claimed := t.sink.positions[p]
+		before, claimed := t.store.positions[p]
 		if !claimed {
 			return errFenced
 		}
@@ -104,8 +104,8 @@ func (t *tx) planOffsets(progress *work.Progress) error {
 }
 
 func (t *tx) planFiles(ids []string) {
-	t.written = maps.Clone(t.sink.files)
-	row := t.sink.positions[folderRow]
+	t.written = maps.Clone(t.store.files)
+	row := t.store.positions[folderRow]
 	row.version++
 	row.files = slices.Concat(slices.Collect(maps.Keys(t.written)), ids)
 	slices.Sort(row.files)
@@ -116,13 +116,13 @@ func (t *tx) planFiles(ids []string) {
 func (t *tx) move(ctx context.Context, reader string) (err error) {
 	input := reader
 	if _, isFolder := t.moved[folderRow]; isFolder {
-		input = t.sink.folderInput()
+		input = t.store.folderInput()
 	}
-	t.open, err = t.sink.begin(ctx, input)
+	t.open, err = t.store.begin(ctx, input)
 	if err != nil {
 		return err
 	}
-	return t.sink.offsets.putAll(ctx, t.open, reader, t.moved)
+	return t.store.offsets.putAll(ctx, t.open, reader, t.moved)
 }
 
 func (*tx) Stage() work.Stage { return work.Transactional }
@@ -147,18 +147,18 @@ func (t *tx) flush(ctx context.Context) (err error) {
 		return nil
 	}
 	if t.open == nil {
-		t.open, err = t.sink.begin(ctx, "")
+		t.open, err = t.store.begin(ctx, "")
 		if err != nil {
-			return t.sink.db.writeFailure(err)
+			return t.store.db.writeFailure(err)
 		}
 	}
 	refusals, err := t.open.Write(ctx, &t.rows)
 	if err != nil {
-		return t.sink.db.writeFailure(err)
+		return t.store.db.writeFailure(err)
 	}
 	t.rows.Reset()
 	for _, refusal := range refusals {
-		reason := fault.Default(fault.BadOutput, card.About(t.sink.db, refusal.Err))
+		reason := fault.Default(fault.BadOutput, card.About(t.store.db, refusal.Err))
 		t.batch.Refuse(refusal.Unit, reason)
 		t.refusal = cmp.Or(t.refusal, reason)
 	}
@@ -179,7 +179,7 @@ func (t *tx) Publish(ctx context.Context) error {
 	if t.open == nil {
 		return nil
 	}
-	s := t.sink
+	s := t.store
 	if err := t.open.Commit(ctx); err != nil {
 		return s.db.writeFailure(t.explainDoubt(err))
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 // Position implements work.Positioner.
-func (s *sink) Position(ctx context.Context, g work.Gain) (work.Offsets, error) {
+func (s *store) Position(ctx context.Context, g work.Gain) (work.Offsets, error) {
 	agreed, starts, err := s.claim(ctx, g)
 	if err != nil {
 		return nil, s.db.writeFailure(err)
@@ -31,7 +31,7 @@ func (s *sink) Position(ctx context.Context, g work.Gain) (work.Offsets, error) 
 }
 
 // claim locks the partitions' rows, compares them with the input's offsets, and raises their versions.
-func (s *sink) claim(ctx context.Context, g work.Gain) (agreed map[work.Partition]position, starts work.Offsets, err error) {
+func (s *store) claim(ctx context.Context, g work.Gain) (agreed map[work.Partition]position, starts work.Offsets, err error) {
 	if err := s.offsets.create(ctx); err != nil {
 		return nil, nil, err
 	}
@@ -65,7 +65,7 @@ func (s *sink) claim(ctx context.Context, g work.Gain) (agreed map[work.Partitio
 }
 
 // takeRows locks and reads those of a claim's rows that it lacks.
-func (s *sink) takeRows(ctx context.Context, tx *sqldb.Tx, c *claim) error {
+func (s *store) takeRows(ctx context.Context, tx *sqldb.Tx, c *claim) error {
 	for _, p := range slices.SortedFunc(slices.Values(c.Partitions), work.Partition.Compare) {
 		if _, taken := c.rows[p]; taken {
 			continue

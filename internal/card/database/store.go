@@ -18,9 +18,9 @@ import (
 // table, before it ends a blocker that reads the same input, or reports another.
 const patience = 5 * time.Second
 
-// sink is the one database that an open map writes to. All its cards share one transaction in each
+// store is the one database that an open map writes to. All its cards share one transaction in each
 // commit, which also stores the position of input 1. It is a work.Output, a work.Resumer and a work.Positioner.
-type sink struct {
+type store struct {
 	db      *Database
 	handle  *sqldb.DB
 	offsets *offsetsTable
@@ -37,8 +37,8 @@ type sink struct {
 	files map[string]bool
 }
 
-// open readies the sink for the first card that asks.
-func (s *sink) open(env *card.Env, db *Database) (err error) {
+// open readies the store for the first card that asks.
+func (s *store) open(env *card.Env, db *Database) (err error) {
 	if s.offsets != nil {
 		return nil
 	}
@@ -55,16 +55,16 @@ func (s *sink) open(env *card.Env, db *Database) (err error) {
 }
 
 // Close implements io.Closer.
-func (s *sink) Close() error {
+func (s *store) Close() error {
 	s.monitor.stop()
 	return nil
 }
 
 // Key implements work.Output and work.Resumer. It sorts after paths, so that no transaction is open while a commit waits for a file.
-func (s *sink) Key() string { return "~database " + s.handle.Key() }
+func (s *store) Key() string { return "~database " + s.handle.Key() }
 
 // begin starts a transaction under a name that all readers of the same input share.
-func (s *sink) begin(ctx context.Context, input string) (*sqldb.Tx, error) {
+func (s *store) begin(ctx context.Context, input string) (*sqldb.Tx, error) {
 	var options sqldb.TxOptions
 	if input != "" {
 		sum := sha256.Sum256([]byte(input)) // a server would cut a long name short
@@ -74,7 +74,7 @@ func (s *sink) begin(ctx context.Context, input string) (*sqldb.Tx, error) {
 }
 
 // replayed reports whether the rows of a message have committed, or else why it was set aside then.
-func (s *sink) replayed(m *header.Message) (bool, error) {
+func (s *store) replayed(m *header.Message) (bool, error) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	at, known := s.positions[work.Partition{Topic: m.Topic, Index: m.Partition}]
@@ -88,7 +88,7 @@ func (s *sink) replayed(m *header.Message) (bool, error) {
 }
 
 // probe finds whether the database answers.
-func (s *sink) probe(ctx context.Context) error {
+func (s *store) probe(ctx context.Context) error {
 	tx, err := s.handle.Begin(ctx, sqldb.TxOptions{ReadOnly: true})
 	if err != nil {
 		return s.db.writeFailure(err)

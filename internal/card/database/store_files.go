@@ -11,7 +11,7 @@ import (
 )
 
 // Resume implements work.Resumer. Only a folder needs it, since Position has settled any partitions.
-func (s *sink) Resume(ctx context.Context, t work.Takeover) error {
+func (s *store) Resume(ctx context.Context, t work.Takeover) error {
 	if t.Files == nil {
 		return nil
 	}
@@ -19,10 +19,10 @@ func (s *sink) Resume(ctx context.Context, t work.Takeover) error {
 }
 
 // folderInput names the transactions of a folder's owners, whose readers change with each start.
-func (s *sink) folderInput() string { return "folder of " + s.env.Name }
+func (s *store) folderInput() string { return "folder of " + s.env.Name }
 
 // resumeFolder finds which of the files that are read again have their rows here, and notes those under the new reader.
-func (s *sink) resumeFolder(ctx context.Context, judge work.FileJudge, predecessor string) error {
+func (s *store) resumeFolder(ctx context.Context, judge work.FileJudge, predecessor string) error {
 	if err := s.offsets.create(ctx); err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func (s *sink) resumeFolder(ctx context.Context, judge work.FileJudge, predecess
 
 // takeFolderRows returns the rows of all folders by reader. It locks those
 // of this folder's own readers, so that a commit of theirs that is in doubt ends first.
-func (s *sink) takeFolderRows(ctx context.Context, tx *sqldb.Tx, judge work.FileJudge) (map[string]position, error) {
+func (s *store) takeFolderRows(ctx context.Context, tx *sqldb.Tx, judge work.FileJudge) (map[string]position, error) {
 	rows, err := s.offsets.read(ctx, tx, s.offsets.folders, rowKey{Partition: folderRow})
 	if err != nil {
 		return nil, err
@@ -88,7 +88,7 @@ func (s *sink) takeFolderRows(ctx context.Context, tx *sqldb.Tx, judge work.File
 }
 
 // Stored implements work.Resumer.
-func (s *sink) Stored(offsets work.Offsets) {
+func (s *store) Stored(offsets work.Offsets) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for p := range offsets {
