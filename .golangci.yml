@@ -59,18 +59,27 @@ linters:
         work:
           files: ["!$test", "${base-path}/{header,security,commands,internal/{fault,logpos,wait,safefile,devbroker,config,client,format,schema}}/**"]
           deny: [{pkg: kafka-adapter/internal/work}]
+        sqldb:
+          files: ["!$test", "${base-path}/{header,security,commands,internal/{fault,logpos,wait,safefile,devbroker,config,client,format,schema,work}}/**"]
+          deny: [{pkg: kafka-adapter/internal/sqldb}]
         kafka-parts:
-          files: ["!$test", "${base-path}/{header,security,commands}/**", "${base-path}/internal/{fault,logpos,wait,safefile,devbroker,config,client,format,schema,work}/**"]
+          files: ["!$test", "${base-path}/{header,security,commands}/**", "${base-path}/internal/{fault,logpos,wait,safefile,devbroker,config,client,format,schema,work,sqldb}/**"]
           deny: [{pkg: kafka-adapter/internal/card}]
         adapter:
-          files: ["!$test", "${base-path}/{header,security,commands}/**", "${base-path}/internal/{fault,logpos,wait,safefile,devbroker,config,client,format,schema,work,engine}/**", "${base-path}/internal/card/kafka/*/**"]
+          files: ["!$test", "${base-path}/{header,security,commands}/**", "${base-path}/internal/{fault,logpos,wait,safefile,devbroker,config,client,format,schema,work,sqldb,engine}/**", "${base-path}/internal/card/kafka/*/**"]
           deny: [{pkg: kafka-adapter/adapter}]
         engine:
-          files: ["!$test", "${base-path}/{header,security,commands,adapter}/**", "${base-path}/internal/{fault,logpos,wait,safefile,devbroker,config,client,format,schema,work}/**", "${base-path}/internal/card/kafka/*/**"]
+          files: ["!$test", "${base-path}/{header,security,commands,adapter}/**", "${base-path}/internal/{fault,logpos,wait,safefile,devbroker,config,client,format,schema,work,sqldb}/**", "${base-path}/internal/card/kafka/*/**"]
           deny: [{pkg: kafka-adapter/internal/engine}]
         rules:
           files: ["!$test", "${base-path}/{header,security,commands,adapter}/**", "${base-path}/internal/{fault,logpos,wait,safefile,devbroker,config,client,format,schema,work,engine}/**", "${base-path}/internal/card/kafka/*/**"]
           deny: [{pkg: kafka-adapter/internal/mapping}]
+        # A database reads dates as rules do, and that package imports nothing else of theirs.
+        sqldb-dates-only:
+          files: ["!$test", "${base-path}/internal/sqldb/**"]
+          list-mode: lax
+          allow: [kafka-adapter/internal/mapping/rules/dates]
+          deny: [{pkg: kafka-adapter/internal/mapping}, {pkg: kafka-adapter/internal/client}]
         card:
           files: ["!$test", "${base-path}/internal/engine/**", "${base-path}/internal/mapping/{overrides,program,rules}/**"]
           deny: [{pkg: kafka-adapter/internal/card}]
@@ -80,11 +89,11 @@ linters:
           allow: [kafka-adapter/internal/mapping/overrides, kafka-adapter/internal/mapping/rules]
           deny: [{pkg: kafka-adapter/internal/mapping}]
         launcher:
-          files: ["!$test", "${base-path}/{header,security,commands,adapter}/**", "${base-path}/internal/{fault,logpos,wait,safefile,devbroker,config,client,format,schema,work,engine,card,mapping}/**"]
+          files: ["!$test", "${base-path}/{header,security,commands,adapter}/**", "${base-path}/internal/{fault,logpos,wait,safefile,devbroker,config,client,format,schema,work,sqldb,engine,card,mapping}/**"]
           deny: [{pkg: kafka-adapter/launcher}, {pkg: kafka-adapter/internal/controlapi}]
         # The slash leaves out internal/client.
         cli:
-          files: ["!$test", "${base-path}/{header,security,commands,adapter,launcher}/**", "${base-path}/internal/{fault,logpos,wait,safefile,devbroker,config,client,format,schema,work,engine,card,mapping,controlapi}/**"]
+          files: ["!$test", "${base-path}/{header,security,commands,adapter,launcher}/**", "${base-path}/internal/{fault,logpos,wait,safefile,devbroker,config,client,format,schema,work,sqldb,engine,card,mapping,controlapi}/**"]
           deny: [{pkg: kafka-adapter/internal/cli/}]
 
         the-commit-knows-no-kafka:

@@ -14,3 +14,5 @@ func handOver(string) error { return nil }
 func dropRoot(*exec.Cmd) {}
 
 func endWithParent(*exec.Cmd, os.Signal) {}
+
+func removeAfterParent(string) (dismiss func(), err error) { return func() {}, nil }

@@ -21,6 +21,7 @@ type Server struct {
 	port      string // the database's own
 	poolPort  string // PgBouncer's
 	running   []*process
+	dismiss   func() // ends what would remove dir
 	databases atomic.Int32
 }
 
@@ -42,7 +43,11 @@ func Start(kind Kind, dir string) (*Server, error) {
 	return s, nil
 }
 
-func (s *Server) install() error {
+func (s *Server) install() (err error) {
+	s.dismiss, err = removeAfterParent(s.dir)
+	if err != nil {
+		return err
+	}
 	for _, port := range []*string{&s.port, &s.poolPort} {
 		address, err := ports.Free()
 		if err != nil {
@@ -95,6 +100,9 @@ func (s *Server) Stop() {
 func (s *Server) Close() {
 	s.Stop()
 	_ = os.RemoveAll(s.dir)
+	if s.dismiss != nil {
+		s.dismiss()
+	}
 }
 
 // Admin runs SQL as the server's administrator.
