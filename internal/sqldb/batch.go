@@ -99,7 +99,9 @@ func newWriter(tx *Tx, batch *Batch) *writer {
 // so that k refusals among n units take about 2k log(n/k) attempts.
 func (w *writer) settle(ctx context.Context, first, end int) error {
 	from, to := w.starts[first], w.starts[end]
-	refusal, err := w.attempt(ctx, bulkRuns(w.shapes[from:to], w.rows[from:to]))
+	// A constraint waits only within a unit. Otherwise a later unit could mend
+	// what an earlier one broke, if the two happened to share a batch.
+	refusal, err := w.attempt(ctx, bulkRuns(w.shapes[from:to], w.rows[from:to]), end-first == 1)
 	if refusal == nil || err != nil {
 		return err
 	}
@@ -113,7 +115,7 @@ func (w *writer) settle(ctx context.Context, first, end int) error {
 	// Only the statements for single rows may blame a unit. The second attempt also
 	// lets an upsert find a row that another session inserted during the first.
 	if to-from > 1 || w.shapes[from].Op == Upsert {
-		refusal, err = w.attempt(ctx, plainRuns(w.shapes[from:to], w.rows[from:to]))
+		refusal, err = w.attempt(ctx, plainRuns(w.shapes[from:to], w.rows[from:to]), true)
 	}
 	if refusal != nil {
 		w.refusals = append(w.refusals, Refusal{w.batch.entries[from].unit, fault.Default(fault.BadOutput, refusal)})
@@ -122,12 +124,12 @@ func (w *writer) settle(ctx context.Context, first, end int) error {
 }
 
 // attempt writes all of the runs, or none of them and returns the refusal.
-func (w *writer) attempt(ctx context.Context, runs []Run) (refusal, err error) {
+func (w *writer) attempt(ctx context.Context, runs []Run, deferred bool) (refusal, err error) {
 	const savepoint = "SAVEPOINT kafka_adapter_rows"
 	if err := w.conn.Run(ctx, savepoint); err != nil {
 		return nil, err
 	}
-	refusal = w.conn.Write(ctx, runs)
+	refusal = w.conn.Write(ctx, runs, deferred)
 	if refusal != nil {
 		if !fault.IsData(refusal) {
 			return nil, refusal

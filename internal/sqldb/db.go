@@ -161,19 +161,31 @@ func (db *DB) Query(ctx context.Context, statement *Statement, args record.Value
 // Describe prepares a statement without running it. It returns the result's columns,
 // except from MySQL, whose driver does not tell them.
 func (db *DB) Describe(ctx context.Context, statement *Statement) ([]*Column, error) {
-	_, columns, err := db.describe(ctx, statement)
-	return columns, err
-}
-
-func (db *DB) describe(ctx context.Context, statement *Statement) (parameters, columns []*Column, err error) {
-	// MySQL does not even prepare a write in a read-only transaction.
-	tx, err := db.begin(ctx, TxOptions{ReadOnly: db.Dialect() != MySQL}, false)
+	tx, err := db.beginPreparing(ctx)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	defer tx.Rollback()
-	parameters, columns, err = tx.conn.Describe(ctx, statement.sql)
-	return parameters, columns, blameless(err)
+	_, columns, err := tx.conn.Describe(ctx, statement.sql)
+	return columns, blameless(err)
+}
+
+// describeParameters prepares a statement without running it, and returns its parameters.
+func (db *DB) describeParameters(ctx context.Context, statement *Statement) ([]*Column, error) {
+	tx, err := db.beginPreparing(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer tx.Rollback()
+	if _, _, err := tx.conn.Describe(ctx, statement.sql); err != nil {
+		return nil, blameless(err)
+	}
+	return db.readParameters(ctx, tx.conn, statement)
+}
+
+func (db *DB) beginPreparing(ctx context.Context) (*Tx, error) {
+	// MySQL does not even prepare a write in a read-only transaction.
+	return db.begin(ctx, TxOptions{ReadOnly: db.Dialect() != MySQL}, false)
 }
 
 // Table reads a table's description from the catalogue.
@@ -193,5 +205,5 @@ func (db *DB) Table(ctx context.Context, name string) (*Table, error) {
 		return nil, fmt.Errorf("read the columns of %s: %w", name, blameless(err))
 	}
 	table.Name = name
-	return table, nil
+	return table, table.checkTransactions()
 }

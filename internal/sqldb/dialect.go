@@ -45,8 +45,9 @@ type Conn interface {
 	Describe(ctx context.Context, sql string) (parameters, columns []*Column, err error)
 	// Table reads the catalogue. The schema may be empty.
 	Table(ctx context.Context, schema, name string) (*Table, error)
-	// Write writes the runs in order, and then checks deferred constraints.
-	Write(ctx context.Context, runs []Run) error
+	// Write writes the runs in order. With deferred, the constraints that
+	// allow it are checked after the last row, and not after each.
+	Write(ctx context.Context, runs []Run, deferred bool) error
 	// Reusable reports whether the connection may go back to the pool.
 	Reusable() bool
 	Close()

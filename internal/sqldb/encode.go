@@ -2,6 +2,7 @@ package sqldb
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -54,8 +55,14 @@ func appendData(dst []byte, c *Column, v record.Value, zone *time.Location) ([]b
 		v = v.Content()
 	}
 	t := c.Type
-	if t == Any {
+	switch {
+	case c.noTime && t == Any && v.Kind() == record.Time:
+		err := errors.New("the statement does not show whether this time is meant for a DATETIME or a TIMESTAMP, which differ outside UTC")
+		return nil, t, fault.Hint(err, "put the parameter right beside its column, as in created > :since, and calculate in the rule")
+	case t == Any:
 		t = typeOf(v)
+	case c.compared:
+		t = comparedType(t, v)
 	}
 	// An empty cell of a CSV file is no number and no date.
 	if v.IsNil() || t != Text && t != Bytes && v.Untyped() && v.Text() == "" {
@@ -73,7 +80,7 @@ func appendData(dst []byte, c *Column, v record.Value, zone *time.Location) ([]b
 	case Clock:
 		dst, err = appendClock(dst, c, v)
 	case JSON:
-		dst, err = json.Append(dst, v)
+		dst, err = appendJSON(dst, v)
 	case Bytes:
 		dst, err = appendBytes(dst, v)
 	case Array:
@@ -107,6 +114,19 @@ func typeOf(v record.Value) Type {
 	return Text
 }
 
+// comparedType is the type of a value that is compared with a column of type t, and so need not fit into it.
+func comparedType(t Type, v record.Value) Type {
+	switch {
+	case (t == Integer || t == Float) && v.Kind() != record.Bool:
+		return Decimal
+	case t == Date && v.Kind() == record.Time && !IsMidnight(v.Time()):
+		return Timestamp
+	case t == Timestamp && v.Kind() == record.Number: // SQLite's may hold seconds since 1970
+		return Decimal
+	}
+	return t
+}
+
 // shown words a value for an error.
 func shown(v record.Value) string {
 	text, err := record.AppendText(nil, v)
@@ -138,6 +158,18 @@ func appendText(dst []byte, c *Column, v record.Value) (_ []byte, err error) {
 		return nil, fmt.Errorf("%s has %d characters, and there is room for %d", shown(v), utf8.RuneCount(text), c.Length)
 	}
 	return dst, nil
+}
+
+// appendJSON takes a CSV cell that holds an object or a list for that JSON, as a database's own loader does.
+func appendJSON(dst []byte, v record.Value) ([]byte, error) {
+	if text := strings.TrimSpace(v.Text()); v.Untyped() && (strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[")) {
+		var err error
+		v, err = json.Parse(nil, text)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return json.Append(dst, v)
 }
 
 func appendBytes(dst []byte, v record.Value) ([]byte, error) {

@@ -15,6 +15,7 @@ type Statement struct {
 	source string
 	sql    string // with the dialect's placeholders
 	verb   string // the first word, in lower case
+	users  bool   // a user wrote it, so nothing but the catalogue says what its parameters may be
 	// Each use of a name has a placeholder of its own, so that it can have a type of its own.
 	slots      []string
 	parameters atomic.Pointer[[]*Column]
@@ -22,6 +23,16 @@ type Statement struct {
 
 // Parse finds a statement's parameters. Errors are fault.Usage.
 func (db *DB) Parse(source string) (*Statement, error) { return db.syntax.parse(source) }
+
+// ParseQuery is Parse for a query that a user wrote. Its parameters take the types of their columns.
+func (db *DB) ParseQuery(source string) (*Statement, error) {
+	statement, err := db.Parse(source)
+	if err != nil {
+		return nil, err
+	}
+	statement.users = true
+	return statement, statement.checkQuery()
+}
 
 func (s Syntax) parse(source string) (*Statement, error) {
 	statement := &Statement{source: source}
@@ -80,9 +91,9 @@ func (s *Statement) Names() []string {
 	return names
 }
 
-// CheckQuery refuses a statement that is plainly no query. Some, such as MySQL's DDL,
+// checkQuery refuses a statement that is plainly no query. Some, such as MySQL's DDL,
 // would end a read-only transaction and so escape it.
-func (s *Statement) CheckQuery() error {
+func (s *Statement) checkQuery() error {
 	if slices.Contains([]string{"select", "with", "values", "table", "show", "explain"}, s.verb) {
 		return nil
 	}

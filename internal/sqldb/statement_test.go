@@ -35,7 +35,8 @@ func TestOnlyParametersAreReplaced(t *testing.T) {
 }
 
 func FuzzParameters(f *testing.F) {
-	for _, seed := range []string{`select :a::int, ':b'`, "$x$ :a $x$ /* /* */ `", `E'\' [:a] -- ;`, "a;#:b"} {
+	for _, seed := range []string{`select :a::int, ':b'`, "$x$ :a $x$ /* /* */ `", `E'\' [:a] -- ;`, "a;#:b",
+		"insert into s.t (a, b) values (:a, coalesce(:b, 1) + :c) on conflict do update set a = :a where b in (:b, :c)"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -43,6 +44,9 @@ func FuzzParameters(f *testing.F) {
 			statement, err := syntax.parse(text)
 			if err == nil && len(statement.slots) == 0 && !strings.HasPrefix(text, statement.sql) {
 				t.Fatalf("%q became %q", text, statement.sql)
+			}
+			if err == nil && len(syntax.outline(statement).aims) != len(statement.slots) {
+				t.Fatalf("%q lacks an aim for a parameter", text)
 			}
 			// Whatever a quoted name holds, the parameter after it is the only one.
 			start := "select " + syntax.Quote(text) + ", "

@@ -51,6 +51,9 @@ type Column struct {
 	Cast    string  // the type without its limits, since a cast to one with limits cuts in silence
 	// Check, if set, refuses data that the database would change in silence.
 	Check func(data []byte) error
+
+	compared bool // a parameter that is only compared with a column of this Type
+	noTime   bool // a parameter of type Any, for which the database could take a time in two ways
 }
 
 // NewColumn returns a column without limits.
@@ -70,8 +73,17 @@ type Table struct {
 	// RowByRow is set if one statement for many rows might not do what one for each does,
 	// as with triggers or a foreign key to the table itself.
 	RowByRow bool
+	// Untransacted names the table's storage engine, if that cannot roll back.
+	Untransacted string
 	// Parents lists the foreign keys.
 	Parents []ForeignKey
+}
+
+func (t *Table) checkTransactions() error {
+	if t.Untransacted == "" {
+		return nil
+	}
+	return fault.Refuse("the engine "+t.Untransacted+" of table "+t.Name+" has no transactions", "use InnoDB")
 }
 
 // ForeignKey says that columns of a table name a row of another.
@@ -129,7 +141,7 @@ func (t *Table) fingerprint() string {
 func fingerprint(columns []*Column) string {
 	var b strings.Builder
 	for _, c := range columns {
-		fmt.Fprintf(&b, " %q %q %d %t %t", c.Name, c.Declared, c.Type, c.Required, c.Generated)
+		fmt.Fprintf(&b, " %q %q %d %t %t %t", c.Name, c.Declared, c.Type, c.Required, c.Generated, c.noTime)
 	}
 	return b.String()
 }

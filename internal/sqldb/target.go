@@ -70,6 +70,7 @@ func (db *DB) Target(spec TargetSpec) (*Target, error) {
 	if err != nil {
 		return nil, err
 	}
+	t.statement.users = true
 	return t, t.statement.checkWrite()
 }
 
@@ -126,11 +127,11 @@ func (t *Target) planSince(ctx context.Context, since time.Time) (*plan, error) 
 func (t *Target) readPlan(ctx context.Context) (*plan, error) {
 	p := &plan{zone: t.db.zone, statement: t.statement}
 	if t.statement != nil {
-		described, _, err := t.db.describe(ctx, t.statement)
+		parameters, err := t.db.describeParameters(ctx, t.statement)
 		if err != nil {
 			return nil, fmt.Errorf("prepare the statement: %w", err)
 		}
-		p.columns = t.statement.columns(described)
+		p.columns = parameters
 		p.fingerprint = t.statement.sql + fingerprint(p.columns)
 		return p, nil
 	}

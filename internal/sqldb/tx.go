@@ -77,25 +77,22 @@ func (tx *Tx) bind(ctx context.Context, statement *Statement, args record.Value)
 		return nil, tx.spoilt
 	}
 	if tx.options.ReadOnly {
-		if err := statement.CheckQuery(); err != nil {
+		if err := statement.checkQuery(); err != nil {
 			return nil, err
 		}
 	}
-	parameters := statement.parameters.Load()
-	if parameters == nil {
-		var described []*Column
-		if tx.db.syntax.TypedParameters && len(statement.slots) > 0 {
-			var err error
-			described, _, err = tx.conn.Describe(ctx, statement.sql)
-			if err != nil {
-				return nil, blameless(err)
-			}
+	if known := statement.parameters.Load(); known != nil {
+		if row, err := appendArguments(nil, *known, args, tx.db.zone); err == nil {
+			return Row(row).Cells(nil), nil
 		}
-		columns := statement.columns(described)
-		parameters = &columns
-		statement.parameters.Store(parameters)
 	}
-	row, err := appendArguments(nil, *parameters, args, tx.db.zone)
+	// A column may have changed its type, so only fresh parameters may blame the values.
+	parameters, err := tx.db.readParameters(ctx, tx.conn, statement)
+	if err != nil {
+		return nil, err
+	}
+	statement.parameters.Store(&parameters)
+	row, err := appendArguments(nil, parameters, args, tx.db.zone)
 	return Row(row).Cells(nil), err
 }
 

@@ -67,10 +67,7 @@ func (q *query) parse(env *card.Env, arguments record.Value) (*sqldb.DB, *sqldb.
 	if err != nil {
 		return nil, nil, err
 	}
-	st, err := handle.Parse(q.sql)
-	if err == nil {
-		err = st.CheckQuery()
-	}
+	st, err := handle.ParseQuery(q.sql)
 	if err != nil {
 		return nil, nil, fmt.Errorf("query: %w", err)
 	}

@@ -63,10 +63,7 @@ func (c *call) parse(env *card.Env) (*sqldb.DB, *sqldb.Statement, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	st, err := handle.Parse(c.written.SQL)
-	if err == nil {
-		err = st.CheckQuery()
-	}
+	st, err := handle.ParseQuery(c.written.SQL)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -79,7 +79,7 @@ func (r *rig) oneByOne(steps []step) bool {
 
 func TestABatchLeavesWhatSingleStatementsLeave(t *testing.T) {
 	for seed, unique := range []string{"", "UNIQUE"} {
-		each(t, func(r *rig) {
+		eachDialect(t, func(r *rig) {
 			for _, twin := range []string{"", "2"} {
 				r.exec("CREATE TABLE orders"+twin+" (id int PRIMARY KEY, code int "+unique+", amount int NOT NULL CHECK (amount >= 0), note varchar(9) DEFAULT 'new')",
 					"CREATE TABLE parts"+twin+" (n int, parent int, FOREIGN KEY (parent) REFERENCES orders"+twin+" (id) ON DELETE CASCADE)")
@@ -124,7 +124,7 @@ func TestEachRefusedUnitIsFoundInALargeBatch(t *testing.T) {
 }
 
 func TestAChildBeforeItsParentIsRefused(t *testing.T) {
-	each(t, func(r *rig) {
+	eachDialect(t, func(r *rig) {
 		r.exec("CREATE TABLE tree (id int PRIMARY KEY, up int, FOREIGN KEY (up) REFERENCES tree (id))",
 			"CREATE TABLE head (id int PRIMARY KEY)", "CREATE TABLE part (up int, FOREIGN KEY (up) REFERENCES head (id))")
 		rows := numbered(300, `{"id":%d,"up":null}`)
@@ -153,13 +153,15 @@ func TestADeferredConstraintBlamesItsUnit(t *testing.T) {
 			r.add(&batch, 1, target, `{"id":2,"up":3}`, false)
 			r.add(&batch, 1, target, `{"id":3}`, false)
 			r.wantRefused(&batch, 0)
-			r.want("SELECT id FROM t ORDER BY id", "2", "3")
+			// Whether a later unit would have mended it must not depend on where a batch ends.
+			r.wantRefused(r.batch(sqldb.TargetSpec{Table: "t"}, `{"id":4,"up":5}`, `{"id":5}`), 0)
+			r.want("SELECT id FROM t ORDER BY id", "2", "3", "5")
 		})
 	}
 }
 
 func TestAnUpsertLeavesOtherRowsAndAbsentColumnsAlone(t *testing.T) {
-	each(t, func(r *rig) {
+	eachDialect(t, func(r *rig) {
 		r.exec("CREATE TABLE t (id int PRIMARY KEY, code int NOT NULL UNIQUE, note varchar(9))", "INSERT INTO t VALUES (100, 5, 'first')")
 		upsert := sqldb.TargetSpec{Table: "t", Write: sqldb.Upsert}
 		r.wantRefused(r.batch(upsert, numbered(20, `{"id":%[1]d,"code":%[1]d,"note":"later"}`)...), 5)
@@ -192,7 +194,7 @@ func TestADecimalParameterIsExactInASum(t *testing.T) {
 }
 
 func TestFieldsFindTheirColumns(t *testing.T) {
-	each(t, func(r *rig) {
+	eachDialect(t, func(r *rig) {
 		r.exec("CREATE TABLE t (order_id int, twice int GENERATED ALWAYS AS (order_id * 2) STORED)")
 		target := r.target(sqldb.TargetSpec{Table: "t"})
 		var batch sqldb.Batch
@@ -214,7 +216,7 @@ func TestFieldsFindTheirColumns(t *testing.T) {
 
 func TestQuotesAndSQLStayText(t *testing.T) {
 	const name, text = "a\"b`c'; -- ?:x $1", "'); DROP TABLE t; -- \\' \\N ? :x $1"
-	each(t, func(r *rig) {
+	eachDialect(t, func(r *rig) {
 		r.exec("CREATE TABLE " + r.db.Quote(name) + " (id int PRIMARY KEY, " + r.db.Quote(name) + " text)")
 		for _, n := range []int{1, 10, 300} {
 			for _, op := range []sqldb.Op{sqldb.Insert, sqldb.Upsert, sqldb.Update} {

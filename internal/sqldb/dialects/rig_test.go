@@ -37,6 +37,14 @@ func each(t *testing.T, test func(*rig)) {
 	})
 }
 
+// eachDialect is each without PgBouncer, for tests in which it does not matter how sessions are shared.
+func eachDialect(t *testing.T, test func(*rig)) {
+	t.Helper()
+	for _, kind := range []dbtest.Kind{dbtest.SQLite, dbtest.Postgres, dbtest.MariaDB} {
+		t.Run(string(kind), func(t *testing.T) { test(newRig(t, kind)) })
+	}
+}
+
 // eachServer is each without SQLite.
 func eachServer(t *testing.T, test func(*rig)) {
 	t.Helper()
@@ -164,7 +172,11 @@ func (r *rig) wantRefused(batch *sqldb.Batch, units ...int) {
 
 // query returns the rows as JSON.
 func (r *rig) query(sql string, args record.Value) (string, error) {
-	rows, err := r.db.Query(r.Context(), r.parse(sql), args)
+	return r.rows(r.parse(sql), args)
+}
+
+func (r *rig) rows(statement *sqldb.Statement, args record.Value) (string, error) {
+	rows, err := r.db.Query(r.Context(), statement, args)
 	if err != nil {
 		return "", err
 	}

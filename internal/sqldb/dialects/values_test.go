@@ -66,7 +66,7 @@ const refused = "refused"
 
 func TestValuesComeBackAsTheyWentInOrAreRefused(t *testing.T) {
 	const digits38 = "1234567890123456789012345678.0123456789"
-	each(t, func(r *rig) {
+	eachDialect(t, func(r *rig) {
 		cases := map[string][][2]string{
 			"decimal(38,10)": {{digits38, r.pick(digits38, digits38, refused)}, {"1e29", refused}},
 			"decimal(5,2)": {
@@ -119,7 +119,7 @@ func TestValuesComeBackAsTheyWentInOrAreRefused(t *testing.T) {
 }
 
 func TestRandomBytesAndDecimalsComeBack(t *testing.T) {
-	each(t, func(r *rig) {
+	eachDialect(t, func(r *rig) {
 		r.exec("CREATE TABLE b (v "+r.pick("bytea", "blob", "blob")+")", "CREATE TABLE d (v "+r.pick("numeric(38,9)", "decimal(38,9)", "text")+")")
 		random := rand.New(rand.NewPCG(1, 2))
 		for size := range 8 {
@@ -141,10 +141,11 @@ func TestRandomBytesAndDecimalsComeBack(t *testing.T) {
 }
 
 func TestTextIsNotTakenForTheJSONOfAnotherTable(t *testing.T) {
-	each(t, func(r *rig) {
+	eachDialect(t, func(r *rig) {
 		r.exec("CREATE TABLE a (v json)", "CREATE TABLE b (v text)", "INSERT INTO a VALUES ('[1]')", "INSERT INTO b VALUES ('[1]')")
 		for sql, want := range map[string]string{
 			"SELECT x.* FROM a x": `[{"v":[1]}]`, "SELECT * FROM b": `[{"v":"[1]"}]`, "SELECT b.v FROM a, b": `[{"v":"[1]"}]`,
+			"SELECT v AS w, a.v x FROM a": `[{"w":[1],"x":[1]}]`, "SELECT lower(v) AS v FROM b": `[{"v":"[1]"}]`,
 		} {
 			if got, err := r.query(sql, record.Value{}); got != want {
 				r.Errorf("%s gave %s (%v), want %s", sql, got, err, want)
@@ -170,6 +171,18 @@ func TestAColumnWithoutAZoneIsInTheDatabasesZone(t *testing.T) {
 		got, err := r.query("SELECT v FROM t WHERE v = :at LIMIT 1", at)
 		if err != nil || got != `[{"v":"2024-06-01T12:00:00+02:00"}]` {
 			r.Errorf("got %s, %v", got, err)
+		}
+	})
+}
+
+func TestACellThatHoldsJSONIsStoredAsJSON(t *testing.T) {
+	eachDialect(t, func(r *rig) {
+		r.exec("CREATE TABLE t (v json)")
+		for cell, want := range map[string]string{`{"a": [1]}`: `{"a":[1]}`, `plain`: `"plain"`, `{"a"`: refused} {
+			v, err := r.roundTrip("t", record.NewUntyped(cell))
+			if got := spell(v); got != want && (want != refused || !fault.IsData(err)) {
+				r.Errorf("%s came back as %s (%v), want %s", cell, got, err, want)
+			}
 		}
 	})
 }

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/sqldb"
 )
@@ -46,10 +45,10 @@ func (c *conn) Table(ctx context.Context, schema, name string) (*sqldb.Table, er
 		return nil, cmp.Or(failure, sqldb.ErrNoTable)
 	}
 	engine, transactions, version := about[0][0], about[0][1], about[0][2]
-	if engine != "" && transactions != "YES" {
-		return nil, fault.Refuse("its engine "+engine+" has no transactions", "use InnoDB")
-	}
 	table := &sqldb.Table{Quoted: syntax.QuoteTable(found[0][0], name), RowByRow: engine == "" || len(ask(triggersSQL)) > 0}
+	if transactions != "YES" {
+		table.Untransacted = engine
+	}
 	var checks []string
 	if strings.Contains(version, "MariaDB") {
 		checks = slices.Concat(ask(checksSQL)...)

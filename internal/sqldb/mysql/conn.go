@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/sqldb"
@@ -17,6 +18,8 @@ type conn struct {
 	driverconn.Conn
 	json        *jsonColumns
 	application string // whose mark the session bears
+	zone        *time.Location
+	offset      string // the session's time_zone
 }
 
 // mark starts the name of a lock that a session holds only to show its application,
@@ -26,6 +29,9 @@ func mark(application string) string {
 }
 
 func (c *conn) Begin(ctx context.Context, options sqldb.TxOptions) error {
+	if err := c.setClock(ctx, time.Now()); err != nil {
+		return err
+	}
 	if options.Application != c.application {
 		sql := fmt.Sprintf("DO RELEASE_LOCK(CONCAT('%s', CONNECTION_ID())), GET_LOCK(CONCAT('%s', CONNECTION_ID()), 0)",
 			mark(c.application), mark(options.Application))
@@ -38,6 +44,23 @@ func (c *conn) Begin(ctx context.Context, options sqldb.TxOptions) error {
 		return c.Run(ctx, "START TRANSACTION READ ONLY")
 	}
 	return c.Run(ctx, "START TRANSACTION")
+}
+
+// setClock gives the session the zone's present offset, so that NOW() and a column's default show the zone's
+// time. A server knows a zone's name only if its tables were loaded, and would then show one hour twice.
+func (c *conn) setClock(ctx context.Context, now time.Time) error {
+	now = now.In(c.zone)
+	offset := now.Format("-07:00")
+	if offset == c.offset {
+		return nil
+	}
+	if err := c.Run(ctx, "SET time_zone = '"+offset+"'"); err != nil {
+		return err
+	}
+	_, seconds := now.Zone()
+	c.offset = offset
+	c.Driver = values{shift: time.Duration(seconds) * time.Second}
+	return nil
 }
 
 func (c *conn) Commit(ctx context.Context) error {

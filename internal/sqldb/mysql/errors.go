@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	gomysql "github.com/go-sql-driver/mysql"
 
@@ -21,9 +22,10 @@ var (
 	// Bad data whose SQLSTATE does not say so.
 	badData = []int{
 		1118,       // the row is too large
+		1172, 1242, // several rows where one is wanted
 		1265,       // data truncated
 		1300, 1366, // invalid characters; an incorrect value
-		1364,       // a column without a default has no value
+		1364, 1423, // a column without a default has no value
 		1369,       // a view's check option
 		1411,       // an incorrect value for a function
 		1526,       // no partition takes the value
@@ -39,7 +41,8 @@ var (
 		1205, 1206, 1213, 1020, // a lock's timeout, too many locks, a deadlock, a row that changed meanwhile
 		1290, 1836, // read-only, as a replica is
 		1317, 1927, 1969, 3024, // interrupted, killed or timed out
-		1412, 4031, // the table changed meanwhile; MySQL closed an idle connection
+		1412, 1615, // the table changed meanwhile
+		4031, // MySQL closed an idle connection
 	}
 
 	noTable   = []int{1146}
@@ -72,7 +75,10 @@ func answered(answer *gomysql.MySQLError) error {
 	case number == 1052, number == 1467: // an ambiguous column and a used-up counter are no row's fault
 	case slices.Contains(outages, number), state == "08", state == "40":
 		e.Follows = fault.Wait
-	case slices.Contains(badData, number), state == "22", state == "23":
+	case slices.Contains(badData, number), state == "22", state == "23", state == "45": // 45 is a SIGNAL with its own number
+		e.Follows = fault.BadData
+	case (number == 1267 || number == 1270) && strings.Contains(answer.Message, "COERCIBLE"):
+		// A value was compared with a column whose character set lacks one of its characters.
 		e.Follows = fault.BadData
 	}
 	switch {

@@ -68,11 +68,37 @@ func jsonCheck(column string) string { return "json_valid(" + syntax.Quote(colum
 
 func (h holders) mark(columns []*sqldb.Column, sql string) {
 	for _, column := range columns {
-		tables := h[strings.ToLower(column.Name)]
+		tables := h[sourceOf(column.Name, sql)]
 		if tables != nil && strings.HasSuffix(column.Declared, "text") && allJSON(tables, sql) {
 			column.Type = sqldb.JSON
 		}
 	}
+}
+
+// sourceOf returns, in lower case, the word that a query renames to a result's column, or else that column's name.
+func sourceOf(name, sql string) string {
+	name = strings.ToLower(name)
+	var words []string
+	for token := range syntax.Tokens(strings.ToLower(sql)) {
+		if token[0] > ' ' && !strings.HasPrefix(token, "/*") && !strings.HasPrefix(token, "--") && token[0] != '#' {
+			words = append(words, strings.Trim(token, "`'\""))
+		}
+	}
+	startsItem := func(word string) bool { return slices.Contains([]string{"select", "distinct", ",", "."}, word) }
+	for i := 2; i+1 < len(words); i++ {
+		if words[i] != name || words[i+1] != "," && words[i+1] != "from" || startsItem(words[i-1]) {
+			continue
+		}
+		source := i - 1
+		if words[source] == "as" {
+			source--
+		}
+		if source > 0 && startsItem(words[source-1]) {
+			return words[source]
+		}
+		return "" // an expression
+	}
+	return name
 }
 
 func allJSON(tables map[string]bool, sql string) (all bool) {

@@ -18,18 +18,18 @@ var syntax = sqldb.Syntax{
 	Backslashes: true, Backticks: true, HashComments: true,
 }
 
-// session makes the server refuse what it would otherwise cut, and keep an id of 0. A TIMESTAMP
-// travels in UTC, since a server knows other zones only if their tables were loaded.
-const session = "SET NAMES utf8mb4, time_zone = '+00:00', sql_notes = 1, " +
+// session makes the server refuse what it would otherwise cut, and keep an id of 0.
+const session = "SET NAMES utf8mb4, sql_notes = 1, " +
 	"sql_mode = 'STRICT_ALL_TABLES,NO_ZERO_IN_DATE,NO_ZERO_DATE,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION,NO_AUTO_VALUE_ON_ZERO'"
 
 type dialect struct {
 	*sqldb.Server
 	json *jsonColumns
+	zone *time.Location
 }
 
 // New returns the database that a URL such as mysql://app@host/shop names.
-func New(settings sqldb.Settings, _ *time.Location) (sqldb.Dialect, error) {
+func New(settings sqldb.Settings, zone *time.Location) (sqldb.Dialect, error) {
 	server, err := sqldb.ParseServer(settings, "3306")
 	if err != nil {
 		return nil, err
@@ -37,7 +37,7 @@ func New(settings sqldb.Settings, _ *time.Location) (sqldb.Dialect, error) {
 	if server.Schema != "" {
 		return nil, fault.Refuse("MySQL has no currentSchema", "name the database after the host")
 	}
-	return dialect{server, new(jsonColumns)}, nil
+	return dialect{server, new(jsonColumns), zone}, nil
 }
 
 func (d dialect) Name() sqldb.Name     { return sqldb.MySQL }
@@ -59,7 +59,7 @@ func (d dialect) Connect(ctx context.Context, _ bool) (sqldb.Conn, error) {
 	if err != nil {
 		return nil, values{}.Classify(err)
 	}
-	c := &conn{Conn: driverconn.Conn{Raw: raw.(driverconn.Raw), Driver: values{}}, json: d.json}
+	c := &conn{Conn: driverconn.Conn{Raw: raw.(driverconn.Raw), Driver: values{}}, json: d.json, zone: d.zone}
 	for _, sql := range []string{session, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED"} {
 		if err := c.Run(ctx, sql); err != nil {
 			c.Close()

@@ -5,12 +5,27 @@ import (
 	"math/big"
 	"strconv"
 	"strings"
+	"time"
 
 	"kafka-adapter/internal/sqldb"
 )
 
 // values implements driverconn.Driver.
-type values struct{}
+type values struct {
+	shift time.Duration // from UTC, in which cells have an Instant, to the session's offset
+}
+
+// shifted moves a time, and leaves what is none, such as a date of zeros.
+func shifted(data []byte, by time.Duration) []byte {
+	if by == 0 {
+		return data
+	}
+	t, err := time.Parse(sqldb.WallLayout, string(data))
+	if err != nil {
+		return data
+	}
+	return t.Add(by).AppendFormat(nil, sqldb.WallLayout)
+}
 
 func (values) Column(name, declared string) *sqldb.Column {
 	word := strings.TrimPrefix(strings.ToLower(declared), "unsigned ")
@@ -38,11 +53,13 @@ func (values) Column(name, declared string) *sqldb.Column {
 	return c
 }
 
-func (values) Argument(cell sqldb.Cell) driver.Value {
+func (vs values) Argument(cell sqldb.Cell) driver.Value {
 	text := string(cell.Data)
 	switch cell.Type {
 	case sqldb.Bytes:
 		return append([]byte{}, cell.Data...) // nil would be NULL
+	case sqldb.Instant:
+		return string(shifted(cell.Data, vs.shift))
 	case sqldb.Integer, sqldb.Bool:
 		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
 			return n
@@ -54,7 +71,7 @@ func (values) Argument(cell sqldb.Cell) driver.Value {
 	return text
 }
 
-func (values) Cell(room []byte, value driver.Value, column *sqldb.Column) sqldb.Cell {
+func (vs values) Cell(room []byte, value driver.Value, column *sqldb.Column) sqldb.Cell {
 	cell := sqldb.Cell{Type: column.Type}
 	switch v := value.(type) {
 	case int64:
@@ -67,6 +84,9 @@ func (values) Cell(room []byte, value driver.Value, column *sqldb.Column) sqldb.
 		cell.Data = strconv.AppendFloat(room, v, 'f', -1, 64)
 	case []byte:
 		cell.Data = v
+		if column.Type == sqldb.Instant {
+			cell.Data = shifted(v, -vs.shift)
+		}
 		if column.Declared == "bit" {
 			cell.Data = new(big.Int).SetBytes(v).Append(room, 10)
 		}

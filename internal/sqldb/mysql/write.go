@@ -17,7 +17,8 @@ const (
 	bulkCells = 30_000
 )
 
-func (c *conn) Write(ctx context.Context, runs []sqldb.Run) error {
+// Write has nothing to defer, since MySQL checks each row at once.
+func (c *conn) Write(ctx context.Context, runs []sqldb.Run, _ bool) error {
 	for _, run := range runs {
 		var err error
 		switch {

@@ -17,16 +17,22 @@ const (
 )
 
 // Write sends statements without waiting for each answer.
-func (c *conn) Write(ctx context.Context, runs []sqldb.Run) error {
+func (c *conn) Write(ctx context.Context, runs []sqldb.Run, deferred bool) error {
 	p := &pipeline{conn: c}
-	// A message may have a child before its parent, if the constraint allows that at all.
-	p.queue("SET CONSTRAINTS ALL DEFERRED", nil, nil, expectation{})
+	const immediate = "SET CONSTRAINTS ALL IMMEDIATE"
+	if deferred {
+		p.queue("SET CONSTRAINTS ALL DEFERRED", nil, nil, expectation{})
+	} else {
+		p.queue(immediate, nil, nil, expectation{})
+	}
 	for _, run := range runs {
 		if err := p.write(ctx, run); err != nil {
 			return err
 		}
 	}
-	p.queue("SET CONSTRAINTS ALL IMMEDIATE", nil, nil, expectation{})
+	if deferred {
+		p.queue(immediate, nil, nil, expectation{})
+	}
 	return p.flush(ctx)
 }
 

@@ -55,7 +55,7 @@ func (c *conn) Describe(_ context.Context, sql string) (parameters, columns []*s
 	return nil, columns, nil
 }
 
-func (c *conn) Write(ctx context.Context, runs []sqldb.Run) error {
+func (c *conn) Write(ctx context.Context, runs []sqldb.Run, deferred bool) error {
 	prepared := map[string]driver.Stmt{}
 	defer func() {
 		for _, statement := range prepared {
@@ -75,13 +75,21 @@ func (c *conn) Write(ctx context.Context, runs []sqldb.Run) error {
 			}
 			prepared[sql] = statement
 		}
-		return c.ExecPrepared(endless, prepared[sql], args)
+		matched, err := c.ExecPrepared(endless, prepared[sql], args)
+		if err != nil || deferred {
+			return matched, err
+		}
+		return matched, c.checkDeferred()
 	}
 	for _, run := range runs {
 		if err := driverconn.WriteEach(ctx, run, exec); err != nil {
 			return err
 		}
 	}
+	return c.checkDeferred()
+}
+
+func (c *conn) checkDeferred() error {
 	unresolved, _, err := c.Raw.(extras).Status(modernc.DBStatusDeferredFKs, false)
 	if err != nil {
 		return c.Driver.Classify(err)

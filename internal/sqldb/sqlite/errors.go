@@ -36,6 +36,8 @@ func (values) Classify(err error) error {
 		e.Cause = sqldb.ErrDuplicate
 	case code == codes.SQLITE_ERROR && strings.HasPrefix(message, "no such table"): // it has no code of its own
 		e.Cause = sqldb.ErrNoTable
+	case code == codes.SQLITE_ERROR && (message == "malformed JSON" || message == "integer overflow"):
+		e.Follows = fault.BadData
 	}
 	return e
 }

@@ -71,7 +71,12 @@ func FindTable(ctx context.Context, db *sqldb.DB, s Settings) (*Table, error) {
 	unsent := db.Quote(mark.Name) + " IS NULL"
 	t.key += " set " + mark.Name
 	t.waiting += " WHERE " + unsent
-	t.finishing = fmt.Sprintf("UPDATE %s SET %s = :now WHERE %s AND ", found.Quoted, db.Quote(mark.Name), unsent)
+	// A server's clock is in the database's zone, and fits any column even in the hour that autumn repeats. SQLite's is in UTC.
+	now := "CURRENT_TIMESTAMP"
+	if db.Dialect() == sqldb.SQLite {
+		now = ":now"
+	}
+	t.finishing = fmt.Sprintf("UPDATE %s SET %s = %s WHERE %s AND ", found.Quoted, db.Quote(mark.Name), now, unsent)
 	return t, nil
 }
 
