@@ -117,6 +117,9 @@ func (w *writer) settle(ctx context.Context, first, end int) error {
 	if to-from > 1 || w.shapes[from].Op == Upsert {
 		refusal, err = w.attempt(ctx, plainRuns(w.shapes[from:to], w.rows[from:to]), true)
 	}
+	if refusal != nil && to-from > 1 {
+		refusal, err = w.nameCulprit(ctx, from, to, refusal)
+	}
 	if refusal != nil {
 		w.refusals = append(w.refusals, Refusal{w.batch.entries[from].unit, fault.Default(fault.BadOutput, refusal)})
 	}

@@ -227,3 +227,23 @@ func TestQuotesAndSQLStayText(t *testing.T) {
 		r.want(fmt.Sprintf("SELECT %[1]s, count(*) FROM %[1]s GROUP BY 1", r.db.Quote(name)), text+"|311")
 	})
 }
+
+func TestTheRefusalOfALargeUnitNamesItsRow(t *testing.T) {
+	eachDialect(t, func(r *rig) {
+		r.exec("CREATE TABLE t (id int PRIMARY KEY, n int CHECK (id <> 333))")
+		target := r.target(sqldb.TargetSpec{Table: "t"})
+		var batch sqldb.Batch
+		for i, source := range numbered(501, `{"id":%d,"n":1}`) {
+			r.add(&batch, i/500, target, source, false)
+		}
+		tx := r.begin("")
+		refusals, err := tx.Write(r.Context(), &batch)
+		must(r, err)
+		must(r, tx.Commit(r.Context()))
+		if len(refusals) != 1 {
+			r.Fatalf("refused %v", refusals)
+		}
+		wantClass(r, refusals[0].Err, fault.BadData, `the row with id "333"`)
+		r.want("SELECT id FROM t", "500")
+	})
+}

@@ -3,6 +3,7 @@ package postgres
 import (
 	"bytes"
 	"fmt"
+	"strconv"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -54,6 +55,12 @@ func column(name string, oid uint32, modifier int) *sqldb.Column {
 	switch oid {
 	case oidBpchar, oidVarchar:
 		c.Length = max(modifier-header, 0)
+	case oidInt2:
+		c.Check = fitsBits(16)
+	case oidInt4:
+		c.Check = fitsBits(32)
+	case oidInt8:
+		c.Check = fitsBits(64)
 	case oidChar:
 		c.Check = atMostBytes(1)
 	case oidName:
@@ -77,6 +84,15 @@ func column(name string, oid uint32, modifier int) *sqldb.Column {
 }
 
 func secondsScale(modifier int) int { return min(modifier&0xffff, 6) }
+
+func fitsBits(bits int) func([]byte) error {
+	return func(data []byte) error {
+		if _, err := strconv.ParseInt(string(data), 10, bits); err != nil {
+			return fmt.Errorf("%s does not fit into %d bits", record.Excerpt(string(data)), bits)
+		}
+		return nil
+	}
+}
 
 func atMostBytes(n int) func([]byte) error {
 	return func(data []byte) error {
