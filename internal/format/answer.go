@@ -10,6 +10,8 @@ import (
 type Answerer interface {
 	// NewAnsweringReader is NewReader, but a part with a bad envelope is no error. Some of its records have a Verdict.
 	NewAnsweringReader(file io.Reader) Reader
+	// Prepare has the codec of an output for replies write as this one reads, unless its card says otherwise.
+	Prepare(output Codec)
 }
 
 // Verdict is either a part of the input that is rejected, or the end of one that must be answered. It is valid until the next Read.

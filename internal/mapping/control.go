@@ -10,11 +10,14 @@ import (
 	"kafka-adapter/internal/mapping/rules"
 )
 
-// compileControl reads where an output gets its control numbers, if its format has any.
+// compileControl reads where an output gets its control numbers, if its format has any. It also readies one that takes replies.
 func (m *Map) compileControl(out *Output, compile func(yamlfile.Value) *rules.Rule) {
 	numbered, ok := out.Codec.(format.Numbered)
 	if !ok {
 		return
+	}
+	if answerer, ok := m.First().Codec.(format.Answerer); ok && out.Acknowledges {
+		answerer.Prepare(out.Codec)
 	}
 	value := out.Fields.Get(format.ControlKey.Name)
 	switch {

@@ -1,6 +1,8 @@
 package state
 
 import (
+	"strconv"
+
 	"kafka-adapter/internal/work"
 )
 
@@ -43,21 +45,47 @@ func (c *Changes) Join(b *work.Batch) {
 func (s *Store) Control(key string, first, last int64) int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	n, given := s.attempt.controls[key]
-	if !given {
-		e := s.committed[control].get(key)
-		n, given = e.number(), e.exists()
+	if s.attempt.controls == nil {
+		s.attempt.controls = map[string]int64{}
 	}
-	if given && n >= first && n < last {
+	n, _ := s.lastControl(key)
+	if n > 0 && (n < first || n > last) {
+		n = s.changeRange(key, n, first, last)
+	}
+	if n >= first && n < last {
 		n++
 	} else {
 		n = first
 	}
-	if s.attempt.controls == nil {
-		s.attempt.controls = map[string]int64{}
-	}
 	s.attempt.controls[key] = n
 	return n
+}
+
+func (s *Store) lastControl(key string) (n int64, given bool) {
+	if n, given := s.attempt.controls[key]; given {
+		return n, true
+	}
+	e := s.committed[control].get(key)
+	if !e.exists() {
+		return 0, false
+	}
+	return e.number(), true
+}
+
+// changeRange notes the number at which a series leaves its range, so that a change back repeats
+// no number. It returns where the series last left the new range, or 0 if it has never been there.
+func (s *Store) changeRange(key string, leftAt, first, last int64) (resumeAt int64) {
+	for change := 1; ; change++ {
+		earlier := key + " before change " + strconv.Itoa(change)
+		n, given := s.lastControl(earlier)
+		if !given {
+			s.attempt.controls[earlier] = leftAt
+			return resumeAt
+		}
+		if n >= first && n <= last {
+			resumeAt = n
+		}
+	}
 }
 
 // Records returns what the commit in progress must store: the last value of each

@@ -111,6 +111,17 @@ func TestControlNumbersFollowTheCommitAndStartAgain(t *testing.T) {
 	}
 }
 
+func TestARangeThatComesBackGoesOnWhereItWasLeft(t *testing.T) {
+	s, u := New(atNoon), new(work.Unit)
+	var numbers []int64
+	for _, first := range []int64{1, 1, 100, 200, 1, 100, 1, 200} {
+		commit(t, s, func() { numbers = append(numbers, s.Control("a", first, first+50)) }, u)
+	}
+	if got := fmt.Sprint(numbers); got != "[1 2 100 200 3 101 4 201]" {
+		t.Errorf("the numbers are %s", got)
+	}
+}
+
 // megabytes returns a figure of the process's memory: VmRSS for now, or VmHWM for its peak.
 func megabytes(b *testing.B, figure string) float64 {
 	status, err := os.ReadFile("/proc/self/status")

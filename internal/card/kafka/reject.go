@@ -3,7 +3,6 @@ package kafka
 import (
 	"bytes"
 
-	"kafka-adapter/header"
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/fault"
@@ -38,5 +37,5 @@ func (in *InputCard) Reject(b *card.Burst, env *card.Env, part *format.Verdict) 
 	}
 	message := b.Messages[0]
 	message.Value = value.Bytes()
-	return shared.topic.SetAside(b.Unit, []header.Message{message}, part.Rejected, 1)
+	return shared.topic.KeepPart(b.Unit, &message, part.Rejected)
 }

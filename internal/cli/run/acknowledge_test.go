@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
 
 	"kafka-adapter/internal/test/kafkatest"
 )
@@ -234,4 +236,27 @@ outputs:
 	}
 	b.mustRun(fmt.Sprintf(counting, "file: 'inbox/*.edi', settle: 0s, done: archive", control))
 	b.wantValues(b.out, "1")
+}
+
+func TestAReplyHasTheEncodingOfItsInputUnlessItNamesOne(t *testing.T) {
+	for _, c := range []struct {
+		name, keys, terminator string
+		sent, answered         encoding.Encoding
+	}{
+		{"ibm037", "", "!", charmap.CodePage037, charmap.CodePage037},
+		{"ibm037", ", encoding: utf-8", "!", charmap.CodePage037, encoding.Nop},
+		{"windows-1252", "", "…", charmap.Windows1252, charmap.Windows1252},
+	} {
+		b := offline(t)
+		sent, err := c.sent.NewEncoder().String(strings.NewReplacer("!", c.terminator, "SHOP", "KÖLN").Replace(fromShop(shopOrder(1, 3))))
+		b.exits(0, err)
+		b.write("po.edi", sent)
+		b.mustRun(fmt.Sprintf("inputs: [{name: po, file: po.edi, format: x12, encoding: %s}]\noutputs: [{file: ack.edi, acknowledge: po, control: 7%s}]", c.name, c.keys))
+		reply, err := os.ReadFile(b.path("ack.edi"))
+		b.exits(0, err)
+		got, err := c.answered.NewDecoder().String(string(reply))
+		if err != nil || !strings.Contains(got, c.terminator+"GS|FA|MILL|KÖLN|") || !strings.HasSuffix(got, "IEA|1|000000007"+c.terminator) {
+			t.Errorf("%s%s: got %q, %v", c.name, c.keys, got, err)
+		}
+	}
 }

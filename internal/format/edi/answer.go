@@ -20,6 +20,13 @@ func (in *input) NewAnsweringReader(file io.Reader) format.Reader {
 	return &answering{input: in, scanner: newScanner(in.dialect, in.encoding, file)}
 }
 
+// Prepare implements format.Answerer. A partner that sends EBCDIC expects it back.
+func (in *input) Prepare(output format.Codec) {
+	if out, ok := output.(*codec); ok && out.output.encoding.Charset == nil {
+		out.output.encoding = in.encoding
+	}
+}
+
 // answering gives, for each interchange, its rejected parts, then its accepted sets, and then its reply.
 type answering struct {
 	input   *input

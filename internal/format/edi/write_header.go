@@ -141,7 +141,7 @@ func (w *setWriter) controlNumber(given string) string {
 func (w *setWriter) settleDelimiters(header record.Value, fallback Delimiters, repeats bool) {
 	read, copied := delimitersOf(header)
 	if copied {
-		fallback = read
+		fallback = w.inEncoding(read)
 	}
 	w.marks, w.copied = w.chosen.over(fallback), copied
 	if w.choosesLineEnd {
@@ -160,6 +160,19 @@ func (w *setWriter) settleDelimiters(header record.Value, fallback Delimiters, r
 			w.special[mark[0]] = true
 		}
 	}
+}
+
+// inEncoding turns delimiters that were read as single bytes into the characters that the card's encoding writes as those bytes.
+func (w *setWriter) inEncoding(d Delimiters) Delimiters {
+	if !w.encoding.Converts() {
+		return d
+	}
+	for _, mark := range []*string{&d.Element, &d.Component, &d.Repeat, &d.Terminator, &d.Release} {
+		if !utf8.ValidString(*mark) {
+			*mark, _ = w.encoding.Encoding.NewDecoder().String(*mark) // writing it says if the encoding lacks it
+		}
+	}
+	return d
 }
 
 func (w *setWriter) isa(own cells, p parts) heading {

@@ -31,14 +31,23 @@ func (p *Pool) ErrorTopic(settings *commands.Consumer, watch string) (*ErrorTopi
 
 // SetAside queues each of the messages in u, with the reason why they failed.
 func (t *ErrorTopic) SetAside(u *work.Unit, messages []header.Message, cause error, attempts int) error {
-	failure := errtopic.Failure{Watch: t.watch, Code: fault.ExitCode(cause), Reason: cause.Error(), Attempts: attempts, Row: t.Rows}
 	for i := range messages {
-		if err := t.target.Put(u, new(errtopic.Message(&messages[i], failure))); err != nil {
+		if err := t.put(u, &messages[i], cause, attempts); err != nil {
 			return err
 		}
 	}
 	u.NoteAside(messages, cause)
 	return nil
+}
+
+// KeepPart queues a rejected part of a message. The message is not set aside, since its other parts have their outputs.
+func (t *ErrorTopic) KeepPart(u *work.Unit, part *header.Message, cause error) error {
+	return t.put(u, part, cause, 1)
+}
+
+func (t *ErrorTopic) put(u *work.Unit, m *header.Message, cause error, attempts int) error {
+	failure := errtopic.Failure{Watch: t.watch, Code: fault.ExitCode(cause), Reason: cause.Error(), Attempts: attempts, Row: t.Rows}
+	return t.target.Put(u, new(errtopic.Message(m, failure)))
 }
 
 // Report commits some messages of the adapter's own at once.
