@@ -16,19 +16,19 @@ type replayVerb struct {
 	commandArgs
 	To      string `placeholder:"TOPIC" help:"Send the messages here, not back where they came from."`
 	Where   string `placeholder:"RULE" help:"Send only the messages for which the rule holds. No offset moves without -OCS."`
-	Again   bool   `help:"Also send the messages that were replayed from a launcher's page."`
+	Again   bool   `help:"Also send the messages that have been replayed before."`
 	Execute bool   `help:"Send them. Without this, only show what would be sent."`
 }
 
 func (replayVerb) Help() string {
-	return `-TP names the error topic, and -GID a group that remembers how far it has been replayed. With -TID
-each message is sent exactly once.
+	return `-TP names the error topic, and -GID a group that remembers how far it has been replayed. Each message
+is sent once, whether from here or from a launcher's page.
 
 Examples:
 
 	kafka-adapter replay '-SRV localhost -TP orders-failed -GID replay'
 	kafka-adapter replay --where 'headers["error.message"] contains "customer"' '-SRV localhost -TP orders-failed'
-	kafka-adapter replay --execute '-SRV localhost -TP orders-failed -GID replay -TID replay'`
+	kafka-adapter replay --execute '-SRV localhost -TP orders-failed -GID replay'`
 }
 
 func (v *replayVerb) Run(ctx context.Context, con *console.Console) error {
@@ -60,8 +60,8 @@ func (v *replayVerb) print(con *console.Console, result replay.Result) error {
 	if result.Reports > 0 {
 		text += "passed over " + suggest.Count(result.Reports, "report") + " of failed commits\n"
 	}
-	if result.Chosen > 0 {
-		text += "passed over " + suggest.Count(result.Chosen, "message") + " already replayed from a launcher\n"
+	if result.Replayed > 0 {
+		text += "passed over " + suggest.Count(result.Replayed, "message") + " already replayed\n"
 	}
 	if len(result.Messages) == 0 {
 		return con.Printf("%snothing to replay\n", text)

@@ -18,7 +18,8 @@ const brokerPatience = 25 * time.Second
 
 // replayer is a Launcher that can reach its error topics, as a *launcher.Launcher can.
 type replayer interface {
-	LatestSetAside(ctx context.Context, watch, topic string) ([]launcher.SetAside, error)
+	ListSetAside(ctx context.Context, watch string, query launcher.SetAsideQuery) (launcher.SetAsideListing, error)
+	ReplayGroup(ctx context.Context, watch, topic, group, newest string) (int, error)
 	SetAsideMessage(ctx context.Context, watch, place string) (header.Message, error)
 	Replay(ctx context.Context, watch, place string, again bool) error
 }
@@ -42,8 +43,10 @@ func (s *Server) errorTopicAction(act func(context.Context, replayer, *http.Requ
 }
 
 func listSetAside(ctx context.Context, l replayer, r *http.Request) (controlapi.Outcome, error) {
-	latest, err := l.LatestSetAside(ctx, r.URL.Query().Get("watch"), r.URL.Query().Get("topic"))
-	return controlapi.Outcome{Result: controlapi.SetAside, Messages: append([]launcher.SetAside{}, latest...)}, err
+	query := r.URL.Query()
+	chosen := launcher.SetAsideQuery{Topic: query.Get("topic"), Group: query.Get("group"), Before: query.Get("before")}
+	listing, err := l.ListSetAside(ctx, query.Get("watch"), chosen)
+	return controlapi.Outcome{Result: controlapi.SetAside, Messages: listing.Messages, Next: listing.Next, Topic: &listing.Summary}, err
 }
 
 func showSetAside(ctx context.Context, l replayer, r *http.Request) (controlapi.Outcome, error) {
@@ -57,5 +60,9 @@ func showSetAside(ctx context.Context, l replayer, r *http.Request) (controlapi.
 func (s *Server) replay(ctx context.Context, l replayer, r *http.Request) (controlapi.Outcome, error) {
 	s.log.Info("asked to replay", "request", r.URL.RawQuery, "from", r.RemoteAddr)
 	query := r.URL.Query()
+	if query.Has("group") {
+		sent, err := l.ReplayGroup(ctx, query.Get("watch"), query.Get("topic"), query.Get("group"), query.Get("newest"))
+		return controlapi.Outcome{Result: controlapi.Replayed, Sent: &sent}, err
+	}
 	return controlapi.Outcome{Result: controlapi.Replayed}, l.Replay(ctx, query.Get("watch"), query.Get("message"), query.Get("again") == "true")
 }

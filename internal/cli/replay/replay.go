@@ -17,7 +17,6 @@ import (
 	"kafka-adapter/internal/cli/query"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/schema"
-	"kafka-adapter/internal/work"
 )
 
 // Options says what to replay.
@@ -32,7 +31,7 @@ type Options struct {
 	Where string
 	// List, if set, hears of each message that is picked.
 	List func(errtopic.Entry) error
-	// Again also picks the messages that a launcher has replayed, or may have.
+	// Again also picks the messages that have been replayed, or may have been.
 	Again bool
 	// Execute sends and commits. Without it nothing changes.
 	Execute bool
@@ -45,8 +44,8 @@ type Result struct {
 	Messages map[string]int64
 	// Reports counts the reports of failed commits, which are passed over.
 	Reports int64
-	// Chosen counts the messages that a launcher has replayed, which are passed over too.
-	Chosen int64
+	// Replayed counts the messages that were replayed before, which are passed over too.
+	Replayed int64
 }
 
 // Run replays the error topic up to its ends as they stand now. On an error,
@@ -62,23 +61,16 @@ func Run(ctx context.Context, options Options) (Result, error) {
 		return r.result, err
 	}
 	defer r.filter.Finish()
-	if !input.Commits() {
-		warn("with --where, an offset in -TP, -FROM, -TAIL, -UNTIL or -OCS never, the group does not note what is replayed, so a later replay sends it again")
-	}
+	r.byOffset = slices.ContainsFunc(input.Topics, func(t commands.Topic) bool { return t.Offset != commands.Unnamed })
 	pool := write.NewPool(options.Log)
 	defer pool.Close()
 	pool.DeclareInput(input)
 	pool.DeclareOutput(output.Connection, output.Topics...)
-	cluster, err := pool.Cluster(input.Connection)
-	if err != nil {
+	if r.sender, err = replay.NewSender(pool, output); err != nil {
 		return r.result, err
 	}
-	r.bulk = replay.NewBulk(cluster, options.Log)
 	if options.Execute {
-		if r.target, err = pool.Forwarder(output); err != nil {
-			return r.result, err
-		}
-		if err = r.target.Connect(ctx); err != nil {
+		if err = r.sender.Connect(ctx, input.Topics[0].Name); err != nil {
 			return r.result, err
 		}
 	} else {
@@ -88,7 +80,7 @@ func Run(ctx context.Context, options Options) (Result, error) {
 		return r.result, err
 	}
 	defer r.reader.Close()
-	defer r.unit.Rollback()
+	defer r.sender.Close()
 	err = r.copyAll(ctx)
 	return r.result, err
 }
@@ -125,7 +117,7 @@ func parse(options Options) (*commands.Consumer, *commands.Producer, error) {
 func check(input *commands.Consumer, options Options) error {
 	switch to := options.To; {
 	case input.Group == "" && options.Where == "":
-		return fault.Refuse("replay needs a group to remember how far it has come, or it would send everything again each time", "add -GID NAME")
+		return fault.Refuse("replay needs a group to remember how far it has come, or a rule that picks the messages", "add -GID NAME, or --where RULE")
 	case input.Commit == commands.CommitAuto:
 		return fault.Refuse("-OCS auto could pass over messages that were not sent", "leave -OCS out")
 	case input.Listen != 0:
@@ -142,11 +134,11 @@ type replayer struct {
 	options Options
 	reader  *get.Reader
 	filter  *query.Filter
-	bulk    *replay.Bulk
-	target  *write.Target // nil in a preview
-	unit    work.Unit
-	pending map[string]int64 // read and not yet committed
-	result  Result
+	sender  *replay.Sender
+	// byOffset says that -TP names an offset, so that no later message may take the place of one that is passed over.
+	byOffset bool
+	pending  map[string]int64 // read and not yet committed
+	result   Result
 }
 
 func (r *replayer) copyAll(ctx context.Context) error {
@@ -193,7 +185,7 @@ func (r *replayer) add(ctx context.Context, m *header.Message) error {
 		r.result.Reports++
 		return nil
 	}
-	if chosen, err := r.wasChosen(ctx, m, original.Topic); chosen || err != nil {
+	if replayed, err := r.wasReplayed(ctx, m, cmp.Or(r.options.To, original.Topic)); replayed || err != nil {
 		return err
 	}
 	if r.options.List != nil {
@@ -201,42 +193,41 @@ func (r *replayer) add(ctx context.Context, m *header.Message) error {
 			return err
 		}
 	}
-	if r.target != nil {
-		if err := r.target.Put(&r.unit, &original); err != nil {
+	if r.options.Execute {
+		if err := r.sender.Add(ctx, m); err != nil {
 			return err
 		}
-		r.bulk.Sending(m)
 	}
 	r.pending[cmp.Or(r.options.To, original.Topic)]++
 	return nil
 }
 
-// wasChosen counts a message that a launcher has sent back to its origin, and refuses one of which that is unsure.
-func (r *replayer) wasChosen(ctx context.Context, m *header.Message, origin string) (bool, error) {
+// wasReplayed counts a message that has been sent back, and refuses one of which that is unsure.
+func (r *replayer) wasReplayed(ctx context.Context, m *header.Message, to string) (bool, error) {
 	if r.options.Again {
 		return false, nil
 	}
-	state, err := r.bulk.Chosen(ctx, m)
+	state, err := r.sender.State(ctx, m)
 	switch {
 	case err != nil || state == replay.Waiting:
 		return false, err
 	case state == replay.Unsure:
 		place := errtopic.Describe(m).Place
-		return false, fault.Hint(fault.New(fault.BadInput, "%s may have been replayed from a launcher already", place),
-			"look for it at the end of %s; if it is there, step over it with `offsets set`, and if not, send it with --again and -TP %s -QTY 1", origin, place)
+		return false, fault.Hint(fault.New(fault.BadInput, "%s may have been replayed already", place),
+			"look for it at the end of %s; if it is there, step over it with `offsets set`, and if not, send it with --again and -TP %s -QTY 1", to, place)
 	}
-	r.result.Chosen++
+	r.result.Replayed++
+	if !r.byOffset {
+		r.reader.Uncount()
+	}
 	return true, nil
 }
 
 func (r *replayer) commit(ctx context.Context) error {
-	if r.target != nil {
-		r.target.Declare(&r.unit)
-		r.unit.Enlist(r.reader)
-		if err := r.unit.Commit(ctx); err != nil {
+	if r.options.Execute {
+		if err := r.sender.Commit(ctx, r.reader); err != nil {
 			return err
 		}
-		r.bulk.Sent(ctx)
 	}
 	for topic, count := range r.pending {
 		r.result.Messages[topic] += count

@@ -18,6 +18,9 @@ import (
 // RegisterSuffix ends the name of the topic in which a folder under -TID records its sent files.
 const RegisterSuffix = ".files"
 
+// ReplayMarksSuffix ends the name of the topic that notes which messages of an error topic were replayed.
+const ReplayMarksSuffix = "-replay-marks"
+
 // HasPattern reports whether an item of -TP is a pattern.
 func HasPattern(items []commands.Topic) bool {
 	return slices.ContainsFunc(items, func(t commands.Topic) bool { return wildcard.In(t.Name) })
@@ -46,7 +49,7 @@ func reservedFor(s *commands.Consumer, topic string) string {
 		return "it is internal to Kafka"
 	case topic == s.ErrorTopic:
 		return "it is the -ETP"
-	case strings.HasSuffix(topic, catchup.ControlTopic("")), strings.HasSuffix(topic, RegisterSuffix):
+	case strings.HasSuffix(topic, catchup.ControlTopic("")), strings.HasSuffix(topic, RegisterSuffix), strings.HasSuffix(topic, ReplayMarksSuffix):
 		return "its ending is that of the adapter's own records"
 	}
 	return ""

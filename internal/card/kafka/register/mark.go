@@ -3,6 +3,7 @@ package register
 import (
 	"bytes"
 	"context"
+	"iter"
 	"math"
 
 	"kafka-adapter/header"
@@ -21,7 +22,7 @@ import (
 // any other -TID's open transaction, so the reading waits for that transaction's outcome.
 func (r Register) ReadToMark(ctx context.Context, unit *work.Unit, mark Record, visit Visit) error {
 	defer unit.Rollback()
-	unit.Enlist(&marker{register: r, mark: mark})
+	r.Enlist(unit, One(mark))
 	err := unit.Commit(ctx)
 	if fault.Classify(err) == fault.InDoubt {
 		return fault.Mark(fault.Wait, err) // a mark can simply be written again
@@ -37,10 +38,15 @@ func (r Register) ReadToMark(ctx context.Context, unit *work.Unit, mark Record, 
 	})
 }
 
-// marker is the work.Input, work.Committer and write.Rider of a commit that writes a mark.
+// Enlist has the unit's commit write records in its transaction. The unit must declare an output with a -TID on the register's cluster.
+func (r Register) Enlist(unit *work.Unit, records iter.Seq[Record]) {
+	unit.Enlist(&marker{register: r, records: records})
+}
+
+// marker is the work.Input, work.Committer and write.Rider of the records that Enlist is given.
 type marker struct {
 	register Register
-	mark     Record
+	records  iter.Seq[Record]
 }
 
 func (m *marker) Progress() (work.Committer, work.Offsets) {
@@ -63,5 +69,5 @@ func (m *marker) Cluster(*work.Progress) *cluster.Cluster { return m.register.Cl
 func (*marker) Admit(string) error                        { return nil }
 
 func (m *marker) Ride(ctx context.Context, producer *produce.Producer, _ *work.Progress) error {
-	return m.register.Add(ctx, producer, One(m.mark))
+	return m.register.Add(ctx, producer, m.records)
 }

@@ -1,143 +1,137 @@
+// Package replay sends the messages of an error topic back, each of them once.
+//
+// Start with Sender, which the replay verb and a launcher's Shelf both use. It marks what it
+// sends in a compacted topic beside the error topic, in the same transaction.
 package replay
 
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
-	"regexp"
-	"slices"
-	"strconv"
-	"strings"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/kafka/match"
+	"kafka-adapter/internal/card/kafka/register"
 	"kafka-adapter/internal/client/cluster"
-	"kafka-adapter/internal/client/group"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/logpos"
-	"kafka-adapter/internal/work"
 )
 
 const (
-	marksVersion = "kafka-adapter-replayed/1"
-	// maxNote is the default of the broker's offset.metadata.max.bytes.
-	maxNote = 4096
+	marksVersion = 2
+	idForm       = "%d-%d@%d"
+	// startKey is that of the record which a Sender writes first, and reads up to.
+	startKey = "start"
 )
 
-// mark says that a message has been sent back. Its timestamp tells a topic from a later one of its name.
-type mark struct {
+// State says whether a message has been sent back.
+type State string
+
+// The states.
+const (
+	Waiting  State = "waiting"
+	Unsure   State = "unsure" // it was being sent, and the outcome is not known
+	Replayed State = "replayed"
+)
+
+// MarksName names the topic of an error topic's marks, and the transactional id that its replays share.
+func MarksName(topic string) string { return register.TopicFor(topic, match.ReplayMarksSuffix) }
+
+// messageID names a message of one error topic. Its timestamp tells that topic from a later one of its name.
+type messageID struct {
+	partition         int32
 	offset, timestamp int64
-	sign              sign
 }
 
-// sign follows a mark in a note, and says how the message was sent.
-type sign string
+func idOf(m *header.Message) messageID { return messageID{m.Partition, m.Offset, m.Timestamp} }
 
-const (
-	chosen   sign = "" // by a Shelf
-	doubtful sign = "?"
-	inBulk   sign = "*"
-)
-
-var markForm = regexp.MustCompile(`^(\d{1,18})@(-?\d{1,18})([?*]?)$`)
-
-func markOf(m *header.Message, s sign) mark { return mark{m.Offset, m.Timestamp, s} }
-
-func (k mark) compare(other mark) int {
-	return cmp.Or(cmp.Compare(k.timestamp, other.timestamp), cmp.Compare(k.offset, other.offset))
+func parseID(text string) (id messageID, ok bool) {
+	_, err := fmt.Sscanf(text, idForm, &id.partition, &id.offset, &id.timestamp)
+	return id, err == nil && id.String() == text
 }
 
-// marks are those of one partition, oldest message first. They are kept in the note beside an offset
-// of a group that has no members, as "kafka-adapter-replayed/1 41@1700000000000 45@1700000000020?".
-type marks []mark
+func (id messageID) String() string {
+	return fmt.Sprintf(idForm, id.partition, id.offset, id.timestamp)
+}
 
-func marksGroup(topic string) string { return topic + "-replay-marks" }
+// compare orders messages from old to new.
+func (id messageID) compare(other messageID) int {
+	return cmp.Or(cmp.Compare(id.timestamp, other.timestamp), cmp.Compare(id.partition, other.partition), cmp.Compare(id.offset, other.offset))
+}
 
-func parseMarks(note string) (ms marks, _ error) {
-	fields := strings.Fields(note)
-	if len(fields) == 0 {
-		return nil, nil
+// mark returns the record that gives the message a state. For Waiting it is a tombstone.
+func (id messageID) mark(state State) register.Record {
+	record := register.Record{Key: []byte(id.String())}
+	if state != Waiting {
+		record.Value = fmt.Appendf(nil, `{"version":%d,"state":%q}`, marksVersion, state)
 	}
-	if fields[0] != marksVersion {
-		return nil, fmt.Errorf("its notes begin with %q, and this release reads %s", fields[0], marksVersion)
-	}
-	for _, field := range fields[1:] {
-		parts := markForm.FindStringSubmatch(field)
-		if parts == nil {
-			return nil, fmt.Errorf("a note has %q in place of a message's offset and time", field)
-		}
-		offset, _ := strconv.ParseInt(parts[1], 10, 64) // 18 digits always fit
-		timestamp, _ := strconv.ParseInt(parts[2], 10, 64)
-		ms = ms.with(mark{offset, timestamp, sign(parts[3])})
-	}
-	return ms, nil
+	return record
 }
 
-// find returns the mark for the same message as k.
-func (ms marks) find(k mark) (mark, bool) {
-	if i, found := slices.BinarySearchFunc(ms, k, mark.compare); found {
-		return ms[i], true
+// marks holds the messages of one error topic that are not Waiting.
+type marks map[messageID]State
+
+func (ms marks) state(id messageID) State { return cmp.Or(ms[id], Waiting) }
+
+// apply takes in a record of the topic of marks.
+func (ms marks) apply(m *header.Message) error {
+	if string(m.Key) == startKey {
+		return nil
 	}
-	return mark{}, false
-}
-
-func (ms marks) state(m *header.Message) State {
-	switch k, found := ms.find(markOf(m, chosen)); {
-	case !found:
-		return Waiting
-	case k.sign == doubtful:
-		return Unsure
+	id, ok := parseID(string(m.Key))
+	if ok && m.Value == nil {
+		delete(ms, id)
+		return nil
 	}
-	return Replayed
-}
-
-func (ms marks) without(k mark) marks {
-	return slices.DeleteFunc(ms, func(old mark) bool { return old.compare(k) == 0 })
-}
-
-func (ms marks) with(k mark) marks {
-	ms = ms.without(k)
-	i, _ := slices.BinarySearchFunc(ms, k, mark.compare)
-	return slices.Insert(ms, i, k)
-}
-
-// note returns the marks as the text that is stored beside an offset. If the text would be too long, it leaves out the
-// oldest marks, but never keep.
-func (ms marks) note(keep mark) string {
-	fields, size := []string{marksVersion}, len(marksVersion)
-	for _, k := range ms {
-		fields = append(fields, fmt.Sprintf("%d@%d%s", k.offset, k.timestamp, k.sign))
-		size += 1 + len(fields[len(fields)-1])
+	var value struct {
+		Version int   `json:"version"`
+		State   State `json:"state"`
 	}
-	for i := 0; size > maxNote; i++ {
-		if ms[i].compare(keep) != 0 {
-			size, fields[1+i] = size-1-len(fields[1+i]), ""
+	err := json.Unmarshal(m.Value, &value)
+	if !ok || err != nil || value.Version != marksVersion || value.State != Replayed && value.State != Unsure {
+		return fmt.Errorf("its record at offset %d is no replay mark of version %d, which this release reads", m.Offset, marksVersion)
+	}
+	ms[id] = value.State
+	return nil
+}
+
+// adopt adds those of the older marks that ms lacks, and returns their records.
+func (ms marks) adopt(older marks) (records []register.Record) {
+	for id, state := range older {
+		if _, known := ms[id]; !known {
+			ms[id] = state
+			records = append(records, id.mark(state))
 		}
 	}
-	return strings.Join(slices.DeleteFunc(fields, func(field string) bool { return field == "" }), " ")
+	return records
 }
 
-func loadMarks(ctx context.Context, c *cluster.Cluster, p work.Partition) (ms marks, err error) {
-	stored, err := group.Load(ctx, c, marksGroup(p.Topic), []work.Partition{p}, false)
-	if err == nil {
-		ms, err = parseMarks(stored[p].Note)
+func registerOf(c *cluster.Cluster, topic string) register.Register {
+	return register.Register{Cluster: c, Topic: MarksName(topic)}
+}
+
+// loadMarks reads an error topic's marks, and changes nothing.
+func loadMarks(ctx context.Context, c *cluster.Cluster, topic string) (marks, error) {
+	ms, stored := marks{}, registerOf(c, topic)
+	found, err := stored.Find(ctx)
+	if found != nil {
+		err = cmp.Or(found.Err, stored.ReadToEnd(ctx, ms.apply))
 	}
-	return ms, unmarkable(p.Topic, err)
-}
-
-// editMarks reads the marks afresh, to keep those that another process has made meanwhile. Latest is the mark that the edit is about.
-func editMarks(ctx context.Context, c *cluster.Cluster, p work.Partition, latest mark, edit func(marks) marks) error {
-	ms, err := loadMarks(ctx, c, p)
 	if err != nil {
-		return err
+		return nil, unmarkable(topic, err)
 	}
-	entry := group.Entry{Position: work.Position{Offset: latest.offset + 1, Epoch: logpos.NoEpoch}, Note: edit(ms).note(latest)}
-	_, err = group.Commit(ctx, c, group.Outsider(marksGroup(p.Topic)), group.Entries{p: entry})
-	return unmarkable(p.Topic, err)
+	older, err := loadNotes(ctx, c, topic)
+	ms.adopt(older)
+	return ms, fault.Default(fault.SourceDown, err)
 }
 
 func unmarkable(topic string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fault.Default(fault.SourceDown, fmt.Errorf("the group %s, which notes what has been replayed, could not be used: %w", marksGroup(topic), err))
+	err = fmt.Errorf("the topic %s, which notes what has been replayed, could not be used: %w", MarksName(topic), err)
+	if fault.HintOf(err) == "" && fault.Classify(err) == fault.NeedsPerson {
+		err = fault.Hint(err, "a replay needs Read, Write and DescribeConfigs on it, and Create unless it is there")
+	}
+	return fault.Default(fault.SourceDown, err)
 }

@@ -2,56 +2,68 @@ package replay
 
 import (
 	_ "embed"
-	"slices"
+	"maps"
+	"strings"
 	"testing"
 
 	"kafka-adapter/header"
 )
 
-//go:embed testdata/marks1.txt
-var storedNote string
+var (
+	//go:embed testdata/marks1.txt
+	storedNote string
+	// Each line is a record's key and value.
+	//go:embed testdata/marks2.txt
+	storedRecords string
 
-func TestStoredMarksAreReadAndWrittenAsEver(t *testing.T) {
-	ms, err := parseMarks(storedNote)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for m, want := range map[*header.Message]State{
-		{Offset: 41, Timestamp: 1700000000000}: Replayed,
-		{Offset: 45, Timestamp: 1700000000020}: Unsure,
-		{Offset: 46, Timestamp: 1700000000020}: Replayed,
-		{Offset: 41, Timestamp: 1800000000000}: Waiting, // in a topic that was created again
-	} {
-		if got := ms.state(m); got != want {
-			t.Errorf("%d@%d is %s; want %s", m.Offset, m.Timestamp, got, want)
-		}
-	}
-	if got := ms.note(ms[0]); got != storedNote {
-		t.Errorf("it writes %q", got)
+	storedMarks = marks{{0, 41, 1700000000000}: Replayed, {0, 45, 1700000000020}: Unsure, {0, 46, 1700000000020}: Replayed}
+)
+
+func TestMarksOfVersion1AreRead(t *testing.T) {
+	ms := marks{}
+	if err := ms.addNote(0, storedNote); err != nil || !maps.Equal(ms, storedMarks) {
+		t.Errorf("it reads %v, %v", ms, err)
 	}
 	for _, note := range []string{"kafka-adapter-replayed/2 41@1", "kafka-adapter-replayed/1 41"} {
-		if _, err := parseMarks(note); err == nil {
+		if err := ms.addNote(0, note); err == nil {
 			t.Errorf("%q was accepted", note)
 		}
 	}
 }
 
-func TestANoteKeepsAllThatAListingSearches(t *testing.T) {
-	message := func(i int64) *header.Message { return &header.Message{Offset: 1e15 + i, Timestamp: 1700000000000} }
-	var ms marks
-	add := func(i int64) {
-		k := markOf(message(i), inBulk)
-		note := ms.with(k).note(k)
-		var err error
-		if ms, err = parseMarks(note); err != nil || len(note) > maxNote || ms.state(message(i)) != Replayed {
-			t.Fatalf("a note of %d bytes, with mark %d or without: %v", len(note), i, err)
+func TestMarksOfVersion2AreReadAndWrittenAsEver(t *testing.T) {
+	ms := marks{}
+	for line := range strings.Lines(storedRecords) {
+		key, value, hasValue := strings.Cut(strings.TrimSpace(line), " ")
+		m := header.Message{Key: []byte(key)}
+		if hasValue {
+			m.Value = []byte(value)
+		}
+		if err := ms.apply(&m); err != nil {
+			t.Fatal(err)
+		}
+		if id, ok := parseID(key); ok && string(id.mark(ms.state(id)).Value) != value {
+			t.Errorf("for %q it writes %q", line, id.mark(ms.state(id)))
 		}
 	}
-	for i := range int64(300) {
-		add(i)
-		add(i / 2) // an old message must not push out a newer one
-		if oldest := max(i-searched, 0); ms.state(message(oldest)) != Replayed {
-			t.Fatalf("after %d marks, %d is forgotten", i, oldest)
+	if !maps.Equal(ms, storedMarks) {
+		t.Errorf("it reads %v", ms)
+	}
+	if err := ms.apply(&header.Message{Key: []byte("0-1@1"), Value: []byte(`{"version":3,"state":"replayed"}`)}); err == nil {
+		t.Error("version 3 was accepted")
+	}
+}
+
+func TestReasonsThatDifferInDetailsAreOneGroup(t *testing.T) {
+	for want, reasons := range map[string][2]string{
+		"output 1 (invoice): unknown customer …": {"output 1 (invoice): unknown customer C-17", "output 1 (invoice): unknown customer 4711"},
+		"… is no date, at byte 7.":               {`"a \" b" is no date, at byte 7.`, `"" is no date, at byte 7.`},
+		"it's not JSON":                          {"it's not JSON", "it's not JSON"},
+	} {
+		g := newGroup(reasons[0], messageID{})
+		g.add(reasons[1], messageID{}, Waiting)
+		if g.ID != groupID(reasons[1]) || g.Reason() != want || g.ID == groupID("another reason") {
+			t.Errorf("%q gives %q; want one group, %q", reasons, g.Reason(), want)
 		}
 	}
 }
@@ -59,12 +71,17 @@ func TestANoteKeepsAllThatAListingSearches(t *testing.T) {
 func FuzzMarks(f *testing.F) {
 	f.Add(storedNote)
 	f.Fuzz(func(t *testing.T, note string) {
-		ms, err := parseMarks(note)
-		if err != nil || len(note) > maxNote {
+		noted, copied := marks{}, marks{}
+		if noted.addNote(3, note) != nil {
 			return
 		}
-		if again, err := parseMarks(ms.note(mark{})); err != nil || !slices.Equal(again, ms) {
-			t.Fatalf("%v was read back as %v: %v", ms, again, err)
+		for _, record := range (marks{}).adopt(noted) {
+			if err := copied.apply(&header.Message{Key: record.Key, Value: record.Value}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if !maps.Equal(copied, noted) {
+			t.Fatalf("%v was read back as %v", noted, copied)
 		}
 	})
 }

@@ -1,0 +1,127 @@
+package replay
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"maps"
+	"slices"
+
+	"kafka-adapter/header"
+	"kafka-adapter/internal/card/kafka/register"
+	"kafka-adapter/internal/card/kafka/write"
+	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/work"
+)
+
+// journal is an error topic's marks, open for a Sender to write.
+type journal struct {
+	topic    string // the error topic
+	register register.Register
+	reader   *register.Reader
+	direct   *write.Target // writes marks outside any transaction
+	marks    marks
+	// pending holds the messages of the next commit, each with the state that it has until then.
+	pending marks
+}
+
+// open reads all that earlier senders have committed.
+func (j *journal) open(ctx context.Context) (err error) {
+	if err := j.register.Create(ctx); err != nil {
+		return err
+	}
+	if err := j.register.CheckCompacted(ctx); err != nil {
+		return err
+	}
+	// The reading ends at a record of our own, which lies after any transaction that is still open.
+	start := register.Record{Key: []byte(startKey), Value: []byte(rand.Text())}
+	if err := j.write(ctx, []register.Record{start}); err != nil {
+		return err
+	}
+	j.reader, err = j.register.Open(ctx)
+	for reached := false; !reached && err == nil; {
+		err = j.reader.Next(ctx, func(m *header.Message) error {
+			reached = reached || bytes.Equal(m.Value, start.Value)
+			return j.marks.apply(m)
+		})
+	}
+	if err != nil {
+		return err
+	}
+	return j.tidy(ctx)
+}
+
+// tidy copies the marks of version 1 before they expire, and deletes the marks of messages that the error topic has dropped.
+func (j *journal) tidy(ctx context.Context) error {
+	older, err := loadNotes(ctx, j.register.Cluster, j.topic)
+	if err != nil {
+		return err
+	}
+	records := j.marks.adopt(older)
+	starts, err := j.starts(ctx)
+	if err != nil {
+		return err
+	}
+	maps.DeleteFunc(j.marks, func(id messageID, _ State) bool {
+		gone := id.offset < starts[cluster.Partition{Topic: j.topic, Index: id.partition}].Offset
+		if gone {
+			records = append(records, id.mark(Waiting))
+		}
+		return gone
+	})
+	return j.write(ctx, records)
+}
+
+// starts returns the oldest offset that each partition of the error topic still has.
+func (j *journal) starts(ctx context.Context) (cluster.Offsets, error) {
+	count, err := countPartitions(ctx, j.register.Cluster, j.topic)
+	if count == 0 {
+		return nil, err
+	}
+	partitions := make([]cluster.Partition, count)
+	for i := range partitions {
+		partitions[i] = cluster.Partition{Topic: j.topic, Index: int32(i)}
+	}
+	return j.register.Cluster.ListOffsets(ctx, partitions, cluster.Earliest, false)
+}
+
+func (j *journal) write(ctx context.Context, records []register.Record) error {
+	var unit work.Unit
+	defer unit.Rollback()
+	for _, record := range records {
+		if err := j.direct.Put(&unit, &header.Message{Topic: j.register.Topic, Key: record.Key, Value: record.Value}); err != nil {
+			return err
+		}
+	}
+	return unit.Commit(ctx)
+}
+
+// records returns a mark for each pending message, given the state that it had before.
+func (j *journal) records(next func(before State) State) (records []register.Record) {
+	for _, id := range slices.SortedFunc(maps.Keys(j.pending), messageID.compare) {
+		records = append(records, id.mark(next(j.pending[id])))
+	}
+	return records
+}
+
+// overtaken reports whether another sender has marked a pending message meanwhile.
+func (j *journal) overtaken(ctx context.Context) (bool, error) {
+	if err := j.reader.CatchUp(ctx, j.marks.apply); err != nil {
+		return false, err
+	}
+	for id, before := range j.pending {
+		if j.marks.state(id) != before {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// countPartitions returns 0 for a topic that does not exist, and never creates one.
+func countPartitions(ctx context.Context, c *cluster.Cluster, topic string) (int, error) {
+	topics, err := c.Topics(ctx, topic)
+	if err != nil || len(topics) == 0 || topics[0].Missing() {
+		return 0, err
+	}
+	return len(topics[0].Partitions), topics[0].Err
+}
