@@ -22,6 +22,10 @@ type Outcome struct {
 	Result   string              `json:"result"`
 	Message  json.RawMessage     `json:"message,omitempty"` // as get --format json writes it
 	Messages []launcher.SetAside `json:"messages,omitzero"`
+	// Next leads to the next page of Messages, and Topic counts those of all pages.
+	Next  string                    `json:"next,omitempty"`
+	Topic *launcher.SetAsideSummary `json:"topic,omitempty"`
+	Sent  *int                      `json:"sent,omitempty"` // by the replay of a group
 }
 
 // The results.

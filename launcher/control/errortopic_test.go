@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -91,20 +92,20 @@ func TestAChosenMessageIsReplayedOnceWhoeverAsks(t *testing.T) {
 	records := broker.ReadAll(t, topic)
 	if last := records[len(records)-1]; sent.Load() != 1 || len(records) != 3 ||
 		last.Partition != bad.Partition || !slices.Equal(last.Key, bad.Key) || !slices.Equal(last.Value, bad.Value) ||
-		fmt.Sprint(last.Headers) != fmt.Sprint(bad.Headers) {
+		fmt.Sprintf("%s", last.Headers) != fmt.Sprintf("[{h v} {replay.origin %s:1-0} {replay.topic %[1]s}]", topic) {
 		t.Errorf("%d requests succeeded, and the topic has %q, the last as %+v", sent.Load(), kafkatest.Values(records), last)
 	}
 	if !strings.Contains(s.log.String(), "asked to replay") {
 		t.Error("the log does not record it")
 	}
-	offsets, err := broker.Admin(t).FetchOffsets(kafkatest.Context(t), failed+"-replay-marks")
-	must(t, err)
-	if got, want := offsets[failed][0].Metadata, fmt.Sprintf("kafka-adapter-replayed/1 1@%d", listed[1].Time.UnixMilli()); got != want {
-		t.Errorf("the note is %q; want %q", got, want)
+	marks := broker.ReadAll(t, failed+"-replay-marks")
+	key := fmt.Sprintf("0-1@%d", listed[1].Time.UnixMilli())
+	if !slices.ContainsFunc(marks, func(r *kgo.Record) bool { return string(r.Key) == key }) {
+		t.Errorf("no mark has the key %s", key)
 	}
 }
 
-func TestAReplayThatFailsSaysWhatBecameOfTheMessage(t *testing.T) {
+func TestAReplayWithoutATransactionSaysWhatBecameOfTheMessage(t *testing.T) {
 	t.Parallel()
 	broker, proxy := kafkatest.Proxied(t)
 	topic, failed := broker.Topic(t, 1), broker.Topic(t, 1)
@@ -119,25 +120,25 @@ func TestAReplayThatFailsSaysWhatBecameOfTheMessage(t *testing.T) {
 			t.Fatalf("it is %s, with %d copies; want %s and %d", got, all, state, copies)
 		}
 	}
-	denyMark := func(skip int) {
-		proxy.Inject(faultproxy.Rule{
-			Keys: faultproxy.On(kmsg.OffsetCommit), Skip: skip, Answer: faultproxy.Failing(kerr.GroupAuthorizationFailed),
-			When: func(r kmsg.Request) bool {
-				return strings.HasSuffix(r.(*kmsg.OffsetCommitRequest).Group, "-replay-marks")
-			},
-		})
+	proxy.Inject(faultproxy.Rule{
+		Keys: faultproxy.On(kmsg.InitProducerID), Times: faultproxy.Always, Answer: faultproxy.Failing(kerr.TransactionalIDAuthorizationFailed),
+		When: func(r kmsg.Request) bool { return r.(*kmsg.InitProducerIDRequest).TransactionalID != nil },
+	})
+	// A replay writes its start, the mark "unsure", the message, and the mark "replayed".
+	denyWrite := func(skip int) {
+		proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.Produce), Skip: skip, Answer: faultproxy.Failing(kerr.TopicAuthorizationFailed)})
 	}
 
-	denyMark(0)
+	denyWrite(1)
 	s.refuses(replay, http.StatusConflict, "-replay-marks, which notes")
 	expect("waiting", 1)
 
-	proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.Produce), Answer: faultproxy.Failing(kerr.TopicAuthorizationFailed)})
+	denyWrite(2)
 	s.refuses(replay, http.StatusConflict, topic)
 	expect("waiting", 1)
 
-	denyMark(1)
-	s.refuses(replay, http.StatusConflict, "was replayed, but")
+	denyWrite(3)
+	s.refuses(replay, http.StatusConflict, "were replayed, but")
 	s.refuses(replay, http.StatusConflict, "may have been replayed")
 	expect("unsure", 2)
 	if said, err := replayVerb(t, broker, "-TP "+failed+" -GID "+broker.Name(t)); err == nil || !strings.Contains(said, failed+":0-0 may have been replayed") {
@@ -147,18 +148,72 @@ func TestAReplayThatFailsSaysWhatBecameOfTheMessage(t *testing.T) {
 
 	s.ok(replay + "&again=true")
 	expect("replayed", 3)
+}
 
-	t.Log("The verb needs no right to the marks.")
-	proxy.Inject(faultproxy.Rule{
-		Keys: faultproxy.On(kmsg.OffsetFetch), Answer: faultproxy.Failing(kerr.GroupAuthorizationFailed),
-		When: func(r kmsg.Request) bool {
-			return strings.HasSuffix(r.(*kmsg.OffsetFetchRequest).Group, "-replay-marks")
-		},
-	})
-	if said, err := replayVerb(t, broker, "-TP "+failed+" -GID "+broker.Name(t)); err != nil || !strings.Contains(said, "may send a message twice") {
-		t.Errorf("the verb says %q, %v", said, err)
+func TestAMessageAndItsMarkCommitTogether(t *testing.T) {
+	t.Parallel()
+	broker, proxy := kafkatest.Proxied(t)
+	topic, failed := broker.Topic(t, 1), broker.Topic(t, 1)
+	broker.Produce(t, kafkatest.Records(topic, "bad")...)
+	s := serve(t, launch(t, watchOn(t, "w", broker, topic, "-ETP "+failed)), token)
+	s.awaitSetAside(failed, 1)
+	s.ok("POST /pause")
+
+	// The third write is the mark, after the start and the message.
+	proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.Produce), Skip: 2, Answer: faultproxy.Failing(kerr.TopicAuthorizationFailed)})
+	if said, err := replayVerb(t, broker, "-TP "+failed, "--where", "true"); err == nil {
+		t.Fatalf("the verb says %q", said)
 	}
-	expect("replayed", 4)
+	if state, copies := s.awaitSetAside(failed, 1)[0].State, len(broker.ReadAll(t, topic)); state != "waiting" || copies != 1 {
+		t.Errorf("it is %s, with %d copies", state, copies)
+	}
+	s.ok("POST /replay?watch=w&message=" + failed + ":0-0")
+	if state, copies := s.awaitSetAside(failed, 1)[0].State, len(broker.ReadAll(t, topic)); state != "replayed" || copies != 2 {
+		t.Errorf("it is %s, with %d copies", state, copies)
+	}
+}
+
+func TestMarksOfVersion1CountAndOutliveTheirGroup(t *testing.T) {
+	t.Parallel()
+	broker := kafkatest.Shared(t)
+	topic, failed := broker.Topic(t, 1), broker.Topic(t, 1)
+	broker.Produce(t, kafkatest.Records(topic, "bad 0", "bad 1", "bad 2")...)
+	s := serve(t, launch(t, watchOn(t, "w", broker, topic, "-ETP "+failed)), token)
+	listed := s.awaitSetAside(failed, 3)
+	s.ok("POST /pause")
+	admin, ctx := broker.Admin(t), kafkatest.Context(t)
+	note := func(text string) {
+		var offsets kadm.Offsets
+		offsets.Add(kadm.Offset{Topic: failed, At: 2, LeaderEpoch: -1, Metadata: text})
+		must(t, admin.CommitAllOffsets(ctx, failed+"-replay-marks", offsets))
+	}
+	expect := func(want string) {
+		t.Helper()
+		if all := s.awaitSetAside(failed, 3); all[2].State+" "+all[1].State+" "+all[0].State != want {
+			t.Errorf("it lists %+v; want %s", all, want)
+		}
+	}
+	note(fmt.Sprintf("kafka-adapter-replayed/1 0@%d* 1@%d?", listed[2].Time.UnixMilli(), listed[1].Time.UnixMilli()))
+	expect("replayed unsure waiting")
+	s.refuses("POST /replay?watch=w&message="+failed+":0-0", http.StatusConflict, "replayed already")
+	note("")
+	expect("replayed unsure waiting")
+
+	t.Log("A mark goes when its message has gone.")
+	var start kadm.Offsets
+	start.Add(kadm.Offset{Topic: failed, At: 1})
+	_, err := admin.DeleteRecords(ctx, start)
+	must(t, err)
+	s.ok("POST /replay?watch=w&message=" + failed + ":0-2")
+	var deleted []string
+	for _, r := range broker.ReadAll(t, failed+"-replay-marks") {
+		if r.Value == nil {
+			deleted = append(deleted, string(r.Key))
+		}
+	}
+	if want := fmt.Sprintf("0-0@%d", listed[2].Time.UnixMilli()); !slices.Equal(deleted, []string{want}) {
+		t.Errorf("it deleted %q; want %s", deleted, want)
+	}
 }
 
 func replayVerb(t *testing.T, broker *kafkatest.Broker, commands string, options ...string) (string, error) {
@@ -193,7 +248,27 @@ func TestThePageAndTheVerbDoNotRepeatEachOthersReplays(t *testing.T) {
 	}
 	s.refuses("POST /replay?watch=w&message="+failed+":0-2", http.StatusConflict, "replayed already")
 
-	t.Log("Another group sends again what the verb has sent, and with --again the page's too.")
+	t.Log("Another group sends nothing, unless it is told to.")
+	sends("", nil)
 	sends("", []string{"--again"}, "bad 0", "bad 1", "bad 2")
-	sends("", nil, "bad 0", "bad 2")
+}
+
+func TestAGroupsReplayLeavesWhatCameAfterTheListing(t *testing.T) {
+	t.Parallel()
+	broker := kafkatest.Shared(t)
+	topic, failed := broker.Topic(t, 1), broker.Topic(t, 1)
+	broker.Produce(t, kafkatest.Records(topic, "bad 1", "bad 2")...)
+	s := serve(t, launch(t, watchOn(t, "w", broker, topic, "-ETP "+failed)), token)
+	s.awaitSetAside(failed, 2)
+	var listing controlapi.Outcome
+	must(t, json.Unmarshal([]byte(s.ok("GET /errors?watch=w&topic="+failed)), &listing))
+	group := listing.Topic.Groups[0]
+	replay := "POST /replay?watch=w&topic=" + failed + "&group=" + group.ID
+	s.refuses(replay, http.StatusBadRequest, "names no message")
+	for _, want := range []string{`"sent":2`, `"sent":0`} {
+		if got := s.ok(replay + "&newest=" + group.Newest); !strings.Contains(got, want) {
+			t.Errorf("it answers %s; want %s", got, want)
+		}
+		s.awaitSetAside(failed, 4) // both have failed again
+	}
 }

@@ -83,7 +83,7 @@ func TestAStoredErrorTopicMessageIsReplayed(t *testing.T) {
 		t.Errorf("the preview lacks the stored reason:\n%s", preview)
 	}
 	u.run("replay", "--execute", replay)
-	u.expect(orders, `c-7 {"id":1} error.topic=the sender's own`)
+	u.expect(orders, `c-7 {"id":1} error.topic=the sender's own replay.origin=`+orders+":2-41 replay.topic="+orders)
 }
 
 func TestAProducerFollowsAStoredCatchUpRecord(t *testing.T) {
