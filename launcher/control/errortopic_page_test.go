@@ -11,7 +11,7 @@ import (
 )
 
 func TestThePageCountsGroupsAndReplaysTheErrorTopic(t *testing.T) {
-	const markup = `<img src=x onerror=alert()><b>bold</b>`
+	const markup = `<img src=x onerror="window.ran=1">`
 	broker := kafkatest.Shared(t)
 	topic, failed := broker.Topic(t, 1), broker.Topic(t, 2)
 	var values []string
@@ -28,6 +28,7 @@ func TestThePageCountsGroupsAndReplaysTheErrorTopic(t *testing.T) {
 	restarted, err := launcher.New(launcher.Options{Log: first.logger()}, watchOn(t, "w", broker, topic, "-ETP "+failed))
 	must(t, err)
 	b := browse(t, serve(t, restarted, token))
+	b.enter("#token", token+"\r")
 	b.await(".error-topic summary", "50 waiting")
 	b.click(".error-topic summary")
 	b.await(".reasons > :first-child", "30 waiting")
@@ -50,13 +51,13 @@ func TestThePageCountsGroupsAndReplaysTheErrorTopic(t *testing.T) {
 	t.Log("A replayed row loses its button, and the group's replay sends the others.")
 	b.answer(true, "")
 	b.click(".error-topic li:first-child .replay")
-	b.awaitGone(".error-topic li:first-child .replay")
+	b.await(".error-topic li:first-child:not(:has(.replay)) .pill", "replayed")
 	b.await(".reasons > :first-child", "29 waiting, 1 replayed")
 	b.checkLayouts("error-topic-groups")
 	b.click(".reasons > :first-child .replay-group")
 	b.await(".group-result", "Replayed 29 messages")
 	b.await(".error-topic summary", "20 waiting, 30 replayed")
-	b.awaitGone(".error-topic li .replay")
+	b.await(".error-topic ol:not(:has(.replay))", "replayed")
 	again := kafkatest.Values(broker.ReadAll(t, topic))[len(values):]
 	if slices.Sort(again); !slices.Equal(again, seen) {
 		t.Errorf("it sent %q", again)

@@ -11,10 +11,10 @@ import (
 	"kafka-adapter/internal/test/kafkatest/apache"
 )
 
-// These tests take turns on one broker, which checks rights and soon forgets idle producers.
+// These tests take turns on one broker, which checks rights, creates no topic unasked, and soon forgets idle producers.
 func TestOnABrokerOfItsOwn(t *testing.T) {
 	t.Parallel()
-	properties := map[string]string{"transaction.remove.expired.transaction.cleanup.interval.ms": "500"}
+	properties := map[string]string{"transaction.remove.expired.transaction.cleanup.interval.ms": "500", "auto.create.topics.enable": "false"}
 	if kafkatest.HasKafka(t, "3.4") { // before KIP-854 it expires producer ids too, and a restart would then double a retry
 		properties["transactional.id.expiration.ms"] = "3000"
 	}
@@ -28,6 +28,7 @@ func TestOnABrokerOfItsOwn(t *testing.T) {
 		f.finish()
 	})
 	t.Run("a denied topic fails with one line", func(t *testing.T) { deniedByACL(t, b) })
+	t.Run("skip and replay with few rights", func(t *testing.T) { skipAndReplayWithFewRights(t, b) })
 	t.Run("PUT goes on after its ids have expired", func(t *testing.T) { putAfterExpiry(t, b) })
 }
 
