@@ -98,13 +98,13 @@ func (db *DB) release(conn Conn) {
 func (db *DB) begin(ctx context.Context, options TxOptions, create bool) (*Tx, error) {
 	// A server may have closed an idle connection, which is no outage.
 	for conn := db.takeIdle(); conn != nil; conn = db.takeIdle() {
-		err := conn.Begin(ctx, options)
+		err := beginOn(ctx, conn, options)
 		if err == nil {
 			return &Tx{db: db, conn: conn, options: options}, nil
 		}
 		answered := conn.Reusable()
 		conn.Close()
-		if answered || ctx.Err() != nil {
+		if answered || ctx.Err() != nil || errors.Is(err, errSilent) {
 			return nil, fmt.Errorf("%s: %w", db, blameless(err))
 		}
 	}
@@ -112,11 +112,27 @@ func (db *DB) begin(ctx context.Context, options TxOptions, create bool) (*Tx, e
 	if err != nil {
 		return nil, fmt.Errorf("connect to %s: %w", db, blameless(err))
 	}
-	if err := conn.Begin(ctx, options); err != nil {
+	if err := beginOn(ctx, conn, options); err != nil {
 		conn.Close()
 		return nil, fmt.Errorf("%s: %w", db, blameless(err))
 	}
 	return &Tx{db: db, conn: conn, options: options}, nil
+}
+
+// beginTimeout is how long a server may take to begin a transaction, for which it needs no lock.
+const beginTimeout = 10 * time.Second
+
+var errSilent = &Error{Message: "the server has not answered for " + beginTimeout.String(), Follows: fault.Wait}
+
+// beginOn finds a server that is frozen, whose connections stay open.
+func beginOn(ctx context.Context, conn Conn, options TxOptions) error {
+	limited, cancel := context.WithTimeout(ctx, beginTimeout)
+	defer cancel()
+	err := conn.Begin(limited, options)
+	if err != nil && limited.Err() != nil && ctx.Err() == nil {
+		return errSilent
+	}
+	return err
 }
 
 // Begin starts a transaction. The context covers only this call.

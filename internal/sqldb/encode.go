@@ -82,7 +82,7 @@ func appendData(dst []byte, c *Column, v record.Value, zone *time.Location) ([]b
 	case JSON:
 		dst, err = appendJSON(dst, v)
 	case Bytes:
-		dst, err = appendBytes(dst, v)
+		dst, err = appendBytes(dst, c, v)
 	case Array:
 		dst, err = appendArray(dst, c, v, zone)
 	default:
@@ -172,9 +172,13 @@ func appendJSON(dst []byte, v record.Value) ([]byte, error) {
 	return json.Append(dst, v)
 }
 
-func appendBytes(dst []byte, v record.Value) ([]byte, error) {
+func appendBytes(dst []byte, c *Column, v record.Value) ([]byte, error) {
 	if v.Kind() != record.Text {
 		return nil, fmt.Errorf("%s is not bytes or text", shown(v))
+	}
+	// JSON, Avro and Protobuf give bytes as Base64, whose letters must not be stored in their place.
+	if !v.Binary() && !v.Untyped() && !c.compared && v.Text() != "" && utf8.ValidString(v.Text()) {
+		return nil, fault.Hint(fmt.Errorf("%s is text, which may or may not be Base64", shown(v)), `give fromBase64(x), or encode(x, "utf-8")`)
 	}
 	return append(dst, v.Text()...), nil
 }
