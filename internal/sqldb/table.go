@@ -73,6 +73,8 @@ type Table struct {
 	// RowByRow is set if one statement for many rows might not do what one for each does,
 	// as with triggers or a foreign key to the table itself.
 	RowByRow bool
+	// Uncounted is set if the database does not tell whether an update found its row.
+	Uncounted bool
 	// Untransacted names the table's storage engine, if that cannot roll back.
 	Untransacted string
 	// Parents lists the foreign keys.

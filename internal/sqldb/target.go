@@ -148,6 +148,9 @@ func (t *Target) readPlan(ctx context.Context) (*plan, error) {
 
 // matchIn returns the positions of the columns that find a row.
 func (t *Target) matchIn(table *Table) ([]int, error) {
+	if table.Uncounted && (t.spec.Write == Update || t.spec.Write == Upsert) {
+		return nil, fault.Refuse(table.Name+" is a view, so SQLite does not tell whether an update finds its row", "write to its table, or use a statement")
+	}
 	names := t.spec.Match
 	if len(names) == 0 {
 		names = table.Key

@@ -247,3 +247,19 @@ func TestTheRefusalOfALargeUnitNamesItsRow(t *testing.T) {
 		r.want("SELECT id FROM t", "500")
 	})
 }
+
+func TestAProcedureThatCommitsIsRefused(t *testing.T) {
+	r := newRig(t, dbtest.MariaDB)
+	r.exec("CREATE TABLE t (id int)", "CREATE PROCEDURE good(n int) INSERT INTO t VALUES (truncate(n, 0))",
+		"CREATE PROCEDURE ends() COMMIT", "CREATE PROCEDURE bad(n int) CALL ends()")
+	r.wantRefused(r.batch(sqldb.TargetSpec{Statement: "CALL good(:id)"}, `{"id":1}`))
+	r.want("SELECT * FROM t", "1")
+	wantClass(r, r.target(sqldb.TargetSpec{Statement: "CALL bad(:id)"}).Check(r.Context()), fault.NeedsPerson, "ends has COMMIT")
+}
+
+// SQLite counts no row for a view, so an upsert would insert each row that it has just updated.
+func TestAnUpsertIntoAViewOfSQLiteIsRefused(t *testing.T) {
+	r := newRig(t, dbtest.SQLite)
+	r.exec("CREATE TABLE t (id int)", "CREATE VIEW v AS SELECT * FROM t")
+	wantClass(r, r.target(sqldb.TargetSpec{Table: "v", Write: sqldb.Upsert, Match: []string{"id"}}).Check(r.Context()), fault.NeedsPerson, "is a view")
+}

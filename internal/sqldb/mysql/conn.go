@@ -74,10 +74,11 @@ func (c *conn) Commit(ctx context.Context) error {
 
 func (c *conn) Describe(ctx context.Context, sql string) (parameters, columns []*sqldb.Column, err error) {
 	statement, err := c.Prepare(ctx, sql)
-	if err == nil {
-		_ = statement.Close()
+	if err != nil {
+		return nil, nil, err
 	}
-	return nil, nil, err
+	_ = statement.Close()
+	return nil, nil, c.checkProcedures(ctx, sql)
 }
 
 func (c *conn) Session(ctx context.Context) (int64, error) {

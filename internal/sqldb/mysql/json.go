@@ -78,11 +78,9 @@ func (h holders) mark(columns []*sqldb.Column, sql string) {
 // sourceOf returns, in lower case, the word that a query renames to a result's column, or else that column's name.
 func sourceOf(name, sql string) string {
 	name = strings.ToLower(name)
-	var words []string
-	for token := range syntax.Tokens(strings.ToLower(sql)) {
-		if token[0] > ' ' && !strings.HasPrefix(token, "/*") && !strings.HasPrefix(token, "--") && token[0] != '#' {
-			words = append(words, strings.Trim(token, "`'\""))
-		}
+	words := words(strings.ToLower(sql))
+	for i, word := range words {
+		words[i] = strings.Trim(word, "`'\"")
 	}
 	startsItem := func(word string) bool { return slices.Contains([]string{"select", "distinct", ",", "."}, word) }
 	for i := 2; i+1 < len(words); i++ {
