@@ -29,6 +29,7 @@ type runner struct {
 	log     *slog.Logger
 	tally   *engine.Tally
 	pace    engine.Pace
+	skips   skips
 	ended   chan<- struct{}
 
 	// The context wanted ends when the watch is asked to stop. The context alive ends when its time for stopping is up.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"kafka-adapter/internal/engine"
+	"kafka-adapter/internal/logpos"
 	"kafka-adapter/internal/work"
 )
 
@@ -18,6 +19,9 @@ const countLogInterval = 10 * time.Second
 
 // steadyAfter is how long a watch keeps one state before it counts as steady.
 const steadyAfter = 5 * time.Second
+
+// longTryAfter is how long a try runs before the watch's reason names it.
+const longTryAfter = 30 * time.Second
 
 // logState is what the log has been told.
 type logState struct {
@@ -51,6 +55,8 @@ func (r *runner) state() (State, string) {
 		return StateOutage, r.describeTrouble(troubles[waiting])
 	case !r.claimed && !standby:
 		return StateStarting, ""
+	case r.paused && len(blocks(troubles)) > 0 && !r.feed.Status().Partitioned: // no partition shows the block
+		return StatePaused, r.describeTrouble(blocks(troubles)[0])
 	case r.paused:
 		return StatePaused, ""
 	case len(troubles) > 1:
@@ -60,7 +66,26 @@ func (r *runner) state() (State, string) {
 	case standby:
 		return StateRunning, r.standby.reason
 	}
-	return StateRunning, cmp.Or(r.feed.Status().Note, r.env.Note(), r.tableTrouble())
+	return StateRunning, cmp.Or(r.feed.Status().Note, r.env.Note(), r.tableTrouble(), r.longTry())
+}
+
+// blocks returns the troubles that are the fault of their message.
+func blocks(troubles []engine.Trouble) []engine.Trouble {
+	return slices.DeleteFunc(slices.Clone(troubles), func(t engine.Trouble) bool { return t.Outage })
+}
+
+// longTry names a message whose try may hang. A file may well take that long. It needs r.mu.
+func (r *runner) longTry() string {
+	if r.engine == nil || !r.feed.Status().Partitioned {
+		return ""
+	}
+	slow := r.engine.Slow()
+	for _, p := range logpos.Sorted(slow) {
+		if took := time.Since(slow[p].Since); took >= longTryAfter {
+			return r.feed.Describe(p, slow[p].Offset, "its try has been running for "+took.Round(time.Second).String())
+		}
+	}
+	return ""
 }
 
 // logChanges logs what is new since it was last called, and returns the state. It needs r.mu.

@@ -37,12 +37,14 @@ type WatchStatus struct {
 	// Reason says why the watch is blocked, has an outage or has stopped.
 	// For one that is running, it names a topic or partition that does not exist yet,
 	// or starts with "throttled" while a quota slows it, or with "standing by" while another process has its folder.
-	// It may also name a broker that is over 3 s late with an answer, or a look-up table that is stale or has a bad record.
+	// It may also name a message whose try has run for over 30 s, a broker that is over 3 s late with an answer, or a look-up table that is stale or has a bad record.
 	Reason string `json:"reason,omitempty"`
 	// Since is when the state began. A pause does not interrupt a block.
 	Since time.Time `json:"since"`
 	// Ready is true when the watch is running, paused or blocked, even with no partitions.
 	Ready bool `json:"ready"`
+	// Blocked counts the partitions or folders that cannot get past a message or a file, also during a pause.
+	Blocked int `json:"blocked,omitempty"`
 	// Paused is true from Pause to Resume, whatever the state.
 	Paused bool `json:"paused"`
 
@@ -52,7 +54,9 @@ type WatchStatus struct {
 	RunTimes      Histogram `json:"run_times"`
 	// Partitions lists those that this launcher has just now, in order.
 	Partitions []PartitionStatus `json:"partitions"`
-	// Failures holds the latest 20, newest first.
+	// Group is nil unless the watch is a member of a consumer group.
+	Group *GroupStatus `json:"group,omitempty"`
+	// Failures holds 20 of the latest, newest first. A message's earlier failures make room before another's last one.
 	Failures []Failure `json:"failures"`
 	// ErrorTopics lists the -ETP, and then the topics that this launcher has skipped messages to.
 	ErrorTopics []string `json:"error_topics,omitempty"`
@@ -106,6 +110,14 @@ type PartitionStatus struct {
 	LagSeconds float64 `json:"lag_seconds"`
 	// Blocked is nil while the partition moves.
 	Blocked *Blockage `json:"blocked,omitempty"`
+	// Running is nil unless the map has been at one message for 5 s or more.
+	Running *Try `json:"running,omitempty"`
+}
+
+// Try is a run of the map that has not ended.
+type Try struct {
+	Offset int64     `json:"offset"`
+	Since  time.Time `json:"since"`
 }
 
 // Blockage is a message that a partition cannot get past.
@@ -127,7 +139,7 @@ type Failure struct {
 	// Code is the exit code that the failure would give a single run.
 	Code   int    `json:"code"`
 	Reason string `json:"reason"`
-	// Outcome is what followed: retry, split, error-topic, blocked or outage.
+	// Outcome is what followed: retry, split, error-topic, discarded, blocked or outage.
 	// For a file, whose name is the Topic, rejected takes the place of error-topic.
 	Outcome string `json:"outcome"`
 }
@@ -158,6 +170,7 @@ func (r *runner) status() WatchStatus {
 	}
 	if r.engine != nil {
 		status.Partitions = partitionStatuses(r.engine)
+		status.Blocked = len(blocks(r.engine.Troubles()))
 	}
 	for _, p := range status.Partitions {
 		if state == StateBlocked && p.Blocked != nil && p.Blocked.Since.Before(status.Since) {
@@ -179,6 +192,7 @@ func (r *runner) status() WatchStatus {
 // a feed that has neither.
 func (s *WatchStatus) adopt(shown card.Status) {
 	s.CatchUp, s.Folder = (*CatchUpStatus)(shown.CatchUp), (*FolderStatus)(shown.Folder)
+	s.Group = groupStatus(shown.Group)
 	if !shown.Partitioned {
 		s.Partitions = []PartitionStatus{}
 	}
@@ -209,12 +223,15 @@ func partitionStatuses(en *engine.Engine) []PartitionStatus {
 	for _, t := range en.Troubles() {
 		blockages[t.Partition] = &Blockage{Offset: t.Offset, Reason: t.Reason, Outage: t.Outage, Since: t.Since}
 	}
-	progress := en.Progress()
+	progress, slow := en.Progress(), en.Slow()
 	statuses := make([]PartitionStatus, 0, len(progress))
 	for _, p := range progress {
 		status := PartitionStatus{
 			Topic: p.Partition.Topic, Partition: p.Partition.Index, Worker: p.Worker,
 			Position: p.Committed, End: p.End, Lag: p.End - p.Committed, LagSeconds: p.Age().Seconds(), Blocked: blockages[p.Partition],
+		}
+		if try, ok := slow[p.Partition]; ok {
+			status.Running = (*Try)(&try)
 		}
 		statuses = append(statuses, status)
 	}

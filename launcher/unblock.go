@@ -1,7 +1,9 @@
 package launcher
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -11,7 +13,7 @@ import (
 	"kafka-adapter/internal/fault"
 )
 
-// BlockedMessage is a message that blocks one of a watch's partitions. Its methods fail
+// BlockedMessage is a message that blocks one of a watch's partitions, waits out an outage or is running. Its methods fail
 // if the watch has moved on, or if another launcher owns the partition.
 type BlockedMessage struct {
 	place    string
@@ -37,7 +39,7 @@ func (l *Launcher) Blocked(watch, place string) (_ *BlockedMessage, err error) {
 		b.Message, err = b.engine.Blocked(place)
 	}
 	if err != nil {
-		return nil, fault.Hint(fmt.Errorf("%s: %w", place, err), "status names each as topic:partition-offset; the watch may have moved on, or another launcher may own the partition")
+		return nil, b.explain(err)
 	}
 	return b, nil
 }
@@ -56,30 +58,73 @@ func findWatch[T any](l *Launcher, watch string) (_ *runner, feed T, _ error) {
 	return runners[at], feed, nil
 }
 
-// Retry has the message tried again now.
-func (b *BlockedMessage) Retry() error { return b.engine.Retry(b.place) }
+// Retry has the message tried again now. It fails while the watch is paused.
+func (b *BlockedMessage) Retry() error { return b.explain(b.engine.Retry(b.place)) }
 
 // SkipTo tries the message once more, and if that fails saves it in a topic as -ETP would, in the
 // commit of its offset. It waits for that commit, and reports false if the try succeeded.
+// A try that has run for 2 s is cancelled.
 func (b *BlockedMessage) SkipTo(ctx context.Context, topic string) (skipped bool, err error) {
 	sink, err := b.skipper.SkipTo(topic)
 	if err != nil {
 		return false, err
 	}
-	// A skip that ends with an error may still commit.
-	b.launcher.noteSkippedTo(b.runner.watch.Name, topic)
 	return b.skip(ctx, sink, topic)
 }
 
 // Discard is SkipTo for a message that is not to be saved.
 func (b *BlockedMessage) Discard(ctx context.Context) (skipped bool, err error) {
-	return b.skip(ctx, nil, "nowhere")
+	return b.skip(ctx, nil, "")
 }
 
-func (b *BlockedMessage) skip(ctx context.Context, sink engine.ErrorSink, to string) (skipped bool, err error) {
-	b.runner.log.Warn("asked to skip a message", "message", b.place, "saved_in", to)
-	if skipped, err = b.engine.Skip(ctx, b.place, sink); skipped {
-		b.runner.log.Warn("skipped a message", "message", b.place, "saved_in", to)
+func (b *BlockedMessage) skip(ctx context.Context, sink engine.ErrorSink, topic string) (skipped bool, err error) {
+	request, err := b.runner.skips.begin(b.place, topic)
+	if err != nil {
+		return false, fmt.Errorf("%s: %w", b.place, err)
 	}
-	return skipped, err
+	b.runner.log.Warn("asked to skip a message", "message", b.place, "saved_in", cmp.Or(topic, "nowhere"))
+	skipped, err = b.engine.Skip(ctx, b.place, sink)
+	b.settle(request, skipped, err)
+	return skipped, b.explain(err)
+}
+
+// settle records what has come of a skip. For one that is pending, it does so once that is known.
+func (b *BlockedMessage) settle(request *skipRequest, skipped bool, err error) {
+	if pending, ok := errors.AsType[*engine.PendingError](err); ok {
+		go func() {
+			skipped, err := pending.Wait()
+			b.settle(request, skipped, err)
+		}()
+		return
+	}
+	b.runner.skips.end(request, skipped)
+	// After a move it is not known whether the message was saved.
+	if request.topic != "" && (skipped || errors.Is(err, engine.ErrMoved)) {
+		b.launcher.noteSkippedTo(b.runner.watch.Name, request.topic)
+	}
+	if skipped {
+		b.runner.log.Warn("skipped a message", "message", b.place, "saved_in", cmp.Or(request.topic, "nowhere"))
+	}
+}
+
+// explain adds the place to an error of the engine. If the message is gone, it adds where to, as far as that is known.
+func (b *BlockedMessage) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	gone := errors.Is(err, engine.ErrNotBlocked)
+	if fate := b.runner.skips.fate(b.place); gone && fate != "" {
+		return fmt.Errorf("%s: %s", b.place, fate)
+	}
+	err = fmt.Errorf("%s: %w", b.place, err)
+	if !gone && !errors.Is(err, engine.ErrMoved) {
+		return err
+	}
+	if owner := ownerOf(b.runner.feed.Status().Group, b.place); owner != "" {
+		return fault.Hint(err, "the partition now belongs to %s; ask that launcher", owner)
+	}
+	if status := b.runner.status(); !status.Ready {
+		return fault.Hint(err, "the watch's state is %s; look again when it runs", status.State)
+	}
+	return fault.Hint(err, "status names each as topic:partition-offset; the watch may have moved on, or another launcher may own the partition")
 }

@@ -71,7 +71,8 @@ type skipVerb struct {
 }
 
 func (skipVerb) Help() string {
-	return `The message is tried once more, and skipped if it fails again. The group runs on.
+	return `The message is tried once more, and skipped if it fails again. A try that has run
+for 2 s is cancelled. The group runs on.
 
 Example:
 

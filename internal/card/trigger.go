@@ -116,6 +116,22 @@ type Status struct {
 
 	CatchUp *CatchUpStatus
 	Folder  *FolderStatus
+	// Group is nil unless the input is shared out among the members of a group.
+	Group *Group
+}
+
+// Group is a watch's consumer group, as it was last described. Nobody changes one.
+type Group struct {
+	Name   string
+	Others []Member
+}
+
+// Member is another member of a Group.
+type Member struct {
+	Name       string
+	Partitions []work.Partition
+	// Share words the partitions.
+	Share string
 }
 
 // CatchUpStatus is launcher.CatchUpStatus.

@@ -263,7 +263,7 @@ func (en *Engine) recoverFrom(b *batch, err error) time.Duration {
 				continue
 			}
 			switch {
-			case en.obey(f.partition, e, err):
+			case en.undoSkip(f.partition, e, err), en.obey(f.partition, e, err):
 			case needsPerson:
 				en.hold(f.partition, e, en.block(f.partition, e, en.notSetAside(err)))
 			default:

@@ -112,6 +112,8 @@ type Engine struct {
 	results      budget // outputs built and not committed
 	gated        map[*lane]struct{}
 	troubles     map[*event]Trouble
+	slots        []*slot
+	freeSlots    []*slot
 	sequence     *sequence    // nil unless the map has state
 	dirty        []*partition // those that may have something to commit
 	full         []*partition // those paused in the source, longest first

@@ -31,7 +31,7 @@ type event struct {
 	drops    int // results that a pipeline dropped, since an earlier event failed
 
 	wake func()     // ends its wait after a failure
-	skip *skipOrder // what an operator wants done at its next failure
+	skip *skipOrder // what an operator wants done at its next failure, or has had done
 
 	done     bool // its unit is ready to commit
 	setAside bool // its unit holds the error topic's message, not the map's outputs

@@ -27,6 +27,8 @@ func (en *Engine) judge(p *partition, e *event, err error) time.Duration {
 	case class == fault.NeedsPerson:
 		en.cancel(err)
 		return 0
+	case en.giveUp(p, e, err):
+		return 0
 	case class != fault.BadData:
 		return en.waitOut(p, e, err)
 	case e.outage && e != p.stopAt:
@@ -42,9 +44,6 @@ func (en *Engine) judge(p *partition, e *event, err error) time.Duration {
 	case !spent:
 		en.Tally.addFailure(e, err, Retried)
 		return en.Backoff
-	case en.obey(p, e, err):
-		en.finish(p, e)
-		return 0
 	case en.Errors != nil:
 		if err = en.setAside(p, e, err); err == nil {
 			en.finish(p, e)
@@ -111,7 +110,7 @@ func (en *Engine) refuse(p *partition, e *event, err error) {
 	// Without a transaction, the run verb would rather set all of it aside than send an output twice.
 	whole := en.serial != nil && (en.Errors == nil || partlyStored(err))
 	switch {
-	case en.obey(p, e, fault.Default(fault.BadOutput, err)):
+	case en.undoSkip(p, e, err), en.obey(p, e, fault.Default(fault.BadOutput, err)):
 		return
 	case e.setAside:
 		err = en.notSetAside(err)
@@ -150,11 +149,11 @@ func (en *Engine) hold(p *partition, e *event, wait time.Duration) {
 	}))
 }
 
-// reopen has a finished logical message run again, in parts. They get a
+// reopen has a finished event run again, and a logical message in parts. They get a
 // lane of their own, since later events of the old one may be running.
 func (en *Engine) reopen(p *partition, leader *event) {
 	if en.sequence != nil {
-		en.sequence.reruns[leader] = rerun{split: true}
+		en.sequence.reruns[leader] = rerun{split: leader.span > 1}
 		return
 	}
 	en.chargeResults(p, -leader.output)
@@ -166,7 +165,9 @@ func (en *Engine) reopen(p *partition, leader *event) {
 		e.done, e.behind = false, nil
 		l.append(e)
 	}
-	en.splitLogical(leader)
+	if leader.span > 1 {
+		en.splitLogical(leader)
+	}
 	en.offer(l)
 }
 

@@ -48,7 +48,7 @@ func (en *Engine) performPipelined(t *turn, depth int) {
 		t.bursts, size = append(t.bursts, Burst{e.unit, e.messages()}), size+int64(e.message[0].Size())
 	}
 	began := en.clock()
-	done, err := en.Pipeline.Bursts(en.ctx, t.bursts)
+	done, err := en.Pipeline.Bursts(en.beginTry(t, t.rest, began), t.bursts)
 	runs := min(done+1, len(t.bursts))
 	for took := (en.clock() - began) / time.Duration(runs); runs > 0; runs-- {
 		t.times.add(took)

@@ -106,7 +106,9 @@ func (en *Engine) offer(l *lane) {
 		en.workers.Go(func() {
 			en.mu.Lock()
 			defer en.mu.Unlock()
-			en.serve(pool, new(turn))
+			s := en.takeSlot()
+			en.serve(pool, &turn{slot: s})
+			en.freeSlots = append(en.freeSlots, s)
 			pool.busy--
 		})
 	}

@@ -143,6 +143,9 @@ func (en *Engine) takeBack(p *partition, e *event) {
 	e.receipt = e.unit.Receipt(e.receipt)
 	e.unit.Rollback()
 	e.output, e.done, e.setAside, e.changes = 0, false, false, nil
+	if e.skip != nil {
+		e.skip.done = false
+	}
 }
 
 // runAgain gives a partition a new lane, with all its events from one on. The old lane may be waiting for a timer.

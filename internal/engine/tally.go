@@ -53,11 +53,12 @@ type Outcome = string
 
 // The outcomes.
 const (
-	Retried  Outcome = "retry"
-	Split    Outcome = "split"
-	SetAside Outcome = "error-topic"
-	Blocked  Outcome = "blocked"
-	Waiting  Outcome = "outage"
+	Retried   Outcome = "retry"
+	Split     Outcome = "split"
+	SetAside  Outcome = "error-topic"
+	Discarded Outcome = "discarded"
+	Blocked   Outcome = "blocked"
+	Waiting   Outcome = "outage"
 )
 
 // Failure is one failed run, or one refused output.
@@ -129,5 +130,23 @@ func (t *Tally) addFailure(e *event, err error, outcome Outcome) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.counts.Failures++
-	t.failures = slices.Insert(t.failures[:min(len(t.failures), keptFailures-1)], 0, failure)
+	t.failures = slices.Insert(t.failures, 0, failure)
+	if len(t.failures) > keptFailures {
+		drop := leastTelling(t.failures)
+		t.failures = slices.Delete(t.failures, drop, drop+1)
+	}
+}
+
+// leastTelling returns the index of the oldest failure whose message has failed again since, or else of the oldest.
+// So a message that keeps failing does not push the others out.
+func leastTelling(failures []Failure) int {
+	for i, old := range slices.Backward(failures) {
+		same := func(f Failure) bool {
+			return f.Offset == old.Offset && f.Partition == old.Partition && f.Topic == old.Topic
+		}
+		if slices.ContainsFunc(failures[:i], same) {
+			return i
+		}
+	}
+	return len(failures) - 1
 }

@@ -18,6 +18,7 @@ const (
 
 // turn is the first events of one lane, in a worker's hands.
 type turn struct {
+	slot        *slot // nil in a Serial
 	lane        *lane
 	first, last *event
 	rest        *event // the first that has not finished
@@ -50,7 +51,7 @@ func (en *Engine) take(pool *workerPool, t *turn) bool {
 			en.gated[l] = struct{}{}
 			continue
 		}
-		*t = turn{lane: l, first: l.first, rest: l.first, last: l.last, bursts: t.bursts}
+		*t = turn{slot: t.slot, lane: l, first: l.first, rest: l.first, last: l.last, bursts: t.bursts}
 		if en.Batching != nil || en.Sync || en.Order == Unordered {
 			t.last = t.first.last()
 		}
@@ -59,6 +60,9 @@ func (en *Engine) take(pool *workerPool, t *turn) bool {
 			// The event leaves for a lane of its own, and the others go on without it.
 			t.lane = &lane{partition: l.partition}
 			en.offer(l)
+		}
+		if t.slot != nil {
+			t.slot.partition = l.partition
 		}
 		t.lane.state = laneRunning
 		l.partition.running++
@@ -86,7 +90,7 @@ func (en *Engine) perform(t *turn) {
 		if e.attempts > 0 || e.outage {
 			t.retries++
 		}
-		t.err = en.burst(e)
+		t.err = en.burst(en.beginTry(t, e, at), e)
 		if en.Stateful {
 			e.changes = state.Of(e.unit)
 		}
@@ -110,11 +114,11 @@ func (m TimedMapper) Burst(ctx context.Context, u *work.Unit, messages []header.
 	return m(ctx, u, messages, time.Now())
 }
 
-func (en *Engine) burst(e *event) error {
+func (en *Engine) burst(ctx context.Context, e *event) error {
 	if timed, ok := en.Map.(TimedMapper); ok {
-		return timed(en.ctx, e.unit, e.messages(), en.began.Add(e.last().arrived))
+		return timed(ctx, e.unit, e.messages(), en.began.Add(e.last().arrived))
 	}
-	return en.Map.Burst(en.ctx, e.unit, e.messages())
+	return en.Map.Burst(ctx, e.unit, e.messages())
 }
 
 // settle records the results of a turn, and queues its lane again, at once or after a back-off.
@@ -125,8 +129,14 @@ func (en *Engine) settle(t *turn) {
 	}
 	var wait time.Duration
 	failed := t.rest
+	cancelled := en.endTries(t)
 	if t.err != nil && (en.ctx.Err() == nil || en.serial != nil) {
-		wait = en.judge(p, failed, t.err)
+		if cancelled {
+			// Without an order, it only followed the event that was meant, and runs again.
+			en.giveUp(p, failed, errCancelled)
+		} else {
+			wait = en.judge(p, failed, t.err)
+		}
 		if failed.done {
 			t.rest = failed.behind
 		}

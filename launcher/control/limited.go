@@ -22,9 +22,12 @@ func (r *Report) limited() Report {
 
 func limitedWatch(w launcher.WatchStatus) launcher.WatchStatus {
 	out := launcher.WatchStatus{
-		Name: w.Name, State: w.State, Reason: hide(w.Reason), Since: w.Since, Ready: w.Ready, Paused: w.Paused,
+		Name: w.Name, State: w.State, Reason: hide(w.Reason), Since: w.Since, Ready: w.Ready, Paused: w.Paused, Blocked: w.Blocked,
 		Counters: w.Counters, CountersSince: w.CountersSince, RunTimes: w.RunTimes, ErrorTopics: w.ErrorTopics, CatchUp: w.CatchUp,
 		Partitions: each(w.Partitions, limitedPartition), Failures: each(w.Failures, limitedFailure), Tables: each(w.Tables, limitedTable),
+	}
+	if w.Group != nil {
+		out.Group = &launcher.GroupStatus{Others: each(w.Group.Others, limitedMember)}
 	}
 	if f := w.Folder; f != nil {
 		out.Folder = &launcher.FolderStatus{
@@ -41,11 +44,16 @@ func limitedWatch(w launcher.WatchStatus) launcher.WatchStatus {
 func limitedPartition(p launcher.PartitionStatus) launcher.PartitionStatus {
 	out := launcher.PartitionStatus{
 		Topic: p.Topic, Partition: p.Partition, Worker: p.Worker, Position: p.Position, End: p.End, Lag: p.Lag, LagSeconds: p.LagSeconds,
+		Running: p.Running,
 	}
 	if b := p.Blocked; b != nil {
 		out.Blocked = &launcher.Blockage{Offset: b.Offset, Reason: hidden, Outage: b.Outage, Since: b.Since}
 	}
 	return out
+}
+
+func limitedMember(m launcher.GroupMember) launcher.GroupMember {
+	return launcher.GroupMember{Partitions: m.Partitions}
 }
 
 func limitedFailure(f launcher.Failure) launcher.Failure {

@@ -96,7 +96,7 @@ func (p *pair) operate(b *tab, earlier ...string) {
 	b.await(".blocked-messages code", place)
 	b.await(".blocked-messages .cause", "unknown customer in "+markup)
 	b.await(".blocked-messages .advice", "look-up table that is read only once, press Reload")
-	if text := evaluate[string](b, `document.querySelector(".watch").innerText`); strings.Count(text, p.orders) != 1 {
+	if text := evaluate[string](b, `document.querySelector(".watch").innerText`); strings.Count(text, place) != 1 {
 		t.Errorf("the card says\n%s", text)
 	}
 	b.click(".blocked-messages .show")
@@ -126,21 +126,21 @@ func (p *pair) operate(b *tab, earlier ...string) {
 	b.click(".blocked-messages .discard")
 	b.answer(true, p.saved)
 	b.click(".blocked-messages .skip")
-	b.await("#outcome", "Skipped "+place)
-	b.click("#outcome button")
+	b.await(".skip-results", "Skipped "+place)
+	b.click(".skip-results button")
 	b.await(".blocked-messages code", fmt.Sprintf("%s:0-%d", p.orders, offset+1))
 	b.do(chromedp.DoubleClick(chromedp.CSS(".blocked-messages .skip"))) // it must not take the next message along
 	b.click(".blocked-messages .discard")
-	b.await("#outcome", "Discarded")
+	b.await(".skip-results", "Discarded")
 	b.await(".watch header .pill", "running")
 	b.click(".failures summary")
-	b.await(".failures li .pill", "now over")
+	b.await(".failures li .pill", "discarded")
 	p.awaitCopies(append(earlier, "a", "b", "c")...)
 
 	t.Log("The skipped message is found, though there is no -ETP, and replayed once the map is mended.")
 	b.click("#reload")
 	b.await("#outcome", "Reloaded")
-	b.click("#outcome button")
+	b.awaitGone("#outcome")
 	b.await(".error-topic summary", p.saved)
 	b.click(".error-topic summary")
 	b.await(".error-topic li", "from "+place)

@@ -69,7 +69,7 @@ func TestThePageTellsTheTruth(t *testing.T) {
 	for _, name := range []string{"missing", "failing", "late"} {
 		b.await("#watch-"+name+` header .pill[data-tone="warn"]`, "running")
 	}
-	b.await("#watch-failing .failures summary", "8 of 30")
+	b.await("#watch-failing .failures summary", "8 messages · 30 failed tries")
 	b.await("#watch-failing .counted", "2020")
 	b.await("#watch-blocked .more", "5 of 20")
 	b.await("#watch-blocked .advice", "Reload")

@@ -99,6 +99,9 @@ func (f *outboxFeed) SkipTo(topic string) (engine.ErrorSink, error) {
 	if err := commands.CheckTopicName(topic); err != nil {
 		return nil, fault.New(fault.Usage, "%q is no topic to save the row in: %w", topic, err)
 	}
+	if err := kafkacard.RefuseOutput(f.Deck, topic); err != nil {
+		return nil, err
+	}
 	return kafkacard.RowErrorTopic(f.env.Load(), topic)
 }
 

@@ -36,7 +36,9 @@ func unreadable(err error) string { return "the folder cannot be read: " + error
 // io/fs would refuse every name that is not UTF-8.
 func (f *Folder) walk(dir string, visit func(name string, entry fs.DirEntry, err error)) error {
 	path := filepath.Join(f.Pattern.dir, dir)
-	f.tracker.Follow(path)
+	if f.tracker != nil {
+		f.tracker.Follow(path)
+	}
 	entries, err := os.ReadDir(path)
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package folder
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -22,10 +23,13 @@ type watchFeed struct {
 	in     *input
 	env    *card.Env
 	folder *Folder
+	// stopCounting ends what Open has started.
+	stopCounting func()
 
 	mu      sync.Mutex
 	source  *Source // nil between turns
 	standby bool
+	counted census // the files that wait between turns
 }
 
 // Feed implements card.Trigger.
@@ -67,6 +71,7 @@ func (f *watchFeed) Open(_ context.Context, env *card.Env) error {
 		// One tracker serves all watches, so that a reload forgets no upload that has stalled.
 		uploads := card.Keep[tracker](f.Common, nil)
 		f.folder = New(f.in.Settings, card.Keep[Tally](f.Kept, nil), &uploads.Tracker, env.Log)
+		f.stopCounting = f.countBetweenTurns()
 	}
 	err := f.folder.Lock()
 	f.mu.Lock()
@@ -80,6 +85,10 @@ func (f *watchFeed) Open(_ context.Context, env *card.Env) error {
 
 func (f *watchFeed) Next(ctx context.Context, resumers []work.Resumer) (*card.Turn, error) {
 	source, err := f.folder.source(ctx, f.env, resumers)
+	if errors.Is(err, ErrBusy) {
+		// The lock was lost. The watch closes its outputs, which are now the other's, and stands by in Open.
+		return nil, fmt.Errorf("%s: %w", f.in.Pattern, fault.ErrDeposed)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -94,6 +103,10 @@ func (f *watchFeed) Next(ctx context.Context, resumers []work.Resumer) (*card.Tu
 func (f *watchFeed) show(source *Source) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	if f.source != nil {
+		waiting, longest := f.source.Waiting()
+		f.counted = census{files: waiting, oldest: time.Now().Add(-longest)}
+	}
 	f.source = source
 }
 
@@ -109,6 +122,7 @@ func (f *watchFeed) Close() error {
 	if folder == nil {
 		return nil
 	}
+	f.stopCounting()
 	return folder.Unlock()
 }
 
@@ -124,6 +138,8 @@ func (f *watchFeed) Status() card.Status {
 		waiting, longest := f.source.Waiting()
 		files.Waiting, files.WaitingSeconds = waiting, longest.Seconds()
 		files.PassedOver, files.PassedOverReasons = f.source.PassedOver()
+	} else if !f.standby && f.counted.files > 0 {
+		files.Waiting, files.WaitingSeconds = f.counted.files, time.Since(f.counted.oldest).Seconds()
 	}
 	return card.Status{Rejects: true, Restart: "starting again on the files that are not committed", Folder: files}
 }

@@ -20,6 +20,7 @@ import (
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/logpos"
+	"kafka-adapter/internal/wait"
 	"kafka-adapter/internal/work"
 )
 
@@ -43,6 +44,7 @@ type watchFeed struct {
 	pool     *write.Pool
 	missing  error // a topic or partition that is not there yet
 	catching catchUpState
+	group    *card.Group
 }
 
 // Feed implements card.Trigger.
@@ -125,7 +127,9 @@ func (f *watchFeed) Next(ctx context.Context, resumers []work.Resumer) (*card.Tu
 	}
 	var tally *engine.Tally
 	logAssigned := func() { f.env.Log.Info("assigned", "partitions", describePartitions(turn.Source.Starts())) }
+	rebalanced := wait.NewSignal()
 	turn.Source = claim.Source(func() {
+		rebalanced.Raise()
 		tally.AddRebalance()
 		logAssigned()
 	})
@@ -137,7 +141,9 @@ func (f *watchFeed) Next(ctx context.Context, resumers []work.Resumer) (*card.Tu
 		f.claimed = true
 		logAssigned()
 		stopCatchingUp := f.catchUp(ctx, claim, en)
+		stopDescribing := f.followGroup(ctx, claim, rebalanced)
 		return func() {
+			stopDescribing()
 			stopCatchingUp()
 			claim.Release()
 		}
@@ -176,6 +182,7 @@ func (f *watchFeed) Status() card.Status {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	status := card.Status{Partitioned: true, ErrorTopic: f.settings.ErrorTopic, Restart: "reading on from the stored offsets", CatchUp: f.catchUpStatus()}
+	status.Group = f.group
 	if f.missing != nil {
 		status.Note = "waiting for its input: " + engine.Reason(f.missing)
 	}
@@ -195,6 +202,9 @@ func (f *watchFeed) SkipTo(topic string) (engine.ErrorSink, error) {
 	}
 	if match.Reads(f.settings, topic) {
 		return nil, fault.Refuse("the watch reads "+topic+", so the message would come back", "name another topic")
+	}
+	if err := RefuseOutput(f.Deck, topic); err != nil && topic != f.settings.ErrorTopic {
+		return nil, err
 	}
 	settings := *f.settings
 	settings.ErrorTopic = topic

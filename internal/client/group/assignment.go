@@ -61,6 +61,13 @@ func (a *Assignment) Leader() (leader bool, counts map[string]int) {
 	return given.leader, given.counts
 }
 
+// MemberID returns the id by which the coordinator knows this member now.
+func (a *Assignment) MemberID() string {
+	a.membership.mu.Lock()
+	defer a.membership.mu.Unlock()
+	return a.membership.identity.MemberID
+}
+
 // Next waits for a change. It reports false once ctx or Revoked has ended.
 func (a *Assignment) Next(ctx context.Context) (Change, bool) {
 	for ctx.Err() == nil && a.Revoked.Err() == nil {

@@ -13,12 +13,27 @@ function onAction(button, result, action) {
   };
 }
 
-// announce tells the outcome of an action whose own place on the page is gone.
+const GOOD_NEWS_TIME = 5000;
+let goodNewsTimer;
+
+// announce tells the outcome of an action that has no place of its own on the page. Good news goes by itself.
 function announce(tone, text) {
   const banner = document.getElementById("outcome");
   banner.dataset.tone = tone;
   setText(banner.firstElementChild, text);
   banner.hidden = false;
+  clearTimeout(goodNewsTimer);
+  goodNewsTimer = setTimeout(dropGoodNews, GOOD_NEWS_TIME);
+}
+
+function dropGoodNews() {
+  const banner = document.getElementById("outcome");
+  if (banner.dataset.tone === "good") dismiss(banner);
+}
+
+function dismiss(banner) {
+  if (banner.contains(document.activeElement)) document.querySelector("#summary h2").focus({ preventScroll: true });
+  banner.hidden = true;
 }
 
 async function toggleContent(pre, fetchMessage) {

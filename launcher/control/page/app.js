@@ -34,7 +34,10 @@ function remembered(use) {
 async function call(route, method = "GET", patience = PATIENCE) {
   // A header cannot carry every text, and such a text is nobody's token.
   const headers = token && !/[^!-~]/.test(token) ? { Authorization: `Bearer ${token}` } : {};
-  const response = await fetch(route, { method, headers, signal: AbortSignal.timeout(patience) });
+  const response = await fetch(route, { method, headers, signal: AbortSignal.timeout(patience) }).catch((error) => {
+    const what = error.name === "TimeoutError" ? `did not answer within ${patience / 1000} s` : "could not be reached";
+    throw new Error(`the launcher ${what}${method === "GET" ? "" : ", so it is not known whether this was done"}`);
+  });
   if (response.status === 401) throw new TokenRefused();
   if (response.ok) return response.json();
   const refusal = await response.json().catch(() => ({}));
@@ -126,6 +129,7 @@ function showLauncher({ host, started: latestStart, refused_reload: refused }, n
     setText(byId("restarted").firstElementChild, `The launcher was restarted at ${clock(latestStart)}. That ended any pause, and the counters began again.`);
     byId("restarted").hidden = false;
   }
+  if (refused && refused.time !== refusedAt) dropGoodNews();
   [started, refusedAt] = [latestStart, refused?.time];
   const box = byId("refused-reload");
   box.hidden = !refused;
@@ -165,10 +169,17 @@ function summarise(watch, now) {
   if (row.why || !lag) return row;
   if (watch.partitions.length === 0 && !watch.folder) return { ...row, why: "has no partitions on this launcher" };
   const rate = `${amount(samples.get(watch.name)?.at(-1)?.rate ?? 0)} bursts a second`;
-  if (lag.messages === 0) return { ...row, why: `up to date, ${rate}` };
+  if (lag.messages === 0) return { ...row, why: `up to date${partitionsElsewhere(watch) ? " here" : ""}, ${rate}` };
   const behind = `${count(lag.messages, watch.folder ? "file" : "message")} waiting, ${duration(lag.seconds)} behind, ${rate}`;
   row.why = watch.catch_up?.backlog ? `catching up: ${behind}` : behind;
   return isLate(watch) ? { ...row, news: "is behind" } : row;
+}
+
+// shareOf says what the summary's figures leave out.
+function shareOf(watch) {
+  const elsewhere = partitionsElsewhere(watch);
+  if (!elsewhere) return "";
+  return `not shown: ${whole.format(elsewhere)} of ${count(elsewhere + watch.partitions.length, "partition")}, on ${count(watch.group.others.length, "other member")}`;
 }
 
 function headline(rows) {
@@ -193,12 +204,13 @@ function showSummary(report, now) {
     link.href = `#watch-${watch.name}`;
     setText(link, watch.name);
     setPill(pill, stateOf(watch), tone);
-    setText(reason, why ?? "");
+    setText(reason, [why, shareOf(watch)].filter(Boolean).join("; "));
   });
 }
 
 function showSilence() {
   setView("silence");
+  dropGoodNews();
   const age = lastAnswer ? `What you see is from ${clock(lastAnswer)}. ` : "";
   setText(byId("silence").lastElementChild, `${age}The page keeps trying.`);
   for (const button of document.querySelectorAll(".toggle, #all button")) button.disabled = true;
@@ -259,7 +271,7 @@ for (const form of ["login", "limited"].map(byId)) {
 byId("pause-all").onclick = () => confirm("Pause every watch of this launcher?") && change("pause");
 byId("resume-all").onclick = () => change("resume");
 byId("reload").onclick = () => confirm("Read the files again, and restart the watches that have changed?") && reload();
-for (const banner of ["refused", "restarted", "outcome"].map(byId)) banner.lastElementChild.onclick = () => (banner.hidden = true);
+for (const banner of ["refused", "restarted", "outcome"].map(byId)) banner.lastElementChild.onclick = () => dismiss(banner);
 // A hidden tab's timers are slowed down, so catch up when it is looked at again.
 document.onvisibilitychange = () => !document.hidden && byId("login").hidden && refresh();
 window.onhashchange = followLink;

@@ -6,6 +6,7 @@ const OUTCOMES = {
   split: ["split", "quiet"],
   "error-topic": ["to the error topic", "warn"],
   rejected: ["rejected", "warn"],
+  discarded: ["discarded", "warn"],
   blocked: ["blocked", "bad"],
   outage: ["outage", "bad"],
 };
@@ -23,7 +24,11 @@ function stateOf(watch) {
 }
 
 function isBlocked(watch) {
-  return blockedPartitions(watch).length > 0;
+  return watch.blocked > 0 || blockedPartitions(watch).length > 0;
+}
+
+function partitionsElsewhere({ group }) {
+  return (group?.others ?? []).reduce((sum, member) => sum + member.partitions, 0);
 }
 
 // reasonOf does not let a pause hide a block.
@@ -65,7 +70,7 @@ class WatchCard {
     this.find("h2").title = name;
     // The second click of a double click would undo the first.
     this.find(".toggle").onclick = (event) => event.detail > 1 || change(this.paused ? "resume" : "pause", name);
-    this.blocked = new BlockedMessages(this.find(".blocked-messages"), name, act);
+    this.blocked = new BlockedMessages(this.element, name, act);
     this.errorTopic = new ErrorTopic(this.find(".error-topic"), name, act);
     this.partitions = new Partitions(this.find(".partitions"));
     this.rate = new Chart(this.find(".rate"), { title: "Rate", unit: "bursts a second", pick: (s) => s.rate, format: amount, ceiling: roundUp });
@@ -94,6 +99,7 @@ class WatchCard {
     this.showCatchUp(watch.catch_up, now);
     this.partitions.show(watch.partitions);
     this.showFolder(watch.folder);
+    this.showGroup(watch);
     this.showFailures(watch, now);
   }
 
@@ -102,9 +108,10 @@ class WatchCard {
     this.element.dataset.tone = toneOf(watch, now);
     setPill(this.find("header .pill"), stateOf(watch), toneOf(watch, now));
     // Each blocked message has a row with its age and its reason.
-    const inRows = isBlocked(watch) && ["blocked", "paused"].includes(watch.state);
+    const inRows = blockedPartitions(watch).length > 0 && ["blocked", "paused"].includes(watch.state);
+    const repeated = heldMessages(watch).some(({ message }) => watch.reason?.startsWith(`${message}: `));
     setText(this.find(".since"), inRows ? "" : `for ${elapsed(watch.since, now)}`);
-    this.find(".reason").hidden = !watch.reason || inRows;
+    this.find(".reason").hidden = !watch.reason || inRows || repeated;
     setText(this.find(".reason"), watch.reason ?? "");
     const toggle = this.find(".toggle");
     setText(toggle, watch.paused ? "Resume" : "Pause");
@@ -146,18 +153,38 @@ class WatchCard {
     setText(box.querySelector("small"), notes.join(" · "));
   }
 
-  showFailures({ failures, folder, partitions, counters, state }, now) {
+  showGroup({ group, partitions }) {
+    const box = this.find(".group");
+    box.hidden = !group?.others.length;
+    if (box.hidden) return;
+    setText(box.querySelector("h3"), group.name ? `Group: ${group.name}` : "Group");
+    setText(box.querySelector("p"), `This launcher has ${count(partitions.length, "partition")}. The lag and the blocks of the others are on their own pages.`);
+    setRows(box.querySelector("ul"), "member", group.others, (row, { name, partitions, share }) => {
+      setText(row, `${name || "Another member"} has ${count(partitions, "partition")}${partitions && share ? `: ${share}` : ""}`);
+    });
+  }
+
+  showFailures(watch, now) {
+    const { failures, folder, partitions, counters, state } = watch;
     this.find(".failures").hidden = failures.length === 0;
     const holds = (f) => (folder ? state !== "running" : partitions.some((p) => place(p) === place(f) && p.blocked?.offset === f.offset));
     // A message that fails again and again is listed once, with its latest attempt.
     const message = (failure) => (folder ? failure.topic : `${place(failure)}-${failure.offset}`);
     const latest = failures.filter((failure) => failures.find((other) => message(other) === message(failure)) === failure);
-    const some = counters.failures > latest.length ? `${latest.length} of ${whole.format(counters.failures)}, ` : "";
-    setText(this.find(".failures summary small"), failures.length ? `${some}the last ${elapsed(failures[0].time, now)} ago` : "");
+    // The launcher drops a message's last failure only when each that it keeps is another's.
+    const cutShort = latest.length === failures.length && counters.failures > failures.length;
+    const notes = [`${cutShort ? "the latest " : ""}${count(latest.length, folder ? "file" : "message")}`];
+    if (folder?.failed) notes.push(`${whole.format(folder.failed)} moved to the failed folder`);
+    if (failures.length) notes.push(`${count(counters.failures, "failed try", "failed tries")} in all, the last ${elapsed(failures[0].time, now)} ago`);
+    setText(this.find(".failures summary small"), notes.join(" · "));
+    const sequel = (f) => {
+      if (folder || partitions.some((p) => place(p) === place(f))) return "now over";
+      return partitionsElsewhere(watch) ? "moved to another member" : "not on this launcher now";
+    };
     setRows(this.find(".failures ol"), "failure", latest, (row, failure) => {
       setText(row.querySelector("code"), message(failure));
       const [outcome, tone] = OUTCOMES[failure.outcome] ?? [failure.outcome, "quiet"];
-      setPill(row.querySelector(".pill"), ...(tone === "bad" && !holds(failure) ? [`${outcome}, now over`, "quiet"] : [outcome, tone]));
+      setPill(row.querySelector(".pill"), ...(tone === "bad" && !holds(failure) ? [`${outcome}, ${sequel(failure)}`, "quiet"] : [outcome, tone]));
       setText(row.querySelector("small"), `${clock(failure.time)} · attempt ${failure.attempts} · code ${failure.code}`);
       setText(row.querySelector("p"), failure.reason);
     });
