@@ -162,7 +162,7 @@ func (d *draft) finishedConsumer() *Consumer {
 	c.Connection, c.Layout, c.Topics = d.finishedConnection(), d.layout, slices.Clone(d.topics)
 	c.Sync, c.CatchUp, c.Warnings = d.sync, d.catchUp, slices.Clone(d.warnings)
 	c.ResetGiven, c.CommitGiven = d.given("-AOR"), d.commitGiven()
-	c.KeyModeGiven = d.given("-KHM")
+	c.KeyModeGiven, c.QuantityGiven = d.given("-KHM"), d.given("-QTY")
 	c.Assignors, c.Schemas = slices.Clone(c.Assignors), d.finishedSchemas()
 	return &c
 }

@@ -3,6 +3,7 @@ package commands
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -191,15 +192,27 @@ func readExternal(kind, name, dir string) (string, error) {
 	case kind == "env":
 		value, set := secretenv.Lookup(name)
 		if !set {
-			return "", errors.New("the environment variable is not set")
+			return standInFor(kind, name, errors.New("the environment variable is not set"))
 		}
 		return value, nil
 	}
-	value, err := textfile.Read(resolvePath(name, dir))
+	path := resolvePath(name, dir)
+	value, err := textfile.Read(path)
+	if _, missing := os.Stat(path); missing != nil || errors.Is(err, fs.ErrPermission) {
+		return standInFor(kind, name, err)
+	}
 	if strings.Contains(value, hole) {
 		return "", errors.New("the file is not text")
 	}
 	return strings.TrimRight(value, "\n"), err
+}
+
+// standInFor returns cause, unless this process may do without its secrets.
+func standInFor(kind, name string, cause error) (string, error) {
+	if value, ok := secretenv.Substitute(kind + ":" + name); ok {
+		return value, nil
+	}
+	return "", cause
 }
 
 // resolvePath places a path in dir, unless it says where it starts.

@@ -115,7 +115,8 @@ type Consumer struct {
 	ResetAge   time.Duration // the duration of -AOR by_duration
 	ResetGiven bool          // whether -AOR was written out; if not, whatever stores offsets takes latest for earliest
 
-	KeyModeGiven bool // whether -KHM was written out, even as bytes
+	QuantityGiven bool // whether -QTY was written out
+	KeyModeGiven  bool // whether -KHM was written out, even as bytes
 
 	Commit             CommitStrategy // -OCS
 	CommitGiven        bool           // whether -OCS was written out

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 
 	"kafka-adapter/commands"
@@ -14,15 +15,17 @@ import (
 // resourceOptions are the options that define %name%.
 type resourceOptions struct {
 	Set       []string `placeholder:"NAME=VALUE" sep:"none" help:"Define the resource %NAME%. May be repeated."`
-	Resources string   `placeholder:"FILE" help:"Read resources from a YAML file; --set beats it."`
+	Resources []string `placeholder:"FILE" sep:"none" help:"Read resources from a YAML file. May be repeated: a later file beats an earlier one, and --set beats all."`
 }
 
-func (o *resourceOptions) resources() (resources commands.Resources, err error) {
-	resources = commands.Resources{}
-	if o.Resources != "" {
-		if resources, err = commands.LoadResources(o.Resources); err != nil {
+func (o *resourceOptions) resources() (commands.Resources, error) {
+	resources := commands.Resources{}
+	for _, path := range o.Resources {
+		loaded, err := commands.LoadResources(path)
+		if err != nil {
 			return nil, err
 		}
+		maps.Copy(resources, loaded)
 	}
 	for _, pair := range o.Set {
 		if name, _, found := strings.Cut(pair, "="); found {

@@ -3,10 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
-	"regexp"
 
 	"kafka-adapter/commands"
-	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/cli/check"
 	"kafka-adapter/internal/cli/console"
@@ -26,7 +24,7 @@ func (checkVerb) Help() string {
 	return `It tries the address, TCP, TLS, the login, every broker, the topics and the
 rights, and names the likely fix for what fails. It writes nothing.
 
-Given a map file in place of commands, it tries each card of that map. A
+Given a map or a launcher file in place of commands, it tries every card. A
 database prepares the card's statement, and its columns are compared.
 
 Examples:
@@ -37,8 +35,8 @@ Examples:
 }
 
 func (v *checkVerb) Run(ctx context.Context, con *console.Console) error {
-	if len(v.Commands) == 1 && !v.Get && !v.Put && mapName.MatchString(v.Commands[0]) {
-		return v.checkMap(ctx, con, v.Commands[0])
+	if path := v.yamlFile(); path != "" && !v.Get && !v.Put {
+		return v.checkFile(ctx, con, path)
 	}
 	text, options, err := v.parseInputs()
 	if err != nil {
@@ -54,20 +52,23 @@ func (v *checkVerb) Run(ctx context.Context, con *console.Console) error {
 	})
 }
 
-// mapName is the path of a map file. Commands begin with a dash, and a file of them with @.
-var mapName = regexp.MustCompile(`(?i)^[^-@\s].*\.ya?ml$`)
-
-func (v *checkVerb) checkMap(ctx context.Context, con *console.Console, path string) error {
+func (v *checkVerb) checkFile(ctx context.Context, con *console.Console, path string) error {
 	resources, err := v.resources()
 	if err != nil {
 		return err
 	}
-	m, err := mapping.Load(path, mapping.LoadOptions{Resources: resources})
+	var all []check.Map
+	err = eachMap(path, resources, func(m *mapping.Map, watch string) error {
+		all = append(all, check.Map{Loaded: m, Watch: watch})
+		return nil
+	})
 	if err != nil {
 		return err
 	}
-	return v.report(con, func(show func(check.Step)) (check.Report, error) {
-		return check.RunMap(ctx, m, &card.Env{Log: con.Log}, show)
+	return withPool(con, func(pool *write.Pool) error {
+		return v.report(con, func(show func(check.Step)) (check.Report, error) {
+			return check.RunMaps(ctx, all, pool.Cluster, con.Log, show)
+		})
 	})
 }
 

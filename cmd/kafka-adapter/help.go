@@ -38,6 +38,12 @@ var ourTerms = strings.NewReplacer(
 // sided is a verb whose help lists the adapter commands of one side, or of both.
 type sided interface{ side() commands.Side }
 
+// choosy is a sided verb that has no use for some commands of its side, and gives others a meaning of its own.
+type choosy interface {
+	takes(commands.Command) bool
+	reword(commands.Command) commands.Command
+}
+
 func printHelp(con *console.Console, options kong.HelpOptions, ctx *kong.Context) error {
 	var text strings.Builder
 	ctx.Stdout = &text
@@ -52,7 +58,11 @@ func printHelp(con *console.Console, options kong.HelpOptions, ctx *kong.Context
 		return con.Printf("%s", firstSteps)
 	}
 	if _, ok := verb.Target.Addr().Interface().(sided); ok {
-		return con.Printf("\nAdapter commands:\n%s", describeCommands(commandsOf(verb)))
+		reword := func(c commands.Command) commands.Command { return c }
+		if chooser, ok := verb.Target.Addr().Interface().(choosy); ok {
+			reword = chooser.reword
+		}
+		return con.Printf("\nAdapter commands:\n%s", describeCommands(commandsOf(verb), reword))
 	}
 	if len(commandsOf(verb)) > 0 {
 		return con.Printf("\n\"kafka-adapter explain --help\" lists the adapter commands.\n")
@@ -69,14 +79,19 @@ func commandsOf(verb *kong.Node) []commands.Command {
 	if v, ok := verb.Target.Addr().Interface().(sided); ok {
 		side = v.side()
 	}
+	chooser, chooses := verb.Target.Addr().Interface().(choosy)
 	return slices.DeleteFunc(commands.Table(), func(c commands.Command) bool {
+		if chooses && !chooser.takes(c) {
+			return true
+		}
 		return side != commands.EitherSide && c.Side != commands.EitherSide && c.Side != side
 	})
 }
 
-func describeCommands(table []commands.Command) string {
+func describeCommands(table []commands.Command, reword func(commands.Command) commands.Command) string {
 	var text strings.Builder
 	for _, c := range table {
+		c = reword(c)
 		text.WriteString("  " + strings.TrimSpace(c.Name+" "+c.Value))
 		if c.Default != "" {
 			text.WriteString("  (" + c.Default + ")")

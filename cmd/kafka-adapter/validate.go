@@ -3,14 +3,12 @@ package main
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/cli/console"
-	"kafka-adapter/internal/cli/launch"
 	"kafka-adapter/internal/cli/maptest"
-	"kafka-adapter/internal/cli/remote"
+	"kafka-adapter/internal/config/secretenv"
 	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
@@ -26,7 +24,7 @@ type validateVerb struct {
 func (validateVerb) Help() string {
 	return `It compiles the rules, parses the commands, and reads key stores and the look-up tables that are
 files. It connects to nothing, runs no program and changes no file. For fixed records it prints each
-field's offset and size.
+field's offset and size. It needs no secrets: a missing %env:NAME% or %file:PATH% gets a stand-in.
 
 Examples:
 
@@ -39,6 +37,7 @@ func (v *validateVerb) Run(ctx context.Context, con *console.Console) error {
 	if err != nil {
 		return err
 	}
+	secretenv.StandIn(func(text string) { con.Warn(text) })
 	var first error
 	var invalid int
 	for _, path := range v.Files {
@@ -66,30 +65,16 @@ func validate(ctx context.Context, con *console.Console, path string, resources 
 	if err != nil {
 		return err
 	}
-	checkMap := func(path string, o mapping.LoadOptions, watch bool) error {
-		m, err := mapping.Load(path, o)
-		if err != nil {
-			return err
-		}
+	if hasKey(file, "tests", "map") && !hasKey(file, "watches", "listen") {
+		_, err := maptest.Load(path, resources)
+		return err
+	}
+	return eachMap(path, resources, func(m *mapping.Map, watch string) error {
 		for _, line := range m.Layouts() {
 			if err := con.Printf("%s\n", console.Printable(line)); err != nil {
 				return err
 			}
 		}
-		return burst.Validate(ctx, m, &card.Env{Log: con.Log, Watch: watch})
-	}
-	for _, entry := range file.Root().Entries() {
-		switch strings.ToLower(entry.Key) {
-		case "watches", "listen":
-			_, err := launch.Load(path, launch.Options{
-				Resources: resources, Token: remote.TokenFromEnvironment(),
-				CheckMap: func(path string, o mapping.LoadOptions) error { return checkMap(path, o, true) },
-			})
-			return err
-		case "tests", "map":
-			_, err := maptest.Load(path, resources)
-			return err
-		}
-	}
-	return checkMap(path, mapping.LoadOptions{Resources: resources}, false)
+		return burst.Validate(ctx, m, &card.Env{Log: con.Log, Watch: watch != ""})
+	})
 }

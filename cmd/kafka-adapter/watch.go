@@ -49,6 +49,24 @@ Examples:
 
 func (watchVerb) side() commands.Side { return commands.ConsumerSide }
 
+func (watchVerb) takes(c commands.Command) bool { return c.Name != "-QTY" && c.Name != "-UNTIL" }
+
+func (watchVerb) reword(c commands.Command) commands.Command {
+	switch c.Name {
+	case "-GID":
+		c.Summary = "The consumer group, which keeps the offsets and shares the partitions among watches."
+	case "-LSN":
+		c.Summary = "Under -LMM, the longest that a logical message waits for more."
+	case "-AOR":
+		c.Default = "earliest, unless -OCS is never"
+	case "-TAIL":
+		c.Summary = "Starts at the last messages of each partition that has no stored offset."
+	case "-OCS":
+		c.Value, c.Summary = "manual|never", "Whether offsets are stored. With manual, that follows the work's success."
+	}
+	return c
+}
+
 func (v *watchVerb) Run(ctx context.Context, con *console.Console) error {
 	options, err := v.options(con)
 	if err != nil {

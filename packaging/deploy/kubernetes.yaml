@@ -17,7 +17,7 @@ spec:
       terminationGracePeriodSeconds: 35 # more than shutdown_timeout
       containers:
         - name: launcher
-          image: kafka-adapter # built from Containerfile
+          image: kafka-adapter:1 # built from Containerfile; give each build a new tag, so that a rollback can name the old one
           envFrom:
             - secretRef: {name: kafka-adapter}
           ports:

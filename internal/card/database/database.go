@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/config/secretenv"
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/sqldb"
@@ -98,6 +99,9 @@ func (db *Database) open(dryRun bool) (*sqldb.DB, error) {
 		return nil, fault.Default(fault.Usage, db.unusable)
 	}
 	s := db.settings
+	if secretenv.HoldsStandIn(s.url) {
+		return nil, secretenv.ErrStandIn
+	}
 	handle, err := dialects.Open(sqldb.Settings{URL: s.url, Password: s.password, Zone: s.zone, Setup: s.setup, Dir: s.dir, DryRun: dryRun})
 	return handle, card.About(db, err)
 }

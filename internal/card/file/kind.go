@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
+	"sync"
 
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/card/file/ledger"
@@ -32,11 +34,20 @@ var (
 
 const streamPath = "-"
 
+// ruleInPath matches quoted text that is joined to something, a field of a message, or a template's braces.
+var ruleInPath = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`["']\s*\+|\+\s*["']|\w\.value\.[\w.]+\s*[+}]|\$\{|\{\{`)
+})
+
 // PathOf returns the path that a card or its override gives.
 func PathOf(spec *card.Spec) (string, error) {
 	text := spec.Fields.Get("file").Text()
 	if spec.Overridden() {
 		text = spec.Override.Value
+	}
+	if !spec.Overridden() && ruleInPath().MatchString(text) {
+		return "", PathError(spec, fault.Hint(fmt.Errorf("the path of %s looks like a rule, and would be taken letter for letter", spec),
+			`for a name from the data, use roll with by, or GET("FILE", ...) and PUT("FILE", ...)`))
 	}
 	path, err := spec.Resources.Expand(text)
 	switch {

@@ -9,6 +9,7 @@ import (
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/card/kafka/get"
+	"kafka-adapter/internal/config/secretenv"
 	"kafka-adapter/internal/config/wildcard"
 	"kafka-adapter/internal/mapping/overrides"
 	"kafka-adapter/security"
@@ -29,25 +30,29 @@ var Kind = &card.Kind{
 const lookupDefaults = "-QTY S -LSN 0 -OCS never -AOR earliest"
 
 func parse(spec *card.Spec) (card.Card, error) {
-	text, options := commandsOf(spec, spec.Override.Value)
 	if spec.Side == card.Output {
-		settings, err := commands.ParseProducer(text, options)
+		settings, err := commands.ParseProducer(commandsOf(spec, spec.Override.Value))
 		if err != nil {
 			return nil, commandError(spec, err)
 		}
 		spec.Warn(spec, settings.Warnings...)
 		return NewOutput(spec, settings), nil
 	}
-	options.ReadOnly = spec.ReadOnly
-	if spec.Number > 1 {
-		options.Defaults, options.Table = lookupDefaults, true
-	}
-	settings, err := commands.ParseConsumer(text, options)
+	settings, err := commands.ParseConsumer(inputCommands(spec))
 	if err != nil {
 		return nil, commandError(spec, err)
 	}
 	spec.Warn(spec, settings.Warnings...)
 	return NewInput(spec, settings), nil
+}
+
+func inputCommands(spec *card.Spec) (string, commands.Options) {
+	text, options := commandsOf(spec, spec.Override.Value)
+	options.ReadOnly = spec.ReadOnly
+	if spec.Number > 1 {
+		options.Defaults, options.Table = lookupDefaults, true
+	}
+	return text, options
 }
 
 // parseAndCheckCall checks a GET at once, so that a mistake gets its place in the rule.
@@ -126,6 +131,11 @@ func hasTransaction(d *card.Deck) bool {
 
 // checkConnection reads the stores and key files that the commands name.
 func checkConnection(c commands.Connection) error {
+	passwords := string(c.Security.TrustStorePassword + c.Security.KeyStorePassword + c.Security.KeyPassword)
+	inline := string(c.Security.Key+c.Security.JAAS) + c.Security.TrustCertificates + c.Security.CertificateChain
+	if secretenv.HoldsStandIn(passwords + inline) {
+		return nil // no store opens with a password that is only a stand-in
+	}
 	credentials, err := security.Load(c.Security)
 	if err == nil {
 		credentials.Close()

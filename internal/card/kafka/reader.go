@@ -92,5 +92,8 @@ func (r *reader) Conclude(outcome error, setAside int64) error {
 	if outcome == nil && setAside > 0 {
 		r.env.Warn(suggest.Count(setAside, "message") + " went to the error topic " + r.settings.ErrorTopic)
 	}
+	if outcome == nil && r.settings.Quantity == 1 && !r.settings.QuantityGiven && r.HasMore(context.Background()) {
+		r.env.Log.Info("input 1 has more messages, and -QTY is 1 by default; -QTY S -LSN 0 reads them all")
+	}
 	return outcome
 }

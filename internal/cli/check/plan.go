@@ -46,15 +46,16 @@ func NewPlan(text string, side commands.Side, options commands.Options) (*Plan, 
 		if err != nil {
 			return nil, err
 		}
-		return &Plan{
-			Warnings: settings.Warnings, side: side, connection: settings.Connection, schemas: settings.Schemas, topics: uses(settings.Topics, side),
-			transactionalID: settings.Delivery.TransactionalID, createsTopics: settings.Delivery.CreateTopics, idempotent: settings.Delivery.Idempotent,
-		}, nil
+		return planWriting(settings), nil
 	}
 	settings, err := commands.ParseConsumer(text, options)
 	if err != nil {
 		return nil, err
 	}
+	return planReading(settings, side), nil
+}
+
+func planReading(settings *commands.Consumer, side commands.Side) *Plan {
 	plan := &Plan{
 		Warnings: settings.Warnings, side: side, connection: settings.Connection, schemas: settings.Schemas, topics: uses(settings.Topics, side),
 		reads: settings, group: settings.Group, groupProtocol: settings.GroupProtocol, commits: settings.Commit != commands.CommitNever, createsTopics: true,
@@ -65,7 +66,15 @@ func NewPlan(text string, side commands.Side, options commands.Options) (*Plan, 
 	if settings.ErrorTopic != "" {
 		plan.topics = append(plan.topics, topicUse{commands.Topic{Name: settings.ErrorTopic, Partition: commands.Unnamed}, commands.ProducerSide})
 	}
-	return plan, nil
+	return plan
+}
+
+func planWriting(settings *commands.Producer) *Plan {
+	const side = commands.ProducerSide
+	return &Plan{
+		Warnings: settings.Warnings, side: side, connection: settings.Connection, schemas: settings.Schemas, topics: uses(settings.Topics, side),
+		transactionalID: settings.Delivery.TransactionalID, createsTopics: settings.Delivery.CreateTopics, idempotent: settings.Delivery.Idempotent,
+	}
 }
 
 func uses(topics []commands.Topic, side commands.Side) []topicUse {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/config/resourceuse"
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping"
@@ -41,7 +42,7 @@ type Options struct {
 	// Token serves where the file has none.
 	Token string
 	// CheckMap, if set, makes further checks on the map of each watch.
-	CheckMap func(path string, o mapping.LoadOptions) error
+	CheckMap func(path string, o mapping.LoadOptions, watch string) error
 }
 
 // File is a launcher file with its maps loaded.
@@ -60,12 +61,14 @@ func Load(path string, options Options) (*File, error) {
 	root := source.Root().Fields(FileKeys...)
 	r := reader{
 		source: source, options: options, dir: filepath.Dir(path), resources: commands.Resources{},
-		shutdownTimeout: atLeastAnInstant(root.Get("shutdown_timeout")),
 	}
 	for _, entry := range root.Get("resources").Entries() {
 		r.resources[entry.Key] = entry.Value.Setting()
 	}
 	maps.Copy(r.resources, options.Resources)
+	// The keys that are left out fill in their resources when they are read.
+	source.Root().Rewrite(r.resources.Expand, "resources", "listen", "token", "map", "file", "overrides")
+	r.shutdownTimeout = atLeastAnInstant(root.Get("shutdown_timeout"))
 
 	file := &File{Control: r.control(root.Get("listen"), root.Get("token"))}
 	entries := root.Get("watches").Required()
@@ -128,7 +131,7 @@ func (r *reader) watch(entry yamlfile.Value, earlier []launcher.Watch) (launcher
 			fields.Get("name").Fail("another watch is named %s too", watch.Name)
 		}
 	}
-	mapPath, overrides := r.path(fields.Get("map").Required()), fields.Get("overrides").Text()
+	mapPath, overrides := r.path(fields.Get("map").Required()), r.overrides(fields.Get("overrides"))
 	if err := r.source.Err(); err != nil {
 		return watch, err
 	}
@@ -139,9 +142,20 @@ func (r *reader) watch(entry yamlfile.Value, earlier []launcher.Watch) (launcher
 	// Making a launcher starts nothing, and checks this watch against the earlier ones too.
 	_, err = launcher.New(launcher.Options{}, append(slices.Clip(earlier), watch)...)
 	if err == nil && r.options.CheckMap != nil {
-		err = r.options.CheckMap(mapPath, mapping.LoadOptions{Resources: r.resources, Overrides: overrides})
+		err = r.options.CheckMap(mapPath, mapping.LoadOptions{Resources: r.resources, Overrides: overrides}, watch.Name)
 	}
 	return watch, entry.Wrap(err)
+}
+
+// overrides lets one resource hold them all. Resources within them are filled in by the cards.
+func (r *reader) overrides(value yamlfile.Value) string {
+	text := strings.TrimSpace(value.Text())
+	name := strings.Trim(text, "%")
+	if whole, defined := r.resources[name]; defined && text == "%"+name+"%" {
+		resourceuse.Note(name)
+		return whole
+	}
+	return text
 }
 
 func (r *reader) workers(value yamlfile.Value) int {

@@ -140,6 +140,7 @@ func (r *Reader) Continue(settings *commands.Consumer) bool {
 func whatIsRead(settings *commands.Consumer) commands.Consumer {
 	s := *settings
 	s.Quantity, s.Listen, s.Layout, s.LogicalCount, s.LogicalSize, s.Warnings = 0, 0, header.Layout{}, 0, 0, nil
+	s.QuantityGiven = false
 	if !s.ResetGiven {
 		s.Reset = "" // its default follows -LSN
 	}

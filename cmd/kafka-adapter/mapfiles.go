@@ -1,0 +1,49 @@
+package main
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"kafka-adapter/commands"
+	"kafka-adapter/internal/cli/launch"
+	"kafka-adapter/internal/cli/remote"
+	"kafka-adapter/internal/config/yamlfile"
+	"kafka-adapter/internal/mapping"
+)
+
+// yamlName is the path of a map or a launcher file. Commands begin with a dash, and a file of them with @.
+var yamlName = regexp.MustCompile(`(?i)^[^-@\s].*\.ya?ml$`)
+
+// yamlFile returns the file that stands in place of the commands, or "".
+func (a *commandArgs) yamlFile() string {
+	if len(a.Commands) == 1 && yamlName.MatchString(a.Commands[0]) {
+		return a.Commands[0]
+	}
+	return ""
+}
+
+// hasKey reports whether a YAML file has one of some keys at its top.
+func hasKey(file *yamlfile.File, keys ...string) bool {
+	return slices.ContainsFunc(file.Root().Entries(), func(e yamlfile.Entry) bool { return slices.Contains(keys, strings.ToLower(e.Key)) })
+}
+
+// eachMap visits the map in a map file, or that of each watch in a launcher file. The watch's name is "" for a map file.
+func eachMap(path string, resources commands.Resources, visit func(m *mapping.Map, watch string) error) error {
+	load := func(path string, o mapping.LoadOptions, watch string) error {
+		m, err := mapping.Load(path, o)
+		if err != nil {
+			return err
+		}
+		return visit(m, watch)
+	}
+	file, err := yamlfile.Read(path)
+	if err != nil {
+		return err
+	}
+	if !hasKey(file, "watches", "listen") {
+		return load(path, mapping.LoadOptions{Resources: resources}, "")
+	}
+	_, err = launch.Load(path, launch.Options{Resources: resources, Token: remote.TokenFromEnvironment(), CheckMap: load})
+	return err
+}
