@@ -47,8 +47,10 @@ var outcomes = map[string]outcome{
 		`PAL-80 {"sku":"PAL-80","quantity":3,"file":"monday.csv"}`,
 		`CRT-40 {"sku":"CRT-40","quantity":2,"file":"monday.csv"}`,
 	}}},
-	"topic-to-csv": {prints: "invoice,amount,reference\n1001,60.27,\"March, first half\"\n1002,-1247.50,\"'=1+1\"\n"},
-	"hourly-csv":   {prints: "\"id\",\"customer\",\"total\"\r\n\"1001\",\"Harbour Freight Lines\",\"60.27\"\r\n\"1002\",\"Nordlicht Möbel, GmbH\",\"1247.50\"\r\n"},
+	"topic-to-csv":   {prints: "invoice,amount,reference\n1001,60.27,\"March, first half\"\n1002,-1247.50,\"'=1+1\"\n"},
+	"hourly-csv":     {prints: "\"id\",\"customer\",\"total\"\r\n\"1001\",\"Harbour Freight Lines\",\"60.27\"\r\n\"1002\",\"Nordlicht Möbel, GmbH\",\"1247.50\"\r\n"},
+	"daily-total":    {prints: `"sales":2,"amount":147.27}`},
+	"nightly-export": {prints: "id,customer,exported\n1001,Harbour Freight Lines,"},
 	"xml-to-json": {prints: `{"order":"PO-0042","buyer":"Nordlicht Möbel & Co","sku":"PAL-80","amount":59.97}
 {"order":"PO-0042","buyer":"Nordlicht Möbel & Co","sku":"CRT-40","amount":499.10}
 `},

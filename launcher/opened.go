@@ -25,7 +25,7 @@ type opened struct {
 
 // open opens the input and then the map. Close the result even if it fails.
 func (r *runner) open() (*opened, error) {
-	m := r.watch.Map.loaded
+	m := r.watch.loaded()
 	o := &opened{feed: r.feed}
 	o.env = &card.Env{Log: r.log, Stdout: r.options.Stdout, Stderr: r.options.Stderr, Name: r.watch.Name, Watch: true, Kept: r.trigger.Kept}
 	if err := burst.Prepare(m, o.env); err != nil {
@@ -60,7 +60,7 @@ func (o *opened) close() error {
 
 // engineConfig returns the settings of the engine for one turn.
 func (r *runner) engineConfig(o *opened, turn *card.Turn) engine.Config {
-	w, m := r.watch, r.watch.Map.loaded
+	w, m := r.watch, r.watch.loaded()
 	config := engine.Config{
 		Map: engine.TimedMapper(o.bursts.Burst), Pipeline: o.bursts.Pipeline(), Computes: m.Computes(),
 		Declare: o.bursts.Declare, Errors: turn.Errors, Dispenses: turn.Always,
@@ -68,7 +68,16 @@ func (r *runner) engineConfig(o *opened, turn *card.Turn) engine.Config {
 		Attempts: w.Retry.Attempts, Backoff: w.Retry.Backoff, CommitInterval: w.CommitInterval,
 		Pace: &r.pace, Tally: r.tally, Stateful: m.State != "", Sweep: o.bursts.Sweeper(),
 	}
-	if files, ok := turn.Source.(card.Unpacker); ok {
+	if timer, ok := turn.Source.(card.Timer); ok {
+		config.Pipeline, config.Computes = engine.Pipeline{}, false
+		config.Map = engine.TimedMapper(func(ctx context.Context, u *work.Unit, messages []header.Message, _ time.Time) error {
+			return o.bursts.AtTime(ctx, u, timer, &messages[0])
+		})
+		config.Declare = func(u *work.Unit) {
+			o.bursts.Declare(u)
+			timer.Declare(u)
+		}
+	} else if files, ok := turn.Source.(card.Unpacker); ok {
 		config.Pipeline = engine.Pipeline{}
 		config.Map = engine.TimedMapper(func(ctx context.Context, u *work.Unit, messages []header.Message, _ time.Time) error {
 			return o.bursts.Unpack(ctx, u, files, &messages[0])

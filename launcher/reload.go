@@ -112,7 +112,7 @@ func (l *Launcher) try(watches []Watch) error {
 
 // tryMap reports what would stop w from opening its map. An outage would not: the watch waits for its end.
 func (l *Launcher) tryMap(w Watch) error {
-	unchecked, err := burst.Try(l.wanted, w.Map.loaded, &card.Env{Name: w.Name, Watch: true}, trialPatience)
+	unchecked, err := burst.Try(l.wanted, w.loaded(), &card.Env{Name: w.Name, Watch: true}, trialPatience)
 	if err != nil || l.wanted.Err() != nil {
 		return err
 	}

@@ -64,7 +64,7 @@ func (l *Launcher) newRunner(w Watch) *runner {
 	}
 	r.trigger = w.forTrigger()
 	r.trigger.Kept, r.trigger.Common = new(card.Store), &l.common
-	r.feed = w.Map.trigger().Feed(r.trigger)
+	r.feed = w.trigger().Feed(r.trigger)
 	for _, out := range r.trigger.Deck.Outputs {
 		r.pace.Timeout = cmp.Or(out.Traits().CommitTimeout, r.pace.Timeout)
 	}

@@ -66,6 +66,8 @@ type WatchStatus struct {
 	Tables []TableStatus `json:"tables,omitempty"`
 	// Folder is nil unless the input is a folder, which has no Partitions.
 	Folder *FolderStatus `json:"folder,omitempty"`
+	// Schedule is nil unless the watch has one. Its one partition then has times as offsets, in milliseconds since 1970.
+	Schedule *ScheduleStatus `json:"schedule,omitempty"`
 }
 
 // Counters only grow, through reloads too.
@@ -193,6 +195,7 @@ func (r *runner) status() WatchStatus {
 func (s *WatchStatus) adopt(shown card.Status) {
 	s.CatchUp, s.Folder = (*CatchUpStatus)(shown.CatchUp), (*FolderStatus)(shown.Folder)
 	s.Group = groupStatus(shown.Group)
+	s.adoptSchedule(shown.Schedule)
 	if !shown.Partitioned {
 		s.Partitions = []PartitionStatus{}
 	}

@@ -51,6 +51,11 @@ type Watch struct {
 	Name string
 	// Map serves this watch alone.
 	Map *Map
+	// Schedule, unless it is empty, runs the map over all its input at set times, such as "0 18 * * *" or "@every 5m".
+	// Zone is where those are, by default UTC. Workers and Order then have no effect, since runs never overlap.
+	Schedule string
+	Zone     string
+	Missed   Missed
 	// Workers is how many events may run at once. Under ByPartition the
 	// partitions are dealt to the workers in turn.
 	Workers int
@@ -84,13 +89,13 @@ func (w Watch) withDefaults() Watch {
 
 func (w Watch) forTrigger() *card.Watch {
 	return &card.Watch{
-		Name: w.Name, Deck: w.Map.loaded.Deck(true), Offsets: w.Offsets, OffsetFile: w.OffsetFile,
+		Name: w.Name, Deck: w.loaded().Deck(true), Offsets: w.Offsets, OffsetFile: w.OffsetFile,
 		ByKey: w.Order == ByKey, CatchUp: card.CatchUp(w.CatchUp),
 	}
 }
 
 // newFeed returns a feed that serves only to check the watch.
-func (w Watch) newFeed() card.Feed { return w.Map.trigger().Feed(w.forTrigger()) }
+func (w Watch) newFeed() card.Feed { return w.trigger().Feed(w.forTrigger()) }
 
 func validName(name string) bool {
 	return name != "" && utf8.RuneCountInString(name) <= 100 && !strings.ContainsFunc(name, func(r rune) bool {
@@ -102,11 +107,11 @@ func (w Watch) check() error {
 	if !validName(w.Name) {
 		return fault.Refuse(fmt.Sprintf("%q is not a name for a watch", w.Name), "use up to 100 letters, digits, dots, dashes and underscores")
 	}
-	if w.Map.trigger() == nil {
-		return fault.Refuse("watch "+w.Name+" has no Kafka input to listen on", "give input 1 of its map a command string, or a pattern such as file: inbox/*.csv")
+	if w.trigger() == nil {
+		return fault.Refuse("watch "+w.Name+" has no Kafka input to listen on", "give input 1 of its map a command string, or a pattern such as file: inbox/*.csv, or give the watch a schedule")
 	}
 	w = w.withDefaults()
-	if err := cmp.Or(w.checkWork(), w.newFeed().Check(), w.Map.loaded.CheckState(true)); err != nil {
+	if err := cmp.Or(w.checkWork(), w.newFeed().Check(), w.checkSchedule(), w.loaded().CheckState(true)); err != nil {
 		return fmt.Errorf("watch %s: %w", w.Name, err)
 	}
 	return nil

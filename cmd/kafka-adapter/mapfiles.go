@@ -30,20 +30,17 @@ func hasKey(file *yamlfile.File, keys ...string) bool {
 
 // eachMap visits the map in a map file, or that of each watch in a launcher file. The watch's name is "" for a map file.
 func eachMap(path string, resources commands.Resources, visit func(m *mapping.Map, watch string) error) error {
-	load := func(path string, o mapping.LoadOptions, watch string) error {
-		m, err := mapping.Load(path, o)
-		if err != nil {
-			return err
-		}
-		return visit(m, watch)
-	}
 	file, err := yamlfile.Read(path)
 	if err != nil {
 		return err
 	}
 	if !hasKey(file, "watches", "listen") {
-		return load(path, mapping.LoadOptions{Resources: resources}, "")
+		m, err := mapping.Load(path, mapping.LoadOptions{Resources: resources})
+		if err != nil {
+			return err
+		}
+		return visit(m, "")
 	}
-	_, err = launch.Load(path, launch.Options{Resources: resources, Token: remote.TokenFromEnvironment(), CheckMap: load})
+	_, err = launch.Load(path, launch.Options{Resources: resources, Token: remote.TokenFromEnvironment(), CheckMap: visit})
 	return err
 }

@@ -16,6 +16,7 @@ type verbs struct {
 	Status   statusVerb   `cmd:"" group:"Operations" help:"Show the state and the lag of a running launcher's watches."`
 	Pause    pauseVerb    `cmd:"" group:"Operations" help:"Keep a running launcher's watches from starting bursts."`
 	Resume   resumeVerb   `cmd:"" group:"Operations" help:"Let paused watches go on."`
+	RunNow   runNowVerb   `cmd:"" group:"Operations" help:"Run a watch that has a schedule now."`
 	Show     showVerb     `cmd:"" group:"Operations" help:"Print the message that blocks a watch's partition."`
 	Retry    retryVerb    `cmd:"" group:"Operations" help:"Try a blocked message again now."`
 	Skip     skipVerb     `cmd:"" group:"Operations" help:"Step over a blocked message, while the group runs on."`

@@ -131,6 +131,8 @@ type Deck struct {
 	Calls           []Call
 	// BurstScope says that a run commits as it goes, and Watch that a launcher runs the map.
 	BurstScope, Watch bool
+	// Scheduled says that the watch runs the map at set times, each time over all of input 1.
+	Scheduled bool
 	// State is the name of the map's state, or "". Counts says that the map takes numbers from it.
 	State  string
 	Counts bool

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/state"
@@ -55,8 +56,9 @@ type Env struct {
 	// State is what the map remembers, or nil if it has no state. It is empty until a keeper loads it.
 	State *state.Store
 
-	shared Store
-	warned sync.Map
+	shared   Store
+	warned   sync.Map
+	occasion atomic.Pointer[Occasion]
 }
 
 // Prepare fills in the defaults, for the map that has this deck.

@@ -114,8 +114,9 @@ type Status struct {
 	// Restart says what the watch does after it has dropped the work in memory.
 	Restart string
 
-	CatchUp *CatchUpStatus
-	Folder  *FolderStatus
+	CatchUp  *CatchUpStatus
+	Folder   *FolderStatus
+	Schedule *ScheduleStatus
 	// Group is nil unless the input is shared out among the members of a group.
 	Group *Group
 }

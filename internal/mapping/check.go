@@ -134,8 +134,8 @@ func (m *Map) CheckRun() error {
 
 // CheckWatch refuses what has no meaning for one event after another.
 func (m *Map) CheckWatch() error {
-	if first := m.First(); first.Integral && !first.Traits().Unpacks {
-		return fault.Refuse("a watch has no end for fetch: integral to wait for", "remove it; -LMM gives rules a list too")
+	if first := m.First(); first.Integral && !first.Traits().Unpacks && !m.Scheduled {
+		return fault.Refuse("a watch has no end for fetch: integral to wait for", "remove it, or give the watch a schedule; -LMM gives rules a list too")
 	}
 	return m.review(true)
 }

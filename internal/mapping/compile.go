@@ -76,6 +76,7 @@ func (m *Map) scope(names []string) rules.Scope {
 		Functions: &m.library.functions,
 		Observer:  m.observer,
 		State:     m.State != "",
+		Trigger:   func() { m.Timed = true },
 	}
 }
 

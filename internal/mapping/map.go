@@ -25,6 +25,8 @@ type Map struct {
 
 	// State is the name of the map's state, or "" if it has none.
 	State string
+	// Timed says that some rule uses trigger, and Scheduled that a watch runs the map at set times.
+	Timed, Scheduled bool
 
 	Logic    Logic
 	Program  program.Spec
@@ -104,6 +106,7 @@ func fromSettings(consumer *commands.Consumer, producers []*commands.Producer, s
 // Deck returns the map's cards, as a run or a watch has them.
 func (m *Map) Deck(watch bool) *card.Deck {
 	d := &card.Deck{Calls: m.Calls, BurstScope: m.Scope == overrides.BurstScope, Watch: watch, State: m.State, Counts: m.counts()}
+	d.Scheduled = m.Scheduled
 	for _, in := range m.Inputs {
 		d.Inputs = append(d.Inputs, in.Entry)
 	}
@@ -111,6 +114,13 @@ func (m *Map) Deck(watch bool) *card.Deck {
 		d.Outputs = append(d.Outputs, out.Entry)
 	}
 	return d
+}
+
+// OnSchedule returns the map as a schedule runs it.
+func (m *Map) OnSchedule() *Map {
+	scheduled := *m
+	scheduled.Scheduled, scheduled.Scope = true, overrides.MapScope
+	return &scheduled
 }
 
 // First returns input 1, or an input without a card if there is none.

@@ -29,6 +29,7 @@ func limitedWatch(w launcher.WatchStatus) launcher.WatchStatus {
 	if w.Group != nil {
 		out.Group = &launcher.GroupStatus{Others: each(w.Group.Others, limitedMember)}
 	}
+	out.Schedule = w.Schedule // its text is all from the settings
 	if f := w.Folder; f != nil {
 		out.Folder = &launcher.FolderStatus{
 			Pattern: f.Pattern, Standby: f.Standby, Done: f.Done, Failed: f.Failed, Waiting: f.Waiting, WaitingSeconds: f.WaitingSeconds,

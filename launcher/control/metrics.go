@@ -39,6 +39,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		m.catchUp()
 		m.tables()
 		m.folder()
+		m.schedule()
 	}
 }
 

@@ -31,6 +31,7 @@ func (s *Server) routes() http.Handler {
 	private.HandleFunc("GET /history", s.serveHistory)
 	private.Handle("POST /pause", s.change("asked to pause", s.launcher.Pause))
 	private.Handle("POST /resume", s.change("asked to resume", s.launcher.Resume))
+	private.HandleFunc("POST /run-now", s.serveRunNow)
 	private.Handle("GET /message", s.action(s.show))
 	private.Handle("POST /retry", s.action(s.retry))
 	private.Handle("POST /skip", s.action(s.skip))

@@ -8,6 +8,7 @@
 //	GET  /status               a Report
 //	GET  /, /history           the page, and the points of its charts
 //	POST /pause, /resume       every watch, or one with ?watch=NAME
+//	POST /run-now              the watch with a schedule that ?watch=NAME names
 //	GET  /message              a blocked message
 //	POST /retry, /skip         act on it
 //	GET  /errors               what a watch has set aside in a topic

@@ -44,7 +44,7 @@ func (q *query) Given(rows []record.Value) card.Card {
 }
 
 func (q *query) Check(ctx context.Context, env *card.Env) error {
-	_, st, err := q.parse(env, q.arguments())
+	_, st, err := q.parse(env, q.arguments(env))
 	if err != nil {
 		return err
 	}
@@ -59,8 +59,13 @@ func (q *query) Check(ctx context.Context, env *card.Env) error {
 	return q.checkIndex(sqldb.Names(columns))
 }
 
-// arguments holds what the query's :names stand for. A card has nothing to give them.
-func (*query) arguments() record.Value { return record.NewObject(nil) }
+// arguments holds what the query's :names stand for: the times of the run. A watch without a schedule has none.
+func (*query) arguments(env *card.Env) record.Value {
+	if env.Watch && !env.Deck.Scheduled {
+		return record.NewObject(nil)
+	}
+	return env.Occasion().Value()
+}
 
 func (q *query) parse(env *card.Env, arguments record.Value) (*sqldb.DB, *sqldb.Statement, error) {
 	handle, err := q.db.Connect(env)
@@ -73,7 +78,7 @@ func (q *query) parse(env *card.Env, arguments record.Value) (*sqldb.DB, *sqldb.
 	}
 	for _, name := range st.Names() {
 		if _, given := arguments.Get(name); !given {
-			return nil, nil, fault.Refuse("nothing gives the query a value for :"+name, "write the value in the query, or call DBQUERY in a rule")
+			return nil, nil, fault.Refuse("nothing gives the query a value for :"+name, "write the value in the query, or call DBQUERY in a rule; a schedule gives :time and :previous")
 		}
 	}
 	return handle, st, nil
@@ -122,7 +127,7 @@ func (q *query) start(ctx context.Context, env *card.Env) (*sqldb.Rows, error) {
 	if env.Purpose == card.Test {
 		return nil, fault.Refuse("a test reaches no database", "give the card's rows under inputs")
 	}
-	arguments := q.arguments()
+	arguments := q.arguments(env)
 	handle, st, err := q.parse(env, arguments)
 	if err != nil {
 		return nil, err

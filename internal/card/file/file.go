@@ -23,6 +23,8 @@ type Options struct {
 	// Append keeps what the file holds. Without it the first commit replaces
 	// the file in one step. Later commits append, or replace it again if it has an end such as a trailer.
 	Append bool
+	// Afresh has every commit replace the file.
+	Afresh bool
 	// Envelopes, if set, says that records are bodies, and makes the file of them.
 	Envelopes wrap.Maker
 	// CheckReplace, if set, may refuse the commit that would replace the file.
@@ -254,7 +256,9 @@ func (t *tx) Publish(context.Context) error {
 	if !t.piped() {
 		t.leftSize = t.file.Size()
 	}
-	t.left, t.leftHeld, t.leftEnd = t.wrapped, t.held, t.end
+	if !t.options.Afresh {
+		t.left, t.leftHeld, t.leftEnd = t.wrapped, t.held, t.end
+	}
 	if warning := t.wrapped.Mending(t.name); warning != "" {
 		t.options.Warn(warning)
 	}

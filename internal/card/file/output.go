@@ -45,7 +45,21 @@ func (out *output) Review(d *card.Deck) error {
 	if read := d.First().Reads; out.appends && d.BurstScope && read != "" && safefile.Same(read, out.path) {
 		return out.spec.Blame(fault.Refuse("it appends to the file that input 1 reads, which would never end", "write to another file"))
 	}
+	if d.Scheduled {
+		return out.spec.Blame(out.reviewScheduled(d))
+	}
 	return nil
+}
+
+// reviewScheduled has the card say what a time does with the file of the time before.
+func (out *output) reviewScheduled(d *card.Deck) error {
+	switch {
+	case out.overwrites && d.First().Unpacks:
+		return fault.Refuse("each file of a folder commits by itself, and would overwrite the records of the one before", "use roll or append: true")
+	case out.overwrites || out.appends || out.rolls() || isPipe(out.path):
+		return nil
+	}
+	return fault.Refuse("a schedule writes "+out.path+" again and again", "add roll: for a series of files, append: true, or overwrite: true")
 }
 
 func (out *output) errWrittenTwice() error {
@@ -77,8 +91,9 @@ func (out *output) Writer(ctx context.Context, env *card.Env) (card.Writer, erro
 
 // openPlain readies a file that is replaced or appended to.
 func (out *output) openPlain(ctx context.Context, w *writer) error {
-	appends, piped := out.appends || w.env.Watch, isPipe(out.path)
-	if f := out.spec.Format; w.env.Watch && out.spec.Rules && f.Document && !f.Opaque && !piped {
+	afresh := out.overwrites && w.env.Deck.Scheduled
+	appends, piped := out.appends || w.env.Watch && !afresh, isPipe(out.path)
+	if f := out.spec.Format; w.env.Watch && !afresh && out.spec.Rules && f.Document && !f.Opaque && !piped {
 		return fault.Refuse("a file of the format "+f.Name+" holds one document, and a watch would append one for each burst",
 			"add roll: for a file each, with root: for one element around many; format: text with toXML in the rule writes a document on each line")
 	}
@@ -89,6 +104,7 @@ func (out *output) openPlain(ctx context.Context, w *writer) error {
 	envelopes := out.envelopes(w, piped)
 	file := New(out.path, Options{
 		Append:    appends,
+		Afresh:    afresh,
 		Envelopes: envelopes,
 		Warn:      w.env.Warn,
 		// A run that overlaps this one may have written the file since the start.

@@ -57,13 +57,14 @@ func (in *input) Read(ctx context.Context, env *card.Env, o card.ReadOptions) (c
 		source.Close()
 		return nil, err
 	}
-	return &reader{source: source, files: files, checkpoint: o.Checkpoint}, nil
+	return &reader{source: source, start: source.committed, files: files, checkpoint: o.Checkpoint}, nil
 }
 
 // reader gives a run one event for each file.
 type reader struct {
 	source     *Source
 	files      []header.Message
+	start      int64 // the offset of the first, which follows those of a schedule's earlier runs
 	given      int
 	checkpoint func(context.Context) error
 	rejection  error // the first
@@ -87,7 +88,7 @@ func (r *reader) Unpack(u *work.Unit, m *header.Message, build func(*card.Conten
 }
 
 func (r *reader) Done(unfinished []header.Message) work.Input {
-	return r.source.Through(int64(r.given - len(unfinished)))
+	return r.source.Through(r.start + int64(r.given-len(unfinished)))
 }
 
 func (r *reader) Place(m *header.Message) string {

@@ -71,6 +71,8 @@ func (in *InputCard) review(d *card.Deck) error {
 	switch {
 	case s.Commit == commands.CommitAuto && hasTransaction(d):
 		return errAutoCommit
+	case in.spec.Number == 1 && d.Scheduled:
+		return reviewScheduled(s)
 	case in.spec.Number == 1:
 		return nil
 	case get.Endless(s):

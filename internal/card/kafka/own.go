@@ -24,7 +24,8 @@ func Owner(env *card.Env, name string) (*owner.Owner, error) {
 		return nil, fault.Refuse("the map has no Kafka in which to elect one owner of "+name, "give an output a -TID")
 	}
 	config := owner.Config{Name: name, Connection: home, Watch: env.Watch}
-	if in := firstInput(env.Deck); in != nil {
+	// On a schedule, input 1 is in its group only while the map runs.
+	if in := firstInput(env.Deck); in != nil && !env.Deck.Scheduled {
 		config.Input = in.settings
 	}
 	var err error

@@ -36,12 +36,16 @@ func (in *InputCard) Read(_ context.Context, env *card.Env, o card.ReadOptions) 
 			return nil, err
 		}
 	}
+	settings := in.settings
+	if env.Deck.Scheduled {
+		settings = upTo(env.Occasion().Time, settings)
+	}
 	announce := sync.OnceFunc(func() {
 		if o.Waiting != nil && in.settings.Listen != 0 {
 			o.Waiting()
 		}
 	})
-	r.Reader, err = get.NewReader(Pool(env), forReading(env, in.settings), get.ReaderOptions{
+	r.Reader, err = get.NewReader(Pool(env), forReading(env, settings), get.ReaderOptions{
 		ListenPerBurst: !o.Integral,
 		Resumers:       o.Resumers,
 		Ownership:      ownership(env),

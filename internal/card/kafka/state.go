@@ -75,7 +75,7 @@ func (k *stateKeeper) Declare(u *work.Unit) { k.topic.Declare(u) }
 
 // ownership returns what ties the feed of input 1 to the map's owner and its state, if it has those.
 func ownership(env *card.Env) (o feed.Ownership) {
-	if s := sessionOf(env); s.owner != nil {
+	if s := sessionOf(env); s.owner != nil && !env.Deck.Scheduled {
 		o.Member = s.owner.Member()
 	}
 	if keeper, ok := StateKeeper(env).(*stateKeeper); ok && keeper.topic != nil {

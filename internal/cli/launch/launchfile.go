@@ -25,7 +25,7 @@ const (
 // The keys of a launcher file, by their place.
 var (
 	FileKeys    = []string{"listen", "token", "shutdown_timeout", "resources", "watches"}
-	WatchKeys   = []string{"name", "map", "overrides", "workers", "order", "retry", "offsets", "commit_interval", "catchup"}
+	WatchKeys   = []string{"name", "map", "overrides", "workers", "order", "retry", "offsets", "commit_interval", "catchup", "schedule", "zone", "missed"}
 	CatchUpKeys = []string{"lag", "checks", "interval"}
 	RetryKeys   = []string{"attempts", "backoff"}
 	OffsetsKeys = []string{"file"}
@@ -42,7 +42,7 @@ type Options struct {
 	// Token serves where the file has none.
 	Token string
 	// CheckMap, if set, makes further checks on the map of each watch.
-	CheckMap func(path string, o mapping.LoadOptions, watch string) error
+	CheckMap func(m *mapping.Map, watch string) error
 }
 
 // File is a launcher file with its maps loaded.
@@ -121,6 +121,9 @@ func (r *reader) watch(entry yamlfile.Value, earlier []launcher.Watch) (launcher
 		OffsetFile:      r.offsetFile(fields.Get("offsets")),
 		CommitInterval:  atLeastAnInstant(fields.Get("commit_interval")),
 		ShutdownTimeout: r.shutdownTimeout,
+		Schedule:        r.schedule(fields.Get("schedule")),
+		Zone:            r.expand(fields.Get("zone")),
+		Missed:          launcher.Missed(fields.Get("missed").Choice("last", "all", "skip")),
 		CatchUp: launcher.CatchUp{
 			Lag: atLeastAnInstant(catchUp.Get("lag")), Checks: catchUp.Get("checks").Int(0, 1, maxAttempts),
 			Interval: checkInterval(catchUp.Get("interval")),
@@ -142,7 +145,7 @@ func (r *reader) watch(entry yamlfile.Value, earlier []launcher.Watch) (launcher
 	// Making a launcher starts nothing, and checks this watch against the earlier ones too.
 	_, err = launcher.New(launcher.Options{}, append(slices.Clip(earlier), watch)...)
 	if err == nil && r.options.CheckMap != nil {
-		err = r.options.CheckMap(mapPath, mapping.LoadOptions{Resources: r.resources, Overrides: overrides}, watch.Name)
+		err = r.checkMap(mapPath, overrides, watch)
 	}
 	return watch, entry.Wrap(err)
 }
@@ -158,6 +161,18 @@ func (r *reader) overrides(value yamlfile.Value) string {
 	return text
 }
 
+// checkMap gives CheckMap the map as the watch would run it.
+func (r *reader) checkMap(path, overrides string, watch launcher.Watch) error {
+	m, err := mapping.Load(path, mapping.LoadOptions{Resources: r.resources, Overrides: overrides})
+	if err != nil {
+		return err
+	}
+	if watch.Schedule != "" {
+		m = m.OnSchedule()
+	}
+	return r.options.CheckMap(m, watch.Name)
+}
+
 func (r *reader) workers(value yamlfile.Value) int {
 	workers := launcher.PerPartition
 	if value.Present() {
@@ -169,6 +184,15 @@ func (r *reader) workers(value yamlfile.Value) int {
 		return *r.options.Workers
 	}
 	return workers
+}
+
+// schedule refuses an empty one, which would have the watch run as its input comes.
+func (r *reader) schedule(value yamlfile.Value) string {
+	expression := r.expand(value)
+	if expression == "" && (value.Present() || value.Blank()) {
+		value.Fail("the schedule is empty")
+	}
+	return expression
 }
 
 func (r *reader) offsetFile(value yamlfile.Value) string {

@@ -74,6 +74,9 @@ func statusNotes(w *launcher.WatchStatus) (notes []string) {
 	if w.Counters.Duplicates > 0 {
 		notes = append(notes, suggest.Count(int64(w.Counters.Duplicates), "duplicate")+" passed over")
 	}
+	if w.Schedule != nil {
+		notes = append(notes, scheduleNote(w.Schedule))
+	}
 	if f := w.Folder; f != nil {
 		notes = append(notes, fmt.Sprintf("%s: %s done, %d failed, %d waiting", f.Pattern, suggest.Count(int64(f.Done), "file"), f.Failed, f.Waiting))
 		if f.Empty > 0 {

@@ -2,7 +2,6 @@ package run
 
 import (
 	"context"
-	"io"
 
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/fault"
@@ -16,7 +15,7 @@ func (j *job) openInput(ctx context.Context) error {
 	var err error
 	switch source := in.Card.(type) {
 	case nil:
-		j.events = new(noInput)
+		j.events = burst.Once()
 	case card.Readable:
 		err = j.env.Retrying(ctx, j.env.Deck.Retry, func() error { return j.openReader(ctx, source) })
 	case card.Opener:
@@ -57,7 +56,7 @@ func (j *job) openReader(ctx context.Context, source card.Readable) (err error) 
 	j.unpacker, _ = j.reader.(card.Unpacker)
 	j.events = readerEvents{j}
 	if in.Integral && j.unpacker == nil {
-		j.events = burst.Integral(j.events)
+		j.events = j.runner.Integral(j.events)
 	}
 	return nil
 }
@@ -68,17 +67,6 @@ func (j *job) beforeWaiting(ctx context.Context) error {
 		return nil
 	}
 	return j.scoped.checkpoint(ctx)
-}
-
-// noInput runs a map that has no input once.
-type noInput struct{ done bool }
-
-func (f *noInput) Next(context.Context, *record.Arena) (burst.Event, error) {
-	if f.done {
-		return burst.Event{}, io.EOF
-	}
-	f.done = true
-	return burst.Event{}, nil
 }
 
 // readerEvents gives the events of a job's card.Reader.

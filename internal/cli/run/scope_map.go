@@ -30,7 +30,11 @@ func (s *mapScope) run(ctx context.Context) error {
 	j := s.job
 	defer s.unit.Rollback()
 	defer s.setAside.Rollback()
-	if err := j.each(ctx, s.process); err != nil {
+	salvage := burst.Salvage{Burst: j.burst, Attempt: s.attempt}
+	if j.errors != nil {
+		salvage.SetAside = s.setAsideAll
+	}
+	if err := j.each(ctx, salvage.Process); err != nil {
 		return err
 	}
 	ctx, cancel := wait.WithGrace(ctx, engine.CommitGrace)
@@ -57,64 +61,19 @@ func (s *mapScope) run(ctx context.Context) error {
 	return j.commit(ctx, units, nil, true)
 }
 
-// process runs one burst. If it is bad data, as little of it as possible goes to the error topic.
-func (s *mapScope) process(ctx context.Context, e burst.Event) error {
+// attempt runs one burst into the unit.
+func (s *mapScope) attempt(ctx context.Context, e burst.Event) error {
 	j := s.job
 	err := j.attempt(ctx, &s.unit, e)
-	if err != nil && !s.whole() {
-		s.unit.Rollback() // rewinds its GETs
-	}
 	switch {
-	case err == nil && j.files > burst.MaxFiles && j.commitsWhole():
-		return burst.ErrTooManyFiles
+	case err != nil && !s.whole():
+		s.unit.Rollback() // rewinds its GETs
 	case err == nil && j.files > burst.MaxFiles && s.whole():
 		return fault.Hint(burst.ErrTooManyFiles, "use scope: burst")
 	case err == nil:
 		s.latest = e
-		return nil
-	case j.errors == nil || !fault.IsData(err):
-		return err
-	case len(e.Messages) == 1:
-		return s.setAsideAll(e.Messages, err)
-	case j.m.First().Integral:
-		return s.dropUndecodable(ctx, e, err)
 	}
-	for i := range e.Messages {
-		j.burst.State.Reset()
-		if err := s.process(ctx, burst.Event{Messages: e.Messages[i : i+1]}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// dropUndecodable runs an integral burst again without the messages that
-// cannot be read. It is not split any further, since a total over part of the
-// input would be wrong: if that is not the trouble, all of it is set aside.
-func (s *mapScope) dropUndecodable(ctx context.Context, e burst.Event, cause error) error {
-	var good []header.Message
-	for i := range e.Messages {
-		s.job.burst.State.Reset()
-		one := burst.Event{Messages: e.Messages[i : i+1]}
-		err := s.job.burst.TryDecoding(ctx, one.Messages)
-		if err == nil {
-			good = append(good, e.Messages[i])
-			continue
-		}
-		if !fault.IsData(err) {
-			return one.Locate(err)
-		}
-		if err := s.setAsideAll(one.Messages, one.Locate(err)); err != nil {
-			return err
-		}
-	}
-	switch len(good) {
-	case 0:
-		return nil
-	case len(e.Messages):
-		return s.setAsideAll(e.Messages, cause)
-	}
-	return s.process(ctx, burst.Event{Messages: good})
+	return err
 }
 
 func (s *mapScope) setAsideAll(messages []header.Message, cause error) error {

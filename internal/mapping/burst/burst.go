@@ -86,6 +86,7 @@ type Burst struct {
 	emitters  []card.Emitter // nil for an output that is written nowhere
 	senders   []card.Sender  // the same, for a Go function
 	calls     []card.Invoke
+	lookups   *lookup.Tables
 	tables    *lookup.View
 	toProgram *header.Writer
 	passed    bytes.Buffer
@@ -93,13 +94,18 @@ type Burst struct {
 }
 
 // NewBurst returns the scratch space for one goroutine.
-func (r *Runner) NewBurst() *Burst {
+func (r *Runner) NewBurst() *Burst { return r.newBurst(r.Tables) }
+
+func (r *Runner) newBurst(tables *lookup.Tables) *Burst {
 	m := r.Map
 	b := &Burst{runner: r, first: m.First(), Tally: make([]card.Traffic, len(m.Outputs)+1)}
 	b.State.Vars = make([]record.Value, len(m.Inputs)+len(m.Outputs))
 	b.State.Host, b.State.Warn = host{b}, r.Env.WarnOnce
 	b.State.Fixed, b.State.Random = r.Env.Fixed, r.Env.Random()
-	b.tables = r.Tables.View(&b.Burst)
+	b.lookups, b.tables = tables, tables.View(&b.Burst)
+	if m.Timed {
+		b.State.Trigger = r.Env.Occasion().Value()
+	}
 	for i, writer := range r.Writers {
 		var emitter card.Emitter
 		if writer != nil {

@@ -11,11 +11,19 @@ import (
 )
 
 // Integral makes one event of all that some others give.
-func Integral(events Events) Events { return &integral{events: events} }
+func (r *Runner) Integral(events Events) Events {
+	return &integral{events: events, always: r.runsOnNothing()}
+}
+
+// runsOnNothing reports whether an integral input with no data is a burst too, so that a day without orders has its total.
+func (r *Runner) runsOnNothing() bool {
+	return (r.Map.Scheduled || r.Map.Timed) && !r.Map.First().Traits().Unpacks
+}
 
 type integral struct {
 	events Events
 	done   bool
+	always bool // there is one event even if they give none
 }
 
 func (f *integral) Next(ctx context.Context, _ *record.Arena) (Event, error) {
@@ -35,9 +43,10 @@ func (f *integral) Next(ctx context.Context, _ *record.Arena) (Event, error) {
 			values = append(values, e.Value)
 		}
 	}
-	if len(whole.Messages)+len(values) == 0 {
+	if len(whole.Messages)+len(values) == 0 && !f.always {
 		return Event{}, io.EOF
 	}
+	f.always = false
 	whole.Value = record.NewList(values)
 	return whole, nil
 }

@@ -41,7 +41,7 @@ func (r *Runner) Records(content *card.Content, tally *card.Traffic) (Events, er
 	records := r.newRecords(content, tally)
 	switch {
 	case in.Integral:
-		return Integral(records), nil
+		return r.Integral(records), nil
 	case in.Listed():
 		return &batches{records: records}, nil
 	}

@@ -143,7 +143,11 @@ func (r *Runner) openCalls(ctx context.Context) (err error) {
 }
 
 func (r *Runner) openTables(ctx context.Context) (err error) {
-	r.Tables, err = lookup.Open(ctx, r.Env, r.Map.Lookups())
+	inputs := r.Map.Lookups()
+	if r.Map.Scheduled {
+		inputs = nil // each time reads them afresh
+	}
+	r.Tables, err = lookup.Open(ctx, r.Env, inputs)
 	return err
 }
 

@@ -22,8 +22,10 @@ func (s streams) Input(number int, w io.Writer) error {
 	case number > len(s.runner.Map.Inputs):
 		return nil
 	case number > 1:
-		_, err := w.Write(s.runner.Tables.Stream(number - 2))
+		_, err := w.Write(s.lookups.Stream(number - 2))
 		return err
+	case len(s.Messages) == 0:
+		return nil
 	case s.first.Verbatim():
 		_, err := w.Write(s.Messages[0].Value)
 		return err

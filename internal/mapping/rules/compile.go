@@ -208,6 +208,10 @@ func (c *compiler) variable(n ast.Node, name string) node {
 		c.rule.uses[i] = true
 		return func(s *State) (value, error) { return s.Vars[i], nil }
 	}
+	if name == "trigger" && c.scope.Trigger != nil && c.checking == nil {
+		c.scope.Trigger()
+		return func(s *State) (value, error) { return s.Trigger, nil }
+	}
 	err := fmt.Errorf("unknown name %s", name)
 	if name == "null" {
 		return c.refuse(n, fault.Hint(err, "write nil"))

@@ -36,6 +36,8 @@ type Scope struct {
 	Observer *Observer
 	// State says that the rule may call next, remember and recall. It then needs State.Changes.
 	State bool
+	// Trigger, unless it is nil, lets the rule use State.Trigger, and is called if it does.
+	Trigger func()
 	// Functions, unless it is nil, holds the user's functions.
 	Functions *Functions
 	// Locate, unless it is nil, gives the place of a function's call for errors.
@@ -60,6 +62,8 @@ type State struct {
 	Arena record.Arena
 	Vars  []record.Value
 	Host  Host
+	// Trigger is the value of that name, unless a variable has it.
+	Trigger record.Value
 	// Changes is nil unless the map has state.
 	Changes Changes
 	// Warn, unless it is nil, hears of what may be a mistake, each time that it happens.

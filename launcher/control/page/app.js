@@ -89,7 +89,7 @@ async function change(action, watch) {
     if (error instanceof TokenRefused) return refresh(); // which finds out what may still be shown
     setText(byId("refused").firstElementChild, `The launcher did not confirm the ${action} of ${watch ?? "every watch"}: ${error.message}`);
     byId("refused").hidden = false;
-    unconfirmed = ({ watches }) => watches.every((other) => (watch && other.name !== watch) || other.paused === (action === "pause"));
+    unconfirmed = ({ watches }) => action !== "run-now" && watches.every((other) => (watch && other.name !== watch) || other.paused === (action === "pause"));
   }
 }
 

@@ -17,10 +17,13 @@ const StateSuffix = ".state"
 // RowsSuffix ends the name of an outbox's register.
 const RowsSuffix = ".rows"
 
-// holdsState reports whether a topic that a pattern would take looks like one that holds a map's state or an outbox's batches.
+// TimesSuffix ends the name of a schedule's register.
+const TimesSuffix = ".times"
+
+// holdsState reports whether a topic that a pattern would take looks like one that holds a map's state or a register.
 // The name alone would not do, since users have topics such as devices.state, which their patterns must go on reading.
 func holdsState(ctx context.Context, c *cluster.Cluster, s *commands.Consumer, topic cluster.Topic) (bool, error) {
-	named := strings.HasSuffix(topic.Name, StateSuffix) || strings.HasSuffix(topic.Name, RowsSuffix)
+	named := strings.HasSuffix(topic.Name, StateSuffix) || strings.HasSuffix(topic.Name, RowsSuffix) || strings.HasSuffix(topic.Name, TimesSuffix)
 	if !named || len(topic.Partitions) != 1 || !TakenByPattern(s, topic.Name) {
 		return false, nil
 	}

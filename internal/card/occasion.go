@@ -1,0 +1,56 @@
+package card
+
+import (
+	"time"
+
+	"kafka-adapter/header"
+	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/work"
+)
+
+// Occasion is the time that a map runs for.
+type Occasion struct {
+	Time time.Time
+	// Previous is the last time that committed. Before the first it is the start of 1970, so that a range from it holds everything.
+	Previous time.Time
+	// Replay says that a Replayer holds the records of this time already.
+	Replay bool
+}
+
+// Value is the occasion as rules and queries see it.
+func (o Occasion) Value() record.Value {
+	return record.NewObject([]record.Field{
+		{Name: "time", Value: record.NewTime(o.Time)},
+		{Name: "previous", Value: record.NewTime(o.Previous)},
+	})
+}
+
+// Occasion returns the time that a schedule is running the map for. Without one, the map runs for the moment of the first call.
+func (e *Env) Occasion() Occasion {
+	if e.occasion.Load() == nil {
+		e.occasion.CompareAndSwap(nil, &Occasion{Time: e.Now().UTC(), Previous: time.UnixMilli(0).UTC()})
+	}
+	return *e.occasion.Load()
+}
+
+// SetOccasion is called before each run on a schedule.
+func (e *Env) SetOccasion(o Occasion) { e.occasion.Store(&o) }
+
+// Timer is a Turn's Source whose events are times. At each, the map runs over all of input 1.
+type Timer interface {
+	// Occasion returns the time that a message stands for.
+	Occasion(m *header.Message) Occasion
+	// Built hears that u holds the outputs of that time. A time that commits without this was skipped.
+	Built(u *work.Unit)
+	// Declare adds to a unit what carries the time.
+	Declare(u *work.Unit)
+}
+
+// ScheduleStatus is launcher.ScheduleStatus.
+type ScheduleStatus struct {
+	Expression string
+	Zone       string
+	Last       time.Time
+	Due        time.Time
+	Next       time.Time
+}

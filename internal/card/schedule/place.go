@@ -1,0 +1,84 @@
+package schedule
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/work"
+)
+
+// placeVersion is that of a place in a register.
+const placeVersion = 1
+
+// place is how far a schedule has come. Its times are milliseconds since 1970, or 0.
+type place struct {
+	// Done is the last time that ran or was skipped, or else when the watch first started.
+	Done int64 `json:"done"`
+	// Ran is the last time whose outputs committed.
+	Ran int64 `json:"ran,omitempty"`
+	// Due is a time that was begun, and has not committed.
+	Due int64 `json:"due,omitempty"`
+}
+
+// store keeps a place.
+type store interface {
+	// load shuts out the former owner. It returns the zero place for a new watch.
+	load(ctx context.Context) (place, error)
+	// name is the same in all processes that share the store.
+	name() string
+	// declare adds to a unit what will carry the place.
+	declare(u *work.Unit)
+	// committer returns what stores the place in a commit.
+	committer(m *move) work.Committer
+	// tenure may be nil. It ends when another process may have become the owner.
+	tenure() context.Context
+}
+
+type storedPlace struct {
+	Version int `json:"version"`
+	place
+}
+
+func (p place) encode() []byte {
+	value, _ := json.Marshal(storedPlace{placeVersion, p}) // numbers cannot fail
+	return value
+}
+
+func parsePlace(value []byte) (place, error) {
+	if value == nil {
+		return place{}, nil
+	}
+	var stored storedPlace
+	err := json.Unmarshal(value, &stored)
+	switch {
+	case stored.Version > placeVersion:
+		return place{}, fault.Hint(fmt.Errorf("its time has version %d, and this release reads %d", stored.Version, placeVersion), "use the release that wrote it")
+	case err != nil || stored.Version < 1 || stored.Done < 1:
+		return place{}, fault.Hint(errors.New("it holds a record that is no time"), "let nothing else write to that topic")
+	}
+	return stored.place, nil
+}
+
+// move is the work.Input of one commit's change of place. The store's work.Committer adds a Begin and a Commit to it.
+type move struct {
+	source *source
+	to     place
+}
+
+func (m *move) Progress() (work.Committer, work.Offsets) {
+	committer := m.source.store.committer(m)
+	if m.to == m.source.current() {
+		return committer, nil
+	}
+	return committer, m.source.after(m.to.Done)
+}
+
+func (*move) Settle(bool) {}
+
+func (m *move) Check(p *work.Progress) error {
+	p.Reader, p.From = m.source.store.name(), m.source.after(m.source.current().Done)
+	return nil
+}

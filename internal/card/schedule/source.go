@@ -1,0 +1,296 @@
+package schedule
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"kafka-adapter/header"
+	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/wait"
+	"kafka-adapter/internal/work"
+)
+
+// clockCheck is how often a wait looks at the wall clock, which may be set, or run on while the machine sleeps.
+const clockCheck = time.Second
+
+// partition is what a schedule counts as in the status, in a table's offset row and in a file's note.
+var partition = work.Partition{Topic: "schedule"}
+
+// source is one spell of owning a schedule: a work.Source and a card.Timer.
+type source struct {
+	times    *Times
+	store    store
+	resumers []work.Resumer
+	log      *slog.Logger
+	wake     wait.Signal
+	start    int64
+	// held is the last time that a table has, which may be ahead of the place.
+	held int64
+
+	mu        sync.Mutex
+	place     place
+	asked     int64 // by RunNow, or 0
+	delivered bool  // the engine has the time that is due
+	built     bool  // a unit holds its outputs
+	paused    bool
+	outage    error
+}
+
+// takeOver shuts out the former owner, and has the outputs settle what it left.
+func (s *source) takeOver(ctx context.Context) (err error) {
+	s.place, err = s.store.load(ctx)
+	if err != nil {
+		return err
+	}
+	if s.place.Done == 0 {
+		// From now on a time can be missed.
+		if err := s.note(ctx, place{Done: time.Now().UnixMilli()}); err != nil {
+			return err
+		}
+	}
+	s.start = s.place.Done
+	starts := s.Starts()
+	takeover := work.Takeover{Reader: s.store.name(), Starts: starts}
+	takeover.Load = func(ctx context.Context, _ []work.Partition) (work.Offsets, error) { return starts, s.confirm(ctx) }
+	for _, resumer := range s.resumers {
+		if positioner, ok := resumer.(work.Positioner); ok {
+			if err := s.position(ctx, positioner); err != nil {
+				return err
+			}
+		}
+		if err := resumer.Resume(ctx, takeover); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// confirm fails if this process has stalled since it loaded the place, and another has moved that.
+func (s *source) confirm(ctx context.Context) error {
+	found, err := s.store.load(ctx)
+	if err == nil && found != s.place {
+		return fault.ErrDeposed
+	}
+	return err
+}
+
+// position claims a table's offset row. That can be ahead only while a time is due.
+func (s *source) position(ctx context.Context, table work.Positioner) error {
+	starts, err := table.Position(ctx, work.Gain{
+		Reader: s.store.name(), Partitions: []work.Partition{partition},
+		Load: func(ctx context.Context) (map[work.Partition]work.StoredOffset, error) {
+			stored := work.StoredOffset{Position: s.Starts()[partition], Copied: s.place.Due != 0}
+			return map[work.Partition]work.StoredOffset{partition: stored}, s.confirm(ctx)
+		},
+		HowToMove: func(work.Offsets) string {
+			return "the watch with its former database, until the time that is due has committed or been skipped"
+		},
+	})
+	s.held = max(s.held, starts[partition].Offset-1)
+	return err
+}
+
+// note stores a place in a commit of its own.
+func (s *source) note(ctx context.Context, to place) error {
+	var u work.Unit
+	defer u.Rollback()
+	s.Declare(&u)
+	u.Enlist(&move{source: s, to: to})
+	return u.Commit(ctx)
+}
+
+// arrive is told that a place is stored.
+func (s *source) arrive(at place) {
+	for _, resumer := range s.resumers {
+		resumer.Stored(s.after(at.Done))
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if at.Ran != s.place.Ran {
+		s.log.Info("ran", "for", s.format(at.Ran))
+	}
+	s.place, s.delivered = at, false
+	if s.asked <= at.Done {
+		s.asked = 0
+	}
+	s.wake.Raise()
+}
+
+func (s *source) current() place {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.place
+}
+
+// after returns the position that follows a time.
+func (*source) after(time int64) work.Offsets {
+	return work.Offsets{partition: {Offset: time + 1}}
+}
+
+func (s *source) format(at int64) string { return s.times.at(at).Format(time.RFC3339) }
+
+func (s *source) Starts() work.Offsets { return s.after(s.start) }
+
+func (s *source) Read(ctx context.Context, to work.Receiver) error {
+	for failures := 0; ctx.Err() == nil; {
+		if due, ok := s.take(); ok {
+			to.Deliver(ctx, partition, &chunk{time: due})
+			continue
+		}
+		next, pause := s.plan(time.Now())
+		if pause > 0 {
+			s.wake.Wait(ctx, min(pause, clockCheck))
+			continue
+		}
+		err := s.note(ctx, next)
+		if ctx.Err() != nil {
+			break
+		}
+		if err != nil && fault.Classify(err) != fault.Wait {
+			return err
+		}
+		s.setOutage(err)
+		failures++
+		if err == nil {
+			failures = 0
+		} else {
+			wait.Sleep(ctx, wait.AfterOutage(failures))
+		}
+	}
+	return nil
+}
+
+// take returns the time that is due, unless the engine has it or has no room for it.
+func (s *source) take() (due int64, ok bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.place.Due == 0 || s.delivered || s.paused {
+		return 0, false
+	}
+	s.delivered = true
+	return s.place.Due, true
+}
+
+// plan returns the place at which the next time is due, or else how long to wait.
+func (s *source) plan(now time.Time) (next place, pause time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.place.Due != 0 {
+		return place{}, clockCheck
+	}
+	next = s.place
+	due := s.times.Due(time.UnixMilli(next.Done), now)
+	if s.asked != 0 && s.asked < due.UnixMilli() {
+		next.Due = s.asked
+		return next, 0
+	}
+	next.Due = due.UnixMilli()
+	return next, due.Sub(now)
+}
+
+// runNow makes this moment a time of the schedule.
+func (s *source) runNow(now time.Time) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if pending := max(s.place.Due, s.asked); pending != 0 {
+		return fault.Refuse("the run for "+s.format(pending)+" has not ended", "wait for it; if it is blocked, retry or skip it")
+	}
+	s.asked = max(now.UnixMilli(), s.place.Done+1)
+	s.wake.Raise()
+	return nil
+}
+
+func (s *source) setOutage(err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.outage = err
+}
+
+func (s *source) Done(offsets work.Offsets) work.Input {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	to := s.place
+	if to.Due != 0 && offsets[partition].Offset > to.Due {
+		to.Done, to.Due = to.Due, 0
+		if s.built {
+			to.Ran = to.Done
+		}
+	}
+	return &move{source: s, to: to}
+}
+
+func (s *source) Pause(_ work.Partition, from work.Position) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.paused = true
+	s.delivered = s.delivered && from.Offset > s.place.Due
+}
+
+func (s *source) Resume(work.Partition) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.paused = false
+	s.wake.Raise()
+}
+
+func (s *source) Ends() map[work.Partition]int64 {
+	at := s.current()
+	return map[work.Partition]int64{partition: max(at.Done, at.Due) + 1}
+}
+
+func (s *source) Outage() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.outage
+}
+
+// Occasion implements card.Timer.
+func (s *source) Occasion(m *header.Message) card.Occasion {
+	return card.Occasion{Time: s.times.at(m.Offset), Previous: s.times.at(s.current().Ran), Replay: m.Offset <= s.held}
+}
+
+// Built implements card.Timer.
+func (s *source) Built(u *work.Unit) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.built = true
+	u.Follow(s)
+}
+
+// Settle implements work.Follower, for the unit that was Built.
+func (s *source) Settle(bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.built = false
+}
+
+// Declare implements card.Timer.
+func (s *source) Declare(u *work.Unit) { s.store.declare(u) }
+
+// chunk is the work.Chunk of one time.
+type chunk struct {
+	time  int64
+	given bool
+}
+
+func (c *chunk) Next(m *header.Message) bool {
+	if c.given {
+		return false
+	}
+	c.given = true
+	*m = header.Message{Topic: partition.Topic, Offset: c.time, Timestamp: c.time, Value: time.UnixMilli(c.time).UTC().AppendFormat(nil, time.RFC3339Nano)}
+	return true
+}
+
+func (c *chunk) Position() work.Position {
+	if c.given {
+		return work.Position{Offset: c.time + 1}
+	}
+	return work.Position{Offset: c.time}
+}
+
+func (*chunk) Size() int  { return len(time.RFC3339Nano) }
+func (*chunk) Err() error { return nil }

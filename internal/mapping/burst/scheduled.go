@@ -1,0 +1,225 @@
+package burst
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"kafka-adapter/header"
+	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/engine"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/mapping/lookup"
+	"kafka-adapter/internal/work"
+)
+
+// Once gives one event without input, and then io.EOF.
+func Once() Events { return new(once) }
+
+type once struct{ done bool }
+
+func (o *once) Next(context.Context, *record.Arena) (Event, error) {
+	if o.done {
+		return Event{}, io.EOF
+	}
+	o.done = true
+	return Event{}, nil
+}
+
+// AtTime is Burst for a message that stands for a time. It runs the map over all of input 1, as under map scope. If it fails, roll u back.
+func (r *Runner) AtTime(ctx context.Context, u *work.Unit, timer card.Timer, m *header.Message) (err error) {
+	occasion := timer.Occasion(m)
+	if r.replayer != nil && !occasion.Replay {
+		occasion.Replay, err = r.replayer.Replayed(m)
+		if err != nil {
+			return err
+		}
+	}
+	r.Env.SetOccasion(occasion)
+	tables, err := lookup.Open(ctx, r.Env, r.Map.Lookups())
+	if err != nil {
+		return errors.Join(err, tables.Close())
+	}
+	run := &timedRun{Runner: r, unit: u, tables: tables, burst: r.newBurst(tables)}
+	run.burst.Replay = occasion.Replay
+	// Whichever message a record stems from, the outputs' notes are of the time.
+	u.File = work.Partition{Topic: m.Topic, Index: m.Partition}
+	err = run.build(ctx)
+	u.File = work.Partition{}
+	if err == nil {
+		r.Declare(u)
+		err = r.Finish(u)
+	}
+	if err != nil {
+		run.Settle(false)
+		return err
+	}
+	if run.progress != nil {
+		u.Enlist(run.progress)
+	}
+	u.Follow(run)
+	timer.Built(u)
+	return nil
+}
+
+// timedRun is the run for one time.
+type timedRun struct {
+	*Runner
+	unit   *work.Unit
+	tables *lookup.Tables
+	burst  *Burst
+	files  int // that PUT has replaced
+
+	closeInput func() error
+	progress   work.Input // of input 1, if that commits
+}
+
+// Settle implements work.Follower. The input stays open until then, since its progress commits with the unit.
+func (t *timedRun) Settle(bool) {
+	err := t.tables.Close()
+	if t.closeInput != nil {
+		err = errors.Join(err, t.closeInput())
+	}
+	if err != nil {
+		t.Env.Log.Warn("could not close the inputs cleanly", "reason", engine.Reason(err))
+	}
+}
+
+func (t *timedRun) build(ctx context.Context) error {
+	in := t.Map.First()
+	switch source := in.Card.(type) {
+	case nil:
+		return t.each(ctx, Once(), nil)
+	case card.Readable:
+		return t.read(ctx, source)
+	case card.Opener:
+		content, err := source.Open(ctx, t.Env, nil)
+		if err != nil {
+			return card.About(in, err)
+		}
+		t.closeInput = content.Close
+		events, err := t.Records(content, new(card.Traffic))
+		if err != nil {
+			return card.About(in, err)
+		}
+		return t.each(ctx, events, nil)
+	}
+	return card.About(in, fault.Refuse("a schedule cannot read it", "leave the schedule out"))
+}
+
+func (t *timedRun) read(ctx context.Context, source card.Readable) error {
+	in := t.Map.First()
+	if locker, ok := source.(card.Locker); ok {
+		if err := locker.Lock(ctx, t.Env); err != nil {
+			return card.About(in, err)
+		}
+	}
+	options := card.ReadOptions{Integral: in.Integral, Idle: func() error { return nil }}
+	if in.Traits().Unpacks {
+		options.Resumers = t.Resumers()
+		options.Checkpoint = func(context.Context) error { return nil } // each file has committed already
+	}
+	reader, err := source.Read(ctx, t.Env, options)
+	if err != nil {
+		return card.About(in, err)
+	}
+	t.closeInput = reader.Close
+	if files, ok := reader.(card.Unpacker); ok {
+		return t.eachFile(ctx, reader, files)
+	}
+	var events Events = readerEvents{reader}
+	if in.Integral {
+		events = t.Integral(events)
+	}
+	sink, _ := reader.Errors()
+	if err := t.each(ctx, events, sink); err != nil {
+		return err
+	}
+	t.progress = reader.Done(nil)
+	return nil
+}
+
+// each builds all events into the unit. The sink may be nil.
+func (t *timedRun) each(ctx context.Context, events Events, sink engine.ErrorSink) error {
+	salvage := Salvage{Burst: t.burst, Attempt: t.attempt}
+	if sink != nil {
+		salvage.SetAside = func(messages []header.Message, cause error) error {
+			if t.burst.Consumed {
+				return cause // its GET has taken messages, and rewinds only as a whole
+			}
+			return sink.SetAside(t.unit, messages, cause, 1)
+		}
+	}
+	for ctx.Err() == nil {
+		t.burst.State.Reset()
+		e, err := events.Next(ctx, &t.burst.State.Arena)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return card.About(t.Map.First(), err)
+		}
+		if err := salvage.Process(ctx, e); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func (t *timedRun) attempt(ctx context.Context, e Event) error {
+	if err := t.burst.Run(ctx, t.unit, e); err != nil {
+		return err
+	}
+	t.files += t.burst.NewFiles
+	if t.files > MaxFiles {
+		return e.Locate(ErrTooManyFiles)
+	}
+	return nil
+}
+
+// eachFile commits the files of a folder one by one, as a run does whatever its scope.
+func (t *timedRun) eachFile(ctx context.Context, reader card.Reader, files card.Unpacker) error {
+	for ctx.Err() == nil {
+		messages, err := reader.Next(ctx)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = t.commitFile(ctx, reader, files, messages)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func (t *timedRun) commitFile(ctx context.Context, reader card.Reader, files card.Unpacker, messages []header.Message) error {
+	var u, closing work.Unit
+	defer closing.Rollback()
+	defer u.Rollback()
+	t.Declare(&closing)
+	closing.Enlist(reader.Done(nil))
+	err := t.burst.Unpack(ctx, &u, files, &messages[0], new(card.Traffic), func(e Event) error { return t.burst.Run(ctx, &u, e) })
+	if err == nil {
+		err = work.Commit(ctx, &u, &closing)
+	}
+	sink, _ := reader.Errors()
+	if err == nil || sink == nil || !fault.IsData(err) {
+		return err
+	}
+	u.Rollback()
+	if err := sink.SetAside(&u, messages, err, 1); err != nil {
+		return err
+	}
+	return work.Commit(ctx, &u, &closing)
+}
+
+// readerEvents gives the events of a card.Reader.
+type readerEvents struct{ card.Reader }
+
+func (r readerEvents) Next(ctx context.Context, _ *record.Arena) (e Event, err error) {
+	e.Messages, err = r.Reader.Next(ctx)
+	return e, err
+}

@@ -1,0 +1,118 @@
+package acceptance
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafka-adapter/internal/test/dbtest"
+	"kafka-adapter/internal/test/kafkatest"
+	"kafka-adapter/internal/test/kafkatest/faultproxy"
+)
+
+// span is a rule that gives the seconds of the previous time and of this one, as in 17-18.
+const span = `'string(trigger.previous.Unix()) + "-" + string(trigger.time.Unix())'`
+
+// eachSecondOnce checks that spans follow each other, a second at a time.
+func eachSecondOnce(t *testing.T, what string, spans []string) {
+	t.Helper()
+	_, first, _ := strings.Cut(spans[0], "-")
+	second, err := strconv.Atoi(first)
+	must(t, err)
+	want := []string{"0-" + first}
+	for ; len(want) < len(spans); second++ {
+		want = append(want, fmt.Sprintf("%d-%d", second, second+1))
+	}
+	equal(t, what, spans, want)
+}
+
+func TestEachTimeOfAScheduleRunsOnceThoughLaunchersAreKilledAndFrozen(t *testing.T) {
+	t.Parallel()
+	r := newMapRig(t, `outputs: [{name: span, kafka: "%to%", format: text, rule: `+span+`}, {file: spans.txt, format: text, append: true, rule: span}]`, true)
+	r.write("l.yaml", `watches: [{name: w, map: m.yaml, schedule: "@every 1s", missed: all}]`)
+	launchers := []*process{r.start("launch", "l.yaml"), r.start("launch", "l.yaml"), r.start("launch", "l.yaml")}
+	seen := make([]int, len(launchers))
+	// owner waits for some launcher to commit a time.
+	owner := func() (found int) {
+		for i, p := range launchers {
+			seen[i] = strings.Count(p.stderr.String(), "msg=ran ")
+		}
+		kafkatest.Eventually(t, "a time to run", func() bool {
+			for i, p := range launchers {
+				if found = i; strings.Count(p.stderr.String(), "msg=ran ") > seen[i] {
+					return true
+				}
+			}
+			return false
+		})
+		return found
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, freeze := range []bool{false, true, false} {
+		i := owner()
+		// The fault comes within the few milliseconds that the next time takes to commit.
+		time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second + time.Duration(random.IntN(8000))*time.Microsecond)))
+		if !freeze {
+			launchers[i].kill()
+			r.broker.Evict(t, r.group+".times")
+			launchers[i] = r.start("launch", "l.yaml")
+			continue
+		}
+		must(t, launchers[i].cmd.Process.Signal(syscall.SIGSTOP))
+		r.broker.Evict(t, r.group+".times")
+		time.Sleep(2 * time.Second)
+		must(t, launchers[i].cmd.Process.Signal(syscall.SIGCONT))
+	}
+	last := owner()
+	for i, p := range launchers {
+		if i != last {
+			p.kill()
+		}
+	}
+	launchers[last].interrupt()
+	eachSecondOnce(t, "the topic", r.messages("%out%"))
+	equal(t, "the file", r.rowsIn("spans.txt"), r.messages("%out%"))
+}
+
+func TestATimeThatOnlyTheTableHasIsFinishedForTheOtherOutputs(t *testing.T) {
+	t.Parallel()
+	db := dbtest.New(t, dbtest.SQLite)
+	db.Exec(t, "CREATE TABLE totals (at INTEGER NOT NULL, orders INTEGER NOT NULL)")
+	r := newMapRig(t, fmt.Sprintf(`
+databases: {shop: {url: %q}}
+inputs: [{name: orders, kafka: "%%from%%", format: json, fetch: integral}]
+outputs:
+  - {name: total, database: shop, table: totals, rule: '{at: trigger.time.Unix(), orders: len(orders)}'}
+  - {name: line, kafka: "%%to%%", format: text, rule: 'string(total.at) + "|" + string(total.orders)'}
+  - {file: totals.txt, format: text, roll: {every: 1h}, rule: line}
+`, db.URL), true, []string{"1", "2", "3"})
+	behind, proxy := r.broker.Proxied(t)
+	r.write("m.yaml", strings.ReplaceAll(r.file("m.yaml"), r.broker.Addr(), behind.Addr()))
+	r.write("l.yaml", `watches: [{name: w, map: m.yaml, schedule: "@every 1s"}]`)
+	const all = "SELECT at, orders FROM totals ORDER BY at"
+
+	fault := proxy.Inject(faultproxy.Rule{
+		Keys: faultproxy.On(kmsg.EndTxn), Request: faultproxy.Swallow, Times: 1,
+		When: func(kmsg.Request) bool { return len(db.Rows(t, all)) > 0 },
+	})
+	p := r.start("launch", "l.yaml")
+	p.awaitHit(fault)
+	p.kill()
+	r.broker.Evict(t, r.group)
+	r.broker.Evict(t, r.group+".times")
+	time.Sleep(time.Second) // so that a later time is due too
+
+	p = r.start("launch", "l.yaml")
+	p.await("three times", func() bool { return len(db.Rows(t, all)) >= 3 })
+	p.interrupt()
+	rows := db.Rows(t, all)
+	equal(t, "the orders of each time", db.Rows(t, "SELECT orders FROM totals ORDER BY at")[:3], []string{"3", "0", "0"})
+	equal(t, "the topic", r.messages("%out%"), rows)
+	equal(t, "the files", r.rowsIn("totals*.txt"), rows)
+}
