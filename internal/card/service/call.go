@@ -1,0 +1,94 @@
+package service
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/fault"
+)
+
+// call is GET("HTTP", "NAME:/path").
+type call struct {
+	service  *service
+	literals []string
+}
+
+func parseCall(spec *card.CallSpec) (card.Card, error) {
+	if spec.Put {
+		return nil, fault.Refuse("PUT cannot call a service", "give the map an output with service: NAME")
+	}
+	name, path, _ := strings.Cut(spec.Literals[0], ":")
+	if strings.HasPrefix(path, "//") || !strings.HasPrefix(path, "/") && !strings.HasPrefix(path, "?") {
+		return nil, fault.Refuse("it must begin with a service's name, a colon and a path, so that no message can choose the host",
+			`put the URL under services, and write "crm:/customers/" + id`)
+	}
+	s, err := named(spec.Source, name)
+	if err != nil {
+		return nil, err
+	}
+	c := &call{service: s, literals: slices.Concat([]string{path}, spec.Literals[1:])}
+	for _, literal := range c.literals {
+		if err := checkLiteral(literal); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+func (c *call) Traits() card.Traits { return card.Traits{Location: c.service.String(), Asks: true} }
+
+// Same implements card.Comparer.
+func (c *call) Same(other card.Card) bool {
+	theirs, ok := other.(*call)
+	return ok && c.service.same(theirs.service)
+}
+
+func (c *call) Check(_ context.Context, env *card.Env) error {
+	_, err := c.service.open(env)
+	return err
+}
+
+// Caller implements card.Callable.
+func (c *call) Caller(_ context.Context, env *card.Env) (card.Caller, error) {
+	opened, err := c.service.open(env)
+	if err != nil {
+		return nil, err
+	}
+	return &caller{client: opened, literals: c.literals}, nil
+}
+
+type caller struct {
+	*client
+	literals []string
+}
+
+func (c *caller) For(b *card.Burst, _ *card.Traffic) card.Invoke {
+	return func(holes []string, _ []byte) ([]byte, error) {
+		to, err := fill(c.literals, holes)
+		if err != nil {
+			return nil, err
+		}
+		if c.cache <= 0 {
+			return c.get(b, to)
+		}
+		body, cached, err := c.answers.get(to.path, func() ([]byte, error) { return c.get(b, to) })
+		if cached {
+			c.counts.Update(c.name, func(s *card.ServiceStatus) { s.Cached++ })
+		}
+		return body, err
+	}
+}
+
+func (c *caller) get(b *card.Burst, to target) ([]byte, error) {
+	answer, err := c.do(b, &request{target: to, method: http.MethodGet, optional: true})
+	switch {
+	case err != nil || isMissing(answer.status):
+		return nil, err
+	case answer.body == nil:
+		return []byte{}, nil
+	}
+	return answer.body, nil
+}

@@ -1,0 +1,212 @@
+package service
+
+import (
+	"bytes"
+	"container/list"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/wait"
+	"kafka-adapter/security"
+)
+
+const (
+	// A request is repeated a few times before its burst fails, because the next
+	// try of the burst repeats every request that came before this one.
+	watchAttempts = 3
+	runAttempts   = 6
+	// throttlePatience is how long one request may be throttled before that counts as an outage.
+	throttlePatience = 15 * time.Minute
+	// conflictPatience is how long after an attempt with no answer a 409 may mean that the service is still at work on it.
+	conflictPatience = time.Minute
+)
+
+// client is an open service, which all cards of a map share. It is safe for concurrent use.
+type client struct {
+	*service
+	env       *card.Env
+	transport *security.HTTPTransport // nil in a test
+	gate      *gate
+	answers   *cache
+	counts    *card.Requests
+}
+
+// clients holds the services of one open map.
+type clients struct {
+	mu     sync.Mutex
+	byName map[string]*client
+}
+
+// open reads the service's files, and connects to nothing.
+func (s *service) open(env *card.Env) (*client, error) {
+	all := card.Shared(env, func() *clients { return &clients{byName: map[string]*client{}} })
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if c := all.byName[s.name]; c != nil {
+		return c, nil
+	}
+	c := &client{
+		service: s, env: env,
+		gate:    card.Keep[gates](env.Common, nil).of(s),
+		answers: &cache{lifetime: s.cache, byPath: map[string]*list.Element{}},
+		counts:  card.Keep[card.Requests](env.Kept, nil),
+	}
+	if env.Purpose != card.Test {
+		if err := c.loadTransport(); err != nil {
+			return nil, err
+		}
+	}
+	c.counts.Update(s.name, func(*card.ServiceStatus) {})
+	all.byName[s.name] = c
+	return c, nil
+}
+
+func (c *client) loadTransport() (err error) {
+	if c.unusable != nil {
+		return fault.Default(fault.Usage, c.unusable)
+	}
+	c.transport, err = security.LoadHTTP(c.http)
+	if err != nil {
+		return card.About(c.service, err)
+	}
+	c.transport.Header = c.header
+	c.transport.EnvironmentProxy = true
+	c.transport.Pace = c.gate.pass
+	return nil
+}
+
+// Note implements card.Noter.
+func (all *clients) Note() string {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for _, name := range slices.Sorted(maps.Keys(all.byName)) {
+		if pause := all.byName[name].gate.held(); pause > 0 {
+			return fmt.Sprintf("throttled by service %s for another %s", name, pause.Truncate(time.Second)+time.Second)
+		}
+	}
+	return ""
+}
+
+// Close implements io.Closer.
+func (all *clients) Close() error {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for _, c := range all.byName {
+		if c.transport != nil {
+			c.transport.CloseIdleConnections()
+		}
+	}
+	return nil
+}
+
+// do returns an answer that means done, or else an error whose class says what follows.
+// It waits out throttling itself, so that a watch which is only throttled has no outage.
+func (c *client) do(b *card.Burst, r *request) (*reply, error) {
+	if c.env.Purpose == card.Test {
+		return c.fake(b, r)
+	}
+	ctx, attempts := b.Context, runAttempts
+	if c.env.Watch {
+		attempts = watchAttempts
+	}
+	began := time.Now()
+	for failures, throttles := 0, 0; ; {
+		if err := c.gate.pass(ctx); err != nil {
+			return nil, err
+		}
+		answer, o, cause := c.attempt(ctx, r)
+		if o != done && ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		c.counts.Update(c.name, o.count)
+		switch o {
+		case done:
+			return answer, nil
+		case bad, refused:
+			return nil, c.failure(r, o, cause)
+		case throttled:
+			throttles++
+			c.gate.hold(wait.AfterOutage(throttles)) // in case it has not said for how long
+			if time.Since(began) > throttlePatience {
+				return nil, c.failure(r, o, cause)
+			}
+		case failed:
+			failures++
+			if failures >= attempts || !wait.Sleep(ctx, wait.AfterOutage(failures)) {
+				return nil, fault.Suspect(c.failure(r, o, cause))
+			}
+		}
+	}
+}
+
+// attempt sends a request once. The error is the cause of any outcome but done.
+func (c *client) attempt(ctx context.Context, r *request) (*reply, outcome, error) {
+	key := r.header.Get(keyHeader)
+	answer, sent, err := c.exchange(ctx, r)
+	if err != nil {
+		c.gate.noteUnanswered(key, max(conflictPatience, 2*c.timeout))
+		o, cause := judgeSilence(err)
+		return nil, o, cause
+	}
+	o := c.judge(r, answer.status)
+	if o == bad && answer.status == http.StatusConflict && key != "" && c.gate.mayBeAtWork(key) {
+		o = failed
+	}
+	if o == throttled || o == failed {
+		c.gate.hold(retryAfter(answer.header))
+	}
+	if answer.status == http.StatusGatewayTimeout { // the service behind the gateway has not answered
+		c.gate.noteUnanswered(key, conflictPatience)
+	}
+	if o == done && int64(len(answer.body)) > c.maxReply {
+		return nil, c.blameSize(r), fault.Hint(
+			fmt.Errorf("it answers %d with more than the limit of %d bytes", answer.status, c.maxReply), "raise the service's max_reply")
+	}
+	c.conceal(answer, sent, o != done)
+	if o != done {
+		return nil, o, complaint(answer, o)
+	}
+	return answer, done, nil
+}
+
+// blameSize blames a message for too large a reply, unless every message makes the same request.
+func (*client) blameSize(r *request) outcome {
+	if r.computedPath || r.computedQuery || r.body != nil {
+		return bad
+	}
+	return refused
+}
+
+// exchange also returns the headers as they were sent, with the login. It reads one byte past
+// the reply's limit. It uses no http.Client, and so follows no redirect.
+func (c *client) exchange(ctx context.Context, r *request) (_ *reply, sent http.Header, _ error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, errTimeout)
+	defer cancel()
+	out, err := http.NewRequestWithContext(ctx, r.method, c.url+r.path, bytes.NewReader(r.body))
+	if err != nil {
+		return nil, nil, fault.Refuse("the service's url and the path make no URL", "")
+	}
+	out.Header.Set("User-Agent", "kafka-adapter")
+	maps.Copy(out.Header, r.header)
+	response, err := c.transport.RoundTrip(out)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, c.maxReply+1))
+	if err != nil {
+		return nil, nil, err
+	}
+	return &reply{status: response.StatusCode, header: response.Header, body: body}, response.Request.Header, nil
+}
+
+var errTimeout = errors.New("the service's timeout has passed")

@@ -1,0 +1,247 @@
+package service
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/card/wrap"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format"
+	"kafka-adapter/internal/format/json"
+	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/work"
+)
+
+var mediaTypes = map[string]string{
+	"json": "application/json", "xml": "application/xml", "csv": "text/csv", "text": "text/plain",
+	"x12": "application/edi-x12", "edifact": "application/edifact",
+}
+
+// emitter makes the requests of one burst.
+type emitter struct {
+	*writer
+	env   *card.Env
+	burst *card.Burst
+	tally *card.Traffic
+	input inputDigest
+	reply record.Value
+}
+
+func (*emitter) Stream(io.Reader) error {
+	return fault.Refuse("only rules can make a service's requests", "")
+}
+
+// Reply implements card.Replier.
+func (e *emitter) Reply() record.Value {
+	latest := e.reply
+	e.reply = record.Value{}
+	return latest
+}
+
+func (e *emitter) Value(v record.Value) error {
+	if v.IsNil() {
+		return nil
+	}
+	r, err := e.compose(v)
+	if err != nil {
+		return err
+	}
+	e.tally.Add(len(r.body))
+	if !e.env.Live() {
+		if err := e.show(r); err != nil {
+			return err
+		}
+	}
+	if e.env.Purpose == card.DryRun && r.method != http.MethodGet {
+		e.env.WarnOnce(e.out.spec.String() + ": a dry run sends no " + r.method + ", so later outputs see nil as its status and body")
+		e.reply = replyValue(record.Value{}, nil, record.Value{})
+		return nil
+	}
+	answer, err := e.client.do(e.burst, r)
+	if err != nil {
+		return err
+	}
+	if r.method != http.MethodGet {
+		e.client.answers.forget(r.path)
+	}
+	e.reply = replyValue(record.NewInt(int64(answer.status)), answer.header, e.decode(answer.body))
+	return nil
+}
+
+func (e *emitter) compose(v record.Value) (r *request, err error) {
+	r = &request{method: e.out.method, header: http.Header{}}
+	r.target, err = e.target()
+	if err != nil {
+		return nil, fmt.Errorf("path: %w", err)
+	}
+	for _, rule := range e.out.headers {
+		if err := e.addHeaders(r.header, rule); err != nil {
+			return nil, fault.Default(fault.BadOutput, fmt.Errorf("headers: %w", err))
+		}
+	}
+	if r.method == http.MethodGet {
+		return r, nil
+	}
+	key, err := e.key()
+	if err != nil {
+		return nil, fault.Default(fault.BadOutput, fmt.Errorf("idempotency_key: %w", err))
+	}
+	r.header.Set(keyHeader, key)
+	if r.method == http.MethodDelete {
+		return r, nil
+	}
+	if r.header.Get("Content-Type") == "" {
+		r.header.Set("Content-Type", cmp.Or(mediaTypes[e.out.spec.Format.Name], "application/octet-stream"))
+	}
+	r.body, err = e.encode(v)
+	return r, err
+}
+
+func (e *emitter) target() (target, error) {
+	if e.out.path == nil {
+		return fill([]string{e.out.fixedPath}, nil)
+	}
+	pieces, err := e.out.path.Eval(&e.burst.State)
+	if err != nil {
+		return target{}, err
+	}
+	var literals, holes []string
+	for i, piece := range pieces.Items() {
+		if i%2 == 0 {
+			literals = append(literals, piece.Text())
+		} else {
+			holes = append(holes, piece.Text())
+		}
+	}
+	return fill(literals, holes)
+}
+
+func (e *emitter) addHeaders(to http.Header, h card.HeaderRule) error {
+	v, err := h.Rule.Eval(&e.burst.State)
+	switch {
+	case err != nil || v.IsNil():
+		return err
+	case h.Name != "":
+		return addHeader(to, h.Name, v)
+	case v.Kind() != record.Object:
+		return fault.Hint(fmt.Errorf("the rule gave %s", v.Kind()), "it must give an object with a field for each header")
+	}
+	for _, field := range v.AllFields() {
+		if err := checkComputedHeaderName(field.Name); err != nil {
+			return err
+		}
+		if err := addHeader(to, field.Name, field.Value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addHeader repeats the header for each item of a list, and leaves it out for nil.
+func addHeader(to http.Header, name string, v record.Value) error {
+	values := []record.Value{v}
+	if v.Kind() == record.List {
+		values = v.Items()
+	}
+	for _, item := range values {
+		if item.IsNil() {
+			continue
+		}
+		text, err := headerText(item)
+		if err != nil {
+			return fmt.Errorf("%s: %w", record.Excerpt(name), err)
+		}
+		to.Add(name, text)
+	}
+	return nil
+}
+
+func headerText(v record.Value) (string, error) {
+	text, err := record.AppendText(nil, v)
+	if err != nil {
+		return "", fault.Hint(err, "pick a field of it, or wrap it in toJSON")
+	}
+	return string(text), checkHeaderValue(string(text))
+}
+
+func (e *emitter) key() (string, error) {
+	if e.out.key == nil {
+		return e.defaultKey(), nil
+	}
+	v, err := e.out.key.Eval(&e.burst.State)
+	if err != nil {
+		return "", err
+	}
+	if key, isKey := v.Key(); v.IsNil() || isKey && strings.TrimSpace(key) == "" {
+		return "", errors.New("the rule gave no key, so the service could not tell a repeat")
+	}
+	return headerText(v)
+}
+
+// encode returns a new buffer each time, since net/http may read a body after the answer has come.
+func (e *emitter) encode(v record.Value) ([]byte, error) {
+	spec := e.out.spec
+	if _, numbered := spec.Codec.(format.Numbered); !numbered {
+		return spec.Codec.Encode(e.burst.Context, []byte{}, v)
+	}
+	body, err := spec.AppendBody(nil, v, e.burst, e.env)
+	if err != nil {
+		return nil, err
+	}
+	return wrap.Message(nil, spec.Codec, body, nil)
+}
+
+// decode gives text for a body that is not in the card's format, such as "OK". The request has been delivered all the same.
+func (e *emitter) decode(body []byte) record.Value {
+	if len(body) == 0 {
+		return record.Value{}
+	}
+	v, err := format.Decode(e.burst.Context, e.out.spec.Codec, &e.burst.State.Arena, body)
+	if err != nil {
+		return record.NewUntyped(string(body))
+	}
+	return v
+}
+
+func replyValue(status record.Value, header http.Header, body record.Value) record.Value {
+	return record.NewObject([]record.Field{
+		{Name: "status", Value: status}, {Name: "headers", Value: headersValue(header)}, {Name: "body", Value: body},
+	})
+}
+
+// headersValue gives the names in lower case, as HTTP/2 has them.
+func headersValue(header http.Header) record.Value {
+	var fields []record.Field
+	for _, name := range slices.Sorted(maps.Keys(header)) {
+		fields = append(fields, record.Field{Name: strings.ToLower(name), Value: record.NewUntyped(strings.Join(header[name], ", "))})
+	}
+	return record.NewObject(fields)
+}
+
+// show queues a request as a line of JSON, without the login.
+func (e *emitter) show(r *request) error {
+	var body record.Value
+	if r.body != nil {
+		body = record.NewText(strings.ToValidUTF8(string(r.body), "\uFFFD"))
+	}
+	if parsed, err := json.Parse(nil, string(r.body)); err == nil {
+		body = parsed
+	}
+	line, err := json.Append(nil, record.NewObject([]record.Field{
+		{Name: "method", Value: record.NewText(r.method)},
+		{Name: "path", Value: record.NewText(r.path)},
+		{Name: "headers", Value: headersValue(r.header)},
+		{Name: "body", Value: body},
+	}))
+	if err != nil {
+		return err
+	}
+	return e.burst.Unit.Write(e.writer, work.Partition{}, append(line, '\n'))
+}

@@ -1,0 +1,122 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/config/yamlfile"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/mapping/rules"
+	"kafka-adapter/internal/work"
+)
+
+// Methods are those that an output may have.
+var Methods = []string{http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete, http.MethodGet}
+
+// plainPath is a path without quotes. It could never be a rule, so it stands for itself.
+var plainPath = regexp.MustCompile(`^/([^/\s"'{}+][^\s"'{}+]*)?$`)
+
+// output is a card that sends each result of its rule to a service.
+type output struct {
+	spec    *card.Spec
+	service *service
+	method  string
+
+	path      *rules.Rule // nil for fixedPath
+	fixedPath string
+	key       *rules.Rule // may be nil
+	headers   []card.HeaderRule
+}
+
+func parseOutput(spec *card.Spec, s *service) *output {
+	f := spec.Fields
+	card.Refuse(f, "belongs to an output on Kafka", "key", "topic", "timestamp", "tombstone")
+	out := &output{spec: spec, service: s, method: cmp.Or(strings.ToUpper(f.Get("method").Text()), http.MethodPost)}
+	if !slices.Contains(Methods, out.method) {
+		f.Get("method").Fail("method must be one of %s", strings.Join(Methods, ", "))
+	}
+	if out.method == http.MethodGet {
+		card.Refuse(f, "has no use in a GET, which changes nothing", "idempotency_key")
+	}
+	return out
+}
+
+// Traits implements card.Card.
+func (out *output) Traits() card.Traits {
+	return card.Traits{Location: out.service.String(), Asks: true, Requests: true}
+}
+
+// Compile implements card.Compiler.
+func (out *output) Compile(compile func(yamlfile.Value) *rules.Rule) {
+	headers := out.spec.Fields.Get("headers")
+	out.key = compile(out.spec.Fields.Get("idempotency_key"))
+	out.headers = card.CompileHeaders(headers, compile)
+	for _, h := range out.headers {
+		if h.Name != "" {
+			headers.Check(checkHeaderName(h.Name))
+		}
+	}
+}
+
+// CompileTemplate implements card.TemplateCompiler.
+func (out *output) CompileTemplate(compile card.CompileFunc) {
+	path := out.spec.Fields.Get("path")
+	if !plainPath.MatchString(path.Text()) {
+		out.path = compile(path)
+		return
+	}
+	out.fixedPath = path.Text()
+	path.Check(checkLiteral(out.fixedPath))
+}
+
+// Review implements card.Reviewer. A number is final only once its burst has committed, and the request goes before that.
+func (out *output) Review(d *card.Deck) error {
+	if d.Counts && out.method != http.MethodGet {
+		return out.spec.Blame(fault.Refuse("a map that takes numbers cannot send to a service, which after a failure could get one number for two messages",
+			"write the numbered messages to a topic, and deliver that with a second map"))
+	}
+	return nil
+}
+
+// Same implements card.Comparer.
+func (out *output) Same(other card.Card) bool {
+	theirs, ok := other.(*output)
+	return ok && out.service.same(theirs.service)
+}
+
+// Check implements card.Card.
+func (out *output) Check(_ context.Context, env *card.Env) error {
+	_, err := out.service.open(env)
+	return err
+}
+
+// Writer implements card.Writable.
+func (out *output) Writer(_ context.Context, env *card.Env) (card.Writer, error) {
+	opened, err := out.service.open(env)
+	if err != nil {
+		return nil, err
+	}
+	return &writer{out: out, client: opened}, nil
+}
+
+// writer is an open output card. It is a route only for the requests that a dry run and a test show, which never commit.
+type writer struct {
+	out    *output
+	client *client
+}
+
+func (w *writer) Route() work.Route { return w }
+func (*writer) Output() work.Output { return nil }
+
+// Name and Appends implement card.Shown.
+func (w *writer) Name() string { return w.out.service.String() }
+func (*writer) Appends() bool  { return true }
+
+func (w *writer) For(b *card.Burst, tally *card.Traffic) card.Emitter {
+	return &emitter{writer: w, env: w.client.env, burst: b, tally: tally}
+}
