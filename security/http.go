@@ -24,12 +24,21 @@ type HTTPSettings struct {
 type HTTPTransport struct {
 	// Header is added to each request. Set it before the first.
 	Header http.Header
+	// EnvironmentProxy has HTTPS_PROXY, HTTP_PROXY and NO_PROXY count where the settings name no proxy.
+	EnvironmentProxy bool
+	// Pace, unless it is nil, is called before a request is repeated with a new token. A request
+	// with a body is then never repeated otherwise, so that the caller knows of each attempt.
+	Pace func(context.Context) error
 
 	credentials *Credentials
 	direct      *http.Transport
 	proxy       *url.URL
 	login       httpLogin
+	renewal     sync.Mutex
 }
+
+// maxIdleConnections lets each of many workers keep its connection.
+const maxIdleConnections = 1024
 
 // LoadHTTP checks the settings and reads their files. It opens no connection.
 func LoadHTTP(s HTTPSettings) (*HTTPTransport, error) {
@@ -39,7 +48,7 @@ func LoadHTTP(s HTTPSettings) (*HTTPTransport, error) {
 		return nil, err
 	}
 	t := &HTTPTransport{Header: http.Header{}, credentials: credentials}
-	t.direct = &http.Transport{IdleConnTimeout: time.Minute, DialTLSContext: t.dialTLS}
+	t.direct = &http.Transport{IdleConnTimeout: time.Minute, MaxIdleConnsPerHost: maxIdleConnections, DialTLSContext: t.dialTLS}
 	if s.Proxy != "" {
 		t.proxy = &url.URL{Scheme: "http", Host: s.Proxy}
 	}
@@ -69,19 +78,33 @@ func (t *HTTPTransport) RoundTrip(request *http.Request) (*http.Response, error)
 	if err != nil || response.StatusCode != http.StatusUnauthorized || request.Body != nil && request.GetBody == nil {
 		return response, err
 	}
-	t.login.forget()
-	second, err := t.authorized(request)
+	second, err := t.reauthorized(request, first.Header.Get("Authorization"))
 	if err == nil && second.Header.Get("Authorization") == first.Header.Get("Authorization") {
 		return response, nil
 	}
 	response.Body.Close()
-	if err == nil && request.Body != nil {
+	if err == nil && t.Pace != nil {
+		err = t.Pace(request.Context())
+	}
+	if err == nil && request.Body != nil && request.Body != http.NoBody {
 		second.Body, err = request.GetBody()
 	}
 	if err != nil {
 		return nil, err
 	}
 	return t.send(second)
+}
+
+// reauthorized gets a new token unless another request has done so. A new one for each could revoke the one before.
+func (t *HTTPTransport) reauthorized(request *http.Request, refused string) (*http.Request, error) {
+	t.renewal.Lock()
+	defer t.renewal.Unlock()
+	again, err := t.authorized(request)
+	if err != nil || again.Header.Get("Authorization") != refused {
+		return again, err
+	}
+	t.login.forget()
+	return t.authorized(request)
 }
 
 // leftOrigin reports whether redirects have led a request to another server, which must not get the login.
@@ -104,15 +127,25 @@ func (t *HTTPTransport) authorized(request *http.Request) (*http.Request, error)
 		request.Header.Set("Authorization", authorization)
 	}
 	maps.Copy(request.Header, t.Header)
+	if t.Pace != nil {
+		request.GetBody = nil // with it, net/http would repeat a request that has an Idempotency-Key
+	}
 	return request, nil
 }
 
-func (t *HTTPTransport) send(request *http.Request) (*http.Response, error) {
-	if t.proxy == nil {
+func (t *HTTPTransport) send(request *http.Request) (_ *http.Response, err error) {
+	proxy := t.proxy
+	if proxy == nil && t.EnvironmentProxy {
+		proxy, err = http.ProxyFromEnvironment(request)
+		if err != nil { // its text may hold the proxy's password
+			return nil, fault.Refuse("HTTPS_PROXY or HTTP_PROXY cannot be used", "write it as http://HOST:PORT")
+		}
+	}
+	if proxy == nil {
 		return t.direct.RoundTrip(request)
 	}
 	// Through a proxy, net/http takes only a fixed TLS configuration. A transport for each request follows the stores.
-	tunnel := &http.Transport{Proxy: http.ProxyURL(t.proxy), TLSClientConfig: t.credentials.TLS(request.URL.Hostname()), DisableKeepAlives: true}
+	tunnel := &http.Transport{Proxy: http.ProxyURL(proxy), TLSClientConfig: t.credentials.TLS(request.URL.Hostname()), DisableKeepAlives: true}
 	return tunnel.RoundTrip(request)
 }
 

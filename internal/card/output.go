@@ -23,6 +23,7 @@ type Burst struct {
 	// Fetched is a time by which input 1 had been read, or zero if none is known yet.
 	Fetched time.Time
 	State   rules.State
+	Subject Subject
 
 	// Replay says that a Replayer holds the records of these messages already.
 	Replay bool

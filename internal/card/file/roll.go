@@ -14,9 +14,6 @@ import (
 	"kafka-adapter/internal/mapping/rules/dates"
 )
 
-var sizeUnits = map[string]float64{
-	"": 1, "b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30, "tib": 1 << 40,
-}
 
 // RollKeys are the keys under roll.
 var RollKeys = []string{"every", "records", "size", "by", "zone"}
@@ -33,7 +30,7 @@ func readRoll(fields yamlfile.Fields) ledger.Limits {
 		return ledger.Limits{}
 	}
 	f := value.Fields(RollKeys...)
-	limits := ledger.Limits{Every: f.Get("every").Duration(0), Records: int64(f.Get("records").Int(0, 1, math.MaxInt32)), Size: readSize(f.Get("size"))}
+	limits := ledger.Limits{Every: f.Get("every").Duration(0), Records: int64(f.Get("records").Int(0, 1, math.MaxInt32)), Size: f.Get("size").Size("size")}
 	switch {
 	case f.Get("every").Present() && (limits.Every < time.Second || limits.Every%time.Second != 0):
 		f.Get("every").Fail("every must be a whole number of seconds, and at least 1s")
@@ -50,17 +47,3 @@ func readRoll(fields yamlfile.Fields) ledger.Limits {
 	return limits
 }
 
-func readSize(value yamlfile.Value) int64 {
-	if !value.Present() {
-		return 0
-	}
-	text := strings.ToLower(strings.TrimSpace(value.Text()))
-	digits := strings.TrimRight(text, "kmgtib")
-	number, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
-	size := number * sizeUnits[text[len(digits):]]
-	if err == nil && size >= 1 && size <= 1<<60 {
-		return int64(size)
-	}
-	value.Fail("size must be a number of bytes such as 500kB, 100MB or 1GiB, not %q", value.Text())
-	return 0
-}

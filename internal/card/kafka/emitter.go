@@ -166,13 +166,13 @@ func (e *emitter) inheritedKey() []byte {
 	return key
 }
 
-func (e *emitter) addHeaders(h headerRule) error {
-	v, err := h.rule.Eval(&e.burst.State)
+func (e *emitter) addHeaders(h card.HeaderRule) error {
+	v, err := h.Rule.Eval(&e.burst.State)
 	switch {
 	case err != nil || v.IsNil():
 		return err
-	case h.name != "":
-		return e.addHeader(h.name, v)
+	case h.Name != "":
+		return e.addHeader(h.Name, v)
 	case v.Kind() != record.Object:
 		return fault.Hint(fault.New(fault.BadOutput, "the rule gave %s", v.Kind()), "it must give an object with a field for each header")
 	}

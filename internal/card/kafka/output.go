@@ -27,16 +27,11 @@ type OutputCard struct {
 	settings *commands.Producer
 
 	key, topic, timestamp *rules.Rule
-	headers               []headerRule
+	headers               []card.HeaderRule
 	tombstone             bool
 	defaultTopic          string // -TP, on a card with a topic rule
 }
 
-// headerRule gives one header's value or, without a name, an object of headers.
-type headerRule struct {
-	name string
-	rule *rules.Rule
-}
 
 // NewOutput returns the card that has these settings.
 func NewOutput(spec *card.Spec, settings *commands.Producer) *OutputCard {
@@ -81,7 +76,7 @@ func (out *OutputCard) Compile(compile func(yamlfile.Value) *rules.Rule) {
 	fields := out.spec.Fields
 	out.tombstone = fields.Get("tombstone").Bool(false)
 	out.key = compile(fields.Get("key"))
-	out.compileHeaders(fields.Get("headers"), compile)
+	out.headers = card.CompileHeaders(fields.Get("headers"), compile)
 	out.timestamp = compile(fields.Get("timestamp"))
 	at := fields.Get("topic")
 	out.topic = compile(at)
@@ -96,21 +91,6 @@ func (out *OutputCard) Compile(compile func(yamlfile.Value) *rules.Rule) {
 	}
 }
 
-func (out *OutputCard) compileHeaders(value yamlfile.Value, compile func(yamlfile.Value) *rules.Rule) {
-	if !value.Present() {
-		return
-	}
-	if !value.IsMapping() {
-		out.headers = []headerRule{{rule: compile(value)}}
-		return
-	}
-	for _, entry := range value.Entries() {
-		if entry.Key == "" {
-			entry.Value.Fail("a header needs a name")
-		}
-		out.headers = append(out.headers, headerRule{name: entry.Key, rule: compile(entry.Value.Required())})
-	}
-}
 
 // Review implements card.Reviewer.
 func (out *OutputCard) Review(d *card.Deck) error {

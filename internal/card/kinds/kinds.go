@@ -14,11 +14,12 @@ import (
 	"kafka-adapter/internal/card/folder"
 	"kafka-adapter/internal/card/kafka"
 	"kafka-adapter/internal/card/memory"
+	"kafka-adapter/internal/card/service"
 	"kafka-adapter/internal/fault"
 )
 
 // all lists the kinds. Where several share a key or an alias, the first that takes a card has it.
-var all = []*card.Kind{kafka.Kind, folder.Kind, file.StreamKind, file.Kind, memory.Kind, file.EchoKind, database.Kind}
+var all = []*card.Kind{kafka.Kind, folder.Kind, file.StreamKind, file.Kind, memory.Kind, file.EchoKind, database.Kind, service.Kind}
 
 // Choices returns the keys that choose a kind.
 func Choices() (keys []string) {

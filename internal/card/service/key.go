@@ -51,11 +51,11 @@ func (e *emitter) writeMessages(to io.Writer) {
 	placed := !e.env.Deck.First().Batches
 	for i := range e.burst.Messages {
 		m := &e.burst.Messages[i]
-		topic, partition, offset := errtopic.FirstPlace(m)
-		if !placed {
-			partition, offset = 0, 0
+		place := m.Topic
+		if placed {
+			place = errtopic.FirstPlace(m)
 		}
-		fmt.Fprintf(to, "%q %d %d %q %d %s", topic, partition, offset, m.Key, len(m.Value), m.Value)
+		fmt.Fprintf(to, "%q %q %d %s", place, m.Key, len(m.Value), m.Value)
 	}
 }
 

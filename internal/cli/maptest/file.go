@@ -21,7 +21,7 @@ import (
 // The keys of a test file, by their place.
 var (
 	FileKeys    = []string{"version", "map", "overrides", "resources", "tests"}
-	TestKeys    = []string{"name", "now", "state", "inputs", "gets", "queries", "outputs", "fails"}
+	TestKeys    = []string{"name", "now", "state", "inputs", "gets", "queries", "responses", "outputs", "fails"}
 	ContentKeys = []string{"file", "messages", "text"}
 	MessageKeys = []string{"topic", "partition", "offset", "timestamp", "key", "key_base64", "headers", "value", "value_base64"}
 )
@@ -105,6 +105,7 @@ func (f *File) readTest(fields yamlfile.Fields, m *mapping.Map) test {
 	inputCards, outputCards := cardsOf(m)
 	t.fixture = fixture{Inputs: f.readInputs(fields.Get("inputs"), inputCards), Gets: f.readGets(fields.Get("gets"))}
 	t.fixture.Answers = readAnswers(fields.Get("queries"))
+	t.fixture.Responses = readResponses(fields.Get("responses"))
 	t.fixture.Now = readNow(fields.Get("now"))
 	t.fixture.State = readState(fields.Get("state"), m)
 	for _, entry := range outputs.Entries() {
@@ -115,6 +116,10 @@ func (f *File) readTest(fields yamlfile.Fields, m *mapping.Map) test {
 		}
 		if out := outputNamed(m, entry.Key); out != nil && out.Traits().Rows {
 			t.outputs = append(t.outputs, expectation{entry.Key, readWrittenRows(entry.Value)})
+			continue
+		}
+		if out := outputNamed(m, entry.Key); out != nil && out.Traits().Requests {
+			t.outputs = append(t.outputs, expectation{entry.Key, readRequests(entry.Value)})
 			continue
 		}
 		if _, isCard := find(outputCards, entry.Key); !isCard && !mayWrite(m, entry.Key) {

@@ -43,6 +43,8 @@ type fixture struct {
 	Gets map[string][]header.Message
 	// Answers holds what DBLOOKUP and DBQUERY find.
 	Answers []card.Answer
+	// Responses holds what services answer.
+	Responses []card.Response
 	// Now, unless it is zero, stops the clock.
 	Now time.Time
 	// State is nil if the map begins with none.
@@ -86,7 +88,7 @@ type cardOutcome struct {
 	// Framed, unless it is nil, is Data with its headers and trailers.
 	Framed []byte
 	frame  func() ([]byte, error)
-	// Operations says that Data holds a table's rows, as lines of JSON.
+	// Operations says that Data holds a table's rows or a service's requests, as lines of JSON.
 	Operations bool
 }
 
@@ -146,7 +148,7 @@ func rehearse(ctx context.Context, m *mapping.Map, observer *rules.Observer, giv
 	outcome := &mapOutcome{Cards: map[string]*cardOutcome{}, Topics: map[string][]header.Message{}, Files: map[string][]byte{}}
 	for _, out := range m.Outputs {
 		if out.Card != nil {
-			outcome.Cards[out.Variable()] = &cardOutcome{cardInfo: describe(out.Entry), Operations: out.Traits().Rows}
+			outcome.Cards[out.Variable()] = &cardOutcome{cardInfo: describe(out.Entry), Operations: out.Traits().Rows || out.Traits().Requests}
 		}
 	}
 	outcome.Computed = collect(m, observer, given.Computed)
@@ -159,6 +161,7 @@ func rehearse(ctx context.Context, m *mapping.Map, observer *rules.Observer, giv
 		}
 	}
 	env.Purpose, env.Fakes, env.Answers = card.Test, given.Gets, given.Answers
+	env.Responses = given.Responses
 	err := run.Rehearse(ctx, m, env, func(output int, w *memory.Write) error {
 		own := new(cardOutcome)
 		if output >= 0 {

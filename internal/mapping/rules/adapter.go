@@ -55,20 +55,11 @@ type command struct {
 }
 
 func (c *compiler) command(n ast.Node, put bool, aliasTree, text ast.Node) command {
-	var cmd command
 	alias, ok := c.literal(aliasTree)
 	if !ok {
-		c.refuse(aliasTree, hinted(`write "KAFKA" or "FILE"`, "the adapter must be named in quotes"))
+		c.refuse(aliasTree, hinted(`write "KAFKA", "FILE" or "HTTP"`, "the adapter must be named in quotes"))
 	}
-	literals := []string{""}
-	for _, piece := range c.pieces(nil, text) {
-		if literal, ok := c.literal(piece); ok {
-			literals[len(literals)-1] += literal
-			continue
-		}
-		literals = append(literals, "")
-		cmd.holes, cmd.sites = append(cmd.holes, c.compile(piece)), append(cmd.sites, c.site(piece))
-	}
+	cmd, literals := c.cut(text)
 	switch {
 	case c.err != nil:
 	case len(cmd.holes) > 0 && strings.TrimSpace(strings.Join(literals, "")) == "":

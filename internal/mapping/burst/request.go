@@ -1,0 +1,33 @@
+package burst
+
+import (
+	"fmt"
+
+	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/format/record"
+)
+
+// request sends the result of output i to a server that answers, and leaves the reply
+// in the variable. Under split that is a list, with a reply for each item.
+func (b *Burst) request(i int, replier card.Replier, result record.Value, variable *record.Value) error {
+	send := func(n int, item record.Value) (record.Value, error) {
+		*variable, b.Subject.Item = item, n
+		err := b.emit(i, item)
+		return replier.Reply(), err
+	}
+	if !b.runner.Map.Outputs[i].Split || result.Kind() != record.List {
+		reply, err := send(0, result)
+		*variable = reply
+		return err
+	}
+	var replies []record.Value
+	for n, item := range result.Items() {
+		reply, err := send(n, item)
+		if err != nil {
+			return fmt.Errorf("item %d: %w", n+1, err)
+		}
+		replies = append(replies, reply)
+	}
+	*variable = record.NewList(replies)
+	return nil
+}
