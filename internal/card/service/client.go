@@ -142,7 +142,7 @@ func (c *client) do(b *card.Burst, r *request) (*reply, error) {
 		case failed:
 			failures++
 			if failures >= attempts || !wait.Sleep(ctx, wait.AfterOutage(failures)) {
-				return nil, fault.Suspect(c.failure(r, o, cause))
+				return nil, c.failure(r, o, cause)
 			}
 		}
 	}

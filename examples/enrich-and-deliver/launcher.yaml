@@ -1,0 +1,2 @@
+watches:
+  - {name: ship, map: ship.map.yaml, order: key, workers: 16}
