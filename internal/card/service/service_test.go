@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,7 +18,6 @@ import (
 	"kafka-adapter/internal/cli/run"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping"
-	"kafka-adapter/internal/mapping/overrides"
 )
 
 const token = "s3cret-t0ken-0123456789"
@@ -71,13 +69,8 @@ outputs:
   - %s
   - {file: "-", format: json, rule: '%s'}`, r.URL, r.settings, outputs, printed)
 	r.write("in.jsonl", input)
-	set := overrides.Set{DryRun: r.dryRun}
-	m, err := mapping.LoadSet(r.write("ship.map.yaml", text), mapping.LoadOptions{}, set)
-	if err != nil {
-		return "", err
-	}
 	var stdout bytes.Buffer
-	err = runMap(r.t.Context(), m, set, &stdout)
+	err := run.All(r.t.Context(), []string{r.write("ship.map.yaml", text)}, run.Options{Stdout: &stdout, DryRun: r.dryRun})
 	return strings.TrimSpace(stdout.String()), err
 }
 
