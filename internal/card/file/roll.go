@@ -3,8 +3,6 @@ package file
 import (
 	"errors"
 	"math"
-	"strconv"
-	"strings"
 	"time"
 
 	"kafka-adapter/internal/card"
@@ -13,7 +11,6 @@ import (
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping/rules/dates"
 )
-
 
 // RollKeys are the keys under roll.
 var RollKeys = []string{"every", "records", "size", "by", "zone"}
@@ -46,4 +43,3 @@ func readRoll(fields yamlfile.Fields) ledger.Limits {
 	card.Refuse(fields, "and roll contradict each other: a rolled file never changes", "append")
 	return limits
 }
-

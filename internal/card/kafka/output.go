@@ -32,7 +32,6 @@ type OutputCard struct {
 	defaultTopic          string // -TP, on a card with a topic rule
 }
 
-
 // NewOutput returns the card that has these settings.
 func NewOutput(spec *card.Spec, settings *commands.Producer) *OutputCard {
 	return &OutputCard{spec: spec, settings: settings}
@@ -90,7 +89,6 @@ func (out *OutputCard) Compile(compile func(yamlfile.Value) *rules.Rule) {
 		out.defaultTopic, p.Topics = p.Topics[0].Name, nil
 	}
 }
-
 
 // Review implements card.Reviewer.
 func (out *OutputCard) Review(d *card.Deck) error {
