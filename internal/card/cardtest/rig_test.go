@@ -43,6 +43,7 @@ type pair struct {
 	resources commands.Resources
 	random    *rand.Rand
 
+	posted    testkit.Buffer // what a service has been sent
 	fed       []string
 	processes []*process
 }
@@ -183,7 +184,11 @@ func (p *pair) start(plan plan) *process {
 		line, carrier = "in1.value.line", `, {kafka: "%srv% -TP %out% -TID %id%", when: "false", rule: nil}`
 	}
 	rule := fmt.Sprintf(cmp.Or(p.out.rule, "%s"), line)
-	text += fmt.Sprintf("inputs: [{%s, format: text}]\noutputs: [{%s, format: text, rule: '%s'}%s]\n", card, p.out.card, rule, carrier)
+	var printer string
+	if p.out.calls {
+		printer = fmt.Sprintf(`{file: "-", format: text, rule: '%s'}, `, rule)
+	}
+	text += fmt.Sprintf("inputs: [{%s, format: text}]\noutputs: [%s{%s, format: text, rule: '%s'}%s]\n", card, printer, p.out.card, rule, carrier)
 	p.must(os.WriteFile(plan.Map, []byte(text), 0o600))
 	plan.OffsetFile, plan.Stage = p.in.offsetFile, p.out.stage
 	plan.Resources = maps.Clone(p.resources)

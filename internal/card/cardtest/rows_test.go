@@ -5,6 +5,8 @@ import (
 	"compress/gzip"
 	"fmt"
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -51,6 +53,8 @@ type output struct {
 	once []string
 	// refuses holds, by trigger, a piece of the error with which that pair is refused.
 	refuses map[string]string
+	// calls says that it gets its records during the burst. The map then prints them too, which tells the saboteur what a commit holds.
+	calls bool
 	// underRun says that only run writes it, and no watch.
 	underRun bool
 	// between, if set, is what its user does between two runs.
@@ -117,6 +121,10 @@ var outputs = []output{
 		once:    []string{"group", "folder"},
 		refuses: map[string]string{"offset file": "offsets that a group keeps", ownedGroup: "commits by itself", fromOutbox: "commits by itself", ownedFolder: noKafka},
 	},
+	{
+		name: "service", card: "service: wms", calls: true, stage: work.Visible, prepare: startService, read: readService,
+		refuses: map[string]string{ownedGroup: "cannot send to a service", ownedFolder: "cannot send to a service"},
+	},
 	{name: "stream", card: `file: "-"`, stage: work.Visible, refuses: showsEarly, read: readStandardOutput},
 	{name: "replaced file", card: "file: outbox/out.txt", stage: work.Hidden, underRun: true, refuses: showsEarly, between: collectFile, read: readOutbox},
 }
@@ -164,6 +172,18 @@ func createTable(p *pair) string {
 	p.shop.Exec(p, "CREATE TABLE orders (line TEXT)")
 	return fmt.Sprintf("databases: {shop: {url: %q}}\n", p.shop.URL)
 }
+
+func startService(p *pair) string {
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if line, err := io.ReadAll(r.Body); err == nil {
+			_, _ = p.posted.Write(append(line, '\n'))
+		}
+	}))
+	p.Cleanup(server.Close)
+	return fmt.Sprintf("services: {wms: {url: %q}}\n", server.URL)
+}
+
+func readService(p *pair) []string { return lines(p.posted.String()) }
 
 func readTable(p *pair) []string { return p.shop.Rows(p, "SELECT line FROM orders") }
 

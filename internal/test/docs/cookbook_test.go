@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -39,13 +38,11 @@ func cookbook() page {
 					r.t.Errorf("%s does not end in a tombstone: %q", topic, kafkatest.Values(got))
 				}
 			}
+			if keys := service.takeKeys(); len(keys) != 3 || keys[0] != keys[1] || keys[1] == keys[2] {
+				r.t.Errorf("a parcel, its repeat and another had the keys %q", keys)
+			}
 			if got := kafkatest.Values(target.ReadAll(r.t, "stock.south")); !slices.Equal(got, []string{"8"}) {
 				r.t.Errorf("the second cluster has %q", got)
-			}
-			_, noCurl := exec.LookPath("curl")
-			want := []string{"parcels-0-0", "parcels-0-0", "parcels-0-1"}
-			if got := service.takeKeys(); noCurl == nil && !slices.Equal(got, want) {
-				r.t.Errorf("the service got the keys %q, want %q", got, want)
 			}
 		},
 	}
