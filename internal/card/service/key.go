@@ -70,7 +70,8 @@ func writeRecords(to io.Writer, v record.Value) {
 	name, _ := v.Get("topic")
 	number, _ := v.Get("offset")
 	fmt.Fprintf(to, "%q %s ", filepath.Base(name.Text()), record.AppendNumber(nil, number))
-	writeValue(to, v.Content())
+	content, _ := v.Get("value")
+	writeValue(to, content)
 }
 
 // writeValue takes any value, also bytes that JSON could not hold.
