@@ -157,7 +157,7 @@ func createOutbox(p *pair) string {
 	if others, ok := strings.CutPrefix(p.top, "databases: {"); ok {
 		return databases + others
 	}
-	return databases + "}\n"
+	return databases + "}\n" + p.top
 }
 
 // insertRows leaves the ids to SQLite, which uses them again once the table is empty.
