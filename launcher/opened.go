@@ -27,7 +27,7 @@ type opened struct {
 func (r *runner) open() (*opened, error) {
 	m := r.watch.loaded()
 	o := &opened{feed: r.feed}
-	o.env = &card.Env{Log: r.log, Stdout: r.options.Stdout, Stderr: r.options.Stderr, Name: r.watch.Name, Watch: true, Kept: r.trigger.Kept}
+	o.env = &card.Env{Log: r.log, Stdout: r.options.Stdout, Stderr: r.options.Stderr, Name: r.watch.Name, Watch: true, Kept: r.trigger.Kept, Common: r.trigger.Common}
 	if err := burst.Prepare(m, o.env); err != nil {
 		return o, err
 	}

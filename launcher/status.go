@@ -64,6 +64,8 @@ type WatchStatus struct {
 	CatchUp *CatchUpStatus `json:"catch_up,omitempty"`
 	// Tables lists the look-up tables that have refresh or follow.
 	Tables []TableStatus `json:"tables,omitempty"`
+	// Services lists the HTTP services that the map calls.
+	Services []ServiceStatus `json:"services,omitempty"`
 	// Folder is nil unless the input is a folder, which has no Partitions.
 	Folder *FolderStatus `json:"folder,omitempty"`
 	// Schedule is nil unless the watch has one. Its one partition then has times as offsets, in milliseconds since 1970.
@@ -180,6 +182,7 @@ func (r *runner) status() WatchStatus {
 		}
 	}
 	status.Tables = r.tableStatuses()
+	status.Services = r.serviceStatuses()
 	// The counters are read after the positions, so that they include every message that the positions cover.
 	times, failures := r.tally.Details()
 	status.Counters, status.RunTimes = Counters(r.tally.Counts()), histogram(times)

@@ -91,6 +91,8 @@ type Traits struct {
 	Trails bool
 	// Rows says that a test and a dry run get each of its records as a line of JSON, with an operation and a row.
 	Rows bool
+	// Requests says that they get each as a line of JSON with a method, a path, headers and a body.
+	Requests bool
 	// Prints says that it writes to standard output.
 	Prints bool
 	// CommitTimeout, unless it is 0, is how long a watch's commit to it may take.

@@ -50,9 +50,13 @@ type Env struct {
 	Fakes map[string][]header.Message
 	// Answers holds what DBLOOKUP and DBQUERY find in a Test.
 	Answers []Answer
+	// Responses holds what services answer in a Test.
+	Responses []Response
 	// Kept outlasts the Env, for a watch that opens its map again.
 	Kept *Store
-	Deck *Deck
+	// Common is shared by all watches of a launcher.
+	Common *Store
+	Deck   *Deck
 	// State is what the map remembers, or nil if it has no state. It is empty until a keeper loads it.
 	State *state.Store
 
@@ -67,6 +71,7 @@ func (e *Env) Prepare(deck *Deck) {
 	e.Stdout = cmp.Or(e.Stdout, io.Discard)
 	e.Stderr = cmp.Or(e.Stderr, io.Discard)
 	e.Kept = cmp.Or(e.Kept, new(Store))
+	e.Common = cmp.Or(e.Common, new(Store))
 	e.Deck = deck
 	if deck.State != "" && e.State == nil {
 		e.State = state.New(e.Now)

@@ -29,14 +29,17 @@ func (m *Map) compileRules() {
 	m.compileUnique()
 	for _, out := range m.Outputs {
 		seen := names
-		compile := func(value yamlfile.Value) *rules.Rule {
-			rule := compileIn(value, m.scope(seen))
+		compileAs := func(value yamlfile.Value, template bool) *rules.Rule {
+			scope := m.scope(seen)
+			scope.Template = template
+			rule := compileIn(value, scope)
 			if rule != nil {
 				out.Rules = append(out.Rules, rule)
 				m.observe(rule, out, value)
 			}
 			return rule
 		}
+		compile := func(value yamlfile.Value) *rules.Rule { return compileAs(value, false) }
 		names = declare(names, out.Spec)
 		out.When = compile(out.Fields.Get("when"))
 		if !out.Acknowledges {
@@ -47,6 +50,9 @@ func (m *Map) compileRules() {
 		m.compileControl(out, compile)
 		if compiler := kinds.Compiler(out.Entry); compiler != nil {
 			compiler.Compile(compile)
+		}
+		if compiler, ok := out.Card.(card.TemplateCompiler); ok {
+			compiler.CompileTemplate(func(value yamlfile.Value) *rules.Rule { return compileAs(value, true) })
 		}
 		if compiler, ok := out.Card.(card.FileCompiler); ok {
 			compiler.CompileFile(compile, m.compileWith(fileVariable))

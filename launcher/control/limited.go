@@ -25,6 +25,7 @@ func limitedWatch(w launcher.WatchStatus) launcher.WatchStatus {
 		Name: w.Name, State: w.State, Reason: hide(w.Reason), Since: w.Since, Ready: w.Ready, Paused: w.Paused, Blocked: w.Blocked,
 		Counters: w.Counters, CountersSince: w.CountersSince, RunTimes: w.RunTimes, ErrorTopics: w.ErrorTopics, CatchUp: w.CatchUp,
 		Partitions: each(w.Partitions, limitedPartition), Failures: each(w.Failures, limitedFailure), Tables: each(w.Tables, limitedTable),
+		Services: w.Services,
 	}
 	if w.Group != nil {
 		out.Group = &launcher.GroupStatus{Others: each(w.Group.Others, limitedMember)}

@@ -38,6 +38,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		m.lag()
 		m.catchUp()
 		m.tables()
+		m.services()
 		m.folder()
 		m.schedule()
 	}

@@ -35,10 +35,13 @@ func (e *emitter) defaultKey() string {
 // digestInput takes in the content too, since a place is used again when a topic is made anew or a file is replaced.
 func (e *emitter) digestInput() []byte {
 	b, sum := e.burst, sha256.New()
+	if e.env.Deck.Scheduled {
+		fmt.Fprint(sum, e.env.Occasion().Time.UnixMilli(), " ")
+	}
 	switch {
 	case !b.Subject.Record.IsNil():
 		writeRecords(sum, b.Subject.Record)
-	case len(b.Messages) == 0:
+	case len(b.Messages) == 0 && !e.env.Deck.Scheduled:
 		return []byte(rand.Text()) // with no input, each run is a new request
 	default:
 		e.writeMessages(sum)

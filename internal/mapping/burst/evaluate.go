@@ -31,6 +31,7 @@ func (b *Burst) buildAll() error {
 	}
 	m, vars := b.runner.Map, b.State.Vars
 	b.showTables()
+	b.Subject.Part = b.Count
 	for i, out := range m.Outputs {
 		if err := b.build(i, &vars[len(m.Inputs)+i]); err != nil {
 			return card.About(out, err)
@@ -71,6 +72,9 @@ func (b *Burst) build(i int, variable *record.Value) error {
 	result, err := out.Rule.Eval(&b.State)
 	if err != nil {
 		return err
+	}
+	if replier, ok := b.emitters[i].(card.Replier); ok {
+		return b.request(i, replier, result, variable)
 	}
 	if !out.Split || result.Kind() != record.List {
 		*variable = result

@@ -58,7 +58,11 @@ func Compile(source string, scope Scope) (*Rule, error) {
 		return nil, err
 	}
 	c.rule.tree, c.rule.names, c.rule.functions = tree, scope.Names, scope.Functions
-	c.rule.root = c.compile(tree)
+	if scope.Template {
+		c.rule.root = c.template(tree)
+	} else {
+		c.rule.root = c.compile(tree)
+	}
 	if c.err != nil {
 		return nil, c.err
 	}

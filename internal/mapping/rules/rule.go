@@ -42,6 +42,9 @@ type Scope struct {
 	Functions *Functions
 	// Locate, unless it is nil, gives the place of a function's call for errors.
 	Locate Locator
+	// Template says that the rule is a path: a sum of texts, or a choice of such. It then gives a list,
+	// in which the text of its author and the computed values take turns.
+	Template bool
 }
 
 // Rule is a compiled expression. It is safe for concurrent use.

@@ -102,6 +102,7 @@ class WatchCard {
     this.showFolder(watch.folder);
     this.showGroup(watch);
     this.schedule.show(watch);
+    showServices(this.find(".services"), watch.services);
     this.showFailures(watch, now);
   }
 
