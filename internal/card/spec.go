@@ -74,6 +74,9 @@ type Spec struct {
 }
 
 func (s *Spec) String() string {
+	if s.Number == 0 && s.Name != "" { // it stands outside the lists of cards, as audit does
+		return s.Name
+	}
 	if s.Name == "" {
 		return fmt.Sprintf("%s %d", s.Side, s.Number)
 	}

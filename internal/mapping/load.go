@@ -23,7 +23,7 @@ import (
 // The keys of a map file.
 var (
 	programKeys = []string{"timeout", "persistent", "pipeline", "success_codes", "outage_codes", "env"}
-	mapKeys     = slices.Concat(sharedKeys(), []string{"scope", "state", "inputs", "outputs", "exec"}, programKeys)
+	mapKeys     = slices.Concat(sharedKeys(), []string{"scope", "state", "audit", "inputs", "outputs", "exec"}, programKeys)
 
 	cardKeys   = slices.Concat([]string{"name"}, kinds.Choices(), []string{"stream", "schema"})
 	inputKeys  = slices.Concat(cardKeys, formats.Keys("input"), []string{"messages", "fetch", "index", "refresh", "follow", "totals", "check", "unique"}, kinds.InputKeys())
@@ -80,6 +80,9 @@ func LoadSet(path string, o LoadOptions, set overrides.Set) (*Map, error) {
 			return nil, first.Blame(fault.Refuse("it commits batch by batch, so the map cannot have map scope", "remove the scope"))
 		}
 		m.Scope = overrides.BurstScope
+	}
+	if err := m.readAudit(top.Get("audit")); err != nil {
+		return nil, err
 	}
 	if m.Logic == ByRules {
 		m.compileRules()

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/produce"
@@ -127,9 +128,17 @@ func (c committer) sending(p *work.Progress) []*file {
 	return slices.DeleteFunc(c.files(p), func(file *file) bool { return file.skipped || !file.claimed || file.rejection != nil })
 }
 
+// failing returns the rejected files whose audit records the commit holds.
+func (c committer) failing(p *work.Progress) []*file {
+	if !c.audited {
+		return nil
+	}
+	return slices.DeleteFunc(c.files(p), func(file *file) bool { return file.skipped || !file.claimed || file.rejection == nil })
+}
+
 // Cluster implements write.Rider.
 func (c committer) Cluster(p *work.Progress) *cluster.Cluster {
-	if !c.register.records() || len(c.sending(p)) == 0 {
+	if !c.register.records() || len(c.sending(p))+len(c.failing(p)) == 0 {
 		return nil
 	}
 	return c.register.cluster
@@ -145,10 +154,16 @@ func (c committer) Ride(ctx context.Context, producer *produce.Producer, p *work
 	for _, file := range sending {
 		sizes[file.id] = file.info.Size()
 	}
-	if err := c.register.add(ctx, producer, c.registerKey(), entry{Files: sizes}); err != nil {
+	failing := c.failing(p)
+	reasons := map[string]string{}
+	for _, file := range failing {
+		reason := fault.Describe(file.rejection)
+		reasons[file.id] = strings.ToValidUTF8(reason[:min(len(reason), reasonsSize/len(failing))], "")
+	}
+	if err := c.register.add(ctx, producer, c.registerKey(), entry{Files: sizes, Failed: reasons}); err != nil {
 		return err
 	}
-	for _, file := range sending {
+	for _, file := range slices.Concat(sending, failing) {
 		file.recorded = true
 	}
 	return nil
@@ -164,7 +179,7 @@ func (c committer) Commit(_ context.Context, p *work.Progress) (stored bool, err
 	}
 	files := c.files(p)
 	for _, file := range files {
-		file.recorded = file.rejection == nil
+		file.recorded = file.rejection == nil || c.audited
 		file.sent = true
 	}
 	defer c.wake.Raise()

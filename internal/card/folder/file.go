@@ -131,6 +131,9 @@ func (f *Folder) finish(file *file, size int64) (to string, err error) {
 	}
 	if file.rejection == nil && info.Size() == size {
 		f.tally.Done.Add(1)
+		if !f.once {
+			f.log.Info("finished a file", "file", f.home(file), "bytes", size)
+		}
 		return to, nil
 	}
 	f.tally.Failed.Add(1)

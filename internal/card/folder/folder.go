@@ -97,6 +97,7 @@ type Folder struct {
 	tracker   *writers.Tracker
 	probation probation
 	cramped   atomic.Bool // the reserve has been drawn on
+	audited   bool        // a file that fails has an audit record, which must not be written twice
 	once      bool        // it takes the files that are there, and then ends
 }
 

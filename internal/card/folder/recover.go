@@ -88,7 +88,8 @@ func (s *Source) finishCommitted(ctx context.Context, f *Folder, o owner, keeps 
 	for _, file := range claims {
 		size, sent := committed[file.id]
 		switch {
-		case !sent:
+		case !sent, file.rejection != nil && f.Failed == "": // with nowhere to put it, it is mapped again
+			file.rejection = nil
 			unsent = append(unsent, file)
 		case keeps(file):
 			waiting = append(waiting, file.id)

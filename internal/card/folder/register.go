@@ -20,6 +20,9 @@ import (
 
 const registerVersion = 1
 
+// reasonsSize is how many bytes the reasons in one entry share, so that it fits in a record even when they are escaped.
+const reasonsSize = 128 << 10
+
 var errOutOfReach = errors.New("no output of this map leads there")
 
 // Register is the compacted topic TID.files. A transaction records there the ids
@@ -35,6 +38,8 @@ type entry struct {
 	Version int `json:"version"`
 	// Files holds the size of each file, by its id.
 	Files map[string]int64 `json:"files,omitempty"`
+	// Failed holds, by its id, why each file was rejected whose audit record is in the transaction.
+	Failed map[string]string `json:"failed,omitempty"`
 	// Mark is set in place of Files by a process that is about to read the register.
 	Mark string `json:"mark,omitempty"`
 }
@@ -94,7 +99,8 @@ func (r *Register) add(ctx context.Context, producer *produce.Producer, key stri
 	return r.in(r.topic).Add(ctx, producer, register.One(e.record(key)))
 }
 
-// committed returns the size of each claimed file whose transaction has committed. The register may be nil.
+// committed returns the size of each claimed file whose transaction has committed, and gives
+// one that committed as failed its rejection. The register may be nil.
 func (r *Register) committed(ctx context.Context, key string, o owner, claims []*file) (map[string]int64, error) {
 	if r == nil {
 		if o.Register != "" {
@@ -109,9 +115,9 @@ func (r *Register) committed(ctx context.Context, key string, o owner, claims []
 	if o.Register != "" && o.Cluster != id {
 		return nil, errOutOfReach
 	}
-	found := findings{claimed: map[string]bool{}, sizes: map[string]int64{}}
+	found := findings{claimed: map[string]*file{}, sizes: map[string]int64{}}
 	for _, file := range claims {
-		found.claimed[file.id] = true
+		found.claimed[file.id] = file
 	}
 	// Ours is always read, since a release that writes no note may have run after the one that did.
 	if r.records() {
@@ -131,15 +137,21 @@ func (r *Register) committed(ctx context.Context, key string, o owner, claims []
 
 // findings gathers what registers say of some claims.
 type findings struct {
-	claimed map[string]bool
+	claimed map[string]*file
 	sizes   map[string]int64
 }
 
 func (f findings) visit(m *header.Message) error {
 	e, err := parseEntry(m)
 	for id, size := range e.Files {
-		if f.claimed[id] {
+		if f.claimed[id] != nil {
 			f.sizes[id] = size
+		}
+	}
+	for id, reason := range e.Failed {
+		if file := f.claimed[id]; file != nil {
+			f.sizes[id] = file.info.Size()
+			file.rejection = errors.New(reason)
 		}
 	}
 	return err

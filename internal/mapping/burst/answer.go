@@ -35,14 +35,15 @@ func (b *Burst) heed(e *Event, verdict *format.Verdict, value record.Value) erro
 
 // reject has a rejected part kept where bad input goes. An input that is not used up keeps it itself.
 func (b *Burst) reject(e *Event, part *format.Verdict) (err error) {
-	env := b.runner.Env
+	env, mark := b.runner.Env, b.Unit.Mark()
 	if rejecter, ok := b.first.Card.(card.Rejecter); ok {
 		err = rejecter.Reject(&b.Burst, env, part)
 	} else if e.keep != nil {
 		err = e.keep(part)
 	}
-	if err == nil {
-		env.Warn(fmt.Sprintf("%s: %v", b.first, e.Locate(part.Rejected)))
+	if err != nil {
+		return err
 	}
-	return err
+	env.Warn(fmt.Sprintf("%s: %v", b.first, e.Locate(part.Rejected)))
+	return b.auditor.rejected(mark, part.Rejected)
 }

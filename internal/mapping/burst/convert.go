@@ -70,6 +70,7 @@ func (b *Burst) firstInput() (record.Value, error) {
 		if err != nil {
 			return record.Value{}, b.among(i, err)
 		}
+		b.auditor.held(i, len(items))
 	}
 	return record.NewList(items), nil
 }

@@ -16,7 +16,8 @@ type request struct {
 	streams
 	unit     *work.Unit
 	messages []header.Message
-	index    int // among the engine's bursts
+	mark     work.Mark // of the unit, before the answer
+	index    int       // among the engine's bursts
 }
 
 func (r *request) turn() streams {
@@ -40,6 +41,9 @@ func (r *Runner) runPipelined(ctx context.Context, bursts []engine.Burst) (done 
 		b.begin(ctx, bursts[done].Unit, &Event{Messages: bursts[done].Messages})
 		var wanted bool
 		wanted, err = b.convertInput()
+		if err == nil {
+			err = b.auditor.passedOver(bursts[done].Messages)
+		}
 		if err != nil {
 			break
 		}
@@ -47,12 +51,18 @@ func (r *Runner) runPipelined(ctx context.Context, bursts []engine.Burst) (done 
 			b.Messages = slices.Clone(b.Messages) // the next conversion reuses the slice
 		}
 		if wanted {
-			requests = append(requests, request{streams{b}, b.Unit, b.Messages, done})
+			requests = append(requests, request{streams{b}, b.Unit, b.Messages, b.Unit.Mark(), done})
 			sent = append(sent, &requests[len(requests)-1])
 		}
 	}
 	if answered, failure := r.child.RunAll(ctx, sent); failure != nil {
 		done, err = requests[answered].index, failure
+	}
+	for i := 0; b.auditor != nil && i < len(requests) && requests[i].index < done; i++ {
+		b.State.Reset()
+		if failure := requests[i].turn().auditor.answered(requests[i].mark); failure != nil {
+			done, err = requests[i].index, failure
+		}
 	}
 	if err != nil {
 		err = (&Event{Messages: bursts[done].Messages}).Locate(err)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/mapping"
 )
 
 // buildEvent runs the map on the burst's messages. Those that an output holds already run apart from the
@@ -46,9 +47,20 @@ func (b *Burst) buildPart(e Event, messages []header.Message) error {
 }
 
 func (b *Burst) convertAndApply(e *Event) error {
+	given := b.Messages
 	wanted, err := b.convertInput()
-	if !wanted {
+	if err == nil {
+		err = b.auditor.passedOver(given)
+	}
+	if err != nil || !wanted {
 		return err
 	}
-	return b.apply(e)
+	if b.auditor == nil || b.runner.Map.Logic == mapping.ByRules { // rules record each of their bursts
+		return b.apply(e)
+	}
+	mark := b.Unit.Mark()
+	if err := b.apply(e); err != nil {
+		return err
+	}
+	return b.auditor.answered(mark)
 }

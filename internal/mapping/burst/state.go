@@ -35,6 +35,9 @@ func (b *Burst) dropDuplicates() (left bool, err error) {
 	given := b.State.Vars[0]
 	if !b.first.Listed() {
 		duplicate, err := b.isDuplicate(given)
+		if duplicate {
+			b.auditor.duplicate(0)
+		}
 		return !duplicate, card.About(b.first, err)
 	}
 	fresh := b.State.Arena.Values(len(given.Items()))[:0]
@@ -43,7 +46,9 @@ func (b *Burst) dropDuplicates() (left bool, err error) {
 		if err != nil {
 			return false, card.About(b.first, fmt.Errorf("item %d: %w", i+1, err))
 		}
-		if !duplicate {
+		if duplicate {
+			b.auditor.duplicate(i)
+		} else {
 			fresh = append(fresh, item)
 		}
 	}

@@ -162,9 +162,10 @@ func (r *run) verifyTransform(w *workload, topics map[string][]check.Record) err
 }
 
 func (r *run) verifyLaunch(w *workload, topics map[string][]check.Record) error {
-	w.findings.ExactlyOnce(r.input,
-		check.Outlet{Name: w.name, Records: topics[w.name], Takes: func(id message.ID) bool { return !id.Bad() }},
-		check.Outlet{Name: errorTopic, Records: topics[errorTopic], Takes: message.ID.Bad})
-	w.tally.remark = fmt.Sprintf("%d in the output and %d in the error topic", len(topics[w.name]), len(topics[errorTopic]))
+	output := check.Outlet{Name: w.name, Records: topics[w.name], Takes: func(id message.ID) bool { return !id.Bad() }}
+	failed := check.Outlet{Name: errorTopic, Records: topics[errorTopic], Takes: message.ID.Bad}
+	w.findings.ExactlyOnce(r.input, output, failed)
+	w.findings.Audited(r.input, inputTopic, topics[auditTopic], map[string]check.Outlet{"mapped": output, "set aside": failed})
+	w.tally.remark = fmt.Sprintf("%d in the output, %d in the error topic and %d in the audit topic", len(output.Records), len(failed.Records), len(topics[auditTopic]))
 	return nil
 }

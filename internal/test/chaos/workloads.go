@@ -20,6 +20,7 @@ import (
 
 const (
 	inputTopic, errorTopic = "input", "launch-failed"
+	auditTopic             = "launch-audit"
 	launcherSuffix         = ".yaml"
 	// staticSeat is the member of each group that has a group.instance.id.
 	staticSeat = 1
@@ -86,7 +87,7 @@ var kinds = []kind{
 		command: (*run).transformCommand, verify: (*run).verifyTransform,
 	},
 	{
-		name: "launch", members: 3, reads: true, reloads: true, outputs: []string{"launch", errorTopic}, steady: copying, opening: resuming,
+		name: "launch", members: 3, reads: true, reloads: true, outputs: []string{"launch", errorTopic, auditTopic}, steady: copying, opening: resuming,
 		command: (*run).launchCommand, verify: (*run).verifyLaunch,
 	},
 	{
@@ -337,7 +338,9 @@ const launcherFile = `watches:
 `
 
 func (r *run) launchCommand(s seat) (*exec.Cmd, error) {
-	return r.launch(s, fmt.Sprintf(mapFile, s.reader(), errorTopic, s.transactor(s.workload.name)), launcherFile)
+	text := fmt.Sprintf(mapFile, s.reader(), errorTopic, s.transactor(s.workload.name))
+	text += fmt.Sprintf("audit:\n  kafka: %s -TP %s\n  id: order.value.id\n", s.connection, auditTopic)
+	return r.launch(s, text, launcherFile)
 }
 
 // launch writes a map, and a launcher file with a gap for the map's name.

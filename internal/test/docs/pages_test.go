@@ -108,6 +108,10 @@ var pages = map[string]page{
 			r.shows("\nan order that failed\n")
 		},
 	},
+	"docs/audit.md": {
+		given: func(r *reader) { r.write("billing.map.yaml", r.firstYAML("docs/audit.md")) },
+		then:  func(r *reader) { r.shows(`"id":"4711","from":"orders:`, `"outcome":"nothing written","outputs":[]`) },
+	},
 	"docs/state.md": {
 		given: func(r *reader) { r.write("billing.map.yaml", r.firstYAML("docs/state.md")) },
 		then: func(r *reader) {

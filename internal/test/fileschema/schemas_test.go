@@ -118,6 +118,7 @@ func mapSchema() *schema {
 		"import":        about("Files whose functions and resources the map uses.", either(scalar(""), list(scalar("")))),
 		"functions":     about("Functions for the rules, each under a key such as vat(net, country).", named(scalar(""))),
 		"databases":     about("The databases that cards and rules name.", named(object(database.Keys, nil, "url"))),
+		"audit":         about("Writes a record of what became of each input to a topic, under the key that the rule id gives.", object(mapping.AuditKeys, nil, "kafka")),
 		"state":         scalar("The name under which the map keeps its counters, ids and remembered values."),
 		"scope":         choice("Commit once at the end, or burst by burst.", "map", "burst"),
 		"inputs":        about("Input 1 drives the map. The others are look-up tables.", list(object(input, card))),

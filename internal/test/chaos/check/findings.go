@@ -29,6 +29,7 @@ const (
 	Misfiled    Kind = "files that are not in the one right folder"
 	Incomplete  Kind = "files that are incomplete, too long, left hidden or named twice"
 	Garbled     Kind = "garbled or invented"
+	Misreported Kind = "audit records that disagree with what happened"
 	Stuck       Kind = "stuck"
 	Exited      Kind = "unexpected exits"
 )
@@ -74,6 +75,8 @@ type Record struct {
 	Number int64
 	// Stray is set if the key does not belong in this partition, at any size that the topic has had.
 	Stray bool
+	// Account is nil unless it is an audit record.
+	Account *Account
 }
 
 func (f Findings) placement(r Record) {

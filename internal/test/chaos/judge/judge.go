@@ -152,7 +152,7 @@ func (j *Judge) Read(ctx context.Context, topic string, ends Offsets, isolation 
 		fetches.EachRecord(func(r *kgo.Record) {
 			reached[r.Partition] = r.Offset + 1
 			if !r.Attrs.IsControl() {
-				records = append(records, check.Record{ID: identify(r), Partition: r.Partition, Offset: r.Offset, Number: number(r), Stray: stray(r, len(ends))})
+				records = append(records, check.Record{ID: identify(r), Partition: r.Partition, Offset: r.Offset, Number: number(r), Stray: stray(r, len(ends)), Account: account(r)})
 			}
 		})
 	}
