@@ -160,11 +160,7 @@ func (j *job) programRetry(err error) overrides.Retry {
 
 // SetAside implements engine.ErrorSink.
 func (j *job) SetAside(u *work.Unit, messages []header.Message, cause error, attempts int) error {
-	mark := u.Mark()
-	if err := j.errors.SetAside(u, messages, cause, attempts); err != nil {
-		return err
-	}
-	if err := j.runner.AuditAside(u, mark, messages, cause, false); err != nil {
+	if err := j.runner.SetAside(j.errors, u, messages, cause, attempts); err != nil {
 		return err
 	}
 	j.summary.countsOf(u).setAside += int64(len(messages))

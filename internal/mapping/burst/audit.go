@@ -3,8 +3,6 @@ package burst
 import (
 	"cmp"
 	"context"
-	"slices"
-	"time"
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/audit"
@@ -14,9 +12,6 @@ import (
 	"kafka-adapter/internal/mapping/rules"
 	"kafka-adapter/internal/work"
 )
-
-// idPatience bounds the wait for the schema of a message that has failed, since an engine's lock is held meanwhile.
-const idPatience = time.Second
 
 // auditor queues the audit records of one Burst in its unit, so that they share the fate of the outputs.
 type auditor struct {
@@ -31,6 +26,8 @@ type auditor struct {
 	holders []int
 	// earlier has the route of each record that a card.Replayer holds already, and so does not queue.
 	earlier []work.Route
+	// counted is the Tally as of the latest record.
+	counted []card.Traffic
 }
 
 // openAudit leaves a test without records, whose digest would change with each edit of the map.
@@ -65,62 +62,6 @@ func (b *Burst) newAuditor() *auditor {
 	a := &auditor{Burst: b, sender: r.audit.For(&b.Burst, new(card.Traffic)).(card.Sender)}
 	a.idState.Vars, a.idState.Warn = make([]record.Value, 1), r.Env.WarnOnce
 	return a
-}
-
-// AuditAside adds to u the records of an event that is finished without its outputs. What u has gained since
-// mark is where the event was saved. Skipped says that an operator gave it up. It is safe for concurrent use.
-func (r *Runner) AuditAside(u *work.Unit, mark work.Mark, messages []header.Message, cause error, skipped bool) error {
-	if r.audit == nil {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), idPatience)
-	defer cancel()
-	b := r.take()
-	defer r.bursts.Put(b)
-	a := b.auditor
-	b.Context, b.Unit, b.Replay = ctx, u, false
-	a.begin(new(Event))
-	savedIn, err := a.destinations(mark)
-	if err != nil {
-		return err
-	}
-	for i := range savedIn {
-		savedIn[i].Records = max(savedIn[i].Records/len(messages), 1) // each message is saved by itself
-	}
-	outcome := audit.SetAside
-	if skipped {
-		outcome = audit.Skipped
-	}
-	for i := range messages {
-		b.State.Reset()
-		for _, item := range a.salvage(messages[i : i+1]) {
-			entry := a.subject(&messages[i], item)
-			entry.Outcome, entry.Code, entry.Outputs = outcome, fault.ExitCode(cause), savedIn
-			if err := a.send(entry); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// salvage returns at least one value for the id rule, from a message that has failed.
-func (a *auditor) salvage(message []header.Message) []record.Value {
-	if a.runner.Map.Audit.ID == nil || a.first.Traits().Unpacks {
-		return make([]record.Value, 1)
-	}
-	a.Messages = message
-	if wanted, _ := a.convertInput(); !wanted {
-		return []record.Value{a.withoutValue(&message[0])}
-	}
-	if !a.first.Rules {
-		return []record.Value{a.asProgramGets(&a.Messages[0])}
-	}
-	items, err := a.appendRecords(nil, 0)
-	if err != nil {
-		return []record.Value{a.withoutValue(&message[0])}
-	}
-	return items
 }
 
 // withoutValue serves an id that is in the key or the headers of a message that cannot be read.
@@ -234,6 +175,7 @@ func (a *auditor) replayed(output int) {
 func (a *auditor) begin(e *Event) {
 	if a != nil {
 		a.event, a.earlier = *e, a.earlier[:0]
+		a.counted = append(a.counted[:0], a.Tally...)
 	}
 }
 
@@ -313,43 +255,6 @@ func (a *auditor) conclude(mark work.Mark) error {
 		}
 	}
 	return nil
-}
-
-// destinations counts what the unit has gained since mark, in the order of first use.
-func (a *auditor) destinations(mark work.Mark) (found []audit.Destination, _ error) {
-	indexes := map[audit.Destination]int{}
-	count := func(to work.Route, topic string) {
-		destination := a.destination(to, topic)
-		i, known := indexes[destination]
-		if !known {
-			i = len(found)
-			indexes[destination] = i
-			found = append(found, destination)
-		}
-		found[i].Records++
-	}
-	for _, route := range a.earlier {
-		count(route, "")
-	}
-	a.earlier = a.earlier[:0]
-	err := a.Unit.EachSince(mark, count)
-	return found, err
-}
-
-func (a *auditor) destination(to work.Route, topic string) (d audit.Destination) {
-	if topic != "" {
-		return audit.Destination{Kind: "topic", Name: topic}
-	}
-	if destined, ok := to.(card.Destined); ok {
-		d.Kind, d.Name = destined.Destination()
-		return d
-	}
-	// Any other name of the place might hold a secret.
-	i := slices.IndexFunc(a.runner.Writers, func(w card.Writer) bool { return w != nil && w.Route() == to })
-	if i < 0 {
-		return audit.Destination{Kind: "call", Name: "PUT"}
-	}
-	return audit.Destination{Kind: "output", Name: a.runner.Map.Outputs[i].Variable()}
 }
 
 func (a *auditor) send(entry audit.Record) error {
