@@ -5,10 +5,10 @@ import (
 	"context"
 
 	"kafka-adapter/header"
-	"kafka-adapter/internal/audit"
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/mapping/audit"
 	"kafka-adapter/internal/mapping/rules"
 	"kafka-adapter/internal/work"
 )

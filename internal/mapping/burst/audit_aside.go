@@ -5,10 +5,10 @@ import (
 	"time"
 
 	"kafka-adapter/header"
-	"kafka-adapter/internal/audit"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/mapping/audit"
 	"kafka-adapter/internal/work"
 )
 

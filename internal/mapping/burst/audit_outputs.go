@@ -3,8 +3,8 @@ package burst
 import (
 	"slices"
 
-	"kafka-adapter/internal/audit"
 	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/mapping/audit"
 	"kafka-adapter/internal/work"
 )
 

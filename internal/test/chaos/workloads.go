@@ -338,9 +338,12 @@ const launcherFile = `watches:
 `
 
 func (r *run) launchCommand(s seat) (*exec.Cmd, error) {
+	return r.launch(s, launchMap(s), launcherFile)
+}
+
+func launchMap(s seat) string {
 	text := fmt.Sprintf(mapFile, s.reader(), errorTopic, s.transactor(s.workload.name))
-	text += fmt.Sprintf("audit:\n  kafka: %s -TP %s\n  id: order.value.id\n", s.connection, auditTopic)
-	return r.launch(s, text, launcherFile)
+	return text + fmt.Sprintf("audit:\n  kafka: %s -TP %s\n  id: order.value.id\n", s.connection, auditTopic)
 }
 
 // launch writes a map, and a launcher file with a gap for the map's name.
