@@ -74,6 +74,9 @@ type Config struct {
 	Declare func(*work.Unit)
 	// Errors is nil if bad data blocks its partition.
 	Errors ErrorSink
+	// Audit, unless it is nil, adds to the unit of an event that is set aside, or that an operator has skipped.
+	// What the unit has gained since mark is where the event was saved.
+	Audit func(u *work.Unit, mark work.Mark, messages []header.Message, cause error, skipped bool) error
 
 	Workers        int // 0 for one per partition
 	Order          Order

@@ -60,7 +60,11 @@ func (en *Engine) setAside(p *partition, e *event, cause error) error {
 
 func (en *Engine) setAsideIn(sink ErrorSink, p *partition, e *event, cause error) error {
 	unit := new(work.Unit)
-	if err := sink.SetAside(unit, e.messages(), cause, e.attempts); err != nil {
+	err := sink.SetAside(unit, e.messages(), cause, e.attempts)
+	if err == nil {
+		err = en.audit(unit, e, cause)
+	}
+	if err != nil {
 		unit.Rollback()
 		if errors.Is(err, cause) {
 			return err
@@ -74,6 +78,14 @@ func (en *Engine) setAsideIn(sink ErrorSink, p *partition, e *event, cause error
 	e.unit.Rollback()
 	e.unit, e.output, e.setAside = unit, unit.Size(), true
 	return nil
+}
+
+// audit records, in a new unit, that an event ends without its outputs.
+func (en *Engine) audit(unit *work.Unit, e *event, cause error) error {
+	if en.Audit == nil {
+		return nil
+	}
+	return en.Audit(unit, work.Mark{}, e.messages(), cause, e.skip != nil)
 }
 
 func (en *Engine) notSetAside(err error) error {

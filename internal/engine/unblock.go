@@ -9,6 +9,7 @@ import (
 	"kafka-adapter/header"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/wait"
+	"kafka-adapter/internal/work"
 )
 
 // skipGrace is how long a try may have run before a skip cancels it.
@@ -226,13 +227,20 @@ func (en *Engine) obey(p *partition, e *event, cause error) bool {
 	if order.done {
 		return false // what is left of a discarded event has been refused
 	}
+	unit := new(work.Unit)
+	if order.err = en.audit(unit, e, cause); order.err != nil {
+		unit.Rollback()
+		e.skip = nil
+		return false
+	}
 	if e.done {
-		en.chargeResults(p, -e.output)
+		en.chargeResults(p, unit.Size()-e.output)
 	}
 	en.Tally.addFailure(e, cause, Discarded)
 	e.unit.Rollback()
-	e.unit.NoteAside(e.messages(), cause)
-	e.output, e.setAside, order.done = 0, false, true
+	unit.NoteAside(e.messages(), cause)
+	e.unit, e.output = unit, unit.Size()
+	e.setAside, order.done = false, true
 	return true
 }
 
