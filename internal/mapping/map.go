@@ -25,6 +25,8 @@ type Map struct {
 
 	// State is the name of the map's state, or "" if it has none.
 	State string
+	// Audit is nil unless the map has that key.
+	Audit *Audit
 	// Timed says that some rule uses trigger, and Scheduled that a watch runs the map at set times.
 	Timed, Scheduled bool
 
@@ -112,6 +114,9 @@ func (m *Map) Deck(watch bool) *card.Deck {
 	}
 	for _, out := range m.Outputs {
 		d.Outputs = append(d.Outputs, out.Entry)
+	}
+	if m.Audit != nil {
+		d.Outputs = append(d.Outputs, m.Audit.Entry)
 	}
 	return d
 }

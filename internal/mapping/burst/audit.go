@@ -3,6 +3,7 @@ package burst
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/card"
@@ -88,9 +89,12 @@ func (a *auditor) subject(m *header.Message, item record.Value) audit.Record {
 		entry.From, entry.FirstFrom = placer.Place(a.runner.Env, m)
 		return entry
 	}
-	entry.From = cmp.Or(a.event.Place(), a.first.Traits().Location, a.runner.Env.Name)
+	entry.From = cmp.Or(a.event.Place(), a.first.Traits().Location, timePlace(a.runner.Env))
 	return entry
 }
+
+// timePlace names the time that the map runs for, in place of an input.
+func timePlace(env *card.Env) string { return "time " + env.Occasion().Time.UTC().Format(time.RFC3339) }
 
 // idOf returns "" if the id cannot be had, which is no reason to fail the message.
 func (a *auditor) idOf(item record.Value) string {

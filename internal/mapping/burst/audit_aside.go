@@ -48,6 +48,9 @@ func (r *Runner) AuditAside(u *work.Unit, mark work.Mark, messages []header.Mess
 	if skipped {
 		outcome = audit.Skipped
 	}
+	if skipped && r.Map.Scheduled { // the event is a time, and no message of input 1
+		return a.send(audit.Record{From: timePlace(r.Env), Outcome: outcome, Code: fault.ExitCode(cause), Outputs: savedIn})
+	}
 	for i := range messages {
 		b.State.Reset()
 		for _, item := range a.salvage(messages[i : i+1]) {

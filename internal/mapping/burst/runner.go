@@ -31,6 +31,7 @@ type Runner struct {
 	callers     []card.Caller
 	queries     []card.Query
 	values      func(*header.Message) (record.Value, error) // of input 1; nil unless it holds them ready
+	audit       card.Writer                                 // nil unless the map writes audit records
 	declarers   []card.Declarer
 	replayer    card.Replayer   // may be nil
 	decoder     *schema.Decoder // of input 1; nil for bytes
@@ -65,7 +66,7 @@ func Prepare(m *mapping.Map, env *card.Env) error {
 func Open(ctx context.Context, m *mapping.Map, env *card.Env) (*Runner, error) {
 	r := &Runner{Map: m, Env: env, copiesWhole: copiesWhole(m)}
 	// Outputs come first: a predecessor's open transaction must be ended before anything is read.
-	for _, step := range []func(context.Context) error{r.openDecoder, r.guard, r.openOutputs, r.openCalls, r.openTables} {
+	for _, step := range []func(context.Context) error{r.openDecoder, r.guard, r.openOutputs, r.openAudit, r.openCalls, r.openTables} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, r.Close())
 		}
@@ -158,6 +159,9 @@ func parts[T any](r *Runner) (found []T) {
 			found = append(found, part)
 		}
 	}
+	if part, ok := r.audit.(T); ok {
+		found = append(found, part)
+	}
 	for _, caller := range r.callers {
 		if part, ok := caller.(T); ok {
 			found = append(found, part)
@@ -206,7 +210,7 @@ func (r *Runner) Outage() error {
 			return card.About(r.Map.Calls[i], err)
 		}
 	}
-	return nil
+	return r.auditOutage()
 }
 
 // Declare lets each output that can carry the progress of u do so, even if it gets no record. The map's state takes part too.

@@ -148,7 +148,7 @@ func (t *timedRun) each(ctx context.Context, events Events, sink engine.ErrorSin
 			if t.burst.Consumed {
 				return cause // its GET has taken messages, and rewinds only as a whole
 			}
-			return sink.SetAside(t.unit, messages, cause, 1)
+			return t.SetAside(sink, t.unit, messages, cause, 1)
 		}
 	}
 	for ctx.Err() == nil {
@@ -210,7 +210,7 @@ func (t *timedRun) commitFile(ctx context.Context, reader card.Reader, files car
 		return err
 	}
 	u.Rollback()
-	if err := sink.SetAside(&u, messages, err, 1); err != nil {
+	if err := t.SetAside(sink, &u, messages, err, 1); err != nil {
 		return err
 	}
 	return work.Commit(ctx, &u, &closing)
