@@ -67,6 +67,7 @@ func (r *runner) engineConfig(o *opened, turn *card.Turn) engine.Config {
 		Sync: m.First().Traits().Sync, Workers: w.Workers, Order: engineOrders[w.Order],
 		Attempts: w.Retry.Attempts, Backoff: w.Retry.Backoff, CommitInterval: w.CommitInterval,
 		Pace: &r.pace, Tally: r.tally, Stateful: m.State != "", Sweep: o.bursts.Sweeper(),
+		Audit: o.bursts.AuditAside,
 	}
 	if timer, ok := turn.Source.(card.Timer); ok {
 		config.Pipeline, config.Computes = engine.Pipeline{}, false

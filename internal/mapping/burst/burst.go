@@ -91,6 +91,7 @@ type Burst struct {
 	toProgram *header.Writer
 	passed    bytes.Buffer
 	copied    header.Message
+	auditor   *auditor // nil without audit
 }
 
 // NewBurst returns the scratch space for one goroutine.
@@ -121,6 +122,7 @@ func (r *Runner) newBurst(tables *lookup.Tables) *Burst {
 		}
 		b.calls = append(b.calls, invoke)
 	}
+	b.auditor = b.newAuditor()
 	return b
 }
 
@@ -133,6 +135,7 @@ func (b *Burst) begin(ctx context.Context, u *work.Unit, e *Event) {
 	b.turnTo(u, e.Messages)
 	clear(b.Tally)
 	b.Count, b.Duplicates = 1, 0
+	b.auditor.begin(e)
 	b.runner.Declare(u)
 	if b.runner.Env.State != nil {
 		b.changes = state.Of(u)

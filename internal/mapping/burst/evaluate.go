@@ -24,6 +24,13 @@ func (b *Burst) evaluate() error {
 
 // buildAll builds every output from the value that input 1 has, unless that is a duplicate.
 func (b *Burst) buildAll() error {
+	if b.auditor != nil {
+		return b.auditor.build(b.buildOutputs)
+	}
+	return b.buildOutputs()
+}
+
+func (b *Burst) buildOutputs() error {
 	if b.first.Unique != nil {
 		if left, err := b.dropDuplicates(); err != nil || !left {
 			return err
@@ -96,6 +103,9 @@ func (b *Burst) emit(i int, v record.Value) error {
 	noRows := v.Kind() == record.List && len(v.Items()) == 0 && b.runner.Map.Outputs[i].Format.Rows
 	if b.emitters[i] == nil || noRows {
 		return nil
+	}
+	if b.Replay && !v.IsNil() {
+		b.auditor.replayed(i)
 	}
 	return b.emitters[i].Value(v)
 }
