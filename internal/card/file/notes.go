@@ -30,7 +30,20 @@ func (n *notes) add(c card.Card, noted *ledger.Output) bool {
 		}
 	}
 	n.byCard[c] = noted
+	noted.Among(n.has)
 	return true
+}
+
+// has reports whether the map writes the same file as an output.
+func (n *notes) has(output *ledger.Output) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, noted := range n.byCard {
+		if noted.Same(output) {
+			return true
+		}
+	}
+	return false
 }
 
 // find returns the output that appends to a path with this key, or nil.

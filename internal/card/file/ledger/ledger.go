@@ -64,6 +64,10 @@ type Output struct {
 	gzip    bool
 	id      string // tells this writer from the others
 	began   time.Time
+	// former says that no card has this path any longer, so its envelopes are unknown.
+	former bool
+	// inMap, if set, reports whether the same map writes another output too.
+	inMap func(*Output) bool
 
 	turn chan struct{} // holds a token while this process has the lock
 	lock *flock.Flock

@@ -34,6 +34,8 @@ type note struct {
 	Commits int64 `json:"commits"`
 	// Owners says, for each reader and each of its partitions, which Output may write that partition's rows.
 	Owners map[string]map[string]string `json:"owners,omitempty"`
+	// FolderReaders has the reader of each owner whose input is a folder, since Owners does not tell two folders apart.
+	FolderReaders map[string]string `json:"folder_readers,omitempty"`
 	// Doubts are the commits whose offsets may not have been stored, oldest first.
 	Doubts []doubt `json:"doubts,omitempty"`
 	// Files holds the appended file, or the rolled files that are still hidden, oldest first.

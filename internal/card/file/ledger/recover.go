@@ -19,6 +19,14 @@ const (
 
 // Resume implements work.Resumer.
 func (o *Output) Resume(ctx context.Context, t work.Takeover) error {
+	if err := o.finishFormer(ctx, t); err != nil {
+		return err
+	}
+	return o.recover(ctx, t, func() { o.own(t) })
+}
+
+// recover judges the doubts, calls change, and then cuts and publishes what the note calls for.
+func (o *Output) recover(ctx context.Context, t work.Takeover, change func()) error {
 	if err := o.acquire(ctx); err != nil {
 		return err
 	}
@@ -28,7 +36,7 @@ func (o *Output) Resume(ctx context.Context, t work.Takeover) error {
 	} else if err := o.judgeOffsets(ctx, t); err != nil {
 		return err
 	}
-	o.own(t)
+	change()
 	for _, step := range []func() error{o.save, o.cutVoid, o.publishSealed} {
 		if err := step(); err != nil {
 			return o.failure(err)
@@ -129,6 +137,9 @@ func (o *Output) own(t work.Takeover) {
 		}
 		owners[p.String()] = o.id
 	}
+	if t.Files != nil {
+		o.noteFolderReader(owners)
+	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	maps.DeleteFunc(o.stored, func(p work.Partition, _ work.Position) bool {
@@ -138,6 +149,7 @@ func (o *Output) own(t work.Takeover) {
 }
 
 func (o *Output) disown() {
+	delete(o.note.FolderReaders, o.id)
 	for reader, owners := range o.note.Owners {
 		maps.DeleteFunc(owners, func(_, id string) bool { return id == o.id })
 		if len(owners) == 0 {

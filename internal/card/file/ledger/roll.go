@@ -119,7 +119,7 @@ func exists(path string) bool {
 
 // reopen returns a rolled file's envelope, or nil if the file is that of a map which writes another kind.
 func (o *Output) reopen(f *file) *wrap.File {
-	if len(f.Envelope) == 0 && len(f.Preamble)+len(f.Epilogue) > 0 {
+	if o.former || len(f.Envelope) == 0 && len(f.Preamble)+len(f.Epilogue) > 0 {
 		return nil
 	}
 	wrapped := o.options.Envelopes.Restore(f.Envelope)
