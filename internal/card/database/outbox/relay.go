@@ -100,7 +100,7 @@ func (r *Relay) TakeOver(ctx context.Context, target *write.Target) error {
 	}
 	r.last = batches[r.Table.key]
 	r.sent.Store(r.last.Sent)
-	found, err := r.counter().open(ctx, r.last.Number)
+	found, err := r.counter().claim(ctx, r.last.Number)
 	if err != nil {
 		return r.failure(err)
 	}

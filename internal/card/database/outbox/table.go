@@ -39,6 +39,8 @@ type Table struct {
 	id *sqldb.Column
 	// key names it in the register and in the counter table.
 	key string
+	// name and mark are the table and Mark as the catalogue has them, however the card spells them.
+	name, mark string
 	// These are pieces of SQL: the rows that wait, and the start of what finishes some of them.
 	waiting, finishing string
 }
@@ -49,7 +51,7 @@ func FindTable(ctx context.Context, db *sqldb.DB, s Settings) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Table{Settings: s, db: db, key: found.Name, waiting: found.Quoted, finishing: "DELETE FROM " + found.Quoted + " WHERE "}
+	t := &Table{Settings: s, db: db, key: found.Name, name: canonicalName(db, found), waiting: found.Quoted, finishing: "DELETE FROM " + found.Quoted + " WHERE "}
 	t.id, err = found.Column(s.ID)
 	if err != nil {
 		return nil, fault.Refuse(fmt.Sprintf("outbox %s has no column %s", s.Table, s.ID), "name its primary key with id")
@@ -69,7 +71,8 @@ func FindTable(ctx context.Context, db *sqldb.DB, s Settings) (*Table, error) {
 		return nil, fault.Refuse(fmt.Sprintf("outbox %s has no column %s for a time that may be NULL", s.Table, s.Mark), "add one without a default, or use done: delete")
 	}
 	unsent := db.Quote(mark.Name) + " IS NULL"
-	t.key += " set " + mark.Name
+	t.mark = mark.Name
+	t.key += markSeparator + mark.Name
 	t.waiting += " WHERE " + unsent
 	// A server's clock is in the database's zone, and fits any column even in the hour that autumn repeats. SQLite's is in UTC.
 	now := "CURRENT_TIMESTAMP"
