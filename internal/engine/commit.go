@@ -17,6 +17,8 @@ type batch struct {
 	prefixes []prefix
 	units    []*work.Unit // in offset order within each partition
 	size     int64
+	// keptParts is counted before the commit, which empties the units.
+	keptParts int
 }
 
 // messages returns how many the batch finishes.
@@ -180,6 +182,9 @@ func (en *Engine) commit(b *batch) {
 	for _, f := range b.prefixes {
 		offsets[f.partition.name] = f.end
 	}
+	for _, u := range b.units {
+		b.keptParts += u.KeptParts()
+	}
 	progress := new(work.Unit)
 	if en.Declare != nil {
 		en.Declare(progress)
@@ -287,7 +292,7 @@ func (en *Engine) recoverFrom(b *batch, err error) time.Duration {
 
 // forget drops the events of a committed batch, and wakes whatever was waiting for their memory.
 func (en *Engine) forget(b *batch) {
-	var counts Counts
+	counts := Counts{ErrorTopicWrites: uint64(b.keptParts)}
 	en.mu.Lock()
 	defer en.mu.Unlock()
 	if en.sequence != nil {

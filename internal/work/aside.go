@@ -21,6 +21,12 @@ func (u *Unit) NoteAside(messages []header.Message, cause error) {
 	}
 }
 
+// NoteKeptPart says that the unit sends a rejected part of a message to the error topic. Undo, a commit or a rollback clears that.
+func (u *Unit) NoteKeptPart() { u.keptParts++ }
+
+// KeptParts counts the calls of NoteKeptPart that still hold.
+func (u *Unit) KeptParts() int { return u.keptParts }
+
 // Asides lists those of all units, for an output that must give the same verdict if the messages are read again.
 func (b *Batch) Asides() iter.Seq[Aside] {
 	return func(yield func(Aside) bool) {

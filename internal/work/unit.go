@@ -27,6 +27,7 @@ type Unit struct {
 	inputs    []Input
 	followers []Follower
 	asides    []Aside
+	keptParts int
 	// sent holds the records that a failed commit stored all the same.
 	sent, newlySent recordSet
 }
@@ -58,8 +59,9 @@ type queue struct {
 
 // Mark is a point in a unit's outputs.
 type Mark struct {
-	size    int64
-	records int
+	size      int64
+	records   int
+	keptParts int
 }
 
 // Put queues a copy of m, which names its topic.
@@ -151,10 +153,13 @@ func (u *Unit) Follow(f Follower) { u.followers = append(u.followers, f) }
 func (u *Unit) Followers() []Follower { return u.followers }
 
 // Mark returns the point that Undo can go back to.
-func (u *Unit) Mark() Mark { return Mark{size: u.spool.size(), records: u.records} }
+func (u *Unit) Mark() Mark {
+	return Mark{size: u.spool.size(), records: u.records, keptParts: u.keptParts}
+}
 
 // Undo drops the outputs queued since mark.
 func (u *Unit) Undo(mark Mark) error {
+	u.keptParts = min(u.keptParts, mark.keptParts)
 	if mark.records >= u.records {
 		return nil
 	}
@@ -222,7 +227,7 @@ func (u *Unit) reset(committed bool) {
 	clear(u.queues)
 	clear(u.inputs)
 	clear(u.followers)
-	u.asides = nil
+	u.asides, u.keptParts = nil, 0
 	u.Origin, u.Dispensable, u.records = Partition{}, false, 0
 	u.queues, u.inputs, u.followers = u.queues[:0], u.inputs[:0], u.followers[:0]
 	u.sent, u.newlySent = u.sent[:0], u.newlySent[:0]

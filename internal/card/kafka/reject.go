@@ -20,6 +20,7 @@ func (in *InputCard) Reject(b *card.Burst, env *card.Env, part *format.Verdict) 
 	if in.settings.ErrorTopic == "" {
 		return fault.Hint(part.Rejected, "give the input an -ETP to keep it in; until then the whole message fails, and is not answered")
 	}
+	b.Unit.NoteKeptPart()
 	if !env.Live() {
 		return nil
 	}

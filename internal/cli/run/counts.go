@@ -11,6 +11,7 @@ type counts struct {
 	summary          *summary
 	bursts, setAside int64
 	duplicates       int64
+	keptParts        int64
 	// traffic has one for each output, and last for the PUT calls.
 	traffic []card.Traffic
 }
@@ -39,6 +40,7 @@ func (s *summary) newCounts() *counts {
 func (c *counts) addBursts(b *burst.Burst) {
 	c.bursts += b.Count
 	c.duplicates += b.Duplicates
+	c.keptParts = int64(b.Unit.KeptParts()) // the unit keeps the total
 	for i, tally := range b.Tally {
 		c.traffic[i].Merge(tally)
 	}
@@ -48,7 +50,7 @@ func (c *counts) addBursts(b *burst.Burst) {
 func (c *counts) commit() {
 	s := c.summary
 	s.Bursts += c.bursts
-	s.SetAside += c.setAside
+	s.SetAside += c.setAside + c.keptParts
 	s.Duplicates += c.duplicates
 	for i := range s.Outputs {
 		s.Outputs[i].Merge(c.traffic[i])
@@ -61,7 +63,7 @@ func (c *counts) Settle(committed bool) {
 	if committed {
 		c.commit()
 	}
-	c.bursts, c.setAside, c.duplicates = 0, 0, 0
+	c.bursts, c.setAside, c.duplicates, c.keptParts = 0, 0, 0, 0
 	clear(c.traffic)
 	c.summary.spare = append(c.summary.spare, c)
 }
