@@ -158,6 +158,21 @@ func TestRetryAfterHoldsBackEveryWorkerOfAReadyWatch(t *testing.T) {
 	}
 }
 
+func TestALongRetryAfterDoesNotHoldUpAStop(t *testing.T) {
+	r := newRig(t, 1)
+	r.fill(0, 2, 1, 2)
+	l := start(t, r.serviceWatch(func(w http.ResponseWriter, request *http.Request) {
+		if strings.HasSuffix(request.URL.Path, "k1") {
+			w.Header().Set("Retry-After", "300")
+			w.WriteHeader(http.StatusTooManyRequests)
+		}
+		fmt.Fprint(w, 0)
+	}, ""))
+	l.await("throttling", func(s launcher.WatchStatus) bool { return strings.HasPrefix(s.Reason, "throttled by service wms") })
+	l.stop() // fails if the shutdown timeout has cut it short
+	r.awaitCommitted(0, 1)
+}
+
 func TestAReplayedMessageKeepsItsIdempotencyKey(t *testing.T) {
 	r := newRig(t, 1)
 	r.fill(0, 1, 1, 1)

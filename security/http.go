@@ -1,6 +1,7 @@
 package security
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"maps"
@@ -134,13 +135,22 @@ func (t *HTTPTransport) authorized(request *http.Request) (*http.Request, error)
 	return request, nil
 }
 
-func (t *HTTPTransport) send(request *http.Request) (_ *http.Response, err error) {
-	proxy := t.proxy
-	if proxy == nil && t.EnvironmentProxy {
-		proxy, err = http.ProxyFromEnvironment(request)
-		if err != nil { // its text may hold the proxy's password
-			return nil, fault.Refuse("HTTPS_PROXY or HTTP_PROXY cannot be used", "write it as http://HOST:PORT")
-		}
+// proxyFor returns nil for a direct connection.
+func (t *HTTPTransport) proxyFor(request *http.Request) (*url.URL, error) {
+	if t.proxy != nil || !t.EnvironmentProxy {
+		return t.proxy, nil
+	}
+	proxy, err := http.ProxyFromEnvironment(request)
+	if err != nil { // its text may hold the proxy's password
+		return nil, fault.Refuse("HTTPS_PROXY or HTTP_PROXY cannot be used", "write it as http://HOST:PORT")
+	}
+	return proxy, nil
+}
+
+func (t *HTTPTransport) send(request *http.Request) (*http.Response, error) {
+	proxy, err := t.proxyFor(request)
+	if err != nil {
+		return nil, err
 	}
 	if proxy == nil {
 		return t.direct.RoundTrip(request)
@@ -148,6 +158,31 @@ func (t *HTTPTransport) send(request *http.Request) (_ *http.Response, err error
 	// Through a proxy, net/http takes only a fixed TLS configuration. A transport for each request follows the stores.
 	tunnel := &http.Transport{Proxy: http.ProxyURL(proxy), TLSClientConfig: t.credentials.TLS(request.URL.Hostname()), DisableKeepAlives: true}
 	return tunnel.RoundTrip(request)
+}
+
+// Probe gets a token if the login needs one, and opens and closes a connection to the server of an address.
+// It sends that server no request. Behind a proxy it opens no connection.
+func (t *HTTPTransport) Probe(ctx context.Context, address string) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodHead, address, nil)
+	if err != nil {
+		return fault.Refuse("the address is not a URL", "")
+	}
+	if _, err := t.authorized(request); err != nil {
+		return err
+	}
+	if proxy, err := t.proxyFor(request); err != nil || proxy != nil {
+		return err
+	}
+	dial := (&net.Dialer{}).DialContext
+	if request.URL.Scheme == "https" {
+		dial = t.dialTLS
+	}
+	conn, err := dial(ctx, "tcp", net.JoinHostPort(request.URL.Hostname(), cmp.Or(request.URL.Port(), request.URL.Scheme)))
+	if err != nil {
+		return err
+	}
+	_ = conn.Close() // it has connected, which is all that counts
+	return nil
 }
 
 // Extension returns an OAuth extension of the brokers' login, if that login is inherited.

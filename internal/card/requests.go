@@ -22,7 +22,8 @@ type Subject struct {
 // Replier is an Emitter whose server answers during the burst.
 type Replier interface {
 	// Reply returns the answer to the latest Value, which later outputs see in place of that value.
-	Reply() record.Value
+	// The error says why its body could not be read, which matters only if one of them reads it.
+	Reply() (record.Value, error)
 }
 
 // TemplateCompiler is an output with a rule that must tell its author's text from computed values.

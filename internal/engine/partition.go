@@ -64,6 +64,7 @@ func (en *Engine) Revoke(ctx context.Context, names []work.Partition) error {
 			awaited = append(awaited, p)
 			if !p.revoked {
 				p.revoked, en.leaving = true, append(en.leaving, p)
+				en.recall(p)
 			}
 		}
 	}

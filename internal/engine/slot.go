@@ -21,7 +21,8 @@ type slot struct {
 	partition *partition // of its turn
 	ctx       context.Context
 	cancel    context.CancelFunc
-	cancelled bool // by a skip
+	cancelled bool               // by a skip
+	recall    context.CancelFunc // ends the work.Recall of ctx
 }
 
 // takeSlot returns a slot that no worker has. The lock is held.
@@ -32,9 +33,35 @@ func (en *Engine) takeSlot() *slot {
 		return s
 	}
 	s := new(slot)
-	s.ctx, s.cancel = context.WithCancel(en.ctx)
+	s.renew(en.ctx)
 	en.slots = append(en.slots, s)
 	return s
+}
+
+func (s *slot) renew(parent context.Context) {
+	if s.cancel != nil {
+		s.cancel()
+	}
+	recalled, recall := context.WithCancel(context.Background())
+	s.recall = recall
+	s.ctx, s.cancel = context.WithCancel(work.WithRecall(parent, recalled))
+}
+
+// enter gives a slot a turn of p. The lock is held.
+func (en *Engine) enter(s *slot, p *partition) {
+	s.partition = p
+	if work.Recall(s.ctx).Err() != nil {
+		s.renew(en.ctx)
+	}
+}
+
+// recall tells the running tries of p that it is being revoked. The lock is held.
+func (en *Engine) recall(p *partition) {
+	for _, s := range en.slots {
+		if s.partition == p {
+			s.recall()
+		}
+	}
 }
 
 // beginTry notes that a turn starts on e, and returns the context for that try.
@@ -58,7 +85,7 @@ func (en *Engine) endTries(t *turn) (cancelled bool) {
 		return false
 	}
 	s.cancelled = false
-	s.ctx, s.cancel = context.WithCancel(en.ctx)
+	s.renew(en.ctx)
 	return true
 }
 

@@ -62,7 +62,7 @@ func (en *Engine) take(pool *workerPool, t *turn) bool {
 			en.offer(l)
 		}
 		if t.slot != nil {
-			t.slot.partition = l.partition
+			en.enter(t.slot, l.partition)
 		}
 		t.lane.state = laneRunning
 		l.partition.running++

@@ -46,9 +46,8 @@ func (c *call) Same(other card.Card) bool {
 	return ok && c.service.same(theirs.service)
 }
 
-func (c *call) Check(_ context.Context, env *card.Env) error {
-	_, err := c.service.open(env)
-	return err
+func (c *call) Check(ctx context.Context, env *card.Env) error {
+	return c.service.check(ctx, env)
 }
 
 // Caller implements card.Callable.

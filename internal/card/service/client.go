@@ -2,6 +2,7 @@ package service
 
 import (
 	"bytes"
+	"cmp"
 	"container/list"
 	"context"
 	"errors"
@@ -14,8 +15,10 @@ import (
 	"time"
 
 	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/config/secretenv"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/wait"
+	"kafka-adapter/internal/work"
 	"kafka-adapter/security"
 )
 
@@ -28,6 +31,8 @@ const (
 	throttlePatience = 15 * time.Minute
 	// conflictPatience is how long after an attempt with no answer a 409 may mean that the service is still at work on it.
 	conflictPatience = time.Minute
+	// recallPatience is how long a request may still wait for its turn once the watch stops or gives up the partition.
+	recallPatience = 2 * time.Second
 )
 
 // client is an open service, which all cards of a map share. It is safe for concurrent use.
@@ -84,6 +89,23 @@ func (c *client) loadTransport() (err error) {
 	return nil
 }
 
+// check opens the service. In a trial it also connects and gets a token, but sends the service no request.
+func (s *service) check(ctx context.Context, env *card.Env) error {
+	c, err := s.open(env)
+	if err != nil && s.unusable == nil && s.lacksSecret() {
+		return secretenv.ErrStandIn
+	}
+	if err != nil || env.Purpose != card.Trial {
+		return err
+	}
+	err = c.transport.Probe(ctx, c.url)
+	if err == nil {
+		return nil
+	}
+	o, cause := judgeSilence(err)
+	return o.mark(fault.TargetDown, fmt.Errorf("%s: %w", s, cause))
+}
+
 // Note implements card.Noter.
 func (all *clients) Note() string {
 	all.mu.Lock()
@@ -118,10 +140,12 @@ func (c *client) do(b *card.Burst, r *request) (*reply, error) {
 	if c.env.Watch {
 		attempts = watchAttempts
 	}
+	waiting, release := untilRecalled(ctx)
+	defer release()
 	began := time.Now()
 	for failures, throttles := 0, 0; ; {
-		if err := c.gate.pass(ctx); err != nil {
-			return nil, err
+		if err := c.gate.pass(waiting); err != nil {
+			return nil, cmp.Or(ctx.Err(), c.failure(r, throttled, errRecalled))
 		}
 		answer, o, cause := c.attempt(ctx, r)
 		if o != done && ctx.Err() != nil {
@@ -141,10 +165,22 @@ func (c *client) do(b *card.Burst, r *request) (*reply, error) {
 			}
 		case failed:
 			failures++
-			if failures >= attempts || !wait.Sleep(ctx, wait.AfterOutage(failures)) {
+			if failures >= attempts || !wait.Sleep(waiting, wait.AfterOutage(failures)) {
 				return nil, c.failure(r, o, cause)
 			}
 		}
+	}
+}
+
+var errRecalled = errors.New("the request still waited for its turn when the watch let go of the message, which will be read again")
+
+// untilRecalled returns the context for a request's waits. An attempt that is under way is not cut short by it.
+func untilRecalled(ctx context.Context) (waiting context.Context, release func()) {
+	waiting, cancel := context.WithCancel(ctx)
+	stop := context.AfterFunc(work.Recall(ctx), func() { time.AfterFunc(recallPatience, cancel) })
+	return waiting, func() {
+		stop()
+		cancel()
 	}
 }
 
@@ -157,7 +193,7 @@ func (c *client) attempt(ctx context.Context, r *request) (*reply, outcome, erro
 		o, cause := judgeSilence(err)
 		return nil, o, cause
 	}
-	o := c.judge(r, answer.status)
+	o := c.judgeReply(r, answer)
 	if o == bad && answer.status == http.StatusConflict && key != "" && c.gate.mayBeAtWork(key) {
 		o = failed
 	}
@@ -171,7 +207,7 @@ func (c *client) attempt(ctx context.Context, r *request) (*reply, outcome, erro
 		return nil, c.blameSize(r), fault.Hint(
 			fmt.Errorf("it answers %d with more than the limit of %d bytes", answer.status, c.maxReply), "raise the service's max_reply")
 	}
-	c.conceal(answer, sent, o != done)
+	c.conceal(answer, sent, r.queryValues, o != done)
 	if o != done {
 		return nil, o, complaint(answer, o)
 	}

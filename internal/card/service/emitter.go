@@ -1,7 +1,7 @@
 package service
 
 import (
-	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -15,23 +15,22 @@ import (
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/json"
+	"kafka-adapter/internal/format/plain"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/work"
 )
 
-var mediaTypes = map[string]string{
-	"json": "application/json", "xml": "application/xml", "csv": "text/csv", "text": "text/plain",
-	"x12": "application/edi-x12", "edifact": "application/edifact",
-}
-
 // emitter makes the requests of one burst.
 type emitter struct {
 	*writer
-	env   *card.Env
-	burst *card.Burst
-	tally *card.Traffic
-	input inputDigest
-	reply record.Value
+	env    *card.Env
+	burst  *card.Burst
+	tally  *card.Traffic
+	input  inputDigest
+	reply  record.Value
+	misfit error // why the reply has no body
+	// itemKeys holds the keys that the rule has given the items of one split, each with a digest of its request.
+	itemKeys map[string][sha256.Size]byte
 }
 
 func (*emitter) Stream(io.Reader) error {
@@ -39,18 +38,24 @@ func (*emitter) Stream(io.Reader) error {
 }
 
 // Reply implements card.Replier.
-func (e *emitter) Reply() record.Value {
-	latest := e.reply
-	e.reply = record.Value{}
-	return latest
+func (e *emitter) Reply() (record.Value, error) {
+	latest, misfit := e.reply, e.misfit
+	e.reply, e.misfit = record.Value{}, nil
+	return latest, misfit
 }
 
 func (e *emitter) Value(v record.Value) error {
+	if e.burst.Subject.Item == 0 {
+		clear(e.itemKeys)
+	}
 	if v.IsNil() {
 		return nil
 	}
 	r, err := e.compose(v)
 	if err != nil {
+		return err
+	}
+	if err := e.checkOwnKey(r); err != nil {
 		return err
 	}
 	e.tally.Add(len(r.body))
@@ -71,7 +76,22 @@ func (e *emitter) Value(v record.Value) error {
 	if r.method != http.MethodGet {
 		e.client.answers.forget(r.path)
 	}
-	e.reply = replyValue(record.NewInt(int64(answer.status)), answer.header, e.decode(answer.body))
+	body, misfit := e.decode(answer)
+	e.reply, e.misfit = replyValue(record.NewInt(int64(answer.status)), answer.header, body), misfit
+	return nil
+}
+
+// checkOwnKey refuses one key for two different items, since the service would drop the second as a repeat.
+func (e *emitter) checkOwnKey(r *request) error {
+	if e.out.key == nil {
+		return nil
+	}
+	key, digest := r.header.Get(keyHeader), sha256.Sum256(slices.Concat([]byte(r.path+" "), r.body))
+	if earlier, seen := e.itemKeys[key]; seen && earlier != digest {
+		return fault.Hint(fault.New(fault.BadOutput, "idempotency_key: an earlier item has the same key, so the service would take this one for a repeat"),
+			"make the rule use the item, which it sees as %s", e.out.spec.Variable())
+	}
+	e.itemKeys[key] = digest
 	return nil
 }
 
@@ -98,7 +118,7 @@ func (e *emitter) compose(v record.Value) (r *request, err error) {
 		return r, nil
 	}
 	if r.header.Get("Content-Type") == "" {
-		r.header.Set("Content-Type", cmp.Or(mediaTypes[e.out.spec.Format.Name], "application/octet-stream"))
+		r.header.Set("Content-Type", e.contentType)
 	}
 	r.body, err = e.encode(v)
 	return r, err
@@ -198,16 +218,22 @@ func (e *emitter) encode(v record.Value) ([]byte, error) {
 	return wrap.Message(nil, spec.Codec, body, nil)
 }
 
-// decode gives text for a body that is not in the card's format, such as "OK". The request has been delivered all the same.
-func (e *emitter) decode(body []byte) record.Value {
-	if len(body) == 0 {
-		return record.Value{}
+// decode reads a body in the card's format. JSON is read as such on a card of another structure, since CSV would take it for a header.
+func (e *emitter) decode(answer *reply) (v record.Value, err error) {
+	spec := e.out.spec
+	switch {
+	case len(answer.body) == 0:
+		return v, nil
+	case answer.isJSON() && !slices.Contains([]*format.Format{json.Format, plain.Text, plain.Bytes}, spec.Format):
+		v, err = json.Parse(&e.burst.State.Arena, string(answer.body))
+	default:
+		v, err = format.Decode(e.burst.Context, spec.Codec, &e.burst.State.Arena, answer.body)
 	}
-	v, err := format.Decode(e.burst.Context, e.out.spec.Codec, &e.burst.State.Arena, body)
 	if err != nil {
-		return record.NewUntyped(string(body))
+		err = fault.New(fault.BadOutput, "%s has taken the request, but its reply cannot be read as %s: %w", e.client.service, spec.Format.Name, err)
+		return record.Value{}, fault.Hint(err, "use only %s.status and %[1]s.headers, or give the card format: text", spec.Variable())
 	}
-	return v
+	return v, nil
 }
 
 func replyValue(status record.Value, header http.Header, body record.Value) record.Value {

@@ -26,7 +26,7 @@ func (c *client) fake(b *card.Burst, r *request) (*reply, error) {
 	for name, value := range given.Headers {
 		answer.header.Set(name, value)
 	}
-	if o := c.judge(r, answer.status); o != done {
+	if o := c.judgeReply(r, answer); o != done {
 		return nil, c.failure(r, o, complaint(answer, o))
 	}
 	return answer, nil

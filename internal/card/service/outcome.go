@@ -28,6 +28,19 @@ func (o outcome) count(s *card.ServiceStatus) {
 	*[...]*uint64{&s.Done, &s.Throttled, &s.Failed, &s.Bad, &s.Refused}[o]++
 }
 
+// judgeReply does not take a web page for success: it comes from a login or a maintenance notice in front of the service.
+// A request that changes something is not repeated then, in case the service did act on it.
+func (s *service) judgeReply(r *request, answer *reply) outcome {
+	_, listed := s.overrides[answer.status]
+	switch {
+	case listed || answer.status/100 != 2 || !answer.isPage():
+		return s.judge(r, answer.status)
+	case r.method == http.MethodGet:
+		return failed
+	}
+	return refused
+}
+
 // judge is the table of answers.
 func (s *service) judge(r *request, status int) outcome {
 	meaning, listed := s.overrides[status]
@@ -61,11 +74,14 @@ func isMissing(status int) bool { return status == http.StatusNotFound || status
 
 // failure gives a cause the class and the exit code of its outcome.
 func (s *service) failure(r *request, o outcome, cause error) error {
-	err := fmt.Errorf("%s: %s: %w", s, r, cause)
 	down := fault.TargetDown
 	if r.optional {
 		down = fault.SourceDown
 	}
+	return o.mark(down, fmt.Errorf("%s: %s: %w", s, r, cause))
+}
+
+func (o outcome) mark(down fault.Kind, err error) error {
 	switch o {
 	case bad:
 		return fault.New(fault.BadOutput, "%w", err)
@@ -83,6 +99,8 @@ func complaint(answer *reply, o outcome) error {
 	status := answer.status
 	err := errors.New(strings.TrimSpace(fmt.Sprintf("it answers %d %s", status, http.StatusText(status))))
 	switch {
+	case status/100 == 2 && answer.isPage():
+		err = fault.Hint(fmt.Errorf("%w with a web page", err), "check the service's url and login, or list %d under its accept if it does answer with HTML", status)
 	case o != refused:
 	case status/100 == 3:
 		return fault.Hint(err, "redirects are not followed, so give the final address in the service's url")

@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"net/http"
 	"regexp"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format/text"
 	"kafka-adapter/internal/mapping/rules"
 	"kafka-adapter/internal/work"
 )
@@ -44,6 +46,27 @@ func parseOutput(spec *card.Spec, s *service) *output {
 		card.Refuse(f, "has no use in a GET, which changes nothing", "idempotency_key")
 	}
 	return out
+}
+
+var mediaTypes = map[string]string{
+	"json": "application/json", "xml": "application/xml", "csv": "text/csv", "text": "text/plain",
+	"x12": "application/edi-x12", "edifact": "application/edifact",
+}
+
+// contentType names the charset of text, which many servers would otherwise read as ISO-8859-1.
+func contentType(spec *card.Spec) string {
+	if mediaTypes[spec.Format.Name] == "" {
+		return "application/octet-stream"
+	}
+	mediaType := mediaTypes[spec.Format.Name]
+	encoding, _ := text.Named(spec.Fields.Get("encoding").Text()) // the format reports a wrong name
+	switch {
+	case encoding.Converts():
+		return mediaType + "; charset=" + encoding.Name
+	case strings.HasPrefix(mediaType, "text/"):
+		return mediaType + "; charset=utf-8"
+	}
+	return mediaType
 }
 
 // Traits implements card.Card.
@@ -90,9 +113,8 @@ func (out *output) Same(other card.Card) bool {
 }
 
 // Check implements card.Card.
-func (out *output) Check(_ context.Context, env *card.Env) error {
-	_, err := out.service.open(env)
-	return err
+func (out *output) Check(ctx context.Context, env *card.Env) error {
+	return out.service.check(ctx, env)
 }
 
 // Writer implements card.Writable.
@@ -101,13 +123,14 @@ func (out *output) Writer(_ context.Context, env *card.Env) (card.Writer, error)
 	if err != nil {
 		return nil, err
 	}
-	return &writer{out: out, client: opened}, nil
+	return &writer{out: out, client: opened, contentType: contentType(out.spec)}, nil
 }
 
 // writer is an open output card. It is a route only for the requests that a dry run and a test show, which never commit.
 type writer struct {
-	out    *output
-	client *client
+	out         *output
+	client      *client
+	contentType string
 }
 
 func (w *writer) Route() work.Route { return w }
@@ -118,5 +141,5 @@ func (w *writer) Name() string { return w.out.service.String() }
 func (*writer) Appends() bool  { return true }
 
 func (w *writer) For(b *card.Burst, tally *card.Traffic) card.Emitter {
-	return &emitter{writer: w, env: w.client.env, burst: b, tally: tally}
+	return &emitter{writer: w, env: w.client.env, burst: b, tally: tally, itemKeys: map[string][sha256.Size]byte{}}
 }

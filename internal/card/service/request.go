@@ -1,14 +1,17 @@
 package service
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"mime"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 	"unicode"
 
+	"kafka-adapter/internal/config/textfile"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format/record"
 )
@@ -35,12 +38,31 @@ type reply struct {
 	body   []byte
 }
 
+func (r *reply) mediaType() string {
+	mediaType, _, _ := mime.ParseMediaType(r.header.Get("Content-Type")) // "" if there is none
+	return mediaType
+}
+
+// isPage also looks at the body, since some servers call everything text/html.
+func (r *reply) isPage() bool {
+	body := bytes.TrimPrefix(r.body, []byte(textfile.UTF8Mark))
+	declared := r.mediaType()
+	return declared == "application/xhtml+xml" ||
+		declared == "text/html" && strings.HasPrefix(http.DetectContentType(body), "text/html")
+}
+
+func (r *reply) isJSON() bool {
+	declared := r.mediaType()
+	return declared == "application/json" || strings.HasSuffix(declared, "+json")
+}
+
 // target is what follows a service's URL.
 type target struct {
 	path    string // escaped, with the query
 	pattern string // the author's text alone
 	// A message has a say in the path, or in the query.
 	computedPath, computedQuery bool
+	queryValues                 []string // the computed ones, as they are and escaped
 }
 
 // fill puts a computed value between each two of the author's literals, so that it stays one segment or one parameter.
@@ -60,7 +82,9 @@ func fill(literals, holes []string) (target, error) {
 			return t, fault.New(fault.BadOutput, "value %d of %s %w", i+1, t.pattern, err)
 		}
 		if inQuery {
-			t.path += strings.ReplaceAll(url.QueryEscape(holes[i]), "+", "%20")
+			escaped := strings.ReplaceAll(url.QueryEscape(holes[i]), "+", "%20")
+			t.path += escaped
+			t.queryValues = append(t.queryValues, holes[i], escaped)
 			t.computedQuery = true
 		} else {
 			t.path += url.PathEscape(holes[i])
@@ -106,8 +130,8 @@ func checkHole(value string, inQuery bool) error {
 	return nil
 }
 
-// ownHeaders say where a request goes and where it ends. Nobody sets them but the client.
-var ownHeaders = []string{"Host", "Connection", "Content-Length", "Transfer-Encoding", "Te", "Trailer", "Upgrade", "Expect", keyHeader}
+// ownHeaders say where a request goes, where it ends and how its reply is packed. Nobody sets them but the client.
+var ownHeaders = []string{"Host", "Connection", "Content-Length", "Transfer-Encoding", "Te", "Trailer", "Upgrade", "Expect", "Accept-Encoding", keyHeader}
 
 // authorsHeaders begin the names that only a map's author may write: with them a message could log in or redirect its request.
 var authorsHeaders = []string{"Authorization", "Proxy-", "Cookie", "Forwarded", "X-Forwarded-", "X-Http-Method", "X-Method-Override", "X-Original-", "X-Rewrite-"}

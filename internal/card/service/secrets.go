@@ -10,13 +10,13 @@ const (
 	mask = "[hidden]"
 	// A good reply is data, in which a shorter secret could stand by chance.
 	leastSecretInData = 12
-	// A shorter value of a computed header is taken for no secret.
+	// A shorter value of a computed header or parameter is taken for no secret.
 	leastComputedSecret = 8
 )
 
 // conceal masks the login in a reply, for a service that repeats what it was sent.
-// A reply that is only quoted in an error also loses the password and the values of headers.
-func (s *service) conceal(answer *reply, sent http.Header, quoted bool) {
+// A reply that is only quoted in an error also loses the password, the values of headers and the query's computed values.
+func (s *service) conceal(answer *reply, sent http.Header, queryValues []string, quoted bool) {
 	_, credential, _ := strings.Cut(sent.Get("Authorization"), " ")
 	secrets := []string{credential, string(s.apiKey), string(s.http.Login.ClientSecret)}
 	_, password, _ := strings.Cut(string(s.http.Login.UserInfo), ":")
@@ -26,6 +26,11 @@ func (s *service) conceal(answer *reply, sent http.Header, quoted bool) {
 			if quoted && name != "Content-Type" && len(value) >= leastComputedSecret {
 				secrets = append(secrets, value)
 			}
+		}
+	}
+	for _, value := range queryValues {
+		if quoted && len(value) >= leastComputedSecret {
+			secrets = append(secrets, value)
 		}
 	}
 	for _, secret := range secrets {

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/config/secretenv"
 	"kafka-adapter/internal/config/timespan"
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
@@ -144,6 +145,15 @@ func named(source *card.Source, name string) (*service, error) {
 
 func (s *service) String() string { return "service " + s.name }
 
+// lacksSecret reports whether the stores or the token endpoint cannot be judged, since a stand-in has gone into their settings.
+func (s *service) lacksSecret() bool {
+	tls := s.http.TLS
+	return slices.ContainsFunc([]string{
+		s.http.Login.TokenEndpoint, tls.TrustStore, tls.KeyStore, tls.CertificateFile, tls.KeyFile,
+		string(tls.TrustStorePassword), string(tls.KeyStorePassword), string(tls.KeyPassword),
+	}, secretenv.HoldsStandIn)
+}
+
 func (s *service) same(other *service) bool { return reflect.DeepEqual(s.settings, other.settings) }
 
 // entryReader fills in an entry's resources, and keeps the first mistake.
@@ -151,19 +161,23 @@ type entryReader struct {
 	source *card.Source
 	dir    string
 	err    error
+	// standIn says that the latest text has a stand-in for a missing secret, as validate allows.
+	standIn bool
 }
 
 func (r *entryReader) check(value yamlfile.Value, err error) {
-	if err != nil && r.err == nil {
+	if err != nil && r.err == nil && !r.standIn {
 		r.err = value.Wrap(err)
 	}
 }
 
 func (r *entryReader) text(value yamlfile.Value) string {
 	if !value.Present() {
+		r.standIn = false
 		return ""
 	}
 	text, err := r.source.Resources.Expand(value.Setting())
+	r.standIn = secretenv.HoldsStandIn(text)
 	r.check(value, err)
 	return text
 }

@@ -29,6 +29,8 @@ type rig struct {
 	dir      string
 	dryRun   bool
 	settings string
+	// replyType, unless it is empty, is the Content-Type of every reply, and reply the body.
+	replyType, reply string
 
 	mu       sync.Mutex
 	requests []string
@@ -49,12 +51,20 @@ func (r *rig) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	r.requests = append(r.requests, strings.TrimSpace(fmt.Sprint(request.Method, " ", request.RequestURI, " ", string(body))))
 	r.headers = append(r.headers, request.Header)
 	w.Header().Set("Location", "/api/moved")
+	if r.replyType != "" {
+		w.Header().Set("Content-Type", r.replyType)
+		fmt.Fprint(w, r.reply)
+		return
+	}
 	if status, err := strconv.Atoi(strings.TrimPrefix(request.URL.Path, "/api/status/")); err == nil {
 		w.WriteHeader(status)
 		body = nil
 	}
 	if body == nil || request.URL.Path == "/api/echo" {
 		body = []byte(request.Header.Get("Authorization") + request.Header.Get("X-Api-Key"))
+	}
+	if request.URL.Query().Has("sig") {
+		body = []byte("cannot " + request.RequestURI)
 	}
 	_, _ = w.Write(body)
 }
@@ -198,7 +208,7 @@ func TestGetGivesNilForWhatIsMissingAndCaches(t *testing.T) {
 
 func TestARepeatedLoginReachesNoOutput(t *testing.T) {
 	for _, login := range []string{"bearer", "api_key"} {
-		got, err := newRig(t, login+": "+token).run("1", `{name: p, service: wms, path: /echo, format: json, rule: "1"}`, "p.body")
+		got, err := newRig(t, login+": "+token).run("1", `{name: p, service: wms, path: /echo, format: text, rule: "1"}`, "p.body")
 		if err != nil || !strings.HasSuffix(got, `[hidden]"`) {
 			t.Errorf("%s: %s, %v", login, got, err)
 		}

@@ -2,9 +2,12 @@ package burst
 
 import (
 	"fmt"
+	"slices"
 
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/format/record"
+	"kafka-adapter/internal/mapping"
+	"kafka-adapter/internal/mapping/rules"
 )
 
 // request sends the result of output i to a server that answers, and leaves the reply
@@ -13,7 +16,11 @@ func (b *Burst) request(i int, replier card.Replier, result record.Value, variab
 	send := func(n int, item record.Value) (record.Value, error) {
 		*variable, b.Subject.Item = item, n
 		err := b.emit(i, item)
-		return replier.Reply(), err
+		reply, misfit := replier.Reply()
+		if misfit != nil && b.readsBody(i) {
+			return reply, misfit
+		}
+		return reply, err
 	}
 	if !b.runner.Map.Outputs[i].Split || result.Kind() != record.List {
 		reply, err := send(0, result)
@@ -30,4 +37,11 @@ func (b *Burst) request(i int, replier card.Replier, result record.Value, variab
 	}
 	*variable = record.NewList(replies)
 	return nil
+}
+
+// readsBody reports whether a later output may read the body of output i's reply.
+func (b *Burst) readsBody(i int) bool {
+	m := b.runner.Map
+	reads := func(rule *rules.Rule) bool { return rule.MayRead(len(m.Inputs)+i, "body") }
+	return slices.ContainsFunc(m.Outputs[i+1:], func(later *mapping.Output) bool { return slices.ContainsFunc(later.Rules, reads) })
 }

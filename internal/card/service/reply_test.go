@@ -1,0 +1,78 @@
+package service_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/mapping"
+	"kafka-adapter/internal/mapping/burst"
+)
+
+func TestOnlyAReplyThatFitsFlowsOn(t *testing.T) {
+	const page = "\n<!DOCTYPE html><html><body>Please log in</body></html>"
+	for _, c := range []struct {
+		replyType, reply, format, settings, printed, want string
+		class                                             fault.Class
+	}{
+		{"text/html; charset=utf-8", page, "json", "", "nil", "", fault.NeedsPerson},
+		{"text/html", page, "xml", "", "p.body", "", fault.NeedsPerson},
+		{"text/html", page, "json", "accept: [200]", "p.status", "200", fault.Unclassified},
+		{"text/html", `{"id":1}`, "json", "", "p.body.id", "1", fault.Unclassified},
+		{"text/plain", "OK", "json", "", "p.status", "200", fault.Unclassified},
+		{"text/plain", "OK", "json", "", "p.body", "", fault.BadData},
+		{"application/json", `{"id":`, "json", "", "[p.status, p]", "", fault.BadData},
+		{"application/json", `{"id":1}`, "csv", "", "p.body.id", "1", fault.Unclassified},
+	} {
+		r := newRig(t, c.settings)
+		r.replyType, r.reply = c.replyType, c.reply
+		got, err := r.run(`{"a":1}`, `{name: p, service: wms, format: `+c.format+`, rule: order.value}`, c.printed)
+		if got != c.want || fault.Classify(err) != c.class || (err == nil) != (c.class == fault.Unclassified) || len(r.requests) != 1 {
+			t.Errorf("%+v: printed %s after %q, error %v", c, got, r.requests, err)
+		}
+	}
+}
+
+func TestTextNamesItsCharset(t *testing.T) {
+	for keys, want := range map[string]string{"format: text": "text/plain; charset=utf-8", "format: text, encoding: latin1": "text/plain; charset=ISO-8859-1"} {
+		r := newRig(t, "")
+		if _, err := r.run(`"é"`, `{service: wms, `+keys+`, rule: order.value}`, "nil"); err != nil {
+			t.Fatal(err)
+		}
+		if got := r.headers[0].Get("Content-Type"); got != want {
+			t.Errorf("%s sent %s", keys, got)
+		}
+	}
+}
+
+func TestTwoItemsCannotShareAKey(t *testing.T) {
+	r := newRig(t, "")
+	_, err := r.run(`{"id":7,"lines":[1,2]}`, `{service: wms, idempotency_key: order.value.id, format: json, split: true, rule: order.value.lines}`, "nil")
+	if !fault.IsData(err) || len(r.requests) != 1 {
+		t.Errorf("%v after %q", err, r.requests)
+	}
+}
+
+func TestAnErrorDoesNotQuoteAComputedParameter(t *testing.T) {
+	_, err := newRig(t, "").run(`"`+token+`+"`, `{rule: 'GET("HTTP", "wms:/status/400?sig=" + order.value)'}`, "nil")
+	if err == nil || !strings.Contains(err.Error(), "sig=[hidden]") || strings.Contains(err.Error(), token) {
+		t.Error(err)
+	}
+}
+
+func TestATrialConnectsButSendsNoRequest(t *testing.T) {
+	r := newRig(t, "")
+	m, err := mapping.Load(r.write("a.map.yaml", `{services: {wms: {url: "`+r.URL+`"}}, outputs: [{service: wms, rule: "1"}]}`), mapping.LoadOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if unchecked, err := burst.Try(t.Context(), m, &card.Env{}, time.Minute); err != nil || len(unchecked)+len(r.requests) > 0 {
+		t.Errorf("unchecked %v, sent %q, error %v", unchecked, r.requests, err)
+	}
+	r.Close()
+	if unchecked, err := burst.Try(t.Context(), m, &card.Env{}, time.Minute); err != nil || len(unchecked) != 1 {
+		t.Errorf("with the service away: unchecked %v, error %v", unchecked, err)
+	}
+}
