@@ -58,6 +58,7 @@ var outcomes = map[string]outcome{
 		`7 {"id":7,"name":"Sierra Cold Storage","credit":5000.00,"deleted":false}`,
 		`3 {"id":3,"name":"Harbour Freight Lines","credit":0.00,"deleted":true}`,
 	}}},
+	"enrich-and-deliver": {prints: "3 passed, 0 failed\n"},
 	"topic-to-table": {
 		prints: "id,customer,cents\n1001,C001,55907\n1003,C003,24955\n",
 		topics: map[string][]string{"web-orders-failed": {` {"id":1002,"customer":"C002","lines":[{"sku":"PAL-80","quantity":0}]}`}},
