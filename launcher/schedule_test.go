@@ -133,6 +133,27 @@ outputs: [{kafka: -SRV $SRV -TP $OUT -TID $GROUP, format: text, rule: 'line.valu
 	equal(t, "the output, whose previous time is not the skipped one", r.values(r.out), words("0"))
 }
 
+func TestAFBlocksATimeInWhichItsCardHasNothing(t *testing.T) {
+	t.Parallel()
+	for overrides, empty := range map[string]string{"-IF1AF .": "", "-OF1AF .": "other\n"} {
+		d := desk{t, t.TempDir()}
+		d.write("in.txt", empty)
+		w := d.watch(`
+inputs: [{name: line, file: in.txt, format: text}]
+outputs: [{file: out.txt, format: text, append: true, when: line.value == "wanted", rule: line.value}]`)
+		var err error
+		w.Map, err = launcher.LoadMap(filepath.Join(d.dir, "m.yaml"), overrides, nil)
+		must(t, err)
+		l := start(t, w)
+		l.awaitPartitions(1)
+		must(t, l.RunNow("w"))
+		contains(t, l.awaitState(launcher.StateBlocked).Reason, "AF makes that a failure")
+		d.write("in.txt", "wanted\n")
+		l.awaitMessages(1)
+		equal(t, "the output", d.read("out.txt"), "wanted\n")
+	}
+}
+
 func TestAQueryGetsTheRowsBetweenTwoTimes(t *testing.T) {
 	t.Parallel()
 	db := dbtest.New(t, dbtest.SQLite)

@@ -1,6 +1,7 @@
 package card
 
 import (
+	"context"
 	"time"
 
 	"kafka-adapter/header"
@@ -15,6 +16,8 @@ type Occasion struct {
 	Previous time.Time
 	// Replay says that a Replayer holds the records of this time already.
 	Replay bool
+	// Ends is, under Replay, what Timer.Reached was told before those records committed.
+	Ends work.Offsets
 }
 
 // Value is the occasion as rules and queries see it.
@@ -40,6 +43,8 @@ func (e *Env) SetOccasion(o Occasion) { e.occasion.Store(&o) }
 type Timer interface {
 	// Occasion returns the time that a message stands for.
 	Occasion(m *header.Message) Occasion
+	// Reached stores the offsets that follow the messages of that time, before a Replayer commits their records.
+	Reached(ctx context.Context, ends work.Offsets) error
 	// Built hears that u holds the outputs of that time. A time that commits without this was skipped.
 	Built(u *work.Unit)
 	// Declare adds to a unit what carries the time.

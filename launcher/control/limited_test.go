@@ -68,7 +68,7 @@ func (s *site) refusesAllButLooks(with headers) {
 	s.t.Helper()
 	for _, line := range []string{
 		"POST /pause", "POST /resume", "GET /message", "POST /retry", "POST /skip?discard=true",
-		"POST /reload", "GET /errors", "GET /errors/message", "POST /replay",
+		"POST /reload", "POST /run-now", "GET /errors", "GET /errors/message", "POST /replay",
 	} {
 		if code, text := s.send(line, with, ""); code != http.StatusUnauthorized {
 			s.t.Errorf("%s with %v: %d %s", line, with, code, text)

@@ -18,7 +18,7 @@ type page struct{ html, policy string }
 func newPage() page {
 	style := pageText("style.css", "watch.css", "errortopic.css")
 	// The scripts become one module, so each sees what those before it declare.
-	script := pageText("text.js", "chart.js", "partitions.js", "actions.js", "blocked.js", "errortopic.js", "services.js", "watch.js", "app.js")
+	script := pageText("text.js", "chart.js", "partitions.js", "actions.js", "blocked.js", "errortopic.js", "services.js", "schedule.js", "watch.js", "app.js")
 	return page{
 		html: strings.NewReplacer(
 			"<style></style>", "<style>"+style+"</style>",

@@ -66,7 +66,8 @@ func (*emitter) Stream(io.Reader) error {
 }
 
 func (e *emitter) Value(v record.Value) error {
-	if e.burst.Replay {
+	// On a schedule the table keeps no verdicts on messages, so a replay judges each row again, to set aside the same ones.
+	if e.burst.Replay && !e.store.env.Deck.Scheduled {
 		return nil
 	}
 	remove, err := e.removes(v)
@@ -76,7 +77,7 @@ func (e *emitter) Value(v record.Value) error {
 	if err := checkRow(v); err != nil {
 		return err
 	}
-	if err := e.encode(v, remove); err != nil {
+	if err := e.encode(v, remove); err != nil || e.burst.Replay {
 		return err
 	}
 	e.tally.Add(len(e.row))

@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/logpos"
 	"kafka-adapter/internal/work"
 )
 
@@ -21,6 +23,35 @@ type place struct {
 	Ran int64 `json:"ran,omitempty"`
 	// Due is a time that was begun, and has not committed.
 	Due int64 `json:"due,omitempty"`
+	// Ends is how far the run for Due has read a topic. It is kept only if a table commits ahead of the place.
+	Ends []end `json:"ends,omitempty"`
+}
+
+// end is the offset after the last message that was read from a partition.
+type end struct {
+	Topic     string `json:"topic"`
+	Partition int32  `json:"partition"`
+	Offset    int64  `json:"offset"`
+}
+
+func (p place) equal(other place) bool {
+	return p.Done == other.Done && p.Ran == other.Ran && p.Due == other.Due && slices.Equal(p.Ends, other.Ends)
+}
+
+func (p place) withEnds(ends work.Offsets) place {
+	p.Ends = nil
+	for _, read := range logpos.Sorted(ends) {
+		p.Ends = append(p.Ends, end{Topic: read.Topic, Partition: read.Index, Offset: ends[read].Offset})
+	}
+	return p
+}
+
+func (p place) ends() work.Offsets {
+	ends := work.Offsets{}
+	for _, e := range p.Ends {
+		ends[work.Partition{Topic: e.Topic, Index: e.Partition}] = work.Position{Offset: e.Offset}
+	}
+	return ends
 }
 
 // store keeps a place.
@@ -70,7 +101,7 @@ type move struct {
 
 func (m *move) Progress() (work.Committer, work.Offsets) {
 	committer := m.source.store.committer(m)
-	if m.to == m.source.current() {
+	if m.to.equal(m.source.current()) {
 		return committer, nil
 	}
 	return committer, m.source.after(m.to.Done)

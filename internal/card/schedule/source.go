@@ -37,6 +37,7 @@ type source struct {
 	built     bool  // a unit holds its outputs
 	paused    bool
 	outage    error
+	failure   error // of Reached, which ends the spell
 }
 
 // takeOver shuts out the former owner, and has the outputs settle what it left.
@@ -71,7 +72,7 @@ func (s *source) takeOver(ctx context.Context) (err error) {
 // confirm fails if this process has stalled since it loaded the place, and another has moved that.
 func (s *source) confirm(ctx context.Context) error {
 	found, err := s.store.load(ctx)
-	if err == nil && found != s.place {
+	if err == nil && !found.equal(s.place) {
 		return fault.ErrDeposed
 	}
 	return err
@@ -112,7 +113,8 @@ func (s *source) arrive(at place) {
 	if at.Ran != s.place.Ran {
 		s.log.Info("ran", "for", s.format(at.Ran))
 	}
-	s.place, s.delivered = at, false
+	s.delivered = s.delivered && at.Due == s.place.Due
+	s.place = at
 	if s.asked <= at.Done {
 		s.asked = 0
 	}
@@ -136,6 +138,9 @@ func (s *source) Starts() work.Offsets { return s.after(s.start) }
 
 func (s *source) Read(ctx context.Context, to work.Receiver) error {
 	for failures := 0; ctx.Err() == nil; {
+		if err := s.failed(); err != nil {
+			return err
+		}
 		if due, ok := s.take(); ok {
 			to.Deliver(ctx, partition, &chunk{time: due})
 			continue
@@ -214,7 +219,7 @@ func (s *source) Done(offsets work.Offsets) work.Input {
 	defer s.mu.Unlock()
 	to := s.place
 	if to.Due != 0 && offsets[partition].Offset > to.Due {
-		to.Done, to.Due = to.Due, 0
+		to = place{Done: to.Due, Ran: to.Ran}
 		if s.built {
 			to.Ran = to.Done
 		}
@@ -249,7 +254,35 @@ func (s *source) Outage() error {
 
 // Occasion implements card.Timer.
 func (s *source) Occasion(m *header.Message) card.Occasion {
-	return card.Occasion{Time: s.times.at(m.Offset), Previous: s.times.at(s.current().Ran), Replay: m.Offset <= s.held}
+	at := s.current()
+	return card.Occasion{Time: s.times.at(m.Offset), Previous: s.times.at(at.Ran), Replay: m.Offset <= s.held, Ends: at.ends()}
+}
+
+// Reached implements card.Timer. A failure that is no outage is for Read to report, as it does its own.
+func (s *source) Reached(ctx context.Context, ends work.Offsets) error {
+	if err := s.failed(); err != nil {
+		return fault.Mark(fault.Wait, err)
+	}
+	from := s.current()
+	to := from.withEnds(ends)
+	if to.equal(from) {
+		return nil
+	}
+	err := s.note(ctx, to)
+	if err == nil || ctx.Err() != nil || fault.Classify(err) == fault.Wait {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.failure = err
+	s.wake.Raise()
+	return fault.Mark(fault.Wait, err)
+}
+
+func (s *source) failed() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.failure
 }
 
 // Built implements card.Timer.

@@ -11,7 +11,9 @@ package schedule
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -80,6 +82,10 @@ func (t *Times) parseCalendar() error {
 	}
 	parser := cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom | cron.StepWildcard | cron.Extended)
 	parsed, err := parser.Parse(strings.ToLower(t.expression))
+	if word, ok := errors.AsType[*strconv.NumError](err); ok {
+		return fault.Refuse(fmt.Sprintf("schedule %q: %q is no number and no name", t.expression, word.Num),
+			"names have three letters, as in MON or JAN, and FRI#L is a month's last Friday")
+	}
 	if err != nil {
 		return fault.Refuse(fmt.Sprintf("schedule %q: %v", t.expression, err), forms)
 	}

@@ -41,6 +41,10 @@ func TestNextTimes(t *testing.T) {
 		{"a leap day", "0 0 29 2 *", "", "2096-03-01T00:00:00Z", "2104-02-29T00:00:00Z"},
 		{"a month's last day", "0 6 L * *", "", "2026-02-01T00:00:00Z", "2026-02-28T06:00:00Z 2026-03-31T06:00:00Z"},
 		{"a day or a weekday, as in cron", "0 0 1 * MON", "", "2026-03-29T00:00:00Z", "2026-03-30T00:00:00Z 2026-04-01T00:00:00Z"},
+		{"a week that ends on Sunday", "0 9 ? * SAT-SUN", "", "2026-03-25T00:00:00Z", "2026-03-28T09:00:00Z 2026-03-29T09:00:00Z 2026-04-04T09:00:00Z"},
+		{"a month's last Friday", "0 0 * * FRI#L", "", "2026-03-01T00:00:00Z", "2026-03-27T00:00:00Z 2026-04-24T00:00:00Z"},
+		{"a month's last weekday", "0 0 LW * *", "", "2026-05-01T00:00:00Z", "2026-05-29T00:00:00Z"},
+		{"a day with a star and a weekday, as in cron", "0 0 */2 * MON", "", "2026-03-01T00:00:00Z", "2026-03-09T00:00:00Z 2026-03-23T00:00:00Z"},
 		{"Sunday as 7", " 0  0 * * 7", "", "2026-03-25T00:00:00Z", "2026-03-29T00:00:00Z"},
 	} {
 		times, at := parse(t, c.expression, c.zone, ""), moment(t, c.from)
@@ -103,6 +107,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		{"0 0 30 2 *", "", "", "never comes"},
 		{"0 18 * *", "", "", "5 fields"},
 		{"0 24 * * *", "", "", "24"},
+		{"0 9 * * Monday", "", "", `"monday" is no number and no name`},
 		{"@every 10ms", "", "", "at least a second"},
 		{"@every day", "", "", "at least a second"},
 		{"TZ=Europe/Berlin 0 18 * * *", "", "", "holds a setting"},
@@ -133,11 +138,15 @@ func TestAStoredPlaceStaysReadable(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := place{Done: 1777658400000, Ran: 1777572000000, Due: 1777744800000}
-	if got, err := parsePlace(golden); got != want || err != nil {
+	if got, err := parsePlace(golden); !got.equal(want) || err != nil {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	if got := string(want.encode()); got != strings.TrimSpace(string(golden)) {
 		t.Errorf("a place is written as %s", got)
+	}
+	const read = `{"version":1,"done":1,"due":2,"ends":[{"topic":"a","partition":3,"offset":4}]}`
+	if got, err := parsePlace([]byte(read)); err != nil || string(got.withEnds(got.ends()).encode()) != read {
+		t.Errorf("a place with ends gave %+v, %v", got, err)
 	}
 	if _, err := parsePlace([]byte(`{"version":2,"done":1}`)); err == nil || !strings.Contains(err.Error(), "version 2") {
 		t.Errorf("a later version gave %v", err)

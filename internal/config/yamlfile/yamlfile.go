@@ -174,6 +174,8 @@ func syntaxHint(message, line string) string {
 		return "put text with backslashes, such as a Windows path, in single quotes"
 	case strings.Contains(message, "cannot start any token"):
 		return "put a value that starts with %, @ or ` in quotes"
+	case strings.Contains(message, "expected alphabetic or numeric"):
+		return "put a value that starts with * or & in quotes"
 	case strings.Contains(message, "sequence entries are not allowed"):
 		return `write a lone dash as "-"`
 	case strings.Contains(message, "mapping values are not allowed"), strings.Contains(message, "did not find expected"):

@@ -41,19 +41,22 @@ func (r *Runner) AtTime(ctx context.Context, u *work.Unit, timer card.Timer, m *
 	if err != nil {
 		return errors.Join(err, tables.Close())
 	}
-	run := &timedRun{Runner: r, unit: u, tables: tables, burst: r.newBurst(tables)}
+	run := &timedRun{Runner: r, unit: u, tables: tables, burst: r.newBurst(tables), timer: timer, built: make([]bool, len(r.Map.Outputs))}
 	run.burst.Replay = occasion.Replay
 	// Whichever message a record stems from, the outputs' notes are of the time.
 	u.File = work.Partition{Topic: m.Topic, Index: m.Partition}
 	err = run.build(ctx)
 	u.File = work.Partition{}
 	if err == nil {
+		err = run.checkCounts()
+	}
+	if err == nil {
 		r.Declare(u)
 		err = r.Finish(u)
 	}
 	if err != nil {
 		run.Settle(false)
-		return err
+		return run.explain(err)
 	}
 	if run.progress != nil {
 		u.Enlist(run.progress)
@@ -69,7 +72,11 @@ type timedRun struct {
 	unit   *work.Unit
 	tables *lookup.Tables
 	burst  *Burst
+	timer  card.Timer
 	files  int // that PUT has replaced
+
+	hadInput bool
+	built    []bool // for each output, whether it has had a record
 
 	closeInput func() error
 	progress   work.Input // of input 1, if that commits
@@ -99,11 +106,14 @@ func (t *timedRun) build(ctx context.Context) error {
 			return card.About(in, err)
 		}
 		t.closeInput = content.Close
-		events, err := t.Records(content, new(card.Traffic))
+		var tally card.Traffic
+		events, err := t.Records(content, &tally)
 		if err != nil {
 			return card.About(in, err)
 		}
-		return t.each(ctx, events, nil)
+		err = t.each(ctx, events, nil)
+		t.hadInput = tally.Messages > 0
+		return err
 	}
 	return card.About(in, fault.Refuse("a schedule cannot read it", "leave the schedule out"))
 }
@@ -128,7 +138,8 @@ func (t *timedRun) read(ctx context.Context, source card.Readable) error {
 	if files, ok := reader.(card.Unpacker); ok {
 		return t.eachFile(ctx, reader, files)
 	}
-	var events Events = readerEvents{reader}
+	span := newSpan(reader, t.Env.Occasion())
+	var events Events = span
 	if in.Integral {
 		events = t.Integral(events)
 	}
@@ -136,7 +147,51 @@ func (t *timedRun) read(ctx context.Context, source card.Readable) error {
 	if err := t.each(ctx, events, sink); err != nil {
 		return err
 	}
-	t.progress = reader.Done(nil)
+	t.hadInput = len(span.ends) > 0
+	t.progress = reader.Done(span.late)
+	if t.replayer == nil || t.burst.Replay {
+		return nil
+	}
+	return t.timer.Reached(ctx, span.ends)
+}
+
+// checkCounts fails the time if a card with AF had nothing. A replayed time has passed this before.
+func (t *timedRun) checkCounts() error {
+	if t.burst.Replay {
+		return nil
+	}
+	if in := t.Map.First(); in.Card != nil && !t.hadInput && in.Override.FailOnWarning {
+		return noData(card.About(in, t.Env.NoData(in.Spec)))
+	}
+	for i, out := range t.Map.Outputs {
+		if !t.built[i] && out.Override.FailOnWarning {
+			return noData(card.About(out, t.Env.NoData(out.Spec)))
+		}
+	}
+	return nil
+}
+
+// noData has the time block. As an outage it could not be skipped, and a topic may never get a message for it.
+func noData(err error) error {
+	return fault.Mark(fault.BadData, fault.Hint(err, "supply the data, or give the time up with skip --discard"))
+}
+
+// explain keeps the engine from advising -ETP where there is no topic.
+func (t *timedRun) explain(err error) error {
+	if _, readable := t.Map.First().Card.(card.Readable); readable || !fault.IsData(err) || fault.HintOf(err) != "" {
+		return err
+	}
+	return fault.Hint(err, "fix the cause, or give the time up with skip --discard")
+}
+
+// run runs one burst into u.
+func (t *timedRun) run(ctx context.Context, u *work.Unit, e Event) error {
+	if err := t.burst.Run(ctx, u, e); err != nil {
+		return err
+	}
+	for i := range t.built {
+		t.built[i] = t.built[i] || t.burst.Tally[i].Messages > 0
+	}
 	return nil
 }
 
@@ -168,7 +223,7 @@ func (t *timedRun) each(ctx context.Context, events Events, sink engine.ErrorSin
 }
 
 func (t *timedRun) attempt(ctx context.Context, e Event) error {
-	if err := t.burst.Run(ctx, t.unit, e); err != nil {
+	if err := t.run(ctx, t.unit, e); err != nil {
 		return err
 	}
 	t.files += t.burst.NewFiles
@@ -201,7 +256,8 @@ func (t *timedRun) commitFile(ctx context.Context, reader card.Reader, files car
 	defer u.Rollback()
 	t.Declare(&closing)
 	closing.Enlist(reader.Done(nil))
-	err := t.burst.Unpack(ctx, &u, files, &messages[0], new(card.Traffic), func(e Event) error { return t.burst.Run(ctx, &u, e) })
+	t.hadInput = true
+	err := t.burst.Unpack(ctx, &u, files, &messages[0], new(card.Traffic), func(e Event) error { return t.run(ctx, &u, e) })
 	if err == nil {
 		err = work.Commit(ctx, &u, &closing)
 	}
@@ -214,12 +270,4 @@ func (t *timedRun) commitFile(ctx context.Context, reader card.Reader, files car
 		return err
 	}
 	return work.Commit(ctx, &u, &closing)
-}
-
-// readerEvents gives the events of a card.Reader.
-type readerEvents struct{ card.Reader }
-
-func (r readerEvents) Next(ctx context.Context, _ *record.Arena) (e Event, err error) {
-	e.Messages, err = r.Reader.Next(ctx)
-	return e, err
 }

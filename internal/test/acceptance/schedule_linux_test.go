@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafka-adapter/internal/test/dbtest"
@@ -92,27 +93,54 @@ outputs:
   - {name: line, kafka: "%%to%%", format: text, rule: 'string(total.at) + "|" + string(total.orders)'}
   - {file: totals.txt, format: text, roll: {every: 1h}, rule: line}
 `, db.URL), true, []string{"1", "2", "3"})
+	const all = "SELECT at, orders FROM totals ORDER BY at"
+	r.crashAfterTheTable(func() bool { return len(db.Rows(t, all)) > 0 })
+	// The table has that time without this message, so it must go to the next.
+	r.broker.Produce(t, &kgo.Record{Topic: r.topics["%in%"], Value: []byte("4"), Timestamp: time.UnixMilli(inputTime)})
+	time.Sleep(time.Second) // so that a later time is due too
+
+	p := r.start("launch", "l.yaml")
+	p.await("three times", func() bool { return len(db.Rows(t, all)) >= 3 })
+	p.interrupt()
+	rows := db.Rows(t, all)
+	equal(t, "the orders of each time", db.Rows(t, "SELECT orders FROM totals ORDER BY at")[:3], []string{"3", "1", "0"})
+	equal(t, "the topic", r.messages("%out%"), rows)
+	equal(t, "the files", r.rowsIn("totals*.txt"), rows)
+}
+
+func TestAMessageThatMadeNoRowIsSetAsideWhenItsTimeIsFinished(t *testing.T) {
+	t.Parallel()
+	db := dbtest.New(t, dbtest.SQLite)
+	db.Exec(t, "CREATE TABLE orders (id INTEGER NOT NULL)")
+	r := newMapRig(t, fmt.Sprintf(`
+databases: {shop: {url: %q}}
+inputs: [{name: order, kafka: "%%from%% -ETP %%failed%%", format: json}]
+outputs: [{database: shop, table: orders, rule: order.value}, {kafka: "%%to%%", format: text, rule: order.key}]
+`, db.URL), true, []string{`{"id": 1}`, "2"})
+	const all = "SELECT id FROM orders"
+	r.crashAfterTheTable(func() bool { return len(db.Rows(t, all)) > 0 })
+	p := r.start("launch", "l.yaml")
+	p.await("the time", func() bool { return strings.Contains(p.stderr.String(), "msg=ran ") })
+	p.interrupt()
+	equal(t, "the table", db.Rows(t, all), []string{"1"})
+	equal(t, "the topic", r.messages("%out%"), []string{"k00=k00"})
+	equal(t, "the error topic", len(r.records("%failed%")), 1)
+}
+
+// crashAfterTheTable puts m.yaml on a schedule, and kills its launcher between the table's commit and Kafka's.
+func (r *mapRig) crashAfterTheTable(hasRows func() bool) {
+	t := r.t
 	behind, proxy := r.broker.Proxied(t)
 	r.write("m.yaml", strings.ReplaceAll(r.file("m.yaml"), r.broker.Addr(), behind.Addr()))
 	r.write("l.yaml", `watches: [{name: w, map: m.yaml, schedule: "@every 1s"}]`)
-	const all = "SELECT at, orders FROM totals ORDER BY at"
 
 	fault := proxy.Inject(faultproxy.Rule{
 		Keys: faultproxy.On(kmsg.EndTxn), Request: faultproxy.Swallow, Times: 1,
-		When: func(kmsg.Request) bool { return len(db.Rows(t, all)) > 0 },
+		When: func(kmsg.Request) bool { return hasRows() },
 	})
 	p := r.start("launch", "l.yaml")
 	p.awaitHit(fault)
 	p.kill()
 	r.broker.Evict(t, r.group)
 	r.broker.Evict(t, r.group+".times")
-	time.Sleep(time.Second) // so that a later time is due too
-
-	p = r.start("launch", "l.yaml")
-	p.await("three times", func() bool { return len(db.Rows(t, all)) >= 3 })
-	p.interrupt()
-	rows := db.Rows(t, all)
-	equal(t, "the orders of each time", db.Rows(t, "SELECT orders FROM totals ORDER BY at")[:3], []string{"3", "0", "0"})
-	equal(t, "the topic", r.messages("%out%"), rows)
-	equal(t, "the files", r.rowsIn("totals*.txt"), rows)
 }
