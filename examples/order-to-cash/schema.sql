@@ -1,0 +1,9 @@
+-- An order and its invoice come from two topics, in either order, so each fills in its own columns.
+CREATE TABLE orders (
+  partner TEXT NOT NULL,
+  id      TEXT NOT NULL,
+  placed  DATE,
+  cents   INTEGER,
+  invoice TEXT UNIQUE,
+  PRIMARY KEY (partner, id)
+);
