@@ -84,6 +84,7 @@ func tell(s *script, addr, registry string) {
 	s.run("get", "--format", "json", payments+" -LSN 0")
 
 	s.say("To try this yourself, start with: kafka-adapter broker")
+	s.print("# For a whole flow, from X12 orders to invoices, see examples/order-to-cash/README.md in the source.\n")
 }
 
 // script performs steps until one fails.
