@@ -5,8 +5,9 @@ audit:
   id: event.key
 
 inputs:
+  # No -ETP, so a bad message blocks. A replay from an error topic would reach billing too, and bill the order twice.
   - name: event
-    kafka: -SRV %brokers% -TP sales-orders sales-invoices -GID sales-book -ETP sales-failed -VHM avro -REGISTRY %registry%
+    kafka: -SRV %brokers% -TP sales-orders sales-invoices -GID sales-book -VHM avro -REGISTRY %registry%
 
 outputs:
   - name: row
