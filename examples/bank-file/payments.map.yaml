@@ -1,6 +1,7 @@
 # Writes a topic's payments to a bank's fixed-width file, with a header and a trailer.
+resources: {brokers: "localhost:9092"}
 inputs:
-  - {name: payment, kafka: -SRV localhost -TP payments -GID bank -QTY S -LSN S, format: json}
+  - {name: payment, kafka: -SRV %brokers% -TP bank-payments -GID bank -QTY S -LSN 0, format: json}
 outputs:
   - name: line
     file: outbox/payments.txt
