@@ -68,8 +68,8 @@ func TestOrderToCashLosesAndDoublesNothingInACrash(t *testing.T) {
 	launcher := f.launch()
 	kafkatest.Output(t, f.shell("cp deliveries"))
 	f.deliverOrders(&want, 1000)
-	// Billing writes its hidden note before it commits, so the kill comes while there is work in flight.
-	kafkatest.Eventually(t, "the first 810", func() bool { return len(f.glob("outbox/.*810*.note")) > 0 })
+	// The kill comes as billing opens its first hidden file, while there is work in flight.
+	kafkatest.Eventually(t, "the first 810", func() bool { return len(f.glob("outbox/.*810*.part")) > 0 })
 	must(t, launcher.Process.Kill())
 	_ = launcher.Wait() // it was killed
 	// Eviction spares the test the wait for the session timeouts.
