@@ -5,6 +5,7 @@ package examples_test
 import (
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -73,7 +74,7 @@ func TestOrderToCashLosesAndDoublesNothingInACrash(t *testing.T) {
 	must(t, launcher.Process.Kill())
 	_ = launcher.Wait() // it was killed
 	// Eviction spares the test the wait for the session timeouts.
-	for _, group := range []string{"sales-intake.state", "sales-billing", "sales-book", "sales-totals.times"} {
+	for _, group := range []string{"sales-intake.state", "sales-billing", "sales-book", "sales-totals", "sales-totals.times"} {
 		f.broker.Evict(t, group)
 	}
 
@@ -206,7 +207,10 @@ func (f flow) compare(want farEnds) error {
 }
 
 func (f flow) readTable(got *farEnds, numbers map[string]string) error {
-	db, err := sql.Open("sqlite", "file:"+filepath.Join(f.dir, "sales.db")+"?mode=ro")
+	if len(f.glob("sales.db")) == 0 {
+		return errors.New("there is no sales.db") // opening it would create it
+	}
+	db, err := sql.Open("sqlite", filepath.Join(f.dir, "sales.db"))
 	must(f.t, err)
 	defer db.Close()
 	rows, err := db.QueryContext(f.t.Context(), "select partner || '/' || id, cents, invoice from orders")
