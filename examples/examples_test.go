@@ -97,7 +97,9 @@ var outcomes = map[string]outcome{
 		`PO-0042 {"id":"PO-0042","from":"HARBOUR","city":"Elizabeth","total":559.07}`,
 		`PO-0043 {"id":"PO-0043","from":"HARBOUR","city":"Newark","total":87.00}`,
 	}}},
-	"edi-invoices": {prints: "TDS*1999~\nCTT*1~\nSE*6*0001~\nGE*1*500000000~\nIEA*1*500000000~\n"},
+	"edi-invoices":      {prints: "TDS*1999~\nCTT*1~\nSE*6*0001~\nGE*1*500000000~\nIEA*1*500000000~\n"},
+	"mainframe-extract": {topics: map[string][]string{"postings": {` {"account":"A1","amount":12.50}`}}},
+	"bank-file":         {prints: "HPAYER01 00000000\nDA1      00001250\nDB2      00010000\nT        00011250\n"},
 	"shell-program": {topics: map[string][]string{
 		"edi-lines":  {" PO-0042,PAL-80,3", " PO-0042,CRT-40,2"},
 		"edi-failed": {" ST*850*0002~BEG*00*SA*PO-0043**20260301~PO1*1*12*EA*7.25**VP*ICE-05~"},
@@ -175,7 +177,7 @@ func copyExample(t *testing.T, examples fs.FS, name, to string, adapt func(strin
 			return fs.SkipDir
 		case entry.IsDir():
 			return os.Mkdir(filepath.Join(to, path), 0o700)
-		case entry.Name() == "payments.csv", strings.Contains(entry.Name(), ".db"): // left by someone who tried the example
+		case entry.Name() == "payments.csv", strings.Contains(entry.Name(), "totals.csv"), strings.Contains(entry.Name(), ".db"): // left by someone who tried the example
 			return nil
 		}
 		text, err := fs.ReadFile(examples, path)
