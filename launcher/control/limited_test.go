@@ -44,7 +44,7 @@ func TestWithoutTheTokenNoRouteGivesAReasonOrContent(t *testing.T) {
 	s := serve(t, posed{status: status}, "")
 	s.SetReload(func() error { return errors.New("@.Reload") })
 	_ = s.Reload()
-	open := strings.Fields("Name State Partitions.Topic Failures.Outcome ErrorTopics CatchUp.Set CatchUp.Active Tables.Name Folder.Pattern")
+	open := strings.Fields("Name State Partitions.Topic Failures.Outcome ErrorTopics CatchUp.Set CatchUp.Active Tables.Name Folder.Pattern Schedule.Expression Schedule.Zone Services.Name")
 	for _, with := range []headers{nil, {"Authorization": "Bearer wrong"}, {"Authorization": "Bearer "}} {
 		for _, route := range []string{"/", "/status", "/history", "/metrics", "/healthz"} {
 			code, text := s.send("GET "+route, with, "")
