@@ -140,7 +140,7 @@ func TestAnOutboxMarksItsRows(t *testing.T) {
 }
 
 func TestANewOwnerSettlesTheLastBatch(t *testing.T) {
-	eachShop(t, func(t *testing.T, s shop) {
+	eachShop(t, func(_ *testing.T, s shop) {
 		s.insert(2, "a")
 		r := s.start("done: delete")
 		s.awaitEmpty()
@@ -253,7 +253,9 @@ func TestAStandbyTakesAnOutboxFromAnOwnerWhoseCommitWentUnanswered(t *testing.T)
 	standby.awaitPartitions(1)
 	s.insert(1, "b")
 	standby.awaitMessages(1)
-	standby.Pause(standby.Status().Watches[0].Name)
+	if err := standby.Pause(standby.Status().Watches[0].Name); err != nil {
+		t.Fatal(err)
+	}
 
 	// The former owner wakes with id 1 in its last batch.
 	s.insert(1, "c")

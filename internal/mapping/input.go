@@ -3,7 +3,6 @@ package mapping
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"time"
 
@@ -113,5 +112,5 @@ func ReadError(content *card.Content, err error) error {
 	if card.FromCommit(err) || errors.Is(err, io.EOF) {
 		return err
 	}
-	return fault.Default(fault.SourceDown, fmt.Errorf("%s: %w", content.Location, err))
+	return fault.Default(fault.SourceDown, &card.LocatedError{Place: content.Location, Err: err})
 }

@@ -78,7 +78,7 @@ func (c *Checker) Add(value, message record.Value, line int) error {
 	c.state.Vars[0] = message
 	share, err := c.totals.Share(&c.state)
 	if err != nil {
-		return fmt.Errorf("%s: line %d: %w", c.content.Location, max(line, 1), err)
+		return c.locate(fmt.Errorf("line %d: %w", max(line, 1), err))
 	}
 	c.held.Records++
 	c.held.Totals = c.held.Totals.Plus(share)
@@ -105,9 +105,9 @@ func (c *Checker) Finish() error {
 	passes, err := c.rule.Test(&c.state)
 	switch {
 	case err != nil:
-		return fmt.Errorf("%s: check, with %s: %w", c.content.Location, c.totals.Describe(c.held), err)
+		return c.locate(fmt.Errorf("check, with %s: %w", c.totals.Describe(c.held), err))
 	case !passes:
-		return fault.Hint(fault.New(fault.BadInput, "%s: check is false, with %s", c.content.Location, c.totals.Describe(c.held)), "see whether the file is whole, and get it again if not")
+		return fault.Hint(c.locate(fault.New(fault.BadInput, "check is false, with %s", c.totals.Describe(c.held))), "see whether the file is whole, and get it again if not")
 	}
 	return nil
 }
@@ -134,3 +134,7 @@ func (in *Input) Unzip(env *card.Env, content *card.Content) (*card.Content, err
 
 // Unchecked implements format.Checking.
 func (c *checkedCodec) Unchecked() format.Codec { return c.Codec }
+
+func (c *Checker) locate(err error) error {
+	return &card.LocatedError{Place: c.content.Location, Err: err}
+}

@@ -86,7 +86,7 @@ func (s Syntax) words(statement *Statement) (words []word) {
 			w.isName = !isDigit(sql[0])
 		case kind == tokenQuoted:
 			w.keyword = ""
-			w.isName = strings.Contains("`[", sql[:1]) || sql[0] == '"' && !s.Backslashes
+			w.isName = sql[0] == '`' || sql[0] == '[' || sql[0] == '"' && !s.Backslashes
 			w.text = sql[1 : n-1]
 		}
 		if kind != tokenBlank {

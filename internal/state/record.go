@@ -88,7 +88,7 @@ func (s *Store) Load(key, value []byte) error {
 	case value == nil && !known:
 		return nil // that is how a wrong key is mended
 	case !known:
-		err = errors.New("its key does not begin with seen:, counter:, remembered: or control:")
+		err = errors.New("its key has none of seen, counter, remembered and control before a colon")
 	case value != nil:
 		e, err = s.parseEntry(n.kind, value)
 	}

@@ -2,14 +2,13 @@ package folder
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/card/folder/writers"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
@@ -151,8 +150,8 @@ func (s *Source) release(file *file) {
 // If there is no such folder, it declines.
 func (s *Source) SetAside(_ *work.Unit, messages []header.Message, cause error, _ int) error {
 	file := s.at(messages[0].Offset)
-	if !strings.Contains(cause.Error(), s.home(file)) { // a broker's refusal knows of no file
-		cause = fmt.Errorf("%s: %w", s.home(file), cause)
+	if _, located := errors.AsType[*card.LocatedError](cause); !located { // a broker's refusal knows of no file
+		cause = &card.LocatedError{Place: s.home(file), Err: cause}
 	}
 	if s.Failed == "" {
 		s.release(file)

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/card/cardtest"
 	"kafka-adapter/internal/card/folder/writers"
 	"kafka-adapter/internal/fault"
@@ -61,7 +62,7 @@ func TestAClaimOfVersion1IsFinished(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.CopyFS(filepath.Join(dir, "inbox", hiddenFolder), os.DirFS("testdata/hidden1")))
 	f := locked(t, dir)
-	reason := fault.New(fault.BadInput, "%s: line 2: bad", filepath.Join(dir, "inbox", "orders.csv"))
+	reason := &card.LocatedError{Place: filepath.Join(dir, "inbox", "orders.csv") + ": line 2", Err: fault.New(fault.BadInput, "bad")}
 	must(t, os.WriteFile(filepath.Join(f.Failed, "orders.csv.error"), []byte(reason.Error()+"\n"), 0o600))
 
 	source, err := f.Source(t.Context(), nil)

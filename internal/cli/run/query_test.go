@@ -8,7 +8,7 @@ import (
 
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/fault"
-"kafka-adapter/internal/mapping"
+	"kafka-adapter/internal/mapping"
 	"kafka-adapter/internal/test/dbtest"
 	"kafka-adapter/internal/test/kafkatest"
 )
@@ -56,7 +56,7 @@ func TestAQueryNamesWhatIsWrong(t *testing.T) {
 			"query: select * from missing":              "missing",
 			"query: 'select * from vat where id = :id'": "nothing gives the query a value for :id",
 			"query: delete from vat":                    "query",
-			"name: in1":                                  "does not say what to read",
+			"name: in1":                                 "does not say what to read",
 			"query: select 1, done: delete":             "belongs to an outbox",
 			"outbox: vat":                               "add done: delete",
 			"outbox: vat, done: delete":                 "give an output a -TID",
@@ -139,7 +139,7 @@ outputs: [{file: "-", rule: in1.value.i}]`)
 	before := held()
 	content, err := m.First().Card.(card.Opener).Open(t.Context(), env, nil)
 	b.exits(0, err)
-	defer content.Close()
+	defer func() { _ = content.Close() }()
 	for range 4000 {
 		_, err := content.Rows.Read(t.Context(), nil)
 		b.exits(0, err)

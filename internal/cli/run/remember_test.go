@@ -1,9 +1,10 @@
 package run_test
 
 import (
-	"kafka-adapter/internal/fault"
 	"strings"
 	"testing"
+
+	"kafka-adapter/internal/fault"
 )
 
 const numberingOutput = "\noutputs: [{kafka: '%to% -TID %group%', rule: 'string(next(\"n\")) + \" \" + m.value'}]"

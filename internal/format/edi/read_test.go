@@ -169,6 +169,7 @@ func TestInterchangesReadAsPartnersSendThem(t *testing.T) {
 
 func TestBadInterchangesNameTheCauseAndThePlace(t *testing.T) {
 	order, orders := orderIn("REF*A"), ordersIn("FTX+A")
+	cut, _, _ := strings.Cut(order, "~SE*")
 	deep := []string{"HL*0"}
 	for i := range 100 {
 		deep = append(deep, fmt.Sprintf("HL*%d*%d", i+1, i))
@@ -183,8 +184,8 @@ func TestBadInterchangesNameTheCauseAndThePlace(t *testing.T) {
 		{edi.X12, swapped(order, "GE*1*42", "GE*1*43"), `GE02 is "43", but GS06 is "42"`},
 		{edi.X12, swapped(order, "IEA*1", "IEA*"), `IEA01 is "", but the count of groups is 1`},
 		{edi.X12, order[:len(order)-2], `IEA02 is "00000004", but ISA13 is "000000042"`},
-		{edi.X12, order[:strings.Index(order, "SE*")], "cut short: the set has no SE"},
-		{edi.X12, order[:strings.Index(order, "~SE*")], `the data ends within the segment "REF*A"`},
+		{edi.X12, cut + "~", "cut short: the set has no SE"},
+		{edi.X12, cut, `the data ends within the segment "REF*A"`},
 		{edi.X12, order[:60], "ISA is cut short"},
 		{edi.X12, swapped(order, "IEA*1*000000042~", order), "the interchange has no IEA before ISA"},
 		{edi.X12, swapped(order, "GE*1", "ST*850*0001~SE*2*0001~GE*2"), "an earlier set of the group has the same ST02"},

@@ -132,7 +132,8 @@ func (s *scanner) scanHeader() error {
 func (s *scanner) scanISA() error {
 	const elements = 16
 	c := cursor{scanner: s}
-	data := append(s.unwrapped[:0], c.char()+c.char()+c.char()...)
+	data := s.unwrapped[:0]
+	data = append(data, c.char()+c.char()+c.char()...)
 	d := Delimiters{Element: c.char()}
 	data = append(data, d.Element...)
 	for separators := 1; separators < elements; {

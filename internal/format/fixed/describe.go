@@ -36,7 +36,8 @@ func (c *codec) describe(it *copybook.Item) string {
 	case it.Max > 0:
 		facts = append(facts, fmt.Sprintf("%d times", it.Max))
 	}
-	if it.Redefines && !(c.layout.Several && it.Parent == c.layout.Root) {
+	isRecordType := c.layout.Several && it.Parent == c.layout.Root
+	if it.Redefines && !isRecordType {
 		facts = append(facts, "redefines")
 	}
 	return strings.Join(facts, ", ")

@@ -44,7 +44,8 @@ func (c *charset) readEdited(digits []byte, n *node, field []byte) (_ []byte, ne
 	if starred && len(bytes.Trim(fraction, "*")) == 0 {
 		fraction = nil
 	}
-	if hasPoint != strings.Contains(symbols, ".") && !(starred && len(chars) == 0) || len(fraction) > n.Scale {
+	onlyStars := starred && len(chars) == 0
+	if hasPoint != strings.Contains(symbols, ".") && !onlyStars || len(fraction) > n.Scale {
 		return nil, false, false
 	}
 	for _, char := range whole {

@@ -132,7 +132,8 @@ func digitsOf(dst []byte, v record.Value, scale int) (digits []byte, negative, e
 		scale -= len(digits) - point - 1
 		digits = append(digits[:point], digits[point+1:]...)
 	}
-	digits = append(dst, bytes.TrimLeft(digits, "0")...)
+	dst = append(dst, bytes.TrimLeft(digits, "0")...)
+	digits = dst
 	if len(digits) == 0 {
 		return digits, false, true
 	}

@@ -59,7 +59,7 @@ func (e *Event) Locate(err error) error {
 	if place == "" {
 		return err
 	}
-	return fmt.Errorf("%s: %w", place, err)
+	return &card.LocatedError{Place: place, Err: err}
 }
 
 func placeOf(m *header.Message) string { return fault.Place(m.Topic, m.Partition, m.Offset) }

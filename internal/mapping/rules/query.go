@@ -38,7 +38,7 @@ func (c *compiler) query(n ast.Node, function string, args []ast.Node) node {
 	if !quoted {
 		return c.refuse(args[1], hinted("use a name from databases: at the top of the map", "the database must be named in quotes"))
 	}
-	arguments := func(*State) (value, error) { return record.NewObject(nil), nil }
+	arguments := noArguments
 	if len(args) == 3 {
 		arguments = c.compile(args[2])
 		written.Names, written.Computed = writtenNames(args[2])
@@ -111,3 +111,5 @@ func (q *Query) run(s *State, id int, arguments value) (value, error) {
 	}
 	return rows[0], nil
 }
+
+func noArguments(*State) (value, error) { return record.NewObject(nil), nil }

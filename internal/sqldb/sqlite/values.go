@@ -40,7 +40,7 @@ func (values) Column(name, declared string) *sqldb.Column {
 	case has("BLOB", "BYTEA", "BINARY"):
 		c.Type = sqldb.Bytes
 	case word == "" || word == "ANY":
-	case has("REAL", "FLOA", "DOUB"):
+	case has("REAL", "FLOA", "DOUB"): //nolint:misspell // SQLite looks for these very letters
 		c.Type = sqldb.Float
 	case has("BOOL"):
 		c.Type = sqldb.Bool

@@ -104,7 +104,7 @@ var pages = map[string]page{
 		then: func(r *reader) { // the replayed order reaches all three watches
 			r.holds("orders-copy", "an order that failed")
 			r.holds("loud-orders", "AN ORDER THAT FAILED")
-			r.ordersCommitted("tail", 2)
+			r.ordersCommitted("tail", 3)
 			r.shows("\nan order that failed\n")
 		},
 	},
