@@ -68,7 +68,7 @@ func (c *checker) checkTopic(ctx context.Context, use topicUse, described *metad
 }
 
 func (c *checker) noteMissing(ctx context.Context, use topicUse) {
-	fix := "correct -TP, or create it with kafka-adapter topics create"
+	fix := "correct the name, or create it with kafka-adapter topics create"
 	topics, _ := c.cluster.Topics(ctx) // only for the suggestion
 	var names []string
 	for _, topic := range topics {
