@@ -108,6 +108,7 @@ linters:
             - "!$test"
             - "${base-path}/{launcher,internal/{engine,mapping,cli/run}}/**"
             - "!${base-path}/launcher/{errortopic,setaside}.go" # the public API for a Kafka error topic
+            - "!${base-path}/launcher/schedule.go" # a schedule is a watch's setting, and no card of its map
             - "!${base-path}/internal/cli/run/{run,commit,preview}.go" # see the next rule
           list-mode: lax
           allow: [kafka-adapter/internal/card/kinds, kafka-adapter/internal/card/gz] # gz is no kind

@@ -65,8 +65,8 @@ func TestConsumerSettings(t *testing.T) {
 		"":                           func(*c) {},
 		"-gid Billing -CID night":    func(c *c) { c.Group, c.Connection.ClientID, c.Reset = "Billing", "night", commands.ResetEarliest },
 		"-NULLS False":               func(c *c) { c.Layout.EmptyTombstones = true },
-		"-QTY s -LSN 0.25":           func(c *c) { c.Quantity, c.Listen = commands.Unlimited, 250*time.Millisecond },
-		"-QTY 010 -LSN 0":            func(c *c) { c.Quantity, c.Listen, c.Reset = 10, 0, commands.ResetEarliest },
+		"-QTY s -LSN 0.25":           func(c *c) { c.Quantity, c.QuantityGiven, c.Listen = commands.Unlimited, true, 250*time.Millisecond },
+		"-QTY 010 -LSN 0":            func(c *c) { c.Quantity, c.QuantityGiven, c.Listen, c.Reset = 10, true, 0, commands.ResetEarliest },
 		"-LSN 0 -AOR Latest":         func(c *c) { c.Listen, c.ResetGiven = 0, true },
 		"-OCS NEVER -OCRC S":         func(c *c) { c.Commit, c.CommitGiven, c.CommitRetries = commands.CommitNever, true, commands.Unlimited },
 		"-OCS auto":                  func(c *c) { c.Commit, c.CommitGiven = commands.CommitAuto, true },
@@ -218,6 +218,7 @@ func TestDefaultsAndOverrides(t *testing.T) {
 
 	want := defaultConsumer()
 	want.Topics, want.Quantity, want.Listen = []commands.Topic{whole("refunds")}, 5, 0
+	want.QuantityGiven = true
 	want.Reset, want.Commit = commands.ResetEarliest, commands.CommitNever
 	want.Connection.Trace = commands.Trace{Level: commands.TraceErrors, Path: "errors.mtr", Append: true}
 	want.Connection.Security = security.Settings{Protocol: security.SSL, TrustStore: filepath.Join("maps", "trust.jks")}
