@@ -67,7 +67,8 @@ func parseAndCheckCall(spec *card.CallSpec) (card.Card, error) {
 // commandsOf lays an override over the card's own commands, if it has any.
 func commandsOf(spec *card.Spec, override string) (string, commands.Options) {
 	if own := spec.Fields.Get("kafka"); own.Present() {
-		return own.Text(), commands.Options{Resources: spec.Resources, Dir: spec.Dir, Override: override}
+		routed := spec.Side == card.Output && spec.Fields.Get("topic").Present()
+		return own.Text(), commands.Options{Resources: spec.Resources, Dir: spec.Dir, Override: override, NoTopic: routed}
 	}
 	return override, commands.Options{Resources: spec.Resources}
 }

@@ -80,9 +80,10 @@ func (out *OutputCard) Compile(compile func(yamlfile.Value) *rules.Rule) {
 	at := fields.Get("topic")
 	out.topic = compile(at)
 	switch p := out.settings; {
-	case out.topic == nil || len(p.Topics) == 0:
+	case out.topic == nil:
 	case p.CatchUp != "":
 		at.Fail("-CU chooses the topic, so the card cannot have a rule for it")
+	case len(p.Topics) == 0:
 	case p.Topics[0].Partition >= 0:
 		at.Fail("-TP names a partition, which means nothing in the topics that this rule gives")
 	default:
