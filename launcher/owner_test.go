@@ -239,6 +239,7 @@ func TestStateThatCouldNotBeKeptIsRefused(t *testing.T) {
 		"-OCS auto":                     {o.counting(with("-OCS auto"), toRolled)},
 		"-TP names one":                 {o.counting(`kafka: "-SRV $SRV -TP $IN:0 -GID g"`, toInvoices)},
 		"writes to the map's own state": {o.counting(with(""), `kafka: "-SRV $SRV -TP $GROUP.state -TID t"`)},
+		"-ETP is the map's own state":   {o.counting(with("-ETP $GROUP.state"), toInvoices)},
 		"reads the map's own state":     {o.counting(`kafka: "-SRV $SRV -TP $GROUP.state -GID g"`, toInvoices)},
 		"before the commit":             {o.counting(with(""), `kafka: "-SRV 127.0.0.1:1 -TP out -TID t"`)},
 		"together with the map's state": {inFile},

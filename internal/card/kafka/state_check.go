@@ -29,6 +29,9 @@ func ReviewState(d *card.Deck) error {
 	if in != nil && namesState(d, in.settings.Topics) {
 		return card.About(in.spec, fault.Refuse("it reads the map's own state topic, which each commit adds to", "give state another name"))
 	}
+	if in != nil && in.settings.ErrorTopic == statetopic.Name(d.State) {
+		return card.About(in.spec, fault.Refuse("its -ETP is the map's own state topic, which could not be read afterwards", "give errors a topic of their own"))
+	}
 	for _, out := range d.Outputs {
 		if out.Card == nil {
 			continue

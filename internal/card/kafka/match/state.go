@@ -2,11 +2,13 @@ package match
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/segmentio/kafka-go"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/card/kafka/catchup"
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/wire"
 )
@@ -19,6 +21,12 @@ const RowsSuffix = ".rows"
 
 // TimesSuffix ends the name of a schedule's register.
 const TimesSuffix = ".times"
+
+// HasOwnName reports whether a topic is named like those in which Kafka or the adapter keep their own records.
+func HasOwnName(topic string) bool {
+	endings := []string{StateSuffix, RowsSuffix, TimesSuffix, RegisterSuffix, ReplayMarksSuffix, catchup.ControlTopic("")}
+	return strings.HasPrefix(topic, "__") || slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(topic, ending) })
+}
 
 // holdsState reports whether a topic that a pattern would take looks like one that holds a map's state or a register.
 // The name alone would not do, since users have topics such as devices.state, which their patterns must go on reading.

@@ -171,6 +171,27 @@ func (s *Shelf) exists(ctx context.Context, topic string) (bool, error) {
 	return count > 0 && err == nil, err
 }
 
+// ErrOtherMessages says that a topic begins with a message that was not set aside.
+var ErrOtherMessages = errors.New("it is no error topic")
+
+// CheckTopic looks at the first message of a topic, and returns ErrOtherMessages unless some watch has set that aside.
+func (s *Shelf) CheckTopic(ctx context.Context, topic string) error {
+	if exists, err := s.exists(ctx, topic); !exists {
+		return err
+	}
+	enough := errors.New("one message is enough")
+	err := s.read(ctx, commands.Topic{Name: topic, Partition: commands.Unnamed, Offset: commands.Unnamed}, func(m *header.Message) error {
+		if _, _, err := errtopic.Restore(m); err != nil && !errors.Is(err, errtopic.ErrRow) {
+			return ErrOtherMessages
+		}
+		return enough
+	})
+	if errors.Is(err, enough) {
+		return nil
+	}
+	return err
+}
+
 // each visits all that the watch has set aside in a topic.
 func (s *Shelf) each(ctx context.Context, topic string, visit func(*header.Message) error) error {
 	return s.read(ctx, commands.Topic{Name: topic, Partition: commands.Unnamed, Offset: commands.Unnamed}, func(m *header.Message) error {
