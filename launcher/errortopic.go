@@ -21,7 +21,7 @@ type SetAside struct {
 }
 
 // LatestSetAside lists up to 20 messages that a watch has saved in a topic, newest
-// first. It looks among the last 100 of each partition.
+// first. It reads the whole topic.
 func (l *Launcher) LatestSetAside(ctx context.Context, watch, topic string) (latest []SetAside, err error) {
 	err = l.onShelf(watch, func(_ *runner, shelf *replay.Shelf) error {
 		entries, err := shelf.Latest(ctx, topic)
@@ -44,7 +44,7 @@ func (l *Launcher) SetAsideMessage(ctx context.Context, watch, place string) (m 
 
 // Replay sends the message that a watch has saved at a place back to the partition where it
 // failed. It refuses one that any launcher or the replay verb has sent, and without again one that
-// is unsure. The group whose name is the error topic's followed by "-replay-marks" keeps track.
+// is unsure. The topic whose name is the error topic's followed by "-replay-marks" keeps track.
 func (l *Launcher) Replay(ctx context.Context, watch, place string, again bool) error {
 	l.replaying.Lock()
 	defer l.replaying.Unlock()

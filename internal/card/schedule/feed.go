@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"kafka-adapter/adapter"
+	"kafka-adapter/commands"
 	"kafka-adapter/internal/card"
 	kafkacard "kafka-adapter/internal/card/kafka"
+	"kafka-adapter/internal/card/kafka/replay"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/safefile"
@@ -167,6 +169,15 @@ func (*feed) Explain(err error) error { return err }
 // SkipTo implements card.Skipper.
 func (*feed) SkipTo(string) (engine.ErrorSink, error) {
 	return nil, fault.Refuse("a time of a schedule is no message that could be saved", "discard it; the next run then covers its span too")
+}
+
+// Shelf opens the messages of input 1 that the runs have set aside.
+func (f *feed) Shelf() (*replay.Shelf, error) {
+	home, ok := kafkacard.Home(f.Deck)
+	if !ok {
+		return nil, fault.Refuse("the map of the watch "+f.Name+" touches no Kafka, so it has no error topic", "")
+	}
+	return replay.Open(f.Name, &commands.Consumer{Connection: home})
 }
 
 // RunNow has the map run for this moment.
