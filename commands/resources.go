@@ -26,13 +26,23 @@ type Resources map[string]string
 // Expand replaces every %...% form in a single value, such as a path or a
 // token. The path in %file:PATH% is relative to the working directory.
 func (r Resources) Expand(text string) (string, error) {
+	w, err := r.expand(text)
+	return w.text, err
+}
+
+// Shown is Expand for display: it leaves each %env:NAME% and %file:PATH% as it is written.
+func (r Resources) Shown(text string) (string, error) {
+	w, err := r.expand(text)
+	return w.shown, err
+}
+
+func (r Resources) expand(text string) (word, error) {
 	s, err := r.substitute(text, "")
 	if err != nil {
-		return "", err
+		return word{}, err
 	}
 	// The value may be a token, so it is treated as a secret.
-	w, err := r.reveal(word{text: s.text, where: func() string { return "in the value" }}, "", true)
-	return w.text, err
+	return r.reveal(word{text: s.text, where: func() string { return "in the value" }}, "", true)
 }
 
 // lazyPattern keeps a costly pattern out of the start-up of every run.

@@ -78,7 +78,7 @@ func (v *explainVerb) explainFile(con *console.Console, path string) error {
 		con.Warn(m.Warnings...)
 		deck := m.Deck(watch != "")
 		for _, e := range slices.Concat(deck.Inputs, deck.Outputs) {
-			explained := explainedCard{Watch: watch, Card: e.String(), Location: e.Traits().Location}
+			explained := explainedCard{Watch: watch, Card: e.String(), Location: shownLocation(e)}
 			if commanded, ok := e.Card.(card.Explainer); ok {
 				explained.Kafka, err = commanded.Explain()
 				if err != nil {
@@ -101,6 +101,23 @@ func (v *explainVerb) explainFile(con *console.Console, path string) error {
 		}
 	}
 	return nil
+}
+
+// shownLocation gives a card's location as it is written, if a variable or a file has gone into it.
+func shownLocation(e card.Entry) string {
+	location := e.Traits().Location
+	if location == "" || e.Kind == nil || e.Kind.Key == "" {
+		return location
+	}
+	written := e.Fields.Get(e.Kind.Key).Text()
+	if e.Overridden() {
+		written = e.Override.Value
+	}
+	revealed, _ := e.Resources.Expand(written) // the card has reported any mistake in it
+	if shown, _ := e.Resources.Shown(written); shown != revealed {
+		return shown
+	}
+	return location
 }
 
 func (c explainedCard) print(con *console.Console) error {

@@ -3,6 +3,7 @@ package launch
 import (
 	"strings"
 
+	"kafka-adapter/internal/config/secretenv"
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/controlapi"
 	"kafka-adapter/launcher/control"
@@ -22,6 +23,7 @@ func (r *reader) control(listen, token yamlfile.Value) control.Settings {
 	}
 	settings.Listen = r.expand(listen)
 	switch {
+	case secretenv.HoldsStandIn(settings.Listen): // validate cannot judge it
 	case settings.Listen != "":
 		_, err := controlapi.ListenAddress(settings.Listen, settings.Token)
 		listen.Check(err)

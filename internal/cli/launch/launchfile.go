@@ -10,6 +10,7 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/config/resourceuse"
+	"kafka-adapter/internal/config/secretenv"
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping"
@@ -67,7 +68,8 @@ func Load(path string, options Options) (*File, error) {
 	}
 	maps.Copy(r.resources, options.Resources)
 	// The keys that are left out fill in their resources when they are read.
-	source.Root().Rewrite(r.resources.Expand, "resources", "listen", "token", "map", "file", "overrides")
+	source.Root().Rewrite(r.fillIn, "resources", "listen", "token", "name", "map", "file", "overrides", "schedule")
+	root = source.Root().Fields(FileKeys...) // without what was left out
 	r.shutdownTimeout = atLeastAnInstant(root.Get("shutdown_timeout"))
 
 	file := &File{Control: r.control(root.Get("listen"), root.Get("token"))}
@@ -109,12 +111,21 @@ type reader struct {
 	shutdownTimeout time.Duration
 }
 
+// fillIn expands a value's resources. One that a missing variable would give is left out, so that validate can judge the rest.
+func (r *reader) fillIn(text string) (string, error) {
+	text, err := r.resources.Expand(text)
+	if secretenv.HoldsStandIn(text) {
+		return "", yamlfile.ErrLeaveOut
+	}
+	return text, err
+}
+
 func (r *reader) watch(entry yamlfile.Value, earlier []launcher.Watch) (launcher.Watch, error) {
 	fields := entry.Fields(WatchKeys...)
 	catchUp := fields.Get("catchup").Fields(CatchUpKeys...)
 	retry := fields.Get("retry").Fields(RetryKeys...)
 	watch := launcher.Watch{
-		Name:            fields.Get("name").Required().Text(),
+		Name:            r.expand(fields.Get("name").Required()),
 		Workers:         r.workers(fields.Get("workers")),
 		Order:           launcher.Order(fields.Get("order").Choice("partition", "key", "none")),
 		Retry:           launcher.Retry{Attempts: retry.Get("attempts").Int(0, 1, maxAttempts), Backoff: atLeastAnInstant(retry.Get("backoff"))},
@@ -122,7 +133,7 @@ func (r *reader) watch(entry yamlfile.Value, earlier []launcher.Watch) (launcher
 		CommitInterval:  atLeastAnInstant(fields.Get("commit_interval")),
 		ShutdownTimeout: r.shutdownTimeout,
 		Schedule:        r.schedule(fields.Get("schedule")),
-		Zone:            r.expand(fields.Get("zone")),
+		Zone:            strings.TrimSpace(fields.Get("zone").Text()),
 		Missed:          launcher.Missed(fields.Get("missed").Choice("last", "all", "skip")),
 		CatchUp: launcher.CatchUp{
 			Lag: atLeastAnInstant(catchUp.Get("lag")), Checks: catchUp.Get("checks").Int(0, 1, maxAttempts),
@@ -189,6 +200,9 @@ func (r *reader) workers(value yamlfile.Value) int {
 // schedule refuses an empty one, which would have the watch run as its input comes.
 func (r *reader) schedule(value yamlfile.Value) string {
 	expression := r.expand(value)
+	if secretenv.HoldsStandIn(expression) {
+		return "@daily" // any will do to judge the map as one that has a schedule
+	}
 	if expression == "" && (value.Present() || value.Blank()) {
 		value.Fail("the schedule is empty")
 	}

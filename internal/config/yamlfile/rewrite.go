@@ -1,11 +1,15 @@
 package yamlfile
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 )
+
+// ErrLeaveOut is what the change of a Rewrite returns to make a value absent.
+var ErrLeaveOut = errors.New("the value is left out")
 
 // Rewrite replaces each single value within v by what change makes of it, except under the keys that are named.
 func (v Value) Rewrite(change func(text string) (string, error), except ...string) {
@@ -29,6 +33,10 @@ func (v Value) Rewrite(change func(text string) (string, error), except ...strin
 			}
 		default:
 			text, err := change(v.node.Value)
+			if errors.Is(err, ErrLeaveOut) {
+				v.node.Tag, v.node.Style, v.node.Value = "!!null", 0, ""
+				return
+			}
 			v.Check(err)
 			v.node.Value = text
 		}
