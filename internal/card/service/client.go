@@ -207,7 +207,7 @@ func (c *client) attempt(ctx context.Context, r *request) (*reply, outcome, erro
 		return nil, c.blameSize(r), fault.Hint(
 			fmt.Errorf("it answers %d with more than the limit of %d bytes", answer.status, c.maxReply), "raise the service's max_reply")
 	}
-	c.conceal(answer, sent, r.queryValues, o != done)
+	c.conceal(answer, sent, r.values, o != done)
 	if o != done {
 		return nil, o, complaint(answer, o)
 	}

@@ -35,7 +35,7 @@ func (e *emitter) defaultKey() string {
 // digestInput takes in the content too, since a place is used again when a topic is made anew or a file is replaced.
 func (e *emitter) digestInput() []byte {
 	b, sum := e.burst, sha256.New()
-	// A message that is consumed keeps its key when a later time reads it again, after a crash or a replay.
+	// A message that is consumed keeps its key when a later time reads it again, as after a replay.
 	consumed := e.env.Deck.First().Consumes && len(b.Messages) == 1 && !e.env.Deck.First().Unpacks
 	if e.env.Deck.Scheduled && !consumed {
 		fmt.Fprint(sum, e.env.Occasion().Time.UnixMilli(), " ")

@@ -55,13 +55,6 @@ func TestTwoItemsCannotShareAKey(t *testing.T) {
 	}
 }
 
-func TestAnErrorDoesNotQuoteAComputedParameter(t *testing.T) {
-	_, err := newRig(t, "").run(`"`+token+`+"`, `{rule: 'GET("HTTP", "wms:/status/400?sig=" + order.value)'}`, "nil")
-	if err == nil || !strings.Contains(err.Error(), "sig=[hidden]") || strings.Contains(err.Error(), token) {
-		t.Error(err)
-	}
-}
-
 func TestATrialConnectsButSendsNoRequest(t *testing.T) {
 	r := newRig(t, "")
 	m, err := mapping.Load(r.write("a.map.yaml", `{services: {wms: {url: "`+r.URL+`"}}, outputs: [{service: wms, rule: "1"}]}`), mapping.LoadOptions{})
@@ -74,5 +67,14 @@ func TestATrialConnectsButSendsNoRequest(t *testing.T) {
 	r.Close()
 	if unchecked, err := burst.Try(t.Context(), m, &card.Env{}, time.Minute); err != nil || len(unchecked) != 1 {
 		t.Errorf("with the service away: unchecked %v, error %v", unchecked, err)
+	}
+}
+
+func TestAnErrorDoesNotQuoteAComputedValue(t *testing.T) {
+	for _, path := range []string{`"wms:/a?sig=" + order.value`, `"wms:/" + order.value + "?sig=1"`} {
+		_, err := newRig(t, "bad: [200]").run(`"`+token+`+"`, `{rule: 'GET("HTTP", `+path+`)'}`, "nil")
+		if err == nil || !strings.Contains(err.Error(), "[hidden]") || strings.Contains(err.Error(), token) {
+			t.Error(err)
+		}
 	}
 }

@@ -2,6 +2,7 @@ package service
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"mime"
@@ -29,7 +30,7 @@ type request struct {
 }
 
 // String leaves out the computed values, since one of them may be a secret.
-func (r *request) String() string { return r.method + " " + r.pattern }
+func (r *request) String() string { return r.method + " " + cmp.Or(r.pattern, "/") }
 
 // reply is a service's answer.
 type reply struct {
@@ -62,7 +63,7 @@ type target struct {
 	pattern string // the author's text alone
 	// A message has a say in the path, or in the query.
 	computedPath, computedQuery bool
-	queryValues                 []string // the computed ones, as they are and escaped
+	values                      []string // the computed ones, as they are and escaped
 }
 
 // fill puts a computed value between each two of the author's literals, so that it stays one segment or one parameter.
@@ -84,10 +85,11 @@ func fill(literals, holes []string) (target, error) {
 		if inQuery {
 			escaped := strings.ReplaceAll(url.QueryEscape(holes[i]), "+", "%20")
 			t.path += escaped
-			t.queryValues = append(t.queryValues, holes[i], escaped)
+			t.values = append(t.values, holes[i], escaped)
 			t.computedQuery = true
 		} else {
 			t.path += url.PathEscape(holes[i])
+			t.values = append(t.values, holes[i], url.PathEscape(holes[i]))
 			t.computedPath = true
 		}
 	}

@@ -3,6 +3,7 @@ package service
 import (
 	"bytes"
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -10,13 +11,14 @@ const (
 	mask = "[hidden]"
 	// A good reply is data, in which a shorter secret could stand by chance.
 	leastSecretInData = 12
-	// A shorter value of a computed header or parameter is taken for no secret.
+	// A shorter value of a header, a path or a parameter is taken for no secret.
 	leastComputedSecret = 8
 )
 
 // conceal masks the login in a reply, for a service that repeats what it was sent.
-// A reply that is only quoted in an error also loses the password, the values of headers and the query's computed values.
-func (s *service) conceal(answer *reply, sent http.Header, queryValues []string, quoted bool) {
+// A reply that is only quoted in an error also loses the password, the values of headers,
+// the computed values of the path and the query, and the path in the service's url, which for a webhook is its login.
+func (s *service) conceal(answer *reply, sent http.Header, computed []string, quoted bool) {
 	_, credential, _ := strings.Cut(sent.Get("Authorization"), " ")
 	secrets := []string{credential, string(s.apiKey), string(s.http.Login.ClientSecret)}
 	_, password, _ := strings.Cut(string(s.http.Login.UserInfo), ":")
@@ -28,7 +30,9 @@ func (s *service) conceal(answer *reply, sent http.Header, queryValues []string,
 			}
 		}
 	}
-	for _, value := range queryValues {
+	_, address, _ := strings.Cut(s.url, "://")
+	_, basePath, _ := strings.Cut(address, "/")
+	for _, value := range slices.Concat(computed, []string{basePath}) {
 		if quoted && len(value) >= leastComputedSecret {
 			secrets = append(secrets, value)
 		}
