@@ -19,7 +19,7 @@ func manual(t *testing.T) string {
 }
 
 func TestEveryFunctionIsDocumentedAndTested(t *testing.T) {
-	page, tested := manual(t), strings.Join(likeExpr, "\n")+" GET( PUT( VALID( FAIL( LASTERRORCODE( LASTERRORMSG( resource( next( remember( recall("
+	page, tested := manual(t), strings.Join(likeExpr, "\n")+" GET( PUT( DBLOOKUP( DBQUERY( VALID( FAIL( LASTERRORCODE( LASTERRORMSG( resource( next( remember( recall("
 	for _, test := range results {
 		tested += "\n" + test[0]
 	}

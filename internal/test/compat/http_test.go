@@ -48,7 +48,7 @@ func populate(v reflect.Value) {
 }
 
 var (
-	routeInSource = regexp.MustCompile(`Handle(?:Func)?\("([A-Z]+) (/[a-z/]*)`)
+	routeInSource = regexp.MustCompile(`Handle(?:Func)?\("([A-Z]+) (/[a-z/-]*)`)
 	series        = regexp.MustCompile(`(?m)^(kafka_adapter_\w+)\{(.*)\}`)
 	labelValue    = regexp.MustCompile(`="[^"]*"`)
 )
