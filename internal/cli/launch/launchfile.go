@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/config/resourceuse"
 	"kafka-adapter/internal/config/secretenv"
 	"kafka-adapter/internal/config/yamlfile"
@@ -139,6 +140,9 @@ func (r *reader) watch(entry yamlfile.Value, earlier []launcher.Watch) (launcher
 			Lag: atLeastAnInstant(catchUp.Get("lag")), Checks: catchUp.Get("checks").Int(0, 1, maxAttempts),
 			Interval: checkInterval(catchUp.Get("interval")),
 		},
+	}
+	if watch.Schedule != "" {
+		card.Refuse(fields, "has no effect on a schedule, whose runs never overlap", "workers", "order")
 	}
 	for _, other := range earlier {
 		if other.Name == watch.Name {

@@ -84,6 +84,7 @@ func TestMistakesAreNamedWithTheirPlace(t *testing.T) {
 	for _, c := range []struct{ old, with, place, want string }{
 		{"workers: 4", "workers: 0", ":8:", "per-partition or a number"},
 		{"workers: 4", "wokers: 4", ":8:", "workers"},
+		{"order: Key", `schedule: "@daily"`, ":8:", "no effect on a schedule"},
 		{"order: Key", "order: keys", ":9:", "key"},
 		{"attempts: 5", "attempts: 0", ":10:", "attempts"},
 		{"offsets: kafka", "offsets: offsets.json", ":11:", "{file: PATH}"},
