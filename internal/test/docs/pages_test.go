@@ -3,6 +3,8 @@
 package docs
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -31,8 +33,13 @@ var pages = map[string]page{
 		then:  func(r *reader) { r.ordersCommitted("billing", 1) },
 	},
 	"examples/README.md": { // examples_test.go has each example's exact results
-		given: func(r *reader) { r.copyIn(examples, ".") },
-		then:  func(r *reader) { r.shows("Sierra Cold Storage", "S-0003", "March, first half", "PO-0042,CRT-40,2") },
+		given: func(r *reader) {
+			unused := httptest.NewServer(http.NotFoundHandler()) // the examples' services are only tested, never called
+			r.t.Cleanup(unused.Close)
+			r.servers["localhost:8080"] = unused.Listener.Addr().String()
+			r.copyIn(examples, ".")
+		},
+		then: func(r *reader) { r.shows("Sierra Cold Storage", "S-0003", "March, first half", "PO-0042,CRT-40,2") },
 	},
 	"docs/tutorial.md": {
 		then: func(r *reader) {
