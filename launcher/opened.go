@@ -78,6 +78,13 @@ func (r *runner) engineConfig(o *opened, turn *card.Turn) engine.Config {
 			o.bursts.Declare(u)
 			timer.Declare(u)
 		}
+		// A time is never set aside, so only a skip comes here.
+		config.Audit = func(u *work.Unit, mark work.Mark, messages []header.Message, cause error, skipped bool) error {
+			if err := o.bursts.CheckSkip(timer, &messages[0]); err != nil {
+				return err
+			}
+			return o.bursts.AuditAside(u, mark, messages, cause, skipped)
+		}
 	} else if files, ok := turn.Source.(card.Unpacker); ok {
 		config.Pipeline = engine.Pipeline{}
 		config.Map = engine.TimedMapper(func(ctx context.Context, u *work.Unit, messages []header.Message, _ time.Time) error {

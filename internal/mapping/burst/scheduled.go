@@ -29,12 +29,9 @@ func (o *once) Next(context.Context, *record.Arena) (Event, error) {
 
 // AtTime is Burst for a message that stands for a time. It runs the map over all of input 1, as under map scope. If it fails, roll u back.
 func (r *Runner) AtTime(ctx context.Context, u *work.Unit, timer card.Timer, m *header.Message) (err error) {
-	occasion := timer.Occasion(m)
-	if r.replayer != nil && !occasion.Replay {
-		occasion.Replay, err = r.replayer.Replayed(m)
-		if err != nil {
-			return err
-		}
+	occasion, err := r.occasion(timer, m)
+	if err != nil {
+		return err
 	}
 	r.Env.SetOccasion(occasion)
 	tables, err := lookup.Open(ctx, r.Env, r.Map.Lookups())
@@ -64,6 +61,25 @@ func (r *Runner) AtTime(ctx context.Context, u *work.Unit, timer card.Timer, m *
 	u.Follow(run)
 	timer.Built(u)
 	return nil
+}
+
+// occasion returns the time that m stands for. A table may have committed it since the timer began.
+func (r *Runner) occasion(timer card.Timer, m *header.Message) (occasion card.Occasion, err error) {
+	occasion = timer.Occasion(m)
+	if r.replayer != nil && !occasion.Replay {
+		occasion.Replay, err = r.replayer.Replayed(m)
+	}
+	return occasion, err
+}
+
+// CheckSkip refuses to give up a time that a table has committed, since the next run covers its span too.
+func (r *Runner) CheckSkip(timer card.Timer, m *header.Message) error {
+	occasion, err := r.occasion(timer, m)
+	if err != nil || !occasion.Replay {
+		return err
+	}
+	return fault.Refuse("the table has the rows of this time already, and the next run would add them again",
+		"fix what keeps the time from the other outputs, and retry it")
 }
 
 // timedRun is the run for one time.
@@ -180,6 +196,9 @@ func noData(err error) error {
 func (t *timedRun) explain(err error) error {
 	if _, readable := t.Map.First().Card.(card.Readable); readable || !fault.IsData(err) || fault.HintOf(err) != "" {
 		return err
+	}
+	if t.burst.Replay {
+		return fault.Hint(err, "fix the cause; the table has this time already, so it cannot be skipped")
 	}
 	return fault.Hint(err, "fix the cause, or give the time up with skip --discard")
 }

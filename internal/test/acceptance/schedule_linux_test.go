@@ -1,10 +1,14 @@
 package acceptance
 
 import (
+	"context"
 	"fmt"
+	"log/slog"
 	"math/rand/v2"
+	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -15,6 +19,7 @@ import (
 	"kafka-adapter/internal/test/dbtest"
 	"kafka-adapter/internal/test/kafkatest"
 	"kafka-adapter/internal/test/kafkatest/faultproxy"
+	"kafka-adapter/launcher"
 )
 
 // span is a rule that gives the seconds of the previous time and of this one, as in 17-18.
@@ -125,6 +130,51 @@ outputs: [{database: shop, table: orders, rule: order.value}, {kafka: "%%to%%", 
 	equal(t, "the table", db.Rows(t, all), []string{"1"})
 	equal(t, "the topic", r.messages("%out%"), []string{"k00=k00"})
 	equal(t, "the error topic", len(r.records("%failed%")), 1)
+}
+
+func TestATimeThatOnlyTheTableHasCannotBeSkipped(t *testing.T) {
+	t.Parallel()
+	db := dbtest.New(t, dbtest.SQLite)
+	db.Exec(t, "CREATE TABLE orders (id INTEGER NOT NULL)")
+	r := newMapRig(t, fmt.Sprintf(`
+databases: {shop: {url: %q}}
+inputs: [{name: order, kafka: "%%from%%", format: json}]
+outputs: [{database: shop, table: orders, rule: order.value}, {kafka: "%%to%%", format: text, rule: order.key}]
+`, db.URL), true, []string{`{"id": 1}`})
+	const all = "SELECT id FROM orders"
+	r.crashAfterTheTable(func() bool { return len(db.Rows(t, all)) > 0 })
+
+	r.write("broken.yaml", strings.Replace(r.file("m.yaml"), "order.key", `'FAIL("no")'`, 1))
+	broken, err := launcher.LoadMap(filepath.Join(r.dir, "broken.yaml"), "", nil)
+	must(t, err)
+	l, err := launcher.New(launcher.Options{Log: slog.New(slog.DiscardHandler)},
+		launcher.Watch{Name: "w", Map: broken, Schedule: "@every 1s", Retry: launcher.Retry{Attempts: 1}})
+	must(t, err)
+	ctx, stop := context.WithCancel(kafkatest.Context(t))
+	var ended sync.WaitGroup
+	ended.Go(func() { _ = l.Run(ctx) })
+	defer ended.Wait()
+	defer stop()
+	var blocked *launcher.BlockedMessage
+	kafkatest.Eventually(t, "the block", func() bool {
+		status := l.Status().Watches[0]
+		if status.State != launcher.StateBlocked {
+			return false
+		}
+		blocked, err = l.Blocked("w", fmt.Sprint("schedule:0-", status.Schedule.Due.UnixMilli()))
+		return err == nil
+	})
+	if skipped, err := blocked.Discard(ctx); skipped || !strings.Contains(fmt.Sprint(err), "the table has the rows of this time") {
+		t.Errorf("skipped is %v, with the error %v", skipped, err)
+	}
+	stop()
+	ended.Wait()
+
+	p := r.start("launch", "l.yaml")
+	p.await("two times", func() bool { return strings.Count(p.stderr.String(), "msg=ran ") >= 2 })
+	p.interrupt()
+	equal(t, "the table", db.Rows(t, all), []string{"1"})
+	equal(t, "the topic", r.messages("%out%"), []string{"k00=k00"})
 }
 
 // crashAfterTheTable puts m.yaml on a schedule, and kills its launcher between the table's commit and Kafka's.
