@@ -21,6 +21,8 @@ type Opener interface {
 type Content struct {
 	// Location names it in errors, and Name is the topic that rules see in its records.
 	Location, Name string
+	// Delivery tells a file of a folder from others that had its name. It stays the same for as long as the file does.
+	Delivery string
 	// Bytes is read in the card's format.
 	Bytes io.Reader
 	// Rows, unless it is nil, takes the place of Bytes for a map with rules. Its records' lines are the numbers of rows.

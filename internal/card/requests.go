@@ -14,6 +14,8 @@ type Subject struct {
 	Run uint64
 	// Record is set if input 1 gives a file's record or a row, and no message.
 	Record record.Value
+	// Delivery is that of the Content that the record is in.
+	Delivery string
 	// Part tells the records of one message apart, and Item those of an output with split.
 	Part int64
 	Item int

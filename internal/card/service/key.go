@@ -40,6 +40,7 @@ func (e *emitter) digestInput() []byte {
 	if e.env.Deck.Scheduled && !consumed {
 		fmt.Fprint(sum, e.env.Occasion().Time.UnixMilli(), " ")
 	}
+	fmt.Fprint(sum, b.Subject.Delivery)
 	switch {
 	case !b.Subject.Record.IsNil():
 		writeRecords(sum, b.Subject.Record)

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"kafka-adapter/internal/cli/run"
 	"kafka-adapter/internal/fault"
@@ -126,6 +127,32 @@ func TestEachRecordAndItemHasAKeyThatLasts(t *testing.T) {
 	}
 	if !slices.Equal(keys[:4], keys[4:]) || len(slices.Compact(slices.Sorted(slices.Values(keys)))) != 4 {
 		t.Errorf("two runs had the keys %q", keys)
+	}
+}
+
+func TestAFileKeepsItsKeysAndANewOneOfItsNameGetsOthers(t *testing.T) {
+	r := newRig(t, "")
+	path := r.write("ship.map.yaml", fmt.Sprintf(`
+services: {wms: {url: "%s/api/"}}
+inputs: [{name: order, file: "*.jsonl", format: json, done: archive, settle: 0s}]
+outputs: [{service: wms, path: '"/status/" + order.value', format: json, rule: order.value}]`, r.URL))
+	for _, age := range []time.Duration{2 * time.Hour, time.Hour} {
+		written := time.Now().Add(-age)
+		if err := os.Chtimes(r.write("orders.jsonl", "200\n401\n"), written, written); err != nil {
+			t.Fatal(err)
+		}
+		for range 2 { // the second record fails, so the file goes back to the folder
+			if err := run.All(t.Context(), []string{path}, run.Options{Stdout: io.Discard}); fault.Classify(err) != fault.NeedsPerson {
+				t.Fatal(err)
+			}
+		}
+	}
+	var keys []string
+	for _, header := range r.headers {
+		keys = append(keys, header.Get("Idempotency-Key"))
+	}
+	if len(keys) != 8 || keys[0] != keys[2] || keys[4] != keys[6] || keys[0] == keys[4] {
+		t.Errorf("two tries of each of two files had the keys %q", keys)
 	}
 }
 

@@ -131,7 +131,7 @@ func (b *Burst) puts() *card.Traffic { return &b.Tally[len(b.Tally)-1] }
 func (b *Burst) begin(ctx context.Context, u *work.Unit, e *Event) {
 	b.Context, b.Fetched, b.value = ctx, e.Fetched, e.Value
 	b.NewFiles, b.Consumed, b.Spoiled = 0, false, nil
-	b.Subject = card.Subject{Run: b.Subject.Run + 1, Record: e.Value}
+	b.Subject = card.Subject{Run: b.Subject.Run + 1, Record: e.Value, Delivery: b.Subject.Delivery}
 	b.turnTo(u, e.Messages)
 	clear(b.Tally)
 	b.Count, b.Duplicates = 1, 0

@@ -52,6 +52,7 @@ func (r *Runner) Records(content *card.Content, tally *card.Traffic) (Events, er
 func (b *Burst) Unpack(ctx context.Context, u *work.Unit, from card.Unpacker, m *header.Message, tally *card.Traffic, run func(Event) error) error {
 	return from.Unpack(u, m, func(content *card.Content) (int64, error) {
 		before := tally.Messages
+		b.Subject.Delivery = content.Delivery
 		err := b.eachIn(ctx, content, tally, run)
 		return tally.Messages - before, err
 	})
