@@ -99,7 +99,7 @@ func (c *outboxCard) Review(d *card.Deck) error {
 				"write to a topic, and load that with a second map"))
 		}
 	}
-	return nil
+	return c.spec.Blame(kafkacard.ReviewErrorTopic(d, c.failed))
 }
 
 func (c *outboxCard) Check(ctx context.Context, env *card.Env) error {

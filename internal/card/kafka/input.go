@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"reflect"
@@ -72,9 +73,9 @@ func (in *InputCard) review(d *card.Deck) error {
 	case s.Commit == commands.CommitAuto && hasTransaction(d):
 		return errAutoCommit
 	case in.spec.Number == 1 && d.Scheduled:
-		return reviewScheduled(s)
+		return cmp.Or(reviewScheduled(s), ReviewErrorTopic(d, s.ErrorTopic))
 	case in.spec.Number == 1:
-		return nil
+		return ReviewErrorTopic(d, s.ErrorTopic)
 	case get.Endless(s):
 		return fault.Refuse("it is read whole, and -QTY S -LSN S never ends", "give -LSN a number of seconds")
 	case s.ErrorTopic != "":

@@ -12,6 +12,7 @@ import (
 	"kafka-adapter/header"
 	"kafka-adapter/internal/card/kafka/errtopic"
 	"kafka-adapter/internal/card/kafka/get"
+	"kafka-adapter/internal/card/kafka/match"
 	"kafka-adapter/internal/card/kafka/replay"
 	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/cli/query"
@@ -124,6 +125,8 @@ func check(input *commands.Consumer, options Options) error {
 		return fault.Refuse("with -LSN, a message that fails again would be replayed again and again", "leave -LSN out")
 	case to != "" && commands.CheckTopicName(to) != nil:
 		return fault.Hint(fault.New(fault.Usage, "--to %q is not the name of a topic", to), "name one topic, without a partition")
+	case match.HasOwnName(to):
+		return fault.Refuse("--to "+to+" is named like a topic of Kafka's or the adapter's own records, which the messages would damage", "name another topic")
 	case slices.ContainsFunc(input.Topics, func(t commands.Topic) bool { return t.Name == to }):
 		return fault.Hint(fault.New(fault.Usage, "--to %s is the topic being replayed", to), "name another")
 	}
