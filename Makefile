@@ -62,8 +62,12 @@ demo: build
 test:
 	go test -count=1 $(TESTFLAGS) ./...
 
+on-kafka = $(if $(1),KAFKA_TEST_DATABASES=1 go run ./internal/test/kafkatest/withkafka go test -count=1 -timeout 15m $(TESTFLAGS) $(1))
+
+# The chaos runs need the machine to themselves, so they come last.
 test-kafka: judge
-	KAFKA_TEST_DATABASES=1 go run ./internal/test/kafkatest/withkafka go test -count=1 -timeout 15m $(TESTFLAGS) $(KAFKA_PACKAGES)
+	$(call on-kafka,$(filter-out %/chaos,$(KAFKA_PACKAGES)))
+	$(call on-kafka,$(filter %/chaos,$(KAFKA_PACKAGES)))
 
 test-eventhubs:
 	KAFKA_TEST_PROFILE=eventhubs go test -count=1 -timeout 15m $(TESTFLAGS) ./internal/test/acceptance ./launcher

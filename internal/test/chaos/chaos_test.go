@@ -13,14 +13,23 @@ func TestMain(m *testing.M) {
 	kafkatest.Main(m)
 }
 
+// Two cores cannot carry all the workloads at once, so they take turns.
 func TestAShortRunFindsNothing(t *testing.T) {
 	kafkatest.NeedReal(t)
-	o, err := parseOptions([]string{"-seed", "1", "-duration", "25s", "-binary", kafkatest.Binary(t)})
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := execute(t.Context(), o, t.Output()); err != nil {
-		t.Fatal(err)
+	for name, args := range map[string]string{
+		"topics and files":    "-workloads put,transaction,get,transform,launch,folder,roll -duration 25s",
+		"changes and tables":  "-workloads recreate,move,table,outbox -duration 20s -faults 8 -messages 3000",
+		"state and documents": "-workloads state,answer,bill -duration 20s -faults 8 -messages 3000",
+	} {
+		t.Run(name, func(t *testing.T) {
+			o, err := parseOptions(append(strings.Fields(args), "-seed", "1", "-binary", kafkatest.Binary(t)))
+			if err != nil {
+				t.Fatal(err)
+			}
+			if err := execute(t.Context(), o, t.Output()); err != nil {
+				t.Fatal(err)
+			}
+		})
 	}
 }
 
