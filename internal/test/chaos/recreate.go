@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -141,7 +142,14 @@ func (r *run) verifyRecreate(w *workload, topics map[string][]check.Record) erro
 		}
 	}
 	w.findings.ExactlyOnce(r.input, check.Outlet{Name: w.name, Records: ofInput})
-	w.findings.ExactlyOnce(check.NewInput(w.passing.last, nil), check.Outlet{Name: w.name, Records: ofLastLives})
+	for writer := range lastLives { // one at a time, since two topics have no order between them
+		input := check.NewInput(writtenBy(writer, w.passing.last), nil)
+		w.findings.ExactlyOnce(input, check.Outlet{Name: w.name, Records: writtenBy(writer, ofLastLives)})
+	}
 	w.tally.remark = fmt.Sprintf("besides, %d from topics that were deleted and %d from their last successors", len(ofDeleted), len(ofLastLives))
 	return nil
+}
+
+func writtenBy(writer int, records []check.Record) []check.Record {
+	return slices.DeleteFunc(slices.Clone(records), func(r check.Record) bool { return r.ID.Writer() != writer })
 }
