@@ -10,9 +10,9 @@ import (
 	"kafka-adapter/internal/test/dbtest"
 )
 
-func (s shop) startOn(table, keys string) *running {
+func (s shop) startOn(table string) *running {
 	text := strings.Replace(outboxMap, "outbox: events", "outbox: '"+table+"'", 1)
-	return start(s.test, s.watchOf(fmt.Sprintf(text, s.db.URL, keys)))
+	return start(s.test, s.watchOf(fmt.Sprintf(text, s.db.URL, "done: delete")))
 }
 
 func TestAnOutboxHasOneOwnerHoweverItIsSpelt(t *testing.T) {
@@ -32,9 +32,9 @@ func TestAnOutboxHasOneOwnerHoweverItIsSpelt(t *testing.T) {
 		first := s.group
 		s.group += "-second"
 		for _, table := range spellings {
-			s.startOn(table, "done: delete").failsWith(`sent as outbox "events" under another -TID`)
+			s.startOn(table).failsWith(`sent as outbox "events" under another -TID`)
 		}
-		s.startOn(`"events"`, "done: delete").failsWith("has no table")
+		s.startOn(`"events"`).failsWith("has no table")
 		s.start("done: {set: sent_at}").failsWith("under another -TID")
 
 		// Those that were refused have left nothing that stops the owner.
@@ -46,9 +46,9 @@ func TestAnOutboxHasOneOwnerHoweverItIsSpelt(t *testing.T) {
 		owner.stop()
 
 		s.group += "-second"
-		s.obey(s.startOn(spellings[0], "done: delete"), "under another -TID")
+		s.obey(s.startOn(spellings[0]), "under another -TID")
 		s.insert(3, "c")
-		s.startOn(spellings[0], "done: delete")
+		s.startOn(spellings[0])
 		s.awaitOutput("a b c")
 	})
 }

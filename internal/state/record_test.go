@@ -104,7 +104,7 @@ func TestVersion1IsWrittenAndRead(t *testing.T) {
 
 func TestBadRecordsAreNamed(t *testing.T) {
 	for _, c := range [][3]string{
-		{"invoice", `{"version":1,"last":1}`, "does not begin with"},
+		{"invoice", `{"version":1,"last":1}`, "its key has none of seen, counter"},
 		{"counter:a", `41`, "not the JSON"},
 		{"counter:a", `{"last":41}`, `lacks "version"`},
 		{"counter:a", `{"version":2,"last":41}`, "later release"},

@@ -80,7 +80,7 @@ func (t *Times) parseCalendar() error {
 	if strings.Contains(t.expression, "=") {
 		return fault.Refuse(fmt.Sprintf("schedule %q holds a setting", t.expression), "give the time zone under zone")
 	}
-	parser := cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom | cron.StepWildcard | cron.Extended)
+	parser := cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom | cron.StepWildcard | cron.Extended)
 	parsed, err := parser.Parse(strings.ToLower(t.expression))
 	if word, ok := errors.AsType[*strconv.NumError](err); ok {
 		return fault.Refuse(fmt.Sprintf("schedule %q: %q is no number and no name", t.expression, word.Num),

@@ -112,4 +112,5 @@ func (q *Query) run(s *State, id int, arguments value) (value, error) {
 	return rows[0], nil
 }
 
+//nolint:unparam // it stands in for a compiled argument, which can fail
 func noArguments(*State) (value, error) { return record.NewObject(nil), nil }
