@@ -9,6 +9,7 @@ import (
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/logpos"
+	"kafka-adapter/internal/safefile"
 	"kafka-adapter/internal/work"
 )
 
@@ -40,6 +41,16 @@ type Watch struct {
 	Kept *Store
 	// Common is shared by all watches of the launcher, and closed when that ends.
 	Common *Store
+}
+
+// SharesOffsetFile reports whether another feed, of any kind that embeds its Watch, has this watch's offset file.
+func (w *Watch) SharesOffsetFile(other Feed) bool {
+	theirs, ok := other.(interface{ hasOffsetFile(path string) bool })
+	return ok && w.OffsetFile != "" && theirs.hasOffsetFile(w.OffsetFile)
+}
+
+func (w *Watch) hasOffsetFile(path string) bool {
+	return w.OffsetFile != "" && safefile.Same(w.OffsetFile, path)
 }
 
 // CatchUp is launcher.CatchUp.

@@ -1,16 +1,12 @@
 package kafka
 
 import (
-	"slices"
-
-	"kafka-adapter/adapter"
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/card/kafka/get"
 	"kafka-adapter/internal/card/kafka/match"
 	"kafka-adapter/internal/config/wildcard"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/safefile"
 )
 
 func (f *watchFeed) Check() error {
@@ -44,35 +40,16 @@ func (f *watchFeed) Check() error {
 func (f *watchFeed) Rival(other card.Feed, both string) error {
 	theirs, ok := other.(*watchFeed)
 	switch {
-	case !ok:
-		return nil
-	case f.sharesFile(theirs):
+	case f.SharesOffsetFile(other):
 		return fault.Refuse(both+" keep their offsets in one file", "give each its own")
-	case f.usesGroup() && theirs.usesGroup() && overlap(f.settings, theirs.settings):
+	case ok && f.usesGroup() && theirs.usesGroup() && overlap(f.settings, theirs.settings):
 		return fault.Refuse(both+" read one topic with -GID "+f.settings.Group+", so neither would get all of its messages",
 			"give each its own -GID, or keep one watch and give it more workers")
 	}
 	return nil
 }
 
-func (f *watchFeed) Try(running []card.Feed) error {
-	held := slices.ContainsFunc(running, func(other card.Feed) bool {
-		theirs, ok := other.(*watchFeed)
-		return ok && f.sharesFile(theirs)
-	})
-	if f.OffsetFile == "" || held {
-		return nil
-	}
-	file, err := adapter.OpenFileStore(f.OffsetFile)
-	if err != nil {
-		return err
-	}
-	return file.Close()
-}
-
-func (f *watchFeed) sharesFile(other *watchFeed) bool {
-	return f.OffsetFile != "" && other.OffsetFile != "" && safefile.Same(f.OffsetFile, other.OffsetFile)
-}
+func (f *watchFeed) Try(running []card.Feed) error { return TryOffsetFile(f.Watch, running) }
 
 // usesGroup reports whether the watch stores its offsets under its -GID.
 func (f *watchFeed) usesGroup() bool {

@@ -2,7 +2,6 @@ package schedule
 
 import (
 	"context"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -13,7 +12,6 @@ import (
 	"kafka-adapter/internal/card/kafka/replay"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/safefile"
 	"kafka-adapter/internal/wait"
 	"kafka-adapter/internal/work"
 )
@@ -68,12 +66,12 @@ func (f *feed) Check() error {
 }
 
 func (f *feed) Rival(other card.Feed, both string) error {
+	if f.SharesOffsetFile(other) {
+		return fault.Refuse(both+" keep their offsets in one file", "give each its own")
+	}
 	theirs, ok := other.(*feed)
 	if !ok {
 		return nil
-	}
-	if f.sharesFile(theirs) {
-		return fault.Refuse(both+" keep their times in one file", "give each its own")
 	}
 	ourHome, _ := kafkacard.Home(f.Deck)
 	theirHome, _ := kafkacard.Home(theirs.Deck)
@@ -83,24 +81,7 @@ func (f *feed) Rival(other card.Feed, both string) error {
 	return nil
 }
 
-func (f *feed) sharesFile(other *feed) bool {
-	return f.OffsetFile != "" && other.OffsetFile != "" && safefile.Same(f.OffsetFile, other.OffsetFile)
-}
-
-func (f *feed) Try(running []card.Feed) error {
-	held := slices.ContainsFunc(running, func(other card.Feed) bool {
-		theirs, ok := other.(*feed)
-		return ok && f.sharesFile(theirs)
-	})
-	if f.OffsetFile == "" || held {
-		return nil
-	}
-	file, err := adapter.OpenFileStore(f.OffsetFile)
-	if err != nil {
-		return err
-	}
-	return file.Close()
-}
+func (f *feed) Try(running []card.Feed) error { return kafkacard.TryOffsetFile(f.Watch, running) }
 
 func (f *feed) Open(ctx context.Context, env *card.Env) (err error) {
 	f.env = env
