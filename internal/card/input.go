@@ -21,7 +21,8 @@ type Opener interface {
 type Content struct {
 	// Location names it in errors, and Name is the topic that rules see in its records.
 	Location, Name string
-	// Delivery tells a file of a folder from others that had its name. It stays the same for as long as the file does.
+	// Delivery tells a file from others that had its name. It stays the same for as long as the file does.
+	// It is empty for a pipe or a query, where nothing tells a second reading from new data.
 	Delivery string
 	// Bytes is read in the card's format.
 	Bytes io.Reader

@@ -39,7 +39,7 @@ func (in *input) Open(ctx context.Context, _ *card.Env, idle func() error) (*car
 	if err != nil {
 		return nil, fault.Default(fault.SourceDown, err)
 	}
-	content := &card.Content{Location: in.path, Name: filepath.Base(in.path), Bytes: file, Close: file.Close}
+	content := &card.Content{Location: in.path, Name: filepath.Base(in.path), Delivery: deliveryOf(file), Bytes: file, Close: file.Close}
 	if info, err := file.Stat(); err == nil && !info.Mode().IsRegular() {
 		content.Bytes = window.Pipe{ReadCloser: file, Context: ctx, Idle: idle}
 	}

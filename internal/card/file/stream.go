@@ -41,7 +41,8 @@ func (s *stream) Open(ctx context.Context, env *card.Env, idle func() error) (*c
 	if env.Stdin == nil {
 		return nil, fault.Hint(fault.New(fault.Usage, "there is no standard input here"), "name a file")
 	}
-	return &card.Content{Location: s.location(), Bytes: window.Pipe{ReadCloser: io.NopCloser(env.Stdin), Context: ctx, Idle: idle}}, nil
+	pipe := window.Pipe{ReadCloser: io.NopCloser(env.Stdin), Context: ctx, Idle: idle}
+	return &card.Content{Location: s.location(), Delivery: deliveryOf(env.Stdin), Bytes: pipe}, nil
 }
 
 // Writer implements card.Writable.

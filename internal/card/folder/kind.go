@@ -7,7 +7,6 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"kafka-adapter/header"
@@ -145,7 +144,7 @@ func (s *Source) Unpack(u *work.Unit, m *header.Message, build func(*card.Conten
 	}
 	keep := func(part *format.Verdict) error { return s.keep(u, file, part) }
 	// The claim's id would not do: a file that is put back, as at a stop during an outage, gets a new one.
-	delivery := strconv.FormatInt(file.info.ModTime().UnixNano(), 10) + "/" + strconv.FormatInt(file.info.Size(), 10)
+	delivery := filecard.Delivery(file.info)
 	return s.Process(u, m, func(path string, content io.Reader) (int64, error) {
 		return build(&card.Content{Location: path, Name: filepath.Base(path), Delivery: delivery, Keep: keep, Bytes: content})
 	})

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -12,7 +13,7 @@ import (
 
 // call is GET("HTTP", "NAME:/path").
 type call struct {
-	service  *service
+	user
 	literals []string
 }
 
@@ -29,7 +30,7 @@ func parseCall(spec *card.CallSpec) (card.Card, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &call{service: s, literals: slices.Concat([]string{path}, spec.Literals[1:])}
+	c := &call{user: user{s}, literals: slices.Concat([]string{path}, spec.Literals[1:])}
 	for _, literal := range c.literals {
 		if err := checkLiteral(literal); err != nil {
 			return nil, err
@@ -39,16 +40,6 @@ func parseCall(spec *card.CallSpec) (card.Card, error) {
 }
 
 func (c *call) Traits() card.Traits { return card.Traits{Location: c.service.String(), Asks: true} }
-
-// Same implements card.Comparer.
-func (c *call) Same(other card.Card) bool {
-	theirs, ok := other.(*call)
-	return ok && c.service.same(theirs.service)
-}
-
-func (c *call) Check(ctx context.Context, env *card.Env) error {
-	return c.service.check(ctx, env)
-}
 
 // Caller implements card.Callable.
 func (c *call) Caller(_ context.Context, env *card.Env) (card.Caller, error) {
@@ -82,12 +73,31 @@ func (c *caller) For(b *card.Burst, _ *card.Traffic) card.Invoke {
 }
 
 func (c *caller) get(b *card.Burst, to target) ([]byte, error) {
-	answer, err := c.do(b, &request{target: to, method: http.MethodGet, optional: true})
-	switch {
-	case err != nil || isMissing(answer.status):
+	answer, err := c.do(b, &request{target: to, method: http.MethodGet, optional: true, wantsText: true})
+	if err != nil {
 		return nil, err
+	}
+	if isMissing(answer.status) {
+		c.noteMiss(to)
+		return nil, nil
+	}
+	c.found.Store(true)
+	switch {
+	case answer.unreadable != nil:
+		return nil, fault.New(fault.BadInput, "%s: GET %s: the reply cannot be read: %w", c.service, to.pattern, answer.unreadable)
 	case answer.body == nil:
 		return []byte{}, nil
 	}
 	return answer.body, nil
+}
+
+// suspectMisses is how many calls may find nothing, before any has found something, until that looks like a wrong url.
+const suspectMisses = 10
+
+// noteMiss can only warn, since a wrong url and an unknown id get the same answer.
+func (c *caller) noteMiss(to target) {
+	if !c.found.Load() && c.misses.Add(1) == suspectMisses {
+		c.env.Warn(fmt.Sprintf("%s: each of the first %d GET calls has found nothing and given nil; check the service's url, and the path %s",
+			c.service, suspectMisses, to.pattern))
+	}
 }

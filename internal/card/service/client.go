@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"kafka-adapter/internal/card"
@@ -43,6 +44,9 @@ type client struct {
 	gate      *gate
 	answers   *cache
 	counts    *card.Requests
+	// found says that a GET has found something, and misses counts those that came before.
+	found  atomic.Bool
+	misses atomic.Int64
 }
 
 // clients holds the services of one open map.
@@ -206,6 +210,9 @@ func (c *client) attempt(ctx context.Context, r *request) (*reply, outcome, erro
 	if o == done && int64(len(answer.body)) > c.maxReply {
 		return nil, c.blameSize(r), fault.Hint(
 			fmt.Errorf("it answers %d with more than the limit of %d bytes", answer.status, c.maxReply), "raise the service's max_reply")
+	}
+	if r.wantsText {
+		answer.toUTF8() // first, or a login in UTF-16 would not be found
 	}
 	c.conceal(answer, sent, r.values, o != done)
 	if o != done {

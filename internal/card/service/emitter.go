@@ -12,6 +12,7 @@ import (
 
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/card/wrap"
+	"kafka-adapter/internal/config/textfile"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/json"
@@ -96,7 +97,7 @@ func (e *emitter) checkOwnKey(r *request) error {
 }
 
 func (e *emitter) compose(v record.Value) (r *request, err error) {
-	r = &request{method: e.out.method, header: http.Header{}}
+	r = &request{method: e.out.method, header: http.Header{}, wantsText: slices.Contains(textFormats, e.out.spec.Format.Name)}
 	r.target, err = e.target()
 	if err != nil {
 		return nil, fmt.Errorf("path: %w", err)
@@ -218,14 +219,21 @@ func (e *emitter) encode(v record.Value) ([]byte, error) {
 	return wrap.Message(nil, spec.Codec, body, nil)
 }
 
+// textFormats are those whose replies are read in the charset that they name. The others go by bytes, or name their own.
+var textFormats = []string{"json", "xml", "csv", "text"}
+
 // decode reads a body in the card's format. JSON is read as such on a card of another structure, since CSV would take it for a header.
 func (e *emitter) decode(answer *reply) (v record.Value, err error) {
 	spec := e.out.spec
 	switch {
 	case len(answer.body) == 0:
 		return v, nil
+	case answer.unreadable != nil:
+		return v, fault.New(fault.BadOutput, "%s has taken the request, but its reply cannot be read: %w", e.client.service, answer.unreadable)
 	case answer.isJSON() && !slices.Contains([]*format.Format{json.Format, plain.Text, plain.Bytes}, spec.Format):
 		v, err = json.Parse(&e.burst.State.Arena, string(answer.body))
+	case answer.isUTF8: // a byte order mark comes before the card's encoding
+		v, err = format.Decode(e.burst.Context, spec.Codec, &e.burst.State.Arena, append([]byte(textfile.UTF8Mark), answer.body...))
 	default:
 		v, err = format.Decode(e.burst.Context, spec.Codec, &e.burst.State.Arena, answer.body)
 	}

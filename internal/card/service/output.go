@@ -25,9 +25,9 @@ var plainPath = regexp.MustCompile(`^/([^/\s"'{}+][^\s"'{}+]*)?$`)
 
 // output is a card that sends each result of its rule to a service.
 type output struct {
-	spec    *card.Spec
-	service *service
-	method  string
+	spec *card.Spec
+	user
+	method string
 
 	path      *rules.Rule // nil for fixedPath
 	fixedPath string
@@ -38,7 +38,7 @@ type output struct {
 func parseOutput(spec *card.Spec, s *service) *output {
 	f := spec.Fields
 	card.Refuse(f, "belongs to an output on Kafka", "key", "topic", "timestamp", "tombstone")
-	out := &output{spec: spec, service: s, method: cmp.Or(strings.ToUpper(f.Get("method").Text()), http.MethodPost)}
+	out := &output{user: user{s}, spec: spec, method: cmp.Or(strings.ToUpper(f.Get("method").Text()), http.MethodPost)}
 	if !slices.Contains(Methods, out.method) {
 		f.Get("method").Fail("method must be one of %s", strings.Join(Methods, ", "))
 	}
@@ -104,17 +104,6 @@ func (out *output) Review(d *card.Deck) error {
 			"write the numbered messages to a topic, and deliver that with a second map"))
 	}
 	return nil
-}
-
-// Same implements card.Comparer.
-func (out *output) Same(other card.Card) bool {
-	theirs, ok := other.(*output)
-	return ok && out.service.same(theirs.service)
-}
-
-// Check implements card.Card.
-func (out *output) Check(ctx context.Context, env *card.Env) error {
-	return out.service.check(ctx, env)
 }
 
 // Writer implements card.Writable.

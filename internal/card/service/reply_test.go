@@ -1,6 +1,7 @@
 package service_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -31,6 +32,36 @@ func TestOnlyAReplyThatFitsFlowsOn(t *testing.T) {
 		got, err := r.run(`{"a":1}`, `{name: p, service: wms, format: `+c.format+`, rule: order.value}`, c.printed)
 		if got != c.want || fault.Classify(err) != c.class || (err == nil) != (c.class == fault.Unclassified) || len(r.requests) != 1 {
 			t.Errorf("%+v: printed %s after %q, error %v", c, got, r.requests, err)
+		}
+	}
+}
+
+func TestAReplyIsReadInTheCharsetThatItNames(t *testing.T) {
+	const (
+		get      = `{name: p, rule: 'GET("HTTP", "wms:/a")'}`
+		document = `<?xml version="1.0" encoding="ISO-8859-1"?><a>` + "\xe9</a>"
+	)
+	post := func(keys string) string { return `{name: p, service: wms, rule: order.value, ` + keys + `}` }
+	for _, c := range []struct{ replyType, reply, output, printed, want string }{
+		{"text/plain; charset=ISO-8859-1", "\xe9", get, "p", `"é"`},
+		{`text/plain; Charset="windows-1252"`, "\x80", get, "p", `"€"`},
+		{"application/json; charset=utf-16", "\xff\xfe\"\x00\xe9\x00\"\x00", get, "fromJSON(p)", `"é"`},
+		{"application/xml; charset=ISO-8859-1", document, get, "fromXML(p).a", `"é"`},
+		{"application/pdf; charset=ISO-8859-1", "\xe9", get, "toBase64(p)", `"6Q=="`},
+		{"text/plain; charset=klingon", "a", get, "p", `unknown encoding "klingon"`},
+		{"text/plain; charset=shift_jis", "\x81", get, "p", "is not Shift_JIS"},
+		{"application/json; charset=latin1", "\"\xe9\"", post("format: json"), "p.body", `"é"`},
+		{"application/json; charset=latin1", "\"\xe9\"", post("format: csv"), "p.body", `"é"`},
+		{"text/csv; charset=utf-8", "a\né\n", post("format: csv, encoding: latin1"), "toJSON(p.body)", "é"},
+		{"text/csv", "a\n\xe9\n", post("format: csv, encoding: latin1"), "toJSON(p.body)", "é"},
+		{"text/xml; charset=ISO-8859-1", document, post("format: xml"), "p.body.a", `"é"`},
+		{"text/plain; charset=klingon", "a", post("format: json"), "p.status", "200"},
+	} {
+		r := newRig(t, "")
+		r.replyType, r.reply = c.replyType, c.reply
+		got, err := r.run(`{"a":1}`, c.output, c.printed)
+		if !strings.Contains(fmt.Sprint(got, err), c.want) || len(r.requests) != 1 {
+			t.Errorf("%q: printed %s after %q, error %v", c, got, r.requests, err)
 		}
 	}
 }

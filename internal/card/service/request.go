@@ -27,6 +27,8 @@ type request struct {
 	body   []byte
 	// optional says that finding nothing is an answer.
 	optional bool
+	// wantsText says that the reply is read in the charset that it names.
+	wantsText bool
 }
 
 // String leaves out the computed values, since one of them may be a secret.
@@ -37,6 +39,9 @@ type reply struct {
 	status int
 	header http.Header
 	body   []byte
+	// isUTF8 says that the body has been converted from its charset, and unreadable why it could not be.
+	isUTF8     bool
+	unreadable error
 }
 
 func (r *reply) mediaType() string {

@@ -3,8 +3,10 @@ package service_test
 import (
 	"bytes"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -30,6 +32,9 @@ type rig struct {
 	dir      string
 	dryRun   bool
 	settings string
+	// written, unless it is zero, is the modification time of the files.
+	written time.Time
+	log     bytes.Buffer
 	// replyType, unless it is empty, is the Content-Type of every reply, and reply the body.
 	replyType, reply string
 
@@ -81,13 +86,16 @@ outputs:
   - {file: "-", format: json, rule: '%s'}`, r.URL, r.settings, outputs, printed)
 	r.write("in.jsonl", input)
 	var stdout bytes.Buffer
-	err := run.All(r.t.Context(), []string{r.write("ship.map.yaml", text)}, run.Options{Stdout: &stdout, DryRun: r.dryRun})
+	err := run.All(r.t.Context(), []string{r.write("ship.map.yaml", text)}, run.Options{Stdout: &stdout, Log: slog.New(slog.NewTextHandler(&r.log, nil)), DryRun: r.dryRun})
 	return strings.TrimSpace(stdout.String()), err
 }
 
 func (r *rig) write(name, text string) string {
 	path := filepath.Join(r.dir, name)
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		r.t.Fatal(err)
+	}
+	if err := os.Chtimes(path, r.written, r.written); err != nil {
 		r.t.Fatal(err)
 	}
 	return path
@@ -115,6 +123,7 @@ func TestLaterOutputsSeeTheReply(t *testing.T) {
 
 func TestEachRecordAndItemHasAKeyThatLasts(t *testing.T) {
 	r := newRig(t, "")
+	r.written = time.Now()
 	for range 2 {
 		got, err := r.run("[1,1]\n[1,1]", `{name: p, service: wms, path: /lines, format: json, split: true, rule: order.value}`, `map(p, .status)`)
 		if err != nil || got != "[200,200]\n[200,200]" {
@@ -153,6 +162,49 @@ outputs: [{service: wms, path: '"/status/" + order.value', format: json, rule: o
 	}
 	if len(keys) != 8 || keys[0] != keys[2] || keys[4] != keys[6] || keys[0] == keys[4] {
 		t.Errorf("two tries of each of two files had the keys %q", keys)
+	}
+}
+
+func TestANewDeliveryOfTheSameRecordGetsANewKey(t *testing.T) {
+	for _, c := range []struct {
+		file       string
+		redirected bool
+		want       int // keys, in two runs over a file and one over its replacement
+	}{{"in.jsonl", false, 2}, {"-", true, 2}, {"-", false, 3}} {
+		r := newRig(t, "")
+		path := r.write("ship.map.yaml", fmt.Sprintf(`
+services: {wms: {url: %q}}
+inputs: [{name: order, file: %q, format: json}]
+outputs: [{service: wms, format: json, rule: order.value}]`, r.URL, c.file))
+		keys := map[string]bool{}
+		for i, second := range []int64{1e9, 1e9, 1e9 + 1} {
+			r.written = time.Unix(second, 0)
+			file, err := os.Open(r.write("in.jsonl", "1\n"))
+			if err != nil {
+				t.Fatal(err)
+			}
+			options := run.Options{Stdin: strings.NewReader("1\n"), Stdout: io.Discard}
+			if c.redirected {
+				options.Stdin = file
+			}
+			if err := errors.Join(run.All(t.Context(), []string{path}, options), file.Close()); err != nil {
+				t.Fatal(err)
+			}
+			keys[r.headers[i].Get("Idempotency-Key")] = true
+		}
+		if len(keys) != c.want {
+			t.Errorf("%+v: the keys are %v", c, keys)
+		}
+	}
+}
+
+func TestAServiceThatFindsNothingIsPointedOut(t *testing.T) {
+	for first, want := range map[string]int{"404": 1, "200": 0} {
+		r := newRig(t, "")
+		_, err := r.run(first+strings.Repeat("\n404", 30), `{name: c, rule: 'GET("HTTP", "wms:/status/" + order.value)'}`, "nil")
+		if err != nil || strings.Count(r.log.String(), "check the service's url") != want {
+			t.Errorf("after a %s: %v, with the log %q", first, err, &r.log)
+		}
 	}
 }
 

@@ -1,7 +1,9 @@
 package run
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/fault"
@@ -32,6 +34,10 @@ func (j *job) openContent(ctx context.Context, source card.Opener) error {
 		return err
 	}
 	j.closeInput = content.Close
+	if !j.env.Offline() { // a test's requests stay the same
+		// If in doubt the data is new, since a service would drop a record that it takes for a repeat.
+		j.burst.Subject.Delivery = cmp.Or(content.Delivery, rand.Text())
+	}
 	j.events, err = j.runner.Records(content, j.read())
 	return err
 }
