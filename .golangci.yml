@@ -105,16 +105,8 @@ linters:
             - "!$test"
             - "${base-path}/{launcher,internal/{engine,mapping,cli/run}}/**"
             - "!${base-path}/launcher/{errortopic,setaside}.go" # the public API for a Kafka error topic
-            - "!${base-path}/launcher/schedule.go" # a schedule is a watch's setting, and no card of its map
-            - "!${base-path}/internal/cli/run/{run,commit,preview}.go" # see the next rule
           list-mode: lax
-          allow: [kafka-adapter/internal/card/kinds, kafka-adapter/internal/card/gz] # gz is no kind
+          allow: [kafka-adapter/internal/card/kinds, kafka-adapter/internal/card/gz, kafka-adapter/internal/card/rehearsal] # these are no kinds
           deny:
             - {pkg: kafka-adapter/internal/card/, desc: use the interfaces of card and the table in card/kinds}
             - {pkg: kafka-adapter/internal/client, desc: only a kind of card talks to Kafka}
-        # A dry run and a test show a unit's records through memory.Recorder.
-        no-single-kind-but-memory:
-          files: ["${base-path}/internal/cli/run/{run,commit,preview}.go"]
-          list-mode: lax
-          allow: [kafka-adapter/internal/card/kinds, kafka-adapter/internal/card/memory]
-          deny: [{pkg: kafka-adapter/internal/card/}, {pkg: kafka-adapter/internal/client}]

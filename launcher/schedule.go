@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"kafka-adapter/internal/card"
-	"kafka-adapter/internal/card/schedule"
+	"kafka-adapter/internal/card/kinds"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping"
 )
@@ -39,7 +39,7 @@ func (w Watch) trigger() card.Trigger {
 	if w.Schedule == "" || w.Map == nil || w.Map.loaded == nil {
 		return w.Map.trigger()
 	}
-	return schedule.Trigger{Expression: w.Schedule, Zone: w.Zone, Missed: schedule.Missed(w.Missed)}
+	return kinds.Schedule(w.Schedule, w.Zone, string(w.Missed))
 }
 
 // loaded returns the map as the watch runs it.

@@ -65,11 +65,11 @@ func (b *BlockedMessage) Retry() error { return b.explain(b.engine.Retry(b.place
 // commit of its offset. It waits for that commit, and reports false if the try succeeded.
 // A try that has run for 2 s is cancelled.
 func (b *BlockedMessage) SkipTo(ctx context.Context, topic string) (skipped bool, err error) {
-	sink, err := b.skipper.SkipTo(topic)
+	asider, err := b.skipper.SkipTo(topic)
 	if err != nil {
 		return false, err
 	}
-	return b.skip(ctx, sink, topic)
+	return b.skip(ctx, asider, topic)
 }
 
 // Discard is SkipTo for a message that is not to be saved.
@@ -77,13 +77,13 @@ func (b *BlockedMessage) Discard(ctx context.Context) (skipped bool, err error) 
 	return b.skip(ctx, nil, "")
 }
 
-func (b *BlockedMessage) skip(ctx context.Context, sink engine.ErrorSink, topic string) (skipped bool, err error) {
+func (b *BlockedMessage) skip(ctx context.Context, asider engine.ErrorSink, topic string) (skipped bool, err error) {
 	request, err := b.runner.skips.begin(b.place, topic)
 	if err != nil {
 		return false, fmt.Errorf("%s: %w", b.place, err)
 	}
 	b.runner.log.Warn("asked to skip a message", "message", b.place, "saved_in", cmp.Or(topic, "nowhere"))
-	skipped, err = b.engine.Skip(ctx, b.place, sink)
+	skipped, err = b.engine.Skip(ctx, b.place, asider)
 	b.settle(request, skipped, err)
 	return skipped, b.explain(err)
 }

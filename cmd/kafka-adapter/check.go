@@ -57,9 +57,9 @@ func (v *checkVerb) checkFile(ctx context.Context, con *console.Console, path st
 	if err != nil {
 		return err
 	}
-	var all []check.Map
+	var all []check.Subject
 	err = eachMap(path, resources, func(m *mapping.Map, watch string) error {
-		all = append(all, check.Map{Loaded: m, Watch: watch})
+		all = append(all, check.Subject{Loaded: m, Watch: watch})
 		return nil
 	})
 	if err != nil {

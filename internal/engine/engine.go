@@ -35,7 +35,7 @@ type Mapper interface {
 	Burst(ctx context.Context, u *work.Unit, messages []header.Message) error
 }
 
-// ErrorSink takes the messages that are bad data, as an error topic does.
+// SetAsider takes the messages that are bad data, as an error topic does.
 type ErrorSink interface {
 	// SetAside queues in u whatever saves the messages, in place of their outputs.
 	// It declines them, which blocks their partition, with an error that wraps cause.

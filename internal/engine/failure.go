@@ -58,9 +58,9 @@ func (en *Engine) setAside(p *partition, e *event, cause error) error {
 	return en.setAsideIn(en.Errors, p, e, cause)
 }
 
-func (en *Engine) setAsideIn(sink ErrorSink, p *partition, e *event, cause error) error {
+func (en *Engine) setAsideIn(asider ErrorSink, p *partition, e *event, cause error) error {
 	unit := new(work.Unit)
-	err := sink.SetAside(unit, e.messages(), cause, e.attempts)
+	err := asider.SetAside(unit, e.messages(), cause, e.attempts)
 	if err == nil {
 		err = en.audit(unit, e, cause)
 	}

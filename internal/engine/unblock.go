@@ -126,7 +126,7 @@ func (en *Engine) give(order *skipOrder, place string) error {
 }
 
 // Skip tries the message at place once more, and cancels a try that has run for skipGrace. Unless the try succeeds,
-// the message goes to the sink, or with nil nowhere, in the commit of its offset. Skip waits for that commit, and
+// the message goes to the SetAsider, or with nil nowhere, in the commit of its offset. Skip waits for that commit, and
 // reports false if the try succeeded. If it ends earlier, an order that is not yet carried out is withdrawn.
 func (en *Engine) Skip(ctx context.Context, place string, to ErrorSink) (skipped bool, err error) {
 	order := &skipOrder{to: to}

@@ -25,22 +25,19 @@ const (
 	BadData
 )
 
-// Classify returns what should follow err. The outermost Mark decides, then a
-// kind that blames the data or the settings, then the causes that state a
-// class, and last an input or output that is down.
+// Classify returns what should follow err. The outermost layer that has said anything decides, with Mark or with a kind.
+// A layer that only saw its input or output fail gives way to a cause that knows worse.
 func Classify(err error) Class {
-	if a := find(err, func(a *annotated) bool { return a.class != Unclassified || a.kind != Unsorted }); a != nil && a.class != Unclassified {
-		return a.class
+	said := find(err, func(a *annotated) bool { return a.class != Unclassified || a.kind != Unsorted })
+	switch {
+	case said == nil:
+		return stated(err)
+	case said.class != Unclassified:
+		return said.class
+	case presumed[said.kind] > Wait:
+		return presumed[said.kind]
 	}
-	switch KindOf(err) {
-	case BadInput, BadOutput, Failed:
-		return BadData
-	case Load, NoCard, Usage:
-		return NeedsPerson
-	case SourceDown, TargetDown:
-		return max(stated(err), Wait)
-	}
-	return stated(err)
+	return max(stated(err), presumed[said.kind])
 }
 
 // stated returns the gravest class that err or its causes state.

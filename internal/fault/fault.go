@@ -25,6 +25,13 @@ const (
 	Usage       Kind = 56 // an invalid command or option
 )
 
+// presumed is the class of an error of each kind, unless Mark gives it another.
+var presumed = map[Kind]Class{
+	SourceDown: Wait, TargetDown: Wait,
+	Load: NeedsPerson, NoCard: NeedsPerson, Usage: NeedsPerson,
+	BadInput: BadData, BadOutput: BadData, Failed: BadData,
+}
+
 // annotated adds a kind, a class or a hint to an error without changing its text.
 type annotated struct {
 	err   error

@@ -39,7 +39,7 @@ func (m *Map) readAcknowledged(output yamlfile.Fields) *format.Format {
 }
 
 // checkAnswered refuses an input whose records would not come one by one, or not through its own codec.
-func (in *Input) checkAnswered() error {
+func (in *InputCard) checkAnswered() error {
 	_, answers := in.Codec.(format.Answerer)
 	switch {
 	case !in.Answered:
@@ -53,7 +53,7 @@ func (in *Input) checkAnswered() error {
 }
 
 // NewReader reads the records of a file or of a message. If the input is Answered, verdicts come between them.
-func (in *Input) NewReader(file io.Reader, warn func(string)) format.Reader {
+func (in *InputCard) NewReader(file io.Reader, warn func(string)) format.Reader {
 	if in.Answered {
 		return in.Codec.(format.Answerer).NewAnsweringReader(file)
 	}

@@ -42,7 +42,7 @@ func (m *Map) bindCards(given []overrides.Card) error {
 	return nil
 }
 
-func (in *Input) bind() error {
+func (in *InputCard) bind() error {
 	c, err := kinds.Parse(in.Spec)
 	if err != nil {
 		return err

@@ -18,7 +18,7 @@ type CapturedReader struct {
 }
 
 // ReadCaptured returns the reader for a card with messages: json.
-func (in *Input) ReadCaptured(content *card.Content) *CapturedReader {
+func (in *InputCard) ReadCaptured(content *card.Content) *CapturedReader {
 	c := &CapturedReader{content: content, reader: header.NewReader(content.Bytes, header.Options{Format: header.JSON})}
 	if in.Shape != nil {
 		c.topic = in.Shape.Topic

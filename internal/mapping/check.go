@@ -45,7 +45,7 @@ func (m *Map) review(watch bool) error {
 	return nil
 }
 
-func (in *Input) check() error {
+func (in *InputCard) check() error {
 	switch {
 	case !in.HasMessages() && in.Index == KeyIndex:
 		return fault.Refuse("a file's records have no key for index: $key", "name a field as the index")
@@ -78,7 +78,7 @@ func (m *Map) CheckPlaces() error {
 func (m *Map) CheckState(watch bool) error { return kinds.ReviewState(m.Deck(watch)) }
 
 // isWasted reports whether an output without a place was probably meant to have one.
-func (m *Map) isWasted(out *Output) bool {
+func (m *Map) isWasted(out *OutputCard) bool {
 	if m.Logic == ByProgram || !out.Format.Opaque || out.Fields.Get("key").Present() || out.Fields.Get("append").Bool(false) {
 		return true
 	}
@@ -86,12 +86,12 @@ func (m *Map) isWasted(out *Output) bool {
 }
 
 // Needs reports whether evaluating out matters even if its result is not written.
-func (m *Map) Needs(out *Output) bool {
+func (m *Map) Needs(out *OutputCard) bool {
 	if slices.ContainsFunc(out.Rules, (*rules.Rule).Acts) {
 		return true
 	}
 	uses := func(rule *rules.Rule) bool { return rule.Uses(len(m.Inputs) + out.Number - 1) }
-	return slices.ContainsFunc(m.Outputs[out.Number:], func(later *Output) bool { return slices.ContainsFunc(later.Rules, uses) })
+	return slices.ContainsFunc(m.Outputs[out.Number:], func(later *OutputCard) bool { return slices.ContainsFunc(later.Rules, uses) })
 }
 
 // checkPlaceholders makes sure that the program can reach every card, and no other.

@@ -11,7 +11,7 @@ import (
 )
 
 // compileControl reads where an output gets its control numbers, if its format has any. It also readies one that takes replies.
-func (m *Map) compileControl(out *Output, compile func(yamlfile.Value) *rules.Rule) {
+func (m *Map) compileControl(out *OutputCard, compile func(yamlfile.Value) *rules.Rule) {
 	numbered, ok := out.Codec.(format.Numbered)
 	if !ok {
 		return

@@ -17,8 +17,8 @@ import (
 // KeyIndex as a card's index stands for the message key.
 const KeyIndex = "$key"
 
-// Input is an input card.
-type Input struct {
+// InputCard is one of the inputs of a map.
+type InputCard struct {
 	card.Entry
 	// Shape is that of its messages, or of those that its file stands in for. It may be nil.
 	Shape    *card.Shape
@@ -39,7 +39,7 @@ type Input struct {
 }
 
 // Replace has c stand in for the card. Its data is in the shape of get --format json if captured is set.
-func (in *Input) Replace(c card.Card, captured bool) error {
+func (in *InputCard) Replace(c card.Card, captured bool) error {
 	former := in.Shape
 	in.Captured = captured
 	in.use(c)
@@ -49,37 +49,37 @@ func (in *Input) Replace(c card.Card, captured bool) error {
 	return in.Blame(standIn(in.Entry, in.Shape))
 }
 
-func (in *Input) use(c card.Card) {
+func (in *InputCard) use(c card.Card) {
 	in.Card, in.Shape = c, c.Traits().Shape
 	in.ownMessages = in.Shape != nil
 }
 
 // standsIn reports whether the card's records take the shape of the messages that they replace.
 // A program gets an ordinary file byte for byte, so there they do not.
-func (in *Input) standsIn() bool { return !in.ownMessages && (in.Rules || in.Captured) }
+func (in *InputCard) standsIn() bool { return !in.ownMessages && (in.Rules || in.Captured) }
 
 // OwnMessages reports whether the card's kind gives messages.
-func (in *Input) OwnMessages() bool { return in.ownMessages }
+func (in *InputCard) OwnMessages() bool { return in.ownMessages }
 
 // HasMessages reports whether the card gives messages, and not a file's records.
-func (in *Input) HasMessages() bool { return in.ownMessages || in.Captured }
+func (in *InputCard) HasMessages() bool { return in.ownMessages || in.Captured }
 
 // Listed reports whether rules see a list of messages where there would be one.
-func (in *Input) Listed() bool { return in.Integral || in.Shape != nil && in.Shape.Layout.Logical }
+func (in *InputCard) Listed() bool { return in.Integral || in.Shape != nil && in.Shape.Layout.Logical }
 
 // Follows is false for a card that an override has pointed at a file, which is then read once.
-func (in *Input) Follows() bool {
+func (in *InputCard) Follows() bool {
 	_, can := in.Card.(card.Follower)
 	return in.Follow && can
 }
 
 // Verbatim reports whether a program gets the card's file as it is, not record by record.
-func (in *Input) Verbatim() bool {
+func (in *InputCard) Verbatim() bool {
 	return !in.HasMessages() && (in.Format.Opaque && !format.Cuts(in.Codec) || in.Integral || in.Number > 1)
 }
 
 // StreamOptions is the shape in which a program gets the card's messages.
-func (in *Input) StreamOptions(warn func(string)) header.Options {
+func (in *InputCard) StreamOptions(warn func(string)) header.Options {
 	options := header.Options{Format: in.Stream, Warn: warn}
 	if in.Shape != nil {
 		options.Layout, options.Nested = in.Shape.Layout, schema.Nested(in.Shape.Schemas)
@@ -88,7 +88,7 @@ func (in *Input) StreamOptions(warn func(string)) header.Options {
 }
 
 // Decoder returns what converts the card's messages, or nil if they stay bytes.
-func (in *Input) Decoder(env *card.Env) (*schema.Decoder, error) {
+func (in *InputCard) Decoder(env *card.Env) (*schema.Decoder, error) {
 	if converter, ok := in.Card.(card.Converter); ok {
 		return converter.Decoder(env)
 	}
@@ -99,7 +99,7 @@ func (in *Input) Decoder(env *card.Env) (*schema.Decoder, error) {
 }
 
 // Decode reads the value of a message in the card's format. It names -VHM where that fails on what looks like a registry's message.
-func (in *Input) Decode(ctx context.Context, a *record.Arena, data []byte) (record.Value, error) {
+func (in *InputCard) Decode(ctx context.Context, a *record.Arena, data []byte) (record.Value, error) {
 	value, err := format.Decode(ctx, in.Codec, a, data)
 	if err != nil && fault.IsData(err) && schema.HasPrefix(data) {
 		err = fault.Hint(err, "%s", schema.PrefixHint)

@@ -165,8 +165,8 @@ func (m *Map) readProgram(top yamlfile.Fields) program.Spec {
 	return spec
 }
 
-func (m *Map) readInput(number int, f yamlfile.Fields) *Input {
-	in := &Input{
+func (m *Map) readInput(number int, f yamlfile.Fields) *InputCard {
+	in := &InputCard{
 		Entry:    m.readCard(card.Input, number, f),
 		Integral: f.Get("fetch").Choice("burst", "integral") == "integral",
 		Captured: f.Get("messages").Choice("json") != "",
@@ -188,11 +188,11 @@ func (m *Map) readInput(number int, f yamlfile.Fields) *Input {
 	return in
 }
 
-func (m *Map) readOutput(number int, f yamlfile.Fields) *Output {
+func (m *Map) readOutput(number int, f yamlfile.Fields) *OutputCard {
 	if m.Logic == ByProgram {
 		card.Refuse(f, "belongs to a map with rules; stream says how a program's output is read", slices.Concat(ruleKeys, formats.Keys("output"))...)
 	}
-	return &Output{Entry: m.readCard(card.Output, number, f), Split: f.Get("split").Bool(false), Acknowledges: f.Get(acknowledgeKey).Present()}
+	return &OutputCard{Entry: m.readCard(card.Output, number, f), Split: f.Get("split").Bool(false), Acknowledges: f.Get(acknowledgeKey).Present()}
 }
 
 func (m *Map) readCard(side card.Side, number int, f yamlfile.Fields) card.Entry {

@@ -19,8 +19,8 @@ import (
 type Map struct {
 	*card.Source
 	Scope   overrides.Scope
-	Inputs  []*Input
-	Outputs []*Output
+	Inputs  []*InputCard
+	Outputs []*OutputCard
 	Calls   []card.Call // each GET, PUT, DBLOOKUP and DBQUERY in the rules, by its id
 
 	// State is the name of the map's state, or "" if it has none.
@@ -53,8 +53,8 @@ const (
 // Function is a map's logic in Go. It has a Sender for each output.
 type Function func(b *card.Burst, outputs []card.Sender) error
 
-// Output is an output card.
-type Output struct {
+// OutputCard is one of the outputs of a map.
+type OutputCard struct {
 	card.Entry
 	// Rule and When are nil unless the map has rules.
 	Rule, When *rules.Rule
@@ -94,13 +94,13 @@ func fromSettings(consumer *commands.Consumer, producers []*commands.Producer, s
 		return &card.Spec{Source: m.Source, Side: side, Number: number, Format: formats.All[0], Stream: stream}
 	}
 	if consumer != nil {
-		in := &Input{Entry: card.Entry{Spec: newSpec(card.Input, 1)}}
+		in := &InputCard{Entry: card.Entry{Spec: newSpec(card.Input, 1)}}
 		in.use(kinds.Consumer(in.Spec, consumer))
-		m.Inputs = []*Input{in}
+		m.Inputs = []*InputCard{in}
 	}
 	for i, settings := range producers {
 		spec := newSpec(card.Output, i+1)
-		m.Outputs = append(m.Outputs, &Output{Entry: card.Entry{Spec: spec, Card: kinds.Producer(spec, settings)}})
+		m.Outputs = append(m.Outputs, &OutputCard{Entry: card.Entry{Spec: spec, Card: kinds.Producer(spec, settings)}})
 	}
 	return m
 }
@@ -129,15 +129,15 @@ func (m *Map) OnSchedule() *Map {
 }
 
 // First returns input 1, or an input without a card if there is none.
-func (m *Map) First() *Input {
+func (m *Map) First() *InputCard {
 	if len(m.Inputs) == 0 {
-		return new(Input)
+		return new(InputCard)
 	}
 	return m.Inputs[0]
 }
 
 // Lookups returns the inputs after the first.
-func (m *Map) Lookups() []*Input { return m.Inputs[min(1, len(m.Inputs)):] }
+func (m *Map) Lookups() []*InputCard { return m.Inputs[min(1, len(m.Inputs)):] }
 
 // Files returns the files whose change calls for a reload: the map's own, those that it imports, and those of its cards.
 func (m *Map) Files() []string {
@@ -176,5 +176,5 @@ func same(ours, theirs card.Card) bool {
 // Computes reports whether a burst waits for nothing: no program, no GET, no database and no followed table.
 func (m *Map) Computes() bool {
 	waits := m.Deck(false).Any(func(t card.Traits) bool { return t.Waits || t.Asks })
-	return m.Logic != ByProgram && m.Logic != ByFunction && !waits && !slices.ContainsFunc(m.Inputs, (*Input).Follows)
+	return m.Logic != ByProgram && m.Logic != ByFunction && !waits && !slices.ContainsFunc(m.Inputs, (*InputCard).Follows)
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // observe has the map's observer, if it has one, hear of a rule that stands at a value of an output.
-func (m *Map) observe(rule *rules.Rule, out *Output, at yamlfile.Value) {
+func (m *Map) observe(rule *rules.Rule, out *OutputCard, at yamlfile.Value) {
 	if m.observer == nil {
 		return
 	}

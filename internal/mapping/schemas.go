@@ -32,7 +32,7 @@ func (m *Map) settleSchemas() error {
 }
 
 // shape is that of the card's messages, or of those that its file stands in for. It may be nil.
-func (out *Output) shape() *card.Shape {
+func (out *OutputCard) shape() *card.Shape {
 	if own := out.Traits().Shape; own != nil || !out.Spec.Rules {
 		return own
 	}

@@ -73,7 +73,7 @@ func (m *Map) readUnique(f yamlfile.Fields, input string) *Unique {
 
 // counts reports whether some rule calls next, or some output counts its control numbers.
 func (m *Map) counts() bool {
-	return slices.ContainsFunc(m.Outputs, func(out *Output) bool {
+	return slices.ContainsFunc(m.Outputs, func(out *OutputCard) bool {
 		return format.Counts(out.Codec) || slices.ContainsFunc(out.Rules, (*rules.Rule).Counts)
 	})
 }

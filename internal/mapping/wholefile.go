@@ -30,7 +30,7 @@ func (m *Map) compileWith(variable string) card.CompileFunc {
 	return func(value yamlfile.Value) *rules.Rule { return compileIn(value, scope) }
 }
 
-func (m *Map) compileFileCheck(in *Input) {
+func (m *Map) compileFileCheck(in *InputCard) {
 	totals := card.CompileTotals(in.Fields.Get("totals"), m.compileWith(in.Variable()))
 	at := in.Fields.Get("check")
 	rule := totals.CompileAbout(at, m.compileWith(fileVariable), "name", "records", "first", "last", "totals")
@@ -59,7 +59,7 @@ type Checker struct {
 }
 
 // NewChecker returns nil if the card has no check.
-func (in *Input) NewChecker(env *card.Env, content *card.Content) *Checker {
+func (in *InputCard) NewChecker(env *card.Env, content *card.Content) *Checker {
 	if in.fileCheck == nil {
 		return nil
 	}
@@ -114,7 +114,7 @@ func (c *Checker) Finish() error {
 
 // Unzip returns the content as the card's format reads it, which is unpacked if its name ends in .gz.
 // A format that does not look into its files gets their bytes as they are.
-func (in *Input) Unzip(env *card.Env, content *card.Content) (*card.Content, error) {
+func (in *InputCard) Unzip(env *card.Env, content *card.Content) (*card.Content, error) {
 	if !gz.Named(content.Name) || in.Format.Opaque && !format.Cuts(in.Codec) && !in.Captured {
 		return content, nil
 	}

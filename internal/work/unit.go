@@ -183,6 +183,21 @@ func (u *Unit) Undo(mark Mark) error {
 // Size returns the number of bytes pending.
 func (u *Unit) Size() int64 { return u.spool.size() }
 
+// Holds reports whether the unit has a record for a route.
+func (u *Unit) Holds(to Route) bool {
+	return slices.ContainsFunc(u.queues, func(q queue) bool { return q.route == to && q.count > 0 })
+}
+
+// EachSince visits the route and the topic of each whole record that was queued after mark.
+func (u *Unit) EachSince(mark Mark, visit func(to Route, topic string)) error {
+	return u.spool.eachFrom(mark.size, func(index int, more bool, _ []byte) error {
+		if !more {
+			visit(u.queues[index].route, u.queues[index].topic)
+		}
+		return nil
+	})
+}
+
 // Each visits the pending records in order.
 func (u *Unit) Each(visit func(*Record) error) error {
 	return u.eachPending(new(Record), func(_ *queue, r *Record) error { return visit(r) })

@@ -44,7 +44,8 @@ func TestThePageCountsGroupsAndReplaysTheErrorTopic(t *testing.T) {
 	b.click(".pages .older")
 	b.await(".pages", "21–30 of 30")
 	seen = append(seen, evaluate[[]string](b, causes)...)
-	if slices.Sort(seen); !slices.Equal(seen, slices.Sorted(slices.Values(values[:30]))) {
+	slices.Sort(seen)
+	if !slices.Equal(seen, slices.Sorted(slices.Values(values[:30]))) {
 		t.Errorf("the pages show %q", seen)
 	}
 
@@ -59,7 +60,8 @@ func TestThePageCountsGroupsAndReplaysTheErrorTopic(t *testing.T) {
 	b.await(".error-topic summary", "20 waiting, 30 replayed")
 	b.await(".error-topic ol:not(:has(.replay))", "replayed")
 	again := kafkatest.Values(broker.ReadAll(t, topic))[len(values):]
-	if slices.Sort(again); !slices.Equal(again, seen) {
+	slices.Sort(again)
+	if !slices.Equal(again, seen) {
 		t.Errorf("it sent %q", again)
 	}
 

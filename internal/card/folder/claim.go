@@ -146,7 +146,7 @@ func (s *Source) release(file *file) {
 	s.named[file.name] = file
 }
 
-// SetAside implements engine.ErrorSink. The commit moves the file to Failed.
+// SetAside implements engine.SetAsider. The commit moves the file to Failed.
 // If there is no such folder, it declines.
 func (s *Source) SetAside(_ *work.Unit, messages []header.Message, cause error, _ int) error {
 	file := s.at(messages[0].Offset)

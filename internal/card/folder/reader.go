@@ -95,14 +95,14 @@ func (r *reader) Place(m *header.Message) string {
 	return filepath.Join(r.source.Pattern.Dir(), m.Topic)
 }
 
-func (r *reader) Errors() (sink engine.ErrorSink, always bool) {
+func (r *reader) Errors() (asider engine.ErrorSink, always bool) {
 	if r.source.Failed == "" {
 		return nil, false
 	}
 	return r, false
 }
 
-// SetAside implements engine.ErrorSink.
+// SetAside implements engine.SetAsider.
 func (r *reader) SetAside(u *work.Unit, messages []header.Message, cause error, attempts int) error {
 	r.rejection = cmp.Or(r.rejection, fault.Default(fault.BadInput, cause))
 	return r.source.SetAside(u, messages, cause, attempts)

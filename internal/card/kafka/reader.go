@@ -72,14 +72,14 @@ func (r *reader) Done(unfinished []header.Message) work.Input {
 
 func (*reader) Place(m *header.Message) string { return fault.Place(m.Topic, m.Partition, m.Offset) }
 
-func (r *reader) Errors() (sink engine.ErrorSink, always bool) {
+func (r *reader) Errors() (asider engine.ErrorSink, always bool) {
 	if r.errorTopic == nil {
 		return nil, false
 	}
 	return r, true
 }
 
-// SetAside implements engine.ErrorSink.
+// SetAside implements engine.SetAsider.
 func (r *reader) SetAside(u *work.Unit, messages []header.Message, cause error, attempts int) error {
 	reason := fault.Describe(cause)
 	if err := r.errorTopic.SetAside(u, messages, fault.New(fault.KindOf(cause), "%s", reason), attempts); err != nil {

@@ -14,6 +14,7 @@ import (
 	"kafka-adapter/internal/card/folder"
 	"kafka-adapter/internal/card/kafka"
 	"kafka-adapter/internal/card/memory"
+	"kafka-adapter/internal/card/schedule"
 	"kafka-adapter/internal/card/service"
 	"kafka-adapter/internal/fault"
 )
@@ -157,4 +158,9 @@ func Given(spec *card.Spec, path string, data []byte) card.Card {
 		return file.NewInput(spec, path)
 	}
 	return memory.NewInput(string(data))
+}
+
+// Schedule returns the trigger of a watch that runs at set times. It is a setting of the watch, and no card of its map.
+func Schedule(expression, zone, missed string) card.Trigger {
+	return schedule.Trigger{Expression: expression, Zone: zone, Missed: schedule.Missed(missed)}
 }

@@ -1,4 +1,4 @@
-// Package memory is what tests and dry runs read and write, and the kind of card that -IE makes.
+// Package memory is the kind of card that holds its own data: what -IE makes, and what a test gives as input.
 package memory
 
 import (

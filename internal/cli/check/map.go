@@ -17,15 +17,15 @@ import (
 // mapPatience is how long a card's server may stay silent.
 const mapPatience = 15 * time.Second
 
-// Map is a map to check, with the name of its watch if it has one.
-type Map struct {
+// Subject is a map to check, with the name of its watch if it has one.
+type Subject struct {
 	Loaded *mapping.Map
 	Watch  string
 }
 
 // RunMaps is Run for the cards and calls of some maps. A card on Kafka gets all the steps of its
 // commands. A database prepares the statements, and runs only the queries of look-up tables.
-func RunMaps(ctx context.Context, all []Map, open Opener, log *slog.Logger, show func(Step)) (Report, error) {
+func RunMaps(ctx context.Context, all []Subject, open Opener, log *slog.Logger, show func(Step)) (Report, error) {
 	c := &checker{show: show}
 	var first error
 	for _, m := range all {

@@ -10,8 +10,8 @@ import (
 	"kafka-adapter/internal/mapping/rules"
 )
 
-func outputNamed(m *mapping.Map, name string) *mapping.Output {
-	i := slices.IndexFunc(m.Outputs, func(out *mapping.Output) bool { return out.Variable() == name })
+func outputNamed(m *mapping.Map, name string) *mapping.OutputCard {
+	i := slices.IndexFunc(m.Outputs, func(out *mapping.OutputCard) bool { return out.Variable() == name })
 	if i < 0 {
 		return nil
 	}

@@ -10,7 +10,7 @@ import (
 	"kafka-adapter/header"
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/card/kinds"
-	"kafka-adapter/internal/card/memory"
+	"kafka-adapter/internal/card/rehearsal"
 	"kafka-adapter/internal/cli/run"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/record"
@@ -64,7 +64,7 @@ type inputData struct {
 }
 
 // cardFor returns what reads the data in place of an input's own card.
-func (d inputData) cardFor(in *mapping.Input) card.Card {
+func (d inputData) cardFor(in *mapping.InputCard) card.Card {
 	if tabular, ok := in.Card.(card.Tabular); ok && d.Rows != nil {
 		return tabular.Given(d.Rows)
 	}
@@ -123,7 +123,7 @@ func mayWrite(m *mapping.Map, name string) bool {
 		return true
 	}
 	// The name of an output that only computes is more likely a mistake than a computed topic.
-	if slices.ContainsFunc(m.Outputs, func(out *mapping.Output) bool { return out.Card == nil && out.Variable() == name }) {
+	if slices.ContainsFunc(m.Outputs, func(out *mapping.OutputCard) bool { return out.Card == nil && out.Variable() == name }) {
 		return false
 	}
 	for _, c := range m.Deck(false).Cards() {
@@ -162,7 +162,7 @@ func rehearse(ctx context.Context, m *mapping.Map, observer *rules.Observer, giv
 	}
 	env.Purpose, env.Fakes, env.Answers = card.Test, given.Gets, given.Answers
 	env.Responses = given.Responses
-	err := run.Rehearse(ctx, m, env, func(output int, w *memory.Write) error {
+	err := run.Rehearse(ctx, m, env, func(output int, w *rehearsal.Write) error {
 		own := new(cardOutcome)
 		if output >= 0 {
 			own = outcome.Cards[m.Outputs[output].Variable()]
@@ -189,7 +189,7 @@ func rehearse(ctx context.Context, m *mapping.Map, observer *rules.Observer, giv
 }
 
 // addFile leaves a PUT's bytes as a commit would.
-func (o *mapOutcome) addFile(dir string, w *memory.Write) {
+func (o *mapOutcome) addFile(dir string, w *rehearsal.Write) {
 	name := w.Name
 	if relative, err := filepath.Rel(dir, name); err == nil {
 		name = filepath.ToSlash(relative)

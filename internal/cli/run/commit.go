@@ -7,7 +7,7 @@ import (
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/card"
-	"kafka-adapter/internal/card/memory"
+	"kafka-adapter/internal/card/rehearsal"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/state"
 	"kafka-adapter/internal/work"
@@ -59,7 +59,7 @@ func (j *job) finishPreview() error {
 	if err := j.runner.Finish(&closing); err != nil {
 		return err
 	}
-	err := j.preview.recorder.Drain(&closing, func(w *memory.Write) error {
+	err := j.preview.recorder.Drain(&closing, func(w *rehearsal.Write) error {
 		if len(w.Data) == 0 {
 			return nil
 		}

@@ -158,7 +158,7 @@ func (j *job) programRetry(err error) overrides.Retry {
 	return j.env.Deck.Retry(err)
 }
 
-// SetAside implements engine.ErrorSink.
+// SetAside implements engine.SetAsider.
 func (j *job) SetAside(u *work.Unit, messages []header.Message, cause error, attempts int) error {
 	if err := j.runner.SetAside(j.errors, u, messages, cause, attempts); err != nil {
 		return err

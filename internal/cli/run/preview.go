@@ -7,7 +7,7 @@ import (
 	"io"
 
 	"kafka-adapter/header"
-	"kafka-adapter/internal/card/memory"
+	"kafka-adapter/internal/card/rehearsal"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
 )
@@ -15,7 +15,7 @@ import (
 // preview prints the outputs of a dry run, under a heading for each change of
 // destination: messages as JSON lines, and files as they would be written.
 type preview struct {
-	recorder memory.Recorder
+	recorder rehearsal.Recorder
 	out      *bufio.Writer
 	messages *header.Writer
 	heading  string
@@ -42,7 +42,7 @@ func (p *preview) finish() error {
 
 func (p *preview) flush() error { return fault.Default(fault.TargetDown, p.out.Flush()) }
 
-func (p *preview) write(w *memory.Write) error {
+func (p *preview) write(w *rehearsal.Write) error {
 	if p.hides != nil && p.hides(w.Route) {
 		p.under(hidden) // even a topic or a path may be computed from it
 		return nil

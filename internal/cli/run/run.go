@@ -13,7 +13,7 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/card"
-	"kafka-adapter/internal/card/memory"
+	"kafka-adapter/internal/card/rehearsal"
 	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping"
@@ -111,7 +111,7 @@ func one(ctx context.Context, m *mapping.Map, observer *rules.Observer, o Option
 
 // Rehearse runs a map as under map scope, and stops at the first burst that fails. It commits nothing, and
 // gives what would be written to visit, with the index of its output card, or -1 for a PUT. It uses env up.
-func Rehearse(ctx context.Context, m *mapping.Map, env *card.Env, visit func(output int, w *memory.Write) error) (err error) {
+func Rehearse(ctx context.Context, m *mapping.Map, env *card.Env, visit func(output int, w *rehearsal.Write) error) (err error) {
 	j, err := openJob(ctx, m, env, newSummary(m, true))
 	if err != nil {
 		return err
@@ -128,7 +128,7 @@ func Rehearse(ctx context.Context, m *mapping.Map, env *card.Env, visit func(out
 	if err := j.runner.Finish(&unit); err != nil {
 		return err
 	}
-	return new(memory.Recorder).Drain(&unit, func(w *memory.Write) error {
+	return new(rehearsal.Recorder).Drain(&unit, func(w *rehearsal.Write) error {
 		return visit(j.outputOf(w.Route), w)
 	})
 }

@@ -35,7 +35,8 @@ func parseLines(lines []line) (*Layout, error) {
 		if it == nil {
 			continue
 		}
-		if count++; count > MaxItems {
+		count++
+		if count > MaxItems {
 			return nil, mistakeAt(it.Line, "%v", ErrTooManyItems)
 		}
 		for last.level >= it.level {
@@ -70,7 +71,8 @@ func Field(name, description string) (*Item, error) {
 	if err := p.clauses(it); err != nil {
 		return nil, err
 	}
-	if p.accept("."); len(p.tokens) > 0 {
+	p.accept(".")
+	if len(p.tokens) > 0 {
 		return nil, it.mistake("%s follows the period", record.Excerpt(p.peek()))
 	}
 	return it, nil

@@ -150,7 +150,8 @@ func unquote(a *record.Arena, s string) (content, rest string, closed bool) {
 		if i < 0 {
 			return "", "", false
 		}
-		if end += i; !strings.HasPrefix(s[end+1:], `"`) {
+		end += i
+		if !strings.HasPrefix(s[end+1:], `"`) {
 			break
 		}
 		end, doubled = end+2, true
@@ -160,7 +161,8 @@ func unquote(a *record.Arena, s string) (content, rest string, closed bool) {
 	}
 	out := a.Room(end)
 	for i := 0; i < end; i++ {
-		if out = append(out, s[i]); s[i] == '"' {
+		out = append(out, s[i])
+		if s[i] == '"' {
 			i++
 		}
 	}

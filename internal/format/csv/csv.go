@@ -105,7 +105,7 @@ func New(o Options) (_ format.Codec, err error) {
 // Decode gives a row, or a list if there are several.
 func (c *codec) Decode(_ context.Context, a *record.Arena, data []byte) (record.Value, error) {
 	data, err := c.Transcode(data)
-	rows := reader{codec: c, in: text.InputOf(data)}
+	rows := reader{codec: c, in: text.ScannerOf(data)}
 	var items []record.Value
 	for err == nil {
 		var row record.Value
@@ -135,7 +135,7 @@ func (c *codec) Encode(_ context.Context, dst []byte, v record.Value) ([]byte, e
 }
 
 func (c *codec) NewReader(file io.Reader, warn func(string)) format.Reader {
-	in := c.NewInput(file)
+	in := c.NewScanner(file)
 	in.Warn = warn
 	return &reader{codec: c, in: in}
 }

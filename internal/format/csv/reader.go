@@ -21,7 +21,7 @@ const hugeRow = 4 << 20
 // limit on a row, does not end lines at a CR, and refuses a quote within a cell.
 type reader struct {
 	codec     *codec
-	in        *text.Input
+	in        *text.Scanner
 	delimiter string
 
 	warnedOfTotal bool

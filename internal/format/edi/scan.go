@@ -35,7 +35,7 @@ type segment struct {
 // A scanner cuts a stream into segments, by the delimiters of each interchange.
 type scanner struct {
 	*dialect
-	in *text.Input
+	in *text.Scanner
 	// named says that the card has an encoding. If that is a charset, elements are converted one by one.
 	named   bool
 	charset *charmap.Charmap
@@ -58,7 +58,7 @@ func newScanner(d *dialect, encoding text.Encoding, file io.Reader) *scanner {
 			encoding = text.Encoding{}
 		}
 	}
-	s.in = encoding.NewInput(file)
+	s.in = encoding.NewScanner(file)
 	return s
 }
 

@@ -32,7 +32,8 @@ func (c *charset) readEdited(digits []byte, n *node, field []byte) (_ []byte, ne
 	for _, b := range field {
 		chars = append(chars, swapMarks(n, c.ascii[b]))
 	}
-	if last := len(field) - 1; n.Mask.Overpunched {
+	if n.Mask.Overpunched {
+		last := len(field) - 1
 		chars[last], negative, ok = c.readOverpunch(field[last])
 		if !ok {
 			return nil, false, false

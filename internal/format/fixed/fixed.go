@@ -125,7 +125,8 @@ var fillerPattern = regexp.MustCompile(`^FILLER\d*$`)
 
 func addFields(group *copybook.Item, fields yamlfile.Value, count *int) error {
 	for _, entry := range fields.Entries() {
-		if *count++; *count > copybook.MaxItems {
+		*count++
+		if *count > copybook.MaxItems {
 			return copybook.ErrTooManyItems
 		}
 		var err error

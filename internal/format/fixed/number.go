@@ -61,7 +61,8 @@ func newNumber(a *record.Arena, digits []byte, negative bool, scale int) record.
 	}
 	spelled := string(digits)
 	spelled = strings.Repeat("0", max(scale+1-len(spelled), 0)) + spelled
-	if point := len(spelled) - scale; scale > 0 {
+	if scale > 0 {
+		point := len(spelled) - scale
 		spelled = spelled[:point] + "." + spelled[point:]
 	}
 	if negative && len(digits) > 0 {
@@ -148,7 +149,8 @@ func digitsOf(dst []byte, v record.Value, scale int) (digits []byte, negative, e
 
 // digitAt returns the digit at a position, as if zeros made digits as long as width.
 func digitAt(digits []byte, width, position int) byte {
-	if position -= width - len(digits); position >= 0 {
+	position -= width - len(digits)
+	if position >= 0 {
 		return digits[position]
 	}
 	return '0'

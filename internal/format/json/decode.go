@@ -34,7 +34,8 @@ func parse(a *record.Arena, source string, line int) (record.Value, error) {
 	if a != nil && max(cap(p.stack), cap(p.Store)) <= kept {
 		a.Stack, a.Scratch = p.stack, p.Store
 	}
-	if p.Peek(); p.At < len(p.Text) {
+	p.Peek()
+	if p.At < len(p.Text) {
 		p.Fail(jsonscan.Expected("nothing more"))
 	}
 	if p.Err != nil {

@@ -35,7 +35,7 @@ func (c *codec) Decode(_ context.Context, a *record.Arena, data []byte) (record.
 }
 
 func (c *codec) NewReader(file io.Reader, _ func(string)) format.Reader {
-	return &reader{in: c.NewInput(file)}
+	return &reader{in: c.NewScanner(file)}
 }
 
 func (c *codec) NewEnvelope(format.File) format.Envelope {

@@ -18,7 +18,7 @@ import (
 // on a line each or not, or the items of a single array. It only matches
 // brackets and quotes; the parser judges what lies between.
 type reader struct {
-	in    *text.Input
+	in    *text.Scanner
 	place place
 }
 
@@ -75,7 +75,8 @@ func (r *reader) advance() error {
 		case c != ',':
 			return record.BadLine(in.Line, "invalid JSON: expected a comma or ] after an item of the array, found %q", c)
 		default:
-			if in.Data = in.Data[1:]; r.skipSpace() {
+			in.Data = in.Data[1:]
+			if r.skipSpace() {
 				return nil
 			}
 			continue
@@ -157,7 +158,8 @@ func (r *reader) valueEnd(limit int) (end int, whole bool) {
 		case depth == 0 && (c <= ' ' || c == ',' || c == ']' || c == '}'):
 			return max(i, 1), true
 		case c == '}' || c == ']':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 1, true
 			}
 		}

@@ -111,7 +111,8 @@ func NumberEnd(text string, i int) (end int, whole bool) {
 	if byteAt(text, i) == '-' {
 		i++
 	}
-	if end = i + 1; byteAt(text, i) != '0' {
+	end = i + 1
+	if byteAt(text, i) != '0' {
 		end = DigitsEnd(text, i)
 	}
 	if end > i && byteAt(text, end) == '.' {

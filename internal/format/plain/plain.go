@@ -80,10 +80,10 @@ func (l lines) Decode(_ context.Context, a *record.Arena, data []byte) (record.V
 }
 
 func (l lines) NewReader(file io.Reader, _ func(string)) format.Reader {
-	return lineReader{l.NewInput(file)}
+	return lineReader{l.NewScanner(file)}
 }
 
-type lineReader struct{ in *text.Input }
+type lineReader struct{ in *text.Scanner }
 
 func (r lineReader) Read(_ context.Context, a *record.Arena) (format.Record, error) {
 	line := r.in.Line

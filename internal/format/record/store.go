@@ -134,7 +134,8 @@ func (s *Store) write(key string, entry []byte) (replaced bool) {
 	}
 	*slot = hash>>hashShift<<hashShift | uint64(last+1)<<blockBits | uint64(len(s.blocks[last]))
 	s.blocks[last] = append(s.blocks[last], entry...)
-	if s.written++; s.written > 2*s.live+64 {
+	s.written++
+	if s.written > 2*s.live+64 {
 		s.compact()
 	}
 	return replaced
@@ -199,8 +200,11 @@ func (s *Store) pack(dst []byte, key string, v Value) []byte {
 	implied := v.hasChars() && v.chars() == key || v.kind == Object && s.hasColumns(v.Fields())
 	if implied {
 		dst = append(dst, 0)
-	} else if dst = binary.AppendUvarint(dst, uint64(v.n)+1); v.hasChars() {
-		dst = append(dst, v.chars()...)
+	} else {
+		dst = binary.AppendUvarint(dst, uint64(v.n)+1)
+		if v.hasChars() {
+			dst = append(dst, v.chars()...)
+		}
 	}
 	for _, item := range v.Items() {
 		dst = s.pack(dst, key, item)

@@ -65,7 +65,8 @@ func compareWithMap(t *testing.T, kilobytes int) {
 			delete(want, key)
 		} else {
 			v := anyValue(r, key, 3)
-			if want[key] = spell(v); store.Set(key, v) != had {
+			want[key] = spell(v)
+			if store.Set(key, v) != had {
 				t.Fatalf("Set does not report that the key was there: %v", had)
 			}
 		}

@@ -108,12 +108,12 @@ func (w Writer) MissingLineEnd(existing *io.SectionReader) ([]byte, error) {
 }
 
 // Reopen refuses a file that is in another encoding, and returns its text.
-func (w Writer) Reopen(existing io.Reader) (*Input, error) {
+func (w Writer) Reopen(existing io.Reader) (*Scanner, error) {
 	sample, err := io.ReadAll(io.LimitReader(existing, sampleSize))
 	if err != nil {
 		return nil, err
 	}
-	in := w.NewInput(io.MultiReader(bytes.NewReader(sample), existing))
+	in := w.NewScanner(io.MultiReader(bytes.NewReader(sample), existing))
 	own := cmp.Or(w.Charset, plainUTF8)
 	found, _, err := Encoding{own}.of(sample)
 	if err != nil {
@@ -156,7 +156,8 @@ func (e Encoding) Finish(dst []byte, start int, marked bool) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		if dst = dst[:start]; marked {
+		dst = dst[:start]
+		if marked {
 			dst = append(dst, e.Mark...)
 		}
 		dst = append(dst, encoded...)

@@ -54,7 +54,8 @@ func (e *element) add(name string, qualified xml.Name, value record.Value, alway
 	}
 	if !existed {
 		i = e.Append(name, value.AsLone())
-		if e.groups = append(e.groups, group{qualified: qualified}); e.qualified != nil {
+		e.groups = append(e.groups, group{qualified: qualified})
+		if e.qualified != nil {
 			e.qualified[qualified] = i
 		}
 	} else if e.Fields[i].Name != name || e.children[len(e.children)-1].position != i {
@@ -63,7 +64,8 @@ func (e *element) add(name string, qualified xml.Name, value record.Value, alway
 	e.children = append(e.children, child{position: i, textEnd: len(e.text)})
 	last := &e.children[len(e.children)-1]
 	last.name, last.value = name, value // straight from registers, as record.Field.Set does
-	if e.groups[i].count++; existed || alwaysList {
+	e.groups[i].count++
+	if existed || alwaysList {
 		e.groups[i].isList, e.hasLists = true, true
 	}
 }

@@ -93,7 +93,8 @@ func (w *writer) element(name string, v record.Value, depth int) {
 			w.element(field.Name, field.Value, depth+1)
 		}
 	}
-	if w.prefixes.Truncate(outer); len(w.out) == content {
+	w.prefixes.Truncate(outer)
+	if len(w.out) == content {
 		w.out = append(w.out[:content-1], "/>"...)
 	} else {
 		w.write("</", name, ">")

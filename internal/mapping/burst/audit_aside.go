@@ -15,10 +15,10 @@ import (
 // idPatience bounds the wait for the schema of a message that has failed, since an engine's lock is held meanwhile.
 const idPatience = time.Second
 
-// SetAside has a sink take an event that has failed, and audits that.
-func (r *Runner) SetAside(sink engine.ErrorSink, u *work.Unit, messages []header.Message, cause error, attempts int) error {
+// SetAside has asider take an event that has failed, and audits that.
+func (r *Runner) SetAside(asider engine.ErrorSink, u *work.Unit, messages []header.Message, cause error, attempts int) error {
 	mark := u.Mark()
-	if err := sink.SetAside(u, messages, cause, attempts); err != nil {
+	if err := asider.SetAside(u, messages, cause, attempts); err != nil {
 		return err
 	}
 	return r.AuditAside(u, mark, messages, cause, false)

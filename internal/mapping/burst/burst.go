@@ -77,7 +77,7 @@ type Burst struct {
 	Duplicates int64
 
 	runner    *Runner
-	first     *mapping.Input
+	first     *mapping.InputCard
 	changes   *state.Changes   // of the unit, or nil without state
 	value     record.Value     // as in the Event
 	decoded   []schema.Decoded // one for each of the messages, under -VHM or -KHM

@@ -89,7 +89,7 @@ func (b *Burst) eachIn(ctx context.Context, content *card.Content, tally *card.T
 // file's name, the offset counts from 0, and the timestamp is when it was opened.
 type records struct {
 	m        *mapping.Map
-	in       *mapping.Input
+	in       *mapping.InputCard
 	content  *card.Content
 	reader   format.Reader
 	captured *mapping.CapturedReader // in place of reader, under messages: json

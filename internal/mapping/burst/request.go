@@ -43,5 +43,5 @@ func (b *Burst) request(i int, replier card.Replier, result record.Value, variab
 func (b *Burst) readsBody(i int) bool {
 	m := b.runner.Map
 	reads := func(rule *rules.Rule) bool { return rule.MayRead(len(m.Inputs)+i, "body") }
-	return slices.ContainsFunc(m.Outputs[i+1:], func(later *mapping.Output) bool { return slices.ContainsFunc(later.Rules, reads) })
+	return slices.ContainsFunc(m.Outputs[i+1:], func(later *mapping.OutputCard) bool { return slices.ContainsFunc(later.Rules, reads) })
 }

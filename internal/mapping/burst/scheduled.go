@@ -159,8 +159,8 @@ func (t *timedRun) read(ctx context.Context, source card.Readable) error {
 	if in.Integral {
 		events = t.Integral(events)
 	}
-	sink, _ := reader.Errors()
-	if err := t.each(ctx, events, sink); err != nil {
+	asider, _ := reader.Errors()
+	if err := t.each(ctx, events, asider); err != nil {
 		return err
 	}
 	t.hadInput = len(span.ends) > 0
@@ -214,15 +214,15 @@ func (t *timedRun) run(ctx context.Context, u *work.Unit, e Event) error {
 	return nil
 }
 
-// each builds all events into the unit. The sink may be nil.
-func (t *timedRun) each(ctx context.Context, events Events, sink engine.ErrorSink) error {
+// each builds all events into the unit. The asider may be nil.
+func (t *timedRun) each(ctx context.Context, events Events, asider engine.ErrorSink) error {
 	salvage := Salvage{Burst: t.burst, Attempt: t.attempt}
-	if sink != nil {
+	if asider != nil {
 		salvage.SetAside = func(messages []header.Message, cause error) error {
 			if t.burst.Consumed {
 				return cause // its GET has taken messages, and rewinds only as a whole
 			}
-			return t.SetAside(sink, t.unit, messages, cause, 1)
+			return t.SetAside(asider, t.unit, messages, cause, 1)
 		}
 	}
 	for ctx.Err() == nil {
@@ -280,12 +280,12 @@ func (t *timedRun) commitFile(ctx context.Context, reader card.Reader, files car
 	if err == nil {
 		err = work.Commit(ctx, &u, &closing)
 	}
-	sink, _ := reader.Errors()
-	if err == nil || sink == nil || !fault.IsData(err) {
+	asider, _ := reader.Errors()
+	if err == nil || asider == nil || !fault.IsData(err) {
 		return err
 	}
 	u.Rollback()
-	if err := t.SetAside(sink, &u, messages, err, 1); err != nil {
+	if err := t.SetAside(asider, &u, messages, err, 1); err != nil {
 		return err
 	}
 	return work.Commit(ctx, &u, &closing)

@@ -91,7 +91,7 @@ type check struct {
 }
 
 func checks(m *mapping.Map, env *card.Env) (all []check) {
-	tables := map[fmt.Stringer]*mapping.Input{}
+	tables := map[fmt.Stringer]*mapping.InputCard{}
 	for _, in := range m.Lookups() {
 		if in.Traits().Reads != "" || !env.Offline() {
 			tables[in.Spec] = in

@@ -31,7 +31,7 @@ const (
 // To know that a key is absent, it asks for the topic's ends and reads up to them. The table then has all that
 // was written before the asking, so one such check serves every message that had been fetched by that time.
 type liveTable struct {
-	in    *mapping.Input
+	in    *mapping.InputCard
 	env   *card.Env
 	warn  func(text string)
 	rows  atomic.Pointer[rows]

@@ -18,7 +18,7 @@ import (
 // Tables holds the look-up tables of an open map. It is safe for concurrent use.
 type Tables struct {
 	env    *card.Env
-	inputs []*mapping.Input
+	inputs []*mapping.InputCard
 	slots  []atomic.Pointer[table]
 
 	stopRefreshing context.CancelFunc
@@ -40,7 +40,7 @@ type table struct {
 }
 
 // Open reads the tables. Close them even if it fails.
-func Open(ctx context.Context, env *card.Env, inputs []*mapping.Input) (*Tables, error) {
+func Open(ctx context.Context, env *card.Env, inputs []*mapping.InputCard) (*Tables, error) {
 	// Refreshes last until Close, however short-lived the caller's context is.
 	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	ts := &Tables{env: env, inputs: inputs, slots: make([]atomic.Pointer[table], len(inputs)), stopRefreshing: cancel}

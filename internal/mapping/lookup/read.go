@@ -17,7 +17,7 @@ import (
 )
 
 // Try reads a table to find its mistakes, and keeps nothing. It calls progress for each message or record.
-func Try(ctx context.Context, env *card.Env, in *mapping.Input, progress func()) error {
+func Try(ctx context.Context, env *card.Env, in *mapping.InputCard, progress func()) error {
 	_, err := read(ctx, env, in, progress)
 	return err
 }
@@ -26,11 +26,11 @@ func Try(ctx context.Context, env *card.Env, in *mapping.Input, progress func())
 type reading struct {
 	*table
 	env      *card.Env
-	in       *mapping.Input
+	in       *mapping.InputCard
 	progress func()
 }
 
-func read(ctx context.Context, env *card.Env, in *mapping.Input, progress func()) (*table, error) {
+func read(ctx context.Context, env *card.Env, in *mapping.InputCard, progress func()) (*table, error) {
 	r := &reading{table: &table{asOf: time.Now()}, env: env, in: in, progress: progress}
 	var err error
 	switch source := in.Card.(type) {

@@ -18,7 +18,7 @@ import (
 type rows struct {
 	// onTrial says that it is read only to find mistakes.
 	onTrial bool
-	in      *mapping.Input
+	in      *mapping.InputCard
 	decoder *schema.Decoder // nil unless the card has -VHM or -KHM
 	// mu lets bursts read a followed table while messages are added.
 	mu      sync.RWMutex
@@ -40,7 +40,7 @@ type rows struct {
 	arena *record.Arena
 }
 
-func newRows(env *card.Env, in *mapping.Input, decoder *schema.Decoder) *rows {
+func newRows(env *card.Env, in *mapping.InputCard, decoder *schema.Decoder) *rows {
 	r := &rows{in: in, onTrial: env.Purpose == card.Trial, decoder: decoder, undecodable: map[string]error{}}
 	if in.Index != "" {
 		r.arena = new(record.Arena)

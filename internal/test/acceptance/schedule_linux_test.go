@@ -51,7 +51,8 @@ func TestEachTimeOfAScheduleRunsOnceThoughLaunchersAreKilledAndFrozen(t *testing
 		}
 		kafkatest.Eventually(t, "a time to run", func() bool {
 			for i, p := range launchers {
-				if found = i; strings.Count(p.stderr.String(), "msg=ran ") > seen[i] {
+				found = i
+				if strings.Count(p.stderr.String(), "msg=ran ") > seen[i] {
 					return true
 				}
 			}

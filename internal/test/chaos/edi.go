@@ -107,7 +107,7 @@ func (r *run) verifyAnswer(w *workload, topics map[string][]check.Record) error 
 			w.findings.Add(check.Garbled, 1, "interchange %d is answered with %s", number+1, given[0])
 		}
 	}
-	w.findings.ExactlyOnce(check.NewInput(good, all), check.Outlet{Name: w.name, Records: topics[w.name]})
+	w.findings.ExactlyOnce(check.NewSharedTopic(good, all), check.Outlet{Name: w.name, Records: topics[w.name]})
 	w.tally.messages = int64(len(good))
 	w.tally.remark = fmt.Sprintf("from %d interchanges, with %d answers", w.partner.files.Load(), len(w.collector.files))
 	return nil

@@ -222,12 +222,12 @@ func (r *run) verifyFolder(w *workload, topics map[string][]check.Record) error 
 			w.findings.Add(check.Misfiled, 1, "%s matches %d files, not %d", pattern, got, want)
 		}
 	}
-	w.findings.ExactlyOnce(check.NewInput(good, all), check.Outlet{Name: w.name, Records: topics[w.name]})
+	w.findings.ExactlyOnce(check.NewSharedTopic(good, all), check.Outlet{Name: w.name, Records: topics[w.name]})
 	appended, err := os.ReadFile(filepath.Join(r.dir, "folder.jsonl"))
 	if err != nil {
 		return err
 	}
-	w.findings.ExactlyOnce(check.NewInput(good, all), check.Outlet{Name: "the appended file", Records: appendLines(nil, string(appended), "", "\n")})
+	w.findings.ExactlyOnce(check.NewSharedTopic(good, all), check.Outlet{Name: "the appended file", Records: appendLines(nil, string(appended), "", "\n")})
 	w.tally.messages = int64(len(good))
 	w.tally.remark = fmt.Sprintf("from %d files; %d more were rejected", p.files.Load()-rejected, rejected)
 	return nil

@@ -54,7 +54,7 @@ func TestTheLaunchWorkloadPassesItsCheckerWithoutFaults(t *testing.T) {
 		topics[topic], err = j.Read(ctx, topic, ends, kgo.ReadCommitted())
 		must(err)
 	}
-	r := &run{input: check.NewInput(topics[inputTopic], nil)}
+	r := &run{input: check.NewSharedTopic(topics[inputTopic], nil)}
 	must(r.verifyLaunch(w, topics))
 	if len(w.findings) > 0 || len(topics[auditTopic]) != len(orders) || len(topics[errorTopic]) == 0 {
 		t.Errorf("%s\n%v", w.tally.remark, w.findings)

@@ -149,7 +149,7 @@ func (r *run) verifyOutbox(w *workload, topics map[string][]check.Record) error 
 			all = append(all, check.Record{ID: id, Partition: int32(number), Offset: int64(i)})
 		}
 	}
-	w.findings.ExactlyOnce(check.NewInput(all, all),
+	w.findings.ExactlyOnce(check.NewSharedTopic(all, all),
 		check.Outlet{Name: w.name, Records: topics[w.name], Takes: func(id message.ID) bool { return !id.Bad() }},
 		check.Outlet{Name: outboxErrorTopic, Records: topics[outboxErrorTopic], Takes: message.ID.Bad})
 	w.tally.messages = int64(len(all))

@@ -143,7 +143,7 @@ func (r *run) verifyRecreate(w *workload, topics map[string][]check.Record) erro
 	}
 	w.findings.ExactlyOnce(r.input, check.Outlet{Name: w.name, Records: ofInput})
 	for writer := range lastLives { // one at a time, since two topics have no order between them
-		input := check.NewInput(writtenBy(writer, w.passing.last), nil)
+		input := check.NewSharedTopic(writtenBy(writer, w.passing.last), nil)
 		w.findings.ExactlyOnce(input, check.Outlet{Name: w.name, Records: writtenBy(writer, ofLastLives)})
 	}
 	w.tally.remark = fmt.Sprintf("besides, %d from topics that were deleted and %d from their last successors", len(ofDeleted), len(ofLastLives))

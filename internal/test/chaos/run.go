@@ -37,7 +37,7 @@ type run struct {
 	pace      message.Pace
 	feeder    *judge.Feeder // nil if no workload reads
 	schedule  faults.Schedule
-	input     *check.Input
+	input     *check.SharedTopic
 }
 
 // execute returns errFindings if the run worked and the product did not.

@@ -63,7 +63,7 @@ func (r *run) readInput(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if r.input = check.NewInput(committed, all); !r.input.Sound() {
+	if r.input = check.NewSharedTopic(committed, all); !r.input.Sound() {
 		return errors.New("the input topic, which the product does not write, holds a doubled or garbled message")
 	}
 	return nil

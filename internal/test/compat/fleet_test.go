@@ -40,7 +40,7 @@ func (f *fleet) checkExactlyOnce() {
 
 	orders := f.read(f.orders)
 	findings := check.Findings{}
-	findings.ExactlyOnce(check.NewInput(orders, orders),
+	findings.ExactlyOnce(check.NewSharedTopic(orders, orders),
 		check.Outlet{Name: "the output", Records: f.read(f.invoices), Takes: func(id message.ID) bool { return !id.Bad() }},
 		check.Outlet{Name: "the error topic", Records: f.read(f.failed), Takes: message.ID.Bad})
 	if len(findings) > 0 {

@@ -32,10 +32,12 @@ func (j *Judge) Check(ctx context.Context) (string, error) {
 	for _, backlog := range backlogs {
 		total += backlog
 	}
-	if j.Gaining++; err != nil || total >= j.backlog {
+	j.Gaining++
+	if err != nil || total >= j.backlog {
 		j.Gaining = 0
 	}
-	if j.backlog = total; j.Gaining < j.Checks {
+	j.backlog = total
+	if j.Gaining < j.Checks {
 		return "", err
 	}
 	active := j.Set.Active()

@@ -22,7 +22,7 @@ type Written struct {
 
 // Audited checks that each message of the input topic has one audit record, which names its
 // place and the outlet that holds it. The outlets go by the outcome that they stand for.
-func (f Findings) Audited(in *Input, topic string, audit []Record, outlets map[string]Outlet) {
+func (f Findings) Audited(in *SharedTopic, topic string, audit []Record, outlets map[string]Outlet) {
 	outcomes := map[message.ID]string{}
 	for outcome, outlet := range outlets {
 		for _, r := range outlet.Records {

@@ -25,7 +25,7 @@ func TestAudited(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := Findings{}
-			f.Audited(NewInput(records(0, 1), nil), "in", c.audit, outlets)
+			f.Audited(NewSharedTopic(records(0, 1), nil), "in", c.audit, outlets)
 			expect(t, f, c.want)
 		})
 	}

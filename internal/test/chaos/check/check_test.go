@@ -82,7 +82,9 @@ func TestWrites(t *testing.T) {
 }
 
 // The first two inputs share a key, against the order of their ids. Number 9 was aborted.
-func input() *Input { return NewInput(records(message.Keys, 0, 1), records(message.Keys, 9, 0, 1)) }
+func input() *SharedTopic {
+	return NewSharedTopic(records(message.Keys, 0, 1), records(message.Keys, 9, 0, 1))
+}
 
 // Key 0 starts in partition 0 and may move to partition 1, where key 1 is.
 func TestWritesToATopicThatGrows(t *testing.T) {
@@ -120,7 +122,7 @@ func TestAKeyThatMovedInTheInputKeepsEachPartitionsOrder(t *testing.T) {
 		{output: records(k, 2*k, 0, 3*k), want: counts{Reordered: 1}},
 	} {
 		f := Findings{}
-		f.ExactlyOnce(NewInput(grown, grown), Outlet{Name: "output", Records: c.output})
+		f.ExactlyOnce(NewSharedTopic(grown, grown), Outlet{Name: "output", Records: c.output})
 		expect(t, f, c.want)
 	}
 }
@@ -180,7 +182,7 @@ func TestAnInputWithADoubleProvesNothing(t *testing.T) {
 	if whole := input(); !whole.Sound() || whole.Aborted() != 1 {
 		t.Errorf("sound: %v, aborted: %d", whole.Sound(), whole.Aborted())
 	}
-	if NewInput(records(1, 1), nil).Sound() || NewInput([]Record{{ID: message.Garbled}}, nil).Sound() {
+	if NewSharedTopic(records(1, 1), nil).Sound() || NewSharedTopic([]Record{{ID: message.Garbled}}, nil).Sound() {
 		t.Error("a broken input passes for sound")
 	}
 }

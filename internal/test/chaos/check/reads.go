@@ -2,16 +2,16 @@ package check
 
 import "kafka-adapter/internal/test/chaos/message"
 
-// Input is the topic that the reading workloads share.
-type Input struct {
+// SharedTopic is the topic that the reading workloads share.
+type SharedTopic struct {
 	Committed []Record
 	place     map[message.ID]int // in Committed
 	aborted   map[message.ID]bool
 }
 
-// NewInput takes a topic as read_committed shows it, and as read_uncommitted does.
-func NewInput(committed, all []Record) *Input {
-	in := &Input{Committed: committed, place: make(map[message.ID]int, len(committed)), aborted: map[message.ID]bool{}}
+// NewSharedTopic takes a topic as read_committed shows it, and as read_uncommitted does.
+func NewSharedTopic(committed, all []Record) *SharedTopic {
+	in := &SharedTopic{Committed: committed, place: make(map[message.ID]int, len(committed)), aborted: map[message.ID]bool{}}
 	for i, r := range committed {
 		in.place[r.ID] = i
 	}
@@ -24,16 +24,16 @@ func NewInput(committed, all []Record) *Input {
 }
 
 // Sound reports whether each committed message is intact and there once. If not, it can prove nothing.
-func (in *Input) Sound() bool {
+func (in *SharedTopic) Sound() bool {
 	_, garbled := in.place[message.Garbled]
 	return !garbled && len(in.place) == len(in.Committed)
 }
 
 // Aborted returns the number of messages that no reader may see.
-func (in *Input) Aborted() int { return len(in.aborted) }
+func (in *SharedTopic) Aborted() int { return len(in.aborted) }
 
 // locate returns where id is among the committed inputs, or else notes a finding.
-func (f Findings) locate(in *Input, id message.ID) (place int, ok bool) {
+func (f Findings) locate(in *SharedTopic, id message.ID) (place int, ok bool) {
 	switch place, ok = in.place[id]; {
 	case ok:
 	case in.aborted[id]:
@@ -45,7 +45,7 @@ func (f Findings) locate(in *Input, id message.ID) (place int, ok bool) {
 }
 
 // AtLeastOnce checks all that a group's GETs delivered, and returns how many deliveries were repeats.
-func (f Findings) AtLeastOnce(in *Input, delivered []message.ID) (repeats int) {
+func (f Findings) AtLeastOnce(in *SharedTopic, delivered []message.ID) (repeats int) {
 	seen := make([]bool, len(in.Committed))
 	for _, id := range delivered {
 		if place, ok := f.locate(in, id); ok {
@@ -70,7 +70,7 @@ type Outlet struct {
 // ExactlyOnce checks that each input is in one outlet once, in the input's order for its key.
 // A key moves to another partition when its topic grows, and Kafka has no order between partitions.
 // So order must hold among the messages that share a key, an input partition and an output partition.
-func (f Findings) ExactlyOnce(in *Input, outlets ...Outlet) {
+func (f Findings) ExactlyOnce(in *SharedTopic, outlets ...Outlet) {
 	type stream struct {
 		key      message.ID
 		from, to int32
@@ -102,7 +102,7 @@ func (f Findings) ExactlyOnce(in *Input, outlets ...Outlet) {
 	f.missing(Lost, in, seen)
 }
 
-func (f Findings) missing(kind Kind, in *Input, seen []bool) {
+func (f Findings) missing(kind Kind, in *SharedTopic, seen []bool) {
 	for place, r := range in.Committed {
 		if !seen[place] {
 			f.Add(kind, 1, "input %v", r)

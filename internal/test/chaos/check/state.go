@@ -4,7 +4,7 @@ import "kafka-adapter/internal/test/chaos/message"
 
 // OncePerOrder checks a map that passes over the messages of an order which it has already written.
 // Each order with a sound message is written once. An unsound message is set aside once, unless its order is written.
-func (f Findings) OncePerOrder(in *Input, written, failed []Record) {
+func (f Findings) OncePerOrder(in *SharedTopic, written, failed []Record) {
 	orders, setAside := map[message.ID]bool{}, map[message.ID]bool{}
 	for _, r := range written {
 		if _, ok := f.locate(in, r.ID); !ok {

@@ -31,7 +31,7 @@ func TestAStatefulRunIsJudged(t *testing.T) {
 		"a repeat":                    {append(records(10, 12), Record{ID: 999, Number: 2}), records(499), []Kind{Misnumbered}},
 	} {
 		f := Findings{}
-		f.OncePerOrder(NewInput(fed, fed), c.written, c.failed)
+		f.OncePerOrder(NewSharedTopic(fed, fed), c.written, c.failed)
 		f.Numbered(c.written)
 		if got := slices.Sorted(maps.Keys(f)); !slices.Equal(got, c.want) {
 			t.Errorf("%s: found\n%vwant %v", name, f, c.want)

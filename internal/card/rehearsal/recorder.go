@@ -1,4 +1,5 @@
-package memory
+// Package rehearsal takes the place of the commit in tests and dry runs: it shows what a unit would write.
+package rehearsal
 
 import (
 	"fmt"

@@ -15,8 +15,8 @@ import (
 	"kafka-adapter/internal/format/window"
 )
 
-// Input is a window on a text. It grows to hold one record and no more.
-type Input struct {
+// Scanner is a window on a text. It grows to hold one record and no more.
+type Scanner struct {
 	window.Window
 	Encoding
 	// Warn, unless it is nil, hears of what may be a mistake in the text.
@@ -26,20 +26,20 @@ type Input struct {
 	begun   bool
 }
 
-// NewInput returns the text of a file.
-func (e Encoding) NewInput(file io.Reader) *Input {
-	return &Input{Window: window.Window{Source: file}, Encoding: e, Line: 1}
+// NewScanner returns the text of a file.
+func (e Encoding) NewScanner(file io.Reader) *Scanner {
+	return &Scanner{Window: window.Window{Source: file}, Encoding: e, Line: 1}
 }
 
-// InputOf returns the text of a message that has been through Transcode.
-func InputOf(data []byte) *Input {
-	return &Input{Window: window.Window{Data: data, Err: io.EOF}, Line: 1, begun: true}
+// ScannerOf returns the text of a message that has been through Transcode.
+func ScannerOf(data []byte) *Scanner {
+	return &Scanner{Window: window.Window{Data: data, Err: io.EOF}, Line: 1, begun: true}
 }
 
 // Has reports whether there is a byte at i, reading up to it if need be.
-func (in *Input) Has(i int) bool { return i < len(in.Data) || in.readTo(i) }
+func (in *Scanner) Has(i int) bool { return i < len(in.Data) || in.readTo(i) }
 
-func (in *Input) readTo(i int) bool {
+func (in *Scanner) readTo(i int) bool {
 	// The slack lets a record of exactly the limit be followed by its line end.
 	const most = record.MaxSize + len("\r\n")
 	if !in.begun {
@@ -57,7 +57,7 @@ func (in *Input) readTo(i int) bool {
 }
 
 // begin drops a byte order mark, and arranges to convert what follows.
-func (in *Input) begin() {
+func (in *Scanner) begin() {
 	in.begun = true
 	// Wait for more bytes only while they can matter: a pipe may hold one short line.
 	for textfile.MarkUndecided(in.Data) {
@@ -78,7 +78,7 @@ func (in *Input) begin() {
 
 // ReadLine returns the next line as UTF-8, valid until the next call. A line
 // ends in LF, CRLF, CR, or the CR CR LF that a second conversion leaves.
-func (in *Input) ReadLine() ([]byte, error) {
+func (in *Scanner) ReadLine() ([]byte, error) {
 	if in.afterCR && in.Has(0) {
 		if in.Data[0] == '\n' {
 			in.Data = in.Data[1:]
@@ -101,7 +101,8 @@ func (in *Input) ReadLine() ([]byte, error) {
 		return nil, err
 	}
 	last := bytes.TrimRight(in.Data, "\x1a") // the end-of-file mark of DOS
-	if in.Data = nil; len(last) == 0 {
+	in.Data = nil
+	if len(last) == 0 {
 		return nil, io.EOF
 	}
 	// A Windows copy gives a file its full size first, and the part that has not arrived reads as NUL bytes.
@@ -112,7 +113,7 @@ func (in *Input) ReadLine() ([]byte, error) {
 	return in.finishLine(last)
 }
 
-func (in *Input) finishLine(line []byte) ([]byte, error) {
+func (in *Scanner) finishLine(line []byte) ([]byte, error) {
 	in.Line++
 	if len(line) > record.MaxSize {
 		return nil, record.BadLine(in.Line-1, "the record is %s", record.OverLimit)
