@@ -32,7 +32,7 @@ func TestAnOutboxHasOneOwnerHoweverItIsSpelt(t *testing.T) {
 		first := s.group
 		s.group += "-second"
 		for _, table := range spellings {
-			s.startOn(table).failsWith(`sent as outbox "events" under another -TID`)
+			s.startOn(table).failsWith("under another -TID")
 		}
 		s.startOn(`"events"`).failsWith("has no table")
 		s.start("done: {set: sent_at}").failsWith("under another -TID")
@@ -60,5 +60,39 @@ func TestTwoMapsMayMarkDifferentColumnsOfAnOutbox(t *testing.T) {
 		s.group += "-second"
 		s.start("done: {set: copied_at}").awaitMessages(1)
 		s.awaitOutput("a a")
+	})
+}
+
+func TestAnOutboxHasOneOwnerWhateverTheDefaultSchema(t *testing.T) {
+	eachShop(t, func(t *testing.T, s shop) {
+		elsewhere := *s.db
+		table := "public.events"
+		switch s.db.Kind {
+		case dbtest.SQLite:
+			t.Skip("it has one schema")
+		case dbtest.MariaDB:
+			elsewhere = *dbtest.New(t, s.db.Kind)
+			table = s.db.Name + ".events"
+		default:
+			s.db.Exec(t, "CREATE SCHEMA other")
+			elsewhere.URL += "?currentSchema=other"
+		}
+		s.insert(1, "a")
+		s.start("done: delete")
+		s.awaitEmpty()
+		s.group += "-second"
+		s.db = &elsewhere
+		s.startOn(table).failsWith("under another -TID")
+	})
+}
+
+func TestAViewOrAPartitionIsNoOutbox(t *testing.T) {
+	eachShop(t, func(t *testing.T, s shop) {
+		s.db.Exec(t, "CREATE VIEW waiting AS SELECT * FROM events")
+		s.startOn("waiting").failsWith("is a view")
+		if s.db.Kind == dbtest.Postgres {
+			s.db.Exec(t, "CREATE TABLE whole (id integer PRIMARY KEY) PARTITION BY RANGE (id)", "CREATE TABLE part PARTITION OF whole DEFAULT")
+			s.startOn("part").failsWith("is a part of table whole")
+		}
 	})
 }

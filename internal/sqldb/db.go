@@ -25,6 +25,10 @@ type DB struct {
 	mu    sync.Mutex
 	idle  []Conn
 	plans []*plan // a row names its plan by its place here
+
+	pulse pulse
+	// stalls has the vigils whose call has waited for stallLimit, and for each whether it only reads.
+	stalls sync.Map
 }
 
 // New returns a DB that has not connected yet.
@@ -108,7 +112,7 @@ func (db *DB) begin(ctx context.Context, options TxOptions, create bool) (*Tx, e
 			return nil, fmt.Errorf("%s: %w", db, blameless(err))
 		}
 	}
-	conn, err := db.dialect.Connect(ctx, create)
+	conn, err := db.connect(ctx, create)
 	if err != nil {
 		return nil, fmt.Errorf("connect to %s: %w", db, blameless(err))
 	}

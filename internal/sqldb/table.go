@@ -63,8 +63,14 @@ func NewColumn(name, declared string, t Type) *Column {
 
 // Table is what the catalogue says of a table.
 type Table struct {
-	Name    string
-	Quoted  string // the name as SQL
+	Name   string
+	Quoted string // the name as SQL
+	// Schema and Bare are the two parts of its name as the catalogue has them, however it was asked for.
+	Schema, Bare string
+	// View is set if its rows are kept elsewhere, as those of a view or a foreign table are.
+	View bool
+	// PartOf names the table that it is a partition of, or inherits from.
+	PartOf  string
 	Columns []*Column
 	Key     []string   // the primary key
 	Unique  [][]string // the keys, the primary one too, that hold for every row at every moment

@@ -1,6 +1,7 @@
 package database
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"io"
@@ -47,7 +48,9 @@ func (w *writer) Resumer() work.Resumer {
 func (w *writer) Replayed(m *header.Message) (bool, error) { return w.store.replayed(m) }
 
 // Outage implements card.Monitor.
-func (w *writer) Outage() error { return w.store.monitor.outage() }
+func (w *writer) Outage() error {
+	return cmp.Or(w.store.monitor.outage(), w.store.db.writeFailure(w.store.handle.StalledWrite()))
+}
 
 func (w *writer) For(b *card.Burst, tally *card.Traffic) card.Emitter {
 	return &emitter{writer: w, burst: b, tally: tally}

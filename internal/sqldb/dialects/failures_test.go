@@ -164,3 +164,14 @@ func TestOnlyABlockerOfTheSameApplicationIsEnded(t *testing.T) {
 		}
 	})
 }
+
+func TestEveryTryToConnectIsToldOnOneLine(t *testing.T) {
+	address, err := ports.Free()
+	must(t, err)
+	// With prefer, the address is tried with TLS and without.
+	_, err = open(t, sqldb.Settings{URL: "postgres://app@" + address + "/shop?sslmode=prefer"}).Table(t.Context(), "t")
+	wantClass(t, err, fault.Wait, "refused")
+	if text := err.Error(); strings.ContainsAny(text, "\n\t") || strings.Count(text, "refused") != 1 {
+		t.Errorf("the error is %q", text)
+	}
+}

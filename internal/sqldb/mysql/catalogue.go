@@ -17,7 +17,7 @@ const (
 	inSchema = "COALESCE(NULLIF(?, ''), DATABASE())"
 	ofTable  = " table_schema = " + inSchema + " AND table_name = ?"
 
-	tableSQL = `SELECT t.engine, e.transactions, VERSION() FROM information_schema.tables t
+	tableSQL = `SELECT t.engine, e.transactions, VERSION(), t.table_schema, t.table_name FROM information_schema.tables t
 		LEFT JOIN information_schema.engines e ON e.engine = t.engine WHERE` + ofTable
 	columnsSQL = `SELECT column_name, data_type, column_type, is_nullable = 'NO' AND column_default IS NULL, extra,
 			character_maximum_length, numeric_precision, COALESCE(numeric_scale, datetime_precision)
@@ -46,6 +46,8 @@ func (c *conn) Table(ctx context.Context, schema, name string) (*sqldb.Table, er
 	}
 	engine, transactions, version := about[0][0], about[0][1], about[0][2]
 	table := &sqldb.Table{Quoted: syntax.QuoteTable(found[0][0], name), RowByRow: engine == "" || len(ask(triggersSQL)) > 0}
+	table.Schema, table.Bare = about[0][3], about[0][4]
+	table.View = engine == ""
 	if transactions != "YES" {
 		table.Untransacted = engine
 	}

@@ -11,8 +11,10 @@ import (
 const tableSQL = `
 SELECT c.oid, c.oid::regclass::text, (c.relkind NOT IN ('r', 'p') OR c.relhasrules OR c.relrowsecurity OR c.relkind = 'r' AND c.relhassubclass
 	OR EXISTS (SELECT FROM pg_trigger WHERE NOT tgisinternal AND tgrelid IN (SELECT c.oid UNION SELECT relid FROM pg_partition_tree(c.oid)))
-	OR EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND confrelid = c.oid))::int
-FROM pg_class c WHERE c.oid = coalesce(to_regclass($1), to_regclass($2)) AND c.relkind IN ('r', 'p', 'v', 'f', 'm')`
+	OR EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND confrelid = c.oid))::int,
+	nspname, relname, (c.relkind NOT IN ('r', 'p'))::int, (SELECT min(inhparent::regclass::text) FROM pg_inherits WHERE inhrelid = c.oid)
+FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+WHERE c.oid = coalesce(to_regclass($1), to_regclass($2)) AND c.relkind IN ('r', 'p', 'v', 'f', 'm')`
 
 // columnsSQL follows each domain down to its base type.
 const columnsSQL = `
@@ -49,8 +51,9 @@ func (c *conn) Table(ctx context.Context, schema, name string) (*sqldb.Table, er
 	if len(rows) == 0 {
 		return nil, sqldb.ErrNoTable
 	}
-	oid := rows[0][0]
-	table := &sqldb.Table{Quoted: rows[0][1], RowByRow: rows[0][2] == "1"}
+	about := rows[0]
+	oid := about[0]
+	table := &sqldb.Table{Quoted: about[1], RowByRow: about[2] == "1", Schema: about[3], Bare: about[4], View: about[5] == "1", PartOf: about[6]}
 	rows, err = sqldb.Strings(ctx, c, columnsSQL, oid)
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -67,9 +68,21 @@ func class(code string) fault.Class {
 	return fault.NeedsPerson
 }
 
+// triesError tells on one line why each try to connect has failed. The library gives each a line, and repeats itself.
+type triesError struct{ tries error }
+
+func (e triesError) Error() string {
+	return strings.Join(slices.Compact(strings.Split(e.tries.Error(), "\n")), "; ")
+}
+
+func (e triesError) Unwrap() error { return e.tries }
+
 func classifyLogin(err error) error {
 	var answer *pgconn.PgError
 	if !errors.As(err, &answer) {
+		if failed, ok := errors.AsType[*pgconn.ConnectError](err); ok {
+			err = triesError{failed.Unwrap()}
+		}
 		if strings.Contains(err.Error(), "server refused TLS") && fault.Classify(sqldb.Unanswered(err)) != fault.Wait { // the library has no type for it
 			err = fault.Hint(err, "turn TLS on in the server, or add ?sslmode=disable to the URL")
 		}

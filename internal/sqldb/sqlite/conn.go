@@ -126,11 +126,15 @@ func (c *conn) Table(ctx context.Context, schema, name string) (*sqldb.Table, er
 	if len(key) > 0 {
 		table.Unique = append(table.Unique, table.Key)
 	}
-	views, err := sqldb.Strings(ctx, c, `SELECT 1 FROM pragma_table_list(?) WHERE type = 'view'`, name)
+	listed, err := sqldb.Strings(ctx, c, `SELECT schema, name, type FROM pragma_table_list(?)`, name)
 	if err != nil {
 		return nil, err
 	}
-	table.Uncounted = len(views) > 0
+	for _, row := range listed {
+		table.Schema, table.Bare = row[0], row[1]
+		table.View = row[2] == "view"
+	}
+	table.Uncounted = table.View
 	const indexes = `SELECT l.name, i.name, l.partial OR i.name IS NULL FROM pragma_index_list(?) l, pragma_index_info(l.name) i
 		WHERE l."unique" AND l.origin <> 'pk' ORDER BY l.name, i.seqno`
 	rows, err = sqldb.Strings(ctx, c, indexes, name)

@@ -33,7 +33,7 @@ func TestTheStoredFormsStayAsTheyAre(t *testing.T) {
 	if err != nil || read.Number != 7 || read.Sent != 120 || !maps.Equal(read.members(), b.members()) {
 		t.Errorf("it is read as %+v, %v", read, err)
 	}
-	if got := counterDDL + "\n" + insertion("'events'", "'shop.rows'", 6); got != string(golden(t, "counter1.sql")) {
+	if got := counterDDL(counterTable) + "\n" + insertion(counterTable, "'events'", "'shop.rows'", 6); got != string(golden(t, "counter1.sql")) {
 		t.Errorf("the counter is made by\n%s", got)
 	}
 	if _, err := parseBatch([]byte(`{"version":2}`)); err == nil || !strings.Contains(err.Error(), "version 2") {

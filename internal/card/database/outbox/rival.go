@@ -13,8 +13,8 @@ import (
 // markSeparator stands between the table and the column in the key of an outbox that marks its rows.
 const markSeparator = " set "
 
-// claim is open, but fails if another register takes the same rows. A key holds the table's name
-// as its card spells it, so one table may have several rows in the counter table.
+// claim is open, but fails if another register takes the same rows. A key holds the column
+// that is marked, so one table may have several rows in the counter table.
 func (c counter) claim(ctx context.Context, sent int64) (count, error) {
 	// The first look keeps a newcomer from leaving a row that would stop the rightful owner.
 	if err := c.checkRivals(ctx); err != nil {
@@ -34,14 +34,10 @@ func (c counter) checkRivals(ctx context.Context) error {
 		return err
 	}
 	for _, other := range others {
-		shares, err := c.table.sharesRows(ctx, other.outbox)
-		if err != nil {
-			return err
-		}
-		if shares {
+		if c.table.sharesRows(other.outbox) {
 			return stop(fmt.Sprintf("its rows are sent as outbox %q under another -TID, whose register is %s, and two would each send them", other.outbox, other.register),
 				fmt.Sprintf("keep one map with all the outputs; to replace the other, stop it in good order, and then run: DELETE FROM %s WHERE outbox = %s",
-					counterTable, literal(other.outbox)))
+					c.table.counters, literal(other.outbox)))
 		}
 	}
 	return nil
@@ -49,7 +45,7 @@ func (c counter) checkRivals(ctx context.Context) error {
 
 // others lists the counters that have another key and another register. Those of one register have one owner at a time.
 func (c counter) others(ctx context.Context) (others []counter, _ error) {
-	const sql = "SELECT outbox, register_topic FROM " + counterTable + " WHERE outbox <> :outbox ORDER BY outbox"
+	sql := "SELECT outbox, register_topic FROM " + c.table.counters + " WHERE outbox <> :outbox ORDER BY outbox"
 	rows, err := c.table.query(ctx, c.table.db, sql, c.arguments(0)...)
 	if errors.Is(err, sqldb.ErrNoTable) {
 		return nil, nil
@@ -74,32 +70,7 @@ func (c counter) others(ctx context.Context) (others []counter, _ error) {
 }
 
 // sharesRows reports whether the outbox with this key takes the same rows. Two that mark different columns do not.
-func (t *Table) sharesRows(ctx context.Context, key string) (bool, error) {
-	name, mark, _ := strings.Cut(key, markSeparator)
-	if mark != "" && t.mark != "" && mark != t.mark || !strings.EqualFold(withoutSchema(name), withoutSchema(t.Table)) {
-		return false, nil
-	}
-	found, err := t.db.Table(ctx, name)
-	if errors.Is(err, sqldb.ErrNoTable) || errors.Is(err, sqldb.ErrDenied) {
-		return false, nil // our own table is there, and we may read it
-	}
-	if err != nil {
-		return false, err
-	}
-	return canonicalName(t.db, found) == t.name, nil
-}
-
-func withoutSchema(name string) string { return name[strings.Index(name, ".")+1:] }
-
-// canonicalName is the same for every spelling that finds a table.
-func canonicalName(db *sqldb.DB, found *sqldb.Table) string {
-	if db.Dialect() == sqldb.Postgres {
-		return found.Quoted // the server's own spelling
-	}
-	// SQLite ignores letter case. A MySQL server may, and its counter table's keys do in any case.
-	name := strings.ToLower(found.Quoted)
-	if db.Dialect() == sqldb.SQLite {
-		return strings.TrimPrefix(name, db.Quote("main")+".")
-	}
-	return name
+func (t *Table) sharesRows(key string) bool {
+	mark, marks := strings.CutPrefix(key, t.name+markSeparator)
+	return key == t.name || marks && (t.mark == "" || t.mark == mark)
 }

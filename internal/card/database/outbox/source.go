@@ -1,6 +1,7 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -84,7 +85,7 @@ func (s *source) take() *chunk {
 // countIfDue lets the lag show a backlog that is longer than the window.
 func (s *source) countIfDue(ctx context.Context) error {
 	if time.Since(s.counted) < countInterval {
-		return s.Outage()
+		return s.lastFailure()
 	}
 	s.counted = time.Now()
 	s.settling.Lock()
@@ -131,11 +132,13 @@ func (s *source) Ends() map[work.Partition]int64 {
 	return map[work.Partition]int64{s.partition(): max(s.end, s.Window.End())}
 }
 
-func (s *source) Outage() error {
+func (s *source) lastFailure() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.outage
 }
+
+func (s *source) Outage() error { return cmp.Or(s.lastFailure(), s.failure(s.Table.db.Stalled())) }
 
 // chunk is the work.Chunk of some rows of a Window.
 type chunk struct {

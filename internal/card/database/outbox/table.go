@@ -39,8 +39,10 @@ type Table struct {
 	id *sqldb.Column
 	// key names it in the register and in the counter table.
 	key string
-	// name and mark are the table and Mark as the catalogue has them, however the card spells them.
+	// name and mark are the table, without its schema, and Mark as the catalogue has them, however the card spells them.
 	name, mark string
+	// counters is the counter table as SQL. It is in the table's own schema, where every map that takes these rows looks.
+	counters string
 	// These are pieces of SQL: the rows that wait, and the start of what finishes some of them.
 	waiting, finishing string
 }
@@ -51,7 +53,19 @@ func FindTable(ctx context.Context, db *sqldb.DB, s Settings) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Table{Settings: s, db: db, key: found.Name, name: canonicalName(db, found), waiting: found.Quoted, finishing: "DELETE FROM " + found.Quoted + " WHERE "}
+	const shared = ", so a second map could send the same rows under another name"
+	switch {
+	case found.View:
+		return nil, fault.Refuse("outbox "+s.Table+" is a view or a foreign table"+shared, "name the table that holds the rows")
+	case found.PartOf != "":
+		return nil, fault.Refuse("outbox "+s.Table+" is a part of table "+found.PartOf+shared, "name that table")
+	}
+	schema := db.Quote(found.Schema) + "."
+	quoted := schema + db.Quote(found.Bare)
+	t := &Table{
+		Settings: s, db: db, key: found.Bare, name: found.Bare, counters: schema + counterTable,
+		waiting: quoted, finishing: "DELETE FROM " + quoted + " WHERE ",
+	}
 	t.id, err = found.Column(s.ID)
 	if err != nil {
 		return nil, fault.Refuse(fmt.Sprintf("outbox %s has no column %s", s.Table, s.ID), "name its primary key with id")
@@ -79,7 +93,7 @@ func FindTable(ctx context.Context, db *sqldb.DB, s Settings) (*Table, error) {
 	if db.Dialect() == sqldb.SQLite {
 		now = ":now"
 	}
-	t.finishing = fmt.Sprintf("UPDATE %s SET %s = %s WHERE %s AND ", found.Quoted, db.Quote(mark.Name), now, unsent)
+	t.finishing = fmt.Sprintf("UPDATE %s SET %s = %s WHERE %s AND ", quoted, db.Quote(mark.Name), now, unsent)
 	return t, nil
 }
 
