@@ -28,8 +28,9 @@ type offsetEntry struct {
 	Partition *int32 `json:"partition"`
 	Offset    *int64 `json:"offset"`
 	Epoch     *int32 `json:"epoch"`
-	// TopicID may be left out. Programs that do not know it pass over it, so the version is still 1.
+	// TopicID and Files may be left out. Programs that do not know them pass over them, so the version is still 1.
 	TopicID string `json:"topic_id,omitempty"`
+	Files   string `json:"files,omitempty"`
 }
 
 func readOffsetFile(path string) (Offsets, error) {
@@ -72,7 +73,7 @@ func parseOffsetFile(text string) (Offsets, error) {
 				return nil, fmt.Errorf("entry %d: %w", i+1, err)
 			}
 		}
-		offsets[partition] = Position{Offset: *entry.Offset, Epoch: *cmp.Or(entry.Epoch, new(int32(-1))), TopicID: entry.TopicID}
+		offsets[partition] = Position{Offset: *entry.Offset, Epoch: *cmp.Or(entry.Epoch, new(int32(-1))), TopicID: entry.TopicID, Files: entry.Files}
 	}
 	return offsets, nil
 }
@@ -80,7 +81,7 @@ func parseOffsetFile(text string) (Offsets, error) {
 func writeOffsetFile(path string, offsets Offsets) error {
 	file := offsetFile{Version: offsetFileVersion, Offsets: []offsetEntry{}}
 	for partition, filed := range offsets {
-		entry := offsetEntry{Topic: partition.Topic, Partition: &partition.Index, Offset: &filed.Offset, Epoch: &filed.Epoch, TopicID: filed.TopicID}
+		entry := offsetEntry{Topic: partition.Topic, Partition: &partition.Index, Offset: &filed.Offset, Epoch: &filed.Epoch, TopicID: filed.TopicID, Files: filed.Files}
 		file.Offsets = append(file.Offsets, entry)
 	}
 	slices.SortFunc(file.Offsets, func(a, b offsetEntry) int {

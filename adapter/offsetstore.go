@@ -20,7 +20,8 @@ type Partition = cluster.Partition
 // next message, and Epoch (int32), the leader epoch of the one before or -1.
 // The epoch lets a reader notice that the log was truncated, so keep it too.
 // TopicID (string), which may be empty, lets it notice that the topic was deleted
-// and created again between two runs.
+// and created again between two runs. Files (string), which may be empty too, lets it
+// publish rows that a crash has left hidden in a folder that it no longer writes to.
 type Position = logpos.StoredPosition
 
 // Offsets holds a position for each of some partitions.

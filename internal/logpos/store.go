@@ -14,6 +14,8 @@ type StoredPosition struct {
 	Epoch  int32
 	// TopicID is the id as Kafka's tools print it, or "" if it is not known.
 	TopicID string
+	// Files leads to the files that the messages before it were written to, or is "".
+	Files string
 }
 
 // StoredOffsets holds a stored position for each of some partitions.

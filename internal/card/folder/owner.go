@@ -62,10 +62,10 @@ func readOwner(claims string) (o owner, err error) {
 }
 
 // writeOwner makes the claims ours. Call it only when those that the former owner committed have been moved.
-func (s *Source) writeOwner(ctx context.Context, reader string) (err error) {
+func (s *Source) writeOwner(ctx context.Context, reader string, outputs []string) (err error) {
 	o := owner{
 		Version: ownerVersion, Done: s.relative(s.Settings.Done), Failed: s.relative(s.Failed), Delete: s.Delete,
-		Reader: reader, Outputs: s.outputKeys(), trusted: true,
+		Reader: reader, Outputs: outputs, trusted: true,
 	}
 	if s.register.records() {
 		o.Register = s.register.topic

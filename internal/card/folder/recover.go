@@ -42,8 +42,12 @@ func (s *Source) recover(ctx context.Context) error {
 			return s.failure(err)
 		}
 	}
-	// The note keeps the former reader until the outputs have asked about that reader's files.
-	if err := s.writeOwner(ctx, previous.Reader); err != nil {
+	// The note keeps the former reader and its outputs until those have asked about that reader's files.
+	outputs := s.outputKeys()
+	if previous.trusted && len(previous.Outputs) > 0 {
+		outputs = previous.Outputs
+	}
+	if err := s.writeOwner(ctx, previous.Reader, outputs); err != nil {
 		return err
 	}
 	adopted, err := s.settleNeighbours(ctx)
@@ -54,7 +58,7 @@ func (s *Source) recover(ctx context.Context) error {
 	if err := s.takeOver(ctx, unsent); err != nil {
 		return err
 	}
-	if err := s.writeOwner(ctx, s.reader); err != nil {
+	if err := s.writeOwner(ctx, s.reader, s.outputKeys()); err != nil {
 		return err
 	}
 	s.fillReserve()

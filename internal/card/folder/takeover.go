@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"kafka-adapter/internal/card/file/ledger"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
 )
@@ -37,14 +38,22 @@ func (s *Source) takeOver(ctx context.Context, unsent []*file) error {
 	if err != nil {
 		return fault.Default(fault.SourceDown, err)
 	}
-	for _, output := range s.resumers {
-		err := output.Resume(ctx, work.Takeover{
+	// Each output gets a judge of its own, which looks at the claims while that output holds its lock.
+	takeover := func() work.Takeover {
+		return work.Takeover{
 			Reader:      "folder",
 			Starts:      work.Offsets{{Topic: filepath.Base(s.claims)}: {}},
 			Files:       &judge{source: s, unsent: byID},
 			Predecessor: previous.Reader,
-		})
-		if err != nil {
+		}
+	}
+	for _, key := range previous.Outputs {
+		if err := ledger.FinishFormer(ctx, takeover(), []string{s.resolved(key)}, s.resumers, func(text string) { s.log.Warn(text) }); err != nil {
+			return err
+		}
+	}
+	for _, output := range s.resumers {
+		if err := output.Resume(ctx, takeover()); err != nil {
 			return err
 		}
 	}

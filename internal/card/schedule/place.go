@@ -25,6 +25,8 @@ type place struct {
 	Due int64 `json:"due,omitempty"`
 	// Ends is how far the run for Due has read a topic. It is kept only if a table commits ahead of the place.
 	Ends []end `json:"ends,omitempty"`
+	// Files is the ledger.Trail of the process that stored it. It is no part of the progress.
+	Files string `json:"files,omitempty"`
 }
 
 // end is the offset after the last message that was read from a partition.
@@ -74,7 +76,7 @@ type storedPlace struct {
 }
 
 func (p place) encode() []byte {
-	value, _ := json.Marshal(storedPlace{placeVersion, p}) // numbers cannot fail
+	value, _ := json.Marshal(storedPlace{placeVersion, p}) // numbers and strings cannot fail
 	return value
 }
 
@@ -105,6 +107,13 @@ func (m *move) Progress() (work.Committer, work.Offsets) {
 		return committer, nil
 	}
 	return committer, m.source.after(m.to.Done)
+}
+
+// stored returns the place as its store gets it.
+func (m *move) stored() place {
+	to := m.to
+	to.Files = m.source.trail
+	return to
 }
 
 func (*move) Settle(bool) {}

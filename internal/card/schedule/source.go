@@ -8,6 +8,7 @@ import (
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/card/file/ledger"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/wait"
 	"kafka-adapter/internal/work"
@@ -24,6 +25,7 @@ type source struct {
 	times    *Times
 	store    store
 	resumers []work.Resumer
+	trail    string // to their files
 	log      *slog.Logger
 	wake     wait.Signal
 	start    int64
@@ -42,6 +44,8 @@ type source struct {
 
 // takeOver shuts out the former owner, and has the outputs settle what it left.
 func (s *source) takeOver(ctx context.Context) (err error) {
+	warn := func(text string) { s.log.Warn(text) }
+	s.trail = ledger.Trail(s.resumers, warn)
 	s.place, err = s.store.load(ctx)
 	if err != nil {
 		return err
@@ -56,6 +60,9 @@ func (s *source) takeOver(ctx context.Context) (err error) {
 	starts := s.Starts()
 	takeover := work.Takeover{Reader: s.store.name(), Starts: starts}
 	takeover.Load = func(ctx context.Context, _ []work.Partition) (work.Offsets, error) { return starts, s.confirm(ctx) }
+	if err := ledger.FinishFormer(ctx, takeover, ledger.KeysOf(s.place.Files), s.resumers, warn); err != nil {
+		return err
+	}
 	for _, resumer := range s.resumers {
 		if positioner, ok := resumer.(work.Positioner); ok {
 			if err := s.position(ctx, positioner); err != nil {

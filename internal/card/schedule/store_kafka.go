@@ -111,7 +111,7 @@ func (r rider) Begin(_ context.Context, p *work.Progress) error {
 }
 
 func (r rider) Ride(ctx context.Context, producer *produce.Producer, _ *work.Progress) error {
-	return r.store.register.Add(ctx, producer, register.One(register.Record{Key: []byte(placeKey), Value: r.to.encode()}))
+	return r.store.register.Add(ctx, producer, register.One(register.Record{Key: []byte(placeKey), Value: r.stored().encode()}))
 }
 
 func (r rider) Commit(context.Context, *work.Progress) (bool, error) {

@@ -24,14 +24,17 @@ type offsetStore struct {
 
 func (s *offsetStore) load(ctx context.Context) (place, error) {
 	stored, err := s.offsets.Load(ctx, []work.Partition{doneKey, ranKey, dueKey})
-	return place{Done: stored[doneKey].Offset, Ran: stored[ranKey].Offset, Due: stored[dueKey].Offset}, fault.Default(fault.SourceDown, err)
+	found := place{Done: stored[doneKey].Offset, Ran: stored[ranKey].Offset, Due: stored[dueKey].Offset, Files: stored[doneKey].Files}
+	return found, fault.Default(fault.SourceDown, err)
 }
 
 func (s *offsetStore) save(ctx context.Context, p place) error {
 	at := func(time int64) logpos.StoredPosition {
 		return logpos.StoredPosition{Offset: time, Epoch: logpos.NoEpoch}
 	}
-	err := s.offsets.Save(ctx, logpos.StoredOffsets{doneKey: at(p.Done), ranKey: at(p.Ran), dueKey: at(p.Due)})
+	done := at(p.Done)
+	done.Files = p.Files
+	err := s.offsets.Save(ctx, logpos.StoredOffsets{doneKey: done, ranKey: at(p.Ran), dueKey: at(p.Due)})
 	if err != nil {
 		return fault.Default(fault.SourceDown, fmt.Errorf("storing the schedule's time: %w", err))
 	}
@@ -52,7 +55,7 @@ type saver struct {
 func (saver) Begin(context.Context, *work.Progress) error { return nil }
 
 func (s saver) Commit(ctx context.Context, _ *work.Progress) (bool, error) {
-	if err := s.store.save(ctx, s.to); err != nil {
+	if err := s.store.save(ctx, s.stored()); err != nil {
 		return false, err
 	}
 	s.source.arrive(s.to)

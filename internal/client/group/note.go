@@ -28,6 +28,8 @@ type Note struct {
 	State, StateID string
 	// Copied says that an output keeps a copy of the offset with its data. A reset leaves it out, and so replaces that copy.
 	Copied bool
+	// Files leads to the files that the reader writes. It has no spaces.
+	Files string
 }
 
 func (n Note) String() string {
@@ -46,6 +48,9 @@ func (n Note) String() string {
 	}
 	if n.Copied {
 		text += " copied=1"
+	}
+	if n.Files != "" {
+		text += " files=" + n.Files
 	}
 	return text
 }
@@ -66,6 +71,7 @@ func ParseNote(text, clusterID string) Note {
 		note.FirstCount = count
 	}
 	note.State, note.Copied = values["state"], values["copied"] == "1"
+	note.Files = values["files"]
 	if values["cluster"] == clusterID {
 		note.StateID = values["state_id"]
 		note.Topic, _ = cluster.ParseTopicID(values["topic"]) // a garbled id is an unknown one
@@ -83,7 +89,7 @@ func renote(text, clusterID string, id cluster.TopicID) string {
 		note.FirstCount = 0 // all of a re-created topic is new
 	}
 	note.Topic, note.Copied = id, false
-	if note.FirstCount == NoCount && !id.Known() {
+	if note.FirstCount == NoCount && !id.Known() && note.Files == "" {
 		return ""
 	}
 	return note.String()

@@ -5,11 +5,14 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
 	"kafka-adapter/adapter"
+	"kafka-adapter/internal/card/file/ledger"
+	"kafka-adapter/internal/client/group"
 	"kafka-adapter/internal/test/kafkatest"
 )
 
@@ -31,8 +34,23 @@ func TestANoteWithATopicIDIsRead(t *testing.T) {
 	}
 }
 
-func TestAnOffsetFileKeepsItsTopicIDs(t *testing.T) {
-	golden, path := read(t, testdata, "offsets", "version1-topic.json"), filepath.Join(t.TempDir(), "offsets.json")
+func TestAnOffsetFileKeepsItsTopicIDs(t *testing.T) { checkOffsetFileIsKept(t, "version1-topic.json") }
+
+func TestAnOffsetFileKeepsItsFiles(t *testing.T) { checkOffsetFileIsKept(t, "version1-files.json") }
+
+func TestANoteWithFilesStaysAsItIs(t *testing.T) {
+	golden := string(read(t, testdata, "offsets", "note1-files.txt"))
+	note := group.ParseNote(golden, "")
+	if keys := ledger.KeysOf(note.Files); !slices.Equal(keys, []string{"/srv/out, 1/.a.csv.roll.lock", "/srv/b+c.log"}) {
+		t.Errorf("the note leads to %q", keys)
+	}
+	if note.FirstCount != 1 || note.String() != golden {
+		t.Errorf("it is written again as %s", note)
+	}
+}
+
+func checkOffsetFileIsKept(t *testing.T, name string) {
+	golden, path := read(t, testdata, "offsets", name), filepath.Join(t.TempDir(), "offsets.json")
 	must(t, os.WriteFile(path, golden, 0o600))
 	store, err := adapter.OpenFileStore(path)
 	must(t, err)

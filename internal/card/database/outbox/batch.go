@@ -37,6 +37,8 @@ type batch struct {
 	Number int64 `json:"batch"`
 	Sent   int64 `json:"sent"`
 	idSet
+	// Files is the ledger.Trail to the files that its rows were written to.
+	Files string `json:"files,omitempty"`
 }
 
 // idSet holds the ids of a batch.

@@ -23,6 +23,7 @@ import (
 	"time"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card/file/ledger"
 	"kafka-adapter/internal/card/kafka/owner"
 	"kafka-adapter/internal/card/kafka/register"
 	"kafka-adapter/internal/card/kafka/write"
@@ -51,6 +52,7 @@ type Relay struct {
 	Log      *slog.Logger
 
 	limit     int
+	trail     string // to the files of the Resumers
 	committed wait.Signal
 
 	// settling is held while the database is asked about the last batch, and guards what follows.
@@ -168,8 +170,14 @@ func (r *Relay) checkOthers(ctx context.Context, batches map[string]batch) error
 func (r *Relay) resumeOutputs(ctx context.Context) error {
 	starts := r.at(r.last.Sent)
 	load := func(context.Context, []work.Partition) (work.Offsets, error) { return starts, nil }
+	takeover := work.Takeover{Reader: r.reader(), Starts: starts, Load: load}
+	warn := func(text string) { r.Log.Warn(text) }
+	r.trail = ledger.Trail(r.Resumers, warn)
+	if err := ledger.FinishFormer(ctx, takeover, ledger.KeysOf(r.last.Files), r.Resumers, warn); err != nil {
+		return err
+	}
 	for _, resumer := range r.Resumers {
-		if err := resumer.Resume(ctx, work.Takeover{Reader: r.reader(), Starts: starts, Load: load}); err != nil {
+		if err := resumer.Resume(ctx, takeover); err != nil {
 			return err
 		}
 	}
@@ -326,7 +334,7 @@ func (c committer) Ride(ctx context.Context, producer *produce.Producer, p *work
 
 // next returns the batch that a commit makes.
 func (c committer) next(p *work.Progress) batch {
-	next := batch{Version: formatVersion, Number: c.last.Number + 1, Sent: p.Offsets[c.partition()].Offset}
+	next := batch{Version: formatVersion, Number: c.last.Number + 1, Sent: p.Offsets[c.partition()].Offset, Files: c.trail}
 	rows := c.Window.between(c.last.Sent, next.Sent)
 	for i := range rows {
 		next.add(rows[i].id, c.Table.id.Type == sqldb.Integer)

@@ -20,8 +20,8 @@ import (
 // Among tells the output how to recognise the other outputs of its map, which look after their own notes. Call it before Resume.
 func (o *Output) Among(inMap func(*Output) bool) { o.inMap = inMap }
 
-// finishFormer settles what the input of a takeover has left unfinished under other names in this folder.
-func (o *Output) finishFormer(ctx context.Context, t work.Takeover) error {
+// finishNeighbours settles what the input of a takeover, or a writer that has died, has left unfinished under other names in this folder.
+func (o *Output) finishNeighbours(ctx context.Context, t work.Takeover) error {
 	entries, err := os.ReadDir(filepath.Dir(o.path))
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
 		return nil // a folder for uploads may take files and not list them
@@ -30,38 +30,50 @@ func (o *Output) finishFormer(ctx context.Context, t work.Takeover) error {
 		return o.failure(err)
 	}
 	for _, entry := range entries {
-		former := o.neighbour(entry.Name())
-		if former == nil || !former.awaits(t) {
-			continue
-		}
-		err := former.recover(ctx, t, former.seal)
-		if fault.Classify(err) == fault.NeedsPerson {
-			return fault.Mark(fault.NeedsPerson, fault.Hint(
-				fault.New(fault.TargetDown, "this input was written to %s before, and rows there are unfinished: %s", former.name, err.Error()),
-				"run the map once as it was, with its earlier path, and stop it cleanly"))
-		}
-		if err != nil {
-			return err
+		former := formerWithNote(filepath.Dir(o.path), entry.Name(), o.options.Warn)
+		switch {
+		case former == nil || former.Same(o) || o.inMap != nil && o.inMap(former):
+		case former.awaits(t):
+			if err := former.finish(ctx, t); err != nil {
+				return err
+			}
+		case former.orphaned():
+			former.report(former.publishOrphans(ctx, t)) // its input may be another map's, so it stops nothing
 		}
 	}
 	return nil
 }
 
-// neighbour returns the output whose note has this name. It is nil for any other file, and for the map's own notes.
-func (o *Output) neighbour(name string) *Output {
+// finish settles a former output for the input that was written to it.
+func (o *Output) finish(ctx context.Context, t work.Takeover) error {
+	err := o.recover(ctx, t, o.seal)
+	if fault.Classify(err) == fault.NeedsPerson {
+		return o.errUnfinished(err)
+	}
+	return err
+}
+
+func (o *Output) errUnfinished(cause error) error {
+	return fault.Mark(fault.NeedsPerson, fault.Hint(
+		fault.New(fault.TargetDown, "this input was written to %s before, and rows there are unfinished: %s", o.name, cause.Error()),
+		"run the map once as it was, with its earlier path, and stop it cleanly"))
+}
+
+// formerWithNote returns the output whose note has this name, or nil if no note has such a name.
+func formerWithNote(folder, name string, warn func(text string)) *Output {
 	stem, hidden := strings.CutPrefix(name, ".")
 	stem, isNote := strings.CutSuffix(stem, ".note")
 	if !hidden || !isNote {
 		return nil
 	}
-	options := Options{Warn: o.options.Warn}
+	options := Options{Warn: warn}
 	stem, rolled := strings.CutSuffix(stem, ".roll")
 	if rolled {
 		options.Roll = Limits{Records: 1} // any will do, since it takes no records
 	}
-	other := New(filepath.Join(filepath.Dir(o.path), stem), options)
+	other := New(filepath.Join(folder, stem), options)
 	other.former = true
-	if filepath.Base(other.beside("note")) != name || other.Same(o) || o.inMap != nil && o.inMap(other) {
+	if filepath.Base(other.beside("note")) != name {
 		return nil
 	}
 	return other

@@ -2,6 +2,7 @@ package ledger_test
 
 import (
 	"maps"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -22,15 +23,59 @@ func (s *site) renamed() *process {
 	return p
 }
 
-func TestAPathThatChangesAfterACrashLosesAndDoublesNothing(t *testing.T) {
-	crashes := map[string]func(*process){
-		"between commits":    func(*process) {},
-		"before the offsets": func(p *process) { p.fail(4) },
-		"after one offset":   func(p *process) { p.fail(4, p0) },
-		"after the offsets":  func(p *process) { p.fail(4, p0, p1) },
-	}
+var crashPoints = map[string]func(*process){
+	"between commits":    func(*process) {},
+	"before the offsets": func(p *process) { p.fail(4) },
+	"after one offset":   func(p *process) { p.fail(4, p0) },
+	"after the offsets":  func(p *process) { p.fail(4, p0, p1) },
+}
+
+func TestAFolderThatChangesAfterACrashLosesAndDoublesNothing(t *testing.T) {
 	eachKind(t, func(t *testing.T, limits ledger.Limits) {
-		for name, crash := range crashes {
+		for name, crash := range crashPoints {
+			t.Run(name, func(t *testing.T) {
+				s := newSite(t, limits)
+				p := s.start(p0, p1)
+				p.commit(2)
+				crash(p)
+				left, moved := s.crash(), newSite(t, limits)
+				moved.stored = left.stored
+				next, warn := moved.open(), func(text string) { t.Error(text) }
+				keys := ledger.KeysOf(ledger.Trail([]work.Resumer{left.open().out}, warn))
+				takeover := work.Takeover{Reader: "group g", Starts: maps.Clone(left.stored), Load: left.load}
+				s.must(ledger.FinishFormer(t.Context(), takeover, keys, []work.Resumer{next.out}, warn))
+				next.claim(p0, p1)
+				next.finish(6)
+				names, _ := moved.visible()
+				for _, name := range names {
+					s.must(os.Rename(filepath.Join(moved.dir, name), filepath.Join(left.dir, "z"+name)))
+				}
+				left.holdsOnce(6)
+			})
+		}
+	})
+}
+
+func TestAnotherGroupNamesTheRowsThatItCannotSettle(t *testing.T) {
+	s := newSite(t, ledger.Limits{Records: 100})
+	p := s.start(p0, p1)
+	p.commit(2)
+	p.fail(4)
+	left := s.crash()
+	var warning string
+	other := ledger.New(filepath.Join(left.dir, "other.csv"), ledger.Options{Roll: s.limits, Warn: func(text string) { warning = text }})
+	s.must(other.Resume(t.Context(), work.Takeover{Reader: "group other", Starts: left.stored, Load: left.load}))
+	s.must(other.Close())
+	if !strings.Contains(warning, ".out.csv.roll.000001.part, which only group g can settle") {
+		t.Errorf("the warning is %q", warning)
+	}
+	left.start(p0, p1).finish(5)
+	left.holdsOnce(5)
+}
+
+func TestAPathThatChangesAfterACrashLosesAndDoublesNothing(t *testing.T) {
+	eachKind(t, func(t *testing.T, limits ledger.Limits) {
+		for name, crash := range crashPoints {
 			t.Run(name, func(t *testing.T) {
 				s := newSite(t, limits)
 				p := s.start(p0, p1)

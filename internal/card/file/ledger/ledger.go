@@ -72,6 +72,7 @@ type Output struct {
 	turn chan struct{} // holds a token while this process has the lock
 	lock *flock.Flock
 	// These are guarded by the lock.
+	live   *flock.Flock // see showLife
 	note   *note
 	reader string
 	used   bool                  // so that Close has something to do
@@ -185,6 +186,9 @@ func (o *Output) acquire(ctx context.Context) (err error) {
 		err = o.lockFile(ctx)
 	}
 	if err == nil {
+		err = o.showLife()
+	}
+	if err == nil {
 		err = o.load()
 	}
 	if err != nil {
@@ -262,6 +266,7 @@ func (o *Output) save() error {
 // Close publishes the open rolled file, and gives up the partitions. No commit may be in progress.
 func (o *Output) Close() error {
 	o.stopClock()
+	defer o.endLife()
 	if !o.used {
 		return nil
 	}
@@ -286,6 +291,10 @@ func (o *Output) Close() error {
 	err := o.save()
 	if err == nil {
 		err = o.publishSealed()
+	}
+	if err == nil {
+		o.endLife()
+		o.removeSignOfLife()
 	}
 	return o.failure(err)
 }

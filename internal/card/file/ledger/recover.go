@@ -19,7 +19,7 @@ const (
 
 // Resume implements work.Resumer.
 func (o *Output) Resume(ctx context.Context, t work.Takeover) error {
-	if err := o.finishFormer(ctx, t); err != nil {
+	if err := o.finishNeighbours(ctx, t); err != nil {
 		return err
 	}
 	return o.recover(ctx, t, func() { o.own(t) })

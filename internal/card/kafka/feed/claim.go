@@ -51,6 +51,8 @@ type Claim struct {
 	doubted work.Offsets
 	// copied says that a work.Positioner has a copy of the offsets, which is noted beside each.
 	copied bool
+	// trails holds the ledger.Trail that was found beside each offset, until the takeover has followed it.
+	trails map[work.Partition]string
 }
 
 // Claim releases the previous claim, joins the group or resolves -TP, finds each partition's starting offset, and
@@ -124,6 +126,7 @@ func (f *Feed) claimOnce(ctx context.Context, carried work.Offsets) (*Claim, err
 // claim already has other partitions, which go on committing.
 func (c *Claim) prepare(ctx context.Context, partitions []work.Partition, carried work.Offsets, adds bool) (err error) {
 	f := c.feed
+	c.trails = map[work.Partition]string{}
 	c.Starts, c.ends, err = c.findStarts(ctx, partitions, c.counts, carried)
 	if err == nil {
 		err = c.takeOver(ctx, adds)

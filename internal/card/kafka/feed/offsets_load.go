@@ -23,7 +23,9 @@ func (c *Claim) load(ctx context.Context, partitions []work.Partition, counts ma
 		return nil, err
 	}
 	for p, entry := range entries {
-		if c.trusts(p, group.ParseNote(entry.Note, c.clusterID).Topic) {
+		note := group.ParseNote(entry.Note, c.clusterID)
+		c.noteTrail(p, note.Files)
+		if c.trusts(p, note.Topic) {
 			stored[p] = entry.Position
 		}
 	}
@@ -47,14 +49,19 @@ func (c *Claim) load(ctx context.Context, partitions []work.Partition, counts ma
 func (c *Claim) loadFromStore(ctx context.Context, partitions []work.Partition) (work.Offsets, error) {
 	f := c.feed
 	f.storing.Lock()
-	loaded, ids, err := f.readStore(ctx, partitions)
+	found, err := f.options.Store.Load(ctx, partitions)
 	f.storing.Unlock()
+	if err != nil {
+		return nil, err
+	}
+	loaded, ids, err := SplitTopicIDs(found)
 	if err != nil {
 		return nil, err
 	}
 	c.expires = !f.options.StoreLasts // a user's store may be a KafkaStore, or wrap one
 	stored, counts := work.Offsets{}, map[string]int{}
 	for p, position := range loaded {
+		c.noteTrail(p, found[p].Files)
 		if !c.trusts(p, ids[p]) {
 			continue
 		}

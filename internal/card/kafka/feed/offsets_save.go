@@ -90,6 +90,7 @@ func (c *Claim) entries(offsets work.Offsets) group.Entries {
 	for p, position := range offsets {
 		note := group.Note{FirstCount: c.feed.firstCount(p.Topic), Topic: c.ids[p.Topic], Cluster: c.clusterID, State: state.Name, StateID: state.ID}
 		note.Copied = c.copied
+		note.Files = c.trailOf(p)
 		entries[p] = group.Entry{Position: position, Note: note.String()}
 	}
 	return entries

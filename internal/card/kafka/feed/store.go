@@ -57,5 +57,10 @@ func (c *Claim) saveToStore(ctx context.Context, offsets work.Offsets) error {
 	for p := range offsets {
 		ids[p] = c.ids[p.Topic]
 	}
-	return c.feed.options.Store.Save(ctx, JoinTopicIDs(offsets, ids))
+	stored := JoinTopicIDs(offsets, ids)
+	for p, position := range stored {
+		position.Files = c.trailOf(p)
+		stored[p] = position
+	}
+	return c.feed.options.Store.Save(ctx, stored)
 }

@@ -1,10 +1,13 @@
 package feed
 
 import (
+	"cmp"
 	"context"
 	"maps"
+	"slices"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/card/file/ledger"
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/logpos"
@@ -13,7 +16,12 @@ import (
 
 // SetResumers names the outputs that the feed's messages are written to. Call it before the first Claim.
 func (f *Feed) SetResumers(resumers []work.Resumer) {
-	if f.commits && f.settings.Commit != commands.CommitAuto {
+	if !f.commits {
+		return
+	}
+	f.outputs = resumers
+	f.trail = ledger.Trail(resumers, f.warn)
+	if f.settings.Commit != commands.CommitAuto {
 		f.resumers = resumers
 	}
 }
@@ -26,12 +34,44 @@ func (c *Claim) readerName() string {
 }
 
 func (c *Claim) takeOver(ctx context.Context, adds bool) error {
-	for _, r := range c.feed.resumers {
-		if err := r.Resume(ctx, work.Takeover{Reader: c.readerName(), Starts: c.Starts, Adds: adds, Load: c.resume}); err != nil {
+	f := c.feed
+	t := work.Takeover{Reader: c.readerName(), Starts: c.Starts, Adds: adds, Load: c.resume}
+	trails := c.trails
+	c.trails = nil
+	if err := ledger.FinishFormer(ctx, t, ledger.KeysOf(slices.Sorted(maps.Values(trails))...), f.outputs, f.warn); err != nil {
+		return err
+	}
+	for _, r := range f.resumers {
+		if err := r.Resume(ctx, t); err != nil {
 			return err
 		}
 	}
-	return nil
+	return c.replaceTrails(ctx, trails)
+}
+
+func (f *Feed) warn(text string) { f.pool.Log.Warn(text) }
+
+// noteTrail keeps a trail to other files than the feed's, if the claim is yet to take over.
+func (c *Claim) noteTrail(p work.Partition, trail string) {
+	if c.trails != nil && c.feed.commits && trail != "" && trail != c.feed.trail {
+		c.trails[p] = trail
+	}
+}
+
+// trailOf returns what to store beside an offset. A start that is stored before the takeover must not wipe the former trail.
+func (c *Claim) trailOf(p work.Partition) string { return cmp.Or(c.trails[p], c.feed.trail) }
+
+// replaceTrails stores the feed's own trail at once, since a quiet partition may have no commit for long.
+// Named partitions wait for theirs, as nothing would keep this write from undoing another process's.
+func (c *Claim) replaceTrails(ctx context.Context, followed map[work.Partition]string) error {
+	if !c.feed.grouped && c.feed.options.Store == nil {
+		return nil
+	}
+	unmoved := c.lastStored(c.Starts)
+	maps.DeleteFunc(unmoved, func(p work.Partition, stored work.Position) bool {
+		return followed[p] == "" || stored.Offset != c.Starts[p].Offset
+	})
+	return c.storeStarts(ctx, unmoved)
 }
 
 // resume loads the stored offsets again, for a Resumer. The process may have been frozen since it found its starting
