@@ -129,8 +129,16 @@ func (c *checkedCodec) NewReader(file io.Reader, warn func(string)) format.Reade
 
 type checkedReader struct {
 	format.Reader
-	filter *schema.Filter
-	warn   func(string)
+	filter  *schema.Filter
+	warn    func(string)
+	skipped func(line int) // may be nil
+}
+
+// OnSkip has a card's reader tell of each record that -DFM skip passes over. The reader may be nil.
+func OnSkip(reader format.Reader, skipped func(line int)) {
+	if checked, ok := reader.(*checkedReader); ok {
+		checked.skipped = skipped
+	}
 }
 
 func (r *checkedReader) Read(ctx context.Context, a *record.Arena) (format.Record, error) {
@@ -147,6 +155,9 @@ func (r *checkedReader) Read(ctx context.Context, a *record.Arena) (format.Recor
 		switch r.filter.OnFailure {
 		case "skip":
 			r.warn("a record is skipped: " + err.Error())
+			if r.skipped != nil {
+				r.skipped(read.Line)
+			}
 		case "bytes":
 			r.warn("a record passes unchanged: " + err.Error())
 			return read, nil

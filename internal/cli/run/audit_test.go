@@ -99,6 +99,55 @@ outputs: [{kafka: '%to% -TID %group%', rule: 'string(number(m.value.n))'}]`)
 	want("1|a.csv: line 2|mapped|[{topic out 1}]", "2|a.csv: line 3|mapped|[{topic out 1}]", "b.csv|b.csv|set aside|[]")
 }
 
+func TestAuditNamesFilesWithoutARecord(t *testing.T) {
+	for _, keys := range []string{"", ", fetch: integral"} {
+		b := newBench(t)
+		want := b.audited()
+		b.drop("a.csv", "", 2)
+		b.drop("b.csv", "id\n", 1)
+		b.write("c.csv", "")
+		const outputs = "\noutputs: [{kafka: '%to% -TID %group%', rule: '\"x\"'}]"
+		b.mustRun("audit: {kafka: '%audit%'}\ninputs: [{file: 'inbox/*.csv', format: csv, settle: 0s, done: done/" + keys + "}]" + outputs)
+		b.mustRun("audit: {kafka: '%audit%'}\ninputs: [{file: c.csv, format: csv" + keys + "}]" + outputs)
+		want("inbox/a.csv|inbox/a.csv|empty|[]", "inbox/b.csv|inbox/b.csv|empty|[]", "c.csv|c.csv|empty|[]")
+		b.wantValues(b.out)
+	}
+}
+
+func TestAuditNotesTheLinesOfAFileThatASchemaPassesOver(t *testing.T) {
+	skipped := func(line int) string { return fmt.Sprintf("a.json: line %d|a.json: line %[1]d|skipped|[]", line) }
+	for _, scope := range []string{"map", "burst"} {
+		b := newBench(t)
+		want := b.audited()
+		b.write("order.json", `{"type":"object","required":["id"]}`)
+		b.mustRun("scope: "+scope+`
+audit: {kafka: '%audit%', id: m.value.id}
+inputs: [{name: m, kafka: '%from% -VHM json -VSCHEMA order.json -DFM skip'}]
+outputs: [{kafka: '%to%', rule: '"a"'}]`, "-IF1", b.write("a.json", "{}\n{\"id\":1}\n{}\n{}\n"))
+		want(skipped(1), "1|a.json: line 2|mapped|[{topic out 1}]", skipped(3), skipped(4))
+		b.wantValues(b.out, "a")
+	}
+}
+
+func TestAuditNotesAnAcknowledgement(t *testing.T) {
+	for input, place := range map[string]string{
+		"kafka: '%from% -ETP %failed%'":                               "in:0-0",
+		"file: 'inbox/*.edi', settle: 0s, done: archive, failed: bad": "inbox/po.edi",
+	} {
+		b := newBench(t)
+		want := b.audited()
+		b.produce(fromShop(shopOrder(1, 3)))
+		b.drop("po.edi", fromShop(shopOrder(1, 3)), 1)
+		b.mustRun(`audit: {kafka: '%audit%', id: po.value.BEG.BEG03}
+inputs: [{name: po, format: x12, ` + input + `}]
+outputs:
+  - {kafka: '%to% -TID %group%', rule: po.value.BEG.BEG03}
+  - {file: ack.edi, roll: {records: 1}, acknowledge: po, control: 7}`)
+		set := strings.Replace(place, ".edi", ".edi: line 1", 1)
+		want("1|"+set+"|mapped|[{topic out 1}]", place+"|"+place+"|acknowledged|[{file ack.edi 1}]")
+	}
+}
+
 func TestADryRunShowsAuditRecordsAndSendsNone(t *testing.T) {
 	b := newBench(t)
 	want := b.audited()

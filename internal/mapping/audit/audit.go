@@ -20,6 +20,8 @@ const (
 	Duplicate      Outcome = "duplicate"
 	SetAside       Outcome = "set aside"
 	Skipped        Outcome = "skipped"
+	Empty          Outcome = "empty"
+	Acknowledged   Outcome = "acknowledged"
 )
 
 // Record tells what became of one input. It has no time of its own, so that a burst which runs

@@ -17,6 +17,7 @@ func (b *Burst) heed(e *Event, verdict *format.Verdict, value record.Value) erro
 	clear(vars)
 	vars[0] = value
 	b.showTables()
+	mark := b.Unit.Mark()
 	for i, out := range m.Outputs {
 		if !out.Acknowledges {
 			continue
@@ -30,7 +31,7 @@ func (b *Burst) heed(e *Event, verdict *format.Verdict, value record.Value) erro
 			return card.About(out, b.State.Blame(err))
 		}
 	}
-	return nil
+	return b.auditor.acknowledged(mark, value)
 }
 
 // reject has a rejected part kept where bad input goes. An input that is not used up keeps it itself.

@@ -34,6 +34,10 @@ type Event struct {
 	Verdict *format.Verdict
 
 	keep func(*format.Verdict) error // as in card.Content
+	// skipped has the file's lines that -DFM skip has passed over since the event before, if the map has an audit.
+	skipped []int
+	// auditOnly says that the event is no burst, but the end of a file that is empty or has such lines left.
+	auditOnly bool
 }
 
 // Place says where the event comes from, or is "".
@@ -159,12 +163,17 @@ func (b *Burst) turnTo(u *work.Unit, messages []header.Message) {
 
 // Run builds the outputs into u, or leaves none there. The caller resets b.State first.
 func (b *Burst) Run(ctx context.Context, u *work.Unit, e Event) error {
-	if b.Begins != nil {
+	if b.Begins != nil && !e.auditOnly {
 		b.Begins(e)
 	}
 	b.begin(ctx, u, &e)
 	mark, changed := u.Mark(), b.markState()
-	err := b.buildEvent(&e)
+	err := b.auditor.unmapped(&e)
+	if e.auditOnly {
+		b.Count = 0
+	} else if err == nil {
+		err = b.buildEvent(&e)
+	}
 	if b.Spoiled != nil {
 		err = b.Spoiled
 	}

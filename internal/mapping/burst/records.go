@@ -39,13 +39,17 @@ func (r *Runner) Records(content *card.Content, tally *card.Traffic) (Events, er
 		return nil, err
 	}
 	records := r.newRecords(content, tally)
+	var events Events = records
 	switch {
 	case in.Integral:
-		return r.Integral(records), nil
+		events = r.Integral(records)
 	case in.Listed():
-		return &batches{records: records}, nil
+		events = &batches{records: records}
 	}
-	return records, nil
+	if r.audit != nil {
+		events = account(events, records)
+	}
+	return events, nil
 }
 
 // Unpack has run build each event of the file that m stands for, with b.
