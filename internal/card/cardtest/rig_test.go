@@ -50,7 +50,7 @@ type pair struct {
 
 func newPair(t *testing.T, in trigger, out output) *pair {
 	broker := kafkatest.Shared(t)
-	if in.counts || in.rows {
+	if in.counts || in.rows || in.scheduled {
 		broker = kafkatest.ForState(t)
 	}
 	p := &pair{T: t, in: in, out: out, dir: t.TempDir(), broker: broker}
@@ -191,6 +191,7 @@ func (p *pair) start(plan plan) *process {
 	text += fmt.Sprintf("inputs: [{%s, format: text}]\noutputs: [%s{%s, format: text, rule: '%s'}%s]\n", card, printer, p.out.card, rule, carrier)
 	p.must(os.WriteFile(plan.Map, []byte(text), 0o600))
 	plan.OffsetFile, plan.Stage = p.in.offsetFile, p.out.stage
+	plan.Scheduled = p.in.scheduled
 	plan.Resources = maps.Clone(p.resources)
 	plan.Resources["member"] = ""
 	if plan.Member != "" {
@@ -247,6 +248,10 @@ func (w *process) awaitCrash() {
 	if p := w.pair; p.in.counts { // or its successor would wait for the session to time out
 		p.broker.Evict(p, p.resources["id"])
 		p.broker.Evict(p, p.resources["id"]+".state")
+	}
+	if p := w.pair; p.in.scheduled {
+		p.broker.Evict(p, p.resources["id"])
+		p.broker.Evict(p, p.resources["id"]+".times")
 	}
 	if p := w.pair; p.in.rows {
 		p.broker.Evict(p, p.resources["id"]+".rows")

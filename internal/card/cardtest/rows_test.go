@@ -34,6 +34,8 @@ type trigger struct {
 	counts bool
 	// rows says that it is an outbox. It needs a -TID, which the map gets in a second output that writes nothing.
 	rows bool
+	// scheduled says that a schedule runs the map over the card.
+	scheduled bool
 	// feed adds lines to one of its partitions, which are numbered from 0 to partitions-1.
 	feed func(p *pair, partition int, lines []string)
 }
@@ -69,6 +71,7 @@ const (
 	inFolder             = `file: "inbox/*.txt", done: archive, settle: 0s`
 
 	ownedGroup, ownedFolder = "group with state", "folder with state"
+	onSchedule              = "schedule"
 	noKafka                 = "no transaction there to keep it in"
 )
 
@@ -94,31 +97,32 @@ var triggers = []trigger{
 	},
 	{name: ownedFolder, card: inFolder, runCard: inFolder, counts: true, feed: dropFile},
 	{name: fromOutbox, card: inOutbox, runCard: inOutbox, rows: true, feed: insertRows},
+	{name: onSchedule, card: `kafka: "` + fromTopic + ` -GID %id% -AP heartbeat.interval.ms=100"`, scheduled: true, feed: produce},
 }
 
 var outputs = []output{
 	{name: "topic", card: `kafka: "%srv% -TP %out%"`, stage: work.Sent, refuses: showsEarly, read: readTopic},
 	{
 		name: "transaction", card: `kafka: "%srv% -TP %out% -TID %id%"`, stage: work.Sent, read: readTopic,
-		once: []string{"group", "folder", ownedGroup, ownedFolder, fromOutbox}, refuses: map[string]string{"offset file": "cannot be part of a transaction"},
+		once: []string{"group", "folder", ownedGroup, ownedFolder, fromOutbox, onSchedule}, refuses: map[string]string{"offset file": "cannot be part of a transaction"},
 	},
 	{
 		name: "appended file", card: "file: outbox/out.txt, append: true", stage: work.Visible, read: readOutbox,
-		once: []string{"group", "offset file", "folder", fromOutbox}, refuses: showsEarly,
+		once: []string{"group", "offset file", "folder", fromOutbox, onSchedule}, refuses: showsEarly,
 	},
 	{
 		name: "rolled file", card: "file: outbox/out.txt, roll: {records: 3}", stage: work.Hidden, read: readOutbox,
-		once: []string{"group", "offset file", "folder", ownedGroup, fromOutbox}, refuses: map[string]string{ownedFolder: noKafka},
+		once: []string{"group", "offset file", "folder", ownedGroup, fromOutbox, onSchedule}, refuses: map[string]string{ownedFolder: noKafka},
 	},
 	{
 		name: "gzip series", stage: work.Hidden, read: readZipped,
 		card: `file: "outbox/{by}/{number}.gz", roll: {records: 3, by: 'in1.offset % 2'}, totals: {size: len(out1)}, ` +
 			`trailer: '"end " + string(file.records) + " " + string(file.totals.size)'`,
-		once: []string{"group", "offset file", "folder", ownedGroup, fromOutbox}, refuses: map[string]string{ownedFolder: noKafka},
+		once: []string{"group", "offset file", "folder", ownedGroup, fromOutbox, onSchedule}, refuses: map[string]string{ownedFolder: noKafka},
 	},
 	{
 		name: "table", card: "database: shop, table: orders", rule: "{line: %s}", stage: work.Transactional, prepare: createTable, read: readTable,
-		once:    []string{"group", "folder"},
+		once:    []string{"group", "folder", onSchedule},
 		refuses: map[string]string{"offset file": "offsets that a group keeps", ownedGroup: "commits by itself", fromOutbox: "commits by itself", ownedFolder: noKafka},
 	},
 	{

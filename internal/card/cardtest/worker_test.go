@@ -13,6 +13,7 @@ import (
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
 	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/card/schedule"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping"
@@ -32,7 +33,7 @@ const (
 
 // plan is what one worker does. A watch goes on until standard input ends.
 type plan struct {
-	Run bool
+	Run, Scheduled bool
 	// Member, if set, is its lasting name in a group, so that its successor need not wait for the session to time out.
 	Member  string
 	CrashAt step
@@ -49,6 +50,7 @@ type worker struct {
 	env      *card.Env
 	bursts   *burst.Runner
 	saboteur *saboteur
+	timer    card.Timer // of the turn, on a schedule
 }
 
 func workerMain(encoded string) int {
@@ -70,6 +72,10 @@ func (w *worker) work(ctx context.Context) (err error) {
 		return err
 	}
 	w.env = &card.Env{Log: slog.New(slog.NewTextHandler(os.Stderr, nil)), Stdout: os.Stdout, Name: "orders", Watch: !w.Run}
+	if w.Scheduled {
+		w.loaded = w.loaded.OnSchedule()
+		w.env.Name = w.Resources["id"] // it names the topic of the times
+	}
 	if err := burst.Prepare(w.loaded, w.env); err != nil {
 		return err
 	}
@@ -91,6 +97,9 @@ func (w *worker) openOutputs(ctx context.Context) (err error) {
 
 func (w *worker) declare(u *work.Unit) {
 	w.bursts.Declare(u)
+	if w.timer != nil {
+		w.timer.Declare(u)
+	}
 	w.saboteur.join(u)
 }
 
@@ -98,6 +107,9 @@ func (w *worker) declare(u *work.Unit) {
 func mapFor[Input any](w *worker, input Input) engine.TimedMapper {
 	files, unpacks := any(input).(card.Unpacker)
 	return func(ctx context.Context, u *work.Unit, messages []header.Message, fetched time.Time) error {
+		if w.timer != nil {
+			return w.bursts.AtTime(ctx, u, w.timer, &messages[0])
+		}
 		if unpacks {
 			return w.bursts.Unpack(ctx, u, files, &messages[0])
 		}
@@ -114,6 +126,10 @@ func (w *worker) watch(ctx context.Context) (err error) {
 	}()
 	settings := &card.Watch{Name: w.env.Name, Deck: w.env.Deck, OffsetFile: w.OffsetFile, Kept: w.env.Kept, Common: new(card.Store)}
 	feed := w.loaded.First().Card.(card.Trigger).Feed(settings)
+	if w.Scheduled {
+		feed = schedule.Trigger{Expression: "@yearly"}.Feed(settings)
+		go keepAsking(wanted, feed.(interface{ RunNow() error }).RunNow)
+	}
 	if err := feed.Check(); err != nil {
 		return err
 	}
@@ -146,6 +162,13 @@ func (w *worker) watch(ctx context.Context) (err error) {
 	return errors.Join(err, w.bursts.Close(), feed.Close())
 }
 
+// keepAsking makes times come faster than any schedule may have them.
+func keepAsking(ctx context.Context, runNow func() error) {
+	for wait.Sleep(ctx, 50*time.Millisecond) {
+		_ = runNow() // it is refused during a run, and while another process has the schedule
+	}
+}
+
 func (w *worker) takeTurn(ctx, wanted context.Context, feed card.Feed) error {
 	if err := w.bursts.Connect(wanted); err != nil {
 		return err
@@ -160,6 +183,7 @@ func (w *worker) takeTurn(ctx, wanted context.Context, feed card.Feed) error {
 	if turn.Close != nil {
 		defer turn.Close()
 	}
+	w.timer, _ = turn.Source.(card.Timer)
 	en := engine.New(ctx, engine.Config{
 		Map: mapFor(w, turn.Source), Declare: w.declare, Errors: turn.Errors, Dispenses: turn.Always,
 		Attempts: 1, CommitInterval: 10 * time.Millisecond, Pace: new(engine.Pace), Tally: new(engine.Tally), Stateful: w.env.State != nil,
