@@ -291,6 +291,9 @@ func (r *runner) idleFor() time.Duration {
 	if r.engine == nil {
 		return 0
 	}
+	if idler, ok := r.feed.(card.Idler); ok {
+		return idler.IdleFor()
+	}
 	return r.engine.IdleFor()
 }
 

@@ -1,10 +1,12 @@
 package card
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"kafka-adapter/header"
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/work"
 )
@@ -16,8 +18,30 @@ type Occasion struct {
 	Previous time.Time
 	// Replay says that a Replayer holds the records of this time already.
 	Replay bool
-	// Ends is, under Replay, what Timer.Reached was told before those records committed.
-	Ends work.Offsets
+	// Ends and Refused are, under Replay, what Timer.Reached was told before those records committed.
+	Ends    work.Offsets
+	Refused []Refusal
+}
+
+// EventPlace names an event by its first message and the number of its messages. It is zero for all of an integral input.
+type EventPlace struct {
+	Topic     string `json:"topic"`
+	Partition int32  `json:"partition"`
+	Offset    int64  `json:"offset"`
+	Messages  int    `json:"messages"`
+}
+
+// Compare orders places.
+func (p EventPlace) Compare(other EventPlace) int {
+	return cmp.Or(cmp.Compare(p.Topic, other.Topic), cmp.Compare(p.Partition, other.Partition),
+		cmp.Compare(p.Offset, other.Offset), cmp.Compare(p.Messages, other.Messages))
+}
+
+// Refusal says why an output would not take the records of one event of a time. A schedule stores it in this form.
+type Refusal struct {
+	EventPlace
+	Code   fault.Kind `json:"code"`
+	Reason string     `json:"reason"`
 }
 
 // Value is the occasion as rules and queries see it.
@@ -43,8 +67,8 @@ func (e *Env) SetOccasion(o Occasion) { e.occasion.Store(&o) }
 type Timer interface {
 	// Occasion returns the time that a message stands for.
 	Occasion(m *header.Message) Occasion
-	// Reached stores the offsets that follow the messages of that time, before a Replayer commits their records.
-	Reached(ctx context.Context, ends work.Offsets) error
+	// Reached stores the offsets that follow the messages of that time, and which of them were refused, before a Replayer commits their records.
+	Reached(ctx context.Context, ends work.Offsets, refused []Refusal) error
 	// Built hears that u holds the outputs of that time. A time that commits without this was skipped.
 	Built(u *work.Unit)
 	// Declare adds to a unit what carries the time.

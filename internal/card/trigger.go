@@ -92,6 +92,12 @@ type Leaver interface {
 	Leave() error
 }
 
+// Idler is a Feed whose events are no arrivals, so that its engine cannot tell for how long nothing has come.
+type Idler interface {
+	// IdleFor returns 0 while there is work.
+	IdleFor() time.Duration
+}
+
 // Turn is one spell of ownership, which one engine works through.
 type Turn struct {
 	Source work.Source

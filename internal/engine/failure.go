@@ -124,6 +124,9 @@ func (en *Engine) refuse(p *partition, e *event, err error) {
 	switch {
 	case en.undoSkip(p, e, err), en.obey(p, e, fault.Default(fault.BadOutput, err)):
 		return
+	case work.Mended(err):
+		en.rebuild(p, e)
+		return
 	case e.setAside:
 		err = en.notSetAside(err)
 	case e.span > 1 && !whole:
@@ -159,6 +162,12 @@ func (en *Engine) hold(p *partition, e *event, wait time.Duration) {
 			en.markDirty(p)
 		}
 	}))
+}
+
+// rebuild has a finished event run again, without sending twice what a failed commit has delivered.
+func (en *Engine) rebuild(p *partition, e *event) {
+	e.receipt = e.unit.Receipt(e.receipt)
+	en.reopen(p, e)
 }
 
 // reopen has a finished event run again, and a logical message in parts. They get a

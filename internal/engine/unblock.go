@@ -83,9 +83,15 @@ func (en *Engine) Blocked(place string) (header.Message, error) {
 func (en *Engine) Retry(place string) error {
 	en.mu.Lock()
 	defer en.mu.Unlock()
-	_, e, err := en.blockedAt(place)
+	p, e, err := en.blockedAt(place)
 	if err != nil {
 		return err
+	}
+	// The unit holds what its map has read by itself, which the operator may have corrected.
+	if e.done && p.stopAt == e && e.unit.Divided() && en.sequence == nil && !en.paused {
+		p.stopAt = nil
+		en.rebuild(p, e)
+		return nil
 	}
 	if _, took := en.slotOf(e); took >= skipGrace {
 		return errRunning

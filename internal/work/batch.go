@@ -22,6 +22,8 @@ type Batch struct {
 	outputs      []Output
 	loads        []Load
 	storedBefore int64
+	divided      []*Parts
+	parts        int // of all those
 
 	refused  map[*Unit]error
 	surveyed bool
@@ -102,11 +104,24 @@ func (b *Batch) addInput(in Input) {
 	}
 }
 
-// Units returns how many units there are.
-func (b *Batch) Units() int { return len(b.units) }
+// Units returns how many units there are. Each part of a divided unit counts as one too.
+func (b *Batch) Units() int { return len(b.units) + b.parts }
+
+// at returns the unit that an index stands for, and also its Parts if the index is that of a part.
+func (b *Batch) at(index int) (*Unit, *Parts) {
+	for _, p := range b.divided {
+		if index >= p.first && index < p.first+p.count {
+			return p.unit, p
+		}
+	}
+	return b.units[index], nil
+}
 
 // Dispensable reports whether a unit will be given up if one of its records is refused. See Unit.Dispensable.
-func (b *Batch) Dispensable(unit int) bool { return b.units[unit].Dispensable }
+func (b *Batch) Dispensable(unit int) bool {
+	u, parts := b.at(unit)
+	return parts != nil || u.Dispensable
+}
 
 // Loads lists what the units hold for an output, with the routes that they only declare. A route may come more than once.
 func (b *Batch) Loads(to Output) iter.Seq[Load] {
@@ -133,11 +148,26 @@ func (b *Batch) each(visit func(*queue, *Record) error) error {
 	var r Record
 	for i, u := range b.units {
 		r.Unit = i
-		if err := u.eachPending(&r, visit); err != nil {
+		if err := u.eachPending(&r, b.byParts(i, visit)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// byParts has visit see the records of a divided unit under the indexes of their parts.
+func (b *Batch) byParts(unit int, visit func(*queue, *Record) error) func(*queue, *Record) error {
+	at := slices.IndexFunc(b.divided, func(p *Parts) bool { return p.unit == b.units[unit] })
+	if at < 0 {
+		return visit
+	}
+	return func(q *queue, r *Record) error {
+		r.Unit = unit
+		if index, ok := b.divided[at].indexOf(r.Number); ok {
+			r.Unit = index
+		}
+		return visit(q, r)
+	}
 }
 
 // Refuse blames a unit for a record that can never be written as it is. If it is called twice for a unit, the first
@@ -146,7 +176,10 @@ func (b *Batch) Refuse(unit int, reason error) {
 	if b.refused == nil {
 		b.refused = map[*Unit]error{}
 	}
-	if u := b.units[unit]; b.refused[u] == nil {
+	u, parts := b.at(unit)
+	if parts != nil && parts.refused(unit-parts.first, reason) {
+		b.refused[u] = mended{reason}
+	} else if b.refused[u] == nil {
 		b.refused[u] = reason
 	}
 }
@@ -160,7 +193,8 @@ func (b *Batch) Stored(records iter.Seq2[int, int]) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for unit, number := range records {
-		b.units[unit].newlySent.add(number) // the unit's own set is being read meanwhile
+		u, _ := b.at(unit)
+		u.newlySent.add(number) // the unit's own set is being read meanwhile
 	}
 }
 

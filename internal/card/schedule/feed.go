@@ -161,6 +161,15 @@ func (f *feed) Shelf() (*replay.Shelf, error) {
 	return replay.Open(f.Name, &commands.Consumer{Connection: home})
 }
 
+// IdleFor implements card.Idler.
+func (f *feed) IdleFor() time.Duration {
+	s := f.source.Load()
+	if s == nil {
+		return 0
+	}
+	return s.idleFor(time.Now())
+}
+
 // RunNow has the map run for this moment.
 func (f *feed) RunNow() error {
 	s := f.source.Load()

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/logpos"
 	"kafka-adapter/internal/work"
@@ -23,8 +24,13 @@ type place struct {
 	Ran int64 `json:"ran,omitempty"`
 	// Due is a time that was begun, and has not committed.
 	Due int64 `json:"due,omitempty"`
+	// Schedule is the id of the times that the watch keeps, and Next is the first of them that is neither done nor passed over.
+	Schedule int64 `json:"schedule,omitempty"`
+	Next     int64 `json:"next,omitempty"`
 	// Ends is how far the run for Due has read a topic. It is kept only if a table commits ahead of the place.
 	Ends []end `json:"ends,omitempty"`
+	// Refused is what that run sets aside because an output has refused it. It is kept as Ends is.
+	Refused []card.Refusal `json:"refused,omitempty"`
 	// Files is the ledger.Trail of the process that stored it. It is no part of the progress.
 	Files string `json:"files,omitempty"`
 }
@@ -37,7 +43,8 @@ type end struct {
 }
 
 func (p place) equal(other place) bool {
-	return p.Done == other.Done && p.Ran == other.Ran && p.Due == other.Due && slices.Equal(p.Ends, other.Ends)
+	return p.Done == other.Done && p.Ran == other.Ran && p.Due == other.Due && p.Schedule == other.Schedule && p.Next == other.Next &&
+		slices.Equal(p.Ends, other.Ends) && slices.Equal(p.Refused, other.Refused)
 }
 
 func (p place) withEnds(ends work.Offsets) place {

@@ -22,6 +22,7 @@ var partition = work.Partition{Topic: "schedule"}
 
 // source is one spell of owning a schedule: a work.Source and a card.Timer.
 type source struct {
+	card.Outages
 	times    *Times
 	store    store
 	resumers []work.Resumer
@@ -29,6 +30,7 @@ type source struct {
 	log      *slog.Logger
 	wake     wait.Signal
 	start    int64
+	began    time.Time
 	// held is the last time that a table has, which may be ahead of the place.
 	held int64
 
@@ -38,8 +40,8 @@ type source struct {
 	delivered bool  // the engine has the time that is due
 	built     bool  // a unit holds its outputs
 	paused    bool
-	outage    error
-	failure   error // of Reached, which ends the spell
+	caughtUp  time.Time // when the times that were waiting at the start, and the first after them, had run
+	failure   error     // of Reached, which ends the spell
 }
 
 // takeOver shuts out the former owner, and has the outputs settle what it left.
@@ -50,9 +52,11 @@ func (s *source) takeOver(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	s.began = time.Now()
+	s.caughtUp = s.began
 	if s.place.Done == 0 {
 		// From now on a time can be missed.
-		if err := s.note(ctx, place{Done: time.Now().UnixMilli()}); err != nil {
+		if err := s.note(ctx, s.adopt(place{Done: s.began.UnixMilli()})); err != nil {
 			return err
 		}
 	}
@@ -73,7 +77,24 @@ func (s *source) takeOver(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	return nil
+	if s.place.Schedule == s.times.id() {
+		return nil
+	}
+	return s.note(ctx, s.adopt(s.place))
+}
+
+// adopt returns the place under this process's schedule, which the place does not name yet.
+func (s *source) adopt(at place) place {
+	next := s.times.Next(time.UnixMilli(at.Done))
+	switch {
+	case at.Schedule == 0: // there was no other
+	case at.Due != 0:
+		next = s.times.Next(s.began)
+	default:
+		next = s.times.firstAfterChange(time.UnixMilli(at.Next), s.began)
+	}
+	at.Schedule, at.Next = s.times.id(), next.UnixMilli()
+	return at
 }
 
 // confirm fails if this process has stalled since it loaded the place, and another has moved that.
@@ -120,6 +141,9 @@ func (s *source) arrive(at place) {
 	if at.Ran != s.place.Ran {
 		s.log.Info("ran", "for", s.format(at.Ran))
 	}
+	if s.place.Done <= s.began.UnixMilli() {
+		s.caughtUp = time.Now()
+	}
 	s.delivered = s.delivered && at.Due == s.place.Due
 	s.place = at
 	if s.asked <= at.Done {
@@ -144,7 +168,7 @@ func (s *source) format(at int64) string { return s.times.at(at).Format(time.RFC
 func (s *source) Starts() work.Offsets { return s.after(s.start) }
 
 func (s *source) Read(ctx context.Context, to work.Receiver) error {
-	for failures := 0; ctx.Err() == nil; {
+	for ctx.Err() == nil {
 		if err := s.failed(); err != nil {
 			return err
 		}
@@ -157,19 +181,8 @@ func (s *source) Read(ctx context.Context, to work.Receiver) error {
 			s.wake.Wait(ctx, min(pause, clockCheck))
 			continue
 		}
-		err := s.note(ctx, next)
-		if ctx.Err() != nil {
-			break
-		}
-		if err != nil && fault.Classify(err) != fault.Wait {
+		if err := s.Endure(ctx, s.note(ctx, next)); err != nil {
 			return err
-		}
-		s.setOutage(err)
-		failures++
-		if err == nil {
-			failures = 0
-		} else {
-			wait.Sleep(ctx, wait.AfterOutage(failures))
 		}
 	}
 	return nil
@@ -194,13 +207,24 @@ func (s *source) plan(now time.Time) (next place, pause time.Duration) {
 		return place{}, clockCheck
 	}
 	next = s.place
-	due := s.times.Due(time.UnixMilli(next.Done), now)
+	due := s.times.Due(time.UnixMilli(max(next.Done, next.Next-1)), now)
 	if s.asked != 0 && s.asked < due.UnixMilli() {
 		next.Due = s.asked
 		return next, 0
 	}
 	next.Due = due.UnixMilli()
 	return next, due.Sub(now)
+}
+
+// idleFor does not count the times that come as planned, or a frequent schedule would never be idle.
+func (s *source) idleFor(now time.Time) time.Duration {
+	_, pause := s.plan(now)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if pause <= 0 || s.place.Due != 0 {
+		return 0
+	}
+	return now.Sub(s.caughtUp)
 }
 
 // runNow makes this moment a time of the schedule.
@@ -215,18 +239,13 @@ func (s *source) runNow(now time.Time) error {
 	return nil
 }
 
-func (s *source) setOutage(err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.outage = err
-}
-
 func (s *source) Done(offsets work.Offsets) work.Input {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	to := s.place
 	if to.Due != 0 && offsets[partition].Offset > to.Due {
-		to = place{Done: to.Due, Ran: to.Ran}
+		next := max(to.Next, s.times.Next(time.UnixMilli(to.Due)).UnixMilli())
+		to = place{Done: to.Due, Ran: to.Ran, Schedule: to.Schedule, Next: next}
 		if s.built {
 			to.Ran = to.Done
 		}
@@ -253,25 +272,20 @@ func (s *source) Ends() map[work.Partition]int64 {
 	return map[work.Partition]int64{partition: max(at.Done, at.Due) + 1}
 }
 
-func (s *source) Outage() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.outage
-}
-
 // Occasion implements card.Timer.
 func (s *source) Occasion(m *header.Message) card.Occasion {
 	at := s.current()
-	return card.Occasion{Time: s.times.at(m.Offset), Previous: s.times.at(at.Ran), Replay: m.Offset <= s.held, Ends: at.ends()}
+	return card.Occasion{Time: s.times.at(m.Offset), Previous: s.times.at(at.Ran), Replay: m.Offset <= s.held, Ends: at.ends(), Refused: at.Refused}
 }
 
 // Reached implements card.Timer. A failure that is no outage is for Read to report, as it does its own.
-func (s *source) Reached(ctx context.Context, ends work.Offsets) error {
+func (s *source) Reached(ctx context.Context, ends work.Offsets, refused []card.Refusal) error {
 	if err := s.failed(); err != nil {
 		return fault.Mark(fault.Wait, err)
 	}
 	from := s.current()
 	to := from.withEnds(ends)
+	to.Refused = refused
 	if to.equal(from) {
 		return nil
 	}

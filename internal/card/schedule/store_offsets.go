@@ -14,6 +14,9 @@ var (
 	doneKey = work.Partition{Topic: "schedule.done"}
 	ranKey  = work.Partition{Topic: "schedule.ran"}
 	dueKey  = work.Partition{Topic: "schedule.due"}
+	nextKey = work.Partition{Topic: "schedule.next"}
+	// idKey holds no time, but place.Schedule.
+	idKey = work.Partition{Topic: "schedule.id"}
 )
 
 // offsetStore keeps the place of a map that touches no Kafka.
@@ -23,8 +26,9 @@ type offsetStore struct {
 }
 
 func (s *offsetStore) load(ctx context.Context) (place, error) {
-	stored, err := s.offsets.Load(ctx, []work.Partition{doneKey, ranKey, dueKey})
+	stored, err := s.offsets.Load(ctx, []work.Partition{doneKey, ranKey, dueKey, nextKey, idKey})
 	found := place{Done: stored[doneKey].Offset, Ran: stored[ranKey].Offset, Due: stored[dueKey].Offset, Files: stored[doneKey].Files}
+	found.Schedule, found.Next = stored[idKey].Offset, stored[nextKey].Offset
 	return found, fault.Default(fault.SourceDown, err)
 }
 
@@ -34,7 +38,7 @@ func (s *offsetStore) save(ctx context.Context, p place) error {
 	}
 	done := at(p.Done)
 	done.Files = p.Files
-	err := s.offsets.Save(ctx, logpos.StoredOffsets{doneKey: done, ranKey: at(p.Ran), dueKey: at(p.Due)})
+	err := s.offsets.Save(ctx, logpos.StoredOffsets{doneKey: done, ranKey: at(p.Ran), dueKey: at(p.Due), nextKey: at(p.Next), idKey: at(p.Schedule)})
 	if err != nil {
 		return fault.Default(fault.SourceDown, fmt.Errorf("storing the schedule's time: %w", err))
 	}

@@ -13,6 +13,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"strconv"
 	"strings"
 	"time"
@@ -128,6 +129,25 @@ func (t *Times) Due(done, now time.Time) time.Time {
 		return t.Next(now)
 	}
 	return latest
+}
+
+// id tells schedules apart by their expression and zone. It is stored, and never 0.
+func (t *Times) id() int64 {
+	text := strings.ToLower(t.expression) + " " + t.zone.String()
+	if t.every > 0 {
+		text = strconv.FormatInt(t.every.Milliseconds(), 10)
+	}
+	return int64(crc32.ChecksumIEEE([]byte(text))) + 1
+}
+
+// firstAfterChange returns the first time of a schedule that now takes the place of another. Its past times were never
+// due. But if the other has missed a run, the latest of them that is no earlier stands in for that.
+func (t *Times) firstAfterChange(missed, now time.Time) time.Time {
+	first := t.Next(missed.Add(-time.Millisecond))
+	if missed.After(now) || first.After(now) {
+		return t.Next(now)
+	}
+	return t.latest(first, now)
 }
 
 // latest returns the last time from first to now. It looks back in growing steps, since years may lie between the two.

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"hash/crc32"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -144,11 +145,25 @@ func TestAStoredPlaceStaysReadable(t *testing.T) {
 	if got := string(want.encode()); got != strings.TrimSpace(string(golden)) {
 		t.Errorf("a place is written as %s", got)
 	}
-	const read = `{"version":1,"done":1,"due":2,"ends":[{"topic":"a","partition":3,"offset":4}]}`
+	const read = `{"version":1,"done":1,"due":2,"schedule":5,"next":2,"ends":[{"topic":"a","partition":3,"offset":4}],` +
+		`"refused":[{"topic":"a","partition":3,"offset":0,"messages":1,"code":9,"reason":"no"}]}`
 	if got, err := parsePlace([]byte(read)); err != nil || string(got.withEnds(got.ends()).encode()) != read {
 		t.Errorf("a place with ends gave %+v, %v", got, err)
 	}
 	if _, err := parsePlace([]byte(`{"version":2,"done":1}`)); err == nil || !strings.Contains(err.Error(), "version 2") {
 		t.Errorf("a later version gave %v", err)
+	}
+}
+
+// A change in these would make every stored schedule look changed.
+func TestTheIDsOfSchedulesLast(t *testing.T) {
+	for text, times := range map[string]*Times{
+		"0 18 * * mon Europe/Berlin": parse(t, " 0  18 * * MON", "Europe/Berlin", All),
+		"@daily UTC":                 parse(t, "@daily", "", ""),
+		"300000":                     parse(t, "@every 300s", "Europe/Berlin", ""),
+	} {
+		if want := int64(crc32.ChecksumIEEE([]byte(text))) + 1; times.id() != want {
+			t.Errorf("%s has the id %d, want %d", times.expression, times.id(), want)
+		}
 	}
 }

@@ -40,6 +40,8 @@ func (r *Runner) AtTime(ctx context.Context, u *work.Unit, timer card.Timer, m *
 	}
 	run := &timedRun{Runner: r, unit: u, tables: tables, burst: r.newBurst(tables), timer: timer, built: make([]bool, len(r.Map.Outputs))}
 	run.burst.Replay = occasion.Replay
+	run.refusals = refusalsOf(r.Env)
+	run.parts = u.Divide(run.refused)
 	// Whichever message a record stems from, the outputs' notes are of the time.
 	u.File = work.Partition{Topic: m.Topic, Index: m.Partition}
 	err = run.build(ctx)
@@ -93,6 +95,11 @@ type timedRun struct {
 
 	hadInput bool
 	built    []bool // for each output, whether it has had a record
+
+	// The unit has a part for each event that could be set aside, and places names those events.
+	parts    *work.Parts
+	places   []card.EventPlace
+	refusals *refusals
 
 	closeInput func() error
 	progress   work.Input // of input 1, if that commits
@@ -168,7 +175,7 @@ func (t *timedRun) read(ctx context.Context, source card.Readable) error {
 	if t.replayer == nil || t.burst.Replay {
 		return nil
 	}
-	return t.timer.Reached(ctx, span.ends)
+	return t.timer.Reached(ctx, span.ends, t.refusals.list())
 }
 
 // checkCounts fails the time if a card with AF had nothing. A replayed time has passed this before.
@@ -218,6 +225,7 @@ func (t *timedRun) run(ctx context.Context, u *work.Unit, e Event) error {
 func (t *timedRun) each(ctx context.Context, events Events, asider engine.ErrorSink) error {
 	salvage := Salvage{Burst: t.burst, Attempt: t.attempt}
 	if asider != nil {
+		salvage.Attempt = t.attemptPart
 		salvage.SetAside = func(messages []header.Message, cause error) error {
 			if t.burst.Consumed {
 				return cause // its GET has taken messages, and rewinds only as a whole
@@ -239,6 +247,21 @@ func (t *timedRun) each(ctx context.Context, events Events, asider engine.ErrorS
 		}
 	}
 	return ctx.Err()
+}
+
+// attemptPart is attempt for an event that is set aside if the commit refuses its records.
+func (t *timedRun) attemptPart(ctx context.Context, e Event) error {
+	if err := t.refusalOf(e); err != nil {
+		t.burst.Consumed = false // that was the event before
+		return err
+	}
+	mark := t.unit.Mark()
+	if err := t.attempt(ctx, e); err != nil || len(e.Messages) == 0 {
+		return err
+	}
+	t.parts.Add(mark)
+	t.places = append(t.places, t.placeOfEvent(e))
+	return nil
 }
 
 func (t *timedRun) attempt(ctx context.Context, e Event) error {

@@ -117,12 +117,12 @@ outputs:
 func TestAMessageThatMadeNoRowIsSetAsideWhenItsTimeIsFinished(t *testing.T) {
 	t.Parallel()
 	db := dbtest.New(t, dbtest.SQLite)
-	db.Exec(t, "CREATE TABLE orders (id INTEGER NOT NULL)")
+	db.Exec(t, "CREATE TABLE orders (id INTEGER NOT NULL CHECK (id > 0))")
 	r := newMapRig(t, fmt.Sprintf(`
 databases: {shop: {url: %q}}
 inputs: [{name: order, kafka: "%%from%% -ETP %%failed%%", format: json}]
 outputs: [{database: shop, table: orders, rule: order.value}, {kafka: "%%to%%", format: text, rule: order.key}]
-`, db.URL), true, []string{`{"id": 1}`, "2"})
+`, db.URL), true, []string{`{"id": 1}`, "2", `{"id": -3}`}) // only the commit refuses the last
 	const all = "SELECT id FROM orders"
 	r.crashAfterTheTable(func() bool { return len(db.Rows(t, all)) > 0 })
 	p := r.start("launch", "l.yaml")
@@ -130,7 +130,7 @@ outputs: [{database: shop, table: orders, rule: order.value}, {kafka: "%%to%%", 
 	p.interrupt()
 	equal(t, "the table", db.Rows(t, all), []string{"1"})
 	equal(t, "the topic", r.messages("%out%"), []string{"k00=k00"})
-	equal(t, "the error topic", len(r.records("%failed%")), 1)
+	equal(t, "the error topic", len(r.records("%failed%")), 2)
 }
 
 func TestATimeThatOnlyTheTableHasCannotBeSkipped(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"kafka-adapter/header"
-	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/wait"
 	"kafka-adapter/internal/work"
 )
@@ -18,6 +18,7 @@ const countInterval = 5 * time.Second
 // source is the work.Source of a Relay.
 type source struct {
 	*Relay
+	outages card.Outages
 	start   int64
 	counted time.Time
 
@@ -25,7 +26,6 @@ type source struct {
 	next   int64 // the offset that is delivered next
 	paused bool
 	end    int64 // after the rows that were last counted
-	outage error
 }
 
 // Source returns what gives a watch the rows.
@@ -36,7 +36,7 @@ func (r *Relay) Source() work.Source {
 func (s *source) Starts() work.Offsets { return s.at(s.start) }
 
 func (s *source) Read(ctx context.Context, to work.Receiver) error {
-	more, failures := true, 0
+	more := true
 	for ctx.Err() == nil {
 		if c := s.take(); c != nil {
 			to.Deliver(ctx, s.partition(), c)
@@ -53,18 +53,8 @@ func (s *source) Read(ctx context.Context, to work.Receiver) error {
 				s.setEnd(0) // the window has all that there is
 			}
 		}
-		if ctx.Err() != nil {
-			break
-		}
-		if err != nil && fault.Classify(err) != fault.Wait {
+		if err := s.outages.Endure(ctx, err); err != nil {
 			return err
-		}
-		s.setOutage(err)
-		failures++
-		if err == nil {
-			failures = 0
-		} else {
-			wait.Sleep(ctx, wait.AfterOutage(failures))
 		}
 	}
 	return nil
@@ -85,7 +75,7 @@ func (s *source) take() *chunk {
 // countIfDue lets the lag show a backlog that is longer than the window.
 func (s *source) countIfDue(ctx context.Context) error {
 	if time.Since(s.counted) < countInterval {
-		return s.lastFailure()
+		return s.outages.Outage()
 	}
 	s.counted = time.Now()
 	s.settling.Lock()
@@ -101,12 +91,6 @@ func (s *source) setEnd(end int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.end = end
-}
-
-func (s *source) setOutage(err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.outage = err
 }
 
 func (s *source) Done(offsets work.Offsets) work.Input {
@@ -132,13 +116,7 @@ func (s *source) Ends() map[work.Partition]int64 {
 	return map[work.Partition]int64{s.partition(): max(s.end, s.Window.End())}
 }
 
-func (s *source) lastFailure() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.outage
-}
-
-func (s *source) Outage() error { return cmp.Or(s.lastFailure(), s.failure(s.Table.db.Stalled())) }
+func (s *source) Outage() error { return cmp.Or(s.outages.Outage(), s.failure(s.Table.db.Stalled())) }
 
 // chunk is the work.Chunk of some rows of a Window.
 type chunk struct {
