@@ -54,6 +54,8 @@ type Progress struct {
 	// to be stored. A Committer sets them in Check, if its input has a Resumer.
 	Reader string
 	From   Offsets
+	// State is as in a Takeover.
+	State string
 	// Files holds, for an input that takes files, the ids of those whose records the commit
 	// has. A Resumer then notes these in place of the offsets. See FileJudge.
 	Files []string

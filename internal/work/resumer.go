@@ -26,6 +26,11 @@ type Takeover struct {
 	// of the Reader. One that has no stored offset gets NoOffset, and one whose next message
 	// retention has deleted gets where it begins now. It fails with fault.ErrRebalanced if the takeover is stale.
 	Load func(ctx context.Context, partitions []Partition) (Offsets, error)
+	// State names the map's state, if the offsets commit together with one. It stays the same under another Reader.
+	State string
+	// Aborted is set with State. It reports whether a commit that was to move a partition from one offset to another is known
+	// to have failed, and its messages still exist. The offsets alone cannot tell that once a person has moved them.
+	Aborted func(ctx context.Context, p Partition, from, to int64) (bool, error)
 	// Files is set in place of Load by an input whose progress is Progress.Files.
 	Files FileJudge
 	// Predecessor is set with Files. It is the reader that had this same input last, which may be FileJudge.Reader itself.

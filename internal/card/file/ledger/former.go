@@ -98,7 +98,7 @@ func (d doubt) concerns(t work.Takeover) bool {
 	if t.Files != nil {
 		return readsFolderOf(t, d.Reader)
 	}
-	return d.Reader == t.Reader && slices.ContainsFunc(d.Moves, func(m move) bool { return has(t.Starts, m) })
+	return (d.Reader == t.Reader || d.sharesState(t)) && slices.ContainsFunc(d.Moves, func(m move) bool { return has(t.Starts, m) })
 }
 
 // hasOwnerFor reports whether some writer has not given up what a takeover gains.

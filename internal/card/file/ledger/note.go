@@ -55,6 +55,8 @@ type doubt struct {
 	Reader string    `json:"reader"`
 	Writer string    `json:"writer"`
 	Moves  []move    `json:"moves"`
+	// State is that which the commit changes too, if the map has any.
+	State string `json:"state,omitempty"`
 }
 
 // move is what a commit does to one partition's offset.

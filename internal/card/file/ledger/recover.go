@@ -51,7 +51,7 @@ func (o *Output) judgeOffsets(ctx context.Context, t work.Takeover) error {
 	var doubts []doubt
 	partitions := work.Offsets{}
 	for _, d := range o.note.Doubts {
-		if d.Reader == t.Reader && slices.ContainsFunc(d.Moves, func(m move) bool { return has(t.Starts, m) || has(partitions, m) }) {
+		if (d.Reader == t.Reader || d.sharesState(t)) && slices.ContainsFunc(d.Moves, func(m move) bool { return has(t.Starts, m) || has(partitions, m) }) {
 			doubts = append(doubts, d)
 			for _, m := range d.Moves {
 				partitions[m.partition()] = work.Position{}
@@ -64,7 +64,32 @@ func (o *Output) judgeOffsets(ctx context.Context, t work.Takeover) error {
 	}
 	again := map[work.Partition]bool{}
 	for _, d := range doubts {
+		if err := d.findAborted(ctx, t, resume, again); err != nil {
+			return err
+		}
 		o.judge(d, resume, again)
+	}
+	return nil
+}
+
+func (d doubt) sharesState(t work.Takeover) bool { return d.State != "" && d.State == t.State }
+
+// findAborted adds to void the partitions in which a commit has failed, though their offsets have moved since.
+// Its changes to the state are gone, so rows that stayed would have numbers that are given out again.
+func (d doubt) findAborted(ctx context.Context, t work.Takeover, resume work.Offsets, void map[work.Partition]bool) error {
+	if !d.sharesState(t) {
+		return nil
+	}
+	for _, m := range d.Moves {
+		p := m.partition()
+		if void[p] || resume[p].Offset == m.From {
+			continue
+		}
+		aborted, err := t.Aborted(ctx, p, m.From, m.To)
+		if err != nil {
+			return err
+		}
+		void[p] = aborted
 	}
 	return nil
 }

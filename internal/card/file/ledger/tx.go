@@ -357,7 +357,11 @@ func (s *tx) Prepare(context.Context) error {
 	if len(moves) == 0 {
 		n.keep(s.commit) // nothing will tell whether its input is read again
 	} else {
-		n.Doubts = append(n.Doubts, doubt{Commit: s.commit, Time: time.Now().UTC(), Reader: s.reader, Writer: s.id, Moves: moves})
+		d := doubt{Commit: s.commit, Time: time.Now().UTC(), Reader: s.reader, Writer: s.id, Moves: moves}
+		for _, p := range s.batch.Progress {
+			d.State = cmp.Or(d.State, p.State)
+		}
+		n.Doubts = append(n.Doubts, d)
 	}
 	s.draft, err = n.draft(s.beside("note"))
 	return s.failure(err)

@@ -1,11 +1,13 @@
 package feed
 
 import (
+	"context"
 	"maps"
 
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/group"
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
 )
 
@@ -22,6 +24,8 @@ type Keeper interface {
 	Place() card.StatePlace
 	// Bookmarks returns the copies that have committed.
 	Bookmarks() Bookmarks
+	// Reread returns them as they are stored now, since this process may have stalled after it loaded them.
+	Reread(ctx context.Context) (Bookmarks, error)
 	// Moving gives it those of the commit that is being tried.
 	Moving(to Bookmarks)
 }
@@ -58,6 +62,32 @@ func (c *Claim) addBookmarks(stored work.Offsets, partitions []work.Partition) {
 		counts[p.Topic] = max(counts[p.Topic], int(p.Index)+1)
 	}
 	f.noteFirstCounts(counts, true)
+}
+
+// stateName returns a work.Takeover's State.
+func (c *Claim) stateName() string {
+	if c.feed.options.Keeper == nil {
+		return ""
+	}
+	place := c.feed.options.Keeper.Place()
+	return place.Name + ":" + place.ID
+}
+
+// aborted is a work.Takeover's Aborted. Each commit moves the bookmarks of its partitions, and no person does.
+func (c *Claim) aborted(ctx context.Context, p work.Partition, from, to int64) (bool, error) {
+	f := c.feed
+	behind := func(bookmarks Bookmarks) bool {
+		return bookmarks[p].Offset < to && !bookmarks[p].Topic.Differs(c.ids[p.Topic])
+	}
+	if int(p.Index) >= c.counts[p.Topic] || f.isRecreated(p.Topic) || !behind(f.options.Keeper.Bookmarks()) {
+		return false, nil
+	}
+	stored, err := f.options.Keeper.Reread(ctx)
+	if err != nil || !behind(stored) {
+		return false, err
+	}
+	beginnings, err := f.cluster.ListOffsets(ctx, []work.Partition{p}, cluster.Earliest, false)
+	return err == nil && beginnings[p].Offset <= from, fault.Default(fault.SourceDown, err)
 }
 
 // moveBookmarks tells the Keeper of a commit's offsets, and of those of idle partitions that it has no true copy of.

@@ -35,7 +35,7 @@ func (c *Claim) readerName() string {
 
 func (c *Claim) takeOver(ctx context.Context, adds bool) error {
 	f := c.feed
-	t := work.Takeover{Reader: c.readerName(), Starts: c.Starts, Adds: adds, Load: c.resume}
+	t := work.Takeover{Reader: c.readerName(), Starts: c.Starts, Adds: adds, Load: c.resume, State: c.stateName(), Aborted: c.aborted}
 	trails := c.trails
 	c.trails = nil
 	if err := ledger.FinishFormer(ctx, t, ledger.KeysOf(slices.Sorted(maps.Values(trails))...), f.outputs, f.warn); err != nil {
@@ -134,6 +134,7 @@ func (c *Claim) describe(p *work.Progress) {
 		return
 	}
 	p.Reader, p.From = c.readerName(), c.lastStored(p.Offsets)
+	p.State = c.stateName()
 	c.feed.mu.Lock()
 	defer c.feed.mu.Unlock()
 	if !c.hasDoubt() {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 
+	"kafka-adapter/header"
 	"kafka-adapter/internal/card/kafka/feed"
 	"kafka-adapter/internal/card/kafka/register"
 	"kafka-adapter/internal/client/cluster"
@@ -39,6 +40,16 @@ func (t *Topic) Bookmarks() feed.Bookmarks {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return maps.Clone(t.positions)
+}
+
+// Reread implements feed.Keeper.
+func (t *Topic) Reread(ctx context.Context) (feed.Bookmarks, error) {
+	r := &reading{positions: feed.Bookmarks{}, notes: map[string]bool{}}
+	err := t.register.ReadToEnd(ctx, func(m *header.Message) error {
+		_, _ = r.loadOwn(m.Key, m.Value) // Load has made sure that a later record replaces any that is unreadable
+		return nil
+	})
+	return r.positions, err
 }
 
 // Moving implements feed.Keeper.
