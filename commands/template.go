@@ -68,6 +68,20 @@ func (t *Template) Computes(commands ...string) bool {
 	return slices.ContainsFunc(t.computed, func(e *entry) bool { return slices.Contains(commands, e.setting.name) })
 }
 
+// TopicPatterns returns the values of a computed -TP, with a * for each hole.
+func (t *Template) TopicPatterns() (patterns []string) {
+	for _, e := range t.computed {
+		if e.setting.name != "-TP" {
+			continue
+		}
+		for _, w := range e.values {
+			name, _, _ := strings.Cut(w.text, ":")
+			patterns = append(patterns, strings.ReplaceAll(name, hole, "*"))
+		}
+	}
+	return patterns
+}
+
 // Consumer returns the settings that values make, one for each hole. A value
 // that does not fit its hole is the fault of the message it was computed from.
 func (t *Template) Consumer(values []string) (*Consumer, error) {

@@ -7,7 +7,7 @@ tests:
       order:
         - key: HARBOUR/PO-0042
           value:
-            placed: "2026-03-01T00:00:00Z"
+            placed: "2026-03-01"
             lines: [{sku: PAL-80, quantity: 3, price: 19.99}, {sku: CRT-40, quantity: 2, price: 249.55}]
         - key: HARBOUR/PO-0043
 

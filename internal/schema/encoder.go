@@ -147,6 +147,8 @@ func (w *writer) convert(ctx context.Context, d *Draft, room *[]byte, topic stri
 		return nil, fault.New(fault.BadInput, "the %s does not fit %s: %w", w.name, s.name, err)
 	case d.Rehearsal && fromRule && w.name == "key" && v.Kind() == record.Text:
 		return []byte(v.Text()), nil
+	case d.Rehearsal && s.codec != nil && !validates && (fromRule || w.name == "value"):
+		return w.asRead(d, s.codec, encoded[len(s.prefix):])
 	case d.Rehearsal && fromRule:
 		return json.Append(nil, v)
 	case d.Rehearsal:
@@ -157,6 +159,15 @@ func (w *writer) convert(ctx context.Context, d *Draft, room *[]byte, topic stri
 	}
 	*room = encoded
 	return encoded, nil
+}
+
+// asRead returns the JSON that a GET would give for a datum, with its dates, decimals and defaults.
+func (w *writer) asRead(d *Draft, codec datum.Codec, encoded []byte) ([]byte, error) {
+	v, err := codec.Decode(&d.arena, encoded, w.style)
+	if err != nil {
+		return nil, fault.New(fault.BadOutput, "the %s could not be read back: %w", w.name, err)
+	}
+	return json.Append(nil, v)
 }
 
 // writesLocal reports whether messages are written with the local file, and not with what the registry holds.

@@ -75,6 +75,9 @@ func (c *outboxCard) Traits() card.Traits {
 // Reads returns what it reads, which its map must not write.
 func (c *outboxCard) Reads() (db *Database, sql string) { return c.db, c.Table }
 
+// ErrorTopic returns the topic for bad rows, or "".
+func (c *outboxCard) ErrorTopic() string { return c.failed }
+
 // Files implements card.Dependent.
 func (c *outboxCard) Files() []string { return c.db.Files() }
 

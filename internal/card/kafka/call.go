@@ -63,6 +63,14 @@ func (c *putCall) MayWrite(topic string) bool {
 	return c.template.Computes("-TP") || mayWrite(c.settings, topic)
 }
 
+// chosenTopics returns patterns for the topics that its computed pieces or its messages may choose.
+func (c *putCall) chosenTopics() []string {
+	if len(c.settings.Topics) == 0 {
+		return []string{anyTopic}
+	}
+	return c.template.TopicPatterns()
+}
+
 // Review implements card.Reviewer.
 func (c *putCall) Review(d *card.Deck) error {
 	if d.Watch && transactional(c.settings) {

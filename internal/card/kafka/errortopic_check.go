@@ -19,6 +19,9 @@ func ReviewErrorTopic(d *card.Deck, topic string) error {
 	for _, out := range card.Own[*OutputCard](d) {
 		if out.settings.Connection.Servers == home.Servers {
 			written = append(written, out.namedTopics()...)
+			for _, pattern := range out.chosenTopics() {
+				written = append(written, commands.Topic{Name: pattern}) // one with a * is judged as each message is sent
+			}
 		}
 	}
 	for _, put := range card.Own[*putCall](d) {
@@ -30,4 +33,32 @@ func ReviewErrorTopic(d *card.Deck, topic string) error {
 		return fault.Refuse("the map writes its results to its error topic, so bad messages would land among them", "give errors a topic of their own")
 	}
 	return nil
+}
+
+// ErrorTopic returns the card's -ETP, or "".
+func (in *InputCard) ErrorTopic() string { return in.settings.ErrorTopic }
+
+// errorTopicOf returns the topic in which input 1 sets messages aside, or "".
+func errorTopicOf(d *card.Deck) string {
+	if len(d.Inputs) == 0 {
+		return ""
+	}
+	if in, ok := d.Inputs[0].Card.(interface{ ErrorTopic() string }); ok {
+		return in.ErrorTopic()
+	}
+	return ""
+}
+
+// checkErrorTopic fails a result that is bound for the map's error topic.
+func (s *sender) checkErrorTopic(topic string) error {
+	if topic == "" || topic != errorTopicOf(s.env.Deck) {
+		return nil
+	}
+	home, _ := Home(s.env.Deck)
+	same, err := sameCluster(s.burst.Context, s.env, s.settings.Connection, home)
+	if same {
+		return fault.Hint(fault.New(fault.BadOutput, "the result is bound for the error topic %s, where it would lie among bad messages", topic),
+			"give errors a topic of their own")
+	}
+	return err
 }

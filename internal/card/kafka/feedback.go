@@ -129,16 +129,20 @@ func (f *feedback) noteWrite(ctx context.Context, env *card.Env, topic string, c
 	return nil
 }
 
-// refuseSameCluster asks the brokers if it may, since two addresses can lead to one cluster.
+// sameCluster asks the brokers if it may, since two addresses can lead to one cluster.
+func sameCluster(ctx context.Context, env *card.Env, own, other commands.Connection) (bool, error) {
+	if own.Servers == other.Servers || env.Offline() {
+		return own.Servers == other.Servers, nil
+	}
+	same, err := Pool(env).SameCluster(ctx, own, other)
+	return same, fault.Default(fault.SourceDown, err)
+}
+
 func refuseSameCluster(ctx context.Context, env *card.Env, topic string, own commands.Connection, others []commands.Connection, kind fault.Kind) error {
 	for _, other := range others {
-		same := own.Servers == other.Servers
-		if !same && !env.Offline() {
-			var err error
-			same, err = Pool(env).SameCluster(ctx, own, other)
-			if err != nil {
-				return fault.Default(fault.SourceDown, err)
-			}
+		same, err := sameCluster(ctx, env, own, other)
+		if err != nil {
+			return err
 		}
 		if same {
 			return card.Feedback(kind, "the topic "+topic)
@@ -149,14 +153,14 @@ func refuseSameCluster(ctx context.Context, env *card.Env, topic string, own com
 
 // checkFeedback looks at where s.message is bound. VALID must not hide a refusal.
 func (s *sender) checkFeedback() error {
-	if s.feedback == nil {
-		return nil
-	}
 	topic := s.message.Topic
 	if len(s.settings.Topics) > 0 {
 		topic = s.settings.Topics[0].Name
 	}
-	err := s.feedback.noteWrite(s.burst.Context, s.env, topic, s.settings.Connection)
+	err := s.checkErrorTopic(topic)
+	if err == nil && s.feedback != nil {
+		err = s.feedback.noteWrite(s.burst.Context, s.env, topic, s.settings.Connection)
+	}
 	if err != nil {
 		s.burst.Spoiled = err
 	}

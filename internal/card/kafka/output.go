@@ -144,6 +144,20 @@ func (out *OutputCard) namedTopics() []commands.Topic {
 	return out.settings.Topics
 }
 
+// chosenTopics returns patterns for the topics that the card's rule or its messages may choose.
+func (out *OutputCard) chosenTopics() []string {
+	switch {
+	case out.topic != nil:
+		return out.topic.Results(func(name string) string {
+			value, _ := out.spec.Resources.Expand("%" + name + "%") // the rule has compiled with it
+			return value
+		})
+	case len(out.settings.Topics) == 0:
+		return []string{anyTopic}
+	}
+	return nil
+}
+
 // fitters holds each output's TimeoutFitter by its number, for a watch that opens its map again.
 type fitters struct{ byNumber map[int]*write.TimeoutFitter }
 

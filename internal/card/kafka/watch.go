@@ -203,7 +203,7 @@ func (f *watchFeed) SkipTo(topic string) (engine.ErrorSink, error) {
 	if match.Reads(f.settings, topic) {
 		return nil, fault.Refuse("the watch reads "+topic+", so the message would come back", "name another topic")
 	}
-	if err := RefuseOutput(f.Deck, topic); err != nil && topic != f.settings.ErrorTopic {
+	if err := RefuseOutput(f.Deck, topic); err != nil {
 		return nil, err
 	}
 	settings := *f.settings

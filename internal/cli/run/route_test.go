@@ -65,3 +65,18 @@ func TestRoutesAndFollowedTablesThatCannotWorkAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestNoResultGoesToTheErrorTopic(t *testing.T) {
+	b := newBench(t)
+	stray := `{"id":"x","to":"` + b.failed + `"}`
+	b.produce(stray, `{"id":"a"}`)
+	b.mustRun(routingMap)
+	b.broker.Settle(t)
+	b.wantValues(b.out, "a")
+	b.wantValues(b.failed, stray)
+
+	named := strings.Replace(routingMap, "topic: m.value.to", `topic: 'm.value.id == "x" ? resource("failed") : nil'`, 1)
+	if err := b.run(named); err == nil || !strings.Contains(err.Error(), "writes its results to its error topic") {
+		t.Errorf("a rule that names the error topic gave %v", err)
+	}
+}

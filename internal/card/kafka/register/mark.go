@@ -43,10 +43,16 @@ func (r Register) Enlist(unit *work.Unit, records iter.Seq[Record]) {
 	unit.Enlist(&marker{register: r, records: records})
 }
 
+// EnlistIf is Enlist with a last word: confirm runs when the broker has the records, and its error aborts the transaction.
+func (r Register) EnlistIf(unit *work.Unit, records iter.Seq[Record], confirm func(context.Context) error) {
+	unit.Enlist(&marker{register: r, records: records, confirm: confirm})
+}
+
 // marker is the work.Input, work.Committer and write.Rider of the records that Enlist is given.
 type marker struct {
 	register Register
 	records  iter.Seq[Record]
+	confirm  func(context.Context) error // may be nil
 }
 
 func (m *marker) Progress() (work.Committer, work.Offsets) {
@@ -69,5 +75,8 @@ func (m *marker) Cluster(*work.Progress) *cluster.Cluster { return m.register.Cl
 func (*marker) Admit(string) error                        { return nil }
 
 func (m *marker) Ride(ctx context.Context, producer *produce.Producer, _ *work.Progress) error {
-	return m.register.Add(ctx, producer, m.records)
+	if err := m.register.Add(ctx, producer, m.records); err != nil || m.confirm == nil {
+		return err
+	}
+	return m.confirm(ctx)
 }

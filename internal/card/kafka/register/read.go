@@ -23,7 +23,7 @@ var ErrEnough = errors.New("enough records have been read")
 type Reader struct {
 	register Register
 	fetcher  *fetch.Fetcher
-	next     int64 // the offset that it has reached
+	position cluster.Position // that it has reached
 }
 
 // Open starts to read at the oldest record. Close the Reader.
@@ -32,13 +32,17 @@ func (r Register) Open(ctx context.Context) (*Reader, error) {
 	if err != nil {
 		return nil, r.failure(err)
 	}
+	return r.openAt(start, true), nil
+}
+
+func (r Register) openAt(start cluster.Position, committed bool) *Reader {
 	starts := cluster.Offsets{r.partition(): start}
 	fetcher := fetch.Start(r.Cluster, fetch.Config{
-		Committed: true, MinBytes: 1, MaxBytes: 1 << 20, MaxWait: 500 * time.Millisecond, ReadAhead: 4 << 20,
+		Committed: committed, MinBytes: 1, MaxBytes: 1 << 20, MaxWait: 500 * time.Millisecond, ReadAhead: 4 << 20,
 		TopicIDs: map[string]cluster.TopicID{r.Topic: r.ID},
 		Relocate: r.relocate,
 	}, starts, starts)
-	return &Reader{register: r, fetcher: fetcher, next: start.Offset}, nil
+	return &Reader{register: r, fetcher: fetcher, position: start}
 }
 
 func (r Register) offset(ctx context.Context, at int64, committed bool) (cluster.Position, error) {
@@ -86,9 +90,20 @@ func (r *Reader) CatchUp(ctx context.Context, visit Visit) error {
 	return r.readTo(ctx, end.Offset, visit)
 }
 
+// Peek visits all that has been written after the Reader's place, committed or not, and leaves it at that place.
+func (r *Reader) Peek(ctx context.Context, visit Visit) error {
+	end, err := r.register.offset(ctx, cluster.Latest, false)
+	if err != nil || end.Offset <= r.position.Offset {
+		return r.register.failure(err)
+	}
+	ahead := r.register.openAt(r.position, false)
+	defer ahead.Close()
+	return ahead.readTo(ctx, end.Offset, visit)
+}
+
 // readTo may take any time, but fails if nothing arrives within the cluster's API timeout.
 func (r *Reader) readTo(ctx context.Context, end int64, visit Visit) error {
-	for r.next < end {
+	for r.position.Offset < end {
 		patience, cancel := context.WithTimeout(ctx, r.register.Cluster.Config().APITimeout)
 		chunk, err := r.fetcher.Poll(patience)
 		cancel()
@@ -123,6 +138,6 @@ func (r *Reader) visitChunk(chunk *fetch.Chunk, visit Visit) error {
 			return err
 		}
 	}
-	r.next = chunk.Position().Offset
+	r.position = chunk.Position()
 	return chunk.Err()
 }

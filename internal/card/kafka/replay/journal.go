@@ -11,6 +11,7 @@ import (
 	"kafka-adapter/internal/card/kafka/register"
 	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
 )
 
@@ -23,6 +24,9 @@ type journal struct {
 	marks    marks
 	// pending holds the messages of the next commit, each with the state that it has until then.
 	pending marks
+	// start is the value of this sender's first record. started says that it has been read, and deposed that a later sender's has.
+	start            []byte
+	started, deposed bool
 }
 
 // open reads all that earlier senders have committed.
@@ -34,16 +38,13 @@ func (j *journal) open(ctx context.Context) (err error) {
 		return err
 	}
 	// The reading ends at a record of our own, which lies after any transaction that is still open.
-	start := register.Record{Key: []byte(startKey), Value: []byte(rand.Text())}
-	if err := j.write(ctx, []register.Record{start}); err != nil {
+	j.start = []byte(rand.Text())
+	if err := j.write(ctx, []register.Record{{Key: []byte(startKey), Value: j.start}}); err != nil {
 		return err
 	}
 	j.reader, err = j.register.Open(ctx)
-	for reached := false; !reached && err == nil; {
-		err = j.reader.Next(ctx, func(m *header.Message) error {
-			reached = reached || bytes.Equal(m.Value, start.Value)
-			return j.marks.apply(m)
-		})
+	for !j.started && err == nil {
+		err = j.reader.Next(ctx, j.apply)
 	}
 	if err != nil {
 		return err
@@ -104,17 +105,46 @@ func (j *journal) records(next func(before State) State) (records []register.Rec
 	return records
 }
 
-// overtaken reports whether another sender has marked a pending message meanwhile.
-func (j *journal) overtaken(ctx context.Context) (bool, error) {
-	if err := j.reader.CatchUp(ctx, j.marks.apply); err != nil {
-		return false, err
+// noteStart looks for this sender's first record, and for that of a later one.
+func (j *journal) noteStart(m *header.Message) {
+	if string(m.Key) == startKey {
+		j.deposed = j.started
+		j.started = j.started || bytes.Equal(m.Value, j.start)
+	}
+}
+
+// checkLatest fails if another sender has started since this one. Call it when the pending messages' marks are written, and before
+// the messages can be seen: a sender that starts later still will read those marks, or wait for their transaction.
+func (j *journal) checkLatest(ctx context.Context) error {
+	err := j.reader.Peek(ctx, func(m *header.Message) error {
+		j.noteStart(m)
+		return nil
+	})
+	if err == nil && j.deposed {
+		return fault.Mark(fault.NeedsPerson, fault.Hint(fault.New(fault.TargetDown, "another replay of %s has started meanwhile", j.topic), "ask again when it has ended"))
+	}
+	return unmarkable(j.topic, err)
+}
+
+// catchUp reads the marks that have committed, and fails if the pending messages are no longer this sender's to send.
+func (j *journal) catchUp(ctx context.Context) error {
+	if err := j.reader.CatchUp(ctx, j.apply); err != nil {
+		return unmarkable(j.topic, err)
 	}
 	for id, before := range j.pending {
 		if j.marks.state(id) != before {
-			return true, nil
+			return fault.Hint(fault.New(fault.TargetDown, "another replay of %s has just sent some of these messages", j.topic), "ask again for the rest")
 		}
 	}
-	return false, nil
+	if len(j.pending) == 0 {
+		return nil
+	}
+	return j.checkLatest(ctx)
+}
+
+func (j *journal) apply(m *header.Message) error {
+	j.noteStart(m)
+	return j.marks.apply(m)
 }
 
 // countPartitions returns 0 for a topic that does not exist, and never creates one.

@@ -21,7 +21,8 @@ import (
 // Sender sends messages of error topics back, and marks them. It serves one goroutine at a time.
 //
 // The messages and their marks commit in one transaction. Without a transaction the marks say
-// Unsure first, so that a crash neither hides a message nor sends it twice unasked.
+// Unsure first, so that a crash neither hides a message nor sends it twice unasked. Of two senders, whatever
+// their transactional ids, only the one that started later can commit.
 type Sender struct {
 	pool          *write.Pool
 	cluster       *cluster.Cluster
@@ -168,12 +169,8 @@ func (s *Sender) checkOrigin(ctx context.Context, m, replayed *header.Message) (
 // Commit sends what was added, and stores the progress of the inputs with it. After an error only Close is left.
 func (s *Sender) Commit(ctx context.Context, inputs ...work.Input) error {
 	for _, j := range s.journals {
-		overtaken, err := j.overtaken(ctx)
-		if err != nil {
-			return unmarkable(j.topic, err)
-		}
-		if overtaken {
-			return fault.Hint(fault.New(fault.TargetDown, "another replay of %s has just sent some of these messages", j.topic), "ask again for the rest")
+		if err := j.catchUp(ctx); err != nil {
+			return err
 		}
 	}
 	s.target.Declare(&s.unit)
@@ -201,7 +198,7 @@ func always(state State) func(State) State { return func(State) State { return s
 func (s *Sender) commitAtOnce(ctx context.Context) error {
 	for _, j := range s.journals {
 		if len(j.pending) > 0 {
-			j.register.Enlist(&s.unit, slices.Values(j.records(always(Replayed))))
+			j.register.EnlistIf(&s.unit, slices.Values(j.records(always(Replayed))), j.checkLatest)
 		}
 	}
 	err := s.unit.Commit(ctx)
@@ -214,6 +211,14 @@ func (s *Sender) commitAtOnce(ctx context.Context) error {
 func (s *Sender) commitInSteps(ctx context.Context) error {
 	if err := s.mark(ctx, always(Unsure)); err != nil {
 		return err
+	}
+	for _, j := range s.journals {
+		// The marks stay Unsure, since the other sender may have sent the messages.
+		if len(j.pending) > 0 {
+			if err := j.checkLatest(ctx); err != nil {
+				return err
+			}
+		}
 	}
 	err := s.unit.Commit(ctx)
 	failure, counted := errors.AsType[*write.Error](err)

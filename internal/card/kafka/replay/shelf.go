@@ -171,10 +171,7 @@ func (s *Shelf) exists(ctx context.Context, topic string) (bool, error) {
 	return count > 0 && err == nil, err
 }
 
-// ErrOtherMessages says that a topic begins with a message that was not set aside.
-var ErrOtherMessages = errors.New("it is no error topic")
-
-// CheckTopic looks at the first message of a topic, and returns ErrOtherMessages unless some watch has set that aside.
+// CheckTopic fails unless a topic does not exist, or begins with a message that some watch has set aside.
 func (s *Shelf) CheckTopic(ctx context.Context, topic string) error {
 	if exists, err := s.exists(ctx, topic); !exists {
 		return err
@@ -182,14 +179,14 @@ func (s *Shelf) CheckTopic(ctx context.Context, topic string) error {
 	enough := errors.New("one message is enough")
 	err := s.read(ctx, commands.Topic{Name: topic, Partition: commands.Unnamed, Offset: commands.Unnamed}, func(m *header.Message) error {
 		if _, _, err := errtopic.Restore(m); err != nil && !errors.Is(err, errtopic.ErrRow) {
-			return ErrOtherMessages
+			return errors.New("it holds messages that were not set aside")
 		}
 		return enough
 	})
 	if errors.Is(err, enough) {
 		return nil
 	}
-	return err
+	return cmp.Or(err, errors.New("it is empty, and may be meant for them"))
 }
 
 // each visits all that the watch has set aside in a topic.
