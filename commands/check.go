@@ -13,6 +13,9 @@ import (
 
 // check holds the settings against each other, and derives those that follow from others.
 func (d *draft) check() error {
+	if d.gaps != (gaps{}) {
+		return d.checkAroundGaps()
+	}
 	if err := cmp.Or(d.checkSecurity(), d.checkSchemas()); err != nil {
 		return err
 	}

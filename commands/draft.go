@@ -23,6 +23,8 @@ type draft struct {
 	warnings []string
 	// bothSides is set while commands are read that serve GETs and PUTs alike.
 	bothSides bool
+	expander  Expander
+	gaps      gaps
 
 	consumer   Consumer
 	producer   Producer
@@ -56,6 +58,7 @@ var initialDraft = func() draft {
 
 func newDraft(side Side, o Options) *draft {
 	d := initialDraft
+	d.expander = o.expander()
 	d.readOnly, d.table = o.ReadOnly, o.Table
 	d.side, d.noTopic, d.entries = side, o.NoTopic, make([]*entry, len(settings))
 	return &d
@@ -109,7 +112,9 @@ func (d *draft) apply(e *entry) error {
 		return d.store(e, e.setting.implied)
 	}
 	for _, w := range e.values {
-		if err := d.store(e, w.text); err != nil {
+		if w.missing != nil {
+			d.storeStandIn(e, w)
+		} else if err := d.store(e, w.text); err != nil {
 			return invalidValue(e, w, err)
 		}
 	}

@@ -64,7 +64,7 @@ func (e *entry) String() string {
 
 // A reader turns one command string into entries.
 type reader struct {
-	resources Resources
+	resources Expander
 	origin    origin
 	dir       string
 	entries   []*entry

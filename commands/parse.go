@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -31,6 +32,10 @@ type Options struct {
 	// Table says that a look-up table is read. It starts at a group's offsets only if the text has an -OCS
 	// that commits, or both -GID and -OCS never. Otherwise a properties file has no say in where it starts.
 	Table bool
+
+	// These come from Expander.Options.
+	used    func(name string)
+	missing func(*MissingError)
 }
 
 // ParseConsumer returns the settings of a GET, with every default filled in.
@@ -94,6 +99,10 @@ func gather(text string, side Side, o Options) (*draft, error) {
 			}
 		}
 	}
+	// A properties file that is missing may hold the group. Look-ups and GET rules, which have defaults, need none.
+	if file := d.entry("-APF"); file != nil && file.values[0].missing != nil && o.Defaults == "" {
+		d.consumer.Group = cmp.Or(d.consumer.Group, file.values[0].missing.standIn())
+	}
 	return d, nil
 }
 
@@ -111,7 +120,7 @@ func readCommands(text string, o Options) ([]*entry, error) {
 		{text, "", o.Dir, fromText},
 		{o.Override, " of the override", "", fromOverride},
 	} {
-		r := reader{resources: o.Resources, origin: layer.origin, dir: layer.dir}
+		r := reader{resources: o.expander(), origin: layer.origin, dir: layer.dir}
 		entries, err := r.read(layer.text, layer.label)
 		if err != nil {
 			return nil, err

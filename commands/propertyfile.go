@@ -31,6 +31,10 @@ func (d *draft) fileProperties(e *entry) ([]property, error) {
 	if err := d.apply(e); err != nil {
 		return nil, err
 	}
+	if e.values[0].missing != nil {
+		d.gaps.others = true
+		return nil, nil
+	}
 	path := resolvePath(e.values[0].text, e.dir)
 	text, err := textfile.ReadUnchecked(path)
 	if err != nil {

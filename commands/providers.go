@@ -48,6 +48,7 @@ func (c configProviders) resolve(d *draft, p *property) (err error) {
 			return reference
 		}
 		value, failure := c.lookUp(strings.ToLower(name), parts[2], parts[3], p.dirs[0])
+		value, failure = d.expander.tolerate(&p.value, value, failure)
 		if failure != nil && err == nil {
 			err = fault.Refuse(fmt.Sprintf("%s in %s %s: %v", display(reference), p.key, p.value.where(), failure), fault.HintOf(failure))
 		}

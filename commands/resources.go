@@ -12,7 +12,6 @@ import (
 	"strings"
 	"sync"
 
-	"kafka-adapter/internal/config/resourceuse"
 	"kafka-adapter/internal/config/secretenv"
 	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/config/textfile"
@@ -26,23 +25,21 @@ type Resources map[string]string
 // Expand replaces every %...% form in a single value, such as a path or a
 // token. The path in %file:PATH% is relative to the working directory.
 func (r Resources) Expand(text string) (string, error) {
-	w, err := r.expand(text)
-	return w.text, err
+	return Expander{Resources: r}.Expand(text)
 }
 
 // Shown is Expand for display: it leaves each %env:NAME% and %file:PATH% as it is written.
 func (r Resources) Shown(text string) (string, error) {
-	w, err := r.expand(text)
-	return w.shown, err
+	return Expander{Resources: r}.Shown(text)
 }
 
-func (r Resources) expand(text string) (word, error) {
-	s, err := r.substitute(text, "")
+func (x Expander) expand(text string) (word, error) {
+	s, err := x.substitute(text, "")
 	if err != nil {
 		return word{}, err
 	}
 	// The value may be a token, so it is treated as a secret.
-	return r.reveal(word{text: s.text, where: func() string { return "in the value" }}, "", true)
+	return x.reveal(word{text: s.text, where: func() string { return "in the value" }}, "", true)
 }
 
 // lazyPattern keeps a costly pattern out of the start-up of every run.
@@ -64,11 +61,11 @@ var errTooLong = fault.Refuse(fmt.Sprintf("the commands are longer than the limi
 
 // substitute fills in the resources that are defined. The rest is left to
 // reveal, which knows whether it is looking at a secret.
-func (r Resources) substitute(text, label string) (*source, error) {
+func (x Expander) substitute(text, label string) (*source, error) {
 	if len(text) > maxText {
 		return nil, errTooLong
 	}
-	sub := substitution{resources: r}
+	sub := substitution{expander: x}
 	if err := sub.copy(text, nil); err != nil {
 		return nil, err
 	}
@@ -76,9 +73,9 @@ func (r Resources) substitute(text, label string) (*source, error) {
 }
 
 type substitution struct {
-	resources Resources
-	out       strings.Builder
-	spans     []span
+	expander Expander
+	out      strings.Builder
+	spans    []span
 	// size counts references too, so that nesting empty resources ends as well.
 	size int
 }
@@ -110,7 +107,7 @@ func (sub *substitution) copy(text string, within []string) error {
 // percent copies the form that a percent sign has begun, and returns what follows it.
 func (sub *substitution) percent(after string, within []string) (rest string, err error) {
 	name, rest, closed := strings.Cut(after, "%")
-	value, defined := sub.resources[name]
+	value, defined := sub.expander.Resources[name]
 	_, _, isExternal := external(name)
 	switch {
 	case isExternal && !closed:
@@ -127,7 +124,7 @@ func (sub *substitution) percent(after string, within []string) (rest string, er
 	case strings.Contains(value, hole):
 		return "", fault.Refuse("the resource %"+name+"% holds a NUL character", "")
 	}
-	resourceuse.Note(name)
+	sub.expander.noteUse(name)
 	if within == nil {
 		sub.spans = append(sub.spans, span{start: sub.out.Len(), resource: "%" + name + "%"})
 	}
@@ -135,7 +132,7 @@ func (sub *substitution) percent(after string, within []string) (rest string, er
 }
 
 // reveal replaces %%, %env:NAME% and %file:PATH% in one word.
-func (r Resources) reveal(w word, dir string, secret bool) (word, error) {
+func (x Expander) reveal(w word, dir string, secret bool) (word, error) {
 	w.shown = w.text
 	if !strings.Contains(w.text, "%") {
 		return w, nil
@@ -158,9 +155,10 @@ func (r Resources) reveal(w word, dir string, secret bool) (word, error) {
 			text.WriteString("%")
 			shown.WriteString("%")
 		case !isExternal:
-			return word{}, r.undefined(form, w, secret && !betweenSeparators(plain, next))
+			return word{}, x.Resources.undefined(form, w, secret && !betweenSeparators(plain, next))
 		default:
 			value, err := readExternal(kind, name, dir)
+			value, err = x.tolerate(&w, value, err)
 			if err != nil {
 				return word{}, fault.New(fault.Usage, "%%%s%% %s: %w", display(form), w.where(), err)
 			}
@@ -202,27 +200,19 @@ func readExternal(kind, name, dir string) (string, error) {
 	case kind == "env":
 		value, set := secretenv.Lookup(name)
 		if !set {
-			return standInFor(kind, name, errors.New("the environment variable is not set"))
+			return "", &MissingError{kind + ":" + name, errors.New("the environment variable is not set")}
 		}
 		return value, nil
 	}
 	path := resolvePath(name, dir)
 	value, err := textfile.Read(path)
 	if _, missing := os.Stat(path); missing != nil || errors.Is(err, fs.ErrPermission) {
-		return standInFor(kind, name, err)
+		return "", &MissingError{kind + ":" + name, err}
 	}
 	if strings.Contains(value, hole) {
 		return "", errors.New("the file is not text")
 	}
 	return strings.TrimRight(value, "\n"), err
-}
-
-// standInFor returns cause, unless this process may do without its secrets.
-func standInFor(kind, name string, cause error) (string, error) {
-	if value, ok := secretenv.Substitute(kind + ":" + name); ok {
-		return value, nil
-	}
-	return "", cause
 }
 
 // resolvePath places a path in dir, unless it says where it starts.

@@ -14,7 +14,7 @@ func (d *draft) addUserDefaults(o Options, typed []*entry) error {
 	if o.UserDefaults == "" {
 		return nil
 	}
-	r := reader{resources: o.Resources, origin: fromText}
+	r := reader{resources: o.expander(), origin: fromText}
 	entries, err := r.read(o.UserDefaults, " of "+userDefaultsName)
 	if err != nil {
 		return err

@@ -18,6 +18,8 @@ type word struct {
 	text   string
 	shown  string // text, with %env: and %file: left as they were written
 	quoted bool
+	// missing is nil unless text has a stand-in.
+	missing *MissingError
 	// firstHole is how many holes of a template come before this word.
 	firstHole int
 	// where names the word's place. It is a function because few are ever asked.

@@ -3,10 +3,8 @@ package launcher
 import (
 	"crypto/sha256"
 	"io"
-	"maps"
 	"os"
 	"slices"
-	"strings"
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
@@ -27,7 +25,13 @@ type Map struct {
 // LoadMap reads a map file. Overrides are card overrides such as
 // -IAKAFKA1 '-GID billing', and the resources beat the map's own.
 func LoadMap(path, overrides string, resources commands.Resources) (*Map, error) {
-	loaded, err := mapping.Load(path, mapping.LoadOptions{Resources: resources, Overrides: overrides})
+	return LoadMapToValidate(path, overrides, resources, nil)
+}
+
+// LoadMapToValidate is LoadMap for a map that New is to check and nobody is to run. Each variable
+// or file of a %env:NAME% or %file:PATH% that is missing gets a stand-in, and missing hears of it.
+func LoadMapToValidate(path, overrides string, resources commands.Resources, missing func(*commands.MissingError)) (*Map, error) {
+	loaded, err := mapping.Load(path, mapping.LoadOptions{Resources: resources, Overrides: overrides, Missing: missing})
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +40,7 @@ func LoadMap(path, overrides string, resources commands.Resources) (*Map, error)
 	if err != nil {
 		return nil, fault.Default(fault.Load, err)
 	}
-	m.source = withResources([]string{path, overrides, text}, resources)
+	m.source = append([]string{path, overrides, text}, loaded.UsedResources()...)
 	for _, file := range loaded.Files() {
 		sum, err := digest(file)
 		if err != nil {
@@ -94,23 +98,6 @@ func Program(input *commands.Consumer, output *commands.Producer, options Progra
 		return nil, err
 	}
 	return &Map{loaded: loaded}, nil
-}
-
-// withResources adds to texts the definition of each resource that they name, directly or through another resource.
-func withResources(texts []string, resources commands.Resources) []string {
-	unused := slices.Sorted(maps.Keys(resources))
-	for i := 0; i < len(texts); i++ {
-		text := strings.ToLower(texts[i])
-		unused = slices.DeleteFunc(unused, func(name string) bool {
-			named := strings.Contains(text, "%"+strings.ToLower(name)+"%") ||
-				strings.Contains(text, "resource(") && strings.Contains(text, strings.ToLower(name)) // in a rule
-			if named {
-				texts = append(texts, name+"="+resources[name])
-			}
-			return named
-		})
-	}
-	return texts
 }
 
 // trigger returns input 1, or nil if a watch cannot wait on that.

@@ -8,7 +8,6 @@ import (
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/cli/maptest"
-	"kafka-adapter/internal/config/secretenv"
 	"kafka-adapter/internal/config/suggest"
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
@@ -37,11 +36,17 @@ func (v *validateVerb) Run(ctx context.Context, con *console.Console) error {
 	if err != nil {
 		return err
 	}
-	secretenv.StandIn(func(text string) { con.Warn(text) })
+	warned := map[string]bool{}
+	missing := func(e *commands.MissingError) {
+		if !warned[e.Form] {
+			warned[e.Form] = true
+			con.Warn("%" + e.Form + "% is missing here, so what depends on it is not checked")
+		}
+	}
 	var first error
 	var invalid int
 	for _, path := range v.Files {
-		switch err := validate(ctx, con, path, resources); {
+		switch err := validate(ctx, con, path, resources, missing); {
 		case err != nil && (len(v.Files) == 1 || ctx.Err() != nil):
 			return err
 		case err != nil:
@@ -60,16 +65,15 @@ func (v *validateVerb) Run(ctx context.Context, con *console.Console) error {
 }
 
 // validate tells the kind of a file by its keys.
-func validate(ctx context.Context, con *console.Console, path string, resources commands.Resources) error {
+func validate(ctx context.Context, con *console.Console, path string, resources commands.Resources, missing func(*commands.MissingError)) error {
 	file, err := yamlfile.Read(path)
 	if err != nil {
 		return err
 	}
 	if hasKey(file, "tests", "map") && !hasKey(file, "watches", "listen") {
-		_, err := maptest.Load(path, resources)
-		return err
+		return maptest.Validate(file, path, resources, missing)
 	}
-	return eachMap(path, resources, func(m *mapping.Map, watch string) error {
+	return mapSource{path, file, resources, missing}.eachMap(func(m *mapping.Map, watch string) error {
 		for _, line := range m.Layouts() {
 			if err := con.Printf("%s\n", console.Printable(line)); err != nil {
 				return err

@@ -19,7 +19,7 @@ import (
 type Source struct {
 	// Path is "" for a map that has no file.
 	Path, Dir string
-	Resources commands.Resources
+	Resources commands.Expander
 	// Definitions holds the entries of the kinds' sections.
 	Definitions Definitions
 	// Rules says that rules build the outputs, and no program or function.

@@ -111,7 +111,7 @@ func checkSource(value yamlfile.Value, err error) {
 // resource gives a rule what %name% would give a command.
 func (l *library) resource(name string) (string, error) {
 	if _, defined := l.resources[name]; defined {
-		return l.resources.Expand("%" + name + "%")
+		return l.expander.Expand("%" + name + "%")
 	}
 	return "", suggest.Hint(fmt.Errorf("there is no resource %q", name), name, slices.Sorted(maps.Keys(l.resources)), "define it under resources: or with --set NAME=VALUE")
 }

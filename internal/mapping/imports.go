@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/card"
@@ -57,7 +58,9 @@ type library struct {
 	files       []importedFile
 	functions   rules.Functions
 	resources   commands.Resources
-	dir         string // the map's folder
+	expander    commands.Expander // of those resources
+	used        sync.Map          // the names of those that it has filled in
+	dir         string            // the map's folder
 	definitions card.Definitions
 	// importedAt holds the place of each resource that came from an imported file.
 	importedAt map[string]string
@@ -74,7 +77,19 @@ type importedFile struct {
 func newLibrary(given commands.Resources) *library {
 	l := &library{resources: commands.Resources{}, importedAt: map[string]string{}, definitions: card.Definitions{}}
 	maps.Copy(l.resources, given)
+	l.expander = commands.Expander{Resources: l.resources, Used: func(name string) { l.used.Store(name, true) }}
 	return l
+}
+
+// UsedResources returns NAME=DEFINITION for each resource that loading the map's file has filled in, sorted.
+func (m *Map) UsedResources() (used []string) {
+	for name, definition := range m.library.resources {
+		if _, ok := m.library.used.Load(name); ok {
+			used = append(used, name+"="+definition)
+		}
+	}
+	slices.Sort(used)
+	return used
 }
 
 // Import returns what the files at paths give a rule that stands outside any map.
@@ -92,10 +107,11 @@ func Import(paths ...string) (rules.Scope, error) {
 }
 
 // readLibrary gives the map its resources and functions: its own, and those that it imports.
-func (m *Map) readLibrary(file *yamlfile.File, top yamlfile.Fields, given commands.Resources) error {
-	m.library = newLibrary(given)
+func (m *Map) readLibrary(file *yamlfile.File, top yamlfile.Fields, o LoadOptions) error {
+	m.library = newLibrary(o.Resources)
+	m.library.expander.Missing = o.Missing
 	m.library.dir = m.Dir
-	m.Resources, m.Definitions = m.library.resources, m.library.definitions
+	m.Resources, m.Definitions = m.library.expander, m.library.definitions
 	checkVersion(top)
 	err := m.library.importAll(top, m.Dir)
 	if err == nil {

@@ -42,6 +42,10 @@ type LoadOptions struct {
 	Overrides string
 	// Observer, unless it is nil, watches the rules.
 	Observer *rules.Observer
+	// Missing is as in commands.Expander. With it, the map can only be validated.
+	Missing func(*commands.MissingError)
+	// Parsed, unless it is nil, is the map's file, which is then not read again.
+	Parsed *yamlfile.File
 }
 
 // Load reads a map file. It opens no card and reaches no broker.
@@ -58,13 +62,13 @@ func Load(path string, o LoadOptions) (*Map, error) {
 
 // LoadSet is Load for overrides that have been parsed.
 func LoadSet(path string, o LoadOptions, set overrides.Set) (*Map, error) {
-	file, err := yamlfile.Read(path)
+	file, err := yamlfile.ReadUnless(o.Parsed, path)
 	if err != nil {
 		return nil, err
 	}
 	m := &Map{Source: &card.Source{Path: path, Dir: filepath.Dir(path), ReadOnly: set.DryRun}, observer: o.Observer}
 	top := file.Root().Fields(mapKeys...)
-	if err := m.readLibrary(file, top, o.Resources); err != nil {
+	if err := m.readLibrary(file, top, o); err != nil {
 		return nil, err
 	}
 	m.readMap(top)

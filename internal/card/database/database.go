@@ -4,7 +4,6 @@ import (
 	"sync"
 
 	"kafka-adapter/internal/card"
-	"kafka-adapter/internal/config/secretenv"
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/sqldb"
@@ -45,7 +44,11 @@ func Named(source *card.Source, name string) (*Database, error) {
 		if !value.Present() {
 			return ""
 		}
-		text, err := source.Resources.Expand(value.Setting())
+		fill := source.Resources.ExpandOrFail
+		if key == "password" {
+			fill = source.Resources.Expand // the URL can be judged with a stand-in for it
+		}
+		text, err := fill(value.Setting())
 		if err != nil && db.unusable == nil {
 			db.unusable = value.Wrap(err)
 		}
@@ -99,9 +102,6 @@ func (db *Database) open(dryRun bool) (*sqldb.DB, error) {
 		return nil, fault.Default(fault.Usage, db.unusable)
 	}
 	s := db.settings
-	if secretenv.HoldsStandIn(s.url) {
-		return nil, secretenv.ErrStandIn
-	}
 	handle, err := dialects.Open(sqldb.Settings{URL: s.url, Password: s.password, Zone: s.zone, Setup: s.setup, Dir: s.dir, DryRun: dryRun})
 	return handle, card.About(db, err)
 }

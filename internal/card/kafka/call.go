@@ -20,7 +20,8 @@ type call struct {
 }
 
 func parseCall(spec *card.CallSpec) (card.Card, error) {
-	side, options := commands.ProducerSide, commands.Options{Resources: spec.Resources, Dir: spec.Dir}
+	side, options := commands.ProducerSide, spec.Resources.Options()
+	options.Dir = spec.Dir
 	if !spec.Put {
 		side, options.Defaults = commands.ConsumerSide, "-LSN 0"
 	}

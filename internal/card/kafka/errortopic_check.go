@@ -5,13 +5,12 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/card"
-	"kafka-adapter/internal/config/secretenv"
 	"kafka-adapter/internal/fault"
 )
 
 // ReviewErrorTopic refuses an error topic that an output or a PUT names too. The topic may be "".
 func ReviewErrorTopic(d *card.Deck, topic string) error {
-	if topic == "" || secretenv.HoldsStandIn(topic) {
+	if topic == "" {
 		return nil
 	}
 	home, _ := Home(d)

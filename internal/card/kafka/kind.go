@@ -9,7 +9,6 @@ import (
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/card/kafka/get"
-	"kafka-adapter/internal/config/secretenv"
 	"kafka-adapter/internal/config/wildcard"
 	"kafka-adapter/internal/mapping/overrides"
 	"kafka-adapter/security"
@@ -66,11 +65,14 @@ func parseAndCheckCall(spec *card.CallSpec) (card.Card, error) {
 
 // commandsOf lays an override over the card's own commands, if it has any.
 func commandsOf(spec *card.Spec, override string) (string, commands.Options) {
-	if own := spec.Fields.Get("kafka"); own.Present() {
-		routed := spec.Side == card.Output && spec.Fields.Get("topic").Present()
-		return own.Text(), commands.Options{Resources: spec.Resources, Dir: spec.Dir, Override: override, NoTopic: routed}
+	options := spec.Resources.Options()
+	own := spec.Fields.Get("kafka")
+	if !own.Present() {
+		return override, options
 	}
-	return override, commands.Options{Resources: spec.Resources}
+	options.Dir, options.Override = spec.Dir, override
+	options.NoTopic = spec.Side == card.Output && spec.Fields.Get("topic").Present()
+	return own.Text(), options
 }
 
 // commandError names each place that the card's commands came from.
@@ -132,11 +134,6 @@ func hasTransaction(d *card.Deck) bool {
 
 // checkConnection reads the stores and key files that the commands name.
 func checkConnection(c commands.Connection) error {
-	passwords := string(c.Security.TrustStorePassword + c.Security.KeyStorePassword + c.Security.KeyPassword)
-	inline := string(c.Security.Key+c.Security.JAAS) + c.Security.TrustCertificates + c.Security.CertificateChain
-	if secretenv.HoldsStandIn(passwords + inline) {
-		return nil // no store opens with a password that is only a stand-in
-	}
 	credentials, err := security.Load(c.Security)
 	if err == nil {
 		credentials.Close()

@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"kafka-adapter/internal/card"
-	"kafka-adapter/internal/config/secretenv"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/wait"
 	"kafka-adapter/internal/work"
@@ -96,9 +95,6 @@ func (c *client) loadTransport() (err error) {
 // check opens the service. In a trial it also connects and gets a token, but sends the service no request.
 func (s *service) check(ctx context.Context, env *card.Env) error {
 	c, err := s.open(env)
-	if err != nil && s.unusable == nil && s.lacksSecret() {
-		return secretenv.ErrStandIn
-	}
 	if err != nil || env.Purpose != card.Trial {
 		return err
 	}

@@ -15,8 +15,8 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"kafka-adapter/commands"
 	"kafka-adapter/internal/card"
-	"kafka-adapter/internal/config/secretenv"
 	"kafka-adapter/internal/config/timespan"
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
@@ -139,20 +139,11 @@ func named(source *card.Source, name string) (*service, error) {
 		s.apiKey = security.Secret(r.headerValue(key))
 		s.header.Set(header, string(s.apiKey))
 	}
-	s.unusable = r.err
+	s.unusable = cmp.Or(r.err, r.missing)
 	return s, nil
 }
 
 func (s *service) String() string { return "service " + s.name }
-
-// lacksSecret reports whether the stores or the token endpoint cannot be judged, since a stand-in has gone into their settings.
-func (s *service) lacksSecret() bool {
-	tls := s.http.TLS
-	return slices.ContainsFunc([]string{
-		s.http.Login.TokenEndpoint, tls.TrustStore, tls.KeyStore, tls.CertificateFile, tls.KeyFile,
-		string(tls.TrustStorePassword), string(tls.KeyStorePassword), string(tls.KeyPassword),
-	}, secretenv.HoldsStandIn)
-}
 
 func (s *service) same(other *service) bool { return reflect.DeepEqual(s.settings, other.settings) }
 
@@ -161,23 +152,27 @@ type entryReader struct {
 	source *card.Source
 	dir    string
 	err    error
-	// standIn says that the latest text has a stand-in for a missing secret, as validate allows.
-	standIn bool
+	// missing is the error of the first variable or file that is missing, and lacking says that the latest text has one.
+	missing error
+	lacking bool
 }
 
 func (r *entryReader) check(value yamlfile.Value, err error) {
-	if err != nil && r.err == nil && !r.standIn {
+	if err != nil && r.err == nil && !r.lacking {
 		r.err = value.Wrap(err)
 	}
 }
 
 func (r *entryReader) text(value yamlfile.Value) string {
+	r.lacking = false
 	if !value.Present() {
-		r.standIn = false
 		return ""
 	}
-	text, err := r.source.Resources.Expand(value.Setting())
-	r.standIn = secretenv.HoldsStandIn(text)
+	text, err := r.source.Resources.ExpandOrFail(value.Setting())
+	_, r.lacking = errors.AsType[*commands.MissingError](err)
+	if r.lacking {
+		r.missing = cmp.Or(r.missing, value.Wrap(err))
+	}
 	r.check(value, err)
 	return text
 }

@@ -1,9 +1,9 @@
 package launch
 
 import (
+	"errors"
 	"strings"
 
-	"kafka-adapter/internal/config/secretenv"
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/controlapi"
 	"kafka-adapter/launcher/control"
@@ -21,9 +21,12 @@ func (r *reader) control(listen, token yamlfile.Value) control.Settings {
 	if settings.Listen != "" {
 		return settings // not the file's, so a mistake in it has no place here
 	}
-	settings.Listen = r.expand(listen)
+	address, err := r.fillIn(listen)
+	settings.Listen = strings.TrimSpace(address)
 	switch {
-	case secretenv.HoldsStandIn(settings.Listen): // validate cannot judge it
+	case errors.Is(err, yamlfile.ErrLeaveOut): // validate cannot judge it
+	case err != nil:
+		listen.Check(err)
 	case settings.Listen != "":
 		_, err := controlapi.ListenAddress(settings.Listen, settings.Token)
 		listen.Check(err)
@@ -34,7 +37,7 @@ func (r *reader) control(listen, token yamlfile.Value) control.Settings {
 }
 
 func (r *reader) expand(value yamlfile.Value) string {
-	text, err := r.resources.Expand(value.Text())
+	text, err := r.expander(value).Expand(value.Text())
 	value.Check(err)
 	return strings.TrimSpace(text)
 }

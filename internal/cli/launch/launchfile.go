@@ -1,6 +1,8 @@
 package launch
 
 import (
+	"errors"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -10,8 +12,9 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/card/schedule"
 	"kafka-adapter/internal/config/resourceuse"
-	"kafka-adapter/internal/config/secretenv"
+	"kafka-adapter/internal/config/textfile"
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping"
@@ -22,6 +25,8 @@ import (
 const (
 	maxWorkers  = 100_000
 	maxAttempts = 1_000_000
+	// anySchedule will do where only the rest of a watch is judged.
+	anySchedule = "@daily"
 )
 
 // The keys of a launcher file, by their place.
@@ -45,6 +50,10 @@ type Options struct {
 	Token string
 	// CheckMap, if set, makes further checks on the map of each watch.
 	CheckMap func(m *mapping.Map, watch string) error
+	// Missing is as in commands.Expander. With it, the file can only be validated.
+	Missing func(*commands.MissingError)
+	// Parsed, unless it is nil, is the launcher file, which is then not read again.
+	Parsed *yamlfile.File
 }
 
 // File is a launcher file with its maps loaded.
@@ -56,7 +65,7 @@ type File struct {
 
 // Load reads and checks the file at path, and every map that it names.
 func Load(path string, options Options) (*File, error) {
-	source, err := yamlfile.Read(path)
+	source, err := yamlfile.ReadUnless(options.Parsed, path)
 	if err != nil {
 		return nil, err
 	}
@@ -112,10 +121,19 @@ type reader struct {
 	shutdownTimeout time.Duration
 }
 
-// fillIn expands a value's resources. One that a missing variable would give is left out, so that validate can judge the rest.
-func (r *reader) fillIn(text string) (string, error) {
-	text, err := r.resources.Expand(text)
-	if secretenv.HoldsStandIn(text) {
+// expander returns what fills in a value's resources. It keeps what a variable or a file gives out of the value's errors.
+func (r *reader) expander(value yamlfile.Value) commands.Expander {
+	x := commands.Expander{Resources: r.resources, Missing: r.options.Missing}
+	secret, _ := x.Expand(value.Text()) // the caller meets the error too
+	shown, _ := x.Shown(value.Text())
+	value.Conceal(secret, shown)
+	return x
+}
+
+// fillIn expands a value's resources. Under validate, one that lacks its variable is left out, so that the rest can be judged.
+func (r *reader) fillIn(value yamlfile.Value) (string, error) {
+	text, err := r.expander(value).ExpandOrFail(value.Text())
+	if _, missing := errors.AsType[*commands.MissingError](err); missing && r.options.Missing != nil {
 		return "", yamlfile.ErrLeaveOut
 	}
 	return text, err
@@ -134,7 +152,7 @@ func (r *reader) watch(entry yamlfile.Value, earlier []launcher.Watch) (launcher
 		CommitInterval:  atLeastAnInstant(fields.Get("commit_interval")),
 		ShutdownTimeout: r.shutdownTimeout,
 		Schedule:        r.schedule(fields.Get("schedule")),
-		Zone:            strings.TrimSpace(fields.Get("zone").Text()),
+		Zone:            zone(fields.Get("zone")),
 		Missed:          launcher.Missed(fields.Get("missed").Choice("last", "all", "skip")),
 		CatchUp: launcher.CatchUp{
 			Lag: atLeastAnInstant(catchUp.Get("lag")), Checks: catchUp.Get("checks").Int(0, 1, maxAttempts),
@@ -149,12 +167,12 @@ func (r *reader) watch(entry yamlfile.Value, earlier []launcher.Watch) (launcher
 			fields.Get("name").Fail("another watch is named %s too", watch.Name)
 		}
 	}
-	mapPath, overrides := r.path(fields.Get("map").Required()), r.overrides(fields.Get("overrides"))
+	mapPath, overrides := r.mapPath(fields.Get("map").Required()), r.overrides(fields.Get("overrides"))
 	if err := r.source.Err(); err != nil {
 		return watch, err
 	}
 	var err error
-	if watch.Map, err = launcher.LoadMap(mapPath, overrides, r.resources); err != nil {
+	if watch.Map, err = launcher.LoadMapToValidate(mapPath, overrides, r.resources, r.options.Missing); err != nil {
 		return watch, entry.Wrap(err)
 	}
 	// Making a launcher starts nothing, and checks this watch against the earlier ones too.
@@ -162,7 +180,7 @@ func (r *reader) watch(entry yamlfile.Value, earlier []launcher.Watch) (launcher
 	if err == nil && r.options.CheckMap != nil {
 		err = r.checkMap(mapPath, overrides, watch)
 	}
-	return watch, entry.Wrap(err)
+	return watch, entry.Wrap(fields.Get("name").Hide(err))
 }
 
 // overrides lets one resource hold them all. Resources within them are filled in by the cards.
@@ -178,7 +196,7 @@ func (r *reader) overrides(value yamlfile.Value) string {
 
 // checkMap gives CheckMap the map as the watch would run it.
 func (r *reader) checkMap(path, overrides string, watch launcher.Watch) error {
-	m, err := mapping.Load(path, mapping.LoadOptions{Resources: r.resources, Overrides: overrides})
+	m, err := mapping.Load(path, mapping.LoadOptions{Resources: r.resources, Overrides: overrides, Missing: r.options.Missing})
 	if err != nil {
 		return err
 	}
@@ -203,14 +221,43 @@ func (r *reader) workers(value yamlfile.Value) int {
 
 // schedule refuses an empty one, which would have the watch run as its input comes.
 func (r *reader) schedule(value yamlfile.Value) string {
-	expression := r.expand(value)
-	if secretenv.HoldsStandIn(expression) {
-		return "@daily" // any will do to judge the map as one that has a schedule
+	expression, err := r.fillIn(value)
+	if errors.Is(err, yamlfile.ErrLeaveOut) {
+		return anySchedule
 	}
+	value.Check(err)
+	expression = strings.TrimSpace(expression)
 	if expression == "" && (value.Present() || value.Blank()) {
 		value.Fail("the schedule is empty")
 	}
+	_, err = schedule.Parse(expression, "", "")
+	failConcealed(value, err, "schedule", "write five cron fields, or a form such as @daily or @every 5m")
 	return expression
+}
+
+func zone(value yamlfile.Value) string {
+	name := strings.TrimSpace(value.Text())
+	if name != "" {
+		_, err := schedule.Parse(anySchedule, name, "")
+		failConcealed(value, err, "time zone", "write a name such as Europe/Berlin")
+	}
+	return name
+}
+
+func (r *reader) mapPath(value yamlfile.Value) string {
+	path := r.path(value)
+	if _, concealed := value.Shown(); concealed {
+		_, err := textfile.Read(path)
+		failConcealed(value, err, "file that can be read", "give the map's path, from the launcher file's folder")
+	}
+	return path
+}
+
+// failConcealed reports a concealed value's mistake in words of its own, since those of err may have pieces of the value.
+func failConcealed(value yamlfile.Value, err error, what, fix string) {
+	if shown, concealed := value.Shown(); concealed && err != nil {
+		value.Check(fault.Hint(fmt.Errorf("%q gives no %s", shown, what), "%s", fix))
+	}
 }
 
 func (r *reader) offsetFile(value yamlfile.Value) string {
@@ -225,7 +272,7 @@ func (r *reader) offsetFile(value yamlfile.Value) string {
 
 // path expands a value's resources, and takes it as relative to the launcher file.
 func (r *reader) path(value yamlfile.Value) string {
-	path, err := r.resources.Expand(value.Text())
+	path, err := r.expander(value).Expand(value.Text())
 	value.Check(err)
 	if path == "" && value.Present() {
 		value.Fail("the path is empty")

@@ -56,11 +56,21 @@ func Load(path string, resources commands.Resources) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	return load(source, path, resources, nil)
+}
+
+// Validate finds what Load would, in a file that is parsed already. Missing is as in commands.Expander.
+func Validate(source *yamlfile.File, path string, resources commands.Resources, missing func(*commands.MissingError)) error {
+	_, err := load(source, path, resources, missing)
+	return err
+}
+
+func load(source *yamlfile.File, path string, resources commands.Resources, missing func(*commands.MissingError)) (*File, error) {
 	top := source.Root().Fields(FileKeys...)
 	if version := top.Get("version"); version.Present() && version.Text() != "1" {
 		version.Fail("this program reads test files of version 1, not %s", version.Text())
 	}
-	f := &File{path: path, options: mapping.LoadOptions{Resources: commands.Resources{}, Overrides: top.Get("overrides").Text()}}
+	f := &File{path: path, options: mapping.LoadOptions{Resources: commands.Resources{}, Overrides: top.Get("overrides").Text(), Missing: missing}}
 	for _, entry := range top.Get("resources").Entries() {
 		f.options.Resources[entry.Key] = entry.Value.Setting()
 	}

@@ -17,7 +17,7 @@ func Expect(name string) {
 	}
 }
 
-// Note says that a resource was used.
+// Note says that a resource was filled in.
 func Note(name string) { waiting.Delete(name) }
 
 // Warn gives a warning for each resource that is still unused, and never a second one.

@@ -12,7 +12,7 @@ import (
 var ErrLeaveOut = errors.New("the value is left out")
 
 // Rewrite replaces each single value within v by what change makes of it, except under the keys that are named.
-func (v Value) Rewrite(change func(text string) (string, error), except ...string) {
+func (v Value) Rewrite(change func(Value) (string, error), except ...string) {
 	seen := map[*yaml.Node]bool{} // an alias must not have its value changed twice
 	var walk func(Value)
 	walk = func(v Value) {
@@ -32,7 +32,7 @@ func (v Value) Rewrite(change func(text string) (string, error), except ...strin
 				walk(item)
 			}
 		default:
-			text, err := change(v.node.Value)
+			text, err := change(v)
 			if errors.Is(err, ErrLeaveOut) {
 				v.node.Tag, v.node.Style, v.node.Value = "!!null", 0, ""
 				return

@@ -85,7 +85,7 @@ func (v Value) Wrap(err error) error {
 	if err == nil {
 		return nil
 	}
-	return v.file.errorAt(v.at.Line, v.at.Column, err)
+	return v.file.errorAt(v.at.Line, v.at.Column, v.Hide(err))
 }
 
 // Check records err, unless it is nil, as a mistake in this value.

@@ -33,6 +33,8 @@ type File struct {
 	text string
 	root *yaml.Node
 	err  error
+	// concealed holds the values that errors must not quote.
+	concealed map[*yaml.Node]concealment
 }
 
 // Read parses the file at path. Its errors are fault.Load.
@@ -42,6 +44,14 @@ func Read(path string) (*File, error) {
 		return nil, fault.Default(fault.Load, err)
 	}
 	return Parse(path, text)
+}
+
+// ReadUnless returns parsed, or reads the file at path if that is nil.
+func ReadUnless(parsed *File, path string) (*File, error) {
+	if parsed != nil {
+		return parsed, nil
+	}
+	return Read(path)
 }
 
 // Parse parses text, which errors call by the given name.

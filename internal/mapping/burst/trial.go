@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"kafka-adapter/commands"
 	"kafka-adapter/internal/card"
-	"kafka-adapter/internal/config/secretenv"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping"
 	"kafka-adapter/internal/mapping/lookup"
@@ -30,10 +30,9 @@ func Validate(ctx context.Context, m *mapping.Map, env *card.Env) error {
 		if err != nil {
 			break
 		}
-		before := secretenv.Substitutions()
 		err = card.About(c.part, c.run(ctx, func() {}))
-		if secretenv.Substitutions() > before || errors.Is(err, secretenv.ErrStandIn) {
-			err = nil // the stand-in for a missing secret is no URL
+		if _, missing := errors.AsType[*commands.MissingError](err); missing {
+			err = nil // the map's loader has heard of it
 		}
 	}
 	if err := cmp.Or(err, env.Close()); err != nil {
