@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 
+	"kafka-adapter/commands"
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/card/kinds"
 	"kafka-adapter/internal/fault"
@@ -52,7 +53,10 @@ func settleSchema(e card.Entry, shape *card.Shape) error {
 	case e.Format != json:
 		return key.Wrap(fault.Hint(fmt.Errorf("schema needs format json, and this card's format is %s", e.Format.Name), "set format: json"))
 	}
-	path, err := e.Resources.Expand(key.Text())
+	path, err := e.Resources.ExpandOrFail(key.Text())
+	if _, missing := errors.AsType[*commands.MissingError](err); missing && e.Resources.Missing != nil {
+		return nil // validate goes on without it
+	}
 	if err != nil {
 		return key.Wrap(err)
 	}

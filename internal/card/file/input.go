@@ -14,6 +14,8 @@ import (
 type input struct {
 	spec *card.Spec
 	path string
+	// missing is nil unless the path has a stand-in, as validate allows.
+	missing error
 }
 
 // NewInput returns the card that reads a path.
@@ -25,13 +27,13 @@ func (in *input) Traits() card.Traits {
 
 // Files implements card.Dependent, for a look-up table that is read only once.
 func (in *input) Files() []string {
-	if in.spec.Number == 1 || in.spec.Fields.Get("refresh").Duration(0) > 0 {
+	if in.missing != nil || in.spec.Number == 1 || in.spec.Fields.Get("refresh").Duration(0) > 0 {
 		return nil
 	}
 	return []string{in.path}
 }
 
-func (*input) Check(context.Context, *card.Env) error { return nil }
+func (in *input) Check(context.Context, *card.Env) error { return in.missing }
 
 // Open implements card.Opener.
 func (in *input) Open(ctx context.Context, _ *card.Env, idle func() error) (*card.Content, error) {

@@ -39,12 +39,16 @@ var ruleInPath = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`["']\s*\+|\+\s*["']|\w\.value\.[\w.]+\s*[+}]|\$\{|\{\{`)
 })
 
+func writtenPath(spec *card.Spec) string {
+	if spec.Overridden() {
+		return spec.Override.Value
+	}
+	return spec.Fields.Get("file").Text()
+}
+
 // PathOf returns the path that a card or its override gives.
 func PathOf(spec *card.Spec) (string, error) {
-	text := spec.Fields.Get("file").Text()
-	if spec.Overridden() {
-		text = spec.Override.Value
-	}
+	text := writtenPath(spec)
 	if !spec.Overridden() && ruleInPath().MatchString(text) {
 		return "", PathError(spec, fault.Hint(fmt.Errorf("the path of %s looks like a rule, and would be taken letter for letter", spec),
 			`for a name from the data, use roll with by, or GET("FILE", ...) and PUT("FILE", ...)`))
@@ -82,7 +86,8 @@ func parse(spec *card.Spec) (card.Card, error) {
 		return nil, err
 	}
 	if spec.Side == card.Input {
-		return NewInput(spec, path), nil
+		_, missing := spec.Resources.ExpandOrFail(writtenPath(spec))
+		return &input{spec: spec, path: path, missing: missing}, nil
 	}
 	checkOverwrite(spec.Fields)
 	roll := readRoll(spec.Fields)
