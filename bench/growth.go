@@ -23,6 +23,8 @@ func (r *rig) growth() {
 		{work{"Growth: 100 B", r.messages}, r.growBytes},
 		{work{"Growth: Avro orders", r.orders}, r.growAvro},
 		{work{"Growth: JSON orders", r.orders}, r.growWatch},
+		{work{"Growth: X12", x12Orders.ordersIn(r.megabytes)}, r.growDocument(x12Orders)},
+		{work{"Growth: copybook records", copybookOrders.ordersIn(r.megabytes)}, r.growDocument(copybookOrders)},
 	} {
 		if !r.only.MatchString(g.Name) {
 			continue

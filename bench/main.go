@@ -19,6 +19,7 @@ type options struct {
 	messages    int
 	orders      int
 	slowOrders  int
+	megabytes   int
 	binary      string
 	resultsFile string
 	chartFile   string
@@ -32,6 +33,7 @@ func main() {
 	flag.IntVar(&o.messages, "messages", 5_000_000, "messages of 100 bytes; a hundredth as many of 10 KB")
 	flag.IntVar(&o.orders, "orders", 1_000_000, "orders, in every work that has them")
 	flag.IntVar(&o.slowOrders, "slow-orders", 0, "a count in place of -orders where a peer is slow: typed GET and PUT, XML and the program")
+	flag.IntVar(&o.megabytes, "megabytes", 50, "the size of each file of X12, EDIFACT or copybook records")
 	flag.StringVar(&o.binary, "binary", "", "time this kafka-adapter, and not one from make optimised")
 	flag.StringVar(&o.resultsFile, "results", "", "keep the results in this JSON file, which a later run updates")
 	flag.StringVar(&o.chartFile, "chart", "", "draw the main results in this SVG file")
@@ -90,6 +92,9 @@ func (r *rig) measureAll() {
 	r.singles()
 	r.schemas()
 	r.watches()
+	r.documents()
+	r.states()
+	r.services()
 	r.growth()
 	r.delays()
 	r.idle()

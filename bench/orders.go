@@ -46,11 +46,16 @@ func (o order) record(value []byte) *kgo.Record {
 	return &kgo.Record{Key: []byte(customerID(o.id)), Value: value}
 }
 
+// text spells an order in the layout jsonOrder or xmlOrder.
+func (o order) text(layout string) []byte {
+	return fmt.Appendf(nil, layout, o.id, customerID(o.id), o.firstPrice/100, o.firstPrice%100, o.firstQuantity, o.secondPrice/100, o.secondPrice%100)
+}
+
 // textOrders returns a new topic of orders in the layout jsonOrder or xmlOrder.
 func (r *rig) textOrders(layout string, count int) string {
 	return r.fill(orderPartitions, count, "none", func(id int) *kgo.Record {
 		o := newOrder(id)
-		return o.record(fmt.Appendf(nil, layout, id, customerID(id), o.firstPrice/100, o.firstPrice%100, o.firstQuantity, o.secondPrice/100, o.secondPrice%100))
+		return o.record(o.text(layout))
 	})
 }
 

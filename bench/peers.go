@@ -46,16 +46,17 @@ const bentoFolder = "bench/testdata/bento"
 // bento runs one of the configurations in bentoFolder, which take these variables.
 func (r *rig) bento(config string, variables ...string) []string {
 	return slices.Concat([]string{"env", "GOGC=400", "BROKER=" + r.node.Addr(), "REGISTRY=" + r.registry.URL()}, variables,
-		[]string{r.bentoBinary(), "-c", filepath.Join(bentoFolder, config+".yaml")})
+		[]string{r.goPeer(bentoFolder), "-c", filepath.Join(bentoFolder, config+".yaml")})
 }
 
-// bentoBinary is built on first use, which takes minutes, into the user's cache folder.
-func (r *rig) bentoBinary() string {
-	source := append(must(os.ReadFile(bentoFolder+"/go.mod")), must(os.ReadFile(bentoFolder+"/main.go"))...)
-	path := filepath.Join(must(os.UserCacheDir()), "kafka-adapter", fmt.Sprintf("bento-%08x", checksum(bytes.NewReader(source))), "bento")
+// goPeer returns the program of a module in testdata. It is built on first use, which for Bento takes minutes, into the user's cache folder.
+func (r *rig) goPeer(folder string) string {
+	name := filepath.Base(folder)
+	source := append(must(os.ReadFile(folder+"/go.mod")), must(os.ReadFile(folder+"/main.go"))...)
+	path := filepath.Join(must(os.UserCacheDir()), "kafka-adapter", fmt.Sprintf("%s-%08x", name, checksum(bytes.NewReader(source))), name)
 	if _, err := os.Stat(path); err != nil {
 		build := exec.CommandContext(r.ctx, "go", "build", "-trimpath", "-buildvcs=false", "-o", path, ".")
-		build.Dir, build.Env = bentoFolder, append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off")
+		build.Dir, build.Env = folder, append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off")
 		r.prepare(build)
 	}
 	return path

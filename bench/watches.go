@@ -122,8 +122,16 @@ func (r *rig) watchEcho(w work) {
 func (r *rig) runMap(mapFile, from, to string, count int, overrides string, commands ...string) cost {
 	group := r.name()
 	overrides += fmt.Sprintf(" -IAKAFKA1 '-TP %s -GID %s %s' -OAKAFKA1 '-TP %s -TID %[2]s %[3]s'", from, group, strings.Join(commands, " "), to)
+	return r.runWatch(mapFile, overrides, group, count)
+}
+
+// runWatch has a launcher run one watch, with further settings, until its group has committed count messages.
+func (r *rig) runWatch(mapFile, overrides, group string, count int, settings ...string) cost {
 	text := fmt.Sprintf("resources: {brokers: %q}\nwatches:\n  - name: billing\n    map: %q\n    overrides: %q\n",
 		r.node.Addr(), must(filepath.Abs(mapFile)), overrides)
+	for _, setting := range settings {
+		text += "    " + setting + "\n"
+	}
 	check(os.WriteFile(r.path("launcher.yaml"), []byte(text), 0o600))
 	return r.untilCommitted(group, count, r.path("kafka-adapter"), "launch", r.path("launcher.yaml"))
 }

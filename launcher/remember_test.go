@@ -8,10 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/twmb/franz-go/pkg/kgo"
 
 	"kafka-adapter/internal/cli/console"
 	"kafka-adapter/internal/cli/maptest"
@@ -138,41 +136,5 @@ outputs: [{kafka: -SRV $SRV -TP $OUT -TID $GROUP, rule: 'string(next("invoice"))
 	equal(t, "duplicates and refusals", counters.Duplicates+counters.ErrorTopicWrites, 2*orders)
 	if counters.ErrorTopicWrites == 0 {
 		t.Error("nothing was refused")
-	}
-}
-
-// BenchmarkInvoicesWithState compares a watch from orders to invoices with the same under unique and next.
-func BenchmarkInvoicesWithState(b *testing.B) {
-	const count, partitions = 300_000, 12
-	r := rigOn(b, kafkatest.ForState(b), partitions)
-	orders := make([]*kgo.Record, count)
-	for i := range orders {
-		order := fmt.Appendf(nil, `{"id":"order-%08d","customer":"c1","region":"eu","items":[{"sku":"a","price":12.50,"qty":2},{"sku":"b","price":3.99,"qty":1}]}`, i)
-		orders[i] = &kgo.Record{Topic: r.in, Partition: int32(i % partitions), Value: order}
-	}
-	r.Produce(b, orders...)
-	rate := func(edits ...string) float64 {
-		r.group, r.out = r.Name(b), r.Topic(b, partitions)
-		example, err := os.ReadFile("../examples/invoice/invoice.map.yaml")
-		must(b, err)
-		edits = append(edits, "localhost:9092", "$SRV", "-TP orders -GID billing", "-TP $IN -GID $GROUP -AOR earliest", "-TP invoices", "-TP $OUT -TID $GROUP")
-		path := r.writeMap(strings.NewReplacer(edits...).Replace(string(example)))
-		must(b, os.WriteFile(filepath.Join(filepath.Dir(path), "customers.csv"), []byte("id,name\nc1,Acme\n"), 0o600))
-		watch := r.watchOf(path)
-		watch.Order, watch.Workers = launcher.ByPartition, 0
-		l := start(b, watch)
-		l.awaitPartitions(partitions)
-		began := time.Now()
-		equal(b, "failures", l.awaitMessages(count).Counters.Failures, 0)
-		took := time.Since(began)
-		l.stop()
-		return count / took.Seconds()
-	}
-	for b.Loop() {
-		without := rate()
-		with := rate("inputs:", "state: $GROUP\ninputs:", "name: order\n", "name: order\n    unique: {by: order.value.id, for: 30d}\n", "{id: ", `{number: next("invoice"), id: `)
-		b.ReportMetric(without, "orders/s-without")
-		b.ReportMetric(with, "orders/s-with-state")
-		b.ReportMetric(with/without, "share-kept")
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -210,24 +209,4 @@ func TestAMessageThatAlwaysGetsA500CanBeSkipped(t *testing.T) {
 	must(t, err)
 	l.awaitMessages(2)
 	r.checkExactlyOnce(2)
-}
-
-// BenchmarkServiceCalls has 64 workers call a service that takes 10 ms, which allows 6,400 calls a second.
-func BenchmarkServiceCalls(b *testing.B) {
-	const count = 20_000
-	for b.Loop() {
-		r := rigOn(b, kafkatest.Shared(b), 4)
-		r.fill(0, count, 4, 1000)
-		var first atomic.Pointer[time.Time]
-		watch := r.serviceWatch(func(w http.ResponseWriter, _ *http.Request) {
-			first.CompareAndSwap(nil, new(time.Now()))
-			time.Sleep(10 * time.Millisecond)
-			fmt.Fprint(w, 1)
-		}, "")
-		watch.Workers, watch.Order = 64, launcher.ByKey
-		l := start(b, watch)
-		l.awaitMessages(count)
-		b.ReportMetric(count/time.Since(*first.Load()).Seconds(), "calls/s")
-		l.stop()
-	}
 }

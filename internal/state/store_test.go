@@ -122,38 +122,34 @@ func TestARangeThatComesBackGoesOnWhereItWasLeft(t *testing.T) {
 	}
 }
 
-// megabytes returns a figure of the process's memory: VmRSS for now, or VmHWM for its peak.
-func megabytes(b *testing.B, figure string) float64 {
+func residentMegabytes(b *testing.B) float64 {
 	status, err := os.ReadFile("/proc/self/status")
 	if err != nil {
 		b.Skip("it needs Linux")
 	}
-	_, rest, _ := strings.Cut(string(status), figure+":")
+	_, rest, _ := strings.Cut(string(status), "VmRSS:")
 	kibibytes, err := strconv.ParseFloat(strings.Fields(rest)[0], 64)
 	must(b, err)
 	return kibibytes * 1024 / 1e6
 }
 
-// BenchmarkTenMillionIDs loads ids as long as a UUID, and then lets them expire.
-func BenchmarkTenMillionIDs(b *testing.B) {
+// BenchmarkExpiredIDs reports the memory that is still taken once ten million ids have expired.
+func BenchmarkExpiredIDs(b *testing.B) {
 	const count = 10_000_000
 	for b.Loop() {
 		now := noon
 		s := New(func() time.Time { return now })
 		stored := new(recordEncoder).encode(name{seen, "3f2b8c1e-7a4d-4e9b-b6c5-000000000000"}, entry{until: s.expiry(time.Hour)})
-		began := time.Now()
 		for i := range int64(count) {
 			key := strconv.AppendInt(stored.Key[:len(stored.Key)-8], count+i, 10)
 			if err := s.Load(key, stored.Value); err != nil {
 				b.Fatal(err)
 			}
 		}
-		b.ReportMetric(time.Since(began).Seconds(), "s-to-load")
-		b.ReportMetric(megabytes(b, "VmHWM"), "MB-loaded")
 		for now = now.Add(time.Hour); s.Len() > 0; {
 			commit(b, s, nil, new(work.Unit))
 		}
-		b.ReportMetric(megabytes(b, "VmRSS"), "MB-expired")
+		b.ReportMetric(residentMegabytes(b), "MB-expired")
 		runtime.KeepAlive(s)
 	}
 }

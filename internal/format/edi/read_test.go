@@ -272,35 +272,3 @@ func FuzzReadEDIFACT(f *testing.F) {
 	f.Add(swapped(ordersIn("FTX+A*B:C"), "UNOC:3", "UNOW:4", "UNH", "UNG+ORDERS+A+B+1:1+G'UNH", "UNZ", "UNE+1+G'UNZ"))
 	fuzzReaders(f, edi.EDIFACT, `layout: {ORDERS: "LIN(QTY)"}`)
 }
-
-// BenchmarkReadToJSON reads a thousand orders of twenty lines each.
-func BenchmarkReadToJSON(b *testing.B) {
-	const sets, lines = 1000, 20
-	x12, edifact := readISA+readGS, readUNB
-	for i := range sets {
-		x12 += fmt.Sprintf("ST*850*%04d~BEG*00*SA*A%[1]d**20260304~%sSE*%d*%04[1]d~", i, strings.Repeat("PO1*1*12*EA*9.75**VP*X-100~PID*F****BOLT, ZINC~", lines), 2*lines+3)
-		edifact += fmt.Sprintf("UNH+%d+ORDERS:D:96A:UN'BGM+220+A%[1]d'%sUNT+%d+%[1]d'", i, strings.Repeat("LIN+1++4000862141404:EN'QTY+21:12'", lines), 2*lines+3)
-	}
-	run := func(f *format.Format, keys, data string) {
-		b.Run(f.Name, func(b *testing.B) {
-			codec := inputOf(b, f, keys)
-			var arena record.Arena
-			var out []byte
-			b.SetBytes(int64(len(data)))
-			b.ReportAllocs()
-			for b.Loop() {
-				reader := codec.NewReader(strings.NewReader(data), nil)
-				for range sets {
-					arena.Reset()
-					read, err := reader.Read(b.Context(), &arena)
-					if err != nil {
-						b.Fatal(err)
-					}
-					out, _ = json.Append(out[:0], read.Value)
-				}
-			}
-		})
-	}
-	run(edi.X12, `layout: {850: "BEG PO1(PID)"}`, x12)
-	run(edi.EDIFACT, `layout: {ORDERS: "BGM LIN(QTY)"}`, edifact)
-}

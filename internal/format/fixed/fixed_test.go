@@ -1,7 +1,6 @@
 package fixed_test
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"os"
@@ -15,7 +14,6 @@ import (
 	"kafka-adapter/internal/format/copybook"
 	"kafka-adapter/internal/format/formats"
 	"kafka-adapter/internal/format/json"
-	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/mapping"
 	"kafka-adapter/internal/mapping/rules"
 )
@@ -128,20 +126,4 @@ func FuzzCopybookAndRecords(f *testing.F) {
 			t.Errorf("not bad data: %v", err)
 		}
 	})
-}
-
-func BenchmarkToJSON(b *testing.B) {
-	codec := newCodec(b, "01 R. 05 ID PIC 9(9). 05 L OCCURS 5. 10 SKU PIC X(12). 10 QTY PIC S9(4) COMP. 10 PRICE PIC S9(7)V99 COMP-3.", ebcdic)
-	data := append(bytes.Repeat([]byte{0xf1}, 9), strings.Repeat(strings.Repeat("\xc1", 12)+"\x00\x07\x00\x01\x23\x45\x6c", 5)...)
-	var arena record.Arena
-	var out []byte
-	b.SetBytes(int64(len(data)))
-	for b.Loop() {
-		arena.Reset()
-		v, err := codec.Decode(b.Context(), &arena, data)
-		if err != nil {
-			b.Fatal(err)
-		}
-		out, _ = json.Append(out[:0], v)
-	}
 }
