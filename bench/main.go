@@ -95,6 +95,7 @@ func (r *rig) measureAll() {
 	r.documents()
 	r.states()
 	r.services()
+	r.databases()
 	r.growth()
 	r.delays()
 	r.idle()
