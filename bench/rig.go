@@ -43,8 +43,6 @@ func (r *rig) start() {
 	r.prepare(must(apache.Java(r.ctx, nil, "com.sun.tools.javac.Main", "-proc:none", "-d", r.dir, "bench/java/Peer.java", "bench/java/Invoices.java")))
 
 	r.node = must(apache.Start(apache.Config{JVM: apache.FullJVM, Properties: map[string]string{
-		// Kafka's own 100 KiB would hold every client back; -1 leaves the sizes to the system.
-		"socket.send.buffer.bytes": "-1", "socket.receive.buffer.bytes": "-1",
 		"log.segment.delete.delay.ms": "0",
 	}}))
 	r.client = r.newClient(kgo.ProducerBatchCompression(kgo.NoCompression()))
