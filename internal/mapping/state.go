@@ -4,6 +4,7 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"sync"
 	"time"
 
 	"kafka-adapter/internal/config/yamlfile"
@@ -22,7 +23,9 @@ type Unique struct {
 }
 
 // stateName leaves room for a suffix within a topic's name.
-var stateName = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9._-]{0,199}$`)
+var stateName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9._-]{0,199}$`)
+})
 
 func (m *Map) readState(value yamlfile.Value) {
 	if !value.Present() && !value.Blank() {
@@ -34,7 +37,7 @@ func (m *Map) readState(value yamlfile.Value) {
 		value.Check(err)
 	case m.Logic != ByRules:
 		value.Fail("state belongs to a map with rules")
-	case !stateName.MatchString(name):
+	case !stateName().MatchString(name):
 		value.Check(fault.Hint(errors.New("state needs a name that a topic can have"),
 			"use up to 200 letters, digits, points, hyphens and underscores, and begin with a letter or a digit"))
 	}

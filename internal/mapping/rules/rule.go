@@ -10,6 +10,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/expr-lang/expr/ast"
@@ -142,8 +143,10 @@ func (r *Rule) Test(s *State) (bool, error) {
 }
 
 var (
-	namePattern = regexp.MustCompile(`^[\pL_][\pL\p{Nd}_]*$`)
-	keywords    = []string{
+	namePattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^[\pL_][\pL\p{Nd}_]*$`)
+	})
+	keywords = []string{
 		"and", "contains", "else", "endsWith", "false", "if", "in", "let", "matches", "nil", "not", "or", "startsWith", "true",
 	}
 )
@@ -153,7 +156,7 @@ func CheckName(name string) error {
 	switch {
 	case slices.Contains(keywords, name):
 		return fault.Hint(fmt.Errorf("%q is a word of the rule language", name), "choose another name")
-	case !namePattern.MatchString(name):
+	case !namePattern().MatchString(name):
 		return fault.Hint(fmt.Errorf("rules cannot refer to the name %q", name),
 			"use letters, digits and _, and start with a letter")
 	}

@@ -127,7 +127,7 @@ func spell(n ast.Node) (path, root string) {
 		switch {
 		case !named:
 			return path + "[...]", root
-		case !namePattern.MatchString(name.Value):
+		case !namePattern().MatchString(name.Value):
 			return fmt.Sprintf("%s[%q]", path, name.Value), root
 		}
 		return strings.TrimSuffix(path, "#") + "." + name.Value, root

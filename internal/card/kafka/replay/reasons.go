@@ -5,10 +5,13 @@ import (
 	"encoding/hex"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // detail finds what often differs between two failures of one kind: quoted text, and words with a digit.
-var detail = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\B'[^']*'\B|[\pL\d_-]*\d(?:[\pL\d_.:-]*[\pL\d])?`)
+var detail = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\B'[^']*'\B|[\pL\d_-]*\d(?:[\pL\d_.:-]*[\pL\d])?`)
+})
 
 // Counts is how many messages are in each state.
 type Counts struct {
@@ -37,17 +40,17 @@ type Group struct {
 }
 
 func groupID(reason string) string {
-	sum := sha256.Sum256([]byte(detail.ReplaceAllLiteralString(reason, "\x00")))
+	sum := sha256.Sum256([]byte(detail().ReplaceAllLiteralString(reason, "\x00")))
 	return hex.EncodeToString(sum[:8])
 }
 
 func newGroup(reason string, id messageID) *Group {
-	return &Group{ID: groupID(reason), common: detail.Split(reason, -1), details: detail.FindAllString(reason, -1), newest: id}
+	return &Group{ID: groupID(reason), common: detail().Split(reason, -1), details: detail().FindAllString(reason, -1), newest: id}
 }
 
 func (g *Group) add(reason string, id messageID, state State) {
 	g.Counts.add(state)
-	for i, text := range detail.FindAllString(reason, len(g.details)) {
+	for i, text := range detail().FindAllString(reason, len(g.details)) {
 		if text != g.details[i] {
 			g.details[i] = "…"
 		}
