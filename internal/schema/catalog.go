@@ -74,6 +74,7 @@ type part struct {
 	commands.Conversion
 	name   string // "key" or "value"
 	style  datum.Style
+	warned *sync.Map        // the texts that style.Warn has been given
 	client *registry.Client // nil for bare datums
 	// standsIn says that messages hold JSON in place of datums.
 	standsIn bool
@@ -88,7 +89,7 @@ func (c *Catalog) part(name string, conversion commands.Conversion, s commands.S
 		return nil, nil
 	}
 	style := datum.Style{Strict: s.StrictJSON, Confluent: s.Registry.URLs != "", Warn: c.warnOnce}
-	p = &part{Conversion: conversion, name: name, style: style}
+	p = &part{Conversion: conversion, name: name, style: style, warned: &c.warned}
 	if p.File != "" {
 		if p.local, err = Load(context.Background(), p.File, p.Mode); err != nil {
 			return nil, err

@@ -33,7 +33,7 @@ type Decoder struct {
 type Decoded struct {
 	// Message has JSON where the original had datums. For rules its value is left as it was.
 	header.Message
-	// For rules, these hold the key and the value, if HasKey and HasValue say so.
+	// For rules, these hold the key and the value, if HasKey and HasValue say so. ToJSON may leave them empty.
 	DecodedKey, DecodedValue record.Value
 	HasKey, HasValue         bool
 }
@@ -82,7 +82,8 @@ func (d *Decoder) Decode(ctx context.Context, a *record.Arena, m *header.Message
 
 type reader struct {
 	*part
-	writers cache[*readable] // by the bytes that name a schema, followed by the topic
+	writers   *cache[*readable] // by the bytes that name a schema, followed by the topic
+	knownOnly bool              // a schema that writers lacks is not fetched
 }
 
 // readable is a writer's schema as this reader takes it.
@@ -96,7 +97,7 @@ func newReader(p *part) *reader {
 	if p == nil {
 		return nil
 	}
-	return &reader{part: p}
+	return &reader{part: p, writers: new(cache[*readable])}
 }
 
 // convert decodes *data, which is m's key or value, and if asked replaces it with its JSON.
@@ -116,6 +117,12 @@ func (r *reader) convert(ctx context.Context, a *record.Arena, m *header.Message
 	}
 	style := r.style
 	style.Dates = to == ToRules
+	if direct, ok := codec.(datum.Transcoder); ok && err == nil && to == ToJSON && a != nil {
+		if text, ok := direct.AppendJSON(a.Scratch[:0], a, body, style); ok {
+			*data = keepScratch(a, text)
+			return v, nil
+		}
+	}
 	if err == nil {
 		v, err = codec.Decode(a, body, style)
 	}
@@ -149,8 +156,13 @@ func jsonOf(a *record.Arena, codec datum.Codec, v record.Value, body []byte) ([]
 		return json.Append(nil, v)
 	}
 	text, err := json.Append(a.Scratch[:0], v)
+	return keepScratch(a, text), err
+}
+
+// keepScratch returns a copy of text, which was written in a's scratch memory.
+func keepScratch(a *record.Arena, text []byte) []byte {
 	a.Scratch = text
-	return append(a.Room(len(text)), text...), err
+	return append(a.Room(len(text)), text...)
 }
 
 // open finds the codec that a message names, in the header if it has one, and else in its prefix.
@@ -200,6 +212,9 @@ func (r *reader) writer(ctx context.Context, m *header.Message, reference []byte
 	key := append(append(room[:0], reference...), m.Topic...)
 	if w, known := r.writers.peek(jsonscan.View(key)); known {
 		return w, nil
+	}
+	if r.knownOnly {
+		return nil, errNotFetched
 	}
 	own, subject := string(reference), m.Topic+"-"+r.name
 	// Only a fresh message is waited for, so that many with an unknown id hold nothing up.

@@ -36,12 +36,17 @@ func encode(s *Schema, text string, style datum.Style) ([]byte, error) {
 	return s.Encode(nil, v, style)
 }
 
+// decode also holds AppendJSON to the same result, so that every test and fuzz target covers it.
 func decode(s *Schema, data []byte, style datum.Style) (string, error) {
+	var text []byte
 	v, err := s.Decode(new(record.Arena), data, style)
-	if err != nil {
-		return "", err
+	if err == nil {
+		text, err = json.Append(nil, v)
 	}
-	text, err := json.Append(nil, v)
+	direct, ok := s.AppendJSON(make([]byte, 0, 256), new(record.Arena), data, style)
+	if ok && (err != nil || !bytes.Equal(direct, text)) {
+		panic(fmt.Sprintf("AppendJSON gave %s for %x, and Decode %s (%v)", direct, data, text, err))
+	}
 	return string(text), err
 }
 

@@ -17,7 +17,7 @@ func (s *Schema) Decode(a *record.Arena, data []byte, style datum.Style) (record
 		length := binary.AppendVarint(a.Room(binary.MaxVarintLen64+len(data)), int64(len(data)))
 		data = append(length, data...)
 	}
-	d := decoder{arena: a, rest: data, style: style, budget: datum.BudgetFor(data)}
+	d := decoder{arena: a, rest: data, style: style, budget: style.BudgetFor(data)}
 	v, err := d.value(s)
 	if err == nil && len(d.rest) > 0 {
 		err = fmt.Errorf("%d of its %d bytes are left over, so it was written with another schema", len(d.rest), len(data))
@@ -34,6 +34,11 @@ type decoder struct {
 }
 
 func (d *decoder) long() (int64, error) {
+	if len(d.rest) > 0 && d.rest[0] < 0x80 { // as most lengths and indexes are
+		zigzag := int64(d.rest[0])
+		d.rest = d.rest[1:]
+		return zigzag>>1 ^ -(zigzag & 1), nil
+	}
 	n, size := binary.Varint(d.rest)
 	if size <= 0 {
 		if size == 0 {

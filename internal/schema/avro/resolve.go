@@ -120,5 +120,6 @@ func (known resolver) record(w, r *Schema) *Schema {
 		}
 		s.added = append(s.added, f)
 	}
+	s.prepareJSON()
 	return s
 }

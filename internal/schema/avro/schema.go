@@ -59,11 +59,14 @@ type Schema struct {
 
 	// onlyBytes says that the writer's whole schema is bytes. Confluent's serializers write no length then.
 	onlyBytes bool
+	// inOrder says that a record shows all the fields that it reads, in that order, and no others.
+	inOrder bool
 }
 
 type field struct {
 	schema  *Schema
 	name    string
+	prefix  string // see datum.MemberPrefix
 	aliases []string
 	at      int           // its place in the object, or -1 if the reader drops it
 	initial *record.Value // its default
@@ -222,6 +225,7 @@ func (p *parser) fields(s *Schema, list record.Value, namespace string) (err err
 		}
 		s.fields = append(s.fields, f)
 	}
+	s.prepareJSON()
 	return nil
 }
 

@@ -19,6 +19,8 @@ type Style struct {
 	Dates bool
 	// Confluent says that the datum goes with a schema's id, as Confluent's serializers write it.
 	Confluent bool
+	// Frugal refuses a datum that expands to more than a few megabytes, so that many can be decoded at once.
+	Frugal bool
 	// Warn hears of data that decoding drops.
 	Warn func(text string)
 }
@@ -43,9 +45,13 @@ var (
 type Budget int64
 
 // BudgetFor returns the budget of a whole datum.
-func BudgetFor(data []byte) Budget {
+func (s Style) BudgetFor(data []byte) Budget {
 	const least, perByte = 1 << 20, 4 << 10
-	return Budget(min(least+perByte*int64(len(data)), record.MaxSize))
+	most := int64(record.MaxSize)
+	if s.Frugal {
+		most = 2 * least
+	}
+	return Budget(min(least+perByte*int64(len(data)), most))
 }
 
 // Spend takes count items of the given size.

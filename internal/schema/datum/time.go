@@ -1,7 +1,6 @@
 package datum
 
 import (
-	"strconv"
 	"strings"
 	"time"
 
@@ -38,23 +37,49 @@ func (c Clock) New(a *record.Arena, seconds, nanos int64, digits int, style Styl
 	if style.Dates && (c == Instant || c == Date) {
 		return record.NewTime(t), true
 	}
-	text := t.AppendFormat(a.Room(len("2006-01-02T15:04:05.123456789Z")), time.RFC3339)
-	switch text = text[:len(text)-1]; c {
+	text := append(a.Room(len("2006-01-02T15:04:05.123456789Z")), "0000-00-00T00:00:00.000000000"...)
+	spell(text, t)
+	if digits > 0 {
+		digits++ // for the point
+	}
+	text = text[:len("2006-01-02T15:04:05")+digits]
+	switch c {
 	case Date:
 		return record.NewText(jsonscan.View(text[:len(time.DateOnly)])), true
 	case TimeOfDay:
 		text = text[len(time.DateOnly)+1:]
 	default:
 	}
-	if digits > 0 {
-		point := len(text)
-		text = strconv.AppendInt(text, 1e9+nanos, 10)[:point+1+digits] // the 1 keeps leading zeros, and makes way for the point
-		text[point] = '.'
-	}
 	if c == Instant {
 		text = append(text, 'Z')
 	}
 	return record.NewText(jsonscan.View(text)), true
+}
+
+// spell fills in the digits of 0000-00-00T00:00:00.000000000, in a third of the time that AppendFormat takes.
+func spell(text []byte, t time.Time) {
+	year, month, day := t.Date()
+	hour, minute, second := t.Clock()
+	nanos := t.Nanosecond()
+	putTwo(text[0:], year/100)
+	putTwo(text[2:], year%100)
+	putTwo(text[5:], int(month))
+	putTwo(text[8:], day)
+	putTwo(text[11:], hour)
+	putTwo(text[14:], minute)
+	putTwo(text[17:], second)
+	putTwo(text[20:], nanos/1e7)
+	putTwo(text[22:], nanos/1e5%100)
+	if nanos%1e5 != 0 {
+		putTwo(text[24:], nanos/1e3%100)
+		putTwo(text[26:], nanos/10%100)
+		text[28] = '0' + byte(nanos%10)
+	}
+}
+
+func putTwo(text []byte, n int) {
+	text[1] = '0' + byte(uint32(n)%10)
+	text[0] = '0' + byte(uint32(n)/10)
 }
 
 // Read returns the time that text or a rule's date stands for. Text with digits finer than

@@ -15,7 +15,7 @@ import (
 
 // Decode implements datum.Codec.
 func (m *Message) Decode(a *record.Arena, data []byte, style datum.Style) (record.Value, error) {
-	d := decoder{arena: a, style: style, budget: datum.BudgetFor(data)}
+	d := decoder{arena: a, style: style, budget: style.BudgetFor(data)}
 	return d.message(m, data)
 }
 
@@ -41,6 +41,11 @@ func (d *decoder) message(m *Message, data []byte) (record.Value, error) {
 	if m.known != nil {
 		return d.unpack(m, data)
 	}
+	if m.isTimestamp {
+		if v, ok := d.timestamp(m, data); ok {
+			return v, nil
+		}
+	}
 	v, err := d.object(m, data)
 	if err != nil || m.special == nil {
 		return v, err
@@ -48,26 +53,33 @@ func (d *decoder) message(m *Message, data []byte) (record.Value, error) {
 	return m.special.decode(d.arena, v, d.style)
 }
 
+// timestamp is a short cut for the commonest well-known type. It reports false for anything unusual.
+func (d *decoder) timestamp(m *Message, data []byte) (record.Value, bool) {
+	var room [2]occurrence
+	found, rest := m.scanUsual(data, room[:0])
+	if len(rest) > 0 || d.depth >= record.MaxDepth {
+		return record.Value{}, false
+	}
+	var parts [2]uint64
+	for i := range found {
+		parts[found[i].field] = found[i].number
+	}
+	seconds, nanos := int64(parts[0]), int64(int32(parts[1]))
+	v, ok := datum.Instant.New(d.arena, seconds, nanos, fractionDigits(nanos), d.style)
+	cost := 2*record.FieldSize + len(found)*(occurrenceSize+record.ItemSize)
+	return v, ok && d.budget.Spend(1, int64(cost)) == nil
+}
+
 // object decodes a message to its fields, whatever its type.
 func (d *decoder) object(m *Message, data []byte) (record.Value, error) {
-	if d.depth >= record.MaxDepth {
-		return record.Value{}, datum.ErrTooDeep
-	}
 	var room [16]occurrence
-	found, err := d.scan(m, data, room[:0])
-	if err == nil {
-		err = d.budget.Spend(int64(len(m.fields)), record.FieldSize)
-	}
+	found, err := d.enter(m, data, room[:0])
 	if err != nil {
 		return record.Value{}, err
 	}
-	d.depth++
 	fields := d.arena.Fields(len(m.fields))[:0]
 	for i := range m.fields {
-		f, count := &m.fields[i], 0
-		for count < len(found) && found[count].field == i {
-			count++
-		}
+		f, count := &m.fields[i], leading(found, i)
 		if count == 0 && f.required {
 			return record.Value{}, datum.InField(f.name, errRequired)
 		}
@@ -85,41 +97,66 @@ func (d *decoder) object(m *Message, data []byte) (record.Value, error) {
 	return record.NewObject(fields), nil
 }
 
-// scan appends the occurrences in data, in the order of their fields, with packed lists unpacked.
+// enter scans a message whose fields are about to be decoded, one level deeper.
+func (d *decoder) enter(m *Message, data []byte, room []occurrence) ([]occurrence, error) {
+	if d.depth >= record.MaxDepth {
+		return nil, datum.ErrTooDeep
+	}
+	found, err := d.scan(m, data, room)
+	if err != nil {
+		return nil, err
+	}
+	d.depth++
+	return found, d.budget.Spend(int64(len(m.fields)), record.FieldSize)
+}
+
+// leading returns how many occurrences at the start of found are of one field.
+func leading(found []occurrence, field int) (count int) {
+	for count < len(found) && found[count].field == field {
+		count++
+	}
+	return count
+}
+
+// scan returns the occurrences in data, in the order of their fields, with packed lists unpacked. It fills found, which is empty.
 func (d *decoder) scan(m *Message, data []byte, found []occurrence) ([]occurrence, error) {
+	found, data = m.scanUsual(data, found)
+	if err := d.budget.Spend(int64(len(found)), occurrenceSize+record.ItemSize); err != nil {
+		return nil, err
+	}
 	sorted := true
 	for len(data) > 0 {
 		number, wire, tagSize := protowire.ConsumeTag(data)
 		if tagSize < 0 {
 			return nil, wireError(tagSize)
 		}
-		o, size := consume(number, wire, data[tagSize:])
+		n, content, size := consume(number, wire, data[tagSize:])
 		if size < 0 {
 			return nil, wireError(size)
 		}
 		data = data[tagSize+size:]
-		f := m.field(number, &o.field)
+		f, at := m.field(number)
 		packed := f != nil && f.list && wire == protowire.BytesType && f.wire != wire && f.wire != protowire.StartGroupType
 		if f == nil || f.wire != wire && !packed {
-			d.style.Warn(fmt.Sprintf("a message has fields that %s lacks, and they are dropped; check the schema and its message type", m.Name()))
+			d.style.Warn(m.unknownFields)
 			continue
 		}
-		if f.oneof != nil && f.oneof.Fields().Len() > 1 { // the last member wins
-			found = slices.DeleteFunc(found, func(other occurrence) bool { return other.field != o.field && m.fields[other.field].oneof == f.oneof })
+		if f.hasRivals { // the last member wins
+			found = slices.DeleteFunc(found, func(other occurrence) bool { return other.field != at && m.fields[other.field].oneof == f.oneof })
 		}
-		sorted = sorted && (len(found) == 0 || found[len(found)-1].field <= o.field)
-		for rest := o.data; !packed || len(rest) > 0; {
-			item := o
+		sorted = sorted && (len(found) == 0 || found[len(found)-1].field <= at)
+		for rest := content; !packed || len(rest) > 0; {
 			if packed {
-				if item, size = consume(number, f.wire, rest); size < 0 {
+				n, content, size = consume(number, f.wire, rest)
+				if size < 0 {
 					return nil, wireError(size)
 				}
-				item.field, rest = o.field, rest[size:]
+				rest = rest[size:]
 			}
 			if err := d.budget.Spend(1, occurrenceSize+record.ItemSize); err != nil {
 				return nil, err
 			}
-			found = append(found, item)
+			found = append(found, occurrence{at, n, content})
 			if !packed {
 				break
 			}
@@ -131,36 +168,66 @@ func (d *decoder) scan(m *Message, data []byte, found []occurrence) ([]occurrenc
 	return found, nil
 }
 
-// field returns the field of that number, or nil, and stores its place in at.
-func (m *Message) field(number protowire.Number, at *int) *field {
-	known := true
-	if *at = int(number) - 1; *at >= len(m.fields) || m.fields[*at].number != number {
-		*at, known = m.byNumber[number]
+// scanUsual is scan for as long as fields have tags of one byte, come in order and fit into room. It returns the rest of data.
+func (m *Message) scanUsual(data []byte, room []occurrence) (found []occurrence, rest []byte) {
+	room = room[:cap(room)]
+	count, least := 0, 1
+	for count < len(room) && len(data) > 1 && data[0] < 0x80 {
+		place := int(m.usual[data[0]])
+		if place < least {
+			break
+		}
+		o, size := &room[count], 1
+		switch wire, first := protowire.Type(data[0]&7), int(data[1]); {
+		case wire == protowire.VarintType && first < 0x80:
+			o.number = uint64(first)
+		case wire == protowire.BytesType && first < 0x80 && 2+first <= len(data):
+			o.data = data[2 : 2+first]
+			size += first
+		default:
+			o.number, o.data, size = consume(protowire.Number(data[0]>>3), wire, data[1:])
+		}
+		if size < 0 {
+			break
+		}
+		o.field = place - 1
+		data = data[1+size:]
+		least = place
+		count++
 	}
-	if !known {
-		return nil
-	}
-	return &m.fields[*at]
+	return room[:count], data
 }
 
-func consume(number protowire.Number, wire protowire.Type, data []byte) (o occurrence, size int) {
+// field returns the field of that number and its place, or nil.
+func (m *Message) field(number protowire.Number) (*field, int) {
+	if at := int(number) - 1; at < len(m.fields) && m.fields[at].number == number {
+		return &m.fields[at], at
+	}
+	if at, known := m.byNumber[number]; known {
+		return &m.fields[at], at
+	}
+	return nil, 0
+}
+
+// consume reads the number or the bytes that follow a tag.
+func consume(number protowire.Number, wire protowire.Type, data []byte) (n uint64, content []byte, size int) {
 	switch wire {
 	case protowire.VarintType:
-		o.number, size = protowire.ConsumeVarint(data)
+		n, size = protowire.ConsumeVarint(data)
 	case protowire.Fixed64Type:
-		o.number, size = protowire.ConsumeFixed64(data)
+		n, size = protowire.ConsumeFixed64(data)
 	case protowire.Fixed32Type:
-		var n uint32
-		n, size = protowire.ConsumeFixed32(data)
-		o.number = uint64(n)
+		var short uint32
+		short, size = protowire.ConsumeFixed32(data)
+		n = uint64(short)
 	case protowire.BytesType:
-		o.data, size = protowire.ConsumeBytes(data)
+		content, size = protowire.ConsumeBytes(data)
 	case protowire.StartGroupType:
-		o.data, size = protowire.ConsumeGroup(number, data)
+		content, size = protowire.ConsumeGroup(number, data)
 	default:
 		size = protowire.ConsumeFieldValue(number, wire, data)
 	}
-	return o, size
+	return n, content, size
 }
 
 func wireError(code int) error {
@@ -182,16 +249,16 @@ func (d *decoder) field(f *field, found []occurrence) (_ record.Value, err error
 		return record.NewObject(entries.Fields), nil
 	case f.list:
 		items := d.arena.Values(len(found))
-		for i, o := range found {
-			if items[i], err = d.value(f, o); err != nil {
+		for i := range found {
+			if items[i], err = d.value(f, &found[i]); err != nil {
 				return items[i], datum.InItem(i, err)
 			}
 		}
 		return record.NewList(items), nil
 	case len(found) == 0:
-		return d.value(f, occurrence{})
+		return d.value(f, &occurrence{})
 	case len(found) == 1 || f.message == nil:
-		return d.value(f, found[len(found)-1])
+		return d.value(f, &found[len(found)-1])
 	}
 	var merged []byte // a message that comes in parts
 	for _, o := range found {
@@ -203,7 +270,7 @@ func (d *decoder) field(f *field, found []occurrence) (_ record.Value, err error
 	return d.message(f.message, merged)
 }
 
-func (d *decoder) value(f *field, o occurrence) (record.Value, error) {
+func (d *decoder) value(f *field, o *occurrence) (record.Value, error) {
 	switch n := o.number; f.kind {
 	case protoreflect.BoolKind:
 		return record.NewBool(n != 0), nil
@@ -224,6 +291,9 @@ func (d *decoder) value(f *field, o occurrence) (record.Value, error) {
 	case protoreflect.DoubleKind:
 		return datum.NewFloat(d.arena, math.Float64frombits(n), 64), nil
 	case protoreflect.EnumKind:
+		if n < uint64(len(f.symbols)) {
+			return record.NewText(f.symbols[n]), nil
+		}
 		if symbol := f.enum.ByNumber(protoreflect.EnumNumber(n)); symbol != nil {
 			return record.NewText(string(symbol.Name())), nil
 		}

@@ -5,6 +5,7 @@ package protobuf
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -22,13 +23,18 @@ type File struct {
 
 // Message is a message type.
 type Message struct {
-	descriptor protoreflect.MessageDescriptor
-	fields     []field
-	names      datum.Names
-	byNumber   map[protowire.Number]int
-	special    *special
-	entry      bool       // of a map
-	nested     []*Message // only for the types that the file itself declares
+	descriptor    protoreflect.MessageDescriptor
+	fields        []field
+	names         datum.Names
+	byNumber      map[protowire.Number]int
+	special       *special
+	entry         bool       // of a map
+	nested        []*Message // only for the types that the file itself declares
+	unknownFields string     // the warning for fields that the type lacks
+	isTimestamp   bool       // google.protobuf.Timestamp, with its standard fields
+	// usual holds, for each tag of one byte, the place of its field counted from 1. It is 0 for a tag that needs
+	// a closer look: of an unknown field, a packed list or a member of a oneof.
+	usual [0x80]uint8
 	// known is set only for Any, and holds the types that it can be unpacked to.
 	known map[protoreflect.FullName]*Message
 }
@@ -37,14 +43,17 @@ type Message struct {
 type field struct {
 	protoreflect.FieldDescriptor
 	name                          string
+	prefix                        string // see datum.MemberPrefix
 	number                        protowire.Number
 	kind                          protoreflect.Kind
 	wire                          protowire.Type
 	list, isMap, packed, presence bool
 	required                      bool
+	hasRivals                     bool // its oneof has other members
 	oneof                         protoreflect.OneofDescriptor
 	message                       *Message
 	enum                          protoreflect.EnumValueDescriptors
+	symbols                       []string // the names of enum's numbers, from 0 to the first gap
 }
 
 // builder makes the messages of a file, and those that they use.
@@ -132,10 +141,11 @@ func (b *builder) add(descriptor protoreflect.MessageDescriptor) *Message {
 		return m
 	}
 	m := &Message{
-		descriptor: descriptor,
-		byNumber:   map[protowire.Number]int{},
-		special:    specialFor(descriptor),
-		entry:      descriptor.IsMapEntry() || b.entries[name],
+		descriptor:    descriptor,
+		byNumber:      map[protowire.Number]int{},
+		special:       specialFor(descriptor),
+		unknownFields: fmt.Sprintf("a message has fields that %s lacks, and they are dropped; check the schema and its message type", name),
+		entry:         descriptor.IsMapEntry() || b.entries[name],
 	}
 	b.messages[name] = m
 	for i := range descriptor.Fields().Len() {
@@ -144,7 +154,13 @@ func (b *builder) add(descriptor protoreflect.MessageDescriptor) *Message {
 	for _, extension := range b.extensions[name] {
 		b.addField(m, extension)
 	}
+	m.isTimestamp = name == timestampName && len(m.fields) == 2 &&
+		m.fields[0].is("seconds", protoreflect.Int64Kind) && m.fields[1].is("nanos", protoreflect.Int32Kind)
 	return m
+}
+
+func (f *field) is(name string, kind protoreflect.Kind) bool {
+	return f.name == name && f.kind == kind && f.Cardinality() == protoreflect.Optional
 }
 
 func (b *builder) addField(m *Message, d protoreflect.FieldDescriptor) {
@@ -157,7 +173,12 @@ func (b *builder) addField(m *Message, d protoreflect.FieldDescriptor) {
 	}
 	if d.Enum() != nil {
 		f.enum = d.Enum().Values()
+		for n := protoreflect.EnumNumber(0); f.enum.ByNumber(n) != nil; n++ {
+			f.symbols = append(f.symbols, string(f.enum.ByNumber(n).Name()))
+		}
 	}
+	f.prefix = datum.MemberPrefix(f.name)
+	f.hasRivals = f.oneof != nil && f.oneof.Fields().Len() > 1
 	if d.Cardinality() == protoreflect.Repeated {
 		f.isMap = f.message != nil && f.message.entry
 		f.list = !f.isMap
@@ -173,6 +194,9 @@ func (b *builder) addField(m *Message, d protoreflect.FieldDescriptor) {
 		spellings = append(spellings, d.TextName())
 	}
 	m.names.Add(f.name, spellings...)
+	if tag := protowire.EncodeTag(f.number, f.wire); tag < uint64(len(m.usual)) && len(m.fields) < math.MaxUint8 && !f.hasRivals {
+		m.usual[tag] = uint8(len(m.fields) + 1)
+	}
 	m.byNumber[f.number] = len(m.fields)
 	m.fields = append(m.fields, f)
 }

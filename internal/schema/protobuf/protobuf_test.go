@@ -2,6 +2,7 @@ package protobuf
 
 import (
 	"bytes"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -35,14 +36,22 @@ func encode(m *Message, text string) ([]byte, error) {
 	return m.Encode(nil, v, datum.Style{})
 }
 
+// decode also holds AppendJSON to the same result, so that every test and fuzz target covers it.
 func decode(m *Message, data []byte) (text string, err error) {
 	warned := ""
-	v, err := m.Decode(new(record.Arena), data, datum.Style{Warn: func(string) { warned = " with a warning" }})
-	if err != nil {
-		return "", err
+	style := datum.Style{Warn: func(string) { warned = " with a warning" }}
+	v, err := m.Decode(new(record.Arena), data, style)
+	if err == nil {
+		var out []byte
+		out, err = json.Append(nil, v)
+		text = string(out) + warned
 	}
-	out, err := json.Append(nil, v)
-	return string(out) + warned, err
+	warned = ""
+	direct, ok := m.AppendJSON(make([]byte, 0, 256), new(record.Arena), data, style)
+	if ok && (err != nil || string(direct)+warned != text) {
+		panic(fmt.Sprintf("AppendJSON gave %s for %x, and Decode %s (%v)", direct, data, text, err))
+	}
+	return text, err
 }
 
 const order = `syntax = "proto3"; package shop;

@@ -12,7 +12,7 @@ import (
 	"kafka-adapter/internal/schema/datum"
 )
 
-const anyValue = "google.protobuf.Value"
+const anyValue, timestampName = "google.protobuf.Value", "google.protobuf.Timestamp"
 
 // special is a well-known message that stands for one value, such as a timestamp. It
 // turns the message's object into that value and back. One out of range stays an object.
@@ -23,7 +23,7 @@ type special struct {
 
 func specialFor(d protoreflect.MessageDescriptor) *special {
 	switch name := string(d.FullName()); {
-	case name == "google.protobuf.Timestamp":
+	case name == timestampName:
 		return &special{decodeTimestamp, orObject(encodeTimestamp)}
 	case name == "google.protobuf.Duration":
 		return &special{decodeDuration, orObject(encodeDuration)}

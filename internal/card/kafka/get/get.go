@@ -51,6 +51,9 @@ func Run(ctx context.Context, p *write.Pool, settings *commands.Consumer, out Me
 	if g.reader, err = NewReader(p, settings, hooks); err != nil {
 		return 0, err
 	}
+	if options.Select == nil && !settings.Layout.Logical {
+		g.reader.ahead = newLookahead(g.reader.decoder)
+	}
 	count, err = g.copy(ctx)
 	if endless && errors.Is(err, context.Canceled) {
 		err = nil

@@ -54,6 +54,7 @@ type Reader struct {
 	decoder  *schema.Decoder // nil for bytes
 	arena    record.Arena    // holds decoded
 	decoded  schema.Decoded
+	ahead    *lookahead   // nil unless each message of Next goes straight to decode, for JSON
 	trace    *slog.Logger // nil unless payloads are conn.Traced
 
 	// These fields describe the current GET.

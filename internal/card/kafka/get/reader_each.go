@@ -50,6 +50,9 @@ func unlessEnd(messages []header.Message, err error) error {
 // decode returns the i-th message of a result of Next as JSON, valid until the next call,
 // or nil if it is to be passed over. After an error it and the rest of the result are taken back.
 func (r *Reader) decode(ctx context.Context, messages []header.Message, i int, to schema.Target) (*header.Message, error) {
+	if r.ahead.isAhead() && r.ahead.current.converted {
+		return &r.ahead.current.json, nil
+	}
 	m := &messages[i]
 	keep, err := r.decodeOne(ctx, m, to)
 	switch {

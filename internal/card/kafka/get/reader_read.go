@@ -13,7 +13,11 @@ import (
 
 // peek decodes the current chunk's next message, unless one is waiting already.
 func (r *Reader) peek() bool {
-	if !r.peeked && r.chunk != nil {
+	switch {
+	case r.peeked || r.chunk == nil:
+	case r.ahead != nil:
+		r.peeked = r.ahead.next(r.chunk, &r.one[0])
+	default:
 		r.peeked = r.chunk.Next(&r.one[0])
 	}
 	return r.peeked && r.one[0].Offset < r.end && r.one[0].Timestamp <= r.latest
@@ -100,6 +104,9 @@ func (r *Reader) closeChunk() error {
 		return nil
 	}
 	p, err, cut := r.chunk.Partition, r.chunk.Err(), r.peeked
+	if r.ahead.isAhead() {
+		err = nil // it lies past the end of this GET
+	}
 	late := r.peeked && r.one[0].Timestamp > r.latest
 	r.dropChunk()
 	if late {
@@ -117,6 +124,7 @@ func (r *Reader) closeChunk() error {
 func (r *Reader) dropChunk() {
 	if r.chunk != nil {
 		r.notePosition()
+		r.ahead.forget()
 		r.chunk.Release()
 		r.chunk, r.peeked = nil, false
 	}
@@ -128,6 +136,9 @@ func (r *Reader) notePosition() {
 		return
 	}
 	position := r.chunk.Position()
+	if r.ahead.isAhead() {
+		position = r.ahead.current.after
+	}
 	if r.peeked {
 		position.Offset = r.one[0].Offset
 	}
