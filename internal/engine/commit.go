@@ -39,11 +39,10 @@ type prefix struct {
 func (f prefix) events(yield func(*event) bool) {
 	e := f.partition.head
 	for range f.count {
-		next := e.next // yield may recycle e
 		if !yield(e) {
 			return
 		}
-		e = next
+		e = e.next
 	}
 }
 
@@ -148,21 +147,38 @@ func (en *Engine) gatherFrom(p *partition, b *batch) {
 	f := prefix{partition: p, end: p.committed}
 	e := p.head
 	for ; e != nil && e.done && e != p.stopAt; e = e.next {
+		if whole := e.bundle; whole != nil && en.Pace.reached(b.size+whole.size+whole.output) {
+			whole.unbundle() // the limit falls inside it
+		}
+		if whole := e.bundle; whole != nil {
+			whole.Origin = p.name
+			b.units = append(b.units, &whole.Unit)
+			b.size += whole.size + whole.output
+			f.count += whole.count
+			e = whole.last
+			f.end = e.end
+			continue
+		}
 		if e.span > 0 { // never between the messages of a logical message
 			if en.isFull(b, e) {
 				en.markDirty(p)
 				break
 			}
-			e.unit.Origin = p.name
 			// A refused logical message runs again in parts, and without -ETP a refusal may block the partition.
 			e.unit.Dispensable = en.Dispenses && e.span == 1 && !e.setAside
-			b.units = append(b.units, e.unit)
+			b.addUnit(p, e)
 		}
 		b.size += e.size + e.output
 		f.count++
 		f.end = e.end
 	}
 	b.add(f, e)
+}
+
+func (b *batch) addUnit(p *partition, e *event) {
+	e.unit.Origin = p.name
+	b.units = append(b.units, e.unit)
+	b.keptParts += e.unit.KeptParts()
 }
 
 // add takes a prefix that moves its partition on. Rest is the event after it, or nil.
@@ -181,9 +197,6 @@ func (en *Engine) commit(b *batch) {
 	offsets := make(work.Offsets, len(b.prefixes))
 	for _, f := range b.prefixes {
 		offsets[f.partition.name] = f.end
-	}
-	for _, u := range b.units {
-		b.keptParts += u.KeptParts()
 	}
 	progress := new(work.Unit)
 	if en.Declare != nil {
@@ -205,6 +218,11 @@ func (en *Engine) commit(b *batch) {
 		en.Pace.failed(b.size)
 		en.cancel(err)
 	case en.ctx.Err() == nil:
+		_, refused := errors.AsType[*work.RefusedError](err)
+		if en.unbundleAll(b) && refused {
+			en.commitNow() // the next attempt will tell which events are to blame
+			return
+		}
 		if en.blameRefused(b, err) || wait.Sleep(en.ctx, en.recoverFrom(b, err)) {
 			en.commitNow()
 		}
@@ -298,13 +316,12 @@ func (en *Engine) forget(b *batch) {
 	if en.sequence != nil {
 		en.sequence.advance(b.messages())
 	}
+	var spent chain
+	defer spent.putBy()
 	for _, f := range b.prefixes {
 		p := f.partition
-		for e := range f.events {
-			counts.add(e)
-			p.head = e.next
-			en.release(p, e)
-			e.recycle()
+		for left := f.count; left > 0; {
+			left -= en.forgetHead(p, &counts, &spent)
 		}
 		if p.head == nil {
 			p.tail = nil
@@ -314,4 +331,28 @@ func (en *Engine) forget(b *batch) {
 	en.Tally.addCommitted(counts)
 	en.commitErr, en.outages, en.active = nil, 0, time.Now()
 	en.useRoom()
+}
+
+// forgetHead drops the first event of p, or the bundle that begins with it. It returns how many events that is.
+func (en *Engine) forgetHead(p *partition, counts *Counts, spent *chain) int {
+	e := p.head
+	if b := e.bundle; b != nil {
+		count := b.count
+		counts.Messages += uint64(count)
+		counts.Events += uint64(count)
+		p.head = b.last.next
+		en.chargeInputs(p, -b.size)
+		en.chargeResults(p, -b.output)
+		en.unsettled -= count
+		spent.add(e, b.last, count)
+		b.free()
+		return count
+	}
+	counts.add(e)
+	p.head = e.next
+	en.release(p, e)
+	if e.isReusable() {
+		spent.add(e, e, 1)
+	}
+	return 1
 }

@@ -98,6 +98,7 @@ type Engine struct {
 	keySeed maphash.Seed
 	// Only Deliver uses these fields. It is impatient, and does not wait for room, while chunks do not fit.
 	scratch   header.Message
+	spares    spares
 	impatient bool
 
 	due     wait.Signal // there may be something to commit
@@ -106,30 +107,31 @@ type Engine struct {
 	workers sync.WaitGroup
 	cores   chan struct{} // holds a token for each turn in progress, if the map only computes
 
-	mu           sync.Mutex
-	partitions   map[work.Partition]*partition
-	sorted       []work.Partition // their names, or nil after a change
-	pools        []*workerPool
-	preferred    string // the topic that is served first, if any
-	inputs       budget // messages read and not committed
-	results      budget // outputs built and not committed
-	gated        map[*lane]struct{}
-	troubles     map[*event]Trouble
-	slots        []*slot
-	freeSlots    []*slot
-	sequence     *sequence    // nil unless the map has state
-	dirty        []*partition // those that may have something to commit
-	full         []*partition // those paused in the source, longest first
-	leaving      []*partition // those being revoked
-	unsettled    int          // messages finished and not committed
-	finished     int64        // input bytes finished since the last gathering
-	active       time.Time    // when something was last read or committed
-	paused       bool
-	stopping     bool
-	outages      int       // commits that have failed in a row
-	commitErr    error     // why commits fail just now
-	failingSince time.Time // since when reading has been seen to fail, or zero
-	halted       error     // why a Serial can go no further
+	mu             sync.Mutex
+	partitions     map[work.Partition]*partition
+	sorted         []work.Partition // their names, or nil after a change
+	pools          []*workerPool
+	preferred      string // the topic that is served first, if any
+	inputs         budget // messages read and not committed
+	results        budget // outputs built and not committed
+	gated          map[*lane]struct{}
+	troubles       map[*event]Trouble
+	slots          []*slot
+	freeSlots      []*slot
+	sequence       *sequence     // nil unless the map has state
+	dirty          []*partition  // those that may have something to commit
+	full           []*partition  // those paused in the source, longest first
+	leaving        []*partition  // those being revoked
+	unsettled      int           // messages finished and not committed
+	finished       int64         // input bytes finished since the last gathering
+	active         time.Time     // when something was last read or committed
+	unbundledUntil time.Duration // on the clock
+	paused         bool
+	stopping       bool
+	outages        int       // commits that have failed in a row
+	commitErr      error     // why commits fail just now
+	failingSince   time.Time // since when reading has been seen to fail, or zero
+	halted         error     // why a Serial can go no further
 }
 
 // New prepares an engine. When ctx ends, running events are cancelled and

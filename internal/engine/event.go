@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"sync"
 	"time"
 
 	"kafka-adapter/header"
@@ -15,11 +14,13 @@ import (
 type event struct {
 	message [1]header.Message // an array, so that a map gets a slice without allocating
 	end     work.Position     // where reading goes on after it
-	unit    *work.Unit
-	changes *state.Changes // what its last run did to the map's state, if there is any
-	receipt *work.Receipt  // what outputs have taken of its earlier runs
-	next    *event         // in its partition
-	behind  *event         // in its lane
+	copier  work.Copier       // holds the message's bytes
+	unit    *work.Unit        // nil until it needs one
+	bundle  *bundle           // the one that it is the first of
+	changes *state.Changes    // what its last run did to the map's state, if there is any
+	receipt *work.Receipt     // what outputs have taken of its earlier runs
+	next    *event            // in its partition
+	behind  *event            // in its lane
 
 	size    int64         // charged to the input budget
 	output  int64         // charged to the result budget
@@ -33,6 +34,8 @@ type event struct {
 	wake func()     // ends its wait after a failure
 	skip *skipOrder // what an operator wants done at its next failure, or has had done
 
+	tried    bool // the map has run on it
+	failed   bool // in a run or in a commit, at some time
 	done     bool // its unit is ready to commit
 	setAside bool // its unit holds the error topic's message, not the map's outputs
 	split    bool // it leads a part of a logical message that failed
@@ -45,32 +48,13 @@ const (
 	eventOverhead = 448
 	// fieldOverhead is the size of a header.Field.
 	fieldOverhead = 48
-	// keptOutput is the most output after which a unit's buffer is worth keeping.
-	keptOutput = 2 << 10
-	// blockSize is how much memory the copies of small messages share.
-	blockSize = 16 << 10
 )
 
-var events = sync.Pool{New: func() any { return &event{unit: new(work.Unit)} }}
-
-// newEvent copies m, whose bytes belong to the source.
-func newEvent(copier *work.Copier, m *header.Message) *event {
-	e := events.Get().(*event)
-	copier.Copy(&e.message[0], m)
-	e.size = weigh(m)
-	return e
-}
-
-// recycle takes back a committed event.
-func (e *event) recycle() {
-	if e.output > keptOutput {
-		return
+func (e *event) ownUnit() *work.Unit {
+	if e.unit == nil {
+		e.unit = new(work.Unit)
 	}
-	fields := e.message[0].Headers
-	clear(fields)
-	*e = event{unit: e.unit}
-	e.message[0].Headers = fields[:0]
-	events.Put(e)
+	return e.unit
 }
 
 // messages returns what the map gets for e.

@@ -75,7 +75,7 @@ func (en *Engine) setAsideIn(asider ErrorSink, p *partition, e *event, cause err
 	if e.done {
 		en.chargeResults(p, unit.Size()-e.output)
 	}
-	e.unit.Rollback()
+	e.ownUnit().Rollback()
 	e.unit, e.output, e.setAside = unit, unit.Size(), true
 	return nil
 }
@@ -166,7 +166,7 @@ func (en *Engine) hold(p *partition, e *event, wait time.Duration) {
 
 // rebuild has a finished event run again, without sending twice what a failed commit has delivered.
 func (en *Engine) rebuild(p *partition, e *event) {
-	e.receipt = e.unit.Receipt(e.receipt)
+	e.receipt = e.ownUnit().Receipt(e.receipt)
 	en.reopen(p, e)
 }
 

@@ -24,8 +24,6 @@ func (en *Engine) Deliver(ctx context.Context, name work.Partition, chunk work.C
 	if !en.impatient { // many slow partitions in a row must not each be waited for
 		deadline += patience
 	}
-	// A copier serves a single chunk, so that a stuck partition pins no memory but its own.
-	copier := work.Copier{BlockSize: min(chunk.Size(), blockSize)}
 	m := &en.scratch
 	for more := chunk.Next(m); more; {
 		p, room := en.awaitRoom(ctx, name, deadline)
@@ -37,7 +35,7 @@ func (en *Engine) Deliver(ctx context.Context, name work.Partition, chunk work.C
 		var first, last *event
 		link := &first
 		for size := int64(0); more && size < room; more = chunk.Next(m) {
-			last = newEvent(&copier, m)
+			last = en.spares.newEvent(m)
 			last.end = chunk.Position()
 			size += last.size
 			*link, link = last, &last.next
@@ -90,8 +88,7 @@ func (en *Engine) enqueue(p *partition, first, last *event, more bool) {
 	var l *lane
 	for e := first; e != nil; e = e.next {
 		e.arrived = now
-		p.inputs += e.size
-		en.inputs.used += e.size
+		en.chargeInputs(p, e.size)
 		if l == nil || en.Order == ByKey {
 			l = en.laneOf(p, e)
 			l.append(e)

@@ -96,7 +96,12 @@ func (en *Engine) removeDrained() {
 func (en *Engine) remove(p *partition) {
 	for e := p.head; e != nil; e = e.next {
 		en.release(p, e)
-		e.unit.Rollback()
+		if e.unit != nil {
+			e.unit.Rollback()
+		}
+		if e.bundle != nil {
+			e.bundle.free()
+		}
 	}
 	if en.sequence != nil {
 		en.sequence.leave(p)
@@ -115,8 +120,7 @@ func (en *Engine) remove(p *partition) {
 
 // release gives back what an event was charged, once it is committed or dropped.
 func (en *Engine) release(p *partition, e *event) {
-	p.inputs -= e.size
-	en.inputs.used -= e.size
+	en.chargeInputs(p, -e.size)
 	if e.done {
 		en.chargeResults(p, -e.output)
 		en.unsettled--
@@ -124,6 +128,11 @@ func (en *Engine) release(p *partition, e *event) {
 	if e.setbacks > 0 || e.outage {
 		en.clearTrouble(p, e)
 	}
+}
+
+func (en *Engine) chargeInputs(p *partition, size int64) {
+	p.inputs += size
+	en.inputs.used += size
 }
 
 func (en *Engine) chargeResults(p *partition, size int64) {

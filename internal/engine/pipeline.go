@@ -45,7 +45,7 @@ func (en *Engine) depthFrom(e *event) int {
 func (en *Engine) performPipelined(t *turn, depth int) {
 	t.bursts = t.bursts[:0]
 	for e, size := t.rest, int64(0); e != nil && len(t.bursts) < depth && size < turnOutput; e = e.last().behind {
-		t.bursts, size = append(t.bursts, Burst{e.unit, e.messages()}), size+int64(e.message[0].Size())
+		t.bursts, size = append(t.bursts, Burst{e.ownUnit(), e.messages()}), size+int64(e.message[0].Size())
 	}
 	began := en.clock()
 	done, err := en.Pipeline.Bursts(en.beginTry(t, t.rest, began), t.bursts)

@@ -59,8 +59,7 @@ func (en *Engine) gatherInOrder(b *batch) {
 			if en.isFull(b, e) {
 				break
 			}
-			e.unit.Origin = f.partition.name
-			b.units = append(b.units, e.unit)
+			b.addUnit(f.partition, e)
 		}
 		b.size += e.size + e.output
 		f.partition.gathered++
@@ -140,8 +139,8 @@ func (en *Engine) rewind(refused map[*work.Unit]error) {
 func (en *Engine) takeBack(p *partition, e *event) {
 	en.chargeResults(p, -e.output)
 	en.unsettled--
-	e.receipt = e.unit.Receipt(e.receipt)
-	e.unit.Rollback()
+	e.receipt = e.ownUnit().Receipt(e.receipt)
+	e.ownUnit().Rollback()
 	e.output, e.done, e.setAside, e.changes = 0, false, false, nil
 	if e.skip != nil {
 		e.skip.done = false

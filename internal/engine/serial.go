@@ -35,7 +35,7 @@ type Serial struct {
 	engine    *Engine
 	caller    Caller
 	partition *partition
-	copier    work.Copier
+	spares    spares
 	turn      turn
 	batch     batch
 
@@ -49,7 +49,7 @@ type Serial struct {
 func NewSerial(config Config, caller Caller) *Serial {
 	config.Attempts, config.Pace, config.Tally = 1, new(Pace), new(Tally)
 	config.Batching = new(work.Batching) // each Add says how many messages its event has
-	s := &Serial{engine: newEngine(context.Background(), config), caller: caller, copier: work.Copier{BlockSize: blockSize}}
+	s := &Serial{engine: newEngine(context.Background(), config), caller: caller}
 	s.engine.serial = s
 	s.restart()
 	return s
@@ -69,7 +69,7 @@ func (s *Serial) Add(ctx context.Context, messages []header.Message) error {
 	var leader, last *event
 	link := &leader
 	for i := range messages {
-		last = newEvent(&s.copier, &messages[i])
+		last = s.spares.newEvent(&messages[i])
 		s.added++
 		last.end.Offset = s.added
 		*link, link = last, &last.next

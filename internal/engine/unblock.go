@@ -221,7 +221,7 @@ func (en *Engine) obey(p *partition, e *event, cause error) bool {
 	}
 	if order.to != nil {
 		if e.done && !e.setAside {
-			e.receipt = e.unit.Receipt(e.receipt) // in case the skip is undone
+			e.receipt = e.ownUnit().Receipt(e.receipt) // in case the skip is undone
 		}
 		order.err = en.setAsideIn(order.to, p, e, cause)
 		order.done = order.err == nil
@@ -243,7 +243,7 @@ func (en *Engine) obey(p *partition, e *event, cause error) bool {
 		en.chargeResults(p, unit.Size()-e.output)
 	}
 	en.Tally.addFailure(e, cause, Discarded)
-	e.unit.Rollback()
+	e.ownUnit().Rollback()
 	unit.NoteAside(e.messages(), cause)
 	e.unit, e.output = unit, unit.Size()
 	e.setAside, order.done = false, true

@@ -26,10 +26,17 @@ type turn struct {
 	retries     uint64
 	times       RunTimes
 	bursts      []Burst // for a Pipeline
+
+	unit    *work.Unit // the empty one that the map builds in next
+	bundles bool       // its events may go into bundles
+	bundle  *bundle    // the one that the event before rest went into
 }
 
 // serve is one worker. It is called under the lock, and returns when its pool has nothing to do.
 func (en *Engine) serve(pool *workerPool, t *turn) {
+	if t.unit == nil {
+		t.unit = new(work.Unit)
+	}
 	for en.take(pool, t) {
 		en.mu.Unlock()
 		en.perform(t)
@@ -51,7 +58,7 @@ func (en *Engine) take(pool *workerPool, t *turn) bool {
 			en.gated[l] = struct{}{}
 			continue
 		}
-		*t = turn{slot: t.slot, lane: l, first: l.first, rest: l.first, last: l.last, bursts: t.bursts}
+		*t = turn{slot: t.slot, lane: l, first: l.first, rest: l.first, last: l.last, bursts: t.bursts, unit: t.unit, bundles: en.mayBundle()}
 		if en.Batching != nil || en.Sync || en.Order == Unordered {
 			t.last = t.first.last()
 		}
@@ -90,18 +97,21 @@ func (en *Engine) perform(t *turn) {
 		if e.attempts > 0 || e.outage {
 			t.retries++
 		}
-		t.err = en.burst(en.beginTry(t, e, at), e)
+		firstTry := !e.tried
+		e.tried = true
+		t.err = en.burst(en.beginTry(t, e, at), t.unit, e)
 		if en.Stateful {
-			e.changes = state.Of(e.unit)
+			e.changes = state.Of(t.unit)
 		}
 		now := en.clock()
 		t.times.add(now - at)
 		if t.err != nil {
-			e.unit.Rollback()
+			t.unit.Rollback()
 			return
 		}
-		e.unit.Credit(e.receipt)
-		e.output = e.unit.Size()
+		t.unit.Credit(e.receipt)
+		e.output = t.unit.Size()
+		t.keep(e, firstTry)
 		at, output, t.rest = now, output+e.output, e.last().behind
 	}
 }
@@ -114,11 +124,11 @@ func (m TimedMapper) Burst(ctx context.Context, u *work.Unit, messages []header.
 	return m(ctx, u, messages, time.Now())
 }
 
-func (en *Engine) burst(ctx context.Context, e *event) error {
+func (en *Engine) burst(ctx context.Context, u *work.Unit, e *event) error {
 	if timed, ok := en.Map.(TimedMapper); ok {
-		return timed(ctx, e.unit, e.messages(), en.began.Add(e.last().arrived))
+		return timed(ctx, u, e.messages(), en.began.Add(e.last().arrived))
 	}
-	return en.Map.Burst(ctx, e.unit, e.messages())
+	return en.Map.Burst(ctx, u, e.messages())
 }
 
 // settle records the results of a turn, and queues its lane again, at once or after a back-off.

@@ -8,7 +8,7 @@ import (
 
 // Copier copies messages out of a fetcher's memory, many small ones into one allocation.
 type Copier struct {
-	// BlockSize is the size of each allocation, which lasts as long as any copy in it.
+	// BlockSize is the size of each allocation, which lasts as long as any copy in it. A larger part gets its own.
 	BlockSize int
 	block     []byte
 }
@@ -30,7 +30,7 @@ func (c *Copier) keep(data []byte) []byte {
 	switch {
 	case data == nil:
 		return nil
-	case len(data) == 0 || len(data) > c.BlockSize/8:
+	case len(data) == 0 || len(data) > c.BlockSize:
 		return append([]byte{}, data...)
 	case len(data) > cap(c.block)-len(c.block):
 		c.block = make([]byte, 0, c.BlockSize)

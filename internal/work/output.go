@@ -13,6 +13,11 @@ type Output interface {
 	Begin(ctx context.Context, b *Batch) (Tx, error)
 }
 
+// Bundler is an Output that writes the same whether records come in many units or in one. See Bundle.
+type Bundler interface {
+	TakesBundles()
+}
+
 // Route is one way into an Output, such as a card's. Units queue records for
 // routes, and all routes of one Output share its Tx. It must be comparable.
 type Route interface {

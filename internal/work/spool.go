@@ -13,6 +13,8 @@ import (
 const (
 	// SpoolMemory is how much pending output a unit keeps before it goes to disk.
 	SpoolMemory = 4 << 20
+	// firstSpool takes a small message without growing.
+	firstSpool = 128
 	// Units with more than smallSpool share sharedSpoolMemory, and go to disk when that is used up.
 	smallSpool        = 64 << 10
 	sharedSpoolMemory = 16 << 20
@@ -41,6 +43,9 @@ func (s *spool) begin(queue int, more bool) int {
 	label := uint32(queue) << 1
 	if more {
 		label |= 1
+	}
+	if s.memory == nil {
+		s.memory = make([]byte, 0, firstSpool)
 	}
 	start := len(s.memory)
 	s.memory = native.AppendUint32(native.AppendUint32(s.memory, 0), label)

@@ -24,7 +24,8 @@ type sender struct {
 	draft   schema.Draft
 
 	settings *commands.Producer
-	feedback *feedback // may be nil
+	feedback *feedback   // may be nil
+	passed   destination // the latest that checkFeedback has allowed
 }
 
 // send queues s.message.

@@ -3,6 +3,7 @@ package kafka
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"kafka-adapter/commands"
@@ -157,14 +158,24 @@ func (s *sender) checkFeedback() error {
 	if len(s.settings.Topics) > 0 {
 		topic = s.settings.Topics[0].Name
 	}
+	if s.settings == s.passed.settings && topic == s.passed.topic {
+		return nil
+	}
 	err := s.checkErrorTopic(topic)
 	if err == nil && s.feedback != nil {
 		err = s.feedback.noteWrite(s.burst.Context, s.env, topic, s.settings.Connection)
 	}
 	if err != nil {
 		s.burst.Spoiled = err
+		return err
 	}
-	return err
+	s.passed = destination{s.settings, strings.Clone(topic)}
+	return nil
+}
+
+type destination struct {
+	settings *commands.Producer
+	topic    string
 }
 
 // checkFeedback blames the message if it has chosen the topic, and else the map. VALID may hide only an outage.

@@ -41,6 +41,9 @@ type tx struct {
 // Key implements work.Output. It sorts after every path, so that no transaction is open while a commit waits for a file.
 func (*Pool) Key() string { return "\xffKafka" }
 
+// TakesBundles implements work.Bundler.
+func (*Pool) TakesBundles() {}
+
 // Begin implements work.Output.
 func (p *Pool) Begin(ctx context.Context, b *work.Batch) (work.Tx, error) {
 	k := &tx{pool: p, batch: b}

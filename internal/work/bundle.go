@@ -1,0 +1,94 @@
+package work
+
+// A bundle stays in memory, where reading and writing it cannot fail, and its queues stay few enough to search.
+const (
+	maxBundleSize   = smallSpool / 2
+	maxBundleQueues = 16
+)
+
+// Bundle is one unit that holds the records of many small ones, in their order. A commit of
+// some hundred bundles costs far less than one of the tens of thousands of units that they stand for.
+// If a commit fails, Split gives the units back, so that a refusal can blame one of them.
+type Bundle struct {
+	Unit
+	ends []int // for each unit that was added, the count of records up to its end
+}
+
+// FitsBundle reports whether u holds nothing but a few records, all for outputs that are Bundlers.
+func (u *Unit) FitsBundle() bool {
+	if len(u.inputs)+len(u.followers)+len(u.asides)+len(u.sent)+u.keptParts > 0 || u.spool.onDisk > 0 {
+		return false
+	}
+	for i := range u.queues {
+		if _, ok := u.queues[i].output.(Bundler); !ok {
+			return false
+		}
+	}
+	return u.Size() <= maxBundleSize/8 && len(u.queues) <= maxBundleQueues/2
+}
+
+// HasRoomFor reports whether a unit that fits a bundle can be added to this one. An empty bundle has room for any.
+func (b *Bundle) HasRoomFor(u *Unit) bool {
+	return b.Size()+u.Size() <= maxBundleSize && len(b.queues)+len(u.queues) <= maxBundleQueues
+}
+
+// Add takes the records of a unit that has never been in a commit, and empties it.
+func (b *Bundle) Add(u *Unit) {
+	b.declareAs(u)
+	_ = u.spool.eachFrom(0, func(index int, more bool, body []byte) error {
+		b.copyRecord(&u.queues[index], more, body)
+		return nil
+	})
+	b.ends = append(b.ends, b.records)
+	u.Rollback()
+}
+
+// Split empties the bundle. It calls next once for each unit that was added, and gives the empty
+// unit that this returns the same records, and the knowledge of which of them are stored already.
+func (b *Bundle) Split(next func() *Unit) {
+	units := make([]*Unit, len(b.ends))
+	for i := range units {
+		units[i] = next()
+		units[i].declareAs(&b.Unit)
+	}
+	number, at := 0, 0
+	_ = b.spool.eachFrom(0, func(index int, more bool, body []byte) error {
+		for number >= b.ends[at] {
+			at++
+		}
+		u, from := units[at], &b.queues[index]
+		to := u.copyRecord(from, more, body)
+		if number < from.doneBefore {
+			to.doneCount, to.doneBefore = to.count, u.records
+		}
+		if b.sent.has(number) {
+			u.sent.add(u.records - 1)
+		}
+		number++
+		return nil
+	})
+	b.Reset()
+}
+
+// Reset makes the bundle ready for other units. It drops what has not been committed.
+func (b *Bundle) Reset() {
+	b.Rollback()
+	b.ends = b.ends[:0]
+}
+
+func (u *Unit) declareAs(other *Unit) {
+	for i := range other.queues {
+		if q := &other.queues[i]; q.declared {
+			u.Declare(q.route)
+		}
+	}
+}
+
+// copyRecord adds a record of another unit's queue, and returns its queue here.
+func (u *Unit) copyRecord(from *queue, more bool, body []byte) *queue {
+	index := u.queue(from.route, from.topic, from.origin)
+	start := u.spool.begin(index, more)
+	u.spool.memory = append(u.spool.memory, body...)
+	_ = u.finishRecord(index, start)
+	return &u.queues[index]
+}
