@@ -70,16 +70,17 @@ type openLoop struct {
 // match finds a tag forwards in the innermost open loop and then outwards, and failing that backwards
 // in the innermost. It returns the loops that stay open, of which the last takes the segment.
 func match(open []openLoop, tag tagCode) (_ []openLoop, found *member) {
-	has := func(m member) bool { return m.code == tag }
 	for depth := len(open) - 1; depth >= 0; depth-- {
 		loop := &open[depth]
-		if i := slices.IndexFunc(loop.members[loop.at:], has); i >= 0 {
-			loop.at += i
-			return open[:depth+1], &loop.members[loop.at]
+		for i := loop.at; i < len(loop.members); i++ {
+			if loop.members[i].code == tag {
+				loop.at = i
+				return open[:depth+1], &loop.members[i]
+			}
 		}
 	}
 	loop := &open[len(open)-1]
-	if i := slices.IndexFunc(loop.members, has); i >= 0 {
+	if i := slices.IndexFunc(loop.members, func(m member) bool { return m.code == tag }); i >= 0 {
 		return open, &loop.members[i]
 	}
 	return open, nil

@@ -94,7 +94,7 @@ func (s *scanner) scanUsual() bool {
 		}
 		data = data[1:]
 	}
-	end := 0
+	end := x.skipWords(data)
 	for end < len(data) && !x.stops[data[end]] {
 		end++
 	}

@@ -39,9 +39,16 @@ func (p *splitter) split(a *record.Arena, tag *tagNames, seg *segment) ([]record
 	p.arena = a
 	p.syntax = seg.syntax
 	p.tag = tag
+	data := a.Copy(seg.data)
+	if a != nil && seg.binary == 0 && len(p.lists) == 0 && tag.tag != "ISA" {
+		if fields, ok := p.splitUsual(data); ok {
+			p.values += len(fields) + 1
+			return fields, nil
+		}
+	}
 	p.fields = p.fields[:0]
 	var err error
-	switch data := a.Copy(seg.data); {
+	switch {
 	case tag.tag == "ISA" && p.joiner != 0:
 		err = p.splitISA(data)
 	case seg.binary > 0:
@@ -61,6 +68,50 @@ func (p *splitter) split(a *record.Arena, tag *tagNames, seg *segment) ([]record
 	fields := a.Fields(len(p.fields))
 	copy(fields, p.fields)
 	return fields, nil
+}
+
+// splitUsual splits, straight into the arena, a short segment that has only ASCII, elements and components,
+// and no composite that ends empty. It reports false for any other.
+func (p *splitter) splitUsual(data string) (_ []record.Field, ok bool) {
+	const mostFields = 40
+	if len(data) >= maxParts {
+		return nil, false
+	}
+	fields := (*[mostFields]record.Field)(p.arena.SpareFields(mostFields))
+	classes, names := &p.classes, p.tag.elements
+	count, element, component := 0, 1, 0
+	for start := len(p.tag.tag) + len(p.Element); start <= len(data); {
+		end, c := start, endsElement
+		for ; uint(end) < uint(len(data)); end++ {
+			if classes[data[end]] != ordinary {
+				c = classes[data[end]]
+				break
+			}
+		}
+		if c != endsElement || component > 0 {
+			if c > endsComponent || c == endsElement && end == start {
+				return nil, false
+			}
+			component++
+		}
+		if end > start {
+			if count == mostFields || element >= len(names) || component >= len(names[element]) {
+				return nil, false // splitElements spells the name for the next time
+			}
+			v := record.NewUntyped(data[start:end]).AsLone()
+			if component > 0 {
+				v = v.AsComponent(p.joiner)
+			}
+			fields[count].Set(names[element][component], v)
+			count++
+		}
+		if c == endsElement {
+			element++
+			component = 0
+		}
+		start = end + 1
+	}
+	return p.arena.Fields(count), true
 }
 
 // splitISA leaves its elements whole, since two of them are delimiters.

@@ -2,8 +2,11 @@ package edi
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -40,6 +43,8 @@ type syntax struct {
 	classes [256]class
 	// stops are the bytes that may end a segment or wrap it, and the release character.
 	stops [256]bool
+	// terminators and releasers have the first byte of each in all their eight.
+	terminators, releasers uint64
 	// wide says that a delimiter within segments has several bytes.
 	wide bool
 	// joiner is X12's component separator, and 0 in EDIFACT.
@@ -74,6 +79,8 @@ func (s *scanner) newSyntax(d Delimiters) *syntax {
 	for _, c := range []byte("\r\n" + x.scanned + d.Release) {
 		x.stops[c] = true
 	}
+	x.terminators = eachByte * uint64(x.scanned[0])
+	x.releasers = eachByte * uint64(cmp.Or(d.Release, x.scanned)[0])
 	for c := utf8.RuneSelf; c < len(x.classes); c++ {
 		x.classes[c] = notASCII
 	}
@@ -87,6 +94,22 @@ func (s *scanner) newSyntax(d Delimiters) *syntax {
 		x.joiner = x.runeOf(d.Component)
 	}
 	return x
+}
+
+const eachByte = 0x0101010101010101
+
+// skipWords returns a position before which data has no terminator, line end or release character. It looks at eight bytes at a time.
+func (x *syntax) skipWords(data []byte) (at int) {
+	for ; at+8 <= len(data); at += 8 {
+		word := binary.LittleEndian.Uint64(data[at : at+8])
+		ended, released := word^x.terminators, word^x.releasers
+		// A byte's top bit is set if its subtraction borrows. A borrow spoils only later bytes.
+		found := (ended-eachByte)&^ended | (released-eachByte)&^released | (word-('\r'+1)*eachByte)&^word
+		if found &= 0x80 * eachByte; found != 0 {
+			return at + bits.TrailingZeros64(found)/8
+		}
+	}
+	return at
 }
 
 // runeOf returns the character that a delimiter is. A lone byte that is not UTF-8 is taken for Latin-1.

@@ -8,7 +8,7 @@ import (
 
 // readBinary reads two's complement, high byte first.
 func readBinary(digits []byte, n *node, field []byte) (_ []byte, negative bool) {
-	negative = n.Signed && field[0] >= 0x80
+	magnitude, negative := binaryWord(n, field)
 	if len(field) > 8 {
 		wide := new(big.Int).SetBytes(field)
 		if negative {
@@ -16,7 +16,12 @@ func readBinary(digits []byte, n *node, field []byte) (_ []byte, negative bool) 
 		}
 		return wide.Append(digits, 10), negative
 	}
-	var bits uint64
+	return strconv.AppendUint(digits, magnitude, 10), negative
+}
+
+// binaryWord is readBinary for a field of up to eight bytes.
+func binaryWord(n *node, field []byte) (bits uint64, negative bool) {
+	negative = n.Signed && field[0] >= 0x80
 	if negative {
 		bits = ^bits
 	}
@@ -26,7 +31,7 @@ func readBinary(digits []byte, n *node, field []byte) (_ []byte, negative bool) 
 	if negative {
 		bits = -bits
 	}
-	return strconv.AppendUint(digits, bits, 10), negative
+	return bits, negative
 }
 
 func modulus(field []byte) *big.Int { return new(big.Int).Lsh(big.NewInt(1), uint(8*len(field))) }

@@ -74,19 +74,25 @@ func (c *charset) newDecoder() *encoding.Decoder {
 // text converts a field to UTF-8, and reports whether it was valid.
 func (c *charset) text(a *record.Arena, decoder *encoding.Decoder, field []byte) (_ []byte, ok bool) {
 	converted := a.Room(len(field))[:len(field)]
-	var all byte
-	for i, b := range field {
-		converted[i] = c.ascii[b]
-		all |= converted[i]
-	}
 	switch {
-	case all < utf8.RuneSelf:
+	case c.toASCII(converted, field):
 		return converted, true
 	case decoder == nil:
 		return append(converted[:0], field...), utf8.Valid(field)
 	}
 	converted, err := decoder.Bytes(field)
 	return converted, err == nil && !bytes.ContainsRune(converted, utf8.RuneError)
+}
+
+// toASCII fills converted with a field's characters, and reports whether ASCII has them all.
+func (c *charset) toASCII(converted, field []byte) bool {
+	var all byte
+	for i, b := range field {
+		char := c.ascii[b]
+		converted[i] = char
+		all |= char
+	}
+	return all < utf8.RuneSelf
 }
 
 // convert turns UTF-8 into the encoding, perhaps in place.

@@ -66,6 +66,13 @@ func (d *decoder) object(group *node) (record.Value, error) {
 
 func (d *decoder) members(fields []record.Field, group *node) (_ []record.Field, err error) {
 	for _, area := range group.areas {
+		if n := area.usual; n != nil && area.choices == nil {
+			if v, ok := d.usualField(n); ok {
+				fields = fields[:len(fields)+1]
+				fields[len(fields)-1].Set(n.name, v)
+				continue
+			}
+		}
 		n, before := area.variants[0], d.shift
 		if area.choices != nil {
 			n, err = d.pick(area)

@@ -39,6 +39,8 @@ type area struct {
 	variants []*node
 	// choices are the rules that pick one. Without any, the first applies.
 	choices []choice
+	// usual is the only variant, if it is a field for decoder.usualField.
+	usual *node
 }
 
 // object lists every field that a group may have.
@@ -56,6 +58,13 @@ func newPlan(layout *copybook.Layout) *plan {
 	p := &plan{nodes: map[*copybook.Item]*node{}, root: &node{Item: layout.Root}}
 	p.nodes[layout.Root] = p.root
 	p.addObject(p.root)
+	for _, n := range p.nodes {
+		for _, area := range n.areas {
+			if len(area.variants) == 1 && area.variants[0].isUsual() && (n != p.root || !layout.Several) {
+				area.usual = area.variants[0]
+			}
+		}
+	}
 	return p
 }
 

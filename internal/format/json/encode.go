@@ -58,22 +58,42 @@ func appendList(dst []byte, items []record.Value, depth, limit int) (_ []byte, e
 }
 
 func appendObject(dst []byte, fields []record.Field, depth, limit int) (_ []byte, err error) {
+	if len(fields) == 0 {
+		return append(dst, "{}"...), nil
+	}
 	dst = append(dst, '{')
 	for i := range fields {
-		if i > 0 {
-			dst = append(dst, ',')
+		field := &fields[i]
+		if room := jsonscan.RoomIn(dst); room != nil && room.PutShort(field.Name) {
+			dst = dst[:len(dst)+len(field.Name)+len(`"":`)]
+			dst[len(dst)-1] = ':'
+		} else {
+			if dst, err = appendString(dst, field.Name); err != nil {
+				return nil, err
+			}
+			dst = append(dst, ':')
 		}
-		if dst, err = appendString(dst, fields[i].Name); err != nil {
-			return nil, err
-		}
-		if dst, err = appendValue(append(dst, ':'), fields[i].Value, depth, limit); err != nil {
-			return nil, err
+		switch field.Value.Kind() {
+		case record.Number:
+			dst = record.AppendNumber(dst, field.Value)
+		case record.Text:
+			if room := jsonscan.RoomIn(dst); room != nil && room.PutShort(field.Value.Text()) {
+				dst = dst[:len(dst)+len(field.Value.Text())+len(`""`)]
+				break
+			}
+			fallthrough
+		default:
+			if dst, err = appendValue(dst, field.Value, depth, limit); err != nil {
+				return nil, err
+			}
 		}
 		if len(dst) > limit {
 			return nil, record.ErrOutputTooLarge
 		}
+		dst = append(dst, ',')
 	}
-	return append(dst, '}'), nil
+	dst[len(dst)-1] = '}'
+	return dst, nil
 }
 
 func appendString(dst []byte, s string) ([]byte, error) {

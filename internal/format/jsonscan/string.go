@@ -32,13 +32,18 @@ var plain = func() (table [256]bool) {
 	return table
 }()
 
+// notPlain returns 0 if all eight bytes of a word are plain. Otherwise its lowest bit lies in the first that is not.
+func notPlain(word uint64) uint64 {
+	const each = 0x0101010101010101
+	// A byte's top bit is set if it is beyond ASCII, or if a subtraction borrows. A borrow spoils only later bytes.
+	return (word | (word - ' '*each) | (word ^ '"'*each - each) | (word ^ '\\'*each - each)) & (0x80 * each)
+}
+
 // plainEnd returns where the plain bytes that start at i end. It looks at eight at a time.
 func plainEnd(text string, i int) int {
-	const each = 0x0101010101010101
 	for ; i+8 <= len(text); i += 8 {
 		word := binary.LittleEndian.Uint64([]byte(text[i : i+8]))
-		// A byte's top bit is set if it is beyond ASCII, or if a subtraction borrows. A borrow spoils only later bytes.
-		if others := (word | (word - ' '*each) | (word ^ '"'*each - each) | (word ^ '\\'*each - each)) & (0x80 * each); others != 0 {
+		if others := notPlain(word); others != 0 {
 			return i + bits.TrailingZeros64(others)/8
 		}
 	}
@@ -201,24 +206,6 @@ func AppendString(dst []byte, text string, limit int) ([]byte, error) {
 		}
 	}
 	return append(append(dst, text[start:]...), '"'), nil
-}
-
-// AppendShort is AppendString in one pass, for the names and the short plain texts that most JSON is made of.
-// It reports false for any other text, and if dst would have to grow.
-func AppendShort(dst []byte, text string) (_ []byte, ok bool) {
-	const short = 16
-	if len(text) > short || cap(dst)-len(dst) < short+len(`""`) {
-		return dst, false
-	}
-	room := dst[len(dst) : len(dst)+short+len(`""`)]
-	for i := range len(text) {
-		if !plain[text[i]] {
-			return dst, false
-		}
-		room[i+1] = text[i]
-	}
-	room[0], room[len(text)+1] = '"', '"'
-	return dst[:len(dst)+len(text)+len(`""`)], true
 }
 
 var escapeLetters = [utf8.RuneSelf]byte{'"': '"', '\\': '\\', '\n': 'n', '\r': 'r', '\t': 't'}

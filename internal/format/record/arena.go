@@ -42,8 +42,20 @@ func (a *Arena) Fields(n int) []Field {
 	return a.fields.take(n)
 }
 
+// SpareFields returns room for a few fields without taking it. What is set there stays
+// if the next use of a is to call Fields, for no more than n. The Arena must not be nil.
+func (a *Arena) SpareFields(n int) []Field {
+	spare := a.fields.take(n)
+	a.fields.used -= n
+	return spare
+}
+
 // Copy returns a copy of data.
-func (a *Arena) Copy(data []byte) string { return a.Join(jsonscan.View(data), "") }
+func (a *Arena) Copy(data []byte) string {
+	copied := a.Room(len(data))[:len(data)]
+	copy(copied, data)
+	return jsonscan.View(copied)
+}
 
 // Join returns first followed by second.
 func (a *Arena) Join(first, second string) string {

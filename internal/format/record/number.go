@@ -1,7 +1,8 @@
 package record
 
 import (
-	"strconv"
+	"math/bits"
+	"slices"
 	"strings"
 
 	"github.com/shopspring/decimal"
@@ -19,6 +20,11 @@ const (
 	// calculation, so that 1e999999999 in a message cannot use up the memory.
 	MaxDigits = 1000
 )
+
+var powersOfTen = [MaxScale + 1]int64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18}
+
+// PowerOfTen takes an exponent from 0 to MaxScale.
+func PowerOfTen(exponent int) int64 { return powersOfTen[exponent] }
 
 // NewInt returns a whole number.
 func NewInt(n int64) Value { return Value{kind: Number, n: n} }
@@ -140,17 +146,40 @@ func AppendNumber(dst []byte, v Value) []byte {
 	if v.ptr != nil {
 		return append(dst, v.chars()...)
 	}
-	if v.aux == 0 {
-		return strconv.AppendInt(dst, v.n, 10)
-	}
-	var buffer [20]byte
-	digits := strconv.AppendInt(buffer[:0], v.n, 10)
+	magnitude := uint64(v.n)
 	if v.n < 0 {
-		dst, digits = append(dst, '-'), digits[1:]
+		dst = append(dst, '-')
+		magnitude = -magnitude
 	}
-	whole := len(digits) - int(v.aux)
-	if whole <= 0 {
-		return append(append(dst, "0.000000000000000000"[:2-whole]...), digits...)
+	scale := int(v.aux)
+	size := max(countDigits(magnitude), scale+1) + min(scale, len("."))
+	dst = slices.Grow(dst, size)
+	spelled := dst[len(dst) : len(dst)+size]
+	if scale > 0 {
+		point := size - scale - 1
+		magnitude = putDigits(spelled[point+1:], magnitude)
+		spelled[point] = '.'
+		spelled = spelled[:point]
 	}
-	return append(append(append(dst, digits[:whole]...), '.'), digits[whole:]...)
+	putDigits(spelled, magnitude)
+	return dst[:len(dst)+size]
+}
+
+// countDigits returns 0 for 0.
+func countDigits(n uint64) int {
+	count := bits.Len64(n) * 1233 >> 12 // 1233/4096 is log10(2), and the count is at most one too few
+	if count < len(powersOfTen) && n >= uint64(powersOfTen[count]) {
+		count++
+	}
+	return count
+}
+
+// putDigits fills room with the last digits of n, and returns what is left of n.
+func putDigits(room []byte, n uint64) uint64 {
+	for i := len(room) - 1; i >= 0; i-- {
+		rest := n / 10
+		room[i] = byte('0' + n - rest*10)
+		n = rest
+	}
+	return n
 }

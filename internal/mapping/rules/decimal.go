@@ -20,14 +20,6 @@ const divisionPlaces = 16
 var (
 	errDigits = fmt.Errorf("a number in a calculation is beyond the limit of %d digits", record.MaxDigits)
 	errZero   = errors.New("division by zero")
-
-	powersOfTen = func() (powers [record.MaxScale + 1]int64) {
-		powers[0] = 1
-		for i := 1; i < len(powers); i++ {
-			powers[i] = powers[i-1] * 10
-		}
-		return powers
-	}()
 )
 
 func product(x, y int64) (int64, bool) {
@@ -52,10 +44,10 @@ func aligned(a, b value) (x, y int64, scale int32, ok bool) {
 	case xScale == yScale:
 		return x, y, xScale, true
 	case xScale < yScale:
-		x, ok = product(x, powersOfTen[yScale-xScale])
+		x, ok = product(x, record.PowerOfTen(int(yScale-xScale)))
 		return x, y, yScale, ok
 	}
-	y, ok = product(y, powersOfTen[xScale-yScale])
+	y, ok = product(y, record.PowerOfTen(int(xScale-yScale)))
 	return x, y, xScale, ok
 }
 
@@ -103,7 +95,7 @@ func multiply(a, b value) (value, error) {
 func divide(a, b value) (value, error) {
 	if x, y, _, ok := aligned(a, b); ok && y != 0 {
 		for scale := range int32(divisionPlaces + 1) {
-			scaled, fits := product(x, powersOfTen[scale])
+			scaled, fits := product(x, record.PowerOfTen(int(scale)))
 			if !fits {
 				break
 			}
@@ -168,7 +160,7 @@ func compareNumbers(a, b value) (int, error) {
 func round(v value, places int) (value, error) {
 	x, scale, ok := v.Scaled()
 	if ok && places >= 0 && places <= int(scale) {
-		unit := powersOfTen[int(scale)-places]
+		unit := record.PowerOfTen(int(scale) - places)
 		rounded := x / unit
 		if 2*magnitude(x%unit) >= uint64(unit) {
 			rounded += int64(cmp.Compare(x, 0))
