@@ -8,6 +8,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format/jsonscan"
 	"kafka-adapter/internal/format/record"
 )
 
@@ -18,6 +19,9 @@ func appendNumber(dst []byte, c *Column, t Type, v record.Value) ([]byte, error)
 	}
 	start := len(dst)
 	dst = record.AppendNumber(dst, v)
+	if t == Integer && c.Digits == 0 && jsonscan.DigitsEnd(jsonscan.View(dst), start) == len(dst) {
+		return dst, nil
+	}
 	if bytes.IndexByte(dst[start:], 'e') >= 0 || bytes.IndexByte(dst[start:], 'E') >= 0 {
 		d, ok := v.Decimal()
 		if !ok {

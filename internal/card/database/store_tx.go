@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/engine"
@@ -22,6 +23,9 @@ const (
 	mostBatchBytes = 32 << 20
 )
 
+// spareBatches holds empty batches, so that a busy watch does not grow a new one for each commit.
+var spareBatches = sync.Pool{New: func() any { return new(sqldb.Batch) }}
+
 // tx is one commit's transaction. It moves the position first, so a former owner stops before it writes a row.
 type tx struct {
 	store *store
@@ -33,8 +37,8 @@ type tx struct {
 	// written holds the files whose rows an earlier commit has written.
 	written map[string]bool
 
-	rows    sqldb.Batch
-	unit    int // of the latest row
+	rows    *sqldb.Batch // nil before the first row, and after the last
+	unit    int          // of the latest row
 	refusal error
 }
 
@@ -131,6 +135,9 @@ func (t *tx) Write(ctx context.Context, r *work.Record) error {
 	if id, isFile := work.FileOf(r.Origin); isFile && t.written[id] {
 		return nil
 	}
+	if t.rows == nil {
+		t.rows = spareBatches.Get().(*sqldb.Batch)
+	}
 	if size := t.rows.Size(); size >= mostBatchBytes || size >= batchBytes && r.Unit != t.unit {
 		if err := t.flush(ctx); err != nil {
 			return err
@@ -143,7 +150,7 @@ func (t *tx) Write(ctx context.Context, r *work.Record) error {
 
 // flush writes the rows that are gathered. It goes on after a refusal, so that one attempt finds them all.
 func (t *tx) flush(ctx context.Context) (err error) {
-	if t.rows.Len() == 0 {
+	if t.rows == nil || t.rows.Len() == 0 {
 		return nil
 	}
 	if t.open == nil {
@@ -152,7 +159,7 @@ func (t *tx) flush(ctx context.Context) (err error) {
 			return t.store.db.writeFailure(err)
 		}
 	}
-	refusals, err := t.open.Write(ctx, &t.rows)
+	refusals, err := t.open.Write(ctx, t.rows)
 	if err != nil {
 		return t.store.db.writeFailure(err)
 	}
@@ -168,6 +175,10 @@ func (t *tx) flush(ctx context.Context) (err error) {
 func (t *tx) Prepare(ctx context.Context) error {
 	if err := t.flush(ctx); err != nil {
 		return err
+	}
+	if t.rows != nil {
+		spareBatches.Put(t.rows)
+		t.rows = nil
 	}
 	if t.refusal != nil {
 		t.batch.Surveyed()

@@ -1,6 +1,7 @@
 package dialects_test
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"testing"
@@ -121,6 +122,44 @@ func TestEachRefusedUnitIsFoundInALargeBatch(t *testing.T) {
 		r.wantRefused(r.batch(sqldb.TargetSpec{Table: "t", Write: sqldb.Upsert}, numbered(600, `{"id":%d,"n":2}`)...), 0, 500, 501)
 		r.want("SELECT n, count(*) FROM t GROUP BY n ORDER BY n", "1|399", "2|597")
 	})
+}
+
+func TestManyUpsertsInsertNewKeysAndUpdateOldOnes(t *testing.T) {
+	each(t, func(r *rig) {
+		r.exec("CREATE TABLE t (n int, region varchar(9), note varchar(9) DEFAULT 'new', id int CHECK (id <> 77), PRIMARY KEY (id, region))",
+			"INSERT INTO t VALUES (0, 'south', 'old', 2999)")
+		upsert := sqldb.TargetSpec{Table: "t", Write: sqldb.Upsert}
+		r.wantRefused(r.batch(upsert, numbered(5000, `{"id":%d,"region":"north","n":1}`)...), 77)
+		r.wantRefused(r.batch(upsert, numbered(3000, `{"id":1%04d,"region":"north","n":2}`)...))
+		// Only the last of these has its row already.
+		r.wantRefused(r.batch(upsert, numbered(3000, `{"id":%d,"region":"south","n":3}`)[100:]...))
+		// The second half repeats the keys that the first has just inserted.
+		twice := append(numbered(2500, `{"id":%d,"region":"west","n":4}`)[100:], numbered(2500, `{"id":%d,"region":"west","n":5}`)[100:]...)
+		r.wantRefused(r.batch(upsert, twice...))
+		r.want("SELECT n, note, count(*) FROM t GROUP BY n, note ORDER BY n, note", "1|new|4999", "2|new|3000", "3|new|2899", "3|old|1", "5|new|2400")
+	})
+}
+
+func TestManyUpsertsUpdateARowThatAnotherSessionInsertsMeanwhile(t *testing.T) {
+	r := newRig(t, dbtest.Postgres)
+	r.exec("CREATE TABLE t (id int PRIMARY KEY, n int, note text)")
+	other := r.begin("")
+	_, err := other.Exec(r.Context(), r.parse("INSERT INTO t VALUES (2500, 0, 'theirs')"), record.Value{})
+	must(r, err)
+	batch := r.batch(sqldb.TargetSpec{Table: "t", Write: sqldb.Upsert}, numbered(3000, `{"id":%d,"n":1}`)...)
+	committed := make(chan error, 1)
+	go func() {
+		const waiting = "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'transactionid' AND query LIKE 'COPY %'"
+		for r.Context().Err() == nil {
+			if rows, err := r.judge.Query(waiting); err != nil || len(rows) > 0 {
+				committed <- errors.Join(err, other.Commit(r.Context()))
+				return
+			}
+		}
+	}()
+	r.wantRefused(batch)
+	must(r, <-committed)
+	r.want("SELECT n, note, count(*) FROM t GROUP BY n, note ORDER BY 3", "1|theirs|1", "1|NULL|2999")
 }
 
 func TestAChildBeforeItsParentIsRefused(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"kafka-adapter/internal/sqldb"
@@ -42,17 +43,23 @@ func bulkSQL(s *sqldb.Shape) string {
 	return s.InsertInto() + " " + given
 }
 
-// columnArrays turns the first n rows into an array of text for each column, in the
-// protocol's binary form, which needs no escapes.
-func columnArrays(width int, rows []sqldb.Row) (arrays [][]byte, n int) {
+// columnArrays turns the first n rows into an array of text for each column, in the protocol's
+// binary form, which needs no escapes. If only is not nil, it has the positions of the columns that are wanted.
+func columnArrays(s *sqldb.Shape, rows []sqldb.Row, only []int) (arrays [][]byte, n int) {
 	size := 0
 	for n < len(rows) && size < pipelineBytes {
 		size += len(rows[n])
 		n++
 	}
-	arrays = make([][]byte, width)
+	arrays = make([][]byte, len(s.Columns))
+	if only != nil {
+		arrays = arrays[:slices.Max(only)+1]
+	}
 	for i := range arrays {
-		arrays[i] = make([]byte, 0, 20+2*n+size/width)
+		if only != nil && !slices.Contains(only, i) {
+			continue
+		}
+		arrays[i] = make([]byte, 0, 20+2*n+size/len(s.Columns))
 		// One dimension, NULLs allowed, the items' type, their count, and the first one's index.
 		for _, word := range []uint32{1, 1, oidText, uint32(n), 1} {
 			arrays[i] = binary.BigEndian.AppendUint32(arrays[i], word)
@@ -62,6 +69,9 @@ func columnArrays(width int, rows []sqldb.Row) (arrays [][]byte, n int) {
 		for i := range arrays {
 			var cell sqldb.Cell
 			cell, row = row.Next()
+			if arrays[i] == nil {
+				continue
+			}
 			data := text(cell)
 			length := uint32(len(data))
 			if data == nil {
@@ -70,7 +80,7 @@ func columnArrays(width int, rows []sqldb.Row) (arrays [][]byte, n int) {
 			arrays[i] = append(binary.BigEndian.AppendUint32(arrays[i], length), data...)
 		}
 	}
-	return arrays, n
+	return slices.DeleteFunc(arrays, func(array []byte) bool { return array == nil }), n
 }
 
 func (c *conn) copy(ctx context.Context, run sqldb.Run) error {

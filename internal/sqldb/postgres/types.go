@@ -86,7 +86,11 @@ func column(name string, oid uint32, modifier int) *sqldb.Column {
 func secondsScale(modifier int) int { return min(modifier&0xffff, 6) }
 
 func fitsBits(bits int) func([]byte) error {
+	surelyFits := bits*3/10 - 1 // digits
 	return func(data []byte) error {
+		if len(data) <= surelyFits {
+			return nil
+		}
 		if _, err := strconv.ParseInt(string(data), 10, bits); err != nil {
 			return fmt.Errorf("%s does not fit into %d bits", record.Excerpt(string(data)), bits)
 		}

@@ -54,7 +54,11 @@ func (p *pipeline) write(ctx context.Context, run sqldb.Run) error {
 	if !run.Bulk {
 		return p.writeEach(ctx, run)
 	}
-	if run.Op == sqldb.Insert && len(run.Rows) >= minCopy {
+	inserts, err := p.onlyInserts(ctx, run)
+	if err != nil {
+		return err
+	}
+	if inserts && len(run.Rows) >= minCopy {
 		if err := p.flush(ctx); err != nil {
 			return err
 		}
@@ -62,7 +66,7 @@ func (p *pipeline) write(ctx context.Context, run sqldb.Run) error {
 	}
 	sql := bulkSQL(run.Shape)
 	for rows := run.Rows; len(rows) > 0; {
-		arrays, n := columnArrays(len(run.Columns), rows)
+		arrays, n := columnArrays(run.Shape, rows, nil)
 		p.queue(sql, arrays, binaryFormat, expect(run.Shape, rows[:n]))
 		rows = rows[n:]
 		if err := p.flushIfFull(ctx); err != nil {
