@@ -125,6 +125,51 @@ func TestAnOutboxSendsARowThatCommitsLate(t *testing.T) {
 	})
 }
 
+func TestALateRowGoesBeforeABacklogThatWasReadAhead(t *testing.T) {
+	for _, done := range []string{"delete", "{set: sent_at}"} {
+		t.Run(done, func(t *testing.T) {
+			eachShop(t, func(t *testing.T, s shop) {
+				// The first poll takes the rows up to 101, and the bad one holds them up.
+				rows, want := insertion(2, "bad"), ""
+				for id := 3; id < 700; id++ {
+					rows += fmt.Sprintf(", (%d, '%[1]d')", id)
+					want += fmt.Sprint(" ", id)
+				}
+				s.db.Exec(t, rows)
+				r := s.start("done: " + done)
+				status := r.await("a block", func(w launcher.WatchStatus) bool { return w.State == launcher.StateBlocked })
+				s.insert(1, "late")
+				blocked, err := r.Blocked(status.Name, "events:0-0")
+				must(t, err)
+				_, err = blocked.SkipTo(t.Context(), s.failed)
+				must(t, err)
+				s.awaitOutput(strings.Replace(want[1:], " 102 ", " late 102 ", 1))
+			})
+		})
+	}
+}
+
+func TestABacklogGoesOutOnceAndInOrder(t *testing.T) {
+	eachShop(t, func(t *testing.T, s shop) {
+		// Long rows make several polls of few rows, whose memory is used again.
+		const count = 700
+		s.db.Exec(t, "ALTER TABLE events ADD COLUMN padding text")
+		padding := "repeat('x', 40000)"
+		if s.db.Kind == dbtest.SQLite {
+			padding = "hex(zeroblob(20000))"
+		}
+		rows, want := insertion(0, "0"), "0"
+		for id := 1; id < count; id++ {
+			rows += fmt.Sprintf(", (%d, '%[1]d')", id)
+			want += fmt.Sprint(" ", id)
+		}
+		s.db.Exec(t, rows, "UPDATE events SET padding = "+padding)
+		s.start("done: delete")
+		s.awaitOutput(want)
+		s.awaitEmpty()
+	})
+}
+
 func TestAnOutboxMarksItsRows(t *testing.T) {
 	eachShop(t, func(t *testing.T, s shop) {
 		s.db.Exec(t, "DROP TABLE events", "CREATE TABLE events (id varchar(9) PRIMARY KEY, body varchar(20), sent_at timestamp NULL)",

@@ -91,7 +91,7 @@ func decodeItem(data []byte, item *Column, zone *time.Location) (value record.Va
 			return value, nil, err
 		}
 	}
-	value, err = decode(Cell{item.Type, text}, item, zone)
+	value, err = decode(nil, Cell{item.Type, text}, item, zone)
 	return value, rest, err
 }
 

@@ -16,6 +16,9 @@ import (
 
 // Rows is the result of a query, which is read as it arrives.
 type Rows struct {
+	// Arena, if it is set, holds the values of the rows that are read from then on.
+	Arena *record.Arena
+
 	tx      *Tx
 	ownsTx  bool
 	cursor  Cursor
@@ -56,10 +59,10 @@ func (r *Rows) Next() (record.Value, error) {
 		return record.Value{}, r.tx.spoil(failure)
 	}
 	var bad error
-	fields := make([]record.Field, len(cells))
+	fields := r.Arena.Fields(len(cells))
 	for i, cell := range cells {
 		column := r.columns[i]
-		value, err := decode(cell, column, r.tx.db.zone)
+		value, err := decode(r.Arena, cell, column, r.tx.db.zone)
 		if err != nil {
 			value = record.NewText(string(cell.Data))
 			bad = cmp.Or(bad, fault.New(fault.BadInput, "column %s: %w", column.Name, err))
@@ -97,26 +100,26 @@ func (r *Rows) Close() {
 	}
 }
 
-func decode(cell Cell, column *Column, zone *time.Location) (record.Value, error) {
+func decode(a *record.Arena, cell Cell, column *Column, zone *time.Location) (record.Value, error) {
 	switch cell.Type {
 	case Null:
 		return record.Value{}, nil
 	case Integer, Decimal, Float:
 		// NaN and Infinity stay text.
-		if number, ok := record.ParseNumber(string(cell.Data)); ok {
+		if number, ok := record.ParseNumber(a.Copy(cell.Data)); ok {
 			return number, nil
 		}
 	case Bool:
 		return record.NewBool(string(cell.Data) == "1" || string(cell.Data) == "t"), nil
 	case Bytes:
-		return record.NewBinary(string(cell.Data)), nil
+		return record.NewBinary(a.Copy(cell.Data)), nil
 	case JSON:
-		return json.Parse(nil, string(cell.Data))
+		return json.Parse(a, a.Copy(cell.Data))
 	case Date, Timestamp, Instant:
 		return decodeTime(cell, zone), nil
 	case Array:
 		list, _, err := decodeArray(cell.Data, column.Item, zone)
 		return list, err
 	}
-	return record.NewText(string(cell.Data)), nil
+	return record.NewText(a.Copy(cell.Data)), nil
 }

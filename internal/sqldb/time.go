@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"strings"
 	"sync"
 	"time"
 
@@ -125,16 +126,24 @@ func errSeconds(v record.Value, c *Column) error {
 // decodeTime gives a date as midnight in UTC, as rules read one, and any other time in the database's zone.
 func decodeTime(cell Cell, zone *time.Location) record.Value {
 	text := string(cell.Data)
-	if t, err := time.Parse(time.DateOnly, text); err == nil && cell.Type == Date {
-		return record.NewTime(t)
-	}
-	if t, err := time.Parse(WallLayout, text); err == nil {
-		if cell.Type == Instant {
-			return record.NewTime(t.In(zone))
+	// A layout that does not fit costs more than one that does, so the text's shape chooses among them.
+	var layouts []string
+	switch {
+	case len(text) <= len(time.DateOnly):
+		if t, err := time.Parse(time.DateOnly, text); err == nil && cell.Type == Date {
+			return record.NewTime(t)
 		}
-		return record.NewTime(dates.InZone(t, zone))
+	case strings.ContainsAny(text[len(time.DateOnly):], "+-"):
+		layouts = []string{WallLayout + "-07", OffsetLayout, OffsetLayout + ":00"}
+	default:
+		if t, err := time.Parse(WallLayout, text); err == nil {
+			if cell.Type == Instant {
+				return record.NewTime(t.In(zone))
+			}
+			return record.NewTime(dates.InZone(t, zone))
+		}
 	}
-	for _, layout := range []string{WallLayout + "-07", OffsetLayout, OffsetLayout + ":00"} {
+	for _, layout := range layouts {
 		if t, err := time.Parse(layout, text); err == nil {
 			return record.NewTime(t.In(zone))
 		}

@@ -74,7 +74,7 @@ func TestTheIDsOfAFullWindowFitOneKafkaMessage(t *testing.T) {
 	}
 	var b batch
 	for _, r := range w.between(0, w.End()) {
-		b.add(r.id, false)
+		b.add(r.id(), false)
 	}
 	if size := len(b.encode()); size > 900_000 || w.End() < 1000 {
 		t.Errorf("%d rows take %d bytes", w.End(), size)

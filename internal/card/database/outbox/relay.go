@@ -6,6 +6,8 @@
 //  2. Commit one Kafka transaction. It holds their outputs, and in the register the batch's number n and its ids.
 //  3. Commit one database transaction. It deletes or marks exactly those ids, and moves a counter from n-1 to n.
 //
+// During a backlog, step 1 for the next rows may start early: see readAhead.
+//
 // Batch n+1 commits only after step 3 of batch n. So a new owner need only repeat step 3 for the
 // register's last batch. If that was done already, the counter keeps it off new rows that reuse the ids.
 package outbox
@@ -35,12 +37,8 @@ import (
 	"kafka-adapter/internal/work"
 )
 
-const (
-	// firstLimit is how many rows a poll asks for until their size is known.
-	firstLimit = 100
-	// lockPatience is how long a former owner may keep the counter locked.
-	lockPatience = 5 * time.Second
-)
+// lockPatience is how long a former owner may keep the counter locked.
+const lockPatience = 5 * time.Second
 
 // Relay is one spell of owning an outbox. Fill in the fields, and call TakeOver.
 type Relay struct {
@@ -51,7 +49,7 @@ type Relay struct {
 	Resumers []work.Resumer
 	Log      *slog.Logger
 
-	limit     int
+	poller    poller
 	trail     string // to the files of the Resumers
 	committed wait.Signal
 
@@ -92,7 +90,8 @@ func (r *Relay) failure(err error) error {
 
 // TakeOver shuts out the former owner, and settles its last batch. The target has the owner's -TID.
 func (r *Relay) TakeOver(ctx context.Context, target *write.Target) error {
-	r.limit, r.committed = firstLimit, wait.NewSignal()
+	r.poller = poller{limit: firstLimit}
+	r.committed = wait.NewSignal()
 	batches, err := r.readRegister(ctx, target)
 	if err != nil {
 		return err
@@ -247,44 +246,6 @@ func (r *Relay) checkCounter(ctx context.Context) error {
 	return r.judge(ctx, found)
 }
 
-// Poll fills the Window, and reports whether more rows may be waiting. Every row that it held must have committed.
-func (r *Relay) Poll(ctx context.Context) (more bool, err error) {
-	if err := r.Settle(ctx); err != nil {
-		return false, err
-	}
-	if r.sent.Load() != r.Window.End() {
-		return false, r.failure(fault.Mark(fault.NeedsPerson, errors.New("rows that were read have not committed, and would be read again")))
-	}
-	more, err = r.poll(ctx)
-	return more, r.failure(err)
-}
-
-func (r *Relay) poll(ctx context.Context) (more bool, err error) {
-	found, err := r.Table.first(ctx, r.limit)
-	if err != nil {
-		return false, err
-	}
-	rows, size, full, err := r.Window.read(found, r.Table.id.Type == sqldb.Integer)
-	found.Close()
-	if err != nil {
-		return false, err
-	}
-	more = full || len(rows) == r.limit
-	if len(rows) > 0 {
-		// A database that was restored under a running watch must not have its old rows sent again.
-		if err := r.checkCounter(ctx); err != nil {
-			return false, err
-		}
-		// Rows that are asked for and do not fit are read in vain.
-		r.limit = min(maxRows, max(1, int(int64(len(rows))*maxBytes/int64(size))))
-		if full {
-			r.limit = min(r.limit, len(rows))
-		}
-	}
-	r.Window.replace(rows)
-	return more, nil
-}
-
 // Done returns the input that commits the rows before an offset.
 func (r *Relay) Done(offset int64) work.Input { return done{r, offset} }
 
@@ -337,7 +298,7 @@ func (c committer) next(p *work.Progress) batch {
 	next := batch{Version: formatVersion, Number: c.last.Number + 1, Sent: p.Offsets[c.partition()].Offset, Files: c.trail}
 	rows := c.Window.between(c.last.Sent, next.Sent)
 	for i := range rows {
-		next.add(rows[i].id, c.Table.id.Type == sqldb.Integer)
+		next.add(rows[i].id(), c.Table.id.Type == sqldb.Integer)
 	}
 	return next
 }

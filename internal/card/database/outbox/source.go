@@ -44,6 +44,9 @@ func (s *source) Read(ctx context.Context, to work.Receiver) error {
 		}
 		var err error
 		switch {
+		case s.sent.Load() < s.Window.End() && s.poller.backlog:
+			s.readAhead(ctx)
+			continue
 		case s.sent.Load() < s.Window.End():
 			s.committed.Wait(ctx, countInterval)
 			err = s.countIfDue(ctx)

@@ -131,9 +131,26 @@ func (t *Table) All(ctx context.Context) (*sqldb.Rows, error) {
 	return t.query(ctx, t.db, t.inOrder("*"))
 }
 
-// first reads from the lowest id on. To go on from the last id that was sent would skip a row whose transaction commits late.
-func (t *Table) first(ctx context.Context, limit int) (*sqldb.Rows, error) {
-	return t.query(ctx, t.db, t.inOrder("*")+" LIMIT "+strconv.Itoa(limit))
+// after is a query for the rows that wait behind an id.
+func (t *Table) after(id int64) string {
+	joint := "WHERE"
+	if t.Mark != "" {
+		joint = "AND"
+	}
+	return fmt.Sprintf("SELECT * FROM %s %s %s > %d ORDER BY %[3]s", t.waiting, joint, t.db.Quote(t.id.Name), id)
+}
+
+// lowest returns the id of the first row that waits, or "".
+func (t *Table) lowest(ctx context.Context) (string, error) {
+	rows, err := t.query(ctx, t.db, t.inOrder(t.db.Quote(t.id.Name))+" LIMIT 1")
+	if err != nil {
+		return "", err
+	}
+	found, err := rows.All()
+	if len(found) == 0 {
+		return "", err
+	}
+	return text(found[0], t.id.Name), nil
 }
 
 // count returns how many rows wait.

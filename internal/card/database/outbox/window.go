@@ -10,6 +10,7 @@ import (
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format/jsonscan"
 	"kafka-adapter/internal/format/record"
 )
 
@@ -34,16 +35,17 @@ type Window struct {
 	start        int64
 	rows         []row // never changed, only replaced
 	readAt       int64 // in milliseconds
-	size         int   // of the JSON that was last read
 }
 
 type row struct {
-	id    string
+	key   []byte // its id, which is never changed
 	value record.Value
 	json  []byte
 	// flaw is why a cell could not be read.
 	flaw error
 }
+
+func (r *row) id() string { return jsonscan.View(r.key) }
 
 // Reset empties it. Messages will have this topic, the column id as their key, and offsets from start on.
 func (w *Window) Reset(topic, id string, start int64) {
@@ -71,45 +73,48 @@ func (w *Window) replace(rows []row) {
 // read takes rows up to the limits. Whole says that their ids are whole numbers.
 func (w *Window) read(from Rows, whole bool) (rows []row, size int, full bool, _ error) {
 	var ids idSet
-	// The next poll is likely to be much like the last.
-	text := make([]byte, 0, w.size+w.size/16)
-	rows = make([]row, 0, len(w.rows))
-	defer func() { w.size = size }()
-	for len(rows) < maxRows && len(text) < maxBytes && ids.size < maxIDBytes {
+	var memory record.Arena
+	var text []byte
+	keep := func(data []byte) []byte { return append(memory.Room(len(data)), data...) }
+	rows = make([]row, 0, len(w.rows)) // the next poll is likely to be much like the last
+	for len(rows) < maxRows && size < maxBytes && ids.size < maxIDBytes {
 		value, flaw := from.Next()
 		if errors.Is(flaw, io.EOF) {
-			return rows, len(text), false, nil
+			return rows, size, false, nil
 		}
 		if flaw != nil && !fault.IsData(flaw) {
 			return nil, 0, false, flaw
 		}
-		id, err := w.idOf(value)
+		var err error
+		text, err = w.appendID(text[:0], value)
 		if err != nil {
 			return nil, 0, false, err
 		}
-		ids.add(id, whole)
-		start := len(text)
-		longer, err := AppendRow(text, value)
+		r := row{key: keep(text), value: value, flaw: flaw}
+		ids.add(r.id(), whole)
+		text, err = AppendRow(text[:0], value)
 		if err != nil {
-			longer, flaw = fmt.Appendf(text, "{%q:%q}", w.idKey, id), err
+			text = fmt.Appendf(nil, "{%q:%q}", w.idKey, r.key)
+			r.flaw = err
 		}
-		text = longer
-		rows = append(rows, row{id: id, value: value, json: text[start:len(text):len(text)], flaw: flaw})
+		r.json = keep(text)
+		size += len(text)
+		rows = append(rows, r)
 	}
-	return rows, len(text), true, nil
+	return rows, size, true, nil
 }
 
-func (w *Window) idOf(value record.Value) (string, error) {
+func (w *Window) appendID(dst []byte, value record.Value) ([]byte, error) {
 	id, _ := value.Get(w.idKey)
 	if n, scale, ok := id.Scaled(); ok && scale == 0 && id.Kind() == record.Number {
-		return strconv.FormatInt(n, 10), nil
+		return strconv.AppendInt(dst, n, 10), nil
 	}
-	text, err := record.AppendText(nil, id)
+	text, err := record.AppendText(dst, id)
 	if err != nil || id.Kind() != record.Number && id.Kind() != record.Text || holdsBytes(record.Field{Value: id}) || len(text) > maxIDSize {
 		err := fault.New(fault.SourceDown, "a row of outbox %s has no number or short text as its %s", w.topic, w.idKey)
-		return "", fault.Mark(fault.NeedsPerson, fault.Hint(err, "give it one, and make the column NOT NULL"))
+		return nil, fault.Mark(fault.NeedsPerson, fault.Hint(err, "give it one, and make the column NOT NULL"))
 	}
-	return string(text), nil
+	return text, nil
 }
 
 // End returns the offset after the last row.
@@ -137,7 +142,7 @@ func (w *Window) Message(offset int64, m *header.Message) bool {
 		return false
 	}
 	r := &w.rows[offset-w.start]
-	*m = header.Message{Topic: w.topic, Offset: offset, Timestamp: w.readAt, Key: []byte(r.id), Value: r.json}
+	*m = header.Message{Topic: w.topic, Offset: offset, Timestamp: w.readAt, Key: r.key, Value: r.json}
 	return true
 }
 
@@ -147,10 +152,10 @@ func (w *Window) ID(offset int64) (id string, known bool) {
 	if rows == nil {
 		return "", false
 	}
-	return rows[0].id, true
+	return rows[0].id(), true
 }
 
-// Value returns the row that a message stands for.
+// Value returns the row that a message stands for. It is valid until that message has committed.
 func (w *Window) Value(m *header.Message) (record.Value, error) {
 	rows := w.between(m.Offset, m.Offset+1)
 	if rows == nil {
