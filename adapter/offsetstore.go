@@ -66,11 +66,15 @@ func OpenKafkaStore(settings *commands.Consumer) (*KafkaStore, error) {
 
 // Load implements OffsetStore. Nil asks for every partition that the group has an offset for.
 func (s *KafkaStore) Load(ctx context.Context, partitions []Partition) (Offsets, error) {
-	offsets, ids, err := group.StoredWithIDs(ctx, s.cluster, s.group, partitions)
+	offsets, notes, err := group.StoredWithNotes(ctx, s.cluster, s.group, partitions)
 	if err != nil {
 		return nil, err
 	}
-	return feed.JoinTopicIDs(offsets, ids), nil
+	stored := Offsets{}
+	for p, position := range offsets {
+		stored[p] = feed.StoredPosition(position, notes[p].Topic, notes[p].Files)
+	}
+	return stored, nil
 }
 
 // Save implements OffsetStore. It fails while the group has live members.
@@ -79,7 +83,11 @@ func (s *KafkaStore) Save(ctx context.Context, offsets Offsets) error {
 	if err != nil {
 		return err
 	}
-	return group.Store(ctx, s.cluster, s.group, positions, ids)
+	notes := group.Notes{}
+	for p, position := range offsets {
+		notes[p] = group.Note{Topic: ids[p], Files: position.Files}
+	}
+	return group.Store(ctx, s.cluster, s.group, positions, notes)
 }
 
 // Close closes the store's connections.

@@ -200,6 +200,7 @@ func (f flow) compare(want farEnds) error {
 		must(f.t, json.Unmarshal(message.Value, &record))
 		got.Audit = append(got.Audit, record.Map+" "+record.ID+" "+record.Outcome)
 	}
+	want.Audit = slices.Concat(want.Audit, slices.Repeat([]string{"intake  acknowledged"}, len(want.Replies)))
 	if diff := cmp.Diff(want, got, cmpopts.SortSlices(strings.Compare)); diff != "" {
 		return fmt.Errorf("the far ends differ (-want +got):\n%s", diff)
 	}

@@ -80,3 +80,15 @@ func TestAStoreThatFailsIsAnOutageAndRepeatsNothing(t *testing.T) {
 	r.awaitCommitted(0, 5)
 	r.checkExactlyOnce(5)
 }
+
+func TestAKafkaStoreKeepsTheWayToAWatchsFiles(t *testing.T) {
+	r := newRig(t, 1)
+	store, err := adapter.OpenKafkaStore(r.input(""))
+	must(t, err)
+	t.Cleanup(func() { must(t, store.Close()) })
+	p := adapter.Partition{Topic: r.in}
+	must(t, store.Save(t.Context(), adapter.Offsets{p: {Epoch: -1, Files: "trail"}}))
+	loaded, err := store.Load(t.Context(), []adapter.Partition{p})
+	must(t, err)
+	equal(t, "files", loaded[p].Files, "trail")
+}

@@ -77,7 +77,7 @@ func (b *BlockedMessage) Discard(ctx context.Context) (skipped bool, err error) 
 	return b.skip(ctx, nil, "")
 }
 
-func (b *BlockedMessage) skip(ctx context.Context, asider engine.ErrorSink, topic string) (skipped bool, err error) {
+func (b *BlockedMessage) skip(ctx context.Context, asider engine.SetAsider, topic string) (skipped bool, err error) {
 	request, err := b.runner.skips.begin(b.place, topic)
 	if err != nil {
 		return false, fmt.Errorf("%s: %w", b.place, err)

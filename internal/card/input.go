@@ -69,7 +69,7 @@ type Reader interface {
 	// Place names where a message came from.
 	Place(*header.Message) string
 	// Errors returns what takes bad events, or nil. Always says that it never declines one.
-	Errors() (sink engine.ErrorSink, always bool)
+	Errors() (asider engine.SetAsider, always bool)
 	// Conclude returns the run's outcome, given how it ended and how much was set aside.
 	Conclude(outcome error, setAside int64) error
 	Close() error

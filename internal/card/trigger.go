@@ -102,7 +102,7 @@ type Idler interface {
 type Turn struct {
 	Source work.Source
 	// Errors takes bad events, and Always says that it never declines one. If it is nil they block.
-	Errors engine.ErrorSink
+	Errors engine.SetAsider
 	Always bool
 	// Tenure, unless it is nil, ends the turn when it ends. Running events still finish, and try to commit.
 	Tenure context.Context
@@ -115,7 +115,7 @@ type Turn struct {
 // Skipper is a Feed whose blocked events can be shown and skipped.
 type Skipper interface {
 	// SkipTo returns what saves skipped events in a topic.
-	SkipTo(topic string) (engine.ErrorSink, error)
+	SkipTo(topic string) (engine.SetAsider, error)
 }
 
 // Status is what a Feed adds to the status of its watch.

@@ -36,7 +36,7 @@ type Mapper interface {
 }
 
 // SetAsider takes the messages that are bad data, as an error topic does.
-type ErrorSink interface {
+type SetAsider interface {
 	// SetAside queues in u whatever saves the messages, in place of their outputs.
 	// It declines them, which blocks their partition, with an error that wraps cause.
 	SetAside(u *work.Unit, messages []header.Message, cause error, attempts int) error
@@ -73,7 +73,7 @@ type Config struct {
 	// Declare, unless it is nil, names in a unit the outputs that take part in every commit.
 	Declare func(*work.Unit)
 	// Errors is nil if bad data blocks its partition.
-	Errors ErrorSink
+	Errors SetAsider
 	// Audit, unless it is nil, adds to the unit of an event that is set aside, or that an operator has skipped.
 	// What the unit has gained since mark is where the event was saved.
 	Audit func(u *work.Unit, mark work.Mark, messages []header.Message, cause error, skipped bool) error

@@ -58,7 +58,7 @@ func (en *Engine) setAside(p *partition, e *event, cause error) error {
 	return en.setAsideIn(en.Errors, p, e, cause)
 }
 
-func (en *Engine) setAsideIn(asider ErrorSink, p *partition, e *event, cause error) error {
+func (en *Engine) setAsideIn(asider SetAsider, p *partition, e *event, cause error) error {
 	unit := new(work.Unit)
 	err := asider.SetAside(unit, e.messages(), cause, e.attempts)
 	if err == nil {

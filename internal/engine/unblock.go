@@ -40,7 +40,7 @@ func (*PendingError) Error() string {
 // skipOrder is an operator's request to give up on an event. It is carried out when the event next fails, because at
 // that moment neither a worker nor a commit is using it. It stays with the event until that commits or the order fails.
 type skipOrder struct {
-	to   ErrorSink // nil to discard
+	to   SetAsider // nil to discard
 	done bool
 	err  error // why it has failed
 
@@ -134,7 +134,7 @@ func (en *Engine) give(order *skipOrder, place string) error {
 // Skip tries the message at place once more, and cancels a try that has run for skipGrace. Unless the try succeeds,
 // the message goes to the SetAsider, or with nil nowhere, in the commit of its offset. Skip waits for that commit, and
 // reports false if the try succeeded. If it ends earlier, an order that is not yet carried out is withdrawn.
-func (en *Engine) Skip(ctx context.Context, place string, to ErrorSink) (skipped bool, err error) {
+func (en *Engine) Skip(ctx context.Context, place string, to SetAsider) (skipped bool, err error) {
 	order := &skipOrder{to: to}
 	if err := en.give(order, place); err != nil {
 		return false, err

@@ -56,8 +56,6 @@ type Chunk interface {
 	Next(*header.Message) bool
 	// Position is where reading goes on after what Next has returned.
 	Position() Position
-	// Size is about the number of bytes in the chunk.
-	Size() int
 	// Err returns why Next stopped before the chunk's end, if it did.
 	Err() error
 }

@@ -20,7 +20,7 @@ type outboxReader struct {
 	env        *card.Env
 	window     *outbox.Window
 	checkpoint func(context.Context) error
-	errors     engine.ErrorSink // nil without failed
+	errors     engine.SetAsider // nil without failed
 
 	// relay is nil in a dry run and in a test, which read rows and use none up.
 	relay     *outbox.Relay
@@ -122,7 +122,7 @@ func (r *outboxReader) Place(m *header.Message) string {
 	return "outbox " + r.in.Table + ", " + r.in.ID + " " + id
 }
 
-func (r *outboxReader) Errors() (_ engine.ErrorSink, always bool) {
+func (r *outboxReader) Errors() (_ engine.SetAsider, always bool) {
 	return r.errors, r.errors != nil
 }
 

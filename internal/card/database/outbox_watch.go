@@ -95,7 +95,7 @@ func (f *outboxFeed) Describe(p work.Partition, offset int64, reason string) str
 func (*outboxFeed) Explain(err error) error { return err }
 
 // SkipTo implements card.Skipper.
-func (f *outboxFeed) SkipTo(topic string) (engine.ErrorSink, error) {
+func (f *outboxFeed) SkipTo(topic string) (engine.SetAsider, error) {
 	if err := commands.CheckTopicName(topic); err != nil {
 		return nil, fault.New(fault.Usage, "%q is no topic to save the row in: %w", topic, err)
 	}

@@ -13,15 +13,15 @@ import (
 // notes holds the outputs of an open map that keep a note, by the card or call that has each.
 type notes struct {
 	mu     sync.Mutex
-	byCard map[card.Card]*ledger.Output
+	byCard map[card.Card]*ledger.Writer
 }
 
 func notesOf(env *card.Env) *notes {
-	return card.Shared(env, func() *notes { return &notes{byCard: map[card.Card]*ledger.Output{}} })
+	return card.Shared(env, func() *notes { return &notes{byCard: map[card.Card]*ledger.Writer{}} })
 }
 
 // add reports false if the map writes that file already, perhaps under another name.
-func (n *notes) add(c card.Card, noted *ledger.Output) bool {
+func (n *notes) add(c card.Card, noted *ledger.Writer) bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for other, theirs := range n.byCard {
@@ -35,7 +35,7 @@ func (n *notes) add(c card.Card, noted *ledger.Output) bool {
 }
 
 // has reports whether the map writes the same file as an output.
-func (n *notes) has(output *ledger.Output) bool {
+func (n *notes) has(output *ledger.Writer) bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for _, noted := range n.byCard {
@@ -47,7 +47,7 @@ func (n *notes) has(output *ledger.Output) bool {
 }
 
 // find returns the output that appends to a path with this key, or nil.
-func (n *notes) find(key string) *ledger.Output {
+func (n *notes) find(key string) *ledger.Writer {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for c, noted := range n.byCard {
@@ -59,7 +59,7 @@ func (n *notes) find(key string) *ledger.Output {
 }
 
 // noteAppended returns the output that keeps each message in a file once, or nil if there can be none.
-func noteAppended(env *card.Env, c card.Card, path string, envelopes wrap.Maker) *ledger.Output {
+func noteAppended(env *card.Env, c card.Card, path string, envelopes wrap.Maker) *ledger.Writer {
 	info, err := os.Stat(path)
 	if !env.Live() || err == nil && !info.Mode().IsRegular() || checkWritable(path) != nil {
 		return nil
@@ -76,7 +76,7 @@ func noteAppended(env *card.Env, c card.Card, path string, envelopes wrap.Maker)
 }
 
 // keeper makes a card.Keeper and an io.Closer of what may have a note.
-type keeper struct{ noted *ledger.Output }
+type keeper struct{ noted *ledger.Writer }
 
 func (k *keeper) Resumer() work.Resumer {
 	if k.noted == nil {

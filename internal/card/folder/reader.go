@@ -95,7 +95,7 @@ func (r *reader) Place(m *header.Message) string {
 	return filepath.Join(r.source.Pattern.Dir(), m.Topic)
 }
 
-func (r *reader) Errors() (asider engine.ErrorSink, always bool) {
+func (r *reader) Errors() (asider engine.SetAsider, always bool) {
 	if r.source.Failed == "" {
 		return nil, false
 	}

@@ -120,7 +120,8 @@ func (f *Folder) rename(file *file) error {
 	old := file.id
 	file.id = renewedID(old)
 	err := os.Rename(filepath.Join(f.claims, old), filepath.Join(f.claims, file.id))
-	if markers := f.beside(markersPrefix); err == nil && file.marker != "" {
+	if err == nil && file.marker != "" {
+		markers := f.beside(markersPrefix)
 		err = os.Rename(filepath.Join(markers, old), filepath.Join(markers, file.id))
 	}
 	return err

@@ -397,5 +397,4 @@ func (c *chunk) Next(m *header.Message) bool {
 func (c *chunk) Position() work.Position {
 	return work.Position{Offset: c.next, Epoch: logpos.NoEpoch}
 }
-func (*chunk) Size() int  { return 1 << 10 }
 func (*chunk) Err() error { return nil }

@@ -23,7 +23,7 @@ import (
 type life struct {
 	*testing.T
 	source  *Source
-	outputs []*ledger.Output
+	outputs []*ledger.Writer
 }
 
 func newSite(t *testing.T) string {

@@ -72,7 +72,7 @@ func (r *reader) Done(unfinished []header.Message) work.Input {
 
 func (*reader) Place(m *header.Message) string { return fault.Place(m.Topic, m.Partition, m.Offset) }
 
-func (r *reader) Errors() (asider engine.ErrorSink, always bool) {
+func (r *reader) Errors() (asider engine.SetAsider, always bool) {
 	if r.errorTopic == nil {
 		return nil, false
 	}

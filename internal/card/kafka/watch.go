@@ -196,7 +196,7 @@ func (*watchFeed) Describe(p work.Partition, offset int64, reason string) string
 func (*watchFeed) Explain(err error) error { return err }
 
 // SkipTo implements card.Skipper.
-func (f *watchFeed) SkipTo(topic string) (engine.ErrorSink, error) {
+func (f *watchFeed) SkipTo(topic string) (engine.SetAsider, error) {
 	if err := commands.CheckTopicName(topic); err != nil {
 		return nil, fault.New(fault.Usage, "%q is no topic to save the message in: %w", topic, err)
 	}

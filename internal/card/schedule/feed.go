@@ -148,7 +148,7 @@ func (f *feed) Describe(p work.Partition, offset int64, reason string) string {
 func (*feed) Explain(err error) error { return err }
 
 // SkipTo implements card.Skipper.
-func (*feed) SkipTo(string) (engine.ErrorSink, error) {
+func (*feed) SkipTo(string) (engine.SetAsider, error) {
 	return nil, fault.Refuse("a time of a schedule is no message that could be saved", "discard it; the next run then covers its span too")
 }
 

@@ -346,5 +346,4 @@ func (c *chunk) Position() work.Position {
 	return work.Position{Offset: c.time}
 }
 
-func (*chunk) Size() int  { return len(time.RFC3339Nano) }
 func (*chunk) Err() error { return nil }

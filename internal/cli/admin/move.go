@@ -73,11 +73,11 @@ func Execute(ctx context.Context, c *cluster.Cluster, name string, moves []Move)
 	if err != nil {
 		return explainStore(err)
 	}
-	ids := map[cluster.Partition]cluster.TopicID{}
+	notes := group.Notes{}
 	for p := range offsets {
-		ids[p] = topicIDs[p.Topic]
+		notes[p] = group.Note{Topic: topicIDs[p.Topic]}
 	}
-	return explainStore(group.Store(ctx, c, name, offsets, ids))
+	return explainStore(group.Store(ctx, c, name, offsets, notes))
 }
 
 func explainStore(err error) error {

@@ -33,7 +33,7 @@ type job struct {
 	events     burst.Events
 	reader     card.Reader   // input 1, if its progress commits
 	unpacker   card.Unpacker // the same, if its events are files
-	errors     engine.ErrorSink
+	errors     engine.SetAsider
 	dispenses  bool // errors never declines
 	closeInput func() error
 	scoped     *burstScope // nil unless the engine runs the bursts

@@ -16,7 +16,7 @@ import (
 
 // openAppended checks how a regular file ends. It returns the output that keeps
 // each message in it once, or nil if the folder has no room for its note.
-func openAppended(ctx context.Context, con *console.Console, path string, size int64, shape header.Options, commits bool) (*ledger.Output, error) {
+func openAppended(ctx context.Context, con *console.Console, path string, size int64, shape header.Options, commits bool) (*ledger.Writer, error) {
 	noted := ledger.New(path, ledger.Options{Warn: warnOn(con)})
 	if err := noted.Usable(); err != nil {
 		if commits {

@@ -45,7 +45,7 @@ func (o OutputFlags) open(ctx context.Context, con *console.Console, shape heade
 		open = safefile.Append
 	}
 	file, err := open(o.Path)
-	var noted *ledger.Output
+	var noted *ledger.Writer
 	switch {
 	case err != nil:
 		return nil, writeError(err)

@@ -18,7 +18,7 @@ type output struct {
 	to       io.Writer
 	file     *safefile.File // nil for standard output
 	handle   *os.File       // nil if to is not a file of any kind
-	noted    *ledger.Output // writes file, if that is appended to and can have a note
+	noted    *ledger.Writer // writes file, if that is appended to and can have a note
 	mode     fs.FileMode
 	created  bool // by us
 	broken   bool // a write or a sync failed

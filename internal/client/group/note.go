@@ -1,6 +1,7 @@
 package group
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -79,9 +80,10 @@ func ParseNote(text, clusterID string) Note {
 	return note
 }
 
-// renote returns the note for an offset that is moved to a place in the topic with this id.
-func renote(text, clusterID string, id cluster.TopicID) string {
-	if !strings.HasPrefix(text, noteVersion+" ") && (text != "" || !id.Known()) {
+// renote returns the note for an offset that is moved to a place in the topic that update names.
+func renote(text, clusterID string, update Note) string {
+	id := update.Topic
+	if text != "" && !strings.HasPrefix(text, noteVersion+" ") {
 		return text
 	}
 	note := ParseNote(text, clusterID)
@@ -89,6 +91,7 @@ func renote(text, clusterID string, id cluster.TopicID) string {
 		note.FirstCount = 0 // all of a re-created topic is new
 	}
 	note.Topic, note.Copied = id, false
+	note.Files = cmp.Or(update.Files, note.Files)
 	if note.FirstCount == NoCount && !id.Known() && note.Files == "" {
 		return ""
 	}

@@ -57,23 +57,25 @@ func Load(ctx context.Context, c *cluster.Cluster, group string, partitions []cl
 	return entries, err
 }
 
-// StoredWithIDs returns a group's committed offsets as they stand, for partitions or for all,
-// and the topic that each counts in, where its note tells.
-func StoredWithIDs(ctx context.Context, c *cluster.Cluster, group string, partitions []cluster.Partition) (cluster.Offsets, map[cluster.Partition]cluster.TopicID, error) {
+// Notes holds a note for each of some partitions.
+type Notes = map[cluster.Partition]Note
+
+// StoredWithNotes returns a group's committed offsets as they stand, for partitions or for all.
+func StoredWithNotes(ctx context.Context, c *cluster.Cluster, group string, partitions []cluster.Partition) (cluster.Offsets, Notes, error) {
 	entries, err := Load(ctx, c, group, partitions, false)
 	if err != nil {
 		return nil, nil, err
 	}
 	clusterID, err := c.ID(ctx)
-	offsets, ids := cluster.Offsets{}, map[cluster.Partition]cluster.TopicID{}
+	offsets, notes := cluster.Offsets{}, Notes{}
 	for p, entry := range entries {
-		offsets[p], ids[p] = entry.Position, ParseNote(entry.Note, clusterID).Topic
+		offsets[p], notes[p] = entry.Position, ParseNote(entry.Note, clusterID)
 	}
-	return offsets, ids, err
+	return offsets, notes, err
 }
 
-// Store moves the offsets of a group that has no live member. Ids says which topic each counts in, if that is known.
-func Store(ctx context.Context, c *cluster.Cluster, group string, offsets cluster.Offsets, ids map[cluster.Partition]cluster.TopicID) error {
+// Store moves the offsets of a group that has no live member. Of the notes it takes Topic, and Files unless that is empty.
+func Store(ctx context.Context, c *cluster.Cluster, group string, offsets cluster.Offsets, notes Notes) error {
 	entries, err := Load(ctx, c, group, logpos.Sorted(offsets), false) // for their notes
 	if err != nil || len(offsets) == 0 {
 		return err
@@ -83,7 +85,7 @@ func Store(ctx context.Context, c *cluster.Cluster, group string, offsets cluste
 		return err
 	}
 	for p, position := range offsets {
-		entries[p] = Entry{Position: position, Note: renote(entries[p].Note, clusterID, ids[p])}
+		entries[p] = Entry{Position: position, Note: renote(entries[p].Note, clusterID, notes[p])}
 	}
 	_, err = Commit(ctx, c, Outsider(group), entries)
 	return err

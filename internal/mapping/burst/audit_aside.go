@@ -16,7 +16,7 @@ import (
 const idPatience = time.Second
 
 // SetAside has asider take an event that has failed, and audits that.
-func (r *Runner) SetAside(asider engine.ErrorSink, u *work.Unit, messages []header.Message, cause error, attempts int) error {
+func (r *Runner) SetAside(asider engine.SetAsider, u *work.Unit, messages []header.Message, cause error, attempts int) error {
 	mark := u.Mark()
 	if err := asider.SetAside(u, messages, cause, attempts); err != nil {
 		return err

@@ -222,7 +222,7 @@ func (t *timedRun) run(ctx context.Context, u *work.Unit, e Event) error {
 }
 
 // each builds all events into the unit. The asider may be nil.
-func (t *timedRun) each(ctx context.Context, events Events, asider engine.ErrorSink) error {
+func (t *timedRun) each(ctx context.Context, events Events, asider engine.SetAsider) error {
 	salvage := Salvage{Burst: t.burst, Attempt: t.attempt}
 	if asider != nil {
 		salvage.Attempt = t.attemptPart

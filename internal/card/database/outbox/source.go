@@ -137,7 +137,4 @@ func (c *chunk) Next(m *header.Message) bool {
 
 func (c *chunk) Position() work.Position { return work.Position{Offset: c.next} }
 
-// Size is a guess, which only sizes the blocks that the engine copies into.
-func (c *chunk) Size() int { return int(c.end-c.next) << 8 }
-
 func (*chunk) Err() error { return nil }

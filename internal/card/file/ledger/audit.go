@@ -1,4 +1,4 @@
 package ledger
 
 // Destination implements card.Destined. For rolled files it gives the pattern, since only a commit chooses the file.
-func (o *Output) Destination() (kind, name string) { return "file", o.name }
+func (o *Writer) Destination() (kind, name string) { return "file", o.name }

@@ -15,7 +15,7 @@ import (
 func isVoid(s span) bool { return s.Void }
 
 // cutVoid removes the void rows from their files. It can be repeated after a crash at any point.
-func (o *Output) cutVoid() error {
+func (o *Writer) cutVoid() error {
 	for i, f := range o.note.Files {
 		if slices.ContainsFunc(f.Spans, isVoid) {
 			if err := o.cut(i); err != nil {
@@ -26,7 +26,7 @@ func (o *Output) cutVoid() error {
 	return nil
 }
 
-func (o *Output) cut(index int) error {
+func (o *Writer) cut(index int) error {
 	f := o.note.Files[index]
 	path := o.pathOf(f)
 	rest := f.withoutVoid()
@@ -57,7 +57,7 @@ func (o *Output) cut(index int) error {
 }
 
 // keepChanged forgets the rows in doubt of a file that someone else has changed.
-func (o *Output) keepChanged(f *file, size int64) {
+func (o *Writer) keepChanged(f *file, size int64) {
 	if len(f.Spans) > 0 {
 		o.warn("it was changed since a commit was cut short, so that commit's rows stay as they are, and may be written again")
 	}
@@ -69,7 +69,8 @@ func (f *file) withoutVoid() *file {
 	rest := *f
 	rest.Spans = nil
 	for _, s := range f.Spans {
-		if gone := f.Size - rest.Size; s.Void {
+		gone := f.Size - rest.Size
+		if s.Void {
 			rest.Size, rest.Records = rest.Size-(s.End-s.Start), rest.Records-s.Records
 			rest.Totals = rest.Totals.Minus(s.Totals)
 		} else {
@@ -99,7 +100,7 @@ func intact(path string, spans []span) bool {
 
 // rewrite cuts rows out of the middle of a file, by way of a copy. The file and the note cannot
 // change in one step, so the note has both versions until the copy has taken the file's place.
-func (o *Output) rewrite(index int, rest *file) error {
+func (o *Writer) rewrite(index int, rest *file) error {
 	f := o.note.Files[index]
 	draft, err := safefile.ReplaceVia(o.pathOf(f), o.beside("draft"))
 	if err != nil {
@@ -146,7 +147,7 @@ func copyKept(draft *safefile.File, path string, f *file) error {
 }
 
 // resumeRewrite chooses between the two versions of a note that a crash in rewrite has left.
-func (o *Output) resumeRewrite() error {
+func (o *Writer) resumeRewrite() error {
 	if o.note.Before == nil {
 		return nil
 	}

@@ -18,10 +18,10 @@ import (
 // It leaves their owners as they are, since a launcher that still has the old path may be running.
 
 // Among tells the output how to recognise the other outputs of its map, which look after their own notes. Call it before Resume.
-func (o *Output) Among(inMap func(*Output) bool) { o.inMap = inMap }
+func (o *Writer) Among(inMap func(*Writer) bool) { o.inMap = inMap }
 
 // finishNeighbours settles what the input of a takeover, or a writer that has died, has left unfinished under other names in this folder.
-func (o *Output) finishNeighbours(ctx context.Context, t work.Takeover) error {
+func (o *Writer) finishNeighbours(ctx context.Context, t work.Takeover) error {
 	entries, err := os.ReadDir(filepath.Dir(o.path))
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
 		return nil // a folder for uploads may take files and not list them
@@ -45,7 +45,7 @@ func (o *Output) finishNeighbours(ctx context.Context, t work.Takeover) error {
 }
 
 // finish settles a former output for the input that was written to it.
-func (o *Output) finish(ctx context.Context, t work.Takeover) error {
+func (o *Writer) finish(ctx context.Context, t work.Takeover) error {
 	err := o.recover(ctx, t, o.seal)
 	if fault.Classify(err) == fault.NeedsPerson {
 		return o.errUnfinished(err)
@@ -53,14 +53,14 @@ func (o *Output) finish(ctx context.Context, t work.Takeover) error {
 	return err
 }
 
-func (o *Output) errUnfinished(cause error) error {
+func (o *Writer) errUnfinished(cause error) error {
 	return fault.Mark(fault.NeedsPerson, fault.Hint(
 		fault.New(fault.TargetDown, "this input was written to %s before, and rows there are unfinished: %s", o.name, cause.Error()),
 		"run the map once as it was, with its earlier path, and stop it cleanly"))
 }
 
 // formerWithNote returns the output whose note has this name, or nil if no note has such a name.
-func formerWithNote(folder, name string, warn func(text string)) *Output {
+func formerWithNote(folder, name string, warn func(text string)) *Writer {
 	stem, hidden := strings.CutPrefix(name, ".")
 	stem, isNote := strings.CutSuffix(stem, ".note")
 	if !hidden || !isNote {
@@ -80,7 +80,7 @@ func formerWithNote(folder, name string, warn func(text string)) *Output {
 }
 
 // awaits reports whether the note has unfinished rows of a takeover's input. It needs no lock, as a note is replaced in one step.
-func (o *Output) awaits(t work.Takeover) bool {
+func (o *Writer) awaits(t work.Takeover) bool {
 	n, err := readNote(o.beside("note"))
 	if err != nil || n == nil {
 		return false // it may be another user's, and its own map reports any damage
@@ -118,7 +118,7 @@ func readsFolderOf(t work.Takeover, reader string) bool {
 }
 
 // noteFolderReader adds this writer's reader, and drops those of writers that are no longer among the owners of folders.
-func (o *Output) noteFolderReader(owners map[string]string) {
+func (o *Writer) noteFolderReader(owners map[string]string) {
 	readers := map[string]string{}
 	for _, owner := range owners {
 		if reader, noted := o.note.FolderReaders[owner]; noted {

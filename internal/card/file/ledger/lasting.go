@@ -1,7 +1,7 @@
 package ledger
 
 // LastingNote implements card.Lasting. Only the note of rolled files tells which committed rows are still hidden.
-func (o *Output) LastingNote() string {
+func (o *Writer) LastingNote() string {
 	if !o.rolls() {
 		return ""
 	}

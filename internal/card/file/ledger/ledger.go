@@ -1,5 +1,5 @@
 // Package ledger has the file outputs that hold each message once: appended
-// files and rolled files. Start with Output.Begin, and then Output.Resume.
+// files and rolled files. Start with Writer.Begin, and then Writer.Resume.
 //
 // A disk and Kafka cannot commit as one. Rows could wait out of sight until their
 // offsets are stored, but a successor on another machine would then lose them. So the
@@ -44,7 +44,7 @@ const (
 	closeTime = 10 * time.Second
 )
 
-// Options say how an Output is written.
+// Options say how a Writer writes.
 type Options struct {
 	// Roll, unless it is zero, makes the path stand for a series of files.
 	Roll Limits
@@ -55,8 +55,8 @@ type Options struct {
 	Warn    func(text string)
 }
 
-// Output is a work.Resumer for an appended file, or for a series of rolled files.
-type Output struct {
+// Writer is a work.Resumer for an appended file, or for a series of rolled files.
+type Writer struct {
 	name    string // as the user gave it
 	path    string // with links followed, so that all its writers meet at one lock
 	options Options
@@ -67,7 +67,7 @@ type Output struct {
 	// former says that no card has this path any longer, so its envelopes are unknown.
 	former bool
 	// inMap, if set, reports whether the same map writes another output too.
-	inMap func(*Output) bool
+	inMap func(*Writer) bool
 
 	turn chan struct{} // holds a token while this process has the lock
 	lock *flock.Flock
@@ -88,8 +88,8 @@ type Output struct {
 }
 
 // New returns the output for a path, and touches no file. Close it.
-func New(path string, options Options) *Output {
-	o := &Output{name: path, path: path, options: options, id: rand.Text()[:12], began: time.Now(), turn: make(chan struct{}, 1), stored: work.Offsets{}}
+func New(path string, options Options) *Writer {
+	o := &Writer{name: path, path: path, options: options, id: rand.Text()[:12], began: time.Now(), turn: make(chan struct{}, 1), stored: work.Offsets{}}
 	o.gzip, o.latest = options.Envelopes.Gzip(), map[string]*wrap.File{}
 	if o.rolls() {
 		// The path is only a pattern for names, so a link of that name is not followed.
@@ -103,10 +103,10 @@ func New(path string, options Options) *Output {
 }
 
 // Name returns the path as the user gave it.
-func (o *Output) Name() string { return o.name }
+func (o *Writer) Name() string { return o.name }
 
 // Key implements work.Output. A series has another lock than an appended file of the same path, and so another key.
-func (o *Output) Key() string {
+func (o *Writer) Key() string {
 	if o.rolls() {
 		return o.lock.Path()
 	}
@@ -114,12 +114,12 @@ func (o *Output) Key() string {
 }
 
 // Output implements work.Route.
-func (o *Output) Output() work.Output { return o }
+func (o *Writer) Output() work.Output { return o }
 
-func (o *Output) rolls() bool { return o.options.Roll != Limits{} }
+func (o *Writer) rolls() bool { return o.options.Roll != Limits{} }
 
 // beside returns the path of one of the output's hidden files.
-func (o *Output) beside(suffix string) string {
+func (o *Writer) beside(suffix string) string {
 	if o.rolls() {
 		suffix = "roll." + suffix // the same path may be appended to as well
 	}
@@ -127,7 +127,7 @@ func (o *Output) beside(suffix string) string {
 }
 
 // Usable returns why no note can be kept for the output, or nil. It creates the folder of rolled files.
-func (o *Output) Usable() error {
+func (o *Writer) Usable() error {
 	if o.rolls() {
 		if err := os.MkdirAll(filepath.Dir(o.path), 0o777); err != nil {
 			return o.failure(err)
@@ -146,11 +146,11 @@ func NoNote(path string) string {
 }
 
 // Same reports whether both write one file. A commit of both would wait for its own lock.
-func (o *Output) Same(other *Output) bool { return o.lock.Path() == other.lock.Path() }
+func (o *Writer) Same(other *Writer) bool { return o.lock.Path() == other.lock.Path() }
 
 // Inspect removes any part of a record that a crash has left in an appended
 // file. Unless the file is empty, it calls look while nobody writes.
-func (o *Output) Inspect(ctx context.Context, look func(size int64) error) error {
+func (o *Writer) Inspect(ctx context.Context, look func(size int64) error) error {
 	if size, err := sizeOf(o.path); size == 0 {
 		return o.failure(err)
 	}
@@ -166,14 +166,14 @@ func (o *Output) Inspect(ctx context.Context, look func(size int64) error) error
 }
 
 // Stored implements work.Resumer.
-func (o *Output) Stored(offsets work.Offsets) {
+func (o *Writer) Stored(offsets work.Offsets) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	maps.Copy(o.stored, offsets)
 }
 
 // acquire takes the lock, reads the note, and finishes or undoes what a crash has interrupted.
-func (o *Output) acquire(ctx context.Context) (err error) {
+func (o *Writer) acquire(ctx context.Context) (err error) {
 	select {
 	case o.turn <- struct{}{}:
 	case <-ctx.Done():
@@ -201,7 +201,7 @@ func (o *Output) acquire(ctx context.Context) (err error) {
 	return o.failure(err)
 }
 
-func (o *Output) lockFile(ctx context.Context) error {
+func (o *Writer) lockFile(ctx context.Context) error {
 	slow := time.AfterFunc(lockPatience, func() { o.warn("waiting for another process, which holds %s", o.lock.Path()) })
 	defer slow.Stop()
 	for {
@@ -222,7 +222,7 @@ func (o *Output) lockFile(ctx context.Context) error {
 	}
 }
 
-func (o *Output) release() {
+func (o *Writer) release() {
 	if o.note != nil && o.rolls() && o.used {
 		o.setClock()
 	}
@@ -231,12 +231,13 @@ func (o *Output) release() {
 	<-o.turn
 }
 
-func (o *Output) load() (err error) {
+func (o *Writer) load() (err error) {
 	if o.note, err = readNote(o.beside("note")); err != nil {
 		return err
 	}
 	if o.note == nil {
-		if o.note = (&note{Version: noteVersion}); o.rolls() {
+		o.note = (&note{Version: noteVersion})
+		if o.rolls() {
 			err = o.startSeries()
 		}
 	}
@@ -255,7 +256,7 @@ func (o *Output) load() (err error) {
 	return err
 }
 
-func (o *Output) save() error {
+func (o *Writer) save() error {
 	draft, err := o.note.draft(o.beside("note"))
 	if err != nil {
 		return err
@@ -264,7 +265,7 @@ func (o *Output) save() error {
 }
 
 // Close publishes the open rolled file, and gives up the partitions. No commit may be in progress.
-func (o *Output) Close() error {
+func (o *Writer) Close() error {
 	o.stopClock()
 	defer o.endLife()
 	if !o.used {
@@ -299,11 +300,11 @@ func (o *Output) Close() error {
 	return o.failure(err)
 }
 
-func (o *Output) warn(format string, args ...any) {
+func (o *Writer) warn(format string, args ...any) {
 	o.options.Warn(o.name + ": " + fmt.Sprintf(format, args...))
 }
 
-func (o *Output) failure(err error) error {
+func (o *Writer) failure(err error) error {
 	if fault.Classify(err) == fault.NeedsPerson { // it has a hint of its own
 		return fault.New(fault.TargetDown, "cannot write %s: %w", o.name, err)
 	}

@@ -123,7 +123,7 @@ func row(p work.Partition, offset int64) string { return fmt.Sprintf("%d@%d", p.
 // process is a member of the group. It is its own input and committer.
 type process struct {
 	*site
-	out        *ledger.Output
+	out        *ledger.Writer
 	partitions []work.Partition
 	reached    work.Offsets
 	// store, if set, takes the place of storing all offsets.

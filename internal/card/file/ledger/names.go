@@ -159,7 +159,7 @@ func SampleName(path string, limits Limits, p wrap.Place) string {
 }
 
 // publicPath returns the name that a rolled file gets.
-func (o *Output) publicPath(f *file) string {
+func (o *Writer) publicPath(f *file) string {
 	if f.Name != "" {
 		return filepath.Join(filepath.Dir(o.path), filepath.FromSlash(f.Name))
 	}

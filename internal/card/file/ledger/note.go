@@ -32,7 +32,7 @@ type note struct {
 	Version int `json:"version"`
 	// Commits numbers the commits.
 	Commits int64 `json:"commits"`
-	// Owners says, for each reader and each of its partitions, which Output may write that partition's rows.
+	// Owners says, for each reader and each of its partitions, which Writer may write that partition's rows.
 	Owners map[string]map[string]string `json:"owners,omitempty"`
 	// FolderReaders has the reader of each owner whose input is a folder, since Owners does not tell two folders apart.
 	FolderReaders map[string]string `json:"folder_readers,omitempty"`

@@ -12,7 +12,7 @@ import (
 // whose writers have all died can be closed by anybody, since their successor would close it too.
 
 // showLife has a writer of rolled files share a lock until it closes or dies. The output's own lock is held.
-func (o *Output) showLife() error {
+func (o *Writer) showLife() error {
 	if !o.rolls() || o.former || o.live != nil {
 		return nil
 	}
@@ -24,7 +24,7 @@ func (o *Output) showLife() error {
 	return nil
 }
 
-func (o *Output) endLife() {
+func (o *Writer) endLife() {
 	if o.live != nil {
 		_ = o.live.Unlock() // it closes the file, which lets go in any case
 		o.live = nil
@@ -32,7 +32,7 @@ func (o *Output) endLife() {
 }
 
 // orphaned reports whether a series has had writers, and none of them lives.
-func (o *Output) orphaned() bool {
+func (o *Writer) orphaned() bool {
 	if !o.rolls() || !exists(o.beside("live")) {
 		return false
 	}
@@ -43,14 +43,14 @@ func (o *Output) orphaned() bool {
 }
 
 // removeSignOfLife spares later neighbours a look at a series that has nothing hidden. The output's own lock is held.
-func (o *Output) removeSignOfLife() {
+func (o *Writer) removeSignOfLife() {
 	if len(o.note.Files) == 0 && o.orphaned() {
 		_ = os.Remove(o.beside("live")) // it does no harm if it stays
 	}
 }
 
 // publishOrphans closes the open files of a series that is orphaned. Only their own input can judge rows in doubt.
-func (o *Output) publishOrphans(ctx context.Context, t work.Takeover) error {
+func (o *Writer) publishOrphans(ctx context.Context, t work.Takeover) error {
 	if err := o.acquire(ctx); err != nil {
 		return err
 	}

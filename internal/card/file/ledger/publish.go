@@ -13,7 +13,7 @@ import (
 )
 
 // publishSealed gives the finished files their names. One with rows in doubt holds up those after it in its series.
-func (o *Output) publishSealed() (failure error) {
+func (o *Writer) publishSealed() (failure error) {
 	n := o.note
 	n.freeNumbers()
 	var waiting []*file
@@ -37,9 +37,9 @@ func (o *Output) publishSealed() (failure error) {
 }
 
 // packedPath is where a file is compressed to. That is complete once the file itself has gone.
-func (o *Output) packedPath(f *file) string { return o.pathOf(f) + ".gz" }
+func (o *Writer) packedPath(f *file) string { return o.pathOf(f) + ".gz" }
 
-func (o *Output) publish(f *file) error {
+func (o *Writer) publish(f *file) error {
 	hidden, public := o.pathOf(f), o.publicPath(f)
 	if f.Records == 0 {
 		return os.Remove(hidden)
@@ -77,7 +77,7 @@ func makeFolder(path string) error {
 }
 
 // appendEpilogue asks the envelope again if it can, since rows may have been cut out after the last commit.
-func (o *Output) appendEpilogue(f *file) (err error) {
+func (o *Writer) appendEpilogue(f *file) (err error) {
 	epilogue := f.Epilogue
 	switch wrapped := o.reopen(f); {
 	case wrapped != nil:

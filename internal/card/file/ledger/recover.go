@@ -18,7 +18,7 @@ const (
 )
 
 // Resume implements work.Resumer.
-func (o *Output) Resume(ctx context.Context, t work.Takeover) error {
+func (o *Writer) Resume(ctx context.Context, t work.Takeover) error {
 	if err := o.finishNeighbours(ctx, t); err != nil {
 		return err
 	}
@@ -26,7 +26,7 @@ func (o *Output) Resume(ctx context.Context, t work.Takeover) error {
 }
 
 // recover judges the doubts, calls change, and then cuts and publishes what the note calls for.
-func (o *Output) recover(ctx context.Context, t work.Takeover, change func()) error {
+func (o *Writer) recover(ctx context.Context, t work.Takeover, change func()) error {
 	if err := o.acquire(ctx); err != nil {
 		return err
 	}
@@ -45,7 +45,7 @@ func (o *Output) recover(ctx context.Context, t work.Takeover, change func()) er
 	return nil
 }
 
-func (o *Output) judgeOffsets(ctx context.Context, t work.Takeover) error {
+func (o *Writer) judgeOffsets(ctx context.Context, t work.Takeover) error {
 	// A doubt is judged whole, by the first new owner of any of its partitions. The
 	// owners of the others pass here before they read, so their offsets have not moved yet.
 	var doubts []doubt
@@ -101,7 +101,7 @@ func has(offsets work.Offsets, m move) bool {
 
 // judge voids the rows whose messages are read again. Again collects those
 // partitions, since all later rows of such a partition are read again too.
-func (o *Output) judge(d doubt, resume work.Offsets, again map[work.Partition]bool) {
+func (o *Writer) judge(d doubt, resume work.Offsets, again map[work.Partition]bool) {
 	repeated := 0
 	for _, m := range d.Moves {
 		p := m.partition()
@@ -131,7 +131,7 @@ func (o *Output) judge(d doubt, resume work.Offsets, again map[work.Partition]bo
 }
 
 // reachedLater reports whether a commit after d explains an offset.
-func (o *Output) reachedLater(d doubt, p work.Partition, offset int64) bool {
+func (o *Writer) reachedLater(d doubt, p work.Partition, offset int64) bool {
 	return slices.ContainsFunc(o.note.Doubts, func(later doubt) bool {
 		return later.Commit > d.Commit && later.Reader == d.Reader &&
 			slices.ContainsFunc(later.Moves, func(m move) bool { return m.partition() == p && (m.From == offset || m.To == offset) })
@@ -140,7 +140,7 @@ func (o *Output) reachedLater(d doubt, p work.Partition, offset int64) bool {
 
 // own makes this writer the owner of the claim's partitions. A predecessor that
 // has not given them up may be dead, so the file that it left open is closed.
-func (o *Output) own(t work.Takeover) {
+func (o *Writer) own(t work.Takeover) {
 	if !t.Adds {
 		o.disown()
 	}
@@ -173,7 +173,7 @@ func (o *Output) own(t work.Takeover) {
 	})
 }
 
-func (o *Output) disown() {
+func (o *Writer) disown() {
 	delete(o.note.FolderReaders, o.id)
 	for reader, owners := range o.note.Owners {
 		maps.DeleteFunc(owners, func(_, id string) bool { return id == o.id })
@@ -184,7 +184,7 @@ func (o *Output) disown() {
 }
 
 // dropSettledDoubts forgets this writer's failed commits whose offsets a later one has stored.
-func (o *Output) dropSettledDoubts() error {
+func (o *Writer) dropSettledDoubts() error {
 	before := len(o.note.Doubts)
 	o.mu.Lock()
 	for _, d := range slices.Clone(o.note.Doubts) {
@@ -202,7 +202,7 @@ func (o *Output) dropSettledDoubts() error {
 
 // abandonDoubts keeps the doubt of a reader that never comes back from hiding rolled files for good.
 // It reports whether it has changed the note.
-func (o *Output) abandonDoubts() bool {
+func (o *Writer) abandonDoubts() bool {
 	before := len(o.note.Doubts)
 	for _, d := range slices.Clone(o.note.Doubts) {
 		if o.rolls() && d.Writer != o.id && time.Since(d.Time) > abandonAfter {
@@ -214,7 +214,7 @@ func (o *Output) abandonDoubts() bool {
 }
 
 // moves returns what a commit does to this writer's partitions. It fails if one has a new owner.
-func (o *Output) moves(progress []*work.Progress) (moves []move, err error) {
+func (o *Writer) moves(progress []*work.Progress) (moves []move, err error) {
 	for _, p := range progress {
 		if p.Reader == "" || p.Reader != o.reader {
 			continue

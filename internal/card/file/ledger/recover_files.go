@@ -19,7 +19,7 @@ func fileMoves(ids []string) (moves []move) {
 }
 
 // judgeFiles voids the rows of the files that are read again. A doubt lasts until all its files are judged.
-func (o *Output) judgeFiles(judge work.FileJudge) {
+func (o *Writer) judgeFiles(judge work.FileJudge) {
 	var settled []int64
 	for i := range o.note.Doubts {
 		d := &o.note.Doubts[i]
@@ -52,7 +52,7 @@ func (n *note) applyVerdicts(commit int64, verdicts map[work.Partition]work.Verd
 }
 
 // forgetStoredFiles keeps only the files that some doubt names, or the list would grow for ever. The caller holds mu.
-func (o *Output) forgetStoredFiles() {
+func (o *Writer) forgetStoredFiles() {
 	doubted := map[work.Partition]bool{}
 	for _, d := range o.note.Doubts {
 		for _, m := range d.Moves {

@@ -34,7 +34,7 @@ type Limits struct {
 }
 
 // pathOf returns where a file of the note is now.
-func (o *Output) pathOf(f *file) string {
+func (o *Writer) pathOf(f *file) string {
 	if !o.rolls() {
 		return o.path
 	}
@@ -49,7 +49,7 @@ func (l Limits) full(f *file, size int) bool {
 func (f *file) overdue() bool { return !f.Until.IsZero() && !time.Now().Before(f.Until) }
 
 // startSeries writes the first note, whose numbers follow those of any files that an earlier one has left.
-func (o *Output) startSeries() error {
+func (o *Writer) startSeries() error {
 	entries, err := os.ReadDir(filepath.Dir(o.path))
 	if err != nil {
 		return err
@@ -74,7 +74,7 @@ func (o *Output) startSeries() error {
 }
 
 // repairRolled takes back what a commit wrote and did not note. Hidden files have no other writer.
-func (o *Output) repairRolled() error {
+func (o *Writer) repairRolled() error {
 	n := o.note
 	last := n.Sequence
 	for exists(o.pathOf(&file{Sequence: last + 1})) {
@@ -118,7 +118,7 @@ func exists(path string) bool {
 }
 
 // reopen returns a rolled file's envelope, or nil if the file is that of a map which writes another kind.
-func (o *Output) reopen(f *file) *wrap.File {
+func (o *Writer) reopen(f *file) *wrap.File {
 	if o.former || len(f.Envelope) == 0 && len(f.Preamble)+len(f.Epilogue) > 0 {
 		return nil
 	}
@@ -132,7 +132,7 @@ func (o *Output) reopen(f *file) *wrap.File {
 func (f *file) tally() format.Tally { return format.Tally{Records: f.Records, Totals: f.Totals} }
 
 // setClock has tick called when a file may be ready to publish.
-func (o *Output) setClock() {
+func (o *Writer) setClock() {
 	var delays []time.Duration
 	for _, f := range o.note.Files {
 		switch {
@@ -148,7 +148,7 @@ func (o *Output) setClock() {
 	}
 }
 
-func (o *Output) tickIn(delay time.Duration) {
+func (o *Writer) tickIn(delay time.Duration) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.clock != nil {
@@ -159,9 +159,10 @@ func (o *Output) tickIn(delay time.Duration) {
 	}
 }
 
-func (o *Output) stopClock() {
+func (o *Writer) stopClock() {
 	o.mu.Lock()
-	if o.closed = true; o.clock != nil {
+	o.closed = true
+	if o.clock != nil {
 		o.clock.Stop()
 	}
 	o.mu.Unlock()
@@ -169,7 +170,7 @@ func (o *Output) stopClock() {
 }
 
 // tick closes the open files whose period is over, and publishes what it can.
-func (o *Output) tick() {
+func (o *Writer) tick() {
 	o.mu.Lock()
 	if o.closed {
 		o.mu.Unlock()
@@ -207,7 +208,7 @@ func (o *Output) tick() {
 }
 
 // report warns of a failure to publish, unless it was the last one too.
-func (o *Output) report(err error) {
+func (o *Writer) report(err error) {
 	text := ""
 	if err != nil {
 		text = fault.Describe(err)

@@ -107,11 +107,13 @@ func TestAReaderThatNeverComesBackDoesNotHideFilesForGood(t *testing.T) {
 		s := newSite(t, kinds["rolled"])
 		s.start(p0).fail(2)
 		other := s.start(p1)
-		if other.commit(4); len(s.rows()) > 0 {
+		other.commit(4)
+		if len(s.rows()) > 0 {
 			t.Errorf("%q are visible", s.rows())
 		}
 		time.Sleep(61 * time.Minute)
-		if other.finish(5); len(s.rows()) != 7 || !strings.Contains(s.warnings.String(), "nobody has read on") {
+		other.finish(5)
+		if len(s.rows()) != 7 || !strings.Contains(s.warnings.String(), "nobody has read on") {
 			t.Errorf("the files hold %q; warnings: %s", s.rows(), &s.warnings)
 		}
 	})

@@ -45,7 +45,7 @@ func (l Limits) onWall(wall time.Time) time.Time {
 }
 
 // nextFile returns the file that a series would get next. Its time is not before any other's, even if the clock was set back.
-func (o *Output) nextFile(by string) (*file, error) {
+func (o *Writer) nextFile(by string) (*file, error) {
 	n := o.note
 	start, until := o.options.Roll.Period(time.Now())
 	f := &file{Sequence: n.Sequence + 1, Stamp: start.UTC(), Until: until.UTC(), By: by}
@@ -89,7 +89,7 @@ func (n *note) addFile(f *file) {
 	n.Numbers[f.By] = f.Number
 }
 
-func (o *Output) placeOf(f *file) wrap.Place {
+func (o *Writer) placeOf(f *file) wrap.Place {
 	return wrap.Place{By: f.By, Number: cmp.Or(f.Number, (f.Sequence-1)%sequences+1), Started: f.Stamp.In(o.options.Roll.zone())}
 }
 
@@ -119,7 +119,7 @@ func (n *note) crowded() (oldest *file) {
 }
 
 // seal closes every open rolled file.
-func (o *Output) seal() {
+func (o *Writer) seal() {
 	for _, f := range o.note.Files {
 		f.Sealed = o.rolls()
 	}

@@ -64,7 +64,7 @@ func (t *tail) remove() {
 }
 
 // repairAppended takes back a commit that died before it was noted, and notices foreign changes.
-func (o *Output) repairAppended() error {
+func (o *Writer) repairAppended() error {
 	if err := o.cutTail(); err != nil {
 		return err
 	}
@@ -80,13 +80,14 @@ func (o *Output) repairAppended() error {
 		return nil
 	}
 	noted := len(f.Spans) > 0
-	if o.keepChanged(f, size); noted {
+	o.keepChanged(f, size)
+	if noted {
 		return o.save()
 	}
 	return nil
 }
 
-func (o *Output) cutTail() error {
+func (o *Writer) cutTail() error {
 	path := o.beside("tail")
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -53,9 +53,9 @@ func KeysOf(trails ...string) (keys []string) {
 	return keys
 }
 
-func ledgers(outputs []work.Resumer) (found []*Output) {
+func ledgers(outputs []work.Resumer) (found []*Writer) {
 	for _, output := range outputs {
-		if o, ok := output.(*Output); ok {
+		if o, ok := output.(*Writer); ok {
 			found = append(found, o)
 		}
 	}
@@ -73,7 +73,7 @@ func FinishFormer(ctx context.Context, t work.Takeover, keys []string, outputs [
 		}
 		n, err := readNote(former.beside("note"))
 		switch {
-		case slices.ContainsFunc(current, func(o *Output) bool { return o.inherits(former, n, t) }):
+		case slices.ContainsFunc(current, func(o *Writer) bool { return o.inherits(former, n, t) }):
 		case fault.Classify(err) == fault.NeedsPerson:
 			return former.errUnfinished(err)
 		case err != nil || n == nil:
@@ -88,7 +88,7 @@ func FinishFormer(ctx context.Context, t work.Takeover, keys []string, outputs [
 }
 
 // formerWithKey returns nil for the key of anything but a file.
-func formerWithKey(key string, warn func(text string)) *Output {
+func formerWithKey(key string, warn func(text string)) *Writer {
 	folder, name := filepath.Split(key)
 	if !filepath.IsAbs(folder) {
 		return nil
@@ -101,7 +101,7 @@ func formerWithKey(key string, warn func(text string)) *Output {
 
 // inherits reports whether a former output's hidden files were moved or copied to this one, which then
 // settles them. To settle a copy in both places would double its rows. The former's note may be nil.
-func (o *Output) inherits(former *Output, theirs *note, t work.Takeover) bool {
+func (o *Writer) inherits(former *Writer, theirs *note, t work.Takeover) bool {
 	if filepath.Base(o.beside("note")) != filepath.Base(former.beside("note")) {
 		return false
 	}
@@ -118,7 +118,7 @@ func (o *Output) inherits(former *Output, theirs *note, t work.Takeover) bool {
 }
 
 // warnUnreachable does not refuse, since a folder that was removed after a clean stop looks the same.
-func (o *Output) warnUnreachable(cause error) {
+func (o *Writer) warnUnreachable(cause error) {
 	if !o.rolls() {
 		return // a clean stop removes its note
 	}

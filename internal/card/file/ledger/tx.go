@@ -25,9 +25,9 @@ const (
 	maxShares = 16
 )
 
-// tx is one commit's writing to an Output. It changes the note in memory, and Publish puts that in force.
+// tx is one commit's use of a Writer. It changes the note in memory, and Publish puts that in force.
 type tx struct {
-	*Output
+	*Writer
 	batch   *work.Batch
 	commit  int64
 	*cursor // of the latest record's series
@@ -54,7 +54,7 @@ type cursor struct {
 }
 
 // Begin implements work.Output.
-func (o *Output) Begin(ctx context.Context, b *work.Batch) (work.Tx, error) {
+func (o *Writer) Begin(ctx context.Context, b *work.Batch) (work.Tx, error) {
 	if err := o.acquire(ctx); err != nil {
 		return nil, err
 	}
@@ -62,7 +62,7 @@ func (o *Output) Begin(ctx context.Context, b *work.Batch) (work.Tx, error) {
 	if time.Since(o.began) > startGrace {
 		o.abandonDoubts()
 	}
-	s := &tx{Output: o, batch: b, commit: o.note.Commits + 1, cursor: &cursor{buffer: o.spare[:0]}}
+	s := &tx{Writer: o, batch: b, commit: o.note.Commits + 1, cursor: &cursor{buffer: o.spare[:0]}}
 	s.cursors = map[string]*cursor{"": s.cursor}
 	if o.rolls() {
 		return s, nil
@@ -80,7 +80,7 @@ func (s *tx) beginAppended(f *file) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := s.wrapped.Survey(s.batch, s.Output, s.name); err != nil {
+	if err := s.wrapped.Survey(s.batch, s.Writer, s.name); err != nil {
 		return err
 	}
 	return s.failure(s.use(f))

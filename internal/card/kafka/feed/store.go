@@ -13,20 +13,16 @@ import (
 // TopicIDs holds, for each partition, the id of the topic that its offset belongs to.
 type TopicIDs = map[work.Partition]cluster.TopicID
 
-// JoinTopicIDs puts each offset together with its topic's id.
-func JoinTopicIDs(offsets work.Offsets, ids TopicIDs) logpos.StoredOffsets {
-	joined := make(logpos.StoredOffsets, len(offsets))
-	for p, position := range offsets {
-		stored := logpos.StoredPosition{Offset: position.Offset, Epoch: position.Epoch}
-		if ids[p].Known() {
-			stored.TopicID = ids[p].String()
-		}
-		joined[p] = stored
+// StoredPosition returns a position as a store keeps it.
+func StoredPosition(position work.Position, id cluster.TopicID, files string) logpos.StoredPosition {
+	stored := logpos.StoredPosition{Offset: position.Offset, Epoch: position.Epoch, Files: files}
+	if id.Known() {
+		stored.TopicID = id.String()
 	}
-	return joined
+	return stored
 }
 
-// SplitTopicIDs undoes JoinTopicIDs. It fails on an id that is malformed.
+// SplitTopicIDs takes what a store keeps apart again. It fails on an id that is malformed.
 func SplitTopicIDs(joined logpos.StoredOffsets) (work.Offsets, TopicIDs, error) {
 	offsets, ids := work.Offsets{}, TopicIDs{}
 	for p, stored := range joined {
@@ -57,10 +53,9 @@ func (c *Claim) saveToStore(ctx context.Context, offsets work.Offsets) error {
 	for p := range offsets {
 		ids[p] = c.ids[p.Topic]
 	}
-	stored := JoinTopicIDs(offsets, ids)
-	for p, position := range stored {
-		position.Files = c.trailOf(p)
-		stored[p] = position
+	stored := logpos.StoredOffsets{}
+	for p, position := range offsets {
+		stored[p] = StoredPosition(position, ids[p], c.trailOf(p))
 	}
 	return c.feed.options.Store.Save(ctx, stored)
 }
