@@ -76,10 +76,8 @@ func run(o options) (err error) {
 			res.printRows()
 		}
 	}
-	headlines := r.results.headlines()
-	headlines.printHeadlines()
 	if o.chartFile != "" {
-		return os.WriteFile(o.chartFile, headlines.chart(), 0o600)
+		return os.WriteFile(o.chartFile, r.results.headlines().chart(), 0o600)
 	}
 	return nil
 }

@@ -37,13 +37,16 @@ type result struct {
 	Rows []row
 }
 
-// rate is a tool's messages a second, without start-up where that was measured.
-func (res result) rate(r row) float64 {
-	if r.SteadyRate > 0 {
-		return r.SteadyRate
+// time is how long a tool took. It leaves out start-up if that is known for all the tools, so that a JVM's does not count.
+func (res result) time(r row) time.Duration {
+	if slices.ContainsFunc(res.Rows, func(r row) bool { return r.SteadyRate == 0 }) {
+		return r.Wall
 	}
-	return float64(res.Messages) / r.Wall.Seconds()
+	return time.Duration(float64(res.Messages) / r.SteadyRate * float64(time.Second))
 }
+
+// rate is a tool's messages a second.
+func (res result) rate(r row) float64 { return float64(res.Messages) / res.time(r).Seconds() }
 
 type results []result
 

@@ -11,33 +11,28 @@ import (
 	"golang.org/x/text/message"
 )
 
-// mainWorks go into the chart and the short table, in this order.
+// mainWorks go into the chart, in this order.
 var mainWorks = []string{
 	"GET 100 B, lines, 1 partition", "PUT 100 B, lines, 1 partition",
-	"GET Avro orders", "PUT Avro orders", "GET Protobuf orders", "PUT Protobuf orders",
-	jsonWatch, avroWatch,
+	"GET Avro orders", "GET Protobuf orders",
+	jsonWatch, databaseUpsert, x12Work, copybookWork,
 }
 
 func printHeading() {
-	fmt.Println("| Work | Messages | Tool | Wall time | CPU time | Peak memory | Our speed | Our CPU time | Our memory | A second, after start-up |")
-	fmt.Println("|---|--:|---|--:|--:|--:|--:|--:|--:|--:|")
+	fmt.Println("| Work | Messages | Tool | Time | CPU time | Peak memory | Our speed | Our CPU time |")
+	fmt.Println("|---|--:|---|--:|--:|--:|--:|--:|")
 }
 
 func (res result) printRows() {
 	ours := res.Rows[0]
 	for i, r := range res.Rows {
-		title, ratios, steady := res.Name+" | "+grouped(res.Messages), "| |", ""
-		if r.SteadyRate > 0 {
-			steady = rounded(r.SteadyRate)
-		}
+		title, ratios := res.Name+" | "+grouped(res.Messages), "|"
 		if i > 0 {
-			title, ratios = "|", fmt.Sprintf("%.2f× | %s | %.0f%%", ours.speedOver(r), ours.cpuShareOf(r), 100*float64(ours.MemoryKiB)/float64(r.MemoryKiB))
+			title, ratios = "|", fmt.Sprintf("%.1f× | %s", res.rate(ours)/res.rate(r), ours.cpuShareOf(r))
 		}
-		fmt.Printf("| %s | %s | %s | %s | %d MB | %s | %s |\n", title, r.Tool, duration(r.Wall), duration(r.CPU), r.MemoryKiB*1024/1e6, ratios, steady)
+		fmt.Printf("| %s | %s | %s | %s | %d MB | %s |\n", title, r.Tool, duration(res.time(r)), duration(r.CPU), r.MemoryKiB*1024/1e6, ratios)
 	}
 }
-
-func (r row) speedOver(peer row) float64 { return peer.Wall.Seconds() / r.Wall.Seconds() }
 
 func (r row) cpuShareOf(peer row) string {
 	return fmt.Sprintf("%.1f%%", 100*r.CPU.Seconds()/peer.CPU.Seconds())
@@ -56,19 +51,6 @@ func (all results) headlines() (chosen results) {
 		chosen = append(chosen, res)
 	}
 	return chosen
-}
-
-func (all results) printHeadlines() {
-	fmt.Println("\n| Work | Messages a second | Fastest peer | Its messages a second | Our speed | Our CPU time |")
-	fmt.Println("|---|--:|---|--:|--:|--:|")
-	for _, res := range all {
-		ours, against := res.Rows[0], "| | |"
-		if len(res.Rows) > 1 {
-			peer := res.Rows[1]
-			against = fmt.Sprintf("%s | %s | %.1f× | %s", peer.Tool, rounded(res.rate(peer)), res.rate(ours)/res.rate(peer), ours.cpuShareOf(peer))
-		}
-		fmt.Printf("| %s | %s | %s |\n", res.Name, rounded(res.rate(ours)), against)
-	}
 }
 
 func duration(d time.Duration) string {
