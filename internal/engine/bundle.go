@@ -18,6 +18,7 @@ type bundle struct {
 	first, last  *event
 	count        int
 	size, output int64 // the sums of theirs
+	duplicates   int
 }
 
 var spareBundles = sync.Pool{New: func() any { return new(bundle) }}
@@ -25,7 +26,7 @@ var spareBundles = sync.Pool{New: func() any { return new(bundle) }}
 // mayBundle reports whether a turn that starts now may make bundles. The lock is held.
 func (en *Engine) mayBundle() bool {
 	oneByOne := en.Order == ByPartition && en.Batching == nil && en.Pipeline.Depth <= 1
-	return oneByOne && !en.Stateful && !en.Sync && en.clock() >= en.unbundledUntil
+	return oneByOne && !en.Sync && en.clock() >= en.unbundledUntil
 }
 
 // keep gives e the outputs that the turn has built for it, or adds both to the turn's bundle.
@@ -46,6 +47,24 @@ func (t *turn) keep(e *event, firstTry bool) {
 	b.count++
 	b.size += e.size
 	b.output += e.output
+	b.duplicates += e.changes.Duplicates()
+}
+
+// gatherBundle adds to b the bundle that begins with e, and returns it. It returns nil if
+// there is none, or if the limit of a commit falls inside it, so that it had to be split.
+func (en *Engine) gatherBundle(p *partition, b *batch, e *event) *bundle {
+	whole := e.bundle
+	if whole == nil {
+		return nil
+	}
+	if en.Pace.reached(b.size + whole.size + whole.output) {
+		whole.unbundle()
+		return nil
+	}
+	whole.Origin = p.name
+	b.units = append(b.units, &whole.Unit)
+	b.size += whole.size + whole.output
+	return whole
 }
 
 // unbundle gives each event its own outputs again.
@@ -67,6 +86,7 @@ func (b *bundle) free() {
 	b.Reset()
 	b.first.bundle = nil
 	b.first, b.last, b.count, b.size, b.output = nil, nil, 0, 0, 0
+	b.duplicates = 0
 	spareBundles.Put(b)
 }
 

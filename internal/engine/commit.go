@@ -147,13 +147,7 @@ func (en *Engine) gatherFrom(p *partition, b *batch) {
 	f := prefix{partition: p, end: p.committed}
 	e := p.head
 	for ; e != nil && e.done && e != p.stopAt; e = e.next {
-		if whole := e.bundle; whole != nil && en.Pace.reached(b.size+whole.size+whole.output) {
-			whole.unbundle() // the limit falls inside it
-		}
-		if whole := e.bundle; whole != nil {
-			whole.Origin = p.name
-			b.units = append(b.units, &whole.Unit)
-			b.size += whole.size + whole.output
+		if whole := en.gatherBundle(p, b, e); whole != nil {
 			f.count += whole.count
 			e = whole.last
 			f.end = e.end
@@ -340,6 +334,7 @@ func (en *Engine) forgetHead(p *partition, counts *Counts, spent *chain) int {
 		count := b.count
 		counts.Messages += uint64(count)
 		counts.Events += uint64(count)
+		counts.Duplicates += uint64(b.duplicates)
 		p.head = b.last.next
 		en.chargeInputs(p, -b.size)
 		en.chargeResults(p, -b.output)

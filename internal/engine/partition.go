@@ -28,14 +28,17 @@ type partition struct {
 	stopAt  *event        // a refused event, which commits stop short of until its next try
 	removed chan struct{} // closed when the engine has let go of it
 
-	gathered int  // events in the batch, while a sequence is gathered
-	running  int  // lanes that are with a worker
-	outages  int  // events that wait for an outage to end
-	more     bool // further messages are known to follow read
-	full     bool // paused in the source for lack of room
-	spare    bool // served only with capacity that other partitions leave
-	dirty    bool // listed in Engine.dirty
-	revoked  bool // none of its events may start
+	// While a sequence is gathered, these are how many of its events the batch has, and the last of them.
+	gathered     int
+	lastGathered *event
+
+	running int  // lanes that are with a worker
+	outages int  // events that wait for an outage to end
+	more    bool // further messages are known to follow read
+	full    bool // paused in the source for lack of room
+	spare   bool // served only with capacity that other partitions leave
+	dirty   bool // listed in Engine.dirty
+	revoked bool // none of its events may start
 }
 
 // Assign implements work.Receiver.

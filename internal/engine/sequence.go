@@ -53,26 +53,34 @@ func newSequence(mu *sync.Mutex) *sequence {
 
 // gatherInOrder fills b with a prefix of the sequence. Every partition that has a part in it is dirty.
 func (en *Engine) gatherInOrder(b *batch) {
-	for _, f := range en.sequence.finished {
-		e := f.event
+	for rest := en.sequence.finished; len(rest) > 0; {
+		p, e := rest[0].partition, rest[0].event
+		if whole := en.gatherBundle(p, b, e); whole != nil { // its events had one turn, so they follow each other here too
+			p.gathered += whole.count
+			p.lastGathered = whole.last
+			rest = rest[whole.count:]
+			continue
+		}
 		if e.span > 0 {
 			if en.isFull(b, e) {
 				break
 			}
-			b.addUnit(f.partition, e)
+			b.addUnit(p, e)
 		}
 		b.size += e.size + e.output
-		f.partition.gathered++
+		p.gathered++
+		p.lastGathered = e
+		rest = rest[1:]
 	}
 	dirty := en.dirty
 	en.dirty = nil
 	for _, p := range dirty {
 		f := prefix{partition: p, count: p.gathered, end: p.committed}
-		p.dirty, p.gathered = false, 0
 		rest := p.head
-		for e := range f.events {
-			f.end, rest = e.end, e.next
+		if last := p.lastGathered; last != nil {
+			f.end, rest = last.end, last.next
 		}
+		p.dirty, p.gathered, p.lastGathered = false, 0, nil
 		if rest != nil && rest.done {
 			en.markDirty(p)
 		}
@@ -107,6 +115,11 @@ func (s *sequence) stopWorker() {
 // rewind deals with the events whose units were refused, and takes back all that must run again. It follows stopWorker.
 func (en *Engine) rewind(refused map[*work.Unit]error) {
 	s := en.sequence
+	for _, f := range s.finished {
+		if f.event.bundle != nil {
+			f.event.bundle.unbundle()
+		}
+	}
 	rewound := map[*partition]rerun{}
 	s.finished = slices.DeleteFunc(s.finished, func(f finishedEvent) bool {
 		p, e := f.partition, f.event

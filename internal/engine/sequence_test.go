@@ -78,6 +78,7 @@ func (n *numbering) SetAside(u *work.Unit, messages []header.Message, _ error, _
 type refusing struct{ cardtest.Memory }
 
 func (r *refusing) Output() work.Output { return r }
+func (*refusing) TakesBundles()        {}
 
 func (r *refusing) Begin(ctx context.Context, b *work.Batch) (work.Tx, error) {
 	tx, err := r.Memory.Begin(ctx, b)
@@ -148,6 +149,9 @@ func simulateNumbering(t *testing.T, seed uint64) {
 		n.log.Append(work.Partition{Topic: "in", Index: int32(i % partitions)}, fmt.Append(nil, i/2+s.draw(6)), []byte(fates[s.draw(len(fates))]))
 	}
 	n.trouble = func(ctx context.Context) error {
+		if seed%3 == 1 && !s.chance(8) { // bursts that take no time share a turn, and so a bundle
+			return nil
+		}
 		if wait.Sleep(ctx, s.pause()/3) && s.chance(40) {
 			return errOutage
 		}

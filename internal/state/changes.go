@@ -4,10 +4,10 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/format/jsonscan"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/work"
 )
@@ -37,9 +37,13 @@ type Changes struct {
 	duplicates int
 	fate       fate
 
-	// Most units see one id and take one number, which then costs no list of its own.
+	// Most units see one id and take one number, which then needs no other memory.
 	fewWrites  [2]*write
 	fewSources [1]*Changes
+	own        [2]write
+	text       [62]byte // for their keys and numbers
+	// What is used stays so after an Undo, since other writes may point to it.
+	ownUsed, textUsed uint8
 }
 
 // write is one change that is not committed.
@@ -82,13 +86,14 @@ func (c *Changes) Duplicate(id string, lifetime time.Duration) (bool, error) {
 	if err := checkKey(id); err != nil {
 		return false, err
 	}
+	n := nameOf(seen, id)
 	c.store.mu.Lock()
 	defer c.store.mu.Unlock()
-	if c.read(name{seen, id}).exists() {
+	if c.read(n).exists() {
 		c.duplicates++
 		return true, nil
 	}
-	c.write(name{seen, id}, entry{until: c.store.expiry(lifetime)})
+	c.write(n, entry{until: c.store.expiry(lifetime)})
 	return false, nil
 }
 
@@ -105,13 +110,16 @@ func (c *Changes) Next(key string) (int64, error) {
 	if err := checkKey(key); err != nil {
 		return 0, err
 	}
+	n := nameOf(counter, key)
 	c.store.mu.Lock()
 	defer c.store.mu.Unlock()
-	last := c.read(name{counter, key}).number()
+	last := c.read(n).number()
 	if last == math.MaxInt64 {
 		return 0, fault.New(fault.BadOutput, "the counter %s has reached its end", record.Excerpt(key))
 	}
-	c.write(name{counter, key}, numbered(last+1))
+	var digits [20]byte
+	spelled := strconv.AppendInt(digits[:0], last+1, 10)
+	c.write(n, entry{data: c.copyOf(jsonscan.View(spelled)), until: forever})
 	return last + 1, nil
 }
 
@@ -119,7 +127,7 @@ func (c *Changes) Next(key string) (int64, error) {
 func (c *Changes) SetLast(key string, n int64) {
 	c.store.mu.Lock()
 	defer c.store.mu.Unlock()
-	c.write(name{counter, key}, numbered(n))
+	c.write(nameOf(counter, key), numbered(n))
 }
 
 func numbered(n int64) entry { return entry{data: strconv.AppendInt(nil, n, 10), until: forever} }
@@ -147,14 +155,14 @@ func (c *Changes) Remember(key string, v record.Value, lifetime time.Duration) e
 	}
 	c.store.mu.Lock()
 	defer c.store.mu.Unlock()
-	c.write(name{remembered, key}, e)
+	c.write(nameOf(remembered, key), e)
 	return nil
 }
 
 // Recall returns what is remembered under a key, or nil. The value may live in the arena.
 func (c *Changes) Recall(a *record.Arena, key string) (record.Value, error) {
 	c.store.mu.Lock()
-	e := c.read(name{remembered, key})
+	e := c.read(nameOf(remembered, key))
 	e.data = slices.Clone(e.data) // a commit may free the table's
 	c.store.mu.Unlock()
 	if !e.exists() {
@@ -175,8 +183,8 @@ func checkKey(key string) error {
 func (c *Changes) read(n name) entry {
 	s := c.store
 	var e entry
-	if w := s.pending[n.kind][n.key]; w == nil {
-		e = s.committed[n.kind].get(n.key)
+	if w := s.pending.get(n); w == nil {
+		e = s.committed[n.kind].get(n.key, n.hash)
 	} else {
 		e = w.entry
 		if w.by != c && (len(c.sources) == 0 || c.sources[len(c.sources)-1] != w.by) {
@@ -190,10 +198,26 @@ func (c *Changes) read(n name) entry {
 }
 
 func (c *Changes) write(n name, e entry) {
-	n.key = strings.Clone(n.key)
-	w := &write{name: n, entry: e, by: c, earlier: c.store.pending[n.kind][n.key]}
-	c.store.pending[n.kind][n.key] = w
+	var w *write
+	if int(c.ownUsed) < len(c.own) {
+		w = &c.own[c.ownUsed]
+		c.ownUsed++
+	} else {
+		w = new(write)
+	}
+	n.key = jsonscan.View(c.copyOf(n.key))
+	w.name, w.entry, w.by = n, e, c
+	w.earlier = c.store.pending.put(w)
 	c.writes = append(c.writes, w)
+}
+
+func (c *Changes) copyOf(text string) []byte {
+	room := c.text[c.textUsed:]
+	if len(text) > len(room) {
+		return []byte(text)
+	}
+	c.textUsed += uint8(copy(room, text))
+	return slices.Clip(room[:len(text)])
 }
 
 // Mark is a point in a unit's changes.
@@ -231,7 +255,7 @@ func (c *Changes) Confirm(mark Mark) {
 			continue
 		}
 		first.entry, w.earlier = w.entry, first
-		c.store.pending[w.kind][w.key] = first
+		c.store.pending.put(first)
 	}
 	c.writes = writes
 }
@@ -242,10 +266,12 @@ func (s *Store) uncover(n name, w *write) {
 		w = w.earlier
 	}
 	if w == nil || w.by.fate == kept {
-		delete(s.pending[n.kind], n.key)
+		if latest := s.pending.get(n); latest != nil {
+			s.pending.remove(latest)
+		}
 		return
 	}
-	s.pending[n.kind][n.key] = w
+	s.pending.put(w)
 }
 
 // Stale reports whether the unit has read a write that was dropped afterwards, so that its bursts must run again.
@@ -272,7 +298,7 @@ func (c *Changes) Settle(committed bool) {
 	default:
 		c.fate = dropped
 		for _, w := range c.writes {
-			s.uncover(w.name, s.pending[w.kind][w.key])
+			s.uncover(w.name, s.pending.get(w.name))
 		}
 		c.writes, c.duplicates = nil, 0
 	}
@@ -290,9 +316,14 @@ func (c *Changes) keep() {
 			continue
 		}
 		s.set(w.name, w.entry)
-		if s.pending[w.kind][w.key] == w {
-			delete(s.pending[w.kind], w.key)
-		}
+		s.pending.remove(w)
 	}
-	*c = Changes{store: s, duplicates: c.duplicates, fate: kept}
+	c.fate = kept
+	// A later unit that points to this one must not keep all the earlier ones in memory.
+	c.writes, c.sources = nil, nil
+	clear(c.fewWrites[:])
+	clear(c.fewSources[:])
+	for i := range c.own {
+		c.own[i].earlier = nil
+	}
 }

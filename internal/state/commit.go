@@ -1,6 +1,7 @@
 package state
 
 import (
+	"slices"
 	"strconv"
 
 	"kafka-adapter/internal/work"
@@ -18,6 +19,9 @@ type attempt struct {
 	controls map[string]int64
 	expired  []name
 }
+
+// TakesBundles implements work.Bundler.
+func (*Changes) TakesBundles() {}
 
 // Join implements work.Joiner.
 func (c *Changes) Join(b *work.Batch) {
@@ -65,7 +69,7 @@ func (s *Store) lastControl(key string) (n int64, given bool) {
 	if n, given := s.attempt.controls[key]; given {
 		return n, true
 	}
-	e := s.committed[control].get(key)
+	e := s.committed[control].get(key, hashOf(key))
 	if !e.exists() {
 		return 0, false
 	}
@@ -112,7 +116,7 @@ func (s *Store) attemptedWrites() []*write {
 		}
 	}
 	for key, n := range s.attempt.controls {
-		writes = append(writes, &write{name: name{control, key}, entry: numbered(n)})
+		writes = append(writes, &write{name: nameOf(control, key), entry: numbered(n)})
 	}
 	s.findExpired(len(writes) + spareTombstones)
 	for _, n := range s.attempt.expired {
@@ -149,8 +153,8 @@ func (s *Store) findExpired(enough int) {
 				continue
 			}
 			for key := range shard.expired(now) {
-				if s.pending[k][key] == nil { // or else it is about to be replaced
-					s.attempt.expired = append(s.attempt.expired, name{k, key})
+				if n := nameOf(k, key); s.pending.get(n) == nil { // or else it is about to be replaced
+					s.attempt.expired = append(s.attempt.expired, n)
 				}
 			}
 		}
@@ -169,10 +173,24 @@ func (s *Store) keepAttempt() {
 		s.set(n, entry{})
 	}
 	for key, n := range s.attempt.controls {
-		s.set(name{control, key}, numbered(n))
+		s.set(nameOf(control, key), numbered(n))
 	}
-	for _, c := range s.attempt.units {
-		c.keep()
+	for some := range slices.Chunk(s.attempt.units, 32) {
+		s.prefetch(some)
+		for _, c := range some {
+			c.keep()
+		}
 	}
 	s.attempt = attempt{}
+}
+
+// prefetch reads the slots that the units' writes will go to. The processor waits for these together, and not one by one.
+func (s *Store) prefetch(units []*Changes) {
+	for _, c := range units {
+		for _, w := range c.writes {
+			if slots := s.committed[w.kind].shardOf(w.hash).slots; len(slots) > 0 {
+				s.prefetched += slots[w.hash&uint64(len(slots)-1)]
+			}
+		}
+	}
 }

@@ -75,7 +75,7 @@ func (r *recordEncoder) encode(n name, e entry) Record {
 func parseName(key []byte) (name, bool) {
 	prefix, own, found := strings.Cut(string(key), ":")
 	k := slices.Index(kindNames[:], prefix)
-	return name{kind(k), own}, found && k >= 0
+	return nameOf(kind(k), own), found && k >= 0
 }
 
 // Load takes in a stored record, and keeps none of its bytes. A nil value is a tombstone.

@@ -27,7 +27,10 @@ const (
 type name struct {
 	kind kind
 	key  string
+	hash uint64 // of the key
 }
+
+func nameOf(k kind, key string) name { return name{k, key, hashOf(key)} }
 
 // entry is a piece of state. The zero entry stands for none.
 type entry struct {
@@ -51,10 +54,11 @@ type Store struct {
 	mu        sync.Mutex
 	memory    *offHeap
 	committed [kinds]table
-	// pending holds, for each name, the latest write that is not committed.
-	pending  [kinds]map[string]*write
-	attempt  attempt
-	attempts uint64 // so far
+	pending   pendingWrites
+	attempt   attempt
+	attempts  uint64 // so far
+	// prefetched only keeps the compiler from dropping the reads of prefetch.
+	prefetched uint32
 }
 
 // New returns an empty Store, whose entries expire by the given clock.
@@ -70,10 +74,10 @@ func (s *Store) Reset() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.memory.freeAll()
-	for k := range s.pending {
+	for k := range s.committed {
 		s.committed[k] = table{memory: s.memory}
-		s.pending[k] = map[string]*write{}
 	}
+	s.pending = pendingWrites{}
 	s.attempt = attempt{}
 }
 
@@ -91,7 +95,7 @@ func (s *Store) Len() (entries int) {
 	return entries
 }
 
-func (s *Store) set(n name, e entry) { s.committed[n.kind].set(n.key, e) }
+func (s *Store) set(n name, e entry) { s.committed[n.kind].set(n.key, n.hash, e) }
 
 // expiry returns when an entry that is written now must expire. A lifetime of 0 has no end.
 func (s *Store) expiry(lifetime time.Duration) int64 {

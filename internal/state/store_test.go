@@ -20,17 +20,17 @@ func TestATableActsAsAMap(t *testing.T) {
 	defer entries.memory.freeAll()
 	for step := range 200_000 {
 		key := strconv.Itoa(random.IntN(8000))
-		if got := entries.get(key); string(got.data) != model[key] || got.exists() != (model[key] != "") {
+		if got := entries.get(key, hashOf(key)); string(got.data) != model[key] || got.exists() != (model[key] != "") {
 			t.Fatalf("step %d: %s has %q, not %q", step, key, got.data, model[key])
 		}
 		// Spells of filling and of emptying take turns.
 		if random.IntN(10) < 1+step/50_000%2*8 {
-			entries.set(key, entry{})
+			entries.set(key, hashOf(key), entry{})
 			delete(model, key)
 			continue
 		}
 		model[key] = strings.Repeat("x", random.IntN(200)) + strconv.Itoa(step)
-		entries.set(key, entry{data: []byte(model[key]), until: forever})
+		entries.set(key, hashOf(key), entry{data: []byte(model[key]), until: forever})
 	}
 	if entries.len() != len(model) {
 		t.Errorf("%d entries, not %d", entries.len(), len(model))
@@ -139,7 +139,7 @@ func BenchmarkExpiredIDs(b *testing.B) {
 	for b.Loop() {
 		now := noon
 		s := New(func() time.Time { return now })
-		stored := new(recordEncoder).encode(name{seen, "3f2b8c1e-7a4d-4e9b-b6c5-000000000000"}, entry{until: s.expiry(time.Hour)})
+		stored := new(recordEncoder).encode(nameOf(seen, "3f2b8c1e-7a4d-4e9b-b6c5-000000000000"), entry{until: s.expiry(time.Hour)})
 		for i := range int64(count) {
 			key := strconv.AppendInt(stored.Key[:len(stored.Key)-8], count+i, 10)
 			if err := s.Load(key, stored.Value); err != nil {

@@ -44,10 +44,9 @@ type shard struct {
 	earliest, notBefore int64
 }
 
-func (t *table) shardOf(key string) (*shard, uint64) {
-	hash := maphash.String(seed, key)
-	return &t.shards[hash>>(64-shardBits)], hash
-}
+func hashOf(key string) uint64 { return maphash.String(seed, key) }
+
+func (t *table) shardOf(hash uint64) *shard { return &t.shards[hash>>(64-shardBits)] }
 
 func (t *table) len() (count int) {
 	for i := range t.shards {
@@ -57,8 +56,8 @@ func (t *table) len() (count int) {
 }
 
 // get returns an entry whose data is valid until the next set.
-func (t *table) get(key string) entry {
-	s, hash := t.shardOf(key)
+func (t *table) get(key string, hash uint64) entry {
+	s := t.shardOf(hash)
 	if s.count == 0 {
 		return entry{}
 	}
@@ -71,8 +70,8 @@ func (t *table) get(key string) entry {
 }
 
 // set stores a copy of e. The zero entry removes the key.
-func (t *table) set(key string, e entry) {
-	s, hash := t.shardOf(key)
+func (t *table) set(key string, hash uint64, e entry) {
+	s := t.shardOf(hash)
 	if s.count >= len(s.slots)/4*3 {
 		s.index(t.memory, s.count+1)
 	}

@@ -11,12 +11,15 @@ const (
 // If a commit fails, Split gives the units back, so that a refusal can blame one of them.
 type Bundle struct {
 	Unit
-	ends []int // for each unit that was added, the count of records up to its end
+	ends []bundleEnd // of each unit that was added
 }
 
-// FitsBundle reports whether u holds nothing but a few records, all for outputs that are Bundlers.
+// bundleEnd counts what a bundle holds up to the end of one of its units.
+type bundleEnd struct{ records, followers int }
+
+// FitsBundle reports whether u holds only a few records, and its outputs, inputs and followers are all Bundlers.
 func (u *Unit) FitsBundle() bool {
-	if len(u.inputs)+len(u.followers)+len(u.asides)+len(u.sent)+u.keptParts > 0 || u.spool.onDisk > 0 {
+	if len(u.asides)+len(u.sent)+u.keptParts > 0 || u.spool.onDisk > 0 || !allBundlers(u.inputs) || !allBundlers(u.followers) {
 		return false
 	}
 	for i := range u.queues {
@@ -27,33 +30,48 @@ func (u *Unit) FitsBundle() bool {
 	return u.Size() <= maxBundleSize/8 && len(u.queues) <= maxBundleQueues/2
 }
 
+func allBundlers[T any](parts []T) bool {
+	for _, part := range parts {
+		if _, ok := any(part).(Bundler); !ok {
+			return false
+		}
+	}
+	return true
+}
+
 // HasRoomFor reports whether a unit that fits a bundle can be added to this one. An empty bundle has room for any.
 func (b *Bundle) HasRoomFor(u *Unit) bool {
 	return b.Size()+u.Size() <= maxBundleSize && len(b.queues)+len(u.queues) <= maxBundleQueues
 }
 
-// Add takes the records of a unit that has never been in a commit, and empties it.
+// Add takes the records and the followers of a unit that has never been in a commit, and empties it.
 func (b *Bundle) Add(u *Unit) {
 	b.declareAs(u)
 	_ = u.spool.eachFrom(0, func(index int, more bool, body []byte) error {
 		b.copyRecord(&u.queues[index], more, body)
 		return nil
 	})
-	b.ends = append(b.ends, b.records)
+	b.followers = append(b.followers, u.followers...)
+	b.ends = append(b.ends, bundleEnd{b.records, len(b.followers)})
+	u.letGo()
 	u.Rollback()
 }
 
 // Split empties the bundle. It calls next once for each unit that was added, and gives the empty
-// unit that this returns the same records, and the knowledge of which of them are stored already.
+// unit that this returns the same records and followers, and the knowledge of which records are stored already.
 func (b *Bundle) Split(next func() *Unit) {
 	units := make([]*Unit, len(b.ends))
-	for i := range units {
+	taken := 0
+	for i, end := range b.ends {
 		units[i] = next()
 		units[i].declareAs(&b.Unit)
+		units[i].followers = append(units[i].followers, b.followers[taken:end.followers]...)
+		taken = end.followers
 	}
+	b.letGo()
 	number, at := 0, 0
 	_ = b.spool.eachFrom(0, func(index int, more bool, body []byte) error {
-		for number >= b.ends[at] {
+		for number >= b.ends[at].records {
 			at++
 		}
 		u, from := units[at], &b.queues[index]
@@ -76,7 +94,17 @@ func (b *Bundle) Reset() {
 	b.ends = b.ends[:0]
 }
 
+// letGo drops the inputs and followers that another unit has taken over, so that a rollback does not tell them.
+func (u *Unit) letGo() {
+	clear(u.inputs)
+	clear(u.followers)
+	u.inputs, u.followers = u.inputs[:0], u.followers[:0]
+}
+
 func (u *Unit) declareAs(other *Unit) {
+	for _, in := range other.inputs {
+		u.Enlist(in)
+	}
 	for i := range other.queues {
 		if q := &other.queues[i]; q.declared {
 			u.Declare(q.route)

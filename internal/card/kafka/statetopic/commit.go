@@ -18,7 +18,7 @@ import (
 func (t *Topic) Declare(u *work.Unit) {
 	if t.target != nil {
 		t.target.Declare(u)
-		u.Enlist(rider{Topic: t, withOutputs: true})
+		u.Enlist(t.rider)
 	}
 }
 
@@ -72,6 +72,7 @@ func (r rider) Progress() (work.Committer, work.Offsets) {
 	return r, work.Offsets{{Topic: r.register.Topic}: {}}
 }
 
+func (rider) TakesBundles()              {}
 func (rider) Settle(bool)                {}
 func (rider) Check(*work.Progress) error { return nil }
 

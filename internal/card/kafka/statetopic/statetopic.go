@@ -41,6 +41,8 @@ type Topic struct {
 	// notes are the paths of those notes of rolled files that the topic does not name yet.
 	notes        []string
 	stopChecking func()
+	// rider goes with every burst, and is made once to spare each an allocation.
+	rider work.Input
 
 	mu        sync.Mutex
 	positions feed.Bookmarks
@@ -64,6 +66,7 @@ func New(env *card.Env, brokers *cluster.Cluster) *Topic {
 func (t *Topic) Load(ctx context.Context, o *owner.Owner, target *write.Target, resumers []work.Resumer) (tenure context.Context, err error) {
 	t.stopChecking()
 	t.target = target
+	t.rider = rider{Topic: t, withOutputs: true}
 	began := time.Now()
 	witnessed, err := t.find(ctx)
 	if err != nil {
