@@ -50,7 +50,10 @@ func (s *sender) build(r *produceRequest) error {
 		}
 		topic := &body.Topics[len(body.Topics)-1]
 		topic.Partitions = append(topic.Partitions, kmsg.ProduceRequestTopicPartition{Partition: id.Index, Records: records})
-		size += len(records) + 16
+		size += 16
+		if len(records) < wire.InPlaceSize {
+			size += len(records)
+		}
 	}
 	r.body, r.size = body, size
 	return nil

@@ -73,12 +73,13 @@ func (c *Conn) deadline(extra time.Duration) time.Time {
 }
 
 // write sends one whole request, size included.
-func (c *Conn) write(ctx context.Context, request []byte) error {
+func (c *Conn) write(ctx context.Context, parts ...[]byte) error {
 	defer context.AfterFunc(ctx, c.Close)()
 	if err := c.stream.SetWriteDeadline(c.deadline(0)); err != nil {
 		return c.fail(ctx, err)
 	}
-	if _, err := c.stream.Write(request); err != nil {
+	request := net.Buffers(parts)
+	if _, err := request.WriteTo(c.stream); err != nil {
 		return c.fail(ctx, err)
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"net"
 	"time"
 
 	"github.com/segmentio/kafka-go/protocol"
@@ -27,7 +28,7 @@ type Call struct {
 
 // Send writes a request. Unless it fails, or is a produce request with acks 0,
 // the caller must pass the Call to Receive, in the order of sending.
-// Size is a guess at the request's length.
+// Size is a guess at the request's length, without batches of InPlaceSize or more.
 func (c *Conn) Send(ctx context.Context, request kmsg.Request, size int) (Call, error) {
 	if err := c.renewSession(ctx); err != nil {
 		return Call{}, err
@@ -42,9 +43,9 @@ func (c *Conn) Send(ctx context.Context, request kmsg.Request, size int) (Call, 
 
 	out := buffer.Get(size)
 	defer out.Release()
-	formatter := kmsg.NewRequestFormatter(kmsg.FormatterClientID(c.config.ClientID))
-	out.Bytes = formatter.AppendRequest(out.Bytes, request, call.id)
-	if err := c.write(ctx, out.Bytes); err != nil {
+	var parts net.Buffers
+	out.Bytes, parts = encode(out.Bytes, c.config.ClientID, request, call.id)
+	if err := c.write(ctx, parts...); err != nil {
 		return Call{}, err
 	}
 	if produce, ok := request.(*kmsg.ProduceRequest); !ok || produce.Acks != 0 {
