@@ -103,7 +103,7 @@ func (m *Source) move(ctx context.Context, to work.Receiver, p work.Partition) {
 	m.Resume(p)
 }
 
-func (m *Source) take(p work.Partition) *chunk {
+func (m *Source) take(p work.Partition) *work.ListChunk {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	start, assigned := m.next[p]
@@ -111,8 +111,8 @@ func (m *Source) take(p work.Partition) *chunk {
 	if !assigned || m.paused[p] || len(rest) == 0 {
 		return nil
 	}
-	c := &chunk{messages: rest[:min(len(rest), chunkSize)], next: start.Offset}
-	m.next[p] = work.Position{Offset: start.Offset + int64(len(c.messages))}
+	c := &work.ListChunk{Messages: rest[:min(len(rest), chunkSize)], Offset: start.Offset}
+	m.next[p] = work.Position{Offset: start.Offset + int64(len(c.Messages))}
 	return c
 }
 
@@ -145,20 +145,3 @@ func (m *Source) Ends() map[work.Partition]int64 {
 
 // Outage implements work.Source.
 func (*Source) Outage() error { return nil }
-
-type chunk struct {
-	messages []header.Message
-	next     int64
-}
-
-func (c *chunk) Next(m *header.Message) bool {
-	if len(c.messages) == 0 {
-		return false
-	}
-	*m, c.messages = c.messages[0], c.messages[1:]
-	c.next++
-	return true
-}
-
-func (c *chunk) Position() work.Position { return work.Position{Offset: c.next} }
-func (*chunk) Err() error                { return nil }

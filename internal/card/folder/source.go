@@ -3,20 +3,14 @@ package folder
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"kafka-adapter/header"
-	"kafka-adapter/internal/card/folder/writers"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/logpos"
 	"kafka-adapter/internal/wait"
 	"kafka-adapter/internal/work"
 )
@@ -81,128 +75,6 @@ func (f *Folder) Source(ctx context.Context, register *Register, resumers ...wor
 	return s, s.scan()
 }
 
-// scan lists the folder, and queues the files that have settled, oldest first.
-func (s *Source) scan() error {
-	// All files share these two moments, so that those which came together settle together.
-	began := time.Now()
-	found, passed, err := s.look()
-	if err != nil {
-		return err
-	}
-	ended := time.Now()
-	s.tracker.Update()
-	var settled []*file
-	settling := map[string]*file{}
-	for name, info := range found {
-		file := s.observe(name, info, ended)
-		quiet := s.Settle == 0 || began.Sub(file.seen) >= s.Settle
-		unmarked := quiet && !s.marked(file)
-		stuck := quiet && s.isStuck(file)
-		file.parked = unmarked || stuck
-		switch {
-		case !quiet:
-			settling[name] = file
-		case stuck:
-			settling[name] = file
-			passed[name] = stuckReason
-		case unmarked:
-			settling[name] = file
-			passed[name] = "it waits for its marker " + s.Ready.of(filepath.Base(name))
-		case s.hasWriter(file):
-			settling[name] = file
-			passed[name] = "a process has it open for writing"
-		default:
-			settled = append(settled, file)
-		}
-	}
-	for name, reason := range passed {
-		// To wait for a writer or a marker is normal, and the status shows it.
-		if (settling[name] == nil || reason == stuckReason) && s.passed[name] != reason {
-			s.log.Warn(filepath.Join(s.Pattern.dir, name) + " is left alone: " + reason)
-		}
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	// A file may have come back from its claim since the listing.
-	s.enqueue(slices.DeleteFunc(settled, func(file *file) bool { return s.named[file.name] != nil }))
-	s.settling, s.passed, s.scanned = settling, passed, true
-	return nil
-}
-
-func (s *Source) marked(file *file) bool {
-	if !s.Ready.used() {
-		return true
-	}
-	info, err := os.Lstat(s.Ready.of(s.home(file)))
-	return err == nil && info.Mode().IsRegular()
-}
-
-// isStuck reports whether a file lies in a subfolder that we may not write to. It is passed over, so that it holds up no other file.
-func (s *Source) isStuck(file *file) bool {
-	return s.Moves() && filepath.Dir(file.name) != "." && deniesMoves(filepath.Dir(s.home(file)))
-}
-
-func (s *Source) hasWriter(file *file) bool {
-	state := writers.ProbePath(s.home(file))
-	s.tracker.Update() // each probe makes events, and those of a large backlog would overflow the queue
-	return state == writers.Open || state == writers.Unknown && s.tracker.Writing(s.home(file))
-}
-
-// look describes the files that are not queued yet, and says why it passes over others.
-func (s *Source) look() (found map[string]fs.FileInfo, passed map[string]string, err error) {
-	names, passed, err := s.list()
-	if err != nil {
-		return nil, nil, err
-	}
-	s.mu.Lock()
-	names = slices.DeleteFunc(names, func(name string) bool { return s.named[name] != nil })
-	s.mu.Unlock()
-	found = map[string]fs.FileInfo{}
-	for _, name := range names {
-		path := filepath.Join(s.Pattern.dir, name)
-		switch info, err := os.Lstat(path); {
-		case errors.Is(err, fs.ErrNotExist):
-		case errors.Is(err, fs.ErrPermission) && filepath.Dir(name) != ".":
-			passed[filepath.Dir(name)] = unreadable(err) // it may be listed, but not entered
-		case err != nil:
-			return nil, nil, s.failure(err)
-		case info.Mode().IsRegular():
-			found[name] = info
-		default:
-			passed[name] = "it is a link or a device"
-		}
-	}
-	return found, passed, nil
-}
-
-// observe notes when a file was last seen to change. It uses our own clock, since a file's time may be another machine's, or be kept from the sender's copy.
-func (s *Source) observe(name string, info fs.FileInfo, now time.Time) *file {
-	switch known := s.settling[name]; {
-	case known != nil && unchanged(known.info, info):
-		return new(*known) // the status reads the old one meanwhile
-	case known != nil:
-		return &file{name: name, arrived: known.arrived, info: info, seen: now}
-	case !s.scanned && info.ModTime().Before(now):
-		return &file{name: name, arrived: info.ModTime(), info: info, seen: now}
-	}
-	return &file{name: name, arrived: now, info: info, seen: now}
-}
-
-// enqueue adds files to the queue, oldest first. The caller holds s.mu, unless the Source is not in use yet.
-func (s *Source) enqueue(files []*file) {
-	slices.SortFunc(files, func(a, b *file) int {
-		return cmp.Or(a.info.ModTime().Compare(b.info.ModTime()), cmp.Compare(a.name, b.name))
-	})
-	for _, file := range files {
-		if !file.claimed {
-			file.id = newID()
-			s.named[file.name] = file
-		}
-		s.ids[file.id] = true
-	}
-	s.queue = append(s.queue, files...)
-}
-
 // Present is for a caller that takes the files that are there, in place of Read.
 // It waits for them to settle, and leaves those that do not, with a warning.
 func (s *Source) Present(ctx context.Context) ([]header.Message, error) {
@@ -242,7 +114,7 @@ func (s *Source) Starts() work.Offsets {
 func (s *Source) Read(ctx context.Context, to work.Receiver) error {
 	scans, reviews, visits := newChore(pollInterval), newChore(time.Second), newChore(neighbourInterval)
 	for ctx.Err() == nil {
-		if c := s.take(); len(c.messages) > 0 {
+		if c := s.take(); len(c.Messages) > 0 {
 			to.Deliver(ctx, s.partition, c)
 			continue
 		}
@@ -308,13 +180,13 @@ func (s *Source) keepProbation() {
 	s.probationTrouble = trouble
 }
 
-func (s *Source) take() *chunk {
+func (s *Source) take() *work.ListChunk {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	c := &chunk{next: s.next}
+	c := &work.ListChunk{Offset: s.next}
 	if !s.paused {
-		c.messages = s.messages(s.next, s.committed+int64(min(len(s.queue), MaxCommit)))
-		s.next += int64(len(c.messages))
+		c.Messages = s.messages(s.next, s.committed+int64(min(len(s.queue), MaxCommit)))
+		s.next += int64(len(c.Messages))
 	}
 	return c
 }
@@ -379,22 +251,3 @@ func (s *Source) PassedOver() (files int, reasons string) {
 	}
 	return len(names), strings.Join(first, "; ")
 }
-
-type chunk struct {
-	messages []header.Message
-	next     int64
-}
-
-func (c *chunk) Next(m *header.Message) bool {
-	if len(c.messages) == 0 {
-		return false
-	}
-	*m, c.messages = c.messages[0], c.messages[1:]
-	c.next++
-	return true
-}
-
-func (c *chunk) Position() work.Position {
-	return work.Position{Offset: c.next, Epoch: logpos.NoEpoch}
-}
-func (*chunk) Err() error { return nil }

@@ -8,7 +8,6 @@ import (
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/card"
-	"kafka-adapter/internal/card/file/ledger"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/wait"
 	"kafka-adapter/internal/work"
@@ -42,84 +41,6 @@ type source struct {
 	paused    bool
 	caughtUp  time.Time // when the times that were waiting at the start, and the first after them, had run
 	failure   error     // of Reached, which ends the spell
-}
-
-// takeOver shuts out the former owner, and has the outputs settle what it left.
-func (s *source) takeOver(ctx context.Context) (err error) {
-	warn := func(text string) { s.log.Warn(text) }
-	s.trail = ledger.Trail(s.resumers, warn)
-	s.place, err = s.store.load(ctx)
-	if err != nil {
-		return err
-	}
-	s.began = time.Now()
-	s.caughtUp = s.began
-	if s.place.Done == 0 {
-		// From now on a time can be missed.
-		if err := s.note(ctx, s.adopt(place{Done: s.began.UnixMilli()})); err != nil {
-			return err
-		}
-	}
-	s.start = s.place.Done
-	starts := s.Starts()
-	takeover := work.Takeover{Reader: s.store.name(), Starts: starts}
-	takeover.Load = func(ctx context.Context, _ []work.Partition) (work.Offsets, error) { return starts, s.confirm(ctx) }
-	if err := ledger.FinishFormer(ctx, takeover, ledger.KeysOf(s.place.Files), s.resumers, warn); err != nil {
-		return err
-	}
-	for _, resumer := range s.resumers {
-		if positioner, ok := resumer.(work.Positioner); ok {
-			if err := s.position(ctx, positioner); err != nil {
-				return err
-			}
-		}
-		if err := resumer.Resume(ctx, takeover); err != nil {
-			return err
-		}
-	}
-	if s.place.Schedule == s.times.id() {
-		return nil
-	}
-	return s.note(ctx, s.adopt(s.place))
-}
-
-// adopt returns the place under this process's schedule, which the place does not name yet.
-func (s *source) adopt(at place) place {
-	next := s.times.Next(time.UnixMilli(at.Done))
-	switch {
-	case at.Schedule == 0: // there was no other
-	case at.Due != 0:
-		next = s.times.Next(s.began)
-	default:
-		next = s.times.firstAfterChange(time.UnixMilli(at.Next), s.began)
-	}
-	at.Schedule, at.Next = s.times.id(), next.UnixMilli()
-	return at
-}
-
-// confirm fails if this process has stalled since it loaded the place, and another has moved that.
-func (s *source) confirm(ctx context.Context) error {
-	found, err := s.store.load(ctx)
-	if err == nil && !found.equal(s.place) {
-		return fault.ErrDeposed
-	}
-	return err
-}
-
-// position claims a table's offset row. That can be ahead only while a time is due.
-func (s *source) position(ctx context.Context, table work.Positioner) error {
-	starts, err := table.Position(ctx, work.Gain{
-		Reader: s.store.name(), Partitions: []work.Partition{partition},
-		Load: func(ctx context.Context) (map[work.Partition]work.StoredOffset, error) {
-			stored := work.StoredOffset{Position: s.Starts()[partition], Copied: s.place.Due != 0}
-			return map[work.Partition]work.StoredOffset{partition: stored}, s.confirm(ctx)
-		},
-		HowToMove: func(work.Offsets) string {
-			return "the watch with its former database, until the time that is due has committed or been skipped"
-		},
-	})
-	s.held = max(s.held, starts[partition].Offset-1)
-	return err
 }
 
 // note stores a place in a commit of its own.
@@ -173,7 +94,7 @@ func (s *source) Read(ctx context.Context, to work.Receiver) error {
 			return err
 		}
 		if due, ok := s.take(); ok {
-			to.Deliver(ctx, partition, &chunk{time: due})
+			to.Deliver(ctx, partition, chunkOf(due))
 			continue
 		}
 		next, pause := s.plan(time.Now())
@@ -272,78 +193,9 @@ func (s *source) Ends() map[work.Partition]int64 {
 	return map[work.Partition]int64{partition: max(at.Done, at.Due) + 1}
 }
 
-// Occasion implements card.Timer.
-func (s *source) Occasion(m *header.Message) card.Occasion {
-	at := s.current()
-	return card.Occasion{Time: s.times.at(m.Offset), Previous: s.times.at(at.Ran), Replay: m.Offset <= s.held, Ends: at.ends(), Refused: at.Refused}
+// chunkOf returns the one message that stands for a time.
+func chunkOf(due int64) work.Chunk {
+	m := header.Message{Topic: partition.Topic, Offset: due, Timestamp: due}
+	m.Value = time.UnixMilli(due).UTC().AppendFormat(nil, time.RFC3339Nano)
+	return &work.ListChunk{Messages: []header.Message{m}, Offset: due}
 }
-
-// Reached implements card.Timer. A failure that is no outage is for Read to report, as it does its own.
-func (s *source) Reached(ctx context.Context, ends work.Offsets, refused []card.Refusal) error {
-	if err := s.failed(); err != nil {
-		return fault.Mark(fault.Wait, err)
-	}
-	from := s.current()
-	to := from.withEnds(ends)
-	to.Refused = refused
-	if to.equal(from) {
-		return nil
-	}
-	err := s.note(ctx, to)
-	if err == nil || ctx.Err() != nil || fault.Classify(err) == fault.Wait {
-		return err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.failure = err
-	s.wake.Raise()
-	return fault.Mark(fault.Wait, err)
-}
-
-func (s *source) failed() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.failure
-}
-
-// Built implements card.Timer.
-func (s *source) Built(u *work.Unit) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.built = true
-	u.Follow(s)
-}
-
-// Settle implements work.Follower, for the unit that was Built.
-func (s *source) Settle(bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.built = false
-}
-
-// Declare implements card.Timer.
-func (s *source) Declare(u *work.Unit) { s.store.declare(u) }
-
-// chunk is the work.Chunk of one time.
-type chunk struct {
-	time  int64
-	given bool
-}
-
-func (c *chunk) Next(m *header.Message) bool {
-	if c.given {
-		return false
-	}
-	c.given = true
-	*m = header.Message{Topic: partition.Topic, Offset: c.time, Timestamp: c.time, Value: time.UnixMilli(c.time).UTC().AppendFormat(nil, time.RFC3339Nano)}
-	return true
-}
-
-func (c *chunk) Position() work.Position {
-	if c.given {
-		return work.Position{Offset: c.time + 1}
-	}
-	return work.Position{Offset: c.time}
-}
-
-func (*chunk) Err() error { return nil }
