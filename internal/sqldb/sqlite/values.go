@@ -76,11 +76,22 @@ func checkInteger(data []byte) error {
 
 // checkDecimal refuses what SQLite would round: it keeps an integer, or else 15 digits.
 func checkDecimal(data []byte) error {
-	_, err := strconv.ParseInt(string(data), 10, 64)
-	if err == nil || sqldb.SignificantDigits(data) <= 15 && len(data) < 300 {
+	if sqldb.SignificantDigits(data) <= 15 && len(data) < 300 {
+		return nil
+	}
+	if _, whole := parseWhole(data); whole {
 		return nil
 	}
 	return fault.Hint(fmt.Errorf("%s would be rounded to 15 digits", record.Excerpt(string(data))), useText)
+}
+
+// parseWhole looks for a point first, since an error of ParseInt's is dear.
+func parseWhole(data []byte) (n int64, ok bool) {
+	if bytes.IndexByte(data, '.') >= 0 {
+		return 0, false
+	}
+	n, err := strconv.ParseInt(string(data), 10, 64)
+	return n, err == nil
 }
 
 // checkJSON minds that SQLite stores a bare number as a number.
@@ -108,7 +119,7 @@ func (values) Argument(cell sqldb.Cell) driver.Value {
 	case sqldb.Bytes:
 		return append([]byte{}, cell.Data...) // nil would be NULL
 	case sqldb.Integer, sqldb.Bool, sqldb.Decimal, sqldb.Float:
-		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+		if n, whole := parseWhole(cell.Data); whole {
 			return n
 		}
 		// Text would compare as greater than any number.
