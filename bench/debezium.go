@@ -28,6 +28,7 @@ consumer.isolation.level=read_committed
 consumer.max.poll.records=10000
 consumer.max.partition.fetch.bytes=8388608
 `
+	// With two tasks, one converts while the other waits for the server.
 	debeziumSink = `name=orders
 connector.class=io.debezium.connector.jdbc.JdbcSinkConnector
 topics=%s
@@ -39,6 +40,7 @@ collection.name.format=orders
 insert.mode=upsert
 primary.key.mode=record_value
 primary.key.fields=id
+tasks.max=2
 batch.size=10000
 dialect.postgres.unnest.insert.enabled=true
 `
