@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -168,6 +169,17 @@ func TestABacklogGoesOutOnceAndInOrder(t *testing.T) {
 		s.awaitOutput(want)
 		s.awaitEmpty()
 	})
+}
+
+func TestABacklogDoesNotWaitForTheCommitInterval(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, kafkatest.ForState(t), dbtest.New(t, dbtest.SQLite))
+	s.db.Exec(t, "WITH RECURSIVE n(id) AS (VALUES (1) UNION ALL SELECT id + 1 FROM n WHERE id < 400) "+
+		"INSERT INTO events (id, body) SELECT id, hex(zeroblob(20000)) FROM n")
+	w := s.watchOf(fmt.Sprintf(strings.Replace(outboxMap, ": event.value.body'", ": event.key'", 1), s.db.URL, "done: delete"))
+	w.CommitInterval = time.Hour
+	// Each of the first two polls ends at its limit, with 100 rows and then with about 200.
+	start(t, w).await("two batches", func(w launcher.WatchStatus) bool { return w.Counters.Messages >= 300 })
 }
 
 func TestAnOutboxMarksItsRows(t *testing.T) {

@@ -34,6 +34,7 @@ type event struct {
 	wake func()     // ends its wait after a failure
 	skip *skipOrder // what an operator wants done at its next failure, or has had done
 
+	awaited  bool // its source is held up until it has committed
 	tried    bool // the map has run on it
 	failed   bool // in a run or in a commit, at some time
 	done     bool // its unit is ready to commit

@@ -40,6 +40,9 @@ func (en *Engine) Deliver(ctx context.Context, name work.Partition, chunk work.C
 			size += last.size
 			*link, link = last, &last.next
 		}
+		if awaited, ok := chunk.(work.Awaited); ok && !more {
+			last.awaited = awaited.Awaited()
+		}
 		en.enqueue(p, first, last, more)
 	}
 	if chunk.Err() == nil {

@@ -184,7 +184,7 @@ func (en *Engine) finish(p *partition, e *event) {
 	en.markDirty(p)
 	// Commit early. With this much finished, waiting for the interval to end would leave no room for new messages.
 	en.finished += e.size
-	if en.finished >= inputBudget/3 || en.Sync {
+	if en.finished >= inputBudget/3 || en.Sync || e.awaited {
 		en.finished = 0
 		en.hurry.Raise()
 	}

@@ -59,3 +59,9 @@ type Chunk interface {
 	// Err returns why Next stopped before the chunk's end, if it did.
 	Err() error
 }
+
+// Awaited is a Chunk whose source may have to wait for its commit.
+type Awaited interface {
+	// Awaited reports whether more messages are there, which cannot be delivered until these have committed.
+	Awaited() bool
+}

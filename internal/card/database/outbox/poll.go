@@ -22,9 +22,9 @@ const (
 // poller is what a Relay knows from one poll to the next. Only the goroutine that polls uses it.
 type poller struct {
 	limit int
-	// backlog says that more rows wait behind the Window, and that they have not been asked for yet.
-	backlog bool
-	ahead   page
+	// backlog says that more rows wait behind the Window, and asked that readAhead has been called for them.
+	backlog, asked bool
+	ahead          page
 	// inUse holds the values of the Window's rows.
 	inUse []*record.Arena
 }
@@ -92,6 +92,7 @@ func (r *Relay) poll(ctx context.Context) (more bool, err error) {
 	}
 	r.poller.inUse = next.arenas
 	r.poller.backlog = next.more
+	r.poller.asked = false
 	return next.more || early, nil
 }
 
@@ -119,7 +120,7 @@ func (r *Relay) readPage(ctx context.Context, sql string) (page, error) {
 // readAhead reads the rows behind the Window's last, while those in it are being sent. That is no cursor,
 // since takeAhead drops them if a row with a lower id turns up. A failure is left for the next poll to meet.
 func (r *Relay) readAhead(ctx context.Context) {
-	r.poller.backlog = false
+	r.poller.asked = true
 	id, _ := r.Window.ID(r.Window.End() - 1)
 	last, err := strconv.ParseInt(id, 10, 64)
 	if err == nil && r.Table.id.Type == sqldb.Integer {

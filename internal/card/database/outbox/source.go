@@ -44,7 +44,7 @@ func (s *source) Read(ctx context.Context, to work.Receiver) error {
 		}
 		var err error
 		switch {
-		case s.sent.Load() < s.Window.End() && s.poller.backlog:
+		case s.sent.Load() < s.Window.End() && s.poller.backlog && !s.poller.asked:
 			s.readAhead(ctx)
 			continue
 		case s.sent.Load() < s.Window.End():
@@ -70,7 +70,7 @@ func (s *source) take() *chunk {
 	if s.paused || s.next == end {
 		return nil
 	}
-	c := &chunk{window: s.Window, next: s.next, end: end}
+	c := &chunk{window: s.Window, next: s.next, end: end, backlog: s.poller.backlog}
 	s.next = end
 	return c
 }
@@ -125,6 +125,7 @@ func (s *source) Outage() error { return cmp.Or(s.outages.Outage(), s.failure(s.
 type chunk struct {
 	window    *Window
 	next, end int64
+	backlog   bool
 }
 
 func (c *chunk) Next(m *header.Message) bool {
@@ -136,5 +137,8 @@ func (c *chunk) Next(m *header.Message) bool {
 }
 
 func (c *chunk) Position() work.Position { return work.Position{Offset: c.next} }
+
+// Awaited implements work.Awaited.
+func (c *chunk) Awaited() bool { return c.backlog }
 
 func (*chunk) Err() error { return nil }
