@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"io"
 	"os"
+	"slices"
 	"sync/atomic"
 
 	"kafka-adapter/internal/fault"
@@ -13,6 +14,8 @@ import (
 const (
 	// SpoolMemory is how much pending output a unit keeps before it goes to disk.
 	SpoolMemory = 4 << 20
+	// spillSize is how much it gathers from then on, which stays in the processor's cache.
+	spillSize = 256 << 10
 	// firstSpool takes a small message without growing.
 	firstSpool = 128
 	// Units with more than smallSpool share sharedSpoolMemory, and go to disk when that is used up.
@@ -59,7 +62,8 @@ func (s *spool) end(start int) error {
 		return nil
 	}
 	crowded := s.charge(cap(s.memory)) > sharedSpoolMemory
-	if len(s.memory) < SpoolMemory && !crowded {
+	full := len(s.memory) >= SpoolMemory || s.onDisk > 0 && len(s.memory) >= spillSize
+	if !full && !crowded {
 		return nil
 	}
 	if err := s.spill(); err != nil {
@@ -122,23 +126,26 @@ func (s *spool) eachFrom(start int64, visit func(queue int, more bool, body []by
 }
 
 func (s *spool) eachOnDisk(start int64, visit func(queue int, more bool, body []byte) error) error {
-	in := bufio.NewReaderSize(io.NewSectionReader(s.file, start, s.onDisk-start), 256<<10)
-	var record []byte
+	in := bufio.NewReaderSize(io.NewSectionReader(s.file, start, s.onDisk-start), spillSize)
+	var record, large []byte
 	for left := s.onDisk - start; left > 0; left -= int64(len(record)) {
 		prefix, err := in.Peek(recordPrefix)
 		if err != nil {
 			return spoolError(err)
 		}
-		size := int(native.Uint32(prefix))
-		if size > cap(record) {
-			record = make([]byte, size, size+size/4)
+		if size := int(native.Uint32(prefix)); size <= in.Size() {
+			record, err = in.Peek(size)
+			_, _ = in.Discard(len(record)) // they are buffered, and stay so until the next Peek
+		} else {
+			large = slices.Grow(large[:0], size)
+			record = large[:size]
+			_, err = io.ReadFull(in, record)
 		}
-		record = record[:size]
-		if _, err := io.ReadFull(in, record); err != nil {
+		if err != nil {
 			return spoolError(err)
 		}
 		label := native.Uint32(record[4:])
-		if err := visit(int(label>>1), label&1 != 0, record[recordPrefix:]); err != nil {
+		if err := visit(int(label>>1), label&1 != 0, slices.Clip(record[recordPrefix:])); err != nil {
 			return err
 		}
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 // bufferSize is how much a commit gathers for one write.
-const bufferSize = 64 << 10
+const bufferSize = 256 << 10
 
 // Options say how a File is written.
 type Options struct {

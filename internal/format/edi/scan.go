@@ -102,7 +102,7 @@ func (s *scanner) scanUsual() bool {
 		return false
 	}
 	tag := x.tagOf(data[:end])
-	if tag == "" || s.isSpecial(tag) {
+	if tag == "" || s.isSpecial(tag) && tag != s.set.header && tag != s.set.trailer {
 		return false
 	}
 	seg := &s.segment
