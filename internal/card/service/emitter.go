@@ -27,6 +27,7 @@ type emitter struct {
 	env    *card.Env
 	burst  *card.Burst
 	tally  *card.Traffic
+	first  card.Traits // of input 1
 	input  inputDigest
 	reply  record.Value
 	misfit error // why the reply has no body

@@ -36,7 +36,7 @@ func (e *emitter) defaultKey() string {
 func (e *emitter) digestInput() []byte {
 	b, sum := e.burst, sha256.New()
 	// A message that is consumed keeps its key when a later time reads it again, as after a replay.
-	consumed := e.env.Deck.First().Consumes && len(b.Messages) == 1 && !e.env.Deck.First().Unpacks
+	consumed := e.first.Consumes && len(b.Messages) == 1 && !e.first.Unpacks
 	if e.env.Deck.Scheduled && !consumed {
 		fmt.Fprint(sum, e.env.Occasion().Time.UnixMilli(), " ")
 	}
@@ -54,7 +54,7 @@ func (e *emitter) digestInput() []byte {
 
 func (e *emitter) writeMessages(to io.Writer) {
 	// The rows of an outbox are numbered as they are read, and their own columns tell them apart.
-	placed := !e.env.Deck.First().Batches
+	placed := !e.first.Batches
 	for i := range e.burst.Messages {
 		m := &e.burst.Messages[i]
 		place := m.Topic

@@ -130,5 +130,6 @@ func (w *writer) Name() string { return w.out.service.String() }
 func (*writer) Appends() bool  { return true }
 
 func (w *writer) For(b *card.Burst, tally *card.Traffic) card.Emitter {
-	return &emitter{writer: w, env: w.client.env, burst: b, tally: tally, itemKeys: map[string][sha256.Size]byte{}}
+	env := w.client.env
+	return &emitter{writer: w, env: env, burst: b, tally: tally, first: env.Deck.First(), itemKeys: map[string][sha256.Size]byte{}}
 }

@@ -30,6 +30,8 @@ type Encoding struct{ *textfile.Charset }
 
 var plainUTF8 = &textfile.Charset{Name: "UTF-8"}
 
+var withoutDashes = strings.NewReplacer("-", "", "_", "")
+
 // Named returns the encoding with the given name, which may be empty.
 func Named(name string) (Encoding, error) {
 	if name == "" {
@@ -38,7 +40,7 @@ func Named(name string) (Encoding, error) {
 	name = strings.TrimSpace(name)
 	if known := map[string]*textfile.Charset{
 		"utf8": plainUTF8, "utf8bom": textfile.MarkedUTF8, "utf8sig": textfile.MarkedUTF8, "utf16": textfile.UTF16LE, "utf32": textfile.UTF32LE,
-	}[strings.ToLower(strings.NewReplacer("-", "", "_", "").Replace(name))]; known != nil {
+	}[strings.ToLower(withoutDashes.Replace(name))]; known != nil {
 		return Encoding{known}, nil
 	}
 	if page := ebcdicNamed(name); page != nil {
