@@ -115,7 +115,12 @@ func (a *lookahead) nextBlock(chunk *fetch.Chunk) {
 
 func (a *lookahead) emptyBlock() *block {
 	if len(a.spare) == 0 {
-		return &block{copier: work.Copier{BlockSize: 2 * blockBytes}, forerunner: a.decoder.Forerunner()}
+		return &block{
+			entries:    make([]entry, 0, blockMessages),
+			copier:     work.Copier{BlockSize: 2 * blockBytes},
+			forerunner: a.decoder.Forerunner(),
+			text:       make([]byte, 0, 4*blockBytes),
+		}
 	}
 	b := a.spare[len(a.spare)-1]
 	a.spare = a.spare[:len(a.spare)-1]
@@ -136,7 +141,7 @@ func (a *lookahead) fill(b *block, chunk *fetch.Chunk) (size int) {
 			break
 		}
 		size += own
-		b.entries = slices.Grow(b.entries, 1)[:len(b.entries)+1]
+		b.entries = b.entries[:len(b.entries)+1]
 		e := &b.entries[len(b.entries)-1]
 		b.copier.Copy(&e.stored, m)
 		e.after = chunk.Position()
