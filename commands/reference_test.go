@@ -83,36 +83,73 @@ func valueForms(s *setting) string {
 	return code(", ", strings.Split(s.value, "|")...)
 }
 
+// table returns a heading and its table, without the columns that are empty in every row.
+func table(title string, header []string, rows [][]string) string {
+	keep := func(cells []string) (kept []string) {
+		for i, cell := range cells {
+			if slices.ContainsFunc(rows, func(row []string) bool { return row[i] != "" }) {
+				kept = append(kept, cell)
+			}
+		}
+		return kept
+	}
+	var out strings.Builder
+	fmt.Fprintf(&out, "\n### %s\n\n", title)
+	out.WriteString(tableRow(keep(header)...))
+	out.WriteString(strings.Repeat("|---", len(keep(header))) + "|\n")
+	for _, row := range rows {
+		out.WriteString(tableRow(keep(row)...))
+	}
+	return out.String()
+}
+
+// meaning names the setting's side where it is not that of its section.
+func meaning(s *setting, in section) string {
+	if s.side != in.settings[0].side {
+		return fmt.Sprintf("%s For a %v only.", s.summary, s.side)
+	}
+	return s.summary
+}
+
+func propertyCell(s *setting) string {
+	return code("<br>", append([]string{s.property}, s.aliases...)...)
+}
+
 func commandTables() string {
 	var out strings.Builder
 	for _, section := range sections {
-		fmt.Fprintf(&out, "\n### %s\n\n", section.title)
-		out.WriteString("| Command | Value | Default | Meaning | Property |\n|---|---|---|---|---|\n")
+		var rows [][]string
 		for _, s := range section.settings {
-			summary := s.summary
-			if s.side != section.settings[0].side {
-				summary += fmt.Sprintf(" For a %v only.", s.side)
-			}
-			properties := code("<br>", append([]string{s.property}, s.aliases...)...)
-			out.WriteString(tableRow(code("<br>", s.name, s.long), valueForms(s), s.defaultText(), summary, properties))
+			rows = append(rows, []string{code("<br>", s.name, s.long), valueForms(s), s.defaultText(), meaning(s, section), propertyCell(s)})
 		}
+		out.WriteString(table(section.title, []string{"Command", "Value", "Default", "Meaning", "Property"}, rows))
 	}
 	return out.String() + "\n"
 }
 
-func propertyTables() string {
-	var out strings.Builder
-	for _, section := range []section{{"Client properties", clientProperties}, {"Security properties", securityProperties}, {"Schema properties", schemaProperties}} {
-		fmt.Fprintf(&out, "\n### %s\n\n", section.title)
-		out.WriteString("| Property | Side | Default | Meaning |\n|---|---|---|---|\n")
-		for _, s := range section.settings {
-			if !s.twin {
-				out.WriteString(tableRow(code("<br>", append([]string{s.property}, s.aliases...)...), s.side.String(), s.defaultText(), s.summary))
-			}
+func clientSection(title string, side Side) section {
+	return section{title, slices.DeleteFunc(slices.Clone(clientProperties), func(s *setting) bool { return s.side != side })}
+}
+
+func propertyTable(in section, more ...[]string) string {
+	var rows [][]string
+	for _, s := range in.settings {
+		if !s.twin {
+			rows = append(rows, []string{propertyCell(s), s.defaultText(), meaning(s, in)})
 		}
 	}
-	out.WriteString(tableRow("`schema.registry.ssl.*`", "both", "", "Each `ssl.*` property, for the registry."))
-	out.WriteString(tableRow("`request.header.NAME`", "both", "", "A header for each request to the registry."))
+	return table(in.title, []string{"Property", "Default", "Meaning"}, append(rows, more...))
+}
+
+func propertyTables() string {
+	var out strings.Builder
+	out.WriteString(propertyTable(clientSection("Connection properties", EitherSide)))
+	out.WriteString(propertyTable(clientSection("Consumer properties", ConsumerSide)))
+	out.WriteString(propertyTable(clientSection("Producer properties", ProducerSide)))
+	out.WriteString(propertyTable(section{"Security properties", securityProperties}))
+	out.WriteString(propertyTable(section{"Schema properties", schemaProperties},
+		[]string{"`schema.registry.ssl.*`", "", "Each `ssl.*` property, for the registry."},
+		[]string{"`request.header.NAME`", "", "A header for each request to the registry."}))
 	out.WriteString("\n### Other keys\n\n| Keys | What happens |\n|---|---|\n")
 	out.WriteString(tableRow(code(", ", quietKeys...), "Ignored without a warning. "+
 		"But a producer without frames that names one of Confluent's schema serializers needs `-VHM`, or `-KHM` for keys."))

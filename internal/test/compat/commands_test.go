@@ -52,7 +52,7 @@ func verbsUnder(t *testing.T, path []string) (features []string) {
 }
 
 var (
-	propertyRow = regexp.MustCompile("(?m)^\\| (`.*?) \\| (?:both|consumer|producer) \\|")
+	propertyRow = regexp.MustCompile("(?m)^\\| (`[a-z].*?) \\|")
 	commandRow  = regexp.MustCompile("(?m)^\\| `-.*$")
 	property    = regexp.MustCompile("`([a-z][a-z.]*)`")
 )
@@ -78,7 +78,9 @@ func TestAdapterCommands(t *testing.T) {
 // properties reads the reference page, which package commands generates from its table and keeps current.
 func properties(t *testing.T) (features []string) {
 	page := string(read(t, root, "docs", "commands.md"))
-	for _, row := range propertyRow.FindAllStringSubmatch(page, -1) {
+	_, tables, _ := strings.Cut(page, "<!-- generated: properties -->")
+	tables, _, _ = strings.Cut(tables, "### Other keys")
+	for _, row := range propertyRow.FindAllStringSubmatch(tables, -1) {
 		for _, name := range property.FindAllStringSubmatch(row[1], -1) {
 			features = append(features, "property "+name[1])
 		}
