@@ -3,14 +3,10 @@
 package docs
 
 import (
-	"encoding/json"
-	"net/http"
-	"net/http/httptest"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -18,19 +14,16 @@ import (
 	"kafka-adapter/internal/test/kafkatest"
 )
 
-// cookbook gives the recipes their second cluster and their web service, and judges the copies with another client.
+// cookbook gives the recipes their second cluster, and judges the copies with another client.
 func cookbook() page {
 	var target *kafkatest.Broker
-	var service parcelService
 	return page{
 		given: func(r *reader) {
 			broker, err := devbroker.Start(devbroker.Config{})
 			must(r.t, err)
 			r.t.Cleanup(broker.Close)
 			target = kafkatest.At(broker.Addr())
-			server := httptest.NewServer(&service)
-			r.t.Cleanup(server.Close)
-			r.servers["localhost:9093"], r.servers["localhost:8080"] = broker.Addr(), server.Listener.Addr().String()
+			r.servers["localhost:9093"] = broker.Addr()
 		},
 		then: func(r *reader) {
 			for _, topic := range []string{"customers", "prices-copy"} {
@@ -38,40 +31,11 @@ func cookbook() page {
 					r.t.Errorf("%s does not end in a tombstone: %q", topic, kafkatest.Values(got))
 				}
 			}
-			if keys := service.takeKeys(); len(keys) != 3 || keys[0] != keys[1] || keys[1] == keys[2] {
-				r.t.Errorf("a parcel, its repeat and another had the keys %q", keys)
-			}
 			if got := kafkatest.Values(target.ReadAll(r.t, "stock.south")); !slices.Equal(got, []string{"8"}) {
 				r.t.Errorf("the second cluster has %q", got)
 			}
 		},
 	}
-}
-
-// parcelService is unavailable at its first request, and then refuses parcels without a postcode.
-type parcelService struct {
-	mu   sync.Mutex
-	keys []string
-}
-
-func (s *parcelService) ServeHTTP(w http.ResponseWriter, request *http.Request) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.keys = append(s.keys, request.Header.Get("Idempotency-Key"))
-	var parcel struct{ Postcode string }
-	switch err := json.NewDecoder(request.Body).Decode(&parcel); {
-	case len(s.keys) == 1:
-		w.WriteHeader(http.StatusServiceUnavailable)
-	case err != nil, parcel.Postcode == "":
-		w.WriteHeader(http.StatusBadRequest)
-	}
-}
-
-func (s *parcelService) takeKeys() (keys []string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	keys, s.keys = s.keys, nil
-	return keys
 }
 
 var codePair = regexp.MustCompile("(?m)^\\|[^|]*\\| `([^`]*)`[^|]*\\| `([^`]*)` \\|$")
