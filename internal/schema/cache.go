@@ -27,6 +27,7 @@ type entry[V any] struct {
 	made  time.Time
 }
 
+// mostCached bounds the schemas that one configuration keeps. Each is fetched once for each topic.
 const mostCached = 1000
 
 func (c *cache[V]) peek(key string) (value V, fresh bool) {
