@@ -39,3 +39,43 @@ tests:
       po: {file: deliveries/sierra.edi}
     outputs:
       order: [{key: SIERRA/PO-0042}]
+
+  - name: a stranger's order is refused
+    inputs:
+      po:
+        text: |
+          ISA*00*          *00*          *ZZ*NOBODY         *ZZ*SELLER         *260302*0915*U*00401*000000078*0*P*>~
+          GS*PO*NOBODY*SELLER*20260302*0915*78*X*004010~
+          ST*850*0001~BEG*00*SA*PO-1**20260302~PO1*1*5*EA*19.99**VP*PAL-80~SE*4*0001~
+          GE*1*78~IEA*1*000000078~
+    fails: unknown partner NOBODY
+
+  - name: an order for another seller is refused
+    inputs:
+      po:
+        text: |
+          ISA*00*          *00*          *ZZ*SIERRA         *ZZ*OTHER          *260302*0915*U*00401*000000078*0*P*>~
+          GS*PO*SIERRA*OTHER*20260302*0915*78*X*004010~
+          ST*850*0001~BEG*00*SA*PO-1**20260302~PO1*1*5*EA*19.99**VP*PAL-80~SE*4*0001~
+          GE*1*78~IEA*1*000000078~
+    fails: is for OTHER
+
+  - name: test data is not billed
+    inputs:
+      po:
+        text: |
+          ISA*00*          *00*          *ZZ*SIERRA         *ZZ*SELLER         *260302*0915*U*00401*000000078*0*T*>~
+          GS*PO*SIERRA*SELLER*20260302*0915*78*X*004010~
+          ST*850*0001~BEG*00*SA*PO-1**20260302~PO1*1*5*EA*19.99**VP*PAL-80~SE*4*0001~
+          GE*1*78~IEA*1*000000078~
+    fails: not marked as production
+
+  - name: another kind of document is not billed
+    inputs:
+      po:
+        text: |
+          ISA*00*          *00*          *ZZ*SIERRA         *ZZ*SELLER         *260302*0915*U*00401*000000078*0*P*>~
+          GS*PO*SIERRA*SELLER*20260302*0915*78*X*004010~
+          ST*860*0001~BEG*00*SA*PO-1**20260302~PO1*1*5*EA*19.99**VP*PAL-80~SE*4*0001~
+          GE*1*78~IEA*1*000000078~
+    fails: no purchase order

@@ -3,7 +3,7 @@ CREATE TABLE orders (
   partner TEXT NOT NULL,
   id      TEXT NOT NULL,
   placed  DATE,
-  cents   INTEGER,
+  cents   BIGINT,
   invoice TEXT UNIQUE,
   PRIMARY KEY (partner, id)
 );

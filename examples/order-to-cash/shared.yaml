@@ -2,8 +2,10 @@
 resources:
   brokers: localhost:9092
   registry: http://localhost:8081
+  database: sqlite:sales.db
+  setup: schema.sql # only for SQLite
 databases:
-  sales: {url: "sqlite:sales.db", setup: schema.sql}
+  sales: {url: "%database%", setup: "%setup%"}
 functions:
   # Two partners may use the same order number, so the reference has both parts.
   reference(partner, order): partner + "/" + order
