@@ -3,7 +3,6 @@
 package examples_test
 
 import (
-	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,47 +10,15 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-	_ "modernc.org/sqlite"
-
 	"kafka-adapter/internal/devbroker"
+	"kafka-adapter/internal/test/chaos/check"
+	"kafka-adapter/internal/test/dbtest"
 	"kafka-adapter/internal/test/kafkatest"
 )
-
-// farEnds is what the partners and the accountants see of the flow. The lists are in no order.
-type farEnds struct {
-	Replies       []string // "PARTNER GROUP" for each 997
-	Bills         []string // "PARTNER/ORDER CENTS" for each 810
-	Rows          []string // the same, for each row of the table
-	Numbers       []string // the invoice numbers in the 810s
-	Mismatched    []string // the orders whose row and 810 differ in that number
-	TotalInvoices int
-	TotalCents    int
-	Audit         []string // "MAP PARTNER/ORDER OUTCOME"
-}
-
-func (e *farEnds) expectOrder(reference string, cents int) {
-	e.Bills = append(e.Bills, fmt.Sprint(reference, " ", cents))
-	e.Rows = e.Bills
-	e.TotalInvoices++
-	e.TotalCents += cents
-	e.Numbers = append(e.Numbers, fmt.Sprintf("INV-%06d", e.TotalInvoices))
-	// The map book reads both the order and its invoice.
-	for _, name := range []string{"intake", "billing", "book", "book", "totals"} {
-		e.Audit = append(e.Audit, name+" "+reference+" mapped")
-	}
-}
-
-func (e *farEnds) expectResent(reference string) {
-	e.Audit = append(e.Audit, "intake "+reference+" duplicate")
-}
 
 func TestOrderToCashLosesAndDoublesNothingInACrash(t *testing.T) {
 	if kafkatest.IsReal() {
@@ -59,16 +26,15 @@ func TestOrderToCashLosesAndDoublesNothingInACrash(t *testing.T) {
 	}
 	t.Parallel()
 	f := newFlow(t)
-	want := farEnds{Replies: []string{"HARBOUR 512", "HARBOUR 513", "SIERRA 77"}}
-	want.expectOrder("HARBOUR/PO-0042", 55907)
-	want.expectOrder("HARBOUR/PO-0043", 8700)
-	want.expectResent("HARBOUR/PO-0043")
-	want.expectOrder("HARBOUR/PO-0044", 24955)
-	want.expectOrder("SIERRA/PO-0042", 9995)
+	delivered := []check.Delivery{
+		{Partner: "HARBOUR", Number: 512, Orders: []check.Order{{ID: "PO-0042", Cents: 55907}, {ID: "PO-0043", Cents: 8700}}},
+		{Partner: "HARBOUR", Number: 513, Orders: []check.Order{{ID: "PO-0043", Cents: 8700}, {ID: "PO-0044", Cents: 24955}}},
+		{Partner: "SIERRA", Number: 77, Orders: []check.Order{{ID: "PO-0042", Cents: 9995}}},
+	}
 
 	launcher := f.launch()
 	kafkatest.Output(t, f.shell("cp deliveries"))
-	f.deliverOrders(&want, 1000)
+	delivered = f.deliverOrders(delivered, 1000)
 	// The kill comes as billing opens its first hidden file, while there is work in flight.
 	kafkatest.Eventually(t, "the first 810", func() bool { return len(f.glob("outbox/.*810*.part")) > 0 })
 	must(t, launcher.Process.Kill())
@@ -78,7 +44,7 @@ func TestOrderToCashLosesAndDoublesNothingInACrash(t *testing.T) {
 		f.broker.Evict(t, group)
 	}
 
-	f.deliverOrders(&want, 1050) // half of these are resent
+	want := check.DueFor(f.deliverOrders(delivered, 1050)) // half of these are resent
 	launcher = f.launch()
 	kafkatest.Retry(t, "the far ends", func() error { return f.compare(want) })
 	must(t, launcher.Process.Signal(syscall.SIGTERM))
@@ -112,7 +78,7 @@ func newFlow(t *testing.T) flow {
 
 // shell returns the README's block of commands that starts with these words.
 func (f flow) shell(start string) *exec.Cmd {
-	blocks := f.find("README.md", "(?s)```sh\n("+start+".*?)```")
+	blocks := regexp.MustCompile("(?s)```sh\n("+start+".*?)```").FindAllStringSubmatch(f.text("README.md"), -1)
 	if len(blocks) != 1 {
 		f.t.Fatalf("%d blocks of README.md start with %q", len(blocks), start)
 	}
@@ -136,22 +102,19 @@ func (f flow) launch() *exec.Cmd {
 	return cmd
 }
 
-// deliverOrders delivers a hundred interchanges of one order each, and adds what must come of them to want.
-func (f flow) deliverOrders(want *farEnds, first int) {
+// deliverOrders delivers a hundred interchanges of one order each, and appends them to delivered.
+func (f flow) deliverOrders(delivered []check.Delivery, first int) []check.Delivery {
 	sample, err := os.ReadFile(filepath.Join(f.dir, "deliveries", "sierra.edi"))
 	must(f.t, err)
 	for number := first; number < first+100; number++ {
-		order := fmt.Sprint("PO-", number)
-		group := strconv.Itoa(100 + len(want.Replies))
-		text := strings.NewReplacer("PO-0042", order, "000000077", "000000"+group, "*77", "*"+group).Replace(string(sample))
+		order := check.Order{ID: fmt.Sprint("PO-", number), Cents: 9995}
+		d := check.Delivery{Partner: "SIERRA", Number: int64(100 + len(delivered)), Orders: []check.Order{order}}
+		group := fmt.Sprint(d.Number)
+		text := strings.NewReplacer("PO-0042", order.ID, "000000077", "000000"+group, "*77", "*"+group).Replace(string(sample))
 		must(f.t, os.WriteFile(filepath.Join(f.dir, "inbox", group+".edi"), []byte(text), 0o600))
-		want.Replies = append(want.Replies, "SIERRA "+group)
-		if reference := "SIERRA/" + order; slices.Contains(want.Bills, reference+" 9995") {
-			want.expectResent(reference)
-		} else {
-			want.expectOrder(reference, 9995)
-		}
+		delivered = append(delivered, d)
 	}
+	return delivered
 }
 
 func (f flow) glob(pattern string) []string {
@@ -160,82 +123,37 @@ func (f flow) glob(pattern string) []string {
 	return paths
 }
 
-// find returns the matches of an expression in all the files that fit a pattern.
-func (f flow) find(pattern, expression string) (matches [][]string) {
-	compiled := regexp.MustCompile(expression)
+// read returns the texts of the files that fit a pattern, by path.
+func (f flow) read(pattern string) map[string]string {
+	texts := map[string]string{}
 	for _, path := range f.glob(pattern) {
 		text, err := os.ReadFile(path)
 		must(f.t, err)
-		matches = append(matches, compiled.FindAllStringSubmatch(string(text), -1)...)
+		texts[path] = string(text)
 	}
-	return matches
+	return texts
 }
 
-func (f flow) compare(want farEnds) error {
-	var got farEnds
-	for _, line := range f.find("totals.csv", `,(\d+),(\d+)\.(\d\d)\n`) {
-		got.TotalInvoices += f.number(line[1])
-		got.TotalCents += f.number(line[2] + line[3])
+func (f flow) text(name string) string { return f.read(name)[filepath.Join(f.dir, name)] }
+
+func (f flow) compare(want check.Due) error {
+	got := check.FarEnds{Replies: f.read("outbox/997-*.edi"), Bills: f.read("outbox/*/810-*.edi"), Totals: f.text("totals.csv")}
+	if got.Totals == "" || len(f.glob("sales.db")) == 0 {
+		return errors.New("there is no total or no sales.db yet") // opening it would create it
 	}
-	if got.TotalInvoices < want.TotalInvoices {
-		return fmt.Errorf("the totals cover %d of %d invoices", got.TotalInvoices, want.TotalInvoices)
-	}
-	for _, reply := range f.find("outbox/997-*.edi", `(?s)GS\*FA\*SELLER\*(\w+).*?AK1\*PO\*(\d+)~.*?AK9\*A\*`) {
-		got.Replies = append(got.Replies, reply[1]+" "+reply[2])
-	}
-	numbers := map[string]string{}
-	for _, partner := range []string{"HARBOUR", "SIERRA"} {
-		for _, bill := range f.find("outbox/"+partner+"/810-*.edi", `(?s)BIG\*\d+\*(.*?)\*\*(.*?)~.*?TDS\*(\d+)~`) {
-			reference := partner + "/" + bill[2]
-			numbers[reference] = bill[1]
-			got.Numbers = append(got.Numbers, bill[1])
-			got.Bills = append(got.Bills, reference+" "+bill[3])
-		}
-	}
-	if err := f.readTable(&got, numbers); err != nil {
-		return err
-	}
+	db := dbtest.Database{Kind: dbtest.SQLite, Name: filepath.Join(f.dir, "sales.db")}
+	got.Rows = db.Rows(f.t, check.RowsQuery)
 	for _, message := range f.broker.ReadAll(f.t, "sales-audit") {
-		var record struct{ Map, ID, Outcome string }
-		must(f.t, json.Unmarshal(message.Value, &record))
-		got.Audit = append(got.Audit, record.Map+" "+record.ID+" "+record.Outcome)
+		var account check.Account
+		must(f.t, json.Unmarshal(message.Value, &account))
+		got.Audit = append(got.Audit, account)
 	}
-	want.Audit = slices.Concat(want.Audit, slices.Repeat([]string{"intake  acknowledged"}, len(want.Replies)))
-	if diff := cmp.Diff(want, got, cmpopts.SortSlices(strings.Compare)); diff != "" {
-		return fmt.Errorf("the far ends differ (-want +got):\n%s", diff)
+	findings := check.Findings{}
+	findings.OrderToCash(want, got)
+	if len(findings) > 0 {
+		return fmt.Errorf("the far ends are wrong:\n%v", findings)
 	}
 	return nil
-}
-
-func (f flow) readTable(got *farEnds, numbers map[string]string) error {
-	if len(f.glob("sales.db")) == 0 {
-		return errors.New("there is no sales.db") // opening it would create it
-	}
-	db, err := sql.Open("sqlite", filepath.Join(f.dir, "sales.db"))
-	must(f.t, err)
-	defer db.Close()
-	rows, err := db.QueryContext(f.t.Context(), "select partner || '/' || id, cents, invoice from orders")
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var reference, cents, number string
-		if err := rows.Scan(&reference, &cents, &number); err != nil {
-			return err
-		}
-		got.Rows = append(got.Rows, reference+" "+cents)
-		if number != numbers[reference] {
-			got.Mismatched = append(got.Mismatched, reference)
-		}
-	}
-	return rows.Err()
-}
-
-func (f flow) number(digits string) int {
-	n, err := strconv.Atoi(digits)
-	must(f.t, err)
-	return n
 }
 
 func must(t *testing.T, err error) {

@@ -20,6 +20,7 @@ func TestAShortRunFindsNothing(t *testing.T) {
 		"topics and files":    "-workloads put,transaction,get,transform,launch,folder,roll -duration 25s",
 		"changes and tables":  "-workloads recreate,move,table,outbox -duration 20s -faults 8 -messages 3000",
 		"state and documents": "-workloads state,answer,bill -duration 20s -faults 8 -messages 3000",
+		"order to cash":       "-workloads flow -duration 15s -faults 6 -messages 3500",
 	} {
 		t.Run(name, func(t *testing.T) {
 			o, err := parseOptions(append(strings.Fields(args), "-seed", "1", "-binary", kafkatest.Binary(t)))

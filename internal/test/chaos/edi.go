@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os/exec"
-	"path/filepath"
 	"strings"
 
 	"kafka-adapter/internal/test/chaos/check"
@@ -56,33 +55,39 @@ func (r *run) billCommand(s seat) (*exec.Cmd, error) {
 	return r.launch(s, fmt.Sprintf(billMapFile, s.reader(), rolledRecords, message.Keys), launcherFile)
 }
 
-// interchangeText has a set for each of a file's messages. That of a bad one has a wrong count.
-func interchangeText(number int64) []byte {
-	text := fmt.Appendf(nil, "ISA*00*%-10s*00*%-10[1]s*ZZ*%-15s*ZZ*%-15s*260131*0930*U*00401*%09d*0*P*>~GS*PO*BUYER*SELLER*20260131*0930*%[4]d*X*004010~",
-		"", "BUYER", "SELLER", number+1)
-	for i, id := range fileIDs(number) {
-		count := 3
-		if id.Bad() {
-			count++
-		}
-		text = fmt.Appendf(text, "ST*850*%04d~MSG*%s*%s~SE*%d*%04[1]d~", i+1, id.Value(), id.Key(), count)
-	}
-	return fmt.Appendf(text, "GE*%d*%d~IEA*1*%09[2]d~", fileMessages, number+1)
+// orderSet is an 850. A faulty one gets a wrong count in its trailer.
+type orderSet struct {
+	segments []string
+	faulty   bool
 }
 
-// collected stops the collector, and returns the interchanges that it has.
-func (r *run) collected(w *workload) []check.Interchange {
-	w.collector.stop()
-	for _, path := range r.files(filepath.Dir(w.gives) + "/.*.part") {
-		w.findings.Add(check.Incomplete, 1, "%s is still hidden", path)
+// envelop returns an interchange with one group.
+func envelop(sender string, number int64, sets []orderSet) []byte {
+	text := fmt.Appendf(nil, "ISA*00*%-10s*00*%-10[1]s*ZZ*%-15s*ZZ*%-15s*260131*0930*U*00401*%09d*0*P*>~GS*PO*%[2]s*SELLER*20260131*0930*%[4]d*X*004010~",
+		"", sender, "SELLER", number)
+	for i, set := range sets {
+		count := len(set.segments) + 2
+		if set.faulty {
+			count++
+		}
+		text = fmt.Appendf(text, "ST*850*%04d~%s~SE*%d*%04[1]d~", i+1, strings.Join(set.segments, "~"), count)
 	}
-	return w.findings.Interchanges(w.collector.files)
+	return fmt.Appendf(text, "GE*%d*%d~IEA*1*%09[2]d~", len(sets), number)
+}
+
+// interchangeText has a set for each of a file's messages.
+func interchangeText(number int64) []byte {
+	var sets []orderSet
+	for _, id := range fileIDs(number) {
+		sets = append(sets, orderSet{segments: []string{fmt.Sprintf("MSG*%s*%s", id.Value(), id.Key())}, faulty: id.Bad()})
+	}
+	return envelop("BUYER", number+1, sets)
 }
 
 // verifyAnswer checks that each good set is in the topic once, and each interchange is answered once, with the right counts.
 func (r *run) verifyAnswer(w *workload, topics map[string][]check.Record) error {
 	answers := map[string][]string{} // each AK9, by its AK1
-	for _, x := range r.collected(w) {
+	for _, x := range w.findings.Interchanges(r.collected(w), 1) {
 		for _, set := range x.Sets {
 			answers[set[0]] = append(answers[set[0]], set[len(set)-1])
 		}
@@ -116,7 +121,7 @@ func (r *run) verifyAnswer(w *workload, topics map[string][]check.Record) error 
 // verifyBill checks that each input is once in the files of its own partner.
 func (r *run) verifyBill(w *workload, _ map[string][]check.Record) error {
 	var billed []check.Record
-	for _, x := range r.collected(w) {
+	for _, x := range w.findings.Interchanges(r.collected(w), 1) {
 		for _, set := range x.Sets {
 			id := message.Identify([]byte(strings.TrimPrefix(strings.Join(set, "~"), "MSG*")))
 			if x.Receiver != fmt.Sprint("BUYER", uint64(id%message.Keys%3)) {

@@ -64,10 +64,10 @@ const folderLauncherFile = `watches:
     retry: {attempts: 2, backoff: 5ms}
 `
 
-// uploads describes a partner's files. Its inbox and archive are in folder.
+// uploads describes a partner's files. Its inbox and archive are in folder, and its files in their subfolder below, if it has one.
 type uploads struct {
-	folder, extension string
-	text              func(number int64) []byte
+	folder, below, extension string
+	text                     func(number int64) []byte
 }
 
 // partner delivers numbered files to the folder that the launchers share.
@@ -91,7 +91,7 @@ func (r *run) folderCommand(s seat) (*exec.Cmd, error) {
 
 func (r *run) startPartner(ctx context.Context, u uploads) (*partner, error) {
 	p := &partner{uploads: u, dir: filepath.Join(r.dir, u.folder), delivered: make(chan error, 1)}
-	if err := os.MkdirAll(filepath.Join(p.dir, "inbox", partnerFolder), 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Join(p.dir, "inbox", p.below), 0o700); err != nil {
 		return nil, err
 	}
 	ctx, p.stop = context.WithCancel(ctx)
@@ -108,7 +108,7 @@ func (p *partner) deliver(ctx context.Context, pace message.Pace) error {
 		}
 		for range (due + fileMessages - 1) / fileMessages {
 			number := p.files.Add(1) - 1
-			path := filepath.Join(p.dir, "inbox", partnerFolder, p.fileName(number))
+			path := filepath.Join(p.dir, "inbox", p.below, p.fileName(number))
 			if number%slowEvery == 0 && runtime.GOOS == "linux" { // no other system tells of a writer
 				slow.Go(func() error { return uploadSlowly(path, p.text(number)) })
 			} else if err := errors.Join(os.WriteFile(path+".part", p.text(number), 0o600), os.Rename(path+".part", path)); err != nil {
@@ -153,7 +153,12 @@ func (p *partner) count(pattern string) int64 {
 }
 
 // archived returns how many messages have gone through.
-func (p *partner) archived() int64 { return p.count("archive/*/*"+p.extension) * fileMessages }
+func (p *partner) archived() int64 { return p.movedTo("archive") * fileMessages }
+
+// movedTo counts the partner's files in a folder. The rejected part of an interchange has a longer name, and does not count.
+func (p *partner) movedTo(folder string) int64 {
+	return p.count(filepath.Join(folder, p.below, "???????"+p.extension))
+}
 
 func (p *partner) atWork() error {
 	if p.archived() == 0 {
@@ -177,11 +182,14 @@ func (r *run) finishFiles(ctx context.Context, w *workload) error {
 	}
 	if err == nil {
 		err = r.await(ctx, func(context.Context) error {
-			if left := p.files.Load() - p.count("archive/*/*"+p.extension) - p.count("rejected/*/*"+p.extension); left > 0 {
+			if left := p.files.Load() - p.movedTo("archive") - p.movedTo("rejected"); left > 0 {
 				return fmt.Errorf("%d files are neither archived nor rejected", left)
 			}
 			return nil
 		})
+	}
+	if err == nil && w.await != nil {
+		err = w.await(ctx, r, w)
 	}
 	if err != nil {
 		w.note(check.Stuck, err)

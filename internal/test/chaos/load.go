@@ -15,6 +15,7 @@ import (
 	"kafka-adapter/internal/test/chaos/judge"
 	"kafka-adapter/internal/test/chaos/member"
 	"kafka-adapter/internal/test/chaos/message"
+	"kafka-adapter/internal/wait"
 )
 
 const (
@@ -93,6 +94,9 @@ func (r *run) strike(ctx context.Context) error {
 	}
 	for _, w := range r.workloads {
 		lanes.Go(func() error { return r.schedule.RunClients(striking, r.victims(ctx, w)) })
+		if w.name == sabotaged[r.sabotage] && (r.sabotage == ownState || r.sabotage == noPosition) {
+			lanes.Go(func() error { return r.restartHalfway(striking, w) })
+		}
 		if w.recreates {
 			lanes.Go(func() error { return w.passing.strike(ctx, striking) })
 		}
@@ -111,6 +115,17 @@ func (r *run) strike(ctx context.Context) error {
 		lanes.Go(func() error { return r.noteProgress(ctx, w) })
 	}
 	return errors.Join(lanes.Wait(), r.awaitInSync(ctx))
+}
+
+// restartHalfway restarts every member. Some sabotages do harm only at a takeover, which a short schedule may lack.
+func (r *run) restartHalfway(ctx context.Context, w *workload) error {
+	if wait.Sleep(ctx, r.duration/2) {
+		for _, m := range w.regulars() {
+			m.Kill()
+			m.Start()
+		}
+	}
+	return nil
 }
 
 func (r *run) topics(ctx context.Context) faults.Topics {

@@ -16,13 +16,12 @@ const (
 	noIdempotence = "no-idempotence"
 	earlyCommit   = "early-commit"
 	noTransaction = "no-transaction"
-	twoOwners     = "two-owners"
 	ownState      = "own-state"
 	noPosition    = "no-position"
 )
 
 // sabotaged names the workload that each sabotage spoils.
-var sabotaged = map[string]string{noIdempotence: "put", earlyCommit: "transform", noTransaction: "folder", ownState: "state", twoOwners: "outbox", noPosition: "table"}
+var sabotaged = map[string]string{noIdempotence: "put", earlyCommit: "transform", noTransaction: "folder", ownState: "state", noPosition: "table"}
 
 var sabotages = strings.Join(slices.Sorted(maps.Keys(sabotaged)), ", ")
 

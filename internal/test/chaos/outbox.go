@@ -35,7 +35,7 @@ SELECT pg_sleep(%d) FROM (SELECT count(*) FROM queued) counted`
 const outboxMapFile = `databases:
   shop: {url: %q}
 inputs:
-  - {name: event, database: shop, outbox: %s, done: delete, poll: 50ms, failed: %s}
+  - {name: event, database: shop, outbox: events, done: delete, poll: 50ms, failed: %s}
 outputs:
   - kafka: %s
     format: json
@@ -53,11 +53,7 @@ type application struct {
 }
 
 func (r *run) outboxCommand(s seat) (*exec.Cmd, error) {
-	table, id := "events", s.workload.name
-	if r.sabotage == twoOwners && s.index > 0 {
-		table, id = "public.events", s.name
-	}
-	return r.launch(s, fmt.Sprintf(outboxMapFile, r.database.URL, table, outboxErrorTopic, s.transactor(id), message.Keys), launcherFile)
+	return r.launch(s, fmt.Sprintf(outboxMapFile, r.database.URL, outboxErrorTopic, s.transactor(s.workload.name), message.Keys), launcherFile)
 }
 
 func (r *run) startApplication(ctx context.Context) (*application, error) {

@@ -14,11 +14,11 @@ import (
 )
 
 var (
-	otherWorkers = strings.NewReplacer("workers: 8", "workers: 9", "workers: 9", "workers: 8")
-	restarted    = regexp.MustCompile(`reloaded.* started=1\b`)
+	otherSetting = strings.NewReplacer("workers: 8", "workers: 9", "workers: 9", "workers: 8", "linger.ms=4", "linger.ms=5", "linger.ms=5", "linger.ms=4")
+	restarted    = regexp.MustCompile(`reloaded.* started=[1-9]`)
 )
 
-// reload changes a launcher's number of workers and sends SIGHUP. The launcher must then restart its watch.
+// reload changes a setting in a launcher's own file and sends SIGHUP. The launcher must then restart its watches.
 func (r *run) reload(ctx context.Context, w *workload, m *member.Member) error {
 	// SIGHUP ends a process that has only just started. One that has logged a line is past that.
 	err := r.await(ctx, func(context.Context) error {
@@ -36,7 +36,7 @@ func (r *run) reload(ctx context.Context, w *workload, m *member.Member) error {
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(path, []byte(otherWorkers.Replace(string(text))), 0o600); err != nil {
+	if err := os.WriteFile(path, []byte(otherSetting.Replace(string(text))), 0o600); err != nil {
 		return err
 	}
 	before, exits := m.Log(), len(m.Exits())

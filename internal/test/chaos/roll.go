@@ -62,7 +62,7 @@ func (r *run) startCollector(w *workload) *collector {
 				last = true
 			case <-time.After(20 * time.Millisecond):
 			}
-			for _, path := range r.files(w.gives) {
+			for _, path := range r.files(w.gives...) {
 				text, err := os.ReadFile(path)
 				if _, again := c.files[path]; again {
 					err = fmt.Errorf("%s has appeared twice", path)
@@ -77,25 +77,38 @@ func (r *run) startCollector(w *workload) *collector {
 	return c
 }
 
-func (r *run) files(pattern string) []string {
-	paths, _ := filepath.Glob(filepath.Join(r.dir, pattern)) // the patterns are valid
+// collected stops the collector, and returns the texts that it has, by path. No file may be left hidden.
+func (r *run) collected(w *workload) map[string]string {
+	w.collector.stop()
+	for _, path := range r.hidden(w) {
+		w.findings.Add(check.Incomplete, 1, "%s is still hidden", path)
+	}
+	return w.collector.files
+}
+
+// hidden returns the rolled files that are not closed yet.
+func (r *run) hidden(w *workload) []string {
+	return r.files(filepath.Join(filepath.Dir(w.gives[0]), ".*.part"))
+}
+
+func (r *run) files(patterns ...string) (paths []string) {
+	for _, pattern := range patterns {
+		found, _ := filepath.Glob(filepath.Join(r.dir, pattern)) // the patterns are valid
+		paths = append(paths, found...)
+	}
 	return paths
 }
 
 // verifyRoll checks that each input is once in the rolled files, and once in the appended one.
 func (r *run) verifyRoll(w *workload, _ map[string][]check.Record) error {
-	w.collector.stop()
 	var rolled, appended []check.Record
-	for _, name := range slices.Sorted(maps.Keys(w.collector.files)) {
+	for _, name := range slices.Sorted(maps.Keys(r.collected(w))) {
 		body, started := strings.CutPrefix(w.collector.files[name], rolledStart)
 		body, ended := strings.CutSuffix(body, rolledEnd)
 		if count := strings.Count(body, "\n"); !started || !ended || count == 0 || count > rolledRecords {
 			w.findings.Add(check.Incomplete, 1, "%s, with %d lines", name, count)
 		}
 		rolled = appendLines(rolled, body, "<order>", "</order>\n")
-	}
-	for _, path := range r.files("outbox/.*.part") {
-		w.findings.Add(check.Incomplete, 1, "%s is still hidden", path)
 	}
 	for _, path := range r.files("outbox/all.log") {
 		text, err := os.ReadFile(path)

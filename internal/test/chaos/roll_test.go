@@ -28,7 +28,7 @@ func TestTheCheckerOfOutputFilesCanFail(t *testing.T) {
 		"twice":       {map[string]string{"1.xml": whole, "2.xml": whole, "all.log": line}, []check.Kind{check.Duplicated}},
 		"torn":        {map[string]string{"1.xml": whole, "all.log": line[:20] + "\n" + line}, []check.Kind{check.Garbled}},
 	} {
-		r, w := &run{dir: t.TempDir(), input: check.NewSharedTopic(input, input)}, &workload{kind: kind{gives: "outbox/[^.]*.xml"}, findings: check.Findings{}}
+		r, w := &run{dir: t.TempDir(), input: check.NewSharedTopic(input, input)}, &workload{kind: kind{gives: []string{"outbox/[^.]*.xml"}}, findings: check.Findings{}}
 		outbox := filepath.Join(r.dir, "outbox")
 		if err := os.Mkdir(outbox, 0o700); err != nil {
 			t.Fatal(err)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"kafka-adapter/internal/devbroker"
 	"kafka-adapter/internal/test/chaos/check"
 	"kafka-adapter/internal/test/chaos/faults"
 	"kafka-adapter/internal/test/chaos/judge"
@@ -32,6 +33,8 @@ type run struct {
 	cluster   *apache.Cluster
 	server    *dbtest.Server // nil unless a workload has a database
 	database  *dbtest.Database
+	sales     *dbtest.Database  // the database of the workload flow
+	registry  *devbroker.Broker // only its schema registry is used, by the same workload
 	judge     *judge.Judge
 	workloads []*workload
 	pace      message.Pace
@@ -149,6 +152,9 @@ func (r *run) close(keepLogs bool) {
 	}
 	if r.server != nil {
 		r.server.Close()
+	}
+	if r.registry != nil {
+		r.registry.Close()
 	}
 	if r.judge != nil {
 		r.judge.Close()

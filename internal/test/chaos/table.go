@@ -53,7 +53,7 @@ func (r *run) createOrders() error {
 func (r *run) tableCommand(s seat) (*exec.Cmd, error) {
 	reader, writer := s.reader(), s.transactor(s.workload.name)
 	if r.sabotage == noPosition {
-		reader, writer = reader+" -OCS auto", s.writer()
+		reader, writer = reader+" -OCS never", s.writer()
 	}
 	return r.launch(s, fmt.Sprintf(tableMapFile, r.database.URL, reader, tableErrorTopic, writer), launcherFile)
 }

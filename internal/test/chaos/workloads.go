@@ -40,8 +40,8 @@ type kind struct {
 	takesRows bool
 	// uploads are those files.
 	uploads uploads
-	// gives is the pattern of the files that it rolls, which a partner collects, or "".
-	gives string
+	// gives has the patterns of the files that it rolls, which a partner collects. They are hidden in the first one's folder.
+	gives []string
 	// reloads is whether it reads a launcher file again on SIGHUP.
 	reloads bool
 	// recreates is whether it also reads topics that are deleted and created again.
@@ -57,7 +57,9 @@ type kind struct {
 	// prepare, if set, is called before any member starts.
 	prepare func(r *run) error
 	command func(r *run, s seat) (*exec.Cmd, error)
-	verify  func(r *run, w *workload, topics map[string][]check.Record) error
+	// await, if set, waits for the work that goes on after the last file is archived.
+	await  func(ctx context.Context, r *run, w *workload) error
+	verify func(r *run, w *workload, topics map[string][]check.Record) error
 }
 
 var (
@@ -92,11 +94,11 @@ var kinds = []kind{
 	},
 	{
 		name: "folder", members: 2, takesFiles: true, reloads: true, outputs: []string{"folder"}, steady: writing, opening: enrolling,
-		uploads: uploads{extension: ".jsonl", text: fileText},
+		uploads: uploads{below: partnerFolder, extension: ".jsonl", text: fileText},
 		command: (*run).folderCommand, verify: (*run).verifyFolder,
 	},
 	{
-		name: "roll", members: 2, reads: true, reloads: true, gives: "outbox/[^.]*.xml",
+		name: "roll", members: 2, reads: true, reloads: true, gives: []string{"outbox/[^.]*.xml"},
 		steady: []kmsg.Key{kmsg.OffsetCommit, kmsg.OffsetCommit, kmsg.Fetch, kmsg.Heartbeat}, opening: joining,
 		command: (*run).rollCommand, verify: (*run).verifyRoll,
 	},
@@ -122,12 +124,19 @@ var kinds = []kind{
 	},
 	{
 		name: "answer", members: 2, takesFiles: true, reloads: true, outputs: []string{"answer"}, steady: writing, opening: enrolling,
-		uploads: uploads{folder: "answer", extension: ".edi", text: interchangeText}, gives: "acks/[^.]*.edi",
+		uploads: uploads{folder: "answer", below: partnerFolder, extension: ".edi", text: interchangeText}, gives: []string{"acks/[^.]*.edi"},
 		command: (*run).answerCommand, verify: (*run).verifyAnswer,
 	},
 	{
-		name: "bill", members: 2, reads: true, reloads: true, owned: true, gives: "bills/[^.]*.edi", steady: copying, opening: resuming,
+		name: "bill", members: 2, reads: true, reloads: true, owned: true, gives: []string{"bills/[^.]*.edi"}, steady: copying, opening: resuming,
 		command: (*run).billCommand, verify: (*run).verifyBill,
+	},
+	{
+		name: "flow", members: 2, takesFiles: true, reloads: true, owned: true, steady: copying, opening: resuming,
+		outputs: []string{"sales-orders", "sales-invoices", "sales-failed", flowAuditTopic},
+		uploads: uploads{folder: flowFolder, extension: ".edi", text: flowText},
+		gives:   []string{flowFolder + "/outbox/997-*.edi", flowFolder + "/outbox/*/810-*.edi"},
+		prepare: (*run).installFlow, command: (*run).flowCommand, await: awaitFlow, verify: (*run).verifyFlow,
 	},
 }
 
@@ -164,14 +173,14 @@ func (r *run) hire(k kind) error {
 		w.steady = []kmsg.Key{kmsg.Produce}
 	}
 	if k.name == sabotaged[noPosition] && r.sabotage == noPosition {
-		w.steady, w.opening = []kmsg.Key{kmsg.OffsetCommit}, joining
+		w.steady, w.opening = []kmsg.Key{kmsg.Fetch}, joining
 	}
 	if k.prepare != nil {
 		if err := k.prepare(r); err != nil {
 			return err
 		}
 	}
-	if k.gives != "" {
+	if k.gives != nil {
 		w.collector = r.startCollector(w)
 	}
 	if k.recreates {

@@ -10,8 +10,8 @@ import (
 
 // Account is what an audit record says.
 type Account struct {
-	ID, From, Outcome string
-	Outputs           []Written
+	Map, ID, From, Outcome string
+	Outputs                []Written
 }
 
 // Written is a place that an Account names.

@@ -26,6 +26,7 @@ const (
 	Skipped     Kind = "never read"
 	Misrouted   Kind = "in the wrong one of output and error topic"
 	Misnumbered Kind = "gaps or repeats in the numbers"
+	Miscounted  Kind = "totals that disagree with the orders"
 	Misfiled    Kind = "files that are not in the one right folder"
 	Incomplete  Kind = "files that are incomplete, too long, left hidden or named twice"
 	Garbled     Kind = "garbled or invented"

@@ -10,6 +10,7 @@ import (
 
 // Interchange is an X12 interchange of one group, with * between elements and ~ after each segment.
 type Interchange struct {
+	Name     string // of its file
 	Receiver string
 	Number   int64
 	// Sets has the segments between each ST and its SE.
@@ -18,7 +19,7 @@ type Interchange struct {
 
 // ParseInterchange refuses one whose counts or control numbers do not agree.
 func ParseInterchange(text string) (x Interchange, _ error) {
-	segments := strings.Split(text, "~")
+	segments := strings.Split(strings.ReplaceAll(text, "~\n", "~"), "~")
 	if len(segments) < 7 || len(segments[0]) != 105 || !strings.HasPrefix(segments[1], "GS*") {
 		return x, errors.New("it does not begin with ISA, GS and a set")
 	}
@@ -44,9 +45,9 @@ func ParseInterchange(text string) (x Interchange, _ error) {
 	return x, nil
 }
 
-// Interchanges checks that each text is a sound interchange, and that each receiver's N have
-// the numbers 1 to N. It returns the sound ones in the order of their numbers.
-func (f Findings) Interchanges(texts map[string]string) (all []Interchange) {
+// Interchanges checks that each text is a sound interchange, and that each receiver's numbers
+// count up from first. It returns the sound ones in the order of their numbers.
+func (f Findings) Interchanges(texts map[string]string, first int64) (all []Interchange) {
 	numbers := map[string][]Record{}
 	for name, text := range texts {
 		x, err := ParseInterchange(text)
@@ -54,8 +55,9 @@ func (f Findings) Interchanges(texts map[string]string) (all []Interchange) {
 			f.Add(Incomplete, 1, "%s: %v", name, err)
 			continue
 		}
+		x.Name = name
 		all = append(all, x)
-		numbers[x.Receiver] = append(numbers[x.Receiver], Record{Number: x.Number})
+		numbers[x.Receiver] = append(numbers[x.Receiver], Record{Number: x.Number - first + 1})
 	}
 	for _, records := range numbers {
 		f.Numbered(records)

@@ -20,7 +20,7 @@ func TestWrongCountsAndNumbersOfInterchangesAreFound(t *testing.T) {
 		strings.Replace(numbered("2"), "GE*1", "GE*2", 1): Incomplete,
 	} {
 		f := Findings{}
-		f.Interchanges(map[string]string{"first": sound, "second": second})
+		f.Interchanges(map[string]string{"first": sound, "second": second}, 1)
 		if want == "" && len(f) > 0 || want != "" && f[want].Count == 0 {
 			t.Errorf("%s: found\n%s, want %q", second, f, want)
 		}
