@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -48,12 +49,24 @@ func (all origins) read() ([][]byte, error) {
 			return nil, fault.Refuse(fmt.Sprintf("the location of the %s holds PEM text instead of a path", o.role),
 				"use ssl.truststore.certificates, ssl.keystore.certificate.chain or ssl.keystore.key for inline PEM")
 		default:
-			if contents[i], err = files.ReadCertificates(o.path); err != nil {
+			contents[i], err = files.ReadCertificates(o.path)
+			if err != nil && looksEncoded(o.path) {
+				return nil, fault.Refuse(fmt.Sprintf("the location of the %s holds Base64 text instead of a path", o.role),
+					"decode it into a file, and give that file's path")
+			}
+			if err != nil {
 				return nil, fmt.Errorf("%s: %w", o.role, err)
 			}
 		}
 	}
 	return contents, nil
+}
+
+// looksEncoded reports whether a path holds the Base64 of a PEM, DER, PKCS #12 or JKS file, as a Kubernetes secret spells it.
+// A folder may have been put in front of it.
+func looksEncoded(path string) bool {
+	found, _ := regexp.MatchString(`(^|[/\\])(LS0tLS1CRUdJT|MI[GHI]|u3\+7Q)[A-Za-z0-9+/\\\s]{60}`, path)
+	return found
 }
 
 func (all origins) parse(contents [][]byte, password Secret, passwordName string) (*store.Contents, error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 
 	"kafka-adapter/commands"
@@ -53,11 +54,16 @@ func settleSchema(e card.Entry, shape *card.Shape) error {
 	case e.Format != json:
 		return key.Wrap(fault.Hint(fmt.Errorf("schema needs format json, and this card's format is %s", e.Format.Name), "set format: json"))
 	}
+	key.Conceal(e.Resources)
 	path, err := e.Resources.ExpandOrFail(key.Text())
 	if _, missing := errors.AsType[*commands.MissingError](err); missing && e.Resources.Missing != nil {
 		return nil // validate goes on without it
 	}
 	if err != nil {
+		return key.Wrap(err)
+	}
+	_, err = os.Stat(e.InDir(path))
+	if err := key.Reword(err, "file that can be read", "give the schema's path, from the map's folder"); err != nil {
 		return key.Wrap(err)
 	}
 	filter, err := schema.LoadJSON(e.InDir(path))

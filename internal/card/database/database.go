@@ -1,6 +1,7 @@
 package database
 
 import (
+	"cmp"
 	"sync"
 
 	"kafka-adapter/internal/card"
@@ -44,6 +45,7 @@ func Named(source *card.Source, name string) (*Database, error) {
 		if !value.Present() {
 			return ""
 		}
+		value.Conceal(source.Resources)
 		fill := source.Resources.ExpandOrFail
 		if key == "password" {
 			fill = source.Resources.Expand // the URL can be judged with a stand-in for it
@@ -55,7 +57,14 @@ func Named(source *card.Source, name string) (*Database, error) {
 		return text
 	}
 	db.settings = settings{url: expand("url"), password: expand("password"), zone: expand("zone"), setup: expand("setup"), dir: written.Dir}
+	db.unusable = cmp.Or(db.unusable, checkConcealedZone(written.Fields.Get("zone"), db.settings.zone))
 	return db, nil
+}
+
+// checkConcealedZone finds a wrong zone before the dialect does, whose error would quote it.
+func checkConcealedZone(value yamlfile.Value, zone string) error {
+	_, err := sqldb.Settings{Zone: zone}.Location()
+	return value.Wrap(value.Reword(err, "time zone", "use a name such as UTC or Europe/Berlin"))
 }
 
 func (db *Database) String() string { return "database " + db.Name }

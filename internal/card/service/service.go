@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -134,8 +135,7 @@ func named(source *card.Source, name string) (*service, error) {
 		s.header.Set(entry.Key, r.headerValue(entry.Value))
 	}
 	if key := f.Get("api_key"); key.Present() {
-		header := cmp.Or(r.text(f.Get("api_key_header")), "X-API-Key")
-		r.check(f.Get("api_key_header"), checkHeaderName(header))
+		header := r.keyHeader(f.Get("api_key_header"))
 		s.apiKey = security.Secret(r.headerValue(key))
 		s.header.Set(header, string(s.apiKey))
 	}
@@ -168,6 +168,7 @@ func (r *entryReader) text(value yamlfile.Value) string {
 	if !value.Present() {
 		return ""
 	}
+	value.Conceal(r.source.Resources)
 	text, err := r.source.Resources.ExpandOrFail(value.Setting())
 	_, r.lacking = errors.AsType[*commands.MissingError](err)
 	if r.lacking {
@@ -190,12 +191,25 @@ func (r *entryReader) headerValue(value yamlfile.Value) string {
 	return text
 }
 
+func (r *entryReader) keyHeader(value yamlfile.Value) string {
+	name := cmp.Or(r.text(value), "X-API-Key")
+	err := checkHeaderName(name)
+	r.check(value, cmp.Or(value.Reword(err, "header that can be set", "write a name such as X-API-Key"), err))
+	return name
+}
+
+// path never quotes what a variable gives in place of a file's path, which may be the key itself.
 func (r *entryReader) path(value yamlfile.Value) string {
 	path := r.text(value)
-	if path == "" || filepath.IsAbs(path) {
-		return path
+	if path == "" {
+		return ""
 	}
-	return filepath.Join(r.dir, path)
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(r.dir, path)
+	}
+	_, err := os.Stat(path)
+	r.check(value, value.Reword(err, "file that can be read", "give the path of a file, and not its content"))
+	return path
 }
 
 // url never quotes what it refuses, which may hold a password.

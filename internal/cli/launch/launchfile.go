@@ -2,7 +2,6 @@ package launch
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -124,9 +123,7 @@ type reader struct {
 // expander returns what fills in a value's resources. It keeps what a variable or a file gives out of the value's errors.
 func (r *reader) expander(value yamlfile.Value) commands.Expander {
 	x := commands.Expander{Resources: r.resources, Missing: r.options.Missing}
-	secret, _ := x.Expand(value.Text()) // the caller meets the error too
-	shown, _ := x.Shown(value.Text())
-	value.Conceal(secret, shown)
+	value.Conceal(x)
 	return x
 }
 
@@ -231,7 +228,7 @@ func (r *reader) schedule(value yamlfile.Value) string {
 		value.Fail("the schedule is empty")
 	}
 	_, err = schedule.Parse(expression, "", "")
-	failConcealed(value, err, "schedule", "write five cron fields, or a form such as @daily or @every 5m")
+	value.Check(value.Reword(err, "schedule", "write five cron fields, or a form such as @daily or @every 5m"))
 	return expression
 }
 
@@ -239,7 +236,7 @@ func zone(value yamlfile.Value) string {
 	name := strings.TrimSpace(value.Text())
 	if name != "" {
 		_, err := schedule.Parse(anySchedule, name, "")
-		failConcealed(value, err, "time zone", "write a name such as Europe/Berlin")
+		value.Check(value.Reword(err, "time zone", "write a name such as Europe/Berlin"))
 	}
 	return name
 }
@@ -248,16 +245,9 @@ func (r *reader) mapPath(value yamlfile.Value) string {
 	path := r.path(value)
 	if _, concealed := value.Shown(); concealed {
 		_, err := textfile.Read(path)
-		failConcealed(value, err, "file that can be read", "give the map's path, from the launcher file's folder")
+		value.Check(value.Reword(err, "file that can be read", "give the map's path, from the launcher file's folder"))
 	}
 	return path
-}
-
-// failConcealed reports a concealed value's mistake in words of its own, since those of err may have pieces of the value.
-func failConcealed(value yamlfile.Value, err error, what, fix string) {
-	if shown, concealed := value.Shown(); concealed && err != nil {
-		value.Check(fault.Hint(fmt.Errorf("%q gives no %s", shown, what), "%s", fix))
-	}
 }
 
 func (r *reader) offsetFile(value yamlfile.Value) string {
