@@ -128,12 +128,9 @@ func flowDue(w *workload) check.Due {
 // awaitFlow waits until the later maps have caught up, which their audit records show, and the last files are closed.
 func awaitFlow(ctx context.Context, r *run, w *workload) error {
 	due := len(flowDue(w).Audit)
-	return r.await(ctx, func(ctx context.Context) error {
-		ends, err := r.judge.Settled(ctx, flowAuditTopic)
-		if err != nil {
-			return err
-		}
-		audit, err := r.judge.Read(ctx, flowAuditTopic, ends, kgo.ReadCommitted())
+	// Reading a long topic may take more than the time of one attempt, so it goes by the outer context.
+	return r.await(ctx, func(context.Context) error {
+		audit, err := r.read(ctx, flowAuditTopic, kgo.ReadCommitted())
 		if err != nil {
 			return err
 		}

@@ -73,6 +73,9 @@ func (r *run) atWork(ctx context.Context, w *workload) error {
 	if w.takesRows {
 		return w.application.hasSent(1)
 	}
+	if r.suffers(w, noPosition) {
+		return r.hasRows(1)
+	}
 	if w.reads {
 		return r.judge.Members(ctx, w.name, w.members, r.converted(w))
 	}
@@ -94,7 +97,7 @@ func (r *run) strike(ctx context.Context) error {
 	}
 	for _, w := range r.workloads {
 		lanes.Go(func() error { return r.schedule.RunClients(striking, r.victims(ctx, w)) })
-		if w.name == sabotaged[r.sabotage] && (r.sabotage == ownState || r.sabotage == noPosition) {
+		if r.suffers(w, ownState) {
 			lanes.Go(func() error { return r.restartHalfway(striking, w) })
 		}
 		if w.recreates {
@@ -117,7 +120,7 @@ func (r *run) strike(ctx context.Context) error {
 	return errors.Join(lanes.Wait(), r.awaitInSync(ctx))
 }
 
-// restartHalfway restarts every member. Some sabotages do harm only at a takeover, which a short schedule may lack.
+// restartHalfway restarts every member. The sabotage own-state does harm only at a takeover, which a short schedule may lack.
 func (r *run) restartHalfway(ctx context.Context, w *workload) error {
 	if wait.Sleep(ctx, r.duration/2) {
 		for _, m := range w.regulars() {

@@ -58,6 +58,15 @@ func (r *run) tableCommand(s seat) (*exec.Cmd, error) {
 	return r.launch(s, fmt.Sprintf(tableMapFile, r.database.URL, reader, tableErrorTopic, writer), launcherFile)
 }
 
+// hasRows fails unless so many inputs are in the table. It shows the progress of watches that store no position, which join no group.
+func (r *run) hasRows(least int) error {
+	enough, err := r.database.Query(fmt.Sprint(`SELECT 1 FROM orders HAVING count(DISTINCT id) >= `, least))
+	if err == nil && len(enough) == 0 {
+		return fmt.Errorf("the table has fewer than %d inputs", least)
+	}
+	return err
+}
+
 // verifyTable checks that each sound input is once in the table and once in the topic, and each bad one once in the error topic.
 func (r *run) verifyTable(w *workload, topics map[string][]check.Record) error {
 	lines, err := r.database.Query(`SELECT format('{"id":%s,"bad":%s,"text":"%s"}', id, bad::text, text) FROM orders ORDER BY place`)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -44,6 +45,9 @@ func (r *run) drain(ctx context.Context) error {
 }
 
 func (r *run) drained(ctx context.Context, w *workload, last judge.Offsets) error {
+	if r.suffers(w, noPosition) {
+		return r.hasRows(len(slices.DeleteFunc(slices.Clone(r.input.Committed), func(in check.Record) bool { return in.ID.Bad() })))
+	}
 	committed, err := r.judge.Committed(ctx, w.name, inputTopic)
 	if err == nil && !committed.Cover(last) {
 		return fmt.Errorf("group %s has committed %v of %v", w.name, committed, last)

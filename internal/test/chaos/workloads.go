@@ -169,11 +169,11 @@ type seat struct {
 
 func (r *run) hire(k kind) error {
 	w := &workload{kind: k, findings: check.Findings{}}
-	if k.takesFiles && r.sabotage == noTransaction {
+	if r.suffers(w, noTransaction) {
 		w.steady = []kmsg.Key{kmsg.Produce}
 	}
-	if k.name == sabotaged[noPosition] && r.sabotage == noPosition {
-		w.steady, w.opening = []kmsg.Key{kmsg.Fetch}, joining
+	if r.suffers(w, noPosition) {
+		w.steady, w.opening = []kmsg.Key{kmsg.Fetch}, enrolling
 	}
 	if k.prepare != nil {
 		if err := k.prepare(r); err != nil {
@@ -206,6 +206,11 @@ func (r *run) hire(k kind) error {
 		}})
 	}
 	return nil
+}
+
+// suffers reports whether the run has this sabotage, and w is the workload that it spoils.
+func (r *run) suffers(w *workload, sabotage string) bool {
+	return r.sabotage == sabotage && w.name == sabotaged[sabotage]
 }
 
 func (w *workload) regulars() []*member.Member { return w.crew[:w.members] }
