@@ -1,9 +1,9 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
 	"fmt"
+	"io"
 	"os"
 	"strconv"
 	"time"
@@ -109,14 +109,13 @@ func psql(d *dbtest.Database, args ...string) []string {
 
 // writeRows writes a file for psql's \copy.
 func writeRows(path string, count int, appendRow func(dst []byte, id int) []byte) {
-	file := must(os.Create(path))
-	buffered := bufio.NewWriter(file)
-	for id := range count {
-		must(buffered.Write(appendRow(buffered.AvailableBuffer(), id)))
-	}
-	check(buffered.Flush())
-	check(file.Sync())
-	check(file.Close())
+	writeSynced(path, func(file io.Writer) {
+		var row []byte
+		for id := range count {
+			row = appendRow(row[:0], id)
+			must(file.Write(row))
+		}
+	})
 }
 
 // launcher returns the command that watches one map.
