@@ -39,7 +39,7 @@ profile: judge
 	$(MAKE) build BUILDFLAGS=-tags=profile BINARY=bin/profile/kafka-adapter
 	rm -f bin/profile/*.pprof
 	PROFILES='$(CURDIR)/bin/profile' go run ./bench -binary bin/profile/kafka-adapter -runs 1 -peers none \
-		-messages 3000000 -orders 400000 -only '^(GET|PUT) .*(1 partition$$|orders|json)|^Watch|^Document|^State: invoices'
+		-messages 3000000 -orders 400000 -only '^(GET|PUT) .*(1 partition$$|orders|json)|^Watch|^Document|^State: invoices|^Database'
 	go tool pprof -proto bin/profile/*.pprof >cmd/kafka-adapter/cpu.pgo
 
 install: optimised
