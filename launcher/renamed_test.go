@@ -101,7 +101,7 @@ func TestRowsAppearThoughTheirPathChangesAfterAKill(t *testing.T) {
 }
 
 func TestAnOutboxsRowsAppearThoughTheirFolderChangesAfterAKill(t *testing.T) {
-	eachShop(t, func(t *testing.T, s shop) {
+	eachShop(t, func(_ *testing.T, s shop) {
 		s.insert(1, "a")
 		m := newMovingMap(s.rig, "database: shop, outbox: events, poll: 10ms, done: delete")
 		m.head, m.rule = fmt.Sprintf("databases: {shop: {url: %q}}", s.db.URL), "in1.value.body"

@@ -78,7 +78,7 @@ func (n *numbering) SetAside(u *work.Unit, messages []header.Message, _ error, _
 type refusing struct{ cardtest.Memory }
 
 func (r *refusing) Output() work.Output { return r }
-func (*refusing) TakesBundles()        {}
+func (*refusing) TakesBundles()         {}
 
 func (r *refusing) Begin(ctx context.Context, b *work.Batch) (work.Tx, error) {
 	tx, err := r.Memory.Begin(ctx, b)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"kafka-adapter/internal/fault"
@@ -134,7 +135,7 @@ func TestManyUpsertsInsertNewKeysAndUpdateOldOnes(t *testing.T) {
 		// Only the last of these has its row already.
 		r.wantRefused(r.batch(upsert, numbered(3000, `{"id":%d,"region":"south","n":3}`)[100:]...))
 		// The second half repeats the keys that the first has just inserted.
-		twice := append(numbered(2500, `{"id":%d,"region":"west","n":4}`)[100:], numbered(2500, `{"id":%d,"region":"west","n":5}`)[100:]...)
+		twice := slices.Concat(numbered(2500, `{"id":%d,"region":"west","n":4}`)[100:], numbered(2500, `{"id":%d,"region":"west","n":5}`)[100:])
 		r.wantRefused(r.batch(upsert, twice...))
 		r.want("SELECT n, note, count(*) FROM t GROUP BY n, note ORDER BY n, note", "1|new|4999", "2|new|3000", "3|new|2899", "3|old|1", "5|new|2400")
 	})
