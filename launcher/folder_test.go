@@ -123,7 +123,11 @@ outputs: [{kafka: "-SRV $SRV -TP $OUT -TID $GROUP", format: text, rule: 'in1.val
 			kafkatest.Eventually(t, "the file to be back", func() bool { return len(in.glob("inbox/a.txt")) == 1 })
 			in.write("inbox/a.txt", "1\n")
 			l.await("the mended file", func(s launcher.WatchStatus) bool {
-				removeDisplaced(s.Reason) // if an attempt had the bad one in hand just then
+				// An attempt may have had the bad one in hand just then. It keeps it, or puts it back once the good one is claimed.
+				removeDisplaced(s.Reason)
+				if content, _ := os.ReadFile(in.path("inbox/a.txt")); string(content) == bad {
+					_ = os.Remove(in.path("inbox/a.txt")) // the next attempt may have taken it
+				}
 				return s.Folder.Done == 1
 			})
 			equal(t, "the output", in.values(in.out), words("1"))
