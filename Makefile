@@ -59,9 +59,8 @@ dist:
 demo: build
 	$(BINARY) demo
 
-# The tests mostly wait, so more packages run at once than a small machine has cores.
 test:
-	go test -count=1 -p 4 $(TESTFLAGS) ./...
+	go test -count=1 $(TESTFLAGS) ./...
 
 on-kafka = $(if $(1),KAFKA_TEST_DATABASES=1 go run ./internal/test/kafkatest/withkafka go test -count=1 -timeout 15m $(TESTFLAGS) $(1))
 

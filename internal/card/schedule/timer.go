@@ -47,15 +47,24 @@ func (s *source) failed() error {
 func (s *source) Built(u *work.Unit) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.built = true
-	u.Follow(s)
+	s.built = s.place.Due
+	u.Follow(build{s, s.built})
 }
 
-// Settle implements work.Follower, for the unit that was Built.
-func (s *source) Settle(bool) {
+// build is the work.Follower of the unit that was Built for a time.
+type build struct {
+	source *source
+	time   int64
+}
+
+// Settle may come after the next time has been built, since the commit releases that first.
+func (b build) Settle(bool) {
+	s := b.source
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.built = false
+	if s.built == b.time {
+		s.built = 0
+	}
 }
 
 // Declare implements card.Timer.
