@@ -122,23 +122,9 @@ outputs: [{kafka: "-SRV $SRV -TP $OUT -TID $GROUP", format: text, rule: 'in1.val
 			}
 			kafkatest.Eventually(t, "the file to be back", func() bool { return len(in.glob("inbox/a.txt")) == 1 })
 			in.write("inbox/a.txt", "1\n")
-			l.await("the mended file", func(s launcher.WatchStatus) bool {
-				// An attempt may have had the bad one in hand just then. It keeps it, or puts it back once the good one is claimed.
-				removeDisplaced(s.Reason)
-				if content, _ := os.ReadFile(in.path("inbox/a.txt")); string(content) == bad {
-					_ = os.Remove(in.path("inbox/a.txt")) // the next attempt may have taken it
-				}
-				return s.Folder.Done == 1
-			})
+			l.await("the mended file", func(s launcher.WatchStatus) bool { return s.Folder.Done == 1 })
 			equal(t, "the output", in.values(in.out), words("1"))
 		})
-	}
-}
-
-// removeDisplaced does what a blocked watch advises for a bad file that cannot go back to its folder.
-func removeDisplaced(reason string) {
-	if _, path, found := strings.Cut(reason, "a newer file has its name, so mend or remove it as "); found {
-		_ = os.Remove(path) // the reason outlives the file for a moment
 	}
 }
 
@@ -152,7 +138,9 @@ exec: [sh, -c, 'grep good || { test -e inbox/a.txt || { echo good >new; mv new i
 	in.write("inbox/a.txt", "bad")
 	l := start(t, in.load())
 	l.await("the newer file", func(s launcher.WatchStatus) bool {
-		removeDisplaced(s.Reason)
+		if _, path, found := strings.Cut(s.Reason, "so mend or remove it as "); found {
+			_ = os.Remove(path) // the reason outlives the file for a moment
+		}
 		return s.Folder != nil && s.Folder.Done == 1
 	})
 	equal(t, "the output", in.values(in.out), []string{"good\n"})

@@ -128,12 +128,9 @@ func (s *Source) unname(file *file) {
 }
 
 // release puts a claimed file back, where people can see and mend it. If that
-// fails, as when a newer file has its name, it stays claimed, which is as safe.
+// fails, or a newer file has come under its name, it stays claimed, which is as safe.
 func (s *Source) release(file *file) {
-	if !file.claimed || file.recorded {
-		return
-	}
-	if _, err := os.Lstat(s.home(file)); err == nil || s.dropRejects(file) != nil {
+	if !file.claimed || file.recorded || s.isDisplaced(file) || s.dropRejects(file) != nil {
 		return
 	}
 	// The marker goes first. After a crash in between, the next Source claims it again.
@@ -146,25 +143,38 @@ func (s *Source) release(file *file) {
 	s.named[file.name] = file
 }
 
-// SetAside implements engine.SetAsider. The commit moves the file to Failed.
-// If there is no such folder, it declines.
+// isDisplaced reports whether a newer file has come under a claimed file's name, even if that is claimed by now.
+func (s *Source) isDisplaced(older *file) bool {
+	// A file is queued before it is claimed, so it cannot slip between these two looks.
+	if _, err := os.Lstat(s.home(older)); err == nil {
+		return true
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	later := s.queue[slices.Index(s.queue, older)+1:]
+	return slices.ContainsFunc(later, func(newer *file) bool { return newer.name == older.name && !newer.skipped })
+}
+
+// SetAside implements engine.SetAsider. The commit moves the file to Failed. If there is no such folder, it declines,
+// unless someone has replaced the file that blocks the watch while a further try had it claimed.
 func (s *Source) SetAside(_ *work.Unit, messages []header.Message, cause error, _ int) error {
 	file := s.at(messages[0].Offset)
 	if _, located := errors.AsType[*card.LocatedError](cause); !located { // a broker's refusal knows of no file
 		cause = &card.LocatedError{Place: s.home(file), Err: cause}
 	}
-	if s.Failed == "" {
-		s.release(file)
-		if file.claimed && !file.recorded {
-			return fault.Hint(cause, "a newer file has its name, so mend or remove it as %s", s.claimPath(file))
-		}
-		if fault.HintOf(cause) != "" {
-			return cause
-		}
-		return fault.Hint(cause, "mend or remove the file, or give its card a failed folder")
+	if s.Failed != "" || file.blocks && file.claimed && s.isDisplaced(file) {
+		file.rejection = cause
+		return nil
 	}
-	file.rejection = cause
-	return nil
+	s.release(file)
+	if file.claimed {
+		return fault.Hint(cause, "it cannot return to its folder, so mend or remove it as %s", s.claimPath(file))
+	}
+	file.blocks = true
+	if fault.HintOf(cause) != "" {
+		return cause
+	}
+	return fault.Hint(cause, "mend or remove the file, or give its card a failed folder")
 }
 
 // Close puts back the files that no commit can have sent. No Process or commit may be running.

@@ -38,6 +38,7 @@ type file struct {
 	claimed   bool
 	empty     bool     // it was mapped, and had no record
 	skipped   bool     // it had changed or vanished, and has no outputs
+	blocks    bool     // it has been put back as bad data, for a person to mend
 	recorded  bool     // a commit may have sent it, so it must not return to the folder
 	noted     bool     // a Resumer may hold its rows, so only the next Source may map it again
 	sent      bool     // a commit has sent it
@@ -116,7 +117,7 @@ func (f *Folder) finish(file *file, size int64) (to string, err error) {
 		return "", cmp.Or(f.checkExists(), f.failure(f.moveMarker(file, ""))) // whoever removed it has finished it
 	case err != nil:
 	case file.rejection != nil:
-		to, err = f.move(file, f.claimPath(file), f.Failed, fault.Describe(file.rejection))
+		to, err = f.move(file, f.claimPath(file), f.failedOr("failed"), fault.Describe(file.rejection))
 	case info.Size() != size:
 		to, err = f.keepGrown(file, f.claimPath(file), size)
 	default:
@@ -143,15 +144,16 @@ func (f *Folder) finish(file *file, size int64) (to string, err error) {
 	return to, nil
 }
 
+// failedOr returns Failed, or without that a folder of this name in the hidden one.
+func (f *Folder) failedOr(name string) string {
+	return cmp.Or(f.Failed, filepath.Join(f.Pattern.dir, hiddenFolder, name))
+}
+
 // keepGrown saves a file whose writer still had it open, and went on after the commit.
 func (f *Folder) keepGrown(file *file, from string, sent int64) (string, error) {
-	dir := f.Failed
-	if dir == "" {
-		dir = filepath.Join(f.Pattern.dir, hiddenFolder, "grown")
-	}
 	reason := fmt.Sprintf("%s changed after it was sent: its first %d bytes were sent, whose last record may be cut short, and the rest was not; "+
 		"raise settle, or have the partner send a marker and name it with ready", f.home(file), sent)
-	to, err := f.move(file, from, dir, reason)
+	to, err := f.move(file, from, f.failedOr("grown"), reason)
 	if err == nil {
 		f.log.Warn(reason + "; the file is now " + to)
 	}

@@ -159,3 +159,44 @@ func TestAPathThatExistsMatchesOnlyItself(t *testing.T) {
 		}
 	})
 }
+
+func TestABadFileThatIsReplacedDuringAFurtherTryMakesWay(t *testing.T) {
+	for _, successor := range []string{"waits", "is claimed"} {
+		dir := t.TempDir()
+		f := locked(t, dir)
+		f.Failed = ""
+		path := filepath.Join(dir, "inbox", "a.csv")
+		must(t, os.WriteFile(path, []byte("bad"), 0o600))
+		source, err := f.Source(t.Context(), nil)
+		must(t, err)
+		var unit work.Unit
+		bad := fault.New(fault.BadInput, "bad")
+		try := func(offset int64, outcome func() error) error {
+			m := []header.Message{{Offset: offset}}
+			if err := source.Process(&unit, &m[0], func(string, io.Reader) (int64, error) { return 1, outcome() }); err != nil {
+				return source.SetAside(&unit, m, err, 1)
+			}
+			return nil
+		}
+		good := func() error { return nil }
+		if try(0, func() error { return bad }) == nil {
+			t.Fatal("the file does not block")
+		}
+		must(t, try(0, func() error {
+			must(t, os.WriteFile(path, []byte("good"), 0o600))
+			must(t, source.scan())
+			if successor == "is claimed" {
+				must(t, try(1, good))
+			}
+			return bad
+		}))
+		must(t, try(1, good))
+		unit.Enlist(source.Through(2))
+		must(t, unit.Commit(t.Context()))
+		for glob, want := range map[string]string{"inbox/*.csv": "", "done/*": "good", "inbox/.kafka-adapter/failed/a.csv": "bad"} {
+			if got := rowsIn(t, filepath.Join(dir, glob)); got != want {
+				t.Errorf("if its successor %s, %s holds %q", successor, glob, got)
+			}
+		}
+	}
+}

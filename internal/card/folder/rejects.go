@@ -96,8 +96,7 @@ func (f *Folder) revealRejects(file *file) error {
 		return nil
 	}
 	// The map may have lost its failed folder since a crash.
-	failed := cmp.Or(f.Failed, filepath.Join(f.Pattern.dir, hiddenFolder, "failed"))
-	dir, name := filepath.Split(filepath.Join(failed, file.name))
+	dir, name := filepath.Split(filepath.Join(f.failedOr("failed"), file.name))
 	to := filepath.Join(dir, withID(strings.TrimSuffix(name, ".gz"), "rejected-"+file.id))
 	err := f.withRoom(func() error {
 		if err := os.MkdirAll(dir, 0o777); err != nil {
