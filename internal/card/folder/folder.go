@@ -88,6 +88,7 @@ type Folder struct {
 	Settings
 	log       *slog.Logger
 	tally     *Tally
+	mapName   string // see owner.Map
 	claims    string // the hidden folder of this pattern
 	lock      *flock.Flock
 	lockFile  fs.FileInfo // as it was when it was locked

@@ -132,6 +132,7 @@ func (f *Folder) source(ctx context.Context, env *card.Env, resumers []work.Resu
 	if err != nil {
 		return nil, err
 	}
+	f.mapName = env.Name
 	f.audited = env.Deck.Audited()
 	return f.Source(ctx, register, resumers...)
 }

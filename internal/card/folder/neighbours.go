@@ -1,6 +1,7 @@
 package folder
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -86,45 +87,68 @@ func (f *Folder) ifAbandoned(act func(owner) error) error {
 }
 
 // settleNeighbours settles what processes with other patterns have left behind. It returns the files that are now our claims.
-func (s *Source) settleNeighbours(ctx context.Context) (adopted []*file, err error) {
+// What it cannot settle stops this map if it may be this map's own. Another map's must not hold up ours, and shows in the status.
+func (s *Source) settleNeighbours(ctx context.Context) (adopted []*file, refusal error) {
 	for _, other := range s.neighbours() {
 		claims, ended := other.leftovers()
-		if len(claims)+len(ended) == 0 {
+		if len(claims)+len(ended) == 0 && !other.hasOrphanedOutput() {
 			continue
 		}
+		ours := false
 		err := other.ifAbandoned(func(o owner) error {
 			files, err := s.settleNeighbour(ctx, other, o)
 			adopted = append(adopted, files...)
+			ours = err != nil && (o.Map == "" || o.Map == s.mapName)
+			s.decline(other, err)
 			return err
 		})
 		brokerAway := fault.KindOf(err) == fault.TargetDown && fault.Classify(err) != fault.NeedsPerson
-		if err != nil && (brokerAway || errors.Is(err, fault.ErrFenced) || ctx.Err() != nil) {
+		switch {
+		case err == nil:
+		case brokerAway || errors.Is(err, fault.ErrFenced) || ctx.Err() != nil:
 			return nil, err
-		}
-		if err != nil { // what we cannot do for another map must not hold up ours
+		case ours:
+			refusal = cmp.Or(refusal, fault.Default(fault.SourceDown, err))
+		default:
 			s.log.Warn("the files in "+other.claims+" wait for the map that claimed them", "reason", fault.Describe(err))
 		}
 	}
-	return adopted, nil
+	return adopted, refusal
+}
+
+// decline notes the claims that a neighbour still has, so that they start no further Source. The cause may be nil.
+func (s *Source) decline(other *Folder, cause error) {
+	left, _ := other.leftovers()
+	for _, id := range left {
+		s.declined[id] = true
+	}
+	if cause == nil {
+		return
+	}
+	claims, _ := readClaims(other.claims) // the cause tells of a folder that cannot be read
+	for _, file := range claims {
+		s.stranded[other.claimPath(file)] = "it waits for the map that claimed it"
+	}
 }
 
 func (s *Source) settleNeighbour(ctx context.Context, other *Folder, o owner) (adopted []*file, err error) {
-	defer func() {
-		left, _ := other.leftovers()
-		for _, id := range left {
-			s.declined[id] = true
-		}
-	}()
 	// If its note cannot be trusted, we do not know whether its own map would keep a file, so we do not delete it.
 	keeps := func(file *file) bool { return !o.trusted && s.Delete && !s.Pattern.covers(other.home(file)) }
 	unsent, err := s.finishCommitted(ctx, other, o, keeps)
+	if err != nil {
+		return nil, err
+	}
 	// A file that returns to its folder loses its id, so its rows must be taken back first.
-	shared := s.sharesOutputs(other, o)
-	if len(unsent) > 0 && len(o.Outputs) > 0 && shared {
+	if err := s.finishOutputs(ctx, other, o, unsent); err != nil {
+		return nil, fault.New(fault.SourceDown, "%s", fault.Describe(err)) // it is no outage of our own outputs
+	}
+	if len(unsent) > 0 && len(o.Outputs) > 0 {
 		if err := s.takeOver(ctx, unsent); err != nil {
 			return nil, err
 		}
 	}
+	// Without a note, its register may be in another cluster.
+	judged := o.Version > 0 && s.reachesOutputs(other, o)
 	for _, file := range unsent {
 		name, takes := s.Pattern.nameOf(other.home(file))
 		switch {
@@ -134,11 +158,11 @@ func (s *Source) settleNeighbour(ctx context.Context, other *Folder, o owner) (a
 			if ours != nil {
 				adopted = append(adopted, ours)
 			}
-		// Without a note, its register may be in another cluster. In the other cases, an output may still hold its rows.
-		case o.Version == 0, !shared, file.recorded:
-			s.log.Warn(other.claimPath(file) + " was claimed under another pattern, and waits for a map that takes it")
-		default:
+		case judged && !file.recorded:
 			err = errors.Join(err, other.giveBack(file))
+		case err == nil:
+			err = fault.Hint(fault.New(fault.SourceDown, "%s was claimed under another pattern, and an output may hold its records already", other.claimPath(file)),
+				"run the map once with its earlier pattern and outputs, or move the file out: back into its folder to send it, or away if it was sent")
 		}
 	}
 	return adopted, err

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
+	"strings"
 
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/safefile"
@@ -22,6 +24,8 @@ const (
 // owner is the note that says who made a folder's claims, so that a process with other settings can settle them.
 type owner struct {
 	Version int `json:"version"`
+	// Map is the name of the watch, or else of the map's file. It tells a map that was changed from another that shares the folder.
+	Map string `json:"map,omitempty"`
 	// Register is the topic that records the claims that have committed, in the cluster with that id. Both are empty without a -TID.
 	Cluster  string `json:"cluster,omitempty"`
 	Register string `json:"register,omitempty"`
@@ -38,6 +42,11 @@ type owner struct {
 
 	// trusted is true if our own user wrote the note. A partner could plant one, to have files moved anywhere.
 	trusted bool
+}
+
+// files returns the Outputs that are files, if the note can be trusted. The key of a database starts with a tilde.
+func (o owner) files() []string {
+	return slices.DeleteFunc(slices.Clone(o.Outputs), func(key string) bool { return !o.trusted || strings.HasPrefix(key, "~") })
 }
 
 // readOwner returns the zero value if there is no note, as beside the claims of a release that wrote none.
@@ -64,7 +73,7 @@ func readOwner(claims string) (o owner, err error) {
 // writeOwner makes the claims ours. Call it only when those that the former owner committed have been moved.
 func (s *Source) writeOwner(ctx context.Context, reader string, outputs []string) (err error) {
 	o := owner{
-		Version: ownerVersion, Done: s.relative(s.Settings.Done), Failed: s.relative(s.Failed), Delete: s.Delete,
+		Version: ownerVersion, Map: s.mapName, Done: s.relative(s.Settings.Done), Failed: s.relative(s.Failed), Delete: s.Delete,
 		Reader: reader, Outputs: outputs, trusted: true,
 	}
 	if s.register.records() {

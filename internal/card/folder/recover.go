@@ -43,8 +43,8 @@ func (s *Source) recover(ctx context.Context) error {
 		}
 	}
 	// The note keeps the former reader and its outputs until those have asked about that reader's files.
-	outputs := s.outputKeys()
-	if previous.trusted && len(previous.Outputs) > 0 {
+	var outputs []string
+	if previous.trusted {
 		outputs = previous.Outputs
 	}
 	if err := s.writeOwner(ctx, previous.Reader, outputs); err != nil {
@@ -58,7 +58,7 @@ func (s *Source) recover(ctx context.Context) error {
 	if err := s.takeOver(ctx, unsent); err != nil {
 		return err
 	}
-	if err := s.writeOwner(ctx, s.reader, s.outputKeys()); err != nil {
+	if err := s.writeOwner(ctx, s.reader, s.outputKeys(s.Folder)); err != nil {
 		return err
 	}
 	s.fillReserve()

@@ -52,6 +52,11 @@ func (s *Source) scan() error {
 			s.log.Warn(filepath.Join(s.Pattern.dir, name) + " is left alone: " + reason)
 		}
 	}
+	for path, reason := range s.stranded {
+		if _, err := os.Lstat(path); err == nil {
+			passed[path] = reason
+		}
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// A file may have come back from its claim since the listing.

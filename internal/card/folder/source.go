@@ -40,8 +40,9 @@ type Source struct {
 
 	// Only the goroutine that scans uses these.
 	scanned  bool
-	theirs   map[string]bool // the neighbours' claims, at the last look
-	declined map[string]bool // those that could not be settled
+	theirs   map[string]bool   // the neighbours' claims, at the last look
+	declined map[string]bool   // those that could not be settled
+	stranded map[string]string // why each of their files is still hidden, by its path
 
 	mu               sync.Mutex
 	settling         map[string]*file
@@ -60,7 +61,8 @@ type Source struct {
 func (f *Folder) Source(ctx context.Context, register *Register, resumers ...work.Resumer) (*Source, error) {
 	s := &Source{
 		Folder: f, wake: wait.NewSignal(), next: f.committed,
-		named: map[string]*file{}, ids: map[string]bool{}, declined: map[string]bool{}, moved: work.Offsets{},
+		named: map[string]*file{}, ids: map[string]bool{}, moved: work.Offsets{},
+		declined: map[string]bool{}, stranded: map[string]string{},
 	}
 	if f.Moves() {
 		s.register = register

@@ -30,43 +30,59 @@ func renewedID(id string) string { return lastingID(id) + renewalMark + randomNa
 
 // takeOver has the outputs settle what earlier commits have left in doubt. The given files are those that have not committed.
 func (s *Source) takeOver(ctx context.Context, unsent []*file) error {
-	byID := map[string]*file{}
-	for _, file := range unsent {
-		byID[lastingID(file.id)] = file
-	}
 	previous, err := readOwner(s.claims)
 	if err != nil {
 		return fault.Default(fault.SourceDown, err)
 	}
-	// Each output gets a judge of its own, which looks at the claims while that output holds its lock.
-	takeover := func() work.Takeover {
-		return work.Takeover{
-			Reader:      "folder",
-			Starts:      work.Offsets{{Topic: filepath.Base(s.claims)}: {}},
-			Files:       &judge{source: s, unsent: byID},
-			Predecessor: previous.Reader,
-		}
-	}
-	for _, key := range previous.Outputs {
-		if err := ledger.FinishFormer(ctx, takeover(), []string{s.resolved(key)}, s.resumers, func(text string) { s.log.Warn(text) }); err != nil {
-			return err
-		}
+	if err := s.finishOutputs(ctx, s.Folder, previous, unsent); err != nil {
+		return err
 	}
 	for _, output := range s.resumers {
-		if err := output.Resume(ctx, takeover()); err != nil {
+		if err := output.Resume(ctx, s.takeover(s.Folder, previous, unsent)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// outputKeys returns the keys of the Resumers as an owner's note has them.
-func (s *Source) outputKeys() (keys []string) {
+// takeover is for one output, as its judge looks at the claims while that output holds its lock. The owner is that of f's claims.
+func (s *Source) takeover(f *Folder, o owner, unsent []*file) work.Takeover {
+	byID := map[string]*file{}
+	for _, file := range unsent {
+		byID[lastingID(file.id)] = file
+	}
+	return work.Takeover{
+		Reader:      "folder",
+		Starts:      work.Offsets{{Topic: filepath.Base(f.claims)}: {}},
+		Files:       &judge{source: s, unsent: byID},
+		Predecessor: o.Reader,
+	}
+}
+
+// finishOutputs settles the files that the owner of f's claims wrote, and that we do not.
+func (s *Source) finishOutputs(ctx context.Context, f *Folder, o owner, unsent []*file) error {
+	for _, key := range o.files() {
+		err := ledger.FinishFormer(ctx, s.takeover(f, o, unsent), []string{f.resolved(key)}, s.resumers, func(text string) { s.log.Warn(text) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// hasOrphanedOutput reports whether a neighbour's process has died with a rolled file open.
+func (f *Folder) hasOrphanedOutput() bool {
+	o, _ := readOwner(f.claims) // its own map reports a note that cannot be read
+	return slices.ContainsFunc(o.files(), func(key string) bool { return ledger.HasOrphans(f.resolved(key)) })
+}
+
+// outputKeys returns the keys of the Resumers as the owner's note of f has them.
+func (s *Source) outputKeys(f *Folder) (keys []string) {
 	for _, output := range s.resumers {
 		key := output.Key()
 		if filepath.IsAbs(key) {
 			// The file itself may not exist yet, and its key has no links in it.
-			if relative, err := filepath.Rel(physical(s.Pattern.dir), key); err == nil {
+			if relative, err := filepath.Rel(physical(f.Pattern.dir), key); err == nil {
 				key = filepath.ToSlash(relative)
 			}
 		}
@@ -75,10 +91,10 @@ func (s *Source) outputKeys() (keys []string) {
 	return keys
 }
 
-// sharesOutputs reports whether we have every output that may hold rows of a neighbour's claims.
-func (s *Source) sharesOutputs(other *Folder, o owner) bool {
-	seenFromThere := (&Source{Folder: other, resumers: s.resumers}).outputKeys()
-	return !slices.ContainsFunc(o.Outputs, func(key string) bool { return !slices.Contains(seenFromThere, key) })
+// reachesOutputs reports whether we can settle every output that may hold rows of a neighbour's claims.
+func (s *Source) reachesOutputs(other *Folder, o owner) bool {
+	reached := append(s.outputKeys(other), o.files()...)
+	return !slices.ContainsFunc(o.Outputs, func(key string) bool { return !slices.Contains(reached, key) })
 }
 
 // judge is the work.FileJudge for one call of Resume.

@@ -43,22 +43,32 @@ func crash(t *testing.T, site string) string {
 }
 
 func live(t *testing.T, site, glob, outbox string, more ...work.Resumer) *life {
+	l, err := begin(t, "orders", site, glob, outbox, more...)
+	must(t, err)
+	return l
+}
+
+// begin starts the map of some name.
+func begin(t *testing.T, name, site, glob, outbox string, more ...work.Resumer) (*life, error) {
 	pattern, err := ParsePattern(filepath.Join(site, glob))
 	must(t, err)
 	tracker := new(writers.Tracker)
 	t.Cleanup(tracker.Close)
 	f := New(Settings{Pattern: pattern, Done: filepath.Join(site, "done")}, new(Tally), tracker, slog.New(slog.DiscardHandler))
+	f.mapName = name
 	must(t, f.Lock())
 	must(t, os.MkdirAll(filepath.Join(site, outbox), 0o700))
 	l := &life{T: t}
-	for name, limits := range map[string]ledger.Limits{"appended.txt": {}, "rolled.txt": {Records: 3}} {
+	for name, limits := range map[string]ledger.Limits{"appended.txt": {}, "rolled.txt": {Records: 4}} {
 		output := ledger.New(filepath.Join(site, outbox, name), ledger.Options{Roll: limits, Warn: func(text string) { t.Error(text) }})
 		l.outputs = append(l.outputs, output)
 		more = append(more, output)
 	}
 	l.source, err = f.Source(t.Context(), nil, more...)
-	must(t, err)
-	return l
+	if err != nil {
+		must(t, f.Unlock())
+	}
+	return l, err
 }
 
 // read maps all the files into one unit.
@@ -172,6 +182,26 @@ func TestACrashAtEachStepLeavesEachFilesRowsOnce(t *testing.T) {
 	}
 }
 
+func TestAMapWithAnotherPatternAndOtherOutputsLeavesNothingHidden(t *testing.T) {
+	for step, crashed := range crashes(t) {
+		for _, glob := range []string{"inbox/*.xml", "inbox/?.csv"} {
+			t.Run(step+", "+filepath.Base(glob), func(t *testing.T) {
+				t.Parallel()
+				site := crash(t, crashed)
+				live(t, site, glob, "outbox2").finish()
+				for _, output := range []string{"outbox*/appended.txt", "outbox*/rolled-*"} {
+					if got, want := rowsIn(t, filepath.Join(site, output)), rowsIn(t, filepath.Join(site, "done/*")); got != want {
+						t.Errorf("%s holds %q, and the files that are done %q", output, got, want)
+					}
+				}
+				if got := rowsIn(t, filepath.Join(site, "[di]*/*.csv")); got != "a1 a2 b1 b2 c1 c2" {
+					t.Errorf("the visible files hold %q", got)
+				}
+			})
+		}
+	}
+}
+
 // failAfterFiles commits a unit with an output that fails when the files have been published.
 func (l *life) failAfterFiles(u *work.Unit) *cardtest.Memory {
 	away := &cardtest.Memory{Label: "~", Late: true, Hook: cardtest.FailAt(cardtest.Publish, fault.New(fault.TargetDown, "away"))}
@@ -231,7 +261,7 @@ type table struct {
 	held   []string // those that it will pass over
 }
 
-func (*table) Key() string         { return "table" }
+func (*table) Key() string         { return "~table" }
 func (*table) Stored(work.Offsets) {}
 
 func (d *table) Resume(_ context.Context, t work.Takeover) error {
@@ -266,7 +296,17 @@ func TestAnOutputThatKeepsItsRowsKnowsTheirFileWhenItComesAgain(t *testing.T) {
 		return nil
 	}))
 	l.end()
-	live(t, site, "inbox/*.xml", "outbox", rows).end()
+	for _, tables := range [][]work.Resumer{{rows}, nil} {
+		if _, err := begin(t, "orders", site, "inbox/*.xml", "outbox", tables...); err == nil || !strings.Contains(err.Error(), "may hold its records already") {
+			t.Errorf("the same map with another pattern got %v", err)
+		}
+	}
+	l, err := begin(t, "invoices", site, "inbox/*.xml", "outbox")
+	must(t, err)
+	if files, reasons := l.source.PassedOver(); files != 3 || !strings.Contains(reasons, "a.csv: it waits for the map") {
+		t.Errorf("another map passes over %d files: %s", files, reasons)
+	}
+	l.end()
 	live(t, site, "inbox/*.csv", "outbox", rows).finish()
 	if len(rows.held) != 3 {
 		t.Errorf("only %v came again", rows.held)

@@ -74,3 +74,13 @@ func (o *Writer) publishOrphans(ctx context.Context, t work.Takeover) error {
 	o.removeSignOfLife()
 	return nil
 }
+
+// HasOrphans reports whether the output with this key has hidden rolled files, and no writer that lives.
+func HasOrphans(key string) bool {
+	o := formerWithKey(key, nil)
+	if o == nil || !o.orphaned() {
+		return false
+	}
+	n, _ := readNote(o.beside("note")) // its own map reports any damage
+	return n != nil && len(n.Files) > 0
+}
