@@ -92,21 +92,25 @@ func TestGetNeverDeliversACorruptBatch(t *testing.T) {
 	}
 }
 
-func TestGetResumesAtTheEarliestWhenRetentionOvertookItsGroup(t *testing.T) {
+func TestGetStopsWhenRetentionOvertookItsGroup(t *testing.T) {
 	t.Parallel()
 	b := kafkatest.Shared(t)
 	topic := b.Topic(t, 1)
 	want := inBatches(t, b, topic, 30)
-	commands := "-TP " + topic + " -GID " + b.Name(t) + " -LSN 0"
-	equal(t, "the first GET", values(get(t, b, commands+" -QTY 5")), want[:5])
-	cut := kadm.Offsets{}
-	cut.AddOffset(topic, 0, 20, -1)
-	deleted, err := b.Admin(t).DeleteRecords(t.Context(), cut)
-	must(t, err)
-	must(t, deleted.Error())
+	strict, lenient := "-TP "+topic+" -GID "+b.Name(t), "-TP "+topic+" -GID "+b.Name(t)
+	for _, commands := range []string{strict, lenient} {
+		equal(t, "the first GET", values(get(t, b, commands+" -LSN 0 -QTY 5")), want[:5])
+	}
+	b.DeleteBefore(t, topic, 0, 20)
 
-	reader := start(t, b, "get", "lines", commands+" -QTY S")
-	equal(t, "the second GET", reader.succeeds(), lines(want[20:]))
+	const all = " -QTY S -LSN 0"
+	equal(t, "a GET that only looks", values(get(t, b, strict+all+" -OCS never")), want[20:])
+	reader := start(t, b, "get", "lines", strict+all)
+	reader.fails(exitSourceDown, "up to 15, at offsets 5 to 19 of "+topic+":0", "-TP "+topic+":0 --to earliest --execute")
+	equal(t, "the refused GET", reader.stdout.String(), "")
+
+	reader = start(t, b, "get", "lines", lenient+all+" -AOR earliest")
+	equal(t, "the GET with -AOR", reader.succeeds(), lines(want[20:]))
 	reader.said("warning", topic)
 	start(t, b, "get", "lines", "-TP "+topic+":0-5"+everything).fails(exitSourceDown, topic, "20")
 }

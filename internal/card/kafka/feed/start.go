@@ -40,6 +40,9 @@ func (c *Claim) place(ctx context.Context, partitions []work.Partition, stored, 
 	if err := f.announceRecreated(unplaced); err != nil {
 		return nil, nil, err
 	}
+	if err := f.checkGaps(ctx, starts, stored); err != nil {
+		return nil, nil, err
+	}
 	found, err := c.seekStarts(ctx, sought, ends)
 	if err != nil {
 		return nil, nil, err
@@ -209,6 +212,9 @@ func (c *Claim) relocateWhileReading(ctx context.Context, d fetch.Displacement) 
 		return d.Position, fetch.ErrPark
 	}
 	position, err := c.feed.relocate(ctx, d)
+	if errors.Is(err, errGap) {
+		return position, c.finishBeforeGap(d, err)
+	}
 	if err == nil && (c.feed.options.Watch || c.copied) && position.Offset < d.Position.Offset {
 		// A watch and a copy count on rising offsets, so they go back only with a new claim.
 		c.revoke()
@@ -247,6 +253,9 @@ func (f *Feed) relocate(ctx context.Context, d fetch.Displacement) (work.Positio
 	chosen, isChosen := f.chosenOffset(p)
 	if strict || isChosen && chosen == offset && !f.settings.ResetGiven {
 		return work.Position{}, fault.Mark(fault.NeedsPerson, fault.Hint(errors.New(problem), "choose an offset within it, or fall back with -AOR earliest or latest"))
+	}
+	if offset < bounds[0].Offset && f.refusesGaps() {
+		return work.Position{}, f.gapError(work.Offsets{p: d.Position}, work.Offsets{p: bounds[0]})
 	}
 	position := bounds[0]
 	if f.settings.ResetGiven && f.settings.Reset == commands.ResetLatest {
