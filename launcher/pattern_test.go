@@ -2,15 +2,19 @@ package launcher_test
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/test/kafkatest"
+	"kafka-adapter/internal/test/kafkatest/faultproxy"
 	"kafka-adapter/launcher"
 )
 
@@ -215,4 +219,23 @@ func TestAMatchThatIsDeletedUnderARunningEventHoldsUpNoOther(t *testing.T) {
 		l.stop()
 		r.awaitOutput(r.out, "a b")
 	})
+}
+
+func TestAPatternDoesNotDropATopicWhoseRightsAreTakenAway(t *testing.T) {
+	r, proxy := newProxiedRig(t, 1)
+	r.create("open", "a")
+	denied := r.create("denied", "b")
+	l := start(t, r.watch(pattern, "", copyEvent))
+	l.awaitMessages(2)
+	isDenied := func(topic kmsg.MetadataResponseTopic) bool { return topic.Topic != nil && *topic.Topic == denied }
+	proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.Metadata), Times: faultproxy.Always,
+		Edit: func(request kmsg.Request, reply kmsg.Response) {
+			described := reply.(*kmsg.MetadataResponse)
+			if request.(*kmsg.MetadataRequest).Topics == nil {
+				described.Topics = slices.DeleteFunc(described.Topics, isDenied)
+			} else if i := slices.IndexFunc(described.Topics, isDenied); i >= 0 {
+				described.Topics[i] = kmsg.MetadataResponseTopic{Topic: &denied, ErrorCode: kerr.TopicAuthorizationFailed.Code}
+			}
+		}})
+	contains(t, fmt.Sprint(l.wait()), denied+": Topic Authorization Failed")
 }

@@ -71,10 +71,13 @@ func (f *Feed) listMatches(ctx context.Context, earlier []string) (_ *match.Matc
 			return nil, nil, err
 		}
 		for _, topic := range described {
-			if topic.Missing() {
+			switch {
+			case topic.Missing():
 				gone = append(gone, topic.Name)
-			} else if topic.Err == nil || fault.Classify(topic.Err) == fault.Wait {
+			case topic.Err == nil || fault.Classify(topic.Err) == fault.Wait:
 				listed = append(listed, topic)
+			default: // Kafka leaves a topic out of the list when the right to describe it is taken away
+				return nil, nil, topic.Err
 			}
 		}
 	}
@@ -162,7 +165,10 @@ func (c *Claim) watchMatches(ctx context.Context) {
 		pause = min(pause, time.Second)
 	}
 	for wait.Sleep(ctx, pause) {
-		_ = c.CheckMatches(ctx) // an outage shows in the fetcher
+		// An outage shows in the fetcher, and a refusal at the next claim.
+		if err := c.CheckMatches(ctx); fault.Classify(err) == fault.NeedsPerson {
+			c.revoke()
+		}
 	}
 }
 
