@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafka-adapter/internal/fault"
@@ -109,4 +110,50 @@ func TestTheFirstOfTwoLaunchersWithOneInstanceIDStops(t *testing.T) {
 		equal(t, "attempts to take the id back", joins.Hits(), 0)
 		r.checkExactlyOnce(20)
 	})
+}
+
+func TestAStaticMemberOutlivesItsOwnLateJoin(t *testing.T) {
+	t.Parallel()
+	const impatient = "-AP group.instance.id=node1 request.timeout.ms=500 max.poll.interval.ms=500 session.timeout.ms=600000 "
+	for learns, heartbeat := range map[string]string{"from a heartbeat": "100", "from a commit": "190000"} {
+		t.Run(learns, func(t *testing.T) {
+			eachDelivery(t, func(t *testing.T, output string) {
+				r, proxy := newProxiedRig(t, 1)
+				held := proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.JoinGroup), Request: faultproxy.Hold})
+				l := start(t, r.watch(impatient+"heartbeat.interval.ms="+heartbeat, output, copyEvent))
+				l.awaitPartitions(1)
+				member := func() string {
+					groups, err := r.Admin(t).DescribeGroups(t.Context(), r.group)
+					must(t, err)
+					return groups[r.group].Members[0].MemberID
+				}
+				before := member()
+				held.Remove()
+				kafkatest.Eventually(t, "the late join", func() bool { return member() != before })
+				r.fill(0, 10, 1, 1)
+				r.awaitDrained()
+				l.stop()
+				r.checkExactlyOnce(10)
+			})
+		})
+	}
+}
+
+func TestAStaticMemberOutlivesACoordinatorThatForgotItsNewID(t *testing.T) {
+	r, proxy := newProxiedRig(t, 1)
+	proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.SyncGroup), Answer: faultproxy.Failing(kerr.NotCoordinator)})
+	proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.JoinGroup), Skip: 1, Answer: faultproxy.Failing(kerr.FencedInstanceID)})
+	r.put(0, "a")
+	start(t, r.static("$IN")).awaitMessages(1)
+}
+
+func TestAStaticMemberTakesItsPlaceBackOnceForEachLostJoin(t *testing.T) {
+	r, proxy := newProxiedRig(t, 1)
+	proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.JoinGroup), Request: faultproxy.Drop})
+	first := start(t, r.static("$IN"))
+	first.awaitPartitions(1)
+	equal(t, "the first rival's exit code", fault.ExitCode(start(t, r.static("$IN")).wait()), 12)
+	first.awaitPartitions(1)
+	start(t, r.static("$IN"))
+	equal(t, "the exit code", fault.ExitCode(first.wait()), 12)
 }

@@ -157,7 +157,10 @@ func (f *watchFeed) Fenced(ctx context.Context, cause error) (time.Duration, err
 	if !f.feed.Grouped() {
 		return 0, cause
 	}
-	return 0, f.feed.CheckFenced(ctx)
+	if err := f.feed.CheckFenced(ctx); fault.Classify(err) != fault.InDoubt {
+		return 0, err
+	}
+	return 0, nil
 }
 
 // Leave implements card.Leaver. It stores the offsets of failed commits (-OCRC), and leaves the group.

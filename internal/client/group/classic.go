@@ -32,13 +32,16 @@ type classic struct {
 	converted atomic.Bool
 	// summoned says that a heartbeat has asked an eager member to join again.
 	summoned bool
+	// unstored says that a static member has a new id, which the coordinator may not have stored yet.
+	unstored bool
+	doubts   *doubts
 
 	mu       sync.Mutex
 	identity Identity
 }
 
 func newClassic(m *Member) *classic {
-	c := &classic{cluster: m.cluster, config: m.config, topics: m.subscription, identity: Outsider(m.config.Group)}
+	c := &classic{cluster: m.cluster, config: m.config, topics: m.subscription, doubts: &m.doubts, identity: Outsider(m.config.Group)}
 	if m.config.InstanceID != "" {
 		c.identity.InstanceID = &m.config.InstanceID
 	}
@@ -74,6 +77,7 @@ func (c *classic) join(ctx context.Context) (Identity, share, error) {
 		if err == nil {
 			given, err = c.syncGroup(ctx, joined)
 		}
+		c.noteStorage(returning, err)
 		if err == nil && returning && (!given.leader || joined.SkipAssignment) {
 			err = c.checkInherited(ctx, topics, given)
 		}
@@ -85,7 +89,7 @@ func (c *classic) join(ctx context.Context) (Identity, share, error) {
 			err = c.awaitWithheld(ctx, topics)
 		}
 		given.keepTo(topics)
-		if wire.Is(err, kafka.UnknownMemberId) {
+		if wire.Is(err, kafka.UnknownMemberId) || wire.Is(err, kafka.FencedInstanceID) && c.doubts.take() {
 			c.become("", -1)
 			return errForgotten
 		}
@@ -139,13 +143,17 @@ func explainJoin(err error) error {
 	case wire.Is(err, kafka.InvalidSessionTimeout):
 		return fault.Hint(err, "set session.timeout.ms within the broker's group.min.session.timeout.ms and group.max.session.timeout.ms")
 	}
-	return ExplainFenced(err)
+	return blameRival(err)
 }
 
 // joinGroup returns when all members have joined, and the next generation has begun.
 func (c *classic) joinGroup(ctx context.Context, topics []string, owned []cluster.Partition) (joined *kmsg.JoinGroupResponse, err error) {
 	err = c.cluster.CoordinateOnce(ctx, cluster.GroupCoordinator(c.config.Group), func(ctx context.Context, conn *wire.Conn) (err error) {
-		if joined, err = wire.Do[*kmsg.JoinGroupResponse](ctx, conn, c.joinRequest(topics, owned), c.config.RebalanceTimeout); err != nil {
+		request := c.joinRequest(topics, owned)
+		if joined, err = wire.Do[*kmsg.JoinGroupResponse](ctx, conn, request, c.config.RebalanceTimeout); err != nil {
+			if request.InstanceID != nil && request.MemberID == "" {
+				c.doubts.add()
+			}
 			return err
 		}
 		if joined.MemberID != "" {

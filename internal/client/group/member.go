@@ -52,6 +52,7 @@ type Member struct {
 	cluster *cluster.Cluster
 	config  Config
 	topics  atomic.Pointer[[]string]
+	doubts  doubts
 	// membership is nil while the member is outside the group. It changes under mu.
 	membership atomic.Pointer[membership]
 
@@ -152,5 +153,5 @@ func (m *Member) CheckFenced(ctx context.Context) error {
 	m.mu.Lock()
 	p := m.protocol
 	m.mu.Unlock()
-	return p.checkFenced(ctx)
+	return m.ExplainFenced(p.checkFenced(ctx))
 }

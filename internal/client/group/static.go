@@ -100,13 +100,30 @@ func (c *classic) checkFenced(ctx context.Context) error {
 		return nil
 	}
 	if err := c.heartbeat(ctx, who); wire.Is(err, kafka.FencedInstanceID) {
-		return ExplainFenced(CommitError(who, err))
+		return CommitError(who, err)
 	}
 	return nil
 }
 
-// ExplainFenced gives the fix if err says that another process has this member's group.instance.id.
-func ExplainFenced(err error) error {
+// noteStorage takes the outcome of a join and its sync, and counts a doubt if the coordinator may have lost a new member id.
+func (c *classic) noteStorage(returning bool, err error) {
+	c.unstored = (c.unstored || returning) && err != nil && c.who().MemberID != ""
+	if c.unstored && wire.Retriable(err) && !wire.Is(err, kafka.RebalanceInProgress) {
+		c.unstored = false
+		c.doubts.add()
+	}
+}
+
+// ExplainFenced says what follows if err has fenced the member. It joins again if it has doubts, and otherwise has a rival.
+func (m *Member) ExplainFenced(err error) error {
+	if wire.Is(err, kafka.FencedInstanceID) && m.doubts.remain() {
+		return fault.Mark(fault.InDoubt, err)
+	}
+	return blameRival(err)
+}
+
+// blameRival gives the fix if err says that another process has this member's group.instance.id.
+func blameRival(err error) error {
 	if wire.Is(err, kafka.FencedInstanceID) {
 		return fault.Hint(err, "another process has joined with the same group.instance.id; give each process its own")
 	}

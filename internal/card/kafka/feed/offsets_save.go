@@ -108,10 +108,11 @@ func (c *Claim) addTo(ctx context.Context, producer *produce.Producer, offsets w
 }
 
 func (c *Claim) noticeRebalance(err error) error {
-	if c.assignment != nil && errors.Is(err, fault.ErrRebalanced) {
-		c.assignment.Abandon()
+	if c.assignment == nil || !errors.Is(err, fault.ErrRebalanced) {
+		return err
 	}
-	return group.ExplainFenced(err)
+	c.assignment.Abandon()
+	return c.feed.member.ExplainFenced(err)
 }
 
 // saved notes offsets that have been committed.
