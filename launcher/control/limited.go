@@ -33,8 +33,8 @@ func limitedWatch(w launcher.WatchStatus) launcher.WatchStatus {
 	out.Schedule = w.Schedule // its text is all from the settings
 	if f := w.Folder; f != nil {
 		out.Folder = &launcher.FolderStatus{
-			Pattern: f.Pattern, Standby: f.Standby, Done: f.Done, Failed: f.Failed, Waiting: f.Waiting, WaitingSeconds: f.WaitingSeconds,
-			PassedOver: f.PassedOver, PassedOverReasons: hide(f.PassedOverReasons),
+			Pattern: f.Pattern, Standby: f.Standby, Done: f.Done, Failed: f.Failed, Empty: f.Empty,
+			Waiting: f.Waiting, WaitingSeconds: f.WaitingSeconds, PassedOver: f.PassedOver, PassedOverReasons: hide(f.PassedOverReasons),
 		}
 		for i := range out.Failures {
 			out.Failures[i].Topic = "a file"

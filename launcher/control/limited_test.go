@@ -34,6 +34,18 @@ func label(v reflect.Value, path string) {
 		}
 	case v.Kind() == reflect.String:
 		v.SetString(path)
+	case v.CanInt(), v.CanUint(), v.CanFloat():
+		v.Set(reflect.ValueOf(1).Convert(v.Type()))
+	}
+}
+
+func TestWithoutTheTokenEveryFigureIsShown(t *testing.T) {
+	t.Parallel()
+	var status launcher.Status
+	label(reflect.ValueOf(&status).Elem(), "@")
+	_, text := serve(t, posed{status: status}, "").send("GET /status", nil, "")
+	if lost := regexp.MustCompile(`"\w+":0`).FindAllString(text, -1); len(lost) > 0 || !strings.Contains(text, `"limited":true`) {
+		t.Errorf("%v in %s", lost, text)
 	}
 }
 
