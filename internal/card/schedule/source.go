@@ -35,9 +35,9 @@ type source struct {
 
 	mu        sync.Mutex
 	place     place
-	asked     int64 // by RunNow, or 0
-	delivered bool  // the engine has the time that is due
-	built     int64 // the time whose outputs a unit holds, or 0
+	asked     int64  // by RunNow, or 0
+	delivered bool   // the engine has the time that is due
+	built     *build // nil unless a unit holds the outputs of a time
 	paused    bool
 	caughtUp  time.Time // when the times that were waiting at the start, and the first after them, had run
 	failure   error     // of Reached, which ends the spell
@@ -167,7 +167,7 @@ func (s *source) Done(offsets work.Offsets) work.Input {
 	if to.Due != 0 && offsets[partition].Offset > to.Due {
 		next := max(to.Next, s.times.Next(time.UnixMilli(to.Due)).UnixMilli())
 		to = place{Done: to.Due, Ran: to.Ran, Schedule: to.Schedule, Next: next}
-		if s.built == to.Done {
+		if s.built != nil && s.built.time == to.Done {
 			to.Ran = to.Done
 		}
 	}

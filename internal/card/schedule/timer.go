@@ -47,8 +47,8 @@ func (s *source) failed() error {
 func (s *source) Built(u *work.Unit) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.built = s.place.Due
-	u.Follow(build{s, s.built})
+	s.built = &build{source: s, time: s.place.Due}
+	u.Follow(s.built)
 }
 
 // build is the work.Follower of the unit that was Built for a time.
@@ -57,13 +57,13 @@ type build struct {
 	time   int64
 }
 
-// Settle may come after the next time has been built, since the commit releases that first.
-func (b build) Settle(bool) {
+// Settle leaves a later build alone. A commit stores the place before it settles its units, so the next time may be built first.
+func (b *build) Settle(bool) {
 	s := b.source
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.built == b.time {
-		s.built = 0
+	if s.built == b {
+		s.built = nil
 	}
 }
 

@@ -21,3 +21,14 @@ func TestATimeCountsAsRunThoughTheUnitBeforeItSettlesLate(t *testing.T) {
 		t.Errorf("with its outputs dropped, the last run is that of %d", ran)
 	}
 }
+
+func TestATimeCountsAsRunThoughAnEarlierTryOfItSettlesLate(t *testing.T) {
+	s := &source{times: parse(t, "* * * * *", "", "all"), place: place{Due: 60_000}}
+	var dropped, kept work.Unit
+	s.Built(&dropped)
+	s.Built(&kept)
+	dropped.Rollback()
+	if ran := s.Done(s.after(60_000)).(*move).to.Ran; ran != 60_000 {
+		t.Errorf("the last run is that of %d", ran)
+	}
+}
