@@ -94,3 +94,34 @@ func TestAWriteThatGetsNoAnswerShowsAsAnOutage(t *testing.T) {
 	r.awaitState(launcher.StateRunning)
 	s.awaitOutput("a")
 }
+
+func TestALookUpThatGetsNoAnswerLeavesNoWatchGreen(t *testing.T) {
+	t.Parallel()
+	const asking = `
+databases: {shop: {url: %q}}
+inputs: [{name: m, kafka: -SRV $SRV -TP $IN -GID $GROUP-ask -AOR earliest, format: text}]
+outputs: [{kafka: -SRV $SRV -TP $FAILED, format: text, rule: 'DBLOOKUP("select body from events", "shop").body'}]`
+	const refreshing = `
+databases: {shop: {url: %q}}
+inputs:
+  - {name: m, kafka: -SRV $SRV -TP $IN -GID $GROUP-refresh -AOR earliest, format: text}
+  - {name: events, database: shop, query: select * from events, index: id, refresh: 100ms}
+outputs: [{kafka: -SRV $SRV -TP $FAILED, format: text, rule: 'DBLOOKUP("select null as nothing", "shop").nothing'}]`
+	s := newShop(t, kafkatest.ForState(t), dbtest.Alone(t, dbtest.Postgres))
+	s.insert(1, "a")
+	asker := start(t, s.watchOf(fmt.Sprintf(asking, s.db.URL)))
+	refresher := start(t, s.watchOf(fmt.Sprintf(refreshing, s.db.URL)))
+	asker.awaitState(launcher.StateRunning)
+	refresher.awaitState(launcher.StateRunning)
+	release := s.hold("LOCK TABLE events")
+	s.put(0, "b")
+	contains(t, asker.awaitState(launcher.StateOutage).Reason, "DBLOOKUP: database shop: the server has not finished a statement")
+	stale := refresher.await("a stale table", func(w launcher.WatchStatus) bool { return w.Tables[0].Stale })
+	contains(t, stale.Reason, "look-up table events is stale: its refresh has not ended")
+	equal(t, "the state of a watch whose own look-up is answered", stale.State, launcher.StateRunning)
+	release()
+	asker.awaitMessages(1)
+	asker.awaitState(launcher.StateRunning)
+	refresher.await("a current table", func(w launcher.WatchStatus) bool { return !w.Tables[0].Stale })
+	equal(t, "the answers", s.values(s.failed), words("a"))
+}

@@ -100,7 +100,7 @@ type Finisher interface {
 	Finish(u *work.Unit) error
 }
 
-// Monitor is a Writer that can tell that its output is away, even while nothing is written.
+// Monitor is a Writer, a Caller or a Query that can tell that its server is away or hangs, though nothing has failed.
 type Monitor interface {
 	// Outage returns why, or nil. It must not block.
 	Outage() error

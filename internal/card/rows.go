@@ -24,8 +24,11 @@ type Queryable interface {
 	Query(context.Context, *Env) (Query, error)
 }
 
-// Query visits the rows that a call finds with these arguments. It is safe for concurrent use.
-type Query func(b *Burst, arguments record.Value, visit func(row record.Value) error) error
+// Query is an open DBLOOKUP or DBQUERY, which is safe for concurrent use. It may also be a Monitor.
+type Query interface {
+	// Each visits the rows that it finds with these arguments.
+	Each(b *Burst, arguments record.Value, visit func(row record.Value) error) error
+}
 
 // Answer is what some queries find in a Test.
 type Answer struct {

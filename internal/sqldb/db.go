@@ -27,7 +27,7 @@ type DB struct {
 	plans []*plan // a row names its plan by its place here
 
 	pulse pulse
-	// stalls has the vigils whose call has waited for stallLimit, and for each whether it only reads.
+	// stalls has the vigils whose call has waited for stallLimit, each with the TxOptions of its transaction.
 	stalls sync.Map
 }
 
@@ -165,7 +165,7 @@ func (db *DB) Exec(ctx context.Context, statement *Statement, args record.Value)
 
 // Query streams a query's rows from a read-only transaction, which ends when they are closed.
 func (db *DB) Query(ctx context.Context, statement *Statement, args record.Value) (*Rows, error) {
-	tx, err := db.Begin(ctx, TxOptions{ReadOnly: true})
+	tx, err := db.Begin(ctx, TxOptions{ReadOnly: true, query: statement})
 	if err != nil {
 		return nil, err
 	}

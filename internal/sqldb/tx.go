@@ -19,6 +19,8 @@ type TxOptions struct {
 	ReadOnly bool
 	// Application is the name that the transaction bears on the server. See Contend.
 	Application string
+
+	query *Statement // that DB.Query has begun it for
 }
 
 // Tx is a transaction that sees what others have committed, for one goroutine at a time.

@@ -21,8 +21,9 @@ const (
 // timeout can tell a frozen server from a busy one. While a call waits, the vigil asks the
 // server to begin a transaction on another connection, and ends the call if that gets no answer.
 type vigil struct {
-	conn   *watchedConn
-	cancel context.CancelFunc
+	conn    *watchedConn
+	options TxOptions // of its transaction
+	cancel  context.CancelFunc
 	// steps counts the starts and the ends of calls, so it is odd while one waits.
 	steps atomic.Int64
 
@@ -35,11 +36,10 @@ type vigil struct {
 // watch returns the context for the calls. The vigil must be ended.
 func (c *watchedConn) watch(ctx context.Context) (context.Context, *vigil) {
 	ctx, cancel := context.WithCancel(ctx)
-	v := &vigil{conn: c, cancel: cancel}
+	v := &vigil{conn: c, options: c.options, cancel: cancel}
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	readOnly := c.readOnly
-	v.timer = time.AfterFunc(vigilInterval, func() { v.look(ctx, readOnly) })
+	v.timer = time.AfterFunc(vigilInterval, func() { v.look(ctx) })
 	return ctx, v
 }
 
@@ -65,9 +65,9 @@ func (v *vigil) end() {
 	v.conn.db.stalls.Delete(v)
 }
 
-func (v *vigil) look(ctx context.Context, readOnly bool) {
+func (v *vigil) look(ctx context.Context) {
 	step := v.steps.Load()
-	if v.waited(step, readOnly) && v.conn.db.silent(ctx) && v.steps.Load() == step {
+	if v.waited(step) && v.conn.db.silent(ctx) && v.steps.Load() == step {
 		v.conn.abandoned.Store(true)
 		v.cancel()
 		return
@@ -80,7 +80,7 @@ func (v *vigil) look(ctx context.Context, readOnly bool) {
 }
 
 // waited reports whether one call has been waiting since the last look, and notes a stall.
-func (v *vigil) waited(step int64, readOnly bool) bool {
+func (v *vigil) waited(step int64) bool {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.timer == nil || step%2 == 0 || step != v.seen {
@@ -90,7 +90,7 @@ func (v *vigil) waited(step int64, readOnly bool) bool {
 		return false
 	}
 	if time.Since(v.since) >= stallLimit {
-		v.conn.db.stalls.Store(v, readOnly)
+		v.conn.db.stalls.Store(v, v.options)
 	}
 	return true
 }
@@ -127,17 +127,21 @@ var errStalled = fault.Hint(
 	"look for a lock in its way, or for a session that hangs")
 
 // Stalled returns an error while some statement has been waiting for long, though the server answers others.
-func (db *DB) Stalled() error {
-	for range db.stalls.Range {
-		return errStalled
-	}
-	return nil
-}
+func (db *DB) Stalled() error { return db.stalled(func(TxOptions) bool { return true }) }
 
 // StalledWrite is Stalled for the transactions that write.
 func (db *DB) StalledWrite() error {
-	for _, readOnly := range db.stalls.Range {
-		if !readOnly.(bool) {
+	return db.stalled(func(o TxOptions) bool { return !o.ReadOnly })
+}
+
+// StalledQuery is Stalled for the calls of Query with one statement.
+func (db *DB) StalledQuery(statement *Statement) error {
+	return db.stalled(func(o TxOptions) bool { return o.query == statement })
+}
+
+func (db *DB) stalled(counts func(TxOptions) bool) error {
+	for _, options := range db.stalls.Range {
+		if counts(options.(TxOptions)) {
 			return errStalled
 		}
 	}

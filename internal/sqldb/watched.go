@@ -13,9 +13,9 @@ type serverConn interface {
 
 // watchedConn keeps a vigil over each call that waits for the server. Begin has a timeout instead.
 type watchedConn struct {
-	inner    serverConn
-	db       *DB
-	readOnly bool // of the open transaction
+	inner   serverConn
+	db      *DB
+	options TxOptions // of the open transaction
 	// abandoned says that a vigil has ended a call.
 	abandoned atomic.Bool
 }
@@ -36,7 +36,7 @@ func (c *watchedConn) do(ctx context.Context, call func(context.Context) error) 
 }
 
 func (c *watchedConn) Begin(ctx context.Context, options TxOptions) error {
-	c.readOnly = options.ReadOnly
+	c.options = options
 	return c.inner.Begin(ctx, options)
 }
 

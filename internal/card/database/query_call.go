@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/format/json"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/mapping/rules"
 	"kafka-adapter/internal/sqldb"
@@ -79,32 +77,44 @@ func (c *call) parse(env *card.Env) (*sqldb.DB, *sqldb.Statement, error) {
 // Query implements card.Queryable.
 func (c *call) Query(_ context.Context, env *card.Env) (card.Query, error) {
 	if env.Purpose == card.Test {
-		return c.fake(env.Answers), nil
+		return &fakeCall{call: c, answers: env.Answers}, nil
 	}
 	handle, st, err := c.parse(env)
 	if err != nil {
 		return nil, err
 	}
-	return func(b *card.Burst, arguments record.Value, visit func(record.Value) error) error {
-		rows, err := handle.Query(b.Context, st, arguments)
+	return &openCall{call: c, handle: handle, statement: st}, nil
+}
+
+// openCall is the card.Query that asks the database.
+type openCall struct {
+	*call
+	handle    *sqldb.DB
+	statement *sqldb.Statement
+}
+
+func (c *openCall) Each(b *card.Burst, arguments record.Value, visit func(record.Value) error) error {
+	rows, err := c.handle.Query(b.Context, c.statement, arguments)
+	if err != nil {
+		return c.failure(err)
+	}
+	defer rows.Close()
+	for {
+		row, err := rows.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
 		if err != nil {
 			return c.failure(err)
 		}
-		defer rows.Close()
-		for {
-			row, err := rows.Next()
-			if errors.Is(err, io.EOF) {
-				return nil
-			}
-			if err != nil {
-				return c.failure(err)
-			}
-			if err := visit(row); err != nil {
-				return err
-			}
+		if err := visit(row); err != nil {
+			return err
 		}
-	}, nil
+	}
 }
+
+// Outage implements card.Monitor.
+func (c *openCall) Outage() error { return c.db.readFailure(c.handle.StalledQuery(c.statement)) }
 
 // failure blames the burst only for a value that the database refuses.
 func (c *call) failure(err error) error {
@@ -112,44 +122,4 @@ func (c *call) failure(err error) error {
 		return fault.Default(fault.BadOutput, card.About(c.db, err))
 	}
 	return c.db.readFailure(err)
-}
-
-// fake gives the first answer that fits. To find no row where a test has said nothing would hide a mistake in the test.
-func (c *call) fake(answers []card.Answer) card.Query {
-	return func(b *card.Burst, arguments record.Value, visit func(record.Value) error) error {
-		i := slices.IndexFunc(answers, func(a card.Answer) bool { return c.fits(a, arguments) })
-		if i < 0 {
-			b.Spoiled = fault.Refuse(fmt.Sprintf("the test has no answer to %s with %s", record.Excerpt(c.written.SQL), asJSON(arguments)),
-				"add one under queries; rows: [] is no row")
-			return b.Spoiled
-		}
-		for _, row := range answers[i].Rows {
-			if err := visit(row); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-}
-
-func (c *call) fits(a card.Answer, arguments record.Value) bool {
-	plain := func(sql string) string { return strings.ToLower(strings.Join(strings.Fields(sql), " ")) }
-	differs := func(want record.Field) bool {
-		got, _ := arguments.Get(want.Name)
-		return spelling(got) != spelling(want.Value)
-	}
-	return strings.Contains(plain(c.written.SQL), plain(a.SQL)) && !slices.ContainsFunc(a.With, differs)
-}
-
-// spelling is the same for 7 and "7", as a database would take either for a column.
-func spelling(v record.Value) string {
-	if key, ok := v.Content().Key(); ok {
-		return key
-	}
-	return asJSON(v)
-}
-
-func asJSON(v record.Value) string {
-	text, _ := json.Append(nil, v) // what has no JSON shows as far as it goes
-	return string(text)
 }

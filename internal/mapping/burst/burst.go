@@ -227,7 +227,7 @@ func (h host) Put(id int, holes []string, data []byte) error {
 }
 
 func (h host) Query(id int, arguments record.Value, visit func(record.Value) error) error {
-	return h.runner.queries[id](&h.Burst.Burst, arguments, visit)
+	return h.runner.queries[id].Each(&h.Burst.Burst, arguments, visit)
 }
 
 func (h host) Mark() (undo func() error) {

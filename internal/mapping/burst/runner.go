@@ -204,6 +204,9 @@ func (r *Runner) Outage() error {
 	for i, caller := range r.callers {
 		monitor, ok := caller.(card.Monitor)
 		if !ok {
+			monitor, ok = r.queries[i].(card.Monitor)
+		}
+		if !ok {
 			continue
 		}
 		if err := monitor.Outage(); err != nil {

@@ -15,6 +15,9 @@ import (
 	"kafka-adapter/internal/wait"
 )
 
+// refreshPatience is the least time that a refresh may take before its table is stale.
+const refreshPatience = 30 * time.Second
+
 // Tables holds the look-up tables of an open map. It is safe for concurrent use.
 type Tables struct {
 	env    *card.Env
@@ -37,6 +40,7 @@ type table struct {
 
 	asOf    time.Time // when reading began
 	trouble error     // why the latest refresh failed
+	overdue time.Time // when the next refresh counts as hanging, unless it has ended
 }
 
 // Open reads the tables. Close them even if it fails.
@@ -82,10 +86,13 @@ func (ts *Tables) refresh(ctx context.Context, i int) {
 
 func (ts *Tables) load(ctx context.Context, i int) error {
 	t, err := read(ctx, ts.env, ts.inputs[i], func() {})
-	if err == nil {
-		ts.slots[i].Store(t)
+	if err != nil {
+		return err
 	}
-	return err
+	took := time.Since(t.asOf)
+	t.overdue = time.Now().Add(ts.inputs[i].Refresh + max(refreshPatience, 3*took))
+	ts.slots[i].Store(t)
+	return nil
 }
 
 // Stream returns table i as a program gets it.

@@ -1,6 +1,7 @@
 package lookup
 
 import (
+	"errors"
 	"time"
 
 	"kafka-adapter/internal/fault"
@@ -17,6 +18,8 @@ type Status struct {
 	Trouble error
 }
 
+var errRefreshHangs = fault.Hint(errors.New("its refresh has not ended in the usual time"), "look for a lock in its way, or for a server that hangs")
+
 // Statuses describes the look-up tables that are kept current. It asks no broker.
 func (ts *Tables) Statuses() (statuses []Status) {
 	for i, in := range ts.inputs {
@@ -29,6 +32,8 @@ func (ts *Tables) Statuses() (statuses []Status) {
 			continue
 		case fault.IsData(t.trouble):
 			s.BadRecords = 1 // a refresh stops at the first
+		case t.trouble == nil && time.Now().After(t.overdue):
+			s.Stale, s.Trouble = true, errRefreshHangs
 		}
 		statuses = append(statuses, s)
 	}
