@@ -136,9 +136,25 @@ func TestHiddenFilesThatAreCopiedToTheNewFolderAppearOnlyThere(t *testing.T) {
 	equal(t, "the former folder", m.glob("outbox/old-*.log"), words(""))
 }
 
-func TestAFormerFolderThatIsOutOfReachIsNamed(t *testing.T) {
-	m := newMovingMap(newRig(t, 1), groupInput)
-	m.crashIn("outbox/old.log")
-	must(t, os.Rename(m.path("outbox"), m.path("unmounted")))
-	m.launch(m.rolled("other/old.log")).awaitLog(t, "outbox/old.log: this input was written there before")
+func TestAFolderThatIsOutOfReachAfterAKillStopsTheMap(t *testing.T) {
+	t.Parallel()
+	for name, input := range map[string]string{
+		"group":  groupInput,
+		"folder": "file: inbox/*.txt, done: archive, settle: 0s, format: text",
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := newMovingMap(newRig(t, 1), input)
+			m.crashIn("outbox/old.log")
+			must(t, os.Rename(m.path("outbox"), m.path("unmounted")))
+			for _, path := range []string{"outbox/old.log", "other/old.log"} {
+				p := m.launch(m.rolled(path))
+				p.awaitLog(t, "outbox/.old.log.roll.note is missing")
+				_ = p.Wait()
+			}
+			must(t, os.Remove(m.path("outbox")))
+			must(t, os.Rename(m.path("unmounted"), m.path("outbox")))
+			m.launch(m.rolled("other/old.log"))
+			m.awaitRow("outbox/old-*.log")
+		})
+	}
 }

@@ -148,7 +148,10 @@ func (out *output) openRolled(w *writer) error {
 		}
 		return nil
 	}
-	w.noted = ledger.New(out.path, ledger.Options{Roll: out.roll, Envelopes: out.envelopes(w, false), Counter: out.spec.Counter(w.env), Warn: w.env.Warn})
+	w.noted = ledger.New(out.path, ledger.Options{
+		Roll: out.roll, Envelopes: out.envelopes(w, false), Counter: out.spec.Counter(w.env),
+		Map: w.env.Name, Warn: w.env.Warn,
+	})
 	w.route = w.noted
 	if err := w.noted.Usable(); err != nil {
 		return err

@@ -59,8 +59,8 @@ func begin(t *testing.T, name, site, glob, outbox string, more ...work.Resumer) 
 	must(t, f.Lock())
 	must(t, os.MkdirAll(filepath.Join(site, outbox), 0o700))
 	l := &life{T: t}
-	for name, limits := range map[string]ledger.Limits{"appended.txt": {}, "rolled.txt": {Records: 4}} {
-		output := ledger.New(filepath.Join(site, outbox, name), ledger.Options{Roll: limits, Warn: func(text string) { t.Error(text) }})
+	for file, limits := range map[string]ledger.Limits{"appended.txt": {}, "rolled.txt": {Records: 4}} {
+		output := ledger.New(filepath.Join(site, outbox, file), ledger.Options{Roll: limits, Map: name, Warn: func(text string) { t.Error(text) }})
 		l.outputs = append(l.outputs, output)
 		more = append(more, output)
 	}

@@ -12,7 +12,7 @@ import (
 // takeOver shuts out the former owner, and has the outputs settle what it left.
 func (s *source) takeOver(ctx context.Context) (err error) {
 	warn := func(text string) { s.log.Warn(text) }
-	s.trail = ledger.Trail(s.resumers, warn)
+	s.trail = ledger.Trail(s.resumers, func(string) {}) // it lacks the rolled files that have no note yet
 	s.place, err = s.store.load(ctx)
 	if err != nil {
 		return err
@@ -42,6 +42,7 @@ func (s *source) takeOver(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	s.trail = ledger.Trail(s.resumers, warn)
 	if s.place.Schedule == s.times.id() {
 		return nil
 	}

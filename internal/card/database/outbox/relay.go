@@ -171,7 +171,6 @@ func (r *Relay) resumeOutputs(ctx context.Context) error {
 	load := func(context.Context, []work.Partition) (work.Offsets, error) { return starts, nil }
 	takeover := work.Takeover{Reader: r.reader(), Starts: starts, Load: load}
 	warn := func(text string) { r.Log.Warn(text) }
-	r.trail = ledger.Trail(r.Resumers, warn)
 	if err := ledger.FinishFormer(ctx, takeover, ledger.KeysOf(r.last.Files), r.Resumers, warn); err != nil {
 		return err
 	}
@@ -180,6 +179,7 @@ func (r *Relay) resumeOutputs(ctx context.Context) error {
 			return err
 		}
 	}
+	r.trail = ledger.Trail(r.Resumers, warn)
 	return nil
 }
 

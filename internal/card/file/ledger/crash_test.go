@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -127,25 +128,65 @@ func TestBytesThatSomeoneElseWroteAreNeverCut(t *testing.T) {
 	} {
 		left := c.from.crash()
 		left.must(os.WriteFile(left.path(), c.content, 0o600))
+		err := left.open().resume("g")
+		left.refused(err, fault.NeedsPerson, "it was changed", fmt.Sprint("began at byte ", kept))
+		if c.from == crashed {
+			left.must(os.Remove(filepath.Join(left.dir, ".out.csv.tail")))
+		} else {
+			left.addKeep(err)
+		}
 		left.start(p0, p1)
-		if got, _ := os.ReadFile(left.path()); !bytes.Equal(got, c.content) || !strings.Contains(left.warnings.String(), "it was changed") {
-			t.Errorf("%s: the file holds %q, want %q; warnings: %s", name, got, c.content, &left.warnings)
+		if got, _ := os.ReadFile(left.path()); !bytes.Equal(got, c.content) {
+			t.Errorf("%s: the file holds %q, want %q", name, got, c.content)
 		}
 	}
 }
 
-func TestRowsStayIfTheirOffsetsExpiredOrWereMoved(t *testing.T) {
+func TestAFileThatIsCollectedAfterItsOffsetsWereStoredStopsNothing(t *testing.T) {
+	left := newSite(t, ledger.Limits{}).crashAfter(func(p *process) { p.fail(4, p0, p1) })
+	left.must(os.Remove(left.path()))
+	left.start(p0, p1).finish(5)
+	if rows := left.rows(); len(rows) != 2 || left.warnings.String() != "" {
+		t.Errorf("the file holds %q; warnings: %s", rows, &left.warnings)
+	}
+}
+
+func TestOffsetsThatWouldDoubleRowsInDoubtAreRefused(t *testing.T) {
 	eachKind(t, func(t *testing.T, limits ledger.Limits) {
-		crashed := crashes(newSite(t, limits))["no offset"]
-		for _, offset := range []int64{work.NoOffset, 0, 4, 100} {
-			left := crashed.crash()
-			left.stored = work.Offsets{p0: {Offset: offset}, p1: {Offset: offset}}
+		crashed := newSite(t, limits).crashInDoubt()
+		at := func(s *site, offset int64) *site {
+			s.stored = work.Offsets{p0: {Offset: offset}, p1: {Offset: offset}}
+			return s
+		}
+		for offset, mended := range map[int64]int64{work.NoOffset: 2, 0: 4, 3: 2} {
+			left := at(crashed.crash(), offset)
+			left.refused(left.open().resume("g"), fault.NeedsPerson, "expired or was moved", "2 in orders:0, 2 in orders:1", "4 in orders:0, 4 in orders:1")
+			at(left, mended).start(p0, p1).finish(5)
+			left.holdsOnce(5)
+		}
+		kept := at(crashed.crash(), 0)
+		kept.addKeep(kept.open().resume("g"))
+		for _, left := range []*site{kept, at(crashed.crash(), 100)} {
 			left.must(left.start(p0, p1).out.Close())
-			if rows := left.rows(); len(rows) != 14 || !strings.Contains(left.warnings.String(), "expired or was moved") {
-				t.Errorf("at %d the files hold %q; warnings: %s", offset, rows, &left.warnings)
+			if rows := left.rows(); len(rows) != 8 {
+				t.Errorf("at %v the files hold %q", left.stored, rows)
 			}
 		}
 	})
+}
+
+func TestRowsOfSeveralPartitionsWithSomeOffsetsStoredAreRefused(t *testing.T) {
+	s := newSite(t, ledger.Limits{})
+	p := s.start(p0, p1)
+	p.store = func(work.Offsets) error { return errInjected }
+	u := p.read(1)
+	s.must(u.Write(p.out, work.Partition{}, []byte("sum\n")))
+	if err := u.Commit(t.Context()); !errors.Is(err, errInjected) {
+		t.Fatalf("the commit returned %v", err)
+	}
+	left := s.crash()
+	left.stored[p0] = work.Position{Offset: 1}
+	left.refused(left.open().resume("g"), fault.NeedsPerson, "only some of its offsets")
 }
 
 func TestARewindAfterACommitCutsNothing(t *testing.T) {

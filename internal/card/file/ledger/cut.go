@@ -40,11 +40,11 @@ func (o *Writer) cut(index int) error {
 		return err
 	}
 	atEnd := f.Spans[slices.IndexFunc(f.Spans, isVoid)].Start == rest.Size
+	changed := slices.ContainsFunc(f.Spans, func(s span) bool { return s.Void && s.Changed })
 	switch {
-	case atEnd && size == rest.Size: // it was cut just before a crash
-	case size != f.Size || !intact(path, f.Spans):
-		o.keepChanged(f, size)
-		return o.save()
+	case !changed && atEnd && size == rest.Size: // it was cut just before a crash
+	case changed || size != f.Size || !intact(path, f.Spans):
+		return o.errChanged(f)
 	case atEnd:
 		if err := safefile.Cut(path, rest.Size); err != nil {
 			return err
@@ -56,12 +56,12 @@ func (o *Writer) cut(index int) error {
 	return o.save()
 }
 
-// keepChanged forgets the rows in doubt of a file that someone else has changed.
-func (o *Writer) keepChanged(f *file, size int64) {
-	if len(f.Spans) > 0 {
-		o.warn("it was changed since a commit was cut short, so that commit's rows stay as they are, and may be written again")
+// markChanged notes the size of a file that someone else has changed.
+func (f *file) markChanged(size int64) {
+	f.Size, f.Envelope = size, nil
+	for i := range f.Spans {
+		f.Spans[i].Changed = true
 	}
-	f.Size, f.Spans, f.Envelope = size, nil, nil
 }
 
 // withoutVoid returns what f is once its void rows are cut out.

@@ -30,16 +30,26 @@ func (o *Writer) finishNeighbours(ctx context.Context, t work.Takeover) error {
 		return o.failure(err)
 	}
 	for _, entry := range entries {
-		former := formerWithNote(filepath.Dir(o.path), entry.Name(), o.options.Warn)
-		switch {
-		case former == nil || former.Same(o) || o.inMap != nil && o.inMap(former):
-		case former.awaits(t):
-			if err := former.finish(ctx, t); err != nil {
-				return err
-			}
-		case former.orphaned():
-			former.report(former.publishOrphans(ctx, t)) // its input may be another map's, so it stops nothing
+		if err := o.finishNeighbour(ctx, t, entry.Name()); err != nil {
+			return err
 		}
+	}
+	return nil
+}
+
+func (o *Writer) finishNeighbour(ctx context.Context, t work.Takeover, name string) error {
+	folder := filepath.Dir(o.path)
+	if note := noteOfPart(name); note != "" && !exists(filepath.Join(folder, note)) {
+		return o.failure(errLostItsNote(filepath.Join(folder, name)))
+	}
+	former := formerWithNote(folder, name, o.options.Warn)
+	switch {
+	case former == nil || former.Same(o) || o.inMap != nil && o.inMap(former):
+	case former.awaits(t):
+		return former.finish(ctx, t)
+	case former.hasOrphans():
+		former.options.Map = o.options.Map
+		return former.finishOrphans(ctx, t)
 	}
 	return nil
 }
@@ -51,12 +61,6 @@ func (o *Writer) finish(ctx context.Context, t work.Takeover) error {
 		return o.errUnfinished(err)
 	}
 	return err
-}
-
-func (o *Writer) errUnfinished(cause error) error {
-	return fault.Mark(fault.NeedsPerson, fault.Hint(
-		fault.New(fault.TargetDown, "this input was written to %s before, and rows there are unfinished: %s", o.name, cause.Error()),
-		"run the map once as it was, with its earlier path, and stop it cleanly"))
 }
 
 // formerWithNote returns the output whose note has this name, or nil if no note has such a name.
@@ -95,10 +99,7 @@ func (o *Writer) awaits(t work.Takeover) bool {
 }
 
 func (d doubt) concerns(t work.Takeover) bool {
-	if t.Files != nil {
-		return readsFolderOf(t, d.Reader)
-	}
-	return (d.Reader == t.Reader || d.sharesState(t)) && slices.ContainsFunc(d.Moves, func(m move) bool { return has(t.Starts, m) })
+	return d.sharesReader(t) && (t.Files != nil || slices.ContainsFunc(d.Moves, func(m move) bool { return has(t.Starts, m) }))
 }
 
 // hasOwnerFor reports whether some writer has not given up what a takeover gains.
@@ -115,16 +116,4 @@ func (n *note) hasOwnerFor(t work.Takeover) bool {
 
 func readsFolderOf(t work.Takeover, reader string) bool {
 	return reader == t.Predecessor || reader == t.Files.Reader()
-}
-
-// noteFolderReader adds this writer's reader, and drops those of writers that are no longer among the owners of folders.
-func (o *Writer) noteFolderReader(owners map[string]string) {
-	readers := map[string]string{}
-	for _, owner := range owners {
-		if reader, noted := o.note.FolderReaders[owner]; noted {
-			readers[owner] = reader
-		}
-	}
-	readers[o.id] = o.reader
-	o.note.FolderReaders = readers
 }

@@ -1,94 +1,125 @@
 package ledger_test
 
 import (
-	"maps"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"kafka-adapter/internal/card/file/ledger"
-	"kafka-adapter/internal/card/wrap"
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/work"
 )
 
 // renamed opens an output of another name, whose files sort after the first one's.
-func (s *site) renamed() *process {
-	p := s.open()
-	plain := wrap.Maker(func() format.Envelope { return format.Frame{Head: []byte(heading)} })
-	p.out = ledger.New(filepath.Join(s.dir, "renamed.csv"), ledger.Options{
-		Roll: s.limits, Envelopes: plain.With(&s.extras), Warn: func(text string) { s.Error(text) },
+func (s *site) renamed() *process { return s.openAt(filepath.Join(s.dir, "renamed.csv")) }
+
+// eachCrash tests what a crash leaves at each point after a first commit, in each kind of output.
+func eachCrash(t *testing.T, test func(left *site)) {
+	eachKind(t, func(t *testing.T, limits ledger.Limits) {
+		for name, crash := range map[string]func(*process){
+			"between commits":    func(*process) {},
+			"before the offsets": func(p *process) { p.fail(4) },
+			"after one offset":   func(p *process) { p.fail(4, p0) },
+			"after the offsets":  func(p *process) { p.fail(4, p0, p1) },
+		} {
+			t.Run(name, func(t *testing.T) { test(newSite(t, limits).crashAfter(crash)) })
+		}
 	})
-	return p
 }
 
-var crashPoints = map[string]func(*process){
-	"between commits":    func(*process) {},
-	"before the offsets": func(p *process) { p.fail(4) },
-	"after one offset":   func(p *process) { p.fail(4, p0) },
-	"after the offsets":  func(p *process) { p.fail(4, p0, p1) },
+// crashAfter returns what a crash leaves after a first commit and a further step.
+func (s *site) crashAfter(step func(*process)) *site {
+	p := s.start(p0, p1)
+	p.commit(2)
+	step(p)
+	return s.crash()
+}
+
+func (s *site) crashInDoubt() *site { return s.crashAfter(func(p *process) { p.fail(4) }) }
+
+// trail returns the keys that the site's input has stored.
+func (s *site) trail() []string {
+	return ledger.KeysOf(ledger.Trail([]work.Resumer{s.open().out}, func(text string) { s.Error(text) }))
+}
+
+// follow has a process follow a trail.
+func (p *process) follow(keys []string) error {
+	return ledger.FinishFormer(p.Context(), p.takeover("g"), keys, []work.Resumer{p.out}, func(text string) { p.Error(text) })
 }
 
 func TestAFolderThatChangesAfterACrashLosesAndDoublesNothing(t *testing.T) {
-	eachKind(t, func(t *testing.T, limits ledger.Limits) {
-		for name, crash := range crashPoints {
-			t.Run(name, func(t *testing.T) {
-				s := newSite(t, limits)
-				p := s.start(p0, p1)
-				p.commit(2)
-				crash(p)
-				left, moved := s.crash(), newSite(t, limits)
-				moved.stored = left.stored
-				next, warn := moved.open(), func(text string) { t.Error(text) }
-				keys := ledger.KeysOf(ledger.Trail([]work.Resumer{left.open().out}, warn))
-				takeover := work.Takeover{Reader: "group g", Starts: maps.Clone(left.stored), Load: left.load}
-				s.must(ledger.FinishFormer(t.Context(), takeover, keys, []work.Resumer{next.out}, warn))
-				next.claim(p0, p1)
-				next.finish(6)
-				names, _ := moved.visible()
-				for _, name := range names {
-					s.must(os.Rename(filepath.Join(moved.dir, name), filepath.Join(left.dir, "z"+name)))
-				}
-				left.holdsOnce(6)
-			})
+	eachCrash(t, func(left *site) {
+		moved := newSite(left.TB, left.limits)
+		moved.stored = left.stored
+		next := moved.open()
+		left.must(next.follow(left.trail()))
+		next.claim(p0, p1)
+		next.finish(6)
+		names, _ := moved.visible()
+		for _, name := range names {
+			left.must(os.Rename(filepath.Join(moved.dir, name), filepath.Join(left.dir, "z"+name)))
 		}
+		left.holdsOnce(6)
 	})
-}
-
-func TestAnotherGroupNamesTheRowsThatItCannotSettle(t *testing.T) {
-	s := newSite(t, ledger.Limits{Records: 100})
-	p := s.start(p0, p1)
-	p.commit(2)
-	p.fail(4)
-	left := s.crash()
-	var warning string
-	other := ledger.New(filepath.Join(left.dir, "other.csv"), ledger.Options{Roll: s.limits, Warn: func(text string) { warning = text }})
-	s.must(other.Resume(t.Context(), work.Takeover{Reader: "group other", Starts: left.stored, Load: left.load}))
-	s.must(other.Close())
-	if !strings.Contains(warning, ".out.csv.roll.000001.part, which only group g can settle") {
-		t.Errorf("the warning is %q", warning)
-	}
-	left.start(p0, p1).finish(5)
-	left.holdsOnce(5)
 }
 
 func TestAPathThatChangesAfterACrashLosesAndDoublesNothing(t *testing.T) {
-	eachKind(t, func(t *testing.T, limits ledger.Limits) {
-		for name, crash := range crashPoints {
-			t.Run(name, func(t *testing.T) {
-				s := newSite(t, limits)
-				p := s.start(p0, p1)
-				p.commit(2)
-				crash(p)
-				left := s.crash()
-				next := left.renamed()
-				next.claim(p0, p1)
-				next.finish(6)
-				left.holdsOnce(6)
-			})
-		}
+	eachCrash(t, func(left *site) {
+		next := left.renamed()
+		next.claim(p0, p1)
+		next.finish(6)
+		left.holdsOnce(6)
 	})
+}
+
+func TestANoteThatATrailNamesMustBeThere(t *testing.T) {
+	for _, path := range []string{"the same", "another"} {
+		s := newSite(t, ledger.Limits{Records: 100})
+		if keys := s.trail(); len(keys) > 0 {
+			t.Errorf("before any note, the trail is %q", keys)
+		}
+		left := s.crashAfter(func(*process) {})
+		keys := left.trail()
+		s.must(errors.Join(os.RemoveAll(left.dir), os.Mkdir(left.dir, 0o700)))
+		if path == "another" {
+			left.dir = t.TempDir()
+		}
+		next := left.open()
+		err := next.follow(keys)
+		s.refused(err, fault.NeedsPerson, ".out.csv.roll.note is missing", "bring that folder back")
+		s.addKeep(err)
+		s.must(next.follow(keys))
+		next.claim(p0, p1)
+		next.finish(3)
+		s.must(left.open().follow(keys))
+	}
+}
+
+func TestAnEarlierInputsRowsStopTheSameMapAndNoOther(t *testing.T) {
+	for name, open := range map[string]func(*site) *process{"the same path": (*site).open, "another path": (*site).renamed} {
+		t.Run(name, func(t *testing.T) {
+			left := newSite(t, ledger.Limits{Records: 100}).crashInDoubt()
+			other, kept := left.crash(), left.crash()
+			left.refused(open(left).resume("other"), fault.Wait, ".out.csv.roll.000001.part, which only group g can settle")
+			left.start(p0, p1).finish(5)
+			left.holdsOnce(5)
+			left.must(open(left).resume("other"))
+
+			next := open(kept)
+			kept.addKeep(next.resume("other"))
+			kept.must(errors.Join(next.resume("other"), next.out.Close()))
+			kept.holdsOnce(4)
+
+			other.mapName = "invoices"
+			other.must(open(other).resume("other"))
+			if warned := strings.Contains(other.warnings.String(), "only group g can settle"); warned != (name == "another path") {
+				t.Errorf("the warnings are %q", &other.warnings)
+			}
+		})
+	}
 }
 
 func TestAFormerPathsFileKeepsItsOwnEnd(t *testing.T) {
@@ -107,16 +138,9 @@ func TestAFormerPathsFileKeepsItsOwnEnd(t *testing.T) {
 }
 
 func TestAFormerPathsTrailerThatMustBeCountedAgainStopsEveryStart(t *testing.T) {
-	s := wholeSite(t, ledger.Limits{Records: 100})
-	p := s.start(p0, p1)
-	p.commit(2)
-	p.fail(4)
-	left := s.crash()
+	left := wholeSite(t, ledger.Limits{Records: 100}).crashInDoubt()
 	for range 2 {
-		err := left.renamed().out.Resume(t.Context(), work.Takeover{Reader: "group g", Starts: maps.Clone(left.stored), Load: left.load})
-		if err == nil || !strings.Contains(err.Error(), "out.csv before") {
-			t.Fatalf("got %v", err)
-		}
+		left.refused(left.renamed().resume("g"), fault.NeedsPerson, "out.csv before")
 	}
 	left.start(p0, p1).finish(5)
 	left.holdsOnce(5)
@@ -127,7 +151,7 @@ func TestTheOpenFileOfAnotherInputOrOfTheSameMapStaysOpen(t *testing.T) {
 	first := s.start(p0)
 	first.commit(2)
 	s.renamed().claim(p1)
-	s.must(s.renamed().out.Resume(t.Context(), work.Takeover{Reader: "group other", Starts: s.stored, Load: s.load}))
+	s.must(s.renamed().resume("other"))
 	second := s.renamed()
 	second.out.Among(first.out.Same)
 	second.claim(p0)

@@ -12,8 +12,9 @@
 // is found in the note is that of a commit that has failed or died. The note also names
 // each partition's owner, which stops a member that was frozen while its partitions moved.
 //
-// The risk that is left: a process that is frozen in a commit holds up the others, and
-// rows stay, to be written again, wherever it cannot be shown that they are ours and uncommitted.
+// Rows are cut out only where it can be shown that they are ours and uncommitted. Where they might
+// be doubled or stay hidden otherwise, a person decides: see refusal.go. The risk that is
+// left is that a process which is frozen in a commit holds up the others.
 package ledger
 
 import (
@@ -52,7 +53,9 @@ type Options struct {
 	Envelopes wrap.Maker
 	// Counter, if set, gives each rolled file its control number.
 	Counter format.Counter
-	Warn    func(text string)
+	// Map is the name of the watch, or else of the map's file. It tells a map that was changed from another that shares the folder.
+	Map  string
+	Warn func(text string)
 }
 
 // Writer is a work.Resumer for an appended file, or for a series of rolled files.
@@ -236,24 +239,29 @@ func (o *Writer) load() (err error) {
 		return err
 	}
 	if o.note == nil {
-		o.note = (&note{Version: noteVersion})
+		o.note = &note{Version: noteVersion}
 		if o.rolls() {
 			err = o.startSeries()
 		}
+	}
+	if err != nil {
+		return err
 	}
 	repair := o.repairAppended
 	if o.rolls() {
 		repair = o.repairRolled
 	}
-	for _, step := range []func() error{o.resumeRewrite, repair, o.cutVoid} {
-		if err == nil {
-			err = step()
+	return inTurn(o.resumeRewrite, repair, o.cutVoid, o.dropSettledDoubts)
+}
+
+// inTurn takes some steps until one fails.
+func inTurn(steps ...func() error) error {
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
 		}
 	}
-	if err == nil {
-		err = o.dropSettledDoubts()
-	}
-	return err
+	return nil
 }
 
 func (o *Writer) save() error {

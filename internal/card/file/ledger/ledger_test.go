@@ -14,6 +14,7 @@ import (
 	"kafka-adapter/internal/card/cardtest"
 	"kafka-adapter/internal/card/file/ledger"
 	"kafka-adapter/internal/card/wrap"
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/test/testkit"
 	"kafka-adapter/internal/work"
@@ -40,6 +41,7 @@ func eachKind(t *testing.T, test func(*testing.T, ledger.Limits)) {
 type site struct {
 	testing.TB
 	dir      string
+	mapName  string
 	limits   ledger.Limits
 	extras   wrap.Extras
 	stored   work.Offsets
@@ -47,7 +49,7 @@ type site struct {
 }
 
 func newSite(t testing.TB, limits ledger.Limits) *site {
-	return &site{TB: t, dir: t.TempDir(), limits: limits, stored: work.Offsets{p0: {}, p1: {}}}
+	return &site{TB: t, dir: t.TempDir(), mapName: "orders", limits: limits, stored: work.Offsets{p0: {}, p1: {}}}
 }
 
 func (s *site) must(err error) {
@@ -132,10 +134,12 @@ type process struct {
 	body func(work.Partition, int64) []byte
 }
 
-func (s *site) open() *process {
+func (s *site) open() *process { return s.openAt(s.path()) }
+
+func (s *site) openAt(path string) *process {
 	plain := wrap.Maker(func() format.Envelope { return format.Frame{Head: []byte(heading)} })
-	p := &process{site: s, out: ledger.New(s.path(), ledger.Options{
-		Roll: s.limits, Envelopes: plain.With(&s.extras), Warn: func(text string) { fmt.Fprintln(&s.warnings, text) },
+	p := &process{site: s, out: ledger.New(path, ledger.Options{
+		Roll: s.limits, Envelopes: plain.With(&s.extras), Map: s.mapName, Warn: func(text string) { fmt.Fprintln(&s.warnings, text) },
 	})}
 	s.Cleanup(func() { _ = p.out.Close() })
 	return p
@@ -154,6 +158,32 @@ func (p *process) claim(partitions ...work.Partition) {
 		p.reached[partition] = p.stored[partition]
 	}
 	p.must(p.out.Resume(p.Context(), work.Takeover{Reader: "group g", Starts: maps.Clone(p.reached), Load: p.load}))
+}
+
+// takeover is that of both partitions by a group.
+func (s *site) takeover(group string) work.Takeover {
+	return work.Takeover{Reader: "group " + group, Starts: maps.Clone(s.stored), Load: s.load}
+}
+
+// resume returns how a takeover by a group ends.
+func (p *process) resume(group string) error { return p.out.Resume(p.Context(), p.takeover(group)) }
+
+// refused checks that an error has a class, and some pieces in its text or its fix.
+func (s *site) refused(err error, class fault.Class, pieces ...string) {
+	s.Helper()
+	for _, piece := range pieces {
+		if fault.Classify(err) != class || !strings.Contains(fault.Describe(err), piece) {
+			s.Fatalf("got %v (%s), want %q", err, fault.HintOf(err), piece)
+		}
+	}
+}
+
+// addKeep takes the way out that a refusal names.
+func (s *site) addKeep(refusal error) {
+	s.Helper()
+	_, note, _ := strings.Cut(fault.HintOf(refusal), `the line "keep" to `)
+	text, _ := os.ReadFile(note) // it may be missing
+	s.must(os.WriteFile(note, append(text, "keep\n"...), 0o600))
 }
 
 func (s *site) load(context.Context, []work.Partition) (work.Offsets, error) { return s.stored, nil }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"kafka-adapter/internal/fault"
@@ -23,9 +24,13 @@ const (
 	laterVersion = 2
 )
 
-// storedMark is added to a note when its last commit's offsets are stored. It
+// storedMark is the line that is added to a note when its last commit's offsets are stored. It
 // needs no sync: without it the stored offsets tell the same.
-const storedMark = "stored\n"
+const storedMark = "stored"
+
+// keepMark is the line that a person adds to a note to end a refusal. All rows in doubt then stay, even
+// if they are written again. In a file of its own, it says that a note which is missing is not needed.
+const keepMark = "keep"
 
 // note is what all writers of one output know about it. It is read and written under the lock.
 type note struct {
@@ -57,6 +62,10 @@ type doubt struct {
 	Moves  []move    `json:"moves"`
 	// State is that which the commit changes too, if the map has any.
 	State string `json:"state,omitempty"`
+	// Map is Options.Map of its writer.
+	Map string `json:"map,omitempty"`
+	// Published says that its rows have become visible, since nobody came to judge them.
+	Published bool `json:"published,omitempty"`
 }
 
 // move is what a commit does to one partition's offset.
@@ -108,6 +117,8 @@ type span struct {
 	Totals  format.Totals `json:"totals,omitempty"`
 	// Void says that its messages will be read again, so it must be cut out.
 	Void bool `json:"void,omitempty"`
+	// Changed says that someone else has changed the file since, so it cannot be cut out.
+	Changed bool `json:"changed,omitempty"`
 }
 
 func (s span) partition() work.Partition { return work.Partition{Topic: s.Topic, Index: s.Index} }
@@ -120,14 +131,20 @@ func readNote(path string) (*note, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	body, mark, _ := bytes.Cut(data, []byte("\n"))
+	if string(bytes.TrimSpace(data)) == keepMark {
+		return nil, nil
+	}
+	body, rest, _ := bytes.Cut(data, []byte("\n"))
+	marks := strings.Fields(string(rest))
 	n := new(note)
 	switch err = json.Unmarshal(body, n); {
 	case n.Version > laterVersion:
 		err = fault.Hint(fmt.Errorf("%s has version %d, and this program reads version %d", path, n.Version, laterVersion), "use the newer program")
 	case err != nil, n.Version < noteVersion, slices.Contains(n.Files, nil):
 		err = fault.Hint(fmt.Errorf("%s is damaged", path), "restore it, or remove it and accept that the last commit's rows may be written again")
-	case string(mark) == storedMark:
+	case slices.Contains(marks, keepMark):
+		n.keepAll()
+	case slices.Contains(marks, storedMark):
 		n.keep(n.Commits)
 	}
 	return n, fault.Mark(fault.NeedsPerson, err)
@@ -157,7 +174,32 @@ func (n *note) draft(path string) (*safefile.File, error) {
 // keep ends the doubt about a commit. Its rows stay, but for those that are void.
 func (n *note) keep(commit int64) {
 	n.Doubts = slices.DeleteFunc(n.Doubts, func(d doubt) bool { return d.Commit == commit })
+	n.keepRows(commit)
+}
+
+func (n *note) keepRows(commit int64) {
 	for _, f := range n.Files {
 		f.Spans = slices.DeleteFunc(f.Spans, func(s span) bool { return s.Commit == commit && !s.Void })
 	}
+}
+
+func (n *note) keepAll() {
+	n.Doubts = nil
+	for _, f := range n.Files {
+		f.Spans = nil
+	}
+}
+
+// holder returns the first file that has rows of a commit in doubt, or nil.
+func (n *note) holder(d doubt) *file {
+	for _, f := range n.Files {
+		if f.holds(d) {
+			return f
+		}
+	}
+	return nil
+}
+
+func (f *file) holds(d doubt) bool {
+	return slices.ContainsFunc(f.Spans, func(s span) bool { return s.Commit == d.Commit })
 }

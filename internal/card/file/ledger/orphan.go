@@ -31,56 +31,65 @@ func (o *Writer) endLife() {
 	}
 }
 
-// orphaned reports whether a series has had writers, and none of them lives.
+// orphaned reports whether none of a series' writers lives.
 func (o *Writer) orphaned() bool {
-	if !o.rolls() || !exists(o.beside("live")) {
-		return false
-	}
 	live := safefile.NewLock(o.beside("live"), 0o666)
 	free, _ := live.TryLock() // another user's writer may well live
 	_ = live.Unlock()
 	return free
 }
 
-// removeSignOfLife spares later neighbours a look at a series that has nothing hidden. The output's own lock is held.
+// removeSignOfLife tidies up after a series that has nothing hidden. The output's own lock is held.
 func (o *Writer) removeSignOfLife() {
 	if len(o.note.Files) == 0 && o.orphaned() {
 		_ = os.Remove(o.beside("live")) // it does no harm if it stays
 	}
 }
 
-// publishOrphans closes the open files of a series that is orphaned. Only their own input can judge rows in doubt.
-func (o *Writer) publishOrphans(ctx context.Context, t work.Takeover) error {
+// finishOrphans closes the open files of a series that is orphaned. Only their own input can judge rows in doubt.
+// That may be another map's, so nothing but a doubt of this same map stops it.
+func (o *Writer) finishOrphans(ctx context.Context, t work.Takeover) error {
 	if err := o.acquire(ctx); err != nil {
-		return err
+		o.report(err)
+		return nil
 	}
 	defer o.release()
 	if !o.orphaned() {
 		return nil
 	}
-	if t.Files != nil {
-		o.judgeFiles(t.Files) // they may have been claimed under another pattern
+	o.report(o.publishOrphans(t))
+	if err := o.refuseEarlierInput(t); err != nil {
+		return err
 	}
-	o.seal()
-	for _, step := range []func() error{o.save, o.cutVoid, o.publishSealed} {
-		if err := step(); err != nil {
-			return o.failure(err)
+	for _, d := range o.note.Doubts {
+		if f := o.note.holder(d); f != nil {
+			o.warn("a crash has left rows hidden in %s, which only %s can settle; if no map has that input and this path any longer, run one that has, and stop it cleanly",
+				o.pathOf(f), d.Reader)
+			break
 		}
-	}
-	if len(o.note.Doubts) > 0 && len(o.note.Files) > 0 {
-		o.warn("a crash has left rows hidden in %s, which only %s can settle; if no map has that input and this path any longer, run one that has, and stop it cleanly",
-			o.pathOf(o.note.Files[0]), o.note.Doubts[0].Reader)
 	}
 	o.removeSignOfLife()
 	return nil
 }
 
+func (o *Writer) publishOrphans(t work.Takeover) error {
+	if t.Files != nil { // they may have been claimed under another pattern
+		if err := o.judgeFiles(t.Files); err != nil {
+			return err
+		}
+	}
+	o.seal()
+	return o.carryOut()
+}
+
+// hasOrphans reports whether a series has hidden files, and no writer that lives.
+func (o *Writer) hasOrphans() bool {
+	n, _ := readNote(o.beside("note")) // its own map reports any damage
+	return o.rolls() && n != nil && len(n.Files) > 0 && o.orphaned()
+}
+
 // HasOrphans reports whether the output with this key has hidden rolled files, and no writer that lives.
 func HasOrphans(key string) bool {
 	o := formerWithKey(key, nil)
-	if o == nil || !o.orphaned() {
-		return false
-	}
-	n, _ := readNote(o.beside("note")) // its own map reports any damage
-	return n != nil && len(n.Files) > 0
+	return o != nil && o.hasOrphans()
 }

@@ -19,14 +19,19 @@ func fileMoves(ids []string) (moves []move) {
 }
 
 // judgeFiles voids the rows of the files that are read again. A doubt lasts until all its files are judged.
-func (o *Writer) judgeFiles(judge work.FileJudge) {
+func (o *Writer) judgeFiles(judge work.FileJudge) error {
 	var settled []int64
 	for i := range o.note.Doubts {
 		d := &o.note.Doubts[i]
 		verdicts := map[work.Partition]work.Verdict{}
 		for _, m := range d.Moves {
-			if id, ok := work.FileOf(m.partition()); ok {
-				verdicts[m.partition()] = judge.Verdict(d.Reader, id)
+			id, ok := work.FileOf(m.partition())
+			if !ok {
+				continue
+			}
+			verdicts[m.partition()] = judge.Verdict(d.Reader, id)
+			if d.Published && verdicts[m.partition()] == work.ReadAgain {
+				return o.failure(o.errPublished(*d, "move the input file with the id "+id+" out of .kafka-adapter"))
 			}
 		}
 		o.note.applyVerdicts(d.Commit, verdicts)
@@ -38,6 +43,7 @@ func (o *Writer) judgeFiles(judge work.FileJudge) {
 	for _, commit := range settled {
 		o.note.keep(commit)
 	}
+	return nil
 }
 
 func (n *note) applyVerdicts(commit int64, verdicts map[work.Partition]work.Verdict) {

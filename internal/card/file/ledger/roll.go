@@ -7,8 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"kafka-adapter/internal/card/gz"
@@ -41,6 +43,16 @@ func (o *Writer) pathOf(f *file) string {
 	return o.beside(fmt.Sprintf("%06d.part", f.Sequence))
 }
 
+var partName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\..+\.roll\.)\d+\.part(\.gz)?$`) })
+
+// noteOfPart returns the name of a hidden rolled file's note, or "" for any other name.
+func noteOfPart(name string) string {
+	if !strings.HasPrefix(name, ".") || !partName().MatchString(name) {
+		return ""
+	}
+	return partName().ReplaceAllString(name, "${1}note")
+}
+
 // full reports whether f cannot take a further record of some size.
 func (l Limits) full(f *file, size int) bool {
 	return l.Records > 0 && f.Records >= l.Records || l.Size > 0 && f.Records > 0 && f.Size+int64(size+len(f.Epilogue)) > l.Size
@@ -58,9 +70,8 @@ func (o *Writer) startSeries() error {
 	stem := strings.TrimSuffix(filepath.Base(o.path), extension) + "-"
 	for _, entry := range entries {
 		name := entry.Name()
-		if strings.HasPrefix(name, filepath.Base(o.beside(""))) && strings.HasSuffix(strings.TrimSuffix(name, ".gz"), ".part") {
-			return fault.Mark(fault.NeedsPerson, fault.Hint(fmt.Errorf("%s has lost its note", name),
-				"it holds rows that are committed: check its end, and give it a name without the dot"))
+		if noteOfPart(name) == filepath.Base(o.beside("note")) {
+			return errLostItsNote(filepath.Join(filepath.Dir(o.path), name))
 		}
 		stamp, number, _ := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(name, stem), extension), "-")
 		var sequence int

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"kafka-adapter/internal/card/file/ledger"
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/work"
 )
@@ -83,8 +84,8 @@ func TestAFileWhoseNoteIsLostIsNotThrownAway(t *testing.T) {
 	s.start(p0, p1).commit(3)
 	left := s.crash()
 	left.must(os.Remove(filepath.Join(left.dir, ".out.csv.roll.note")))
-	if _, err := left.open().out.Begin(t.Context(), nil); err == nil || !strings.Contains(err.Error(), "has lost its note") {
-		t.Errorf("got %v", err)
+	for _, next := range []*process{left.open(), left.renamed()} {
+		left.refused(next.resume("g"), fault.NeedsPerson, ".out.csv.roll.000001.part has lost its note")
 	}
 }
 
@@ -116,5 +117,8 @@ func TestAReaderThatNeverComesBackDoesNotHideFilesForGood(t *testing.T) {
 		if len(s.rows()) != 7 || !strings.Contains(s.warnings.String(), "nobody has read on") {
 			t.Errorf("the files hold %q; warnings: %s", s.rows(), &s.warnings)
 		}
+		s.refused(s.open().resume("g"), fault.NeedsPerson, "have been published since", "2 in orders:0")
+		s.stored[p0] = work.Position{Offset: 2}
+		s.must(s.open().resume("g"))
 	})
 }

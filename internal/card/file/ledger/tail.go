@@ -79,9 +79,8 @@ func (o *Writer) repairAppended() error {
 	if size == f.Size || slices.ContainsFunc(f.Spans, isVoid) {
 		return nil
 	}
-	noted := len(f.Spans) > 0
-	o.keepChanged(f, size)
-	if noted {
+	f.markChanged(size)
+	if len(f.Spans) > 0 {
 		return o.save()
 	}
 	return nil
@@ -108,7 +107,7 @@ func (o *Writer) cutTail() error {
 			return err
 		}
 	default:
-		o.warn("it was changed since a write was cut short, so those rows stay as they are; the last may be incomplete, and all may be written again")
+		return o.errTorn(h.Start)
 	}
 	return os.Remove(path)
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
 )
 
@@ -21,12 +20,13 @@ const maxTrail = 3000
 // rolledKeyEnd ends the Key of a series.
 const rolledKeyEnd = ".roll.lock"
 
-// Trail returns the trail to the files among some outputs. It has no spaces.
+// Trail returns the trail to the files among some outputs. It has no spaces. It leaves out a series that has
+// no note yet, so that a trail which leads to none shows a loss. So ask again after Resume or StartNotes.
 func Trail(outputs []work.Resumer, warn func(text string)) string {
 	var keys []string
 	for _, rolled := range []bool{true, false} { // rolled files first, as only they hide committed rows
 		for _, o := range ledgers(outputs) {
-			if o.rolls() != rolled {
+			if o.rolls() != rolled || rolled && !exists(o.beside("note")) {
 				continue
 			}
 			key := strings.ReplaceAll(url.QueryEscape(o.Key()), "%2F", "/")
@@ -38,6 +38,21 @@ func Trail(outputs []work.Resumer, warn func(text string)) string {
 		}
 	}
 	return strings.Join(keys, ",")
+}
+
+// StartNotes gives each series among some outputs a note, as Resume does. Call it after FinishFormer.
+func StartNotes(ctx context.Context, outputs []work.Resumer) error {
+	for _, o := range ledgers(outputs) {
+		if !o.rolls() || exists(o.beside("note")) {
+			continue
+		}
+		if err := o.acquire(ctx); err != nil {
+			return err
+		}
+		o.used = true
+		o.release()
+	}
+	return nil
 }
 
 // KeysOf returns the keys in some trails, each once.
@@ -62,29 +77,52 @@ func ledgers(outputs []work.Resumer) (found []*Writer) {
 	return found
 }
 
-// FinishFormer settles what the input of a takeover has left in the files with these keys, but for those
-// that are still among its outputs. Call it before their Resume, and keep the stored keys until it has succeeded.
+// FinishFormer settles what the input of a takeover has left in the files with these keys, but for those that are still among its
+// outputs. It refuses a series whose note is missing. Call it before their Resume, and keep the stored keys until it has succeeded.
 func FinishFormer(ctx context.Context, t work.Takeover, keys []string, outputs []work.Resumer, warn func(text string)) error {
-	current := ledgers(outputs)
 	for _, key := range keys {
-		former := formerWithKey(key, warn)
-		if former == nil || slices.ContainsFunc(current, former.Same) {
-			continue
-		}
-		n, err := readNote(former.beside("note"))
-		switch {
-		case slices.ContainsFunc(current, func(o *Writer) bool { return o.inherits(former, n, t) }):
-		case fault.Classify(err) == fault.NeedsPerson:
-			return former.errUnfinished(err)
-		case err != nil || n == nil:
-			former.warnUnreachable(err)
-		case former.awaits(t) || former.rolls() && len(n.Files) > 0:
-			if err := former.finish(ctx, t); err != nil {
+		if former := formerWithKey(key, warn); former != nil {
+			if err := former.finishFor(ctx, t, ledgers(outputs)); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+func (o *Writer) finishFor(ctx context.Context, t work.Takeover, current []*Writer) error {
+	if !exists(o.beside("note")) {
+		return o.refuseMissingNote(current)
+	}
+	n, err := readNote(o.beside("note"))
+	switch {
+	case slices.ContainsFunc(current, o.Same):
+	case err != nil:
+		return o.errUnfinished(err)
+	case n == nil, slices.ContainsFunc(current, func(heir *Writer) bool { return heir.inherits(o, n, t) }):
+	case o.awaits(t) || o.rolls() && len(n.Files) > 0:
+		return o.finish(ctx, t)
+	}
+	return nil
+}
+
+// refuseMissingNote is for an output that a trail names. A clean stop removes the note of an appended file, and never that of a series.
+// That may have moved with its hidden files to the folder of a current output, which finds it there.
+func (o *Writer) refuseMissingNote(current []*Writer) error {
+	if !o.rolls() {
+		return nil
+	}
+	note := o.beside("note")
+	if slices.ContainsFunc(current, o.Same) {
+		return o.errMissingNote(note)
+	}
+	for _, heir := range slices.Backward(current) {
+		note = filepath.Join(filepath.Dir(heir.path), filepath.Base(note))
+		if exists(note) {
+			return nil
+		}
+	}
+	return o.errMissingNote(note)
 }
 
 // formerWithKey returns nil for the key of anything but a file.
@@ -99,15 +137,15 @@ func formerWithKey(key string, warn func(text string)) *Writer {
 	return formerWithNote(folder, "."+name+".note", warn)
 }
 
-// inherits reports whether a former output's hidden files were moved or copied to this one, which then
-// settles them. To settle a copy in both places would double its rows. The former's note may be nil.
+// inherits reports whether a former output's hidden files were copied to this one, which then
+// settles them. To settle a copy in both places would double its rows.
 func (o *Writer) inherits(former *Writer, theirs *note, t work.Takeover) bool {
 	if filepath.Base(o.beside("note")) != filepath.Base(former.beside("note")) {
 		return false
 	}
 	ours, _ := readNote(o.beside("note")) // Resume reports any damage
-	if ours == nil || theirs == nil {
-		return ours != nil
+	if ours == nil {
+		return false
 	}
 	for p := range t.Starts {
 		if owner := theirs.Owners[t.Reader][p.String()]; owner != "" && owner == ours.Owners[t.Reader][p.String()] {
@@ -115,17 +153,4 @@ func (o *Writer) inherits(former *Writer, theirs *note, t work.Takeover) bool {
 		}
 	}
 	return false
-}
-
-// warnUnreachable does not refuse, since a folder that was removed after a clean stop looks the same.
-func (o *Writer) warnUnreachable(cause error) {
-	if !o.rolls() {
-		return // a clean stop removes its note
-	}
-	state := "is not on this machine"
-	if cause != nil {
-		state = fmt.Sprintf("cannot be read (%v)", cause)
-	}
-	o.warn("this input was written there before, and the note %s; unless that writer stopped cleanly, rows are hidden there: "+
-		"run the map once with that path, where its folder is", state)
 }

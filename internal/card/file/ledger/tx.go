@@ -99,12 +99,12 @@ func (s *tx) Prepare(context.Context) error {
 	n := s.note
 	n.Commits = s.commit
 	if s.mingled {
-		s.keepChanged(s.file, s.out.Size())
+		s.file.markChanged(s.out.Size())
 	}
 	if len(moves) == 0 {
 		n.keep(s.commit) // nothing will tell whether its input is read again
 	} else {
-		d := doubt{Commit: s.commit, Time: time.Now().UTC(), Reader: s.reader, Writer: s.id, Moves: moves}
+		d := doubt{Commit: s.commit, Time: time.Now().UTC(), Reader: s.reader, Writer: s.id, Moves: moves, Map: s.options.Map}
 		for _, p := range s.batch.Progress {
 			d.State = cmp.Or(d.State, p.State)
 		}
@@ -175,7 +175,7 @@ func (s *tx) Settle(stored bool, outcome error) error {
 // markStored may fail without harm: see storedMark.
 func (s *tx) markStored() {
 	if handle, err := os.OpenFile(s.beside("note"), os.O_WRONLY|os.O_APPEND, 0); err == nil {
-		_, _ = handle.WriteString(storedMark)
+		_, _ = handle.WriteString(storedMark + "\n")
 		_ = handle.Close()
 	}
 }
@@ -185,8 +185,4 @@ func (s *tx) finish() {
 		s.spare = s.buffer
 	}
 	s.release()
-}
-
-func errNewOwner(name string, p work.Partition) error {
-	return fault.New(fault.SourceDown, "another process now writes %s to %s: %w", p, name, fault.ErrRebalanced)
 }

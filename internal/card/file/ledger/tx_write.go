@@ -147,9 +147,7 @@ func (s *tx) reopenRolled() error {
 // holdsForeignDoubt reports whether f has records of another writer that may yet be cut out. A numbered file
 // takes none after those, or it could outlast the record that gave it its number, and that comes again.
 func (s *tx) holdsForeignDoubt(f *file) bool {
-	return slices.ContainsFunc(s.note.Doubts, func(d doubt) bool {
-		return d.Writer != s.id && slices.ContainsFunc(f.Spans, func(rows span) bool { return rows.Commit == d.Commit })
-	})
+	return slices.ContainsFunc(s.note.Doubts, func(d doubt) bool { return d.Writer != s.id && f.holds(d) })
 }
 
 // beginRolled is wrap for the first record of a file.

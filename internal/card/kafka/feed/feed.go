@@ -57,8 +57,9 @@ type Feed struct {
 
 	resumers []work.Resumer
 	// outputs is resumers, even where the way of committing leaves those nothing to note. The trail leads to their files.
-	outputs []work.Resumer
-	trail   string
+	outputs       []work.Resumer
+	trail         string
+	trailComplete bool
 
 	// storing lets one call at a time write offsets, or use the Store.
 	storing        sync.Mutex

@@ -20,7 +20,7 @@ func (f *Feed) SetResumers(resumers []work.Resumer) {
 		return
 	}
 	f.outputs = resumers
-	f.trail = ledger.Trail(resumers, f.warn)
+	f.trail = ledger.Trail(resumers, func(string) {}) // completeTrail warns
 	if f.settings.Commit != commands.CommitAuto {
 		f.resumers = resumers
 	}
@@ -46,14 +46,29 @@ func (c *Claim) takeOver(ctx context.Context, adds bool) error {
 			return err
 		}
 	}
+	if err := f.completeTrail(ctx); err != nil {
+		return err
+	}
 	return c.replaceTrails(ctx, trails)
+}
+
+// completeTrail adds the rolled files that had no note before the first takeover. No commit can be running yet.
+func (f *Feed) completeTrail(ctx context.Context) error {
+	if f.trailComplete {
+		return nil
+	}
+	if err := ledger.StartNotes(ctx, f.outputs); err != nil {
+		return err
+	}
+	f.trail, f.trailComplete = ledger.Trail(f.outputs, f.warn), true
+	return nil
 }
 
 func (f *Feed) warn(text string) { f.pool.Log.Warn(text) }
 
-// noteTrail keeps a trail to other files than the feed's, if the claim is yet to take over.
+// noteTrail keeps a trail, if the claim is yet to take over.
 func (c *Claim) noteTrail(p work.Partition, trail string) {
-	if c.trails != nil && c.feed.commits && trail != "" && trail != c.feed.trail {
+	if c.trails != nil && c.feed.commits && trail != "" {
 		c.trails[p] = trail
 	}
 }
@@ -69,7 +84,7 @@ func (c *Claim) replaceTrails(ctx context.Context, followed map[work.Partition]s
 	}
 	unmoved := c.lastStored(c.Starts)
 	maps.DeleteFunc(unmoved, func(p work.Partition, stored work.Position) bool {
-		return followed[p] == "" || stored.Offset != c.Starts[p].Offset
+		return followed[p] == "" || followed[p] == c.feed.trail || stored.Offset != c.Starts[p].Offset
 	})
 	return c.storeStarts(ctx, unmoved)
 }
