@@ -142,7 +142,8 @@ func binarySize(digits int) int {
 func (it *Item) measureEdited(symbols string) (ok bool) {
 	mask := &it.Mask
 	// A copybook cannot say DECIMAL-POINT IS COMMA, but a picture such as Z.ZZ9,99 shows it.
-	if mask.DecimalComma = commaPattern.MatchString(symbols); mask.DecimalComma {
+	mask.DecimalComma = commaPattern.MatchString(symbols)
+	if mask.DecimalComma {
 		symbols = strings.NewReplacer(".", ",", ",", ".").Replace(symbols)
 	}
 	if !editedPattern.MatchString(symbols) {

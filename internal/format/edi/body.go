@@ -22,6 +22,9 @@ type opener struct {
 	Identity string
 }
 
+// isZero reports whether there is no such envelope.
+func (o *opener) isZero() bool { return o.Before == "" }
+
 // A heading opens an interchange.
 type heading struct {
 	opener

@@ -135,7 +135,7 @@ func (o *output) spell(n int64) string {
 	return digits
 }
 
-func (e *envelope) begun() bool { return e.file.heading.Before != "" }
+func (e *envelope) begun() bool { return !e.file.heading.isZero() }
 
 func (e *envelope) standsAlone(b body) bool { return e.endless || b.Whole }
 
@@ -195,7 +195,7 @@ func (e *envelope) misfit(b body) error {
 	}
 	group := b.Sets[0].Group
 	switch {
-	case (group.Before == "") != (file.group.Before == ""):
+	case group.isZero() != file.group.isZero():
 		return refuse("an interchange cannot have documents both in a group and outside one")
 	case e.rolled && group.Identity != file.group.Identity:
 		return refuse("a rolled file has one group")
@@ -207,7 +207,7 @@ func (e *envelope) misfit(b body) error {
 
 // write appends a body that fits x.
 func (e *envelope) write(dst []byte, x *interchange, b body) []byte {
-	if e.standsAlone(b) || x.heading.Before == "" {
+	if e.standsAlone(b) || x.heading.isZero() {
 		dst = e.open(dst, x, b.Heading)
 	}
 	for _, s := range b.Sets {
@@ -248,7 +248,7 @@ func (e *envelope) open(dst []byte, x *interchange, h heading) []byte {
 
 // enter closes the open group, and opens another unless that is zero.
 func (e *envelope) enter(dst []byte, x *interchange, group opener) []byte {
-	if group.Before == "" {
+	if group.isZero() {
 		return dst
 	}
 	dst = e.leave(dst, x)
@@ -274,7 +274,7 @@ func (x *interchange) nextGroupNumber() string {
 }
 
 func (e *envelope) leave(dst []byte, x *interchange) []byte {
-	if x.group.Before == "" {
+	if x.group.isZero() {
 		return dst
 	}
 	return e.trailer(dst, x, e.dialect.group, x.sets, x.group.Number)

@@ -11,8 +11,8 @@ import (
 const (
 	// mostListed is how many accepted sets a reply names. Past that it names only those that are rejected.
 	mostListed = 10_000
-	// mostParts is the limit on an interchange's groups and rejected sets, which bounds the memory of its reply.
-	mostParts = 50_000
+	// mostVerdicts is the limit on an interchange's groups and rejected sets, which bounds the memory of its reply.
+	mostVerdicts = 50_000
 )
 
 var errTooManyVerdicts = errors.New("the interchange has more groups and rejected sets than the limit of 50,000")
@@ -87,7 +87,7 @@ func (s *survey) valueOf(header *segment) record.Value {
 
 func (s *survey) count() {
 	s.kept++
-	if s.kept > mostParts && s.err == nil {
+	if s.kept > mostVerdicts && s.err == nil {
 		s.err = errTooManyVerdicts
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -54,21 +53,6 @@ type syntax struct {
 	identifier string
 	// converted says that the stream was turned into UTF-8, with a stand-in for what could not be.
 	converted bool
-}
-
-// usable reports whether the delimiters can be told from each other and from data.
-func (d Delimiters) usable() bool {
-	all := []string{d.Element, d.Component, d.Terminator, d.Repeat, d.Release}
-	const required = 3
-	for i, delimiter := range all {
-		if delimiter == "" && i >= required {
-			continue
-		}
-		if delimiter == "" || delimiter == " " || isAlphanumeric(delimiter[0]) || slices.Contains(all[:i], delimiter) {
-			return false
-		}
-	}
-	return true
 }
 
 func (s *scanner) newSyntax(d Delimiters) *syntax {

@@ -81,7 +81,7 @@ func (o *output) lacksHeader(v record.Value) bool {
 func (w *setWriter) checkSets(b body) {
 	w.encode([]byte(b.Heading.Before+b.Heading.Number+b.Heading.After), 0)
 	for _, s := range b.Sets {
-		if (s.Group.Before == "") != (b.Sets[0].Group.Before == "") {
+		if s.Group.isZero() != b.Sets[0].Group.isZero() {
 			w.fail("give all of them a UNG, or none", "an interchange cannot have messages both in a group and outside one")
 		}
 		if w.encoding.Converts() {

@@ -227,7 +227,7 @@ func (w *setWriter) padISA(elements []string) {
 		switch {
 		case position == x12.interchange.control:
 		case spare < 0 || spare > 0 && width < 10:
-			w.fail("give text that fits, with any zeros that it begins with", "%s is %s, and has room for %d characters", elementLabel("ISA", position), record.Excerpt(data), width)
+			w.fail("give text that fits, with any zeros that it begins with", "%s is %s, and has room for %d characters", elementName("ISA", position, 0), record.Excerpt(data), width)
 		default:
 			elements[position] += strings.Repeat(" ", spare)
 		}

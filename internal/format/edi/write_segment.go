@@ -116,7 +116,7 @@ func (w *setWriter) segment(tag string, own cells) {
 func (w *setWriter) startBinary(tag string, own cells, position int) {
 	at := len(own) - 1
 	if at < 0 || own[at].position != position || own[at].component != 1 || own[at].value.Kind() != record.Text {
-		w.fail("give it text or bytes there, and nothing after", "%s must end with its data in %s", tag, elementLabel(tag, position))
+		w.fail("give it text or bytes there, and nothing after", "%s must end with its data in %s", tag, elementName(tag, position, 0))
 		return
 	}
 	data, start := own[at].value.Text(), len(w.content)
@@ -126,10 +126,6 @@ func (w *setWriter) startBinary(tag string, own cells, position int) {
 	}
 	w.content = append(w.appendSegment(w.content, tag, own), w.marks.Element...)
 	w.content = append(w.encode(w.content, start), data...)
-}
-
-func elementLabel(tag string, position int) string {
-	return tag + zeroPadded(strconv.Itoa(position), 2)
 }
 
 // ending returns what follows each segment.
@@ -289,9 +285,4 @@ func (w *setWriter) spellRune(name string, r rune) []byte {
 // delimits reports whether a reader would find a delimiter in a character.
 func (w *setWriter) delimits(char []byte) bool {
 	return slices.ContainsFunc(w.marks.reserved(), func(mark string) bool { return mark != "" && bytes.Contains(char, []byte(mark)) })
-}
-
-// reserved returns the delimiters that data cannot hold as they are. Some may be "".
-func (d Delimiters) reserved() []string {
-	return []string{d.Element, d.Component, d.Repeat, d.Terminator, d.Release}
 }
