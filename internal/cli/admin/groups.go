@@ -69,7 +69,8 @@ func Groups(ctx context.Context, c *cluster.Cluster, s *commands.Consumer, warn 
 			one := *s
 			one.Group = name
 			var offsets []GroupOffset
-			if offsets, failures[i] = GroupOffsets(ctx, c, &one); failures[i] == nil {
+			offsets, failures[i] = GroupOffsets(ctx, c, &one)
+			if failures[i] == nil {
 				groups[i].Lag = totalLag(offsets)
 			}
 		})
@@ -126,7 +127,8 @@ func totalLag(offsets []GroupOffset) (total *int64) {
 	var sum int64
 	for _, offset := range offsets {
 		if offset.Lag != nil {
-			sum, total = sum+*offset.Lag, &sum
+			sum += *offset.Lag
+			total = &sum
 		}
 	}
 	return total

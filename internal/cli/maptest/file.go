@@ -119,23 +119,22 @@ func (f *File) readTest(fields yamlfile.Fields, m *mapping.Map) test {
 	t.fixture.Now = readNow(fields.Get("now"))
 	t.fixture.State = readState(fields.Get("state"), m)
 	for _, entry := range outputs.Entries() {
-		if onlyComputes(m, entry.Key) {
+		var want record.Value
+		switch out := outputNamed(m, entry.Key); {
+		case onlyComputes(m, entry.Key):
 			t.fixture.Computed = append(t.fixture.Computed, entry.Key)
-			t.outputs = append(t.outputs, expectation{entry.Key, readComputed(entry.Value, entry.Key)})
-			continue
+			want = readComputed(entry.Value, entry.Key)
+		case out != nil && out.Traits().Rows:
+			want = readWrittenRows(entry.Value)
+		case out != nil && out.Traits().Requests:
+			want = readRequests(entry.Value)
+		default:
+			if _, isCard := find(outputCards, entry.Key); !isCard && !mayWrite(m, entry.Key) {
+				entry.Value.Check(unknownCard(entry.Key, "writes no card, topic or file", outputCards))
+			}
+			want = readExpectation(entry.Value)
 		}
-		if out := outputNamed(m, entry.Key); out != nil && out.Traits().Rows {
-			t.outputs = append(t.outputs, expectation{entry.Key, readWrittenRows(entry.Value)})
-			continue
-		}
-		if out := outputNamed(m, entry.Key); out != nil && out.Traits().Requests {
-			t.outputs = append(t.outputs, expectation{entry.Key, readRequests(entry.Value)})
-			continue
-		}
-		if _, isCard := find(outputCards, entry.Key); !isCard && !mayWrite(m, entry.Key) {
-			entry.Value.Check(unknownCard(entry.Key, "writes no card, topic or file", outputCards))
-		}
-		t.outputs = append(t.outputs, expectation{entry.Key, readExpectation(entry.Value)})
+		t.outputs = append(t.outputs, expectation{entry.Key, want})
 	}
 	t.unchecked = len(t.outputs) == 0 && !fails.Present()
 	return t
@@ -176,7 +175,7 @@ func unknownCard(name, lack string, cards []cardInfo) error {
 func readExpectation(value yamlfile.Value) record.Value {
 	if value.IsMapping() {
 		text := value.Fields("text").Get("text").Required().Text()
-		return record.NewObject([]record.Field{{Name: "text", Value: record.NewText(text)}})
+		return object("text", record.NewText(text))
 	}
 	var messages []record.Value
 	for _, item := range listOfMessages(value) {

@@ -123,7 +123,7 @@ func mayWrite(m *mapping.Map, name string) bool {
 		return true
 	}
 	// The name of an output that only computes is more likely a mistake than a computed topic.
-	if slices.ContainsFunc(m.Outputs, func(out *mapping.OutputCard) bool { return out.Card == nil && out.Variable() == name }) {
+	if out := outputNamed(m, name); out != nil && out.Card == nil {
 		return false
 	}
 	for _, c := range m.Deck(false).Cards() {

@@ -43,9 +43,11 @@ func writeJUnit(path string, suites []suite) error {
 			if len(r.problems) > 0 {
 				problem := &junitProblem{Message: r.problems[0], Text: strings.Join(r.problems, "\n")}
 				if r.broken {
-					c.Error, out.Errors = problem, out.Errors+1
+					c.Error = problem
+					out.Errors++
 				} else {
-					c.Failure, out.Failures = problem, out.Failures+1
+					c.Failure = problem
+					out.Failures++
 				}
 			}
 			out.Cases = append(out.Cases, c)

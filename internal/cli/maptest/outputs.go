@@ -50,7 +50,7 @@ func namesIn(outcome *mapOutcome) []string {
 // fields that want has. What want says nothing of comes whole.
 func observe(ctx context.Context, written *cardOutcome, want record.Value) (record.Value, error) {
 	if written.Operations {
-		return observeRows(written.Data, want)
+		return observeOperations(written.Data, want)
 	}
 	if want.Kind() == record.Object || want.IsNil() && !written.Messages && written.Format.Document && utf8.Valid(written.Data) {
 		data := written.Data

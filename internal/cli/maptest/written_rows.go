@@ -35,8 +35,8 @@ func readWrittenRows(value yamlfile.Value) record.Value {
 	return record.NewList(rows)
 }
 
-// observeRows is observe for a table.
-func observeRows(lines []byte, want record.Value) (record.Value, error) {
+// observeOperations is observe for the rows of a table, and for the requests to a service.
+func observeOperations(lines []byte, want record.Value) (record.Value, error) {
 	var rows []record.Value
 	for line := range strings.Lines(string(lines)) {
 		row, err := json.Parse(nil, line)

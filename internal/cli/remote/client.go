@@ -96,6 +96,8 @@ type Change string
 const (
 	Pause  Change = "pause"
 	Resume Change = "resume"
+	// RunNow runs a watch with a schedule out of turn.
+	RunNow Change = "run-now"
 )
 
 // Apply changes the named watch, or with nil every watch, and returns the names of those that it changed.

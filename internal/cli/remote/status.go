@@ -96,3 +96,14 @@ func statusNotes(w *launcher.WatchStatus) (notes []string) {
 func wholeSeconds(seconds float64) string {
 	return time.Duration(seconds * float64(time.Second)).Round(time.Second).String()
 }
+
+func scheduleNote(s *launcher.ScheduleStatus) string {
+	note := "schedule " + s.Expression
+	if !s.Last.IsZero() {
+		note += ", last " + s.Last.Format(time.RFC3339)
+	}
+	if !s.Due.IsZero() {
+		note += ", at work on " + s.Due.Format(time.RFC3339)
+	}
+	return note + ", next " + s.Next.Format(time.RFC3339)
+}

@@ -127,7 +127,7 @@ func check(input *commands.Consumer, options Options) error {
 		return fault.Hint(fault.New(fault.Usage, "--to %q is not the name of a topic", to), "name one topic, without a partition")
 	case match.HasOwnName(to):
 		return fault.Refuse("--to "+to+" is named like a topic of Kafka's or the adapter's own records, which the messages would damage", "name another topic")
-	case slices.ContainsFunc(input.Topics, func(t commands.Topic) bool { return t.Name == to }):
+	case match.IsNamed(input.Topics, to):
 		return fault.Hint(fault.New(fault.Usage, "--to %s is the topic being replayed", to), "name another")
 	}
 	return nil

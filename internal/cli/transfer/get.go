@@ -56,7 +56,8 @@ func Get(ctx context.Context, con *console.Console, pool *write.Pool, s *command
 	count, err := get.Run(ctx, pool, s, messages, options)
 	out.progress.Stop()
 	err = cmp.Or(interruption(err, count), messages.Flush())
-	if err = cmp.Or(err, out.finish(err != nil)); err == nil && count == 0 {
+	err = cmp.Or(err, out.finish(err != nil))
+	if err == nil && count == 0 {
 		none := "no message in "
 		if view.Where != "" {
 			none = "no match in "

@@ -28,7 +28,8 @@ func (k keyedLines) Read(m *header.Message) error {
 		return err
 	}
 	var found bool
-	if m.Key, m.Value, found = bytes.Cut(m.Value, k.separator); !found {
+	m.Key, m.Value, found = bytes.Cut(m.Value, k.separator)
+	if !found {
 		// Without its key the message would go to another partition than its fellows.
 		return fault.Hint(fault.New(fault.BadInput, "%s has no %q between a key and a value", k.Position(), k.separator),
 			"check --key-separator, or start the line with the separator for no key")

@@ -51,8 +51,7 @@ func (o OutputFlags) open(ctx context.Context, con *console.Console, shape heade
 		return nil, writeError(err)
 	case o.Append && file.Regular():
 		noted, err = openAppended(ctx, con, o.Path, file.Size(), shape, commits)
-	case file.Size() == 0:
-	case commits && !o.Overwrite:
+	case file.Size() > 0 && commits && !o.Overwrite:
 		err = fault.Hint(
 			fault.New(fault.Usage, "%s is not empty, and the group will not be given its messages again", o.Path),
 			"add --append to keep them, or --overwrite if they have been dealt with")
