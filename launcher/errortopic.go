@@ -23,14 +23,8 @@ type SetAside struct {
 // LatestSetAside lists up to 20 messages that a watch has saved in a topic, newest
 // first. It reads the whole topic.
 func (l *Launcher) LatestSetAside(ctx context.Context, watch, topic string) (latest []SetAside, err error) {
-	err = l.onShelf(watch, func(_ *runner, shelf *replay.Shelf) error {
-		entries, err := shelf.Latest(ctx, topic)
-		for _, e := range entries {
-			latest = append(latest, SetAside{Place: e.Place, Origin: e.Origin, Time: e.Time, Reason: e.Reason, State: string(e.State)})
-		}
-		return err
-	})
-	return latest, err
+	listing, err := l.ListSetAside(ctx, watch, SetAsideQuery{Topic: topic})
+	return append(latest, listing.Messages...), err
 }
 
 // SetAsideMessage returns the message that a watch has saved at a place, with its error headers.

@@ -24,6 +24,7 @@ import (
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/mapping/program"
+	"kafka-adapter/internal/wait"
 )
 
 // ErrUnknownWatch is what Pause and the other methods that name a watch wrap when no watch has the given name.
@@ -55,7 +56,7 @@ type Launcher struct {
 	// The context wanted ends when Run begins to stop. The context alive ends when Abort is called.
 	wanted, alive context.Context
 	stop, abort   context.CancelFunc
-	ended         chan struct{} // a watch has ended
+	ended         wait.Signal // a watch has ended
 
 	changing sync.Mutex // held while watches are started or stopped
 	running  bool
@@ -84,7 +85,7 @@ func New(options Options, watches ...Watch) (*Launcher, error) {
 	options.Log = cmp.Or(options.Log, slog.Default())
 	options.Stdout = program.Shared(cmp.Or[io.Writer](options.Stdout, os.Stdout))
 	options.Stderr = program.Shared(cmp.Or[io.Writer](options.Stderr, os.Stderr))
-	l := &Launcher{options: options, ended: make(chan struct{}, 1)}
+	l := &Launcher{options: options, ended: wait.NewSignal()}
 	l.alive, l.abort = context.WithCancel(context.Background())
 	l.wanted, l.stop = context.WithCancel(l.alive)
 	var runners []*runner
@@ -203,6 +204,16 @@ func (l *Launcher) setPaused(watch string, paused bool) error {
 		return unknownWatch(watch, l.runners)
 	}
 	return nil
+}
+
+func (l *Launcher) runnerOf(watch string) (*runner, error) {
+	runners := l.current()
+	for _, r := range runners {
+		if r.watch.Name == watch {
+			return r, nil
+		}
+	}
+	return nil, unknownWatch(watch, runners)
 }
 
 func unknownWatch(watch string, runners []*runner) error {

@@ -45,7 +45,8 @@ func (l *Launcher) Reload(watches ...Watch) error {
 	for _, w := range watches {
 		i := slices.IndexFunc(leaving, func(r *runner) bool { return !r.hasEnded() && r.watch.same(w.withDefaults()) })
 		if i >= 0 {
-			next, leaving = append(next, leaving[i]), slices.Delete(leaving, i, i+1)
+			next = append(next, leaving[i])
+			leaving = slices.Delete(leaving, i, i+1)
 		} else {
 			r := l.newRunner(w)
 			next, fresh = append(next, r), append(fresh, r)

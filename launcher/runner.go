@@ -23,14 +23,14 @@ const cancelGrace = 2 * time.Second
 // runner takes one watch from turn to turn, and through outages.
 type runner struct {
 	watch   Watch
-	trigger *card.Watch
+	trigger *card.Watch // what its feed knows of the watch
 	feed    card.Feed
 	options Options
 	log     *slog.Logger
 	tally   *engine.Tally
 	pace    engine.Pace
 	skips   skips
-	ended   chan<- struct{}
+	ended   wait.Signal
 
 	// The context wanted ends when the watch is asked to stop. The context alive ends when its time for stopping is up.
 	wanted, alive context.Context
@@ -56,6 +56,8 @@ type standby struct {
 	reason string
 	since  time.Time
 }
+
+func (s standby) active() bool { return !s.since.IsZero() }
 
 func (l *Launcher) newRunner(w Watch) *runner {
 	r := &runner{
@@ -98,10 +100,7 @@ func (r *runner) start() {
 		r.kill(nil)
 		r.update(func() { r.err, r.over = err, true })
 		close(r.done)
-		select {
-		case r.ended <- struct{}{}:
-		default:
-		}
+		r.ended.Raise()
 	}()
 }
 
@@ -285,7 +284,7 @@ func (r *runner) update(change func()) {
 func (r *runner) idleFor() time.Duration {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.standby.since.IsZero() {
+	if r.standby.active() {
 		return time.Since(r.standby.since)
 	}
 	if r.engine == nil {

@@ -1,7 +1,6 @@
 package launcher
 
 import (
-	"slices"
 	"time"
 
 	"kafka-adapter/internal/card"
@@ -66,12 +65,11 @@ func (w Watch) checkSchedule() error {
 // RunNow has a watch with a schedule run its map for this moment, as if that were one of its times. It does not
 // wait for the run. It fails while another run has not ended, and in a launcher that stands by.
 func (l *Launcher) RunNow(watch string) error {
-	runners := l.current()
-	at := slices.IndexFunc(runners, func(r *runner) bool { return r.watch.Name == watch })
-	if at < 0 {
-		return unknownWatch(watch, runners)
+	r, err := l.runnerOf(watch)
+	if err != nil {
+		return err
 	}
-	feed, ok := runners[at].feed.(interface{ RunNow() error })
+	feed, ok := r.feed.(interface{ RunNow() error })
 	if !ok {
 		return fault.Refuse("the watch "+watch+" has no schedule", "it runs as its input comes")
 	}

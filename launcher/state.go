@@ -41,7 +41,7 @@ func (r *runner) state() (State, string) {
 		outage, troubles = cmp.Or(r.engine.Outage(), r.bursts.Outage()), r.engine.Troubles()
 	}
 	waiting := slices.IndexFunc(troubles, func(t engine.Trouble) bool { return t.Outage })
-	standby := r.standby.reason != ""
+	standby := r.standby.active()
 	switch {
 	case r.over && r.err != nil:
 		return StateStopped, engine.Reason(r.err)
@@ -93,7 +93,7 @@ func (r *runner) logChanges() (State, string) {
 	r.logSetAside()
 	r.logDuplicates()
 	state, reason := r.state()
-	standby := state == StateRunning && !r.standby.since.IsZero()
+	standby := state == StateRunning && r.standby.active()
 	if state == r.logged.state && standby == r.logged.standby {
 		return state, reason
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/card"
@@ -46,16 +45,15 @@ func (l *Launcher) Blocked(watch, place string) (_ *BlockedMessage, err error) {
 
 // findWatch finds a watch whose feed is a T, as those are whose events are messages.
 func findWatch[T any](l *Launcher, watch string) (_ *runner, feed T, _ error) {
-	runners := l.current()
-	at := slices.IndexFunc(runners, func(r *runner) bool { return r.watch.Name == watch })
-	if at < 0 {
-		return nil, feed, unknownWatch(watch, runners)
+	r, err := l.runnerOf(watch)
+	if err != nil {
+		return nil, feed, err
 	}
-	feed, ok := runners[at].feed.(T)
+	feed, ok := r.feed.(T)
 	if !ok {
 		return nil, feed, fault.Refuse("the watch "+watch+" takes files, and not messages", "mend or remove the file")
 	}
-	return runners[at], feed, nil
+	return r, feed, nil
 }
 
 // Retry has the message tried again now. It fails while the watch is paused.

@@ -3,6 +3,7 @@ package control
 import (
 	"net/http"
 	"strconv"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -132,17 +133,43 @@ func (m watchMetrics) tables() {
 	}
 }
 
+func (m watchMetrics) services() {
+	requests := m.describe("service_requests_total", "Requests to an HTTP service, by their outcome.", "service", "outcome")
+	for _, s := range m.watch.Services {
+		counts := map[string]uint64{"done": s.Done, "throttled": s.Throttled, "failed": s.Failed, "bad": s.Bad, "refused": s.Refused, "cached": s.Cached}
+		for outcome, count := range counts {
+			m.send(requests, prometheus.CounterValue, float64(count), s.Name, outcome)
+		}
+	}
+}
+
+func (m watchMetrics) schedule() {
+	s := m.watch.Schedule
+	if s == nil {
+		return
+	}
+	seconds := func(t time.Time) float64 { return float64(t.UnixMilli()) / 1000 }
+	m.gauge(m.describe("schedule_next_timestamp_seconds", "The schedule's next time."), seconds(s.Next))
+	if !s.Last.IsZero() {
+		m.gauge(m.describe("schedule_last_timestamp_seconds", "The schedule's last time whose outputs committed."), seconds(s.Last))
+	}
+}
+
 func (m watchMetrics) describe(name, help string, labels ...string) *prometheus.Desc {
 	return prometheus.NewDesc("kafka_adapter_"+name, help, labels, prometheus.Labels{"watch": m.watch.Name})
 }
 
 func (m watchMetrics) counter(name, help string, value uint64) {
-	m.out <- prometheus.MustNewConstMetric(m.describe(name, help), prometheus.CounterValue, float64(value))
+	m.send(m.describe(name, help), prometheus.CounterValue, float64(value))
 }
 
-// gauge cannot afford MustNewConstMetric: a registry collects in a goroutine, where a panic would end the watches.
 func (m watchMetrics) gauge(desc *prometheus.Desc, value float64, labels ...string) {
-	metric, err := prometheus.NewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+	m.send(desc, prometheus.GaugeValue, value, labels...)
+}
+
+// send cannot afford MustNewConstMetric: a registry collects in a goroutine, where a panic would end the watches.
+func (m watchMetrics) send(desc *prometheus.Desc, kind prometheus.ValueType, value float64, labels ...string) {
+	metric, err := prometheus.NewConstMetric(desc, kind, value, labels...)
 	if err != nil {
 		metric = prometheus.NewInvalidMetric(desc, err)
 	}

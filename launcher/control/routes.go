@@ -92,7 +92,7 @@ func (s *Server) change(logged string, apply func(watch string) error) http.Hand
 		}
 		switch {
 		case errors.Is(err, launcher.ErrUnknownWatch):
-			answer(w, http.StatusNotFound, controlapi.Refusal{Error: err.Error(), Hint: fault.HintOf(err)})
+			answer(w, http.StatusNotFound, refusalOf(err))
 		case err != nil:
 			refuse(w, http.StatusBadRequest, err.Error())
 		default:
@@ -111,6 +111,10 @@ func namedWatch(r *http.Request) (string, error) {
 		return "", fmt.Errorf("send no body, and ask for %s?watch=NAME, or for %[1]s alone to mean every watch", r.URL.Path)
 	}
 	return query.Get("watch"), nil
+}
+
+func refusalOf(err error) controlapi.Refusal {
+	return controlapi.Refusal{Error: err.Error(), Hint: fault.HintOf(err)}
 }
 
 func refuse(w http.ResponseWriter, status int, reason string) {

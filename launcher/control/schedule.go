@@ -3,10 +3,7 @@ package control
 import (
 	"errors"
 	"net/http"
-	"time"
 
-	"kafka-adapter/internal/controlapi"
-	"kafka-adapter/internal/fault"
 	"kafka-adapter/launcher"
 )
 
@@ -29,23 +26,11 @@ func (s *Server) serveRunNow(w http.ResponseWriter, r *http.Request) {
 	}
 	switch err := l.RunNow(watch); {
 	case errors.Is(err, launcher.ErrUnknownWatch):
-		answer(w, http.StatusNotFound, controlapi.Refusal{Error: err.Error(), Hint: fault.HintOf(err)})
+		answer(w, http.StatusNotFound, refusalOf(err))
 	case err != nil:
-		answer(w, http.StatusConflict, controlapi.Refusal{Error: err.Error(), Hint: fault.HintOf(err)})
+		answer(w, http.StatusConflict, refusalOf(err))
 	default:
 		s.log.Info("asked to run now", "watch", watch, "from", r.RemoteAddr)
 		s.serveStatus(w, r)
-	}
-}
-
-func (m watchMetrics) schedule() {
-	s := m.watch.Schedule
-	if s == nil {
-		return
-	}
-	seconds := func(t time.Time) float64 { return float64(t.UnixMilli()) / 1000 }
-	m.gauge(m.describe("schedule_next_timestamp_seconds", "The schedule's next time."), seconds(s.Next))
-	if !s.Last.IsZero() {
-		m.gauge(m.describe("schedule_last_timestamp_seconds", "The schedule's last time whose outputs committed."), seconds(s.Last))
 	}
 }

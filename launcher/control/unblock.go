@@ -35,7 +35,7 @@ func (s *Server) action(act func(*http.Request) (controlapi.Outcome, error)) htt
 		case fault.KindOf(err) == fault.Usage:
 			status = http.StatusBadRequest
 		}
-		answer(w, status, controlapi.Refusal{Error: err.Error(), Hint: fault.HintOf(err)})
+		answer(w, status, refusalOf(err))
 	})
 }
 

@@ -46,7 +46,8 @@ type Listing struct {
 func (s *Shelf) List(ctx context.Context, topic, group, before string) (listing Listing, err error) {
 	limit := messageID{timestamp: math.MaxInt64}
 	if before != "" {
-		if limit, err = parseBound(before); err != nil {
+		limit, err = parseBound(before)
+		if err != nil {
 			return listing, err
 		}
 	}
@@ -78,12 +79,6 @@ func (s *Shelf) List(ctx context.Context, topic, group, before string) (listing 
 		return cmp.Or(cmp.Compare(b.Waiting, a.Waiting), b.newest.compare(a.newest))
 	})
 	return listing, err
-}
-
-// Latest returns the first page of all the watch's messages in a topic.
-func (s *Shelf) Latest(ctx context.Context, topic string) ([]Entry, error) {
-	listing, err := s.List(ctx, topic, "", "")
-	return listing.Entries, err
 }
 
 func (l *Listing) insert(entry Entry) {
