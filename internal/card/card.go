@@ -160,10 +160,13 @@ type Call struct {
 	Card Card
 }
 
+// Entries returns the inputs and then the outputs.
+func (d *Deck) Entries() []Entry { return slices.Concat(d.Inputs, d.Outputs) }
+
 // Cards lists the inputs, the outputs and the calls, each with its name for errors.
 func (d *Deck) Cards() iter.Seq2[fmt.Stringer, Card] {
 	return func(yield func(fmt.Stringer, Card) bool) {
-		for _, e := range slices.Concat(d.Inputs, d.Outputs) {
+		for _, e := range d.Entries() {
 			if e.Card != nil && !yield(e.Spec, e.Card) {
 				return
 			}

@@ -74,12 +74,3 @@ type Timer interface {
 	// Declare adds to a unit what carries the time.
 	Declare(u *work.Unit)
 }
-
-// ScheduleStatus is launcher.ScheduleStatus.
-type ScheduleStatus struct {
-	Expression string
-	Zone       string
-	Last       time.Time
-	Due        time.Time
-	Next       time.Time
-}

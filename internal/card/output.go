@@ -50,11 +50,13 @@ func (t *Traffic) Merge(other Traffic) {
 	t.Bytes += other.Bytes
 }
 
+// CompileFunc compiles the rule at a key. It returns nil for a key that is absent, and records mistakes in the map's file.
+type CompileFunc func(yamlfile.Value) *rules.Rule
+
 // Compiler is an output that has rules of its own.
 type Compiler interface {
-	// Compile is called after the card's own rule, whose result those rules see. The function
-	// returns nil for a key that is absent, and records mistakes in the map's file.
-	Compile(compile func(yamlfile.Value) *rules.Rule)
+	// Compile is called after the card's own rule, whose result those rules see.
+	Compile(compile CompileFunc)
 }
 
 // Writable is an output card.

@@ -12,9 +12,6 @@ import (
 	"kafka-adapter/internal/mapping/rules"
 )
 
-// CompileFunc compiles the rule at a key. It returns nil for a key that is absent, and records mistakes in the map's file.
-type CompileFunc func(yamlfile.Value) *rules.Rule
-
 // FileCompiler is an output that has rules about its files as a whole.
 type FileCompiler interface {
 	// CompileFile is called as Compiler.Compile is. The rules of ofFile have one variable, file.

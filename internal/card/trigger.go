@@ -22,6 +22,9 @@ func Standby(err error) error { return fmt.Errorf("%w: %w", ErrStandby, err) }
 // ErrNoCatchUp refuses the settings of catch-up for an input that has none.
 var ErrNoCatchUp = fault.Refuse("catch-up is set, but the input has no -CU", "add -CU NAME and a second topic, here and on the producers")
 
+// ErrTwoStores refuses a watch that has both Offsets and an OffsetFile.
+var ErrTwoStores = fault.Refuse("both an offset store and an offset file are given", "keep one")
+
 // Trigger is an input that a watch can wait on.
 type Trigger interface {
 	// Feed opens nothing.
@@ -42,6 +45,9 @@ type Watch struct {
 	// Common is shared by all watches of the launcher, and closed when that ends.
 	Common *Store
 }
+
+// HasOwnStore reports whether the watch keeps its progress somewhere other than the usual place.
+func (w *Watch) HasOwnStore() bool { return w.Offsets != nil || w.OffsetFile != "" }
 
 // SharesOffsetFile reports whether another feed, of any kind that embeds its Watch, has this watch's offset file.
 func (w *Watch) SharesOffsetFile(other Feed) bool {
@@ -116,64 +122,4 @@ type Turn struct {
 type Skipper interface {
 	// SkipTo returns what saves skipped events in a topic.
 	SkipTo(topic string) (engine.SetAsider, error)
-}
-
-// Status is what a Feed adds to the status of its watch.
-type Status struct {
-	// Note is a remark on a watch that is running.
-	Note string
-	// Partitioned says that the engine's partitions mean something to users.
-	Partitioned bool
-	// ErrorTopic is where bad events go, if that is a topic.
-	ErrorTopic string
-	// Rejects says that bad events are put away in some other place, and that the feed logs each.
-	Rejects bool
-	// Restart says what the watch does after it has dropped the work in memory.
-	Restart string
-
-	CatchUp  *CatchUpStatus
-	Folder   *FolderStatus
-	Schedule *ScheduleStatus
-	// Group is nil unless the input is shared out among the members of a group.
-	Group *Group
-}
-
-// Group is a watch's consumer group, as it was last described. Nobody changes one.
-type Group struct {
-	Name   string
-	Others []Member
-}
-
-// Member is another member of a Group.
-type Member struct {
-	Name       string
-	Partitions []work.Partition
-	// Share words the partitions.
-	Share string
-}
-
-// CatchUpStatus is launcher.CatchUpStatus.
-type CatchUpStatus struct {
-	Set             string
-	Active          string
-	Switches        int
-	Since           time.Time
-	FreshLagSeconds float64
-	Backlog         int64
-	BacklogPeak     int64
-	GainingChecks   int
-	NeededChecks    int
-}
-
-// FolderStatus is launcher.FolderStatus.
-type FolderStatus struct {
-	Pattern           string
-	Standby           bool
-	Done              uint64
-	Failed            uint64
-	Empty             uint64
-	Waiting           int
-	WaitingSeconds    float64
-	PassedOver        int
-	PassedOverReasons string
 }

@@ -2,7 +2,6 @@ package mapping
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -60,8 +59,7 @@ func (m *Map) compileAuditID(value yamlfile.Value) *rules.Rule {
 		return nil
 	}
 	input := m.First().Variable()
-	scope := m.scope([]string{input})
-	scope.Prepare, scope.State, scope.Observer = nil, false, nil
+	scope := m.closedScope(input)
 	scope.Resource = func(name string) (string, error) {
 		if m.isSecret(name) {
 			return "", fmt.Errorf("the resource %s may be a secret, which must not reach the audit topic", name)
@@ -69,10 +67,7 @@ func (m *Map) compileAuditID(value yamlfile.Value) *rules.Rule {
 		return m.library.resource(name)
 	}
 	rule := compileIn(value, scope)
-	if rule != nil && !rule.Uses(0) {
-		value.Check(fault.Hint(errors.New("id does not read the input, so it cannot tell one message from another"),
-			"write a rule such as %s.value.id", input))
-	}
+	checkReadsInput(rule, value, "id", input)
 	return rule
 }
 

@@ -3,7 +3,6 @@ package mapping
 import (
 	"sync"
 
-	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/record"
@@ -44,14 +43,11 @@ func (c *condition) Test(variables []record.Value) (bool, error) {
 
 // Layouts returns the lines in which the cards' formats describe their records.
 func (m *Map) Layouts() (lines []string) {
-	deck := m.Deck(false)
-	for _, side := range [][]card.Entry{deck.Inputs, deck.Outputs} {
-		for _, e := range side {
-			if describer, ok := Unchecked(e.Codec).(format.Describer); ok {
-				described := describer.Describe()
-				lines = append(lines, e.String()+": "+described[0])
-				lines = append(lines, described[1:]...)
-			}
+	for _, e := range m.Deck(false).Entries() {
+		if describer, ok := Unchecked(e.Codec).(format.Describer); ok {
+			described := describer.Describe()
+			lines = append(lines, e.String()+": "+described[0])
+			lines = append(lines, described[1:]...)
 		}
 	}
 	return lines

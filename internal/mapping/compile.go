@@ -86,6 +86,20 @@ func (m *Map) scope(names []string) rules.Scope {
 	}
 }
 
+// closedScope is for a rule that depends on one variable alone: it makes no call and keeps no state. No observer watches it.
+func (m *Map) closedScope(variable string) rules.Scope {
+	scope := m.scope([]string{variable})
+	scope.Prepare, scope.State, scope.Observer = nil, false, nil
+	return scope
+}
+
+// checkReadsInput records a mistake if the rule at a key, which is to give each message's id, does not read its one variable. The rule may be nil.
+func checkReadsInput(rule *rules.Rule, at yamlfile.Value, key, input string) {
+	if rule != nil && !rule.Uses(0) {
+		at.Check(fault.Hint(errors.New(key+" does not read the input, so it cannot tell one message from another"), "write a rule such as %s.value.id", input))
+	}
+}
+
 func compileIn(value yamlfile.Value, scope rules.Scope) *rules.Rule {
 	if value.Blank() {
 		// Taken for absent, `key: null` would inherit a key and a bare `when:` let everything through.

@@ -4,14 +4,13 @@ import (
 	"errors"
 	"fmt"
 
-	"kafka-adapter/internal/config/yamlfile"
+	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
-	"kafka-adapter/internal/mapping/rules"
 )
 
 // compileControl reads where an output gets its control numbers, if its format has any. It also readies one that takes replies.
-func (m *Map) compileControl(out *OutputCard, compile func(yamlfile.Value) *rules.Rule) {
+func (m *Map) compileControl(out *OutputCard, compile card.CompileFunc) {
 	numbered, ok := out.Codec.(format.Numbered)
 	if !ok {
 		return

@@ -8,6 +8,7 @@ import (
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/card/gz"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/record"
@@ -113,4 +114,24 @@ func ReadError(content *card.Content, err error) error {
 		return err
 	}
 	return fault.Default(fault.SourceDown, &card.LocatedError{Place: content.Location, Err: err})
+}
+
+// Unzip returns the content as the card's format reads it, which is unpacked if its name ends in .gz.
+// A format that does not look into its files gets their bytes as they are.
+func (in *InputCard) Unzip(env *card.Env, content *card.Content) (*card.Content, error) {
+	if !gz.Named(content.Name) || in.Format.Opaque && !format.Cuts(in.Codec) && !in.Captured {
+		return content, nil
+	}
+	allowance := int64(gz.Streamed)
+	if in.Integral || in.Number > 1 {
+		allowance = gz.Held
+	}
+	if file, ok := content.Bytes.(io.ReadSeeker); ok && in.Number == 1 && env.Deck.BurstScope && !in.Traits().Unpacks {
+		if err := gz.Verify(file, allowance); err != nil {
+			return nil, ReadError(content, err)
+		}
+	}
+	unpacked := *content
+	unpacked.Bytes = gz.NewReader(content.Bytes, allowance)
+	return &unpacked, nil
 }

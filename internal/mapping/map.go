@@ -145,13 +145,13 @@ func (m *Map) Files() []string {
 		return nil
 	}
 	files := append([]string{m.Path}, m.library.paths()...)
-	for _, c := range m.Deck(false).Cards() {
+	deck := m.Deck(false)
+	for _, c := range deck.Cards() {
 		if dependent, ok := c.(card.Dependent); ok {
 			files = append(files, dependent.Files()...)
 		}
 	}
-	deck := m.Deck(false)
-	for _, e := range slices.Concat(deck.Inputs, deck.Outputs) {
+	for _, e := range deck.Entries() {
 		if dependent, ok := e.Codec.(card.Dependent); ok {
 			files = append(files, dependent.Files()...)
 		}
@@ -163,9 +163,7 @@ func (m *Map) Files() []string {
 func (m *Map) SameSettings(other *Map) bool {
 	ours, theirs := m.Deck(false), other.Deck(false)
 	sameCalls := slices.EqualFunc(ours.Calls, theirs.Calls, func(a, b card.Call) bool { return same(a.Card, b.Card) })
-	return sameCalls && slices.EqualFunc(slices.Concat(ours.Inputs, ours.Outputs), slices.Concat(theirs.Inputs, theirs.Outputs), func(a, b card.Entry) bool {
-		return same(a.Card, b.Card)
-	})
+	return sameCalls && slices.EqualFunc(ours.Entries(), theirs.Entries(), func(a, b card.Entry) bool { return same(a.Card, b.Card) })
 }
 
 func same(ours, theirs card.Card) bool {

@@ -176,3 +176,6 @@ func (r *checkedReader) Read(ctx context.Context, a *record.Arena) (format.Recor
 		}
 	}
 }
+
+// Unchecked implements format.Checking.
+func (c *checkedCodec) Unchecked() format.Codec { return c.Codec }

@@ -61,16 +61,13 @@ func (m *Map) compileUnique() {
 }
 
 func (m *Map) readUnique(f yamlfile.Fields, input string) *Unique {
-	scope := m.scope([]string{input})
-	scope.Prepare, scope.State = nil, false // an id depends on its message alone
+	scope := m.closedScope(input)
+	scope.Observer = m.observer
 	unique := &Unique{By: compileIn(f.Get("by").Required(), scope), For: f.Get("for").Required().Duration(0)}
 	if unique.For <= 0 {
 		f.Get("for").Fail("for must be above 0, such as 30d")
 	}
-	if unique.By != nil && !unique.By.Uses(0) {
-		f.Get("by").Check(fault.Hint(errors.New("by does not read the input, so it cannot tell one message from another"),
-			"write a rule such as %s.value.id", input))
-	}
+	checkReadsInput(unique.By, f.Get("by"), "by", input)
 	return unique
 }
 

@@ -2,10 +2,8 @@ package mapping
 
 import (
 	"fmt"
-	"io"
 
 	"kafka-adapter/internal/card"
-	"kafka-adapter/internal/card/gz"
 	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
@@ -25,8 +23,7 @@ type fileCheck struct {
 
 // compileWith returns what compiles rules that depend on one variable alone.
 func (m *Map) compileWith(variable string) card.CompileFunc {
-	scope := m.scope([]string{variable})
-	scope.Prepare, scope.State, scope.Observer = nil, false, nil
+	scope := m.closedScope(variable)
 	return func(value yamlfile.Value) *rules.Rule { return compileIn(value, scope) }
 }
 
@@ -111,29 +108,6 @@ func (c *Checker) Finish() error {
 	}
 	return nil
 }
-
-// Unzip returns the content as the card's format reads it, which is unpacked if its name ends in .gz.
-// A format that does not look into its files gets their bytes as they are.
-func (in *InputCard) Unzip(env *card.Env, content *card.Content) (*card.Content, error) {
-	if !gz.Named(content.Name) || in.Format.Opaque && !format.Cuts(in.Codec) && !in.Captured {
-		return content, nil
-	}
-	allowance := int64(gz.Streamed)
-	if in.Integral || in.Number > 1 {
-		allowance = gz.Held
-	}
-	if file, ok := content.Bytes.(io.ReadSeeker); ok && in.Number == 1 && env.Deck.BurstScope && !in.Traits().Unpacks {
-		if err := gz.Verify(file, allowance); err != nil {
-			return nil, ReadError(content, err)
-		}
-	}
-	unpacked := *content
-	unpacked.Bytes = gz.NewReader(content.Bytes, allowance)
-	return &unpacked, nil
-}
-
-// Unchecked implements format.Checking.
-func (c *checkedCodec) Unchecked() format.Codec { return c.Codec }
 
 func (c *Checker) locate(err error) error {
 	return &card.LocatedError{Place: c.content.Location, Err: err}

@@ -7,8 +7,7 @@ import (
 
 // Place implements card.Placer.
 func (c *outboxCard) Place(env *card.Env, m *header.Message) (place, first string) {
-	id, _ := windowOf(env).ID(m.Offset)
-	return "outbox " + c.Table + ", " + c.ID + " " + id, ""
+	return c.place(windowOf(env), m), ""
 }
 
 // Destination implements card.Destined.

@@ -122,6 +122,12 @@ func (*outboxCard) Values(env *card.Env) func(*header.Message) (record.Value, er
 	return windowOf(env).Value
 }
 
+// place names the row that a message stands for.
+func (c *outboxCard) place(window *outbox.Window, m *header.Message) string {
+	id, _ := window.ID(m.Offset)
+	return "outbox " + c.Table + ", " + c.ID + " " + id
+}
+
 func windowOf(env *card.Env) *outbox.Window { return card.Shared[outbox.Window](env, nil) }
 
 // registerOf returns the topic that notes a map's batches.
@@ -168,11 +174,8 @@ func (c *outboxCard) takeOver(ctx context.Context, env *card.Env, resumers []wor
 	if err != nil {
 		return nil, err
 	}
-	target, err := kafkacard.OwnersTarget(env)
+	target, err := kafkacard.ConnectOwner(ctx, env)
 	if err != nil {
-		return nil, err
-	}
-	if err := target.Connect(ctx); err != nil {
 		return nil, err
 	}
 	return relay, relay.TakeOver(ctx, target)

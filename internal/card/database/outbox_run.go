@@ -117,10 +117,7 @@ func (r *outboxReader) Done(unfinished []header.Message) work.Input {
 	return r.relay.Done(r.next)
 }
 
-func (r *outboxReader) Place(m *header.Message) string {
-	id, _ := r.window.ID(m.Offset)
-	return "outbox " + r.in.Table + ", " + r.in.ID + " " + id
-}
+func (r *outboxReader) Place(m *header.Message) string { return r.in.place(r.window, m) }
 
 func (r *outboxReader) Errors() (_ engine.SetAsider, always bool) {
 	return r.errors, r.errors != nil

@@ -28,7 +28,7 @@ func (f *outboxFeed) Check() error {
 	switch {
 	case f.CatchUp != card.CatchUp{}:
 		return card.ErrNoCatchUp
-	case f.Offsets != nil || f.OffsetFile != "":
+	case f.HasOwnStore():
 		return fault.Refuse("an outbox has no offsets to keep", "leave offsets out")
 	}
 	_, err := registerOf(f.Deck)
@@ -106,7 +106,4 @@ func (f *outboxFeed) SkipTo(topic string) (engine.SetAsider, error) {
 }
 
 // Shelf opens the rows that the watch has set aside.
-func (f *outboxFeed) Shelf() (*replay.Shelf, error) {
-	home, _ := kafkacard.Home(f.Deck)
-	return replay.Open(f.Name, &commands.Consumer{Connection: home})
-}
+func (f *outboxFeed) Shelf() (*replay.Shelf, error) { return kafkacard.HomeShelf(f.Watch) }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"kafka-adapter/internal/card"
-	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format/formats"
 	"kafka-adapter/internal/mapping/rules"
@@ -79,7 +78,7 @@ func (out *output) Traits() card.Traits {
 }
 
 // Compile implements card.Compiler.
-func (out *output) Compile(compile func(yamlfile.Value) *rules.Rule) {
+func (out *output) Compile(compile card.CompileFunc) {
 	out.remove = compile(out.spec.Fields.Get("delete"))
 }
 

@@ -1,8 +1,6 @@
 package kafka
 
 import (
-	"slices"
-
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
 	"kafka-adapter/internal/card"
@@ -46,7 +44,7 @@ func reviewAudit(s *commands.Producer, others *card.Deck) error {
 		if out.settings.Connection.Servers != s.Connection.Servers {
 			continue
 		}
-		if slices.ContainsFunc(out.namedTopics(), func(t commands.Topic) bool { return t.Name == topic }) {
+		if match.IsNamed(out.namedTopics(), topic) {
 			return fault.Refuse(out.spec.String()+" writes to "+topic+" too", "give audit a topic of its own")
 		}
 		if transactional(out.settings) {
@@ -62,7 +60,8 @@ func reviewAudit(s *commands.Producer, others *card.Deck) error {
 // Place implements card.Placer.
 func (*InputCard) Place(_ *card.Env, m *header.Message) (place, first string) {
 	place = fault.ShortPlace(m.Topic, m.Partition, m.Offset)
-	if first = errtopic.FirstPlace(m); first != place {
+	first = errtopic.FirstPlace(m)
+	if first != place {
 		return place, first
 	}
 	return place, ""

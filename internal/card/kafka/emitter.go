@@ -114,7 +114,7 @@ func (e *emitter) compose(v record.Value) error {
 		return fmt.Errorf("key: %w", err)
 	}
 	for _, rule := range out.headers {
-		if err := e.addHeaders(rule); err != nil {
+		if err := rule.Each(&e.burst.State, e.addHeader); err != nil {
 			return fmt.Errorf("headers: %w", err)
 		}
 	}
@@ -165,24 +165,6 @@ func (e *emitter) inheritedKey() []byte {
 		}
 	}
 	return key
-}
-
-func (e *emitter) addHeaders(h card.HeaderRule) error {
-	v, err := h.Rule.Eval(&e.burst.State)
-	switch {
-	case err != nil || v.IsNil():
-		return err
-	case h.Name != "":
-		return e.addHeader(h.Name, v)
-	case v.Kind() != record.Object:
-		return fault.Hint(fault.New(fault.BadOutput, "the rule gave %s", v.Kind()), "it must give an object with a field for each header")
-	}
-	for _, field := range v.AllFields() {
-		if err := e.addHeader(field.Name, field.Value); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // addHeader repeats the header for each item of a list.

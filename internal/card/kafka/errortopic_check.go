@@ -1,10 +1,9 @@
 package kafka
 
 import (
-	"slices"
-
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/card/kafka/match"
 	"kafka-adapter/internal/fault"
 )
 
@@ -28,7 +27,7 @@ func ReviewErrorTopic(d *card.Deck, topic string) error {
 			written = append(written, put.settings.Topics...)
 		}
 	}
-	if slices.ContainsFunc(written, func(t commands.Topic) bool { return t.Name == topic }) {
+	if match.IsNamed(written, topic) {
 		return fault.Refuse("the map writes its results to its error topic, so bad messages would land among them", "give errors a topic of their own")
 	}
 	return nil
@@ -37,8 +36,8 @@ func ReviewErrorTopic(d *card.Deck, topic string) error {
 // ErrorTopic returns the card's -ETP, or "".
 func (in *InputCard) ErrorTopic() string { return in.settings.ErrorTopic }
 
-// errorTopicOf returns the topic in which input 1 sets messages aside, or "".
-func errorTopicOf(d *card.Deck) string {
+// ErrorTopicOf returns the topic in which input 1 sets messages aside, or "".
+func ErrorTopicOf(d *card.Deck) string {
 	if len(d.Inputs) == 0 {
 		return ""
 	}
@@ -50,7 +49,7 @@ func errorTopicOf(d *card.Deck) string {
 
 // checkErrorTopic fails a result that is bound for the map's error topic.
 func (s *sender) checkErrorTopic(topic string) error {
-	if topic == "" || topic != errorTopicOf(s.env.Deck) {
+	if topic == "" || topic != ErrorTopicOf(s.env.Deck) {
 		return nil
 	}
 	home, _ := Home(s.env.Deck)

@@ -98,6 +98,7 @@ func (in *InputCard) review(d *card.Deck) error {
 
 var (
 	errAutoCommit     = fault.Refuse("-OCS auto commits outside the transaction of -TID", "remove -OCS auto")
+	errEarlyCommit    = fault.Refuse("-OCS auto would commit messages that are not processed yet", "leave -OCS out")
 	errLateErrorTopic = fault.Refuse("only input 1 can set messages aside", "move -ETP there")
 )
 

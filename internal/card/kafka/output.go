@@ -11,7 +11,6 @@ import (
 	"kafka-adapter/header"
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/card/kafka/write"
-	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/mapping/rules"
@@ -71,7 +70,7 @@ func mayWrite(p *commands.Producer, topic string) bool {
 }
 
 // Compile implements card.Compiler. With a rule for the topic, -TP is only what nil stands for.
-func (out *OutputCard) Compile(compile func(yamlfile.Value) *rules.Rule) {
+func (out *OutputCard) Compile(compile card.CompileFunc) {
 	fields := out.spec.Fields
 	out.tombstone = fields.Get("tombstone").Bool(false)
 	out.key = compile(fields.Get("key"))

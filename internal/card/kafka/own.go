@@ -1,11 +1,12 @@
 package kafka
 
 import (
-	"slices"
+	"context"
 
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/card/kafka/owner"
+	"kafka-adapter/internal/card/kafka/replay"
 	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/fault"
 )
@@ -53,16 +54,30 @@ func firstInput(d *card.Deck) *InputCard {
 	return in
 }
 
-// OwnersTarget returns the target under whose -TID the map's Owner writes its registers. That is an output's
+// ConnectOwner takes the -TID under which the map's Owner writes its registers, and returns its target. That is an output's
 // if one has a -TID on that cluster. Otherwise the owner has a transaction of its own, which each commit must Declare.
-func OwnersTarget(env *card.Env) (*write.Target, error) {
+func ConnectOwner(ctx context.Context, env *card.Env) (*write.Target, error) {
+	target, err := ownersOutput(env).target(env)
+	if err != nil {
+		return nil, err
+	}
+	return target, target.Connect(ctx)
+}
+
+// transactionOn returns the first output that has a -TID on a cluster, or nil.
+func transactionOn(d *card.Deck, connection commands.Connection) *OutputCard {
+	for _, out := range card.Own[*OutputCard](d) {
+		if transactional(out.settings) && out.settings.Connection.Servers == connection.Servers {
+			return out
+		}
+	}
+	return nil
+}
+
+func ownersOutput(env *card.Env) *OutputCard {
 	home, _ := Home(env.Deck)
-	outputs := card.Own[*OutputCard](env.Deck)
-	i := slices.IndexFunc(outputs, func(out *OutputCard) bool {
-		return transactional(out.settings) && out.settings.Connection.Servers == home.Servers
-	})
-	if i >= 0 {
-		return outputs[i].target(env)
+	if out := transactionOn(env.Deck, home); out != nil {
+		return out
 	}
 	s := sessionOf(env)
 	if s.ownersOutput == nil {
@@ -70,7 +85,7 @@ func OwnersTarget(env *card.Env) (*write.Target, error) {
 		settings.Delivery.TransactionalID = s.owner.Name()
 		s.ownersOutput = NewOutput(new(card.Spec), settings)
 	}
-	return s.ownersOutput.target(env)
+	return s.ownersOutput
 }
 
 // TransactionalID returns the first -TID among a map's outputs, or "".
@@ -90,4 +105,13 @@ func RowErrorTopic(env *card.Env, topic string) (*write.ErrorTopic, error) {
 	}
 	errorTopic.Rows = true
 	return errorTopic, nil
+}
+
+// HomeShelf opens what a watch has set aside on the cluster of its map's Home.
+func HomeShelf(w *card.Watch) (*replay.Shelf, error) {
+	home, ok := Home(w.Deck)
+	if !ok {
+		return nil, fault.Refuse("the map of the watch "+w.Name+" touches no Kafka, so it has no error topic", "")
+	}
+	return replay.Open(w.Name, &commands.Consumer{Connection: home})
 }

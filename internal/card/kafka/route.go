@@ -13,12 +13,14 @@ import (
 // route evaluates a message's topic and timestamp. Zero values leave them to -TP and the clock.
 func (e *emitter) route() (topic string, timestamp int64, err error) {
 	if e.out.topic != nil {
-		if topic, err = e.topicOf(); err != nil {
+		topic, err = e.topicOf()
+		if err != nil {
 			return "", 0, fmt.Errorf("topic: %w", err)
 		}
 	}
 	if e.out.timestamp != nil {
-		if timestamp, err = e.timestampOf(); err != nil {
+		timestamp, err = e.timestampOf()
+		if err != nil {
 			return "", 0, fmt.Errorf("timestamp: %w", err)
 		}
 	}
@@ -27,7 +29,8 @@ func (e *emitter) route() (topic string, timestamp int64, err error) {
 
 func (e *emitter) topicOf() (string, error) {
 	v, err := e.out.topic.Eval(&e.burst.State)
-	switch v = v.Content(); {
+	v = v.Content()
+	switch {
 	case err != nil:
 		return "", err
 	case v.IsNil() && e.out.defaultTopic != "":
@@ -48,7 +51,8 @@ const lastMillisecond = 253402300799999
 
 func (e *emitter) timestampOf() (int64, error) {
 	v, err := e.out.timestamp.Eval(&e.burst.State)
-	if v = v.Content(); err != nil || v.IsNil() {
+	v = v.Content()
+	if err != nil || v.IsNil() {
 		return 0, err
 	}
 	var milliseconds int64

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"kafka-adapter/commands"
-	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/fault"
 )
 
@@ -14,7 +13,7 @@ func reviewScheduled(s *commands.Consumer) error {
 	case !s.Until.IsZero():
 		return fault.Refuse("a schedule reads up to each of its times, so -UNTIL cannot name one", "leave -UNTIL out, or give it an age such as 5m")
 	case s.Commit == commands.CommitAuto:
-		return fault.Refuse("-OCS auto would commit messages that are not processed yet", "leave -OCS out")
+		return errEarlyCommit
 	case s.CatchUp != "":
 		return fault.Refuse("a schedule reads all its topics alike, so it cannot take -CU", "leave -CU out")
 	}
@@ -34,12 +33,4 @@ func upTo(at time.Time, given *commands.Consumer) *commands.Consumer {
 		s.Reset = commands.ResetEarliest
 	}
 	return s
-}
-
-// ErrorTopicOf returns the -ETP of input 1, or "".
-func ErrorTopicOf(d *card.Deck) string {
-	if in := firstInput(d); in != nil {
-		return in.settings.ErrorTopic
-	}
-	return ""
 }

@@ -57,10 +57,7 @@ func (s *session) declareTopics(d *card.Deck) {
 		}
 	}
 	for _, out := range card.Own[*OutputCard](d) {
-		s.pool.DeclareOutput(out.settings.Connection, out.settings.Topics...)
-		if out.defaultTopic != "" {
-			s.pool.DeclareOutput(out.settings.Connection, commands.Topic{Name: out.defaultTopic})
-		}
+		s.pool.DeclareOutput(out.settings.Connection, out.namedTopics()...)
 	}
 	for _, c := range card.Own[*putCall](d) {
 		if c.isNamed() {

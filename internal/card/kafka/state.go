@@ -59,11 +59,8 @@ func (k *stateKeeper) Load(ctx context.Context, resumers []work.Resumer) (contex
 	if !k.env.Live() {
 		return context.Background(), k.topic.Peek(ctx)
 	}
-	target, err := OwnersTarget(k.env)
+	target, err := ConnectOwner(ctx, k.env)
 	if err != nil {
-		return nil, err
-	}
-	if err := target.Connect(ctx); err != nil {
 		return nil, err
 	}
 	return k.topic.Load(ctx, sessionOf(k.env).owner, target, resumers)

@@ -5,6 +5,7 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/internal/card"
+	"kafka-adapter/internal/card/kafka/match"
 	"kafka-adapter/internal/card/kafka/statetopic"
 	"kafka-adapter/internal/fault"
 )
@@ -101,12 +102,10 @@ func reviewWritten(d *card.Deck, written card.Card, home commands.Connection) er
 }
 
 func namesState(d *card.Deck, topics []commands.Topic) bool {
-	return slices.ContainsFunc(topics, func(t commands.Topic) bool { return t.Name == statetopic.Name(d.State) })
+	return match.IsNamed(topics, statetopic.Name(d.State))
 }
 
 // joinsTransaction reports whether messages go out under a -TID on the state's cluster.
 func joinsTransaction(d *card.Deck, p *commands.Producer, home commands.Connection) bool {
-	return p.Connection.Servers == home.Servers && slices.ContainsFunc(card.Own[*OutputCard](d), func(out *OutputCard) bool {
-		return transactional(out.settings) && out.settings.Connection.Servers == home.Servers
-	})
+	return p.Connection.Servers == home.Servers && transactionOn(d, home) != nil
 }

@@ -11,18 +11,18 @@ import (
 
 func (f *watchFeed) Check() error {
 	input := f.settings
-	ownStore := f.Offsets != nil || f.OffsetFile != ""
+	ownStore := f.HasOwnStore()
 	switch {
 	case f.CatchUp != card.CatchUp{} && input.CatchUp == "":
 		return card.ErrNoCatchUp
 	case f.ByKey && input.Layout.Logical:
 		return fault.Refuse("a logical message (-LMM) holds many keys, so it cannot be ordered by key", "use order partition or none")
 	case input.Commit == commands.CommitAuto:
-		return fault.Refuse("-OCS auto would commit messages that are not processed yet", "leave -OCS out")
+		return errEarlyCommit
 	case get.HasUntil(input):
 		return fault.Refuse("a watch has no end, so it cannot take -UNTIL", "leave -UNTIL out, or use get or run")
 	case f.Offsets != nil && f.OffsetFile != "":
-		return fault.Refuse("both an offset store and an offset file are given", "keep one")
+		return card.ErrTwoStores
 	case ownStore && input.Commit == commands.CommitNever:
 		return fault.Refuse("-OCS never would keep its offsets from being saved, so each start would repeat everything", "leave -OCS out, or keep no offsets")
 	case ownStore && f.Deck.State != "":
@@ -53,7 +53,7 @@ func (f *watchFeed) Try(running []card.Feed) error { return TryOffsetFile(f.Watc
 
 // usesGroup reports whether the watch stores its offsets under its -GID.
 func (f *watchFeed) usesGroup() bool {
-	return f.Offsets == nil && f.OffsetFile == "" && f.settings.Commit != commands.CommitNever
+	return !f.HasOwnStore() && f.settings.Commit != commands.CommitNever
 }
 
 // overlap reports whether two inputs read some partition in one group.

@@ -24,7 +24,7 @@ func RefuseOutput(d *card.Deck, topic string) error {
 	if match.HasOwnName(topic) {
 		return fault.Refuse(topic+" is named like a topic of Kafka's or the adapter's own records, which the message would damage", "name another topic")
 	}
-	if topic == errorTopicOf(d) {
+	if topic == ErrorTopicOf(d) {
 		return nil // no result is ever sent there
 	}
 	var written []commands.Topic
@@ -38,7 +38,7 @@ func RefuseOutput(d *card.Deck, topic string) error {
 		chosen = append(chosen, put.chosenTopics()...)
 	}
 	switch {
-	case slices.ContainsFunc(written, func(t commands.Topic) bool { return t.Name == topic }):
+	case match.IsNamed(written, topic):
 		return fault.Refuse("the watch writes its results to "+topic+", so the message would land among them", "name another topic")
 	case slices.ContainsFunc(chosen, func(pattern string) bool { return pattern != anyTopic && wildcard.Match(pattern, topic) }):
 		return fault.Refuse("a rule of the watch can choose "+topic+", so the message might land among results", "name another topic")

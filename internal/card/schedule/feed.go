@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"kafka-adapter/adapter"
-	"kafka-adapter/commands"
 	"kafka-adapter/internal/card"
 	kafkacard "kafka-adapter/internal/card/kafka"
 	"kafka-adapter/internal/card/kafka/replay"
@@ -47,7 +46,7 @@ func (f *feed) onKafka() bool {
 }
 
 func (f *feed) Check() error {
-	ownStore := f.Offsets != nil || f.OffsetFile != ""
+	ownStore := f.HasOwnStore()
 	switch {
 	case f.mistake != nil:
 		return f.mistake
@@ -56,7 +55,7 @@ func (f *feed) Check() error {
 	case f.Deck.First().Batches:
 		return fault.Refuse("an outbox is sent as its rows come, and not on a schedule", "leave the schedule out, or give the card a query")
 	case f.Offsets != nil && f.OffsetFile != "":
-		return fault.Refuse("both an offset store and an offset file are given", "keep one")
+		return card.ErrTwoStores
 	case ownStore && f.onKafka():
 		return fault.Refuse("the time of a map that touches Kafka commits there, with its outputs", "leave offsets out")
 	case !ownStore && !f.onKafka():
@@ -153,13 +152,7 @@ func (*feed) SkipTo(string) (engine.SetAsider, error) {
 }
 
 // Shelf opens the messages of input 1 that the runs have set aside.
-func (f *feed) Shelf() (*replay.Shelf, error) {
-	home, ok := kafkacard.Home(f.Deck)
-	if !ok {
-		return nil, fault.Refuse("the map of the watch "+f.Name+" touches no Kafka, so it has no error topic", "")
-	}
-	return replay.Open(f.Name, &commands.Consumer{Connection: home})
-}
+func (f *feed) Shelf() (*replay.Shelf, error) { return kafkacard.HomeShelf(f.Watch) }
 
 // IdleFor implements card.Idler.
 func (f *feed) IdleFor() time.Duration {

@@ -1,12 +1,9 @@
 package schedule
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"fmt"
 
-	"kafka-adapter/header"
 	"kafka-adapter/internal/card"
 	kafkacard "kafka-adapter/internal/card/kafka"
 	"kafka-adapter/internal/card/kafka/match"
@@ -15,12 +12,14 @@ import (
 	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/produce"
-	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
 )
 
 // placeKey is the key of the place in its register.
 const placeKey = "time"
+
+// user is what the errors of the register and its owner call a schedule.
+const user = "a schedule"
 
 // registerOf names the topic that holds a watch's place.
 func registerOf(w *card.Watch) string {
@@ -41,44 +40,22 @@ func elect(ctx context.Context, env *card.Env, topic string) (store, error) {
 	if err != nil {
 		return nil, err
 	}
-	explain := func(err error) error {
-		err = fault.Default(fault.SourceDown, fmt.Errorf("the register %s: %w", topic, err))
-		if fault.Classify(err) != fault.NeedsPerson {
-			return err
-		}
-		return fault.Hint(err, "a schedule needs Create, Read, Write and DescribeConfigs on topic %s", topic)
-	}
-	s := &kafkaStore{env: env, owner: o, register: register.Register{Cluster: o.Cluster(), Topic: topic, Explain: explain}}
+	s := &kafkaStore{env: env, owner: o, register: register.New(o.Cluster(), topic, user)}
 	return s, o.Elect(ctx)
 }
 
 func (s *kafkaStore) load(ctx context.Context) (_ place, err error) {
-	s.target, err = kafkacard.OwnersTarget(s.env)
+	s.target, err = kafkacard.ConnectOwner(ctx, s.env)
 	if err != nil {
 		return place{}, err
 	}
-	if err := s.target.Connect(ctx); err != nil {
-		return place{}, err
-	}
-	if err := s.register.Create(ctx); err != nil {
-		return place{}, s.register.Explain(err)
-	}
-	if err := s.register.CheckCompacted(ctx); err != nil {
-		return place{}, err
-	}
-	var latest []byte
-	err = s.owner.Read(ctx, s.register, s.target, func(m *header.Message) error {
-		if string(m.Key) == placeKey {
-			latest = bytes.Clone(m.Value)
-		}
-		return nil
-	})
+	latest, err := s.owner.Latest(ctx, s.register, s.target)
 	if err != nil {
 		return place{}, err
 	}
-	found, err := parsePlace(latest)
+	found, err := parsePlace(latest[placeKey])
 	if err != nil {
-		return place{}, fault.Mark(fault.NeedsPerson, fault.New(fault.SourceDown, "the register %s: %w", s.register.Topic, err))
+		return place{}, s.register.Unreadable(err)
 	}
 	return found, nil
 }
@@ -96,18 +73,10 @@ type rider struct {
 
 func (r rider) Cluster(*work.Progress) *cluster.Cluster { return r.store.register.Cluster }
 
-func (r rider) Admit(transactionalID string) error {
-	if transactionalID == r.store.owner.Name() {
-		return nil
-	}
-	return fault.Refuse("a schedule cannot commit under -TID "+transactionalID, "remove that -TID from the PUT")
-}
+func (r rider) Admit(transactionalID string) error { return r.store.owner.Admit(user, transactionalID) }
 
 func (r rider) Begin(_ context.Context, p *work.Progress) error {
-	if !p.Carried {
-		return fault.Refuse("the commit's transaction is on another cluster than topic "+r.store.register.Topic, "let no GET or look-up commit on another cluster")
-	}
-	return nil
+	return r.store.register.CheckCarried(p)
 }
 
 func (r rider) Ride(ctx context.Context, producer *produce.Producer, _ *work.Progress) error {

@@ -5,18 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
 
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/card/wrap"
-	"kafka-adapter/internal/config/textfile"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/format/json"
-	"kafka-adapter/internal/format/plain"
 	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/work"
 )
@@ -146,24 +143,14 @@ func (e *emitter) target() (target, error) {
 }
 
 func (e *emitter) addHeaders(to http.Header, h card.HeaderRule) error {
-	v, err := h.Rule.Eval(&e.burst.State)
-	switch {
-	case err != nil || v.IsNil():
-		return err
-	case h.Name != "":
-		return addHeader(to, h.Name, v)
-	case v.Kind() != record.Object:
-		return fault.Hint(fmt.Errorf("the rule gave %s", v.Kind()), "it must give an object with a field for each header")
-	}
-	for _, field := range v.AllFields() {
-		if err := checkComputedHeaderName(field.Name); err != nil {
-			return err
+	return h.Each(&e.burst.State, func(name string, v record.Value) error {
+		if h.Name == "" {
+			if err := checkComputedHeaderName(name); err != nil {
+				return err
+			}
 		}
-		if err := addHeader(to, field.Name, field.Value); err != nil {
-			return err
-		}
-	}
-	return nil
+		return addHeader(to, name, v)
+	})
 }
 
 // addHeader repeats the header for each item of a list, and leaves it out for nil.
@@ -218,46 +205,6 @@ func (e *emitter) encode(v record.Value) ([]byte, error) {
 		return nil, err
 	}
 	return wrap.Message(nil, spec.Codec, body, nil)
-}
-
-// textFormats are those whose replies are read in the charset that they name. The others go by bytes, or name their own.
-var textFormats = []string{"json", "xml", "csv", "text"}
-
-// decode reads a body in the card's format. JSON is read as such on a card of another structure, since CSV would take it for a header.
-func (e *emitter) decode(answer *reply) (v record.Value, err error) {
-	spec := e.out.spec
-	switch {
-	case len(answer.body) == 0:
-		return v, nil
-	case answer.unreadable != nil:
-		return v, fault.New(fault.BadOutput, "%s has taken the request, but its reply cannot be read: %w", e.client.service, answer.unreadable)
-	case answer.isJSON() && !slices.Contains([]*format.Format{json.Format, plain.Text, plain.Bytes}, spec.Format):
-		v, err = json.Parse(&e.burst.State.Arena, string(answer.body))
-	case answer.isUTF8: // a byte order mark comes before the card's encoding
-		v, err = format.Decode(e.burst.Context, spec.Codec, &e.burst.State.Arena, append([]byte(textfile.UTF8Mark), answer.body...))
-	default:
-		v, err = format.Decode(e.burst.Context, spec.Codec, &e.burst.State.Arena, answer.body)
-	}
-	if err != nil {
-		err = fault.New(fault.BadOutput, "%s has taken the request, but its reply cannot be read as %s: %w", e.client.service, spec.Format.Name, err)
-		return record.Value{}, fault.Hint(err, "use only %s.status and %[1]s.headers, or give the card format: text", spec.Variable())
-	}
-	return v, nil
-}
-
-func replyValue(status record.Value, header http.Header, body record.Value) record.Value {
-	return record.NewObject([]record.Field{
-		{Name: "status", Value: status}, {Name: "headers", Value: headersValue(header)}, {Name: "body", Value: body},
-	})
-}
-
-// headersValue gives the names in lower case, as HTTP/2 has them.
-func headersValue(header http.Header) record.Value {
-	var fields []record.Field
-	for _, name := range slices.Sorted(maps.Keys(header)) {
-		fields = append(fields, record.Field{Name: strings.ToLower(name), Value: record.NewUntyped(strings.Join(header[name], ", "))})
-	}
-	return record.NewObject(fields)
 }
 
 // show queues a request as a line of JSON, without the login.

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"kafka-adapter/internal/card"
-	"kafka-adapter/internal/config/yamlfile"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format/text"
 	"kafka-adapter/internal/mapping/rules"
@@ -55,10 +54,10 @@ var mediaTypes = map[string]string{
 
 // contentType names the charset of text, which many servers would otherwise read as ISO-8859-1.
 func contentType(spec *card.Spec) string {
-	if mediaTypes[spec.Format.Name] == "" {
+	mediaType, known := mediaTypes[spec.Format.Name]
+	if !known {
 		return "application/octet-stream"
 	}
-	mediaType := mediaTypes[spec.Format.Name]
 	encoding, _ := text.Named(spec.Fields.Get("encoding").Text()) // the format reports a wrong name
 	switch {
 	case encoding.Converts():
@@ -75,7 +74,7 @@ func (out *output) Traits() card.Traits {
 }
 
 // Compile implements card.Compiler.
-func (out *output) Compile(compile func(yamlfile.Value) *rules.Rule) {
+func (out *output) Compile(compile card.CompileFunc) {
 	headers := out.spec.Fields.Get("headers")
 	out.key = compile(out.spec.Fields.Get("idempotency_key"))
 	out.headers = card.CompileHeaders(headers, compile)

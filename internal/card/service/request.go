@@ -1,18 +1,15 @@
 package service
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"mime"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 	"unicode"
 
-	"kafka-adapter/internal/config/textfile"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format/record"
 )
@@ -33,34 +30,6 @@ type request struct {
 
 // String leaves out the computed values, since one of them may be a secret.
 func (r *request) String() string { return r.method + " " + cmp.Or(r.pattern, "/") }
-
-// reply is a service's answer.
-type reply struct {
-	status int
-	header http.Header
-	body   []byte
-	// isUTF8 says that the body has been converted from its charset, and unreadable why it could not be.
-	isUTF8     bool
-	unreadable error
-}
-
-func (r *reply) mediaType() string {
-	mediaType, _, _ := mime.ParseMediaType(r.header.Get("Content-Type")) // "" if there is none
-	return mediaType
-}
-
-// isPage also looks at the body, since some servers call everything text/html.
-func (r *reply) isPage() bool {
-	body := bytes.TrimPrefix(r.body, []byte(textfile.UTF8Mark))
-	declared := r.mediaType()
-	return declared == "application/xhtml+xml" ||
-		declared == "text/html" && strings.HasPrefix(http.DetectContentType(body), "text/html")
-}
-
-func (r *reply) isJSON() bool {
-	declared := r.mediaType()
-	return declared == "application/json" || strings.HasSuffix(declared, "+json")
-}
 
 // target is what follows a service's URL.
 type target struct {

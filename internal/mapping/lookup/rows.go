@@ -52,7 +52,8 @@ func (r *rows) addMessage(ctx context.Context, m *header.Message) error {
 	r.arena.Reset()
 	d, keep, err := schema.Decoded{Message: *m}, true, error(nil)
 	if r.decoder != nil {
-		if keep, err = r.decoder.Decode(ctx, r.arena, m, schema.ToRules, &d); !keep && err == nil {
+		keep, err = r.decoder.Decode(ctx, r.arena, m, schema.ToRules, &d)
+		if !keep && err == nil {
 			return nil
 		}
 	}
@@ -75,7 +76,8 @@ func (r *rows) addMessage(ctx context.Context, m *header.Message) error {
 		if err == nil || !r.in.Follows() {
 			return err
 		}
-		r.skipped, r.lastSkip = r.skipped+1, err
+		r.skipped++
+		r.lastSkip = err
 		return nil
 	}
 	if m.Key == nil {
@@ -135,7 +137,8 @@ func (r *rows) set(key string, value record.Value) {
 func (r *rows) entry(a *record.Arena, key string) (value record.Value, found bool, flaw error) {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	if value, found = r.indexed.Entry(a, key); !found {
+	value, found = r.indexed.Entry(a, key)
+	if !found {
 		flaw = r.undecodable[key]
 	}
 	return value, found, flaw
@@ -202,7 +205,8 @@ func indexOf(value record.Value, index string) (string, error) {
 	if !found {
 		field = value
 		for name := range strings.SplitSeq(index, ".") {
-			if field, found = field.Get(name); !found {
+			field, found = field.Get(name)
+			if !found {
 				return "", missingIndex(value, index)
 			}
 		}

@@ -18,16 +18,12 @@ const formatVersion = 1
 // keyPrefix comes before an outbox's name in the key of its batches.
 const keyPrefix = "outbox "
 
+// user is what the errors of the register and its owner call an outbox.
+const user = "an outbox"
+
 // Register returns the topic that holds each outbox's latest batch.
 func Register(brokers *cluster.Cluster, topic string) register.Register {
-	explain := func(err error) error {
-		err = fault.Default(fault.SourceDown, fmt.Errorf("the register %s: %w", topic, err))
-		if fault.Classify(err) != fault.NeedsPerson {
-			return err
-		}
-		return fault.Hint(err, "an outbox needs Create, Read, Write and DescribeConfigs on topic %s", topic)
-	}
-	return register.Register{Cluster: brokers, Topic: topic, Explain: explain}
+	return register.New(brokers, topic, user)
 }
 
 // batch is the rows that one Kafka transaction has sent.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"kafka-adapter/internal/sqldb"
@@ -53,20 +52,17 @@ func (c counter) others(ctx context.Context) (others []counter, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	defer rows.Close()
-	for {
-		row, err := rows.Next()
-		if errors.Is(err, io.EOF) {
-			return others, nil
-		}
-		if err != nil {
-			return nil, err
-		}
+	all, err := rows.All()
+	if err != nil {
+		return nil, err
+	}
+	for _, row := range all {
 		other := counter{table: c.table, outbox: text(row, "outbox"), register: text(row, "register_topic")}
 		if other.register != c.register {
 			others = append(others, other)
 		}
 	}
+	return others, nil
 }
 
 // sharesRows reports whether the outbox with this key takes the same rows. Two that mark different columns do not.

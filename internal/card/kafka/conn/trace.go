@@ -30,7 +30,8 @@ func openTrace(settings commands.Trace) (trace *slog.Logger, closeTrace func() e
 			flags |= os.O_TRUNC
 		}
 		// A verbose trace holds payloads, so it is its owner's alone.
-		if out, err = os.OpenFile(settings.Path, flags, 0o600); err != nil {
+		out, err = os.OpenFile(settings.Path, flags, 0o600)
+		if err != nil {
 			return nil, nil, fault.Hint(fault.New(fault.Usage, "cannot write the trace: %w", err), "name another file after -T, or stderr")
 		}
 		closeTrace = out.Close

@@ -9,17 +9,10 @@ import (
 	"strings"
 
 	"kafka-adapter/commands"
-	"kafka-adapter/internal/card/kafka/catchup"
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/config/wildcard"
 	"kafka-adapter/internal/fault"
 )
-
-// RegisterSuffix ends the name of the topic in which a folder under -TID records its sent files.
-const RegisterSuffix = ".files"
-
-// ReplayMarksSuffix ends the name of the topic that notes which messages of an error topic were replayed.
-const ReplayMarksSuffix = "-replay-marks"
 
 // HasPattern reports whether an item of -TP is a pattern.
 func HasPattern(items []commands.Topic) bool {
@@ -49,7 +42,7 @@ func reservedFor(s *commands.Consumer, topic string) string {
 		return "it is internal to Kafka"
 	case topic == s.ErrorTopic:
 		return "it is the -ETP"
-	case strings.HasSuffix(topic, catchup.ControlTopic("")), strings.HasSuffix(topic, RegisterSuffix), strings.HasSuffix(topic, ReplayMarksSuffix):
+	case endsIn(topic, reservedSuffixes):
 		return "its ending is that of the adapter's own records"
 	}
 	return ""

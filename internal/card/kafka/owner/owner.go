@@ -16,6 +16,7 @@
 package owner
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -56,7 +57,6 @@ type Config struct {
 
 // Owner is one process's candidacy. It serves one goroutine at a time.
 type Owner struct {
-	name    string
 	group   string
 	cluster *cluster.Cluster
 	member  *group.Member
@@ -83,11 +83,11 @@ func New(pool *write.Pool, c Config) (*Owner, error) {
 	}
 	config.Assignors = []string{group.SoleAssignor}
 	config.Log = pool.Log
-	return &Owner{name: c.Name, group: config.Group, cluster: brokers, member: group.NewMember(brokers, config), config: c}, nil
+	return &Owner{group: config.Group, cluster: brokers, member: group.NewMember(brokers, config), config: c}, nil
 }
 
 // Name returns the transactional id.
-func (o *Owner) Name() string { return o.name }
+func (o *Owner) Name() string { return o.config.Name }
 
 // Cluster returns where the group, the id and the register are.
 func (o *Owner) Cluster() *cluster.Cluster { return o.cluster }
@@ -101,7 +101,7 @@ func (o *Owner) Elect(ctx context.Context) error {
 	if err != nil || elected {
 		return err
 	}
-	busy := fault.New(fault.SourceDown, "another process in group %s owns %s", o.group, o.name)
+	busy := fault.New(fault.SourceDown, "another process in group %s owns %s", o.group, o.Name())
 	if o.config.Watch {
 		return card.Standby(busy)
 	}
@@ -137,7 +137,7 @@ func (o *Owner) Read(ctx context.Context, r register.Register, target *write.Tar
 		return err
 	}
 	if !elected {
-		return fmt.Errorf("%s: %w", o.name, fault.ErrDeposed)
+		return fmt.Errorf("%s: %w", o.Name(), fault.ErrDeposed)
 	}
 	var unit work.Unit
 	target.Declare(&unit)
@@ -149,6 +149,30 @@ func (o *Owner) Read(ctx context.Context, r register.Register, target *write.Tar
 		}
 		return visit(m)
 	})
+}
+
+// Latest is Read for a small register, which it creates if need be. It returns each key's latest value.
+func (o *Owner) Latest(ctx context.Context, r register.Register, target *write.Target) (map[string][]byte, error) {
+	if err := r.Create(ctx); err != nil {
+		return nil, r.Explain(err)
+	}
+	if err := r.CheckCompacted(ctx); err != nil {
+		return nil, err
+	}
+	latest := map[string][]byte{}
+	err := o.Read(ctx, r, target, func(m *header.Message) error {
+		latest[string(m.Key)] = bytes.Clone(m.Value)
+		return nil
+	})
+	return latest, err
+}
+
+// Admit is write.Rider's, for progress that must commit under the owner's Name. The user is as in register.New.
+func (o *Owner) Admit(user, transactionalID string) error {
+	if transactionalID == o.Name() {
+		return nil
+	}
+	return fault.Refuse(user+" cannot commit under -TID "+transactionalID, "remove that -TID from the PUT")
 }
 
 type mark struct {
@@ -164,7 +188,7 @@ func (o *Owner) Leave() { o.member.Leave() }
 type confirmation struct{ *Owner }
 
 func (c confirmation) Progress() (work.Committer, work.Offsets) {
-	return c, work.Offsets{{Topic: c.name}: {}}
+	return c, work.Offsets{{Topic: c.Name()}: {}}
 }
 
 func (confirmation) Settle(bool)                {}

@@ -21,6 +21,7 @@ import (
 	"kafka-adapter/internal/client/produce"
 	"kafka-adapter/internal/client/wire"
 	"kafka-adapter/internal/fault"
+	"kafka-adapter/internal/work"
 )
 
 // Record is one entry of a register. A nil Value is a tombstone, which deletes its key.
@@ -38,6 +39,18 @@ type Register struct {
 	Explain func(error) error
 }
 
+// New returns a register whose failures name it, and the rights that its user needs. The user is such as "an outbox".
+func New(brokers *cluster.Cluster, topic, user string) Register {
+	explain := func(err error) error {
+		err = fault.Default(fault.SourceDown, fmt.Errorf("the register %s: %w", topic, err))
+		if fault.Classify(err) != fault.NeedsPerson {
+			return err
+		}
+		return fault.Hint(err, "%s needs Create, Read, Write and DescribeConfigs on topic %s", user, topic)
+	}
+	return Register{Cluster: brokers, Topic: topic, Explain: explain}
+}
+
 // TopicFor makes a topic's name from a name that may hold any character, such as a -TID.
 func TopicFor(name, suffix string) string {
 	return regexp.MustCompile(`[^a-zA-Z0-9._-]`).ReplaceAllString(name, "_") + suffix
@@ -50,6 +63,19 @@ func (r Register) failure(err error) error {
 		return err
 	}
 	return r.Explain(err)
+}
+
+// Unreadable is the failure for a record that its user cannot parse.
+func (r Register) Unreadable(cause error) error {
+	return fault.Mark(fault.NeedsPerson, fault.New(fault.SourceDown, "the register %s: %w", r.Topic, cause))
+}
+
+// CheckCarried refuses progress that no transaction on the register's cluster carries.
+func (r Register) CheckCarried(p *work.Progress) error {
+	if p.Carried {
+		return nil
+	}
+	return fault.Refuse("the commit's transaction is on another cluster than topic "+r.Topic, "let no GET or look-up commit on another cluster")
 }
 
 // Create makes the topic, unless it is there.

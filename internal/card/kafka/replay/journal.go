@@ -12,7 +12,6 @@ import (
 	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/work"
 )
 
 // journal is an error topic's marks, open for a Sender to write.
@@ -86,15 +85,18 @@ func (j *journal) starts(ctx context.Context) (cluster.Offsets, error) {
 	return j.register.Cluster.ListOffsets(ctx, partitions, cluster.Earliest, false)
 }
 
-func (j *journal) write(ctx context.Context, records []register.Record) error {
-	var unit work.Unit
-	defer unit.Rollback()
-	for _, record := range records {
-		if err := j.direct.Put(&unit, &header.Message{Topic: j.register.Topic, Key: record.Key, Value: record.Value}); err != nil {
-			return err
-		}
+func (j *journal) close() {
+	if j.reader != nil {
+		j.reader.Close()
 	}
-	return unit.Commit(ctx)
+}
+
+func (j *journal) write(ctx context.Context, records []register.Record) error {
+	messages := make([]header.Message, len(records))
+	for i, record := range records {
+		messages[i] = header.Message{Topic: j.register.Topic, Key: record.Key, Value: record.Value}
+	}
+	return j.direct.Send(ctx, messages)
 }
 
 // records returns a mark for each pending message, given the state that it had before.

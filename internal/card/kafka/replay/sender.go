@@ -77,9 +77,7 @@ func (s *Sender) connect(ctx context.Context, output *commands.Producer) (err er
 func (s *Sender) Close() {
 	s.unit.Rollback()
 	for _, j := range s.journals {
-		if j.reader != nil {
-			j.reader.Close()
-		}
+		j.close()
 	}
 }
 
@@ -114,9 +112,7 @@ func (s *Sender) journal(ctx context.Context, topic string) (*journal, error) {
 	}
 	j := &journal{topic: topic, register: registerOf(s.cluster, topic), direct: direct, marks: marks{}, pending: marks{}}
 	if err := j.open(ctx); err != nil {
-		if j.reader != nil {
-			j.reader.Close()
-		}
+		j.close()
 		return nil, unmarkable(topic, err)
 	}
 	s.journals[topic] = j

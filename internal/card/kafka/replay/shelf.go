@@ -127,7 +127,8 @@ func (s *Shelf) SendGroup(ctx context.Context, topic, group, newest string) (sen
 			return nil
 		}
 		if sender == nil {
-			if sender, err = s.connect(ctx, topic); err != nil {
+			sender, err = s.connect(ctx, topic)
+			if err != nil {
 				return err
 			}
 		}

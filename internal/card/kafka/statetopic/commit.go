@@ -9,7 +9,6 @@ import (
 	"kafka-adapter/internal/card/kafka/register"
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/client/produce"
-	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/logpos"
 	"kafka-adapter/internal/work"
 )
@@ -78,19 +77,9 @@ func (rider) Check(*work.Progress) error { return nil }
 
 func (r rider) Cluster(*work.Progress) *cluster.Cluster { return r.register.Cluster }
 
-func (r rider) Admit(transactionalID string) error {
-	if transactionalID == r.register.Topic {
-		return nil
-	}
-	return fault.Refuse("state cannot commit under -TID "+transactionalID, "remove that -TID from the PUT")
-}
+func (r rider) Admit(transactionalID string) error { return r.owner.Admit("state", transactionalID) }
 
-func (r rider) Begin(_ context.Context, p *work.Progress) error {
-	if p.Carried {
-		return nil
-	}
-	return fault.Refuse("the commit's transaction is on another cluster than topic "+r.register.Topic, "let no GET or look-up commit on another cluster")
-}
+func (r rider) Begin(_ context.Context, p *work.Progress) error { return r.register.CheckCarried(p) }
 
 func (r rider) Ride(ctx context.Context, producer *produce.Producer, _ *work.Progress) error {
 	if err := r.register.Add(ctx, producer, r.records); err != nil {

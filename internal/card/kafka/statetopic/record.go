@@ -5,19 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
-	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/card/kafka/feed"
 	"kafka-adapter/internal/card/kafka/owner"
 	"kafka-adapter/internal/card/kafka/register"
 	"kafka-adapter/internal/client/cluster"
-	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/state"
 	"kafka-adapter/internal/work"
 )
@@ -94,33 +89,4 @@ func (r *reading) loadPosition(place string, value []byte) error {
 	}
 	r.positions[p] = b
 	return err
-}
-
-// checkNotes refuses an owner that lacks a note which the topic names. Its predecessor may have committed
-// rows that are still hidden in some other folder. It returns the notes that the topic does not name yet.
-func (r *reading) checkNotes(resumers []work.Resumer) (unnamed []string, err error) {
-	byName := map[string][]string{}
-	for _, resumer := range resumers {
-		if lasting, ok := resumer.(card.Lasting); ok && lasting.LastingNote() != "" {
-			path := lasting.LastingNote()
-			byName[filepath.Base(path)] = append(byName[filepath.Base(path)], path)
-		}
-	}
-	for name, paths := range byName {
-		switch {
-		case !r.notes[name]:
-			unnamed = append(unnamed, paths[0])
-		case !slices.ContainsFunc(paths, exists):
-			err := fault.New(fault.TargetDown, "the state names the note %s, which is missing, so rows that were committed may lie hidden in another folder", paths[0])
-			return nil, fault.Mark(fault.NeedsPerson, fault.Hint(err,
-				"give every launcher the same folder; if it has moved, move its hidden files too; if it is lost, put a tombstone for the key %s%s", notePrefix, name))
-		}
-	}
-	return unnamed, nil
-}
-
-// exists leaves any other failure to the output, which reports it.
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return !errors.Is(err, fs.ErrNotExist)
 }

@@ -8,12 +8,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 	"time"
 
-	"kafka-adapter/header"
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/card/kafka/feed"
 	"kafka-adapter/internal/card/kafka/match"
@@ -22,7 +20,6 @@ import (
 	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/client/cluster"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/state"
 	"kafka-adapter/internal/wait"
 	"kafka-adapter/internal/work"
 )
@@ -37,7 +34,8 @@ func Name(state string) string { return register.TopicFor(state, match.StateSuff
 type Topic struct {
 	env      *card.Env
 	register register.Register
-	target   *write.Target // nil in a dry run
+	owner    *owner.Owner  // nil in a dry run
+	target   *write.Target // through which the owner commits
 	// notes are the paths of those notes of rolled files that the topic does not name yet.
 	notes        []string
 	stopChecking func()
@@ -65,7 +63,7 @@ func New(env *card.Env, brokers *cluster.Cluster) *Topic {
 // Load fills the Env's State as its owner, who commits through target. The tenure ends with the owner's, or with the topic.
 func (t *Topic) Load(ctx context.Context, o *owner.Owner, target *write.Target, resumers []work.Resumer) (tenure context.Context, err error) {
 	t.stopChecking()
-	t.target = target
+	t.owner, t.target = o, target
 	t.rider = rider{Topic: t, withOutputs: true}
 	began := time.Now()
 	witnessed, err := t.find(ctx)
@@ -217,42 +215,3 @@ func (t *Topic) keepChecking(tenure context.Context) context.Context {
 
 // Close ends the checking.
 func (t *Topic) Close() { t.stopChecking() }
-
-// reading is one pass through the topic.
-type reading struct {
-	store     *state.Store
-	positions feed.Bookmarks
-	notes     map[string]bool
-	// unreadable holds the failures of records that no later one has replaced.
-	unreadable map[string]error
-}
-
-func (t *Topic) newReading() *reading {
-	t.env.State.Reset()
-	return &reading{store: t.env.State, positions: feed.Bookmarks{}, notes: map[string]bool{}, unreadable: map[string]error{}}
-}
-
-func (r *reading) visit(m *header.Message) error {
-	own, err := r.loadOwn(m.Key, m.Value)
-	if !own {
-		err = r.store.Load(m.Key, m.Value)
-	}
-	if err != nil {
-		r.unreadable[string(m.Key)] = err
-	} else if len(r.unreadable) > 0 {
-		delete(r.unreadable, string(m.Key))
-	}
-	return nil
-}
-
-func (t *Topic) finish(r *reading) error {
-	if len(r.unreadable) > 0 {
-		first := slices.Min(slices.Collect(maps.Keys(r.unreadable)))
-		err := fault.New(fault.SourceDown, "topic %s: %w", t.register.Topic, r.unreadable[first])
-		return fault.Mark(fault.NeedsPerson, fault.Hint(err, "put a record with that key again, or a tombstone"))
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.positions = r.positions
-	return nil
-}

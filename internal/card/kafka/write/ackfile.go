@@ -44,7 +44,8 @@ func (a *ackLog) open(path string) (tagBits int64, err error) {
 	}
 	index := slices.IndexFunc(a.files, func(f *safefile.File) bool { return f.Handle().Name() == path })
 	if index < 0 {
-		if index = len(a.files); index == maxAckFiles {
+		index = len(a.files)
+		if index == maxAckFiles {
 			return 0, fault.New(fault.Usage, "one commit can write to at most %d files of -ACKFILE", maxAckFiles)
 		}
 		file, err := safefile.Append(path)

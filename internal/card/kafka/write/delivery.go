@@ -21,7 +21,7 @@ const abortTime = 5 * time.Second
 type delivery struct {
 	producers *producerPool
 	producer  *produce.Producer
-	trace     *slog.Logger // nil unless payloads are conn.Traced
+	trace     *slog.Logger // nil unless payloads are traced
 	acks      ackLog
 	oneByOne  bool // -SYNC
 	wave      int  // see waveSize
@@ -41,7 +41,8 @@ type delivery struct {
 
 // begin takes a producer, for about size bytes. Unless it fails, call finish.
 func (d *delivery) begin(ctx context.Context, size int64) (err error) {
-	if d.producer, err = d.producers.acquire(ctx); err != nil {
+	d.producer, err = d.producers.acquire(ctx)
+	if err != nil {
 		return err
 	}
 	d.size = size

@@ -52,12 +52,5 @@ func (t *ErrorTopic) put(u *work.Unit, m *header.Message, cause error, attempts 
 
 // Report commits some messages of the adapter's own at once.
 func (t *ErrorTopic) Report(ctx context.Context, reports []header.Message) error {
-	var unit work.Unit
-	defer unit.Rollback()
-	for i := range reports {
-		if err := t.target.Put(&unit, &reports[i]); err != nil {
-			return err
-		}
-	}
-	return unit.Commit(ctx)
+	return t.target.Send(ctx, reports)
 }

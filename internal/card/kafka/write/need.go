@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"kafka-adapter/commands"
+	"kafka-adapter/internal/card/kafka/match"
 	"kafka-adapter/internal/fault"
 )
 
@@ -65,7 +66,7 @@ func (t *Target) monitor(n *Need) *Need {
 func (t *Target) CountFor(n *Need) { t.need = n }
 
 func (n *Need) noteWritten(name string, partition int32) {
-	if n == nil || slices.ContainsFunc(n.named, func(named commands.Topic) bool { return named.Name == name }) {
+	if n == nil || match.IsNamed(n.named, name) {
 		return
 	}
 	topic := commands.Topic{Name: name, Partition: partition}

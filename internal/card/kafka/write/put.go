@@ -9,7 +9,6 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
-	"kafka-adapter/internal/card/kafka/conn"
 	"kafka-adapter/internal/client/produce"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
@@ -38,7 +37,7 @@ func (p *Pool) Put(ctx context.Context, settings *commands.Producer, in MessageR
 		stored, err = putAtomically(ctx, target, in)
 	} else {
 		stored, err = putAsRead(ctx, target, in)
-		err = conn.Traced(target.route.producers.cluster.Trace(), err)
+		err = target.traced(err)
 	}
 	var failure *Error
 	var refused *produce.RefusedError
@@ -53,11 +52,11 @@ func putAtomically(ctx context.Context, target *Target, in MessageReader) (int64
 	defer unit.Rollback()
 	// A wrong address should show now, not after a long input. The -TID is not taken over yet.
 	if _, err := target.route.producers.owner(ctx); err != nil {
-		return 0, conn.Traced(target.route.producers.cluster.Trace(), fault.Default(fault.TargetDown, err))
+		return 0, target.traced(fault.Default(fault.TargetDown, err))
 	}
 	count, err := eachMessage(ctx, in, func(m *header.Message, _ int64) error { return target.Put(&unit, m) })
 	if err != nil {
-		return 0, conn.Traced(target.route.producers.cluster.Trace(), &Error{NotStored: count, Err: err})
+		return 0, target.traced(&Error{NotStored: count, Err: err})
 	}
 	var failure *Error
 	if err = unit.Commit(ctx); errors.As(err, &failure) {

@@ -129,6 +129,18 @@ func (t *Target) Put(u *work.Unit, m *header.Message) error {
 	return u.Put(t.route, &addressed)
 }
 
+// Send commits some messages in a unit of their own.
+func (t *Target) Send(ctx context.Context, messages []header.Message) error {
+	var unit work.Unit
+	defer unit.Rollback()
+	for i := range messages {
+		if err := t.Put(&unit, &messages[i]); err != nil {
+			return err
+		}
+	}
+	return unit.Commit(ctx)
+}
+
 // Declare lets the target's -TID carry the offsets of u and its other outputs on that cluster, even if it gets no message.
 func (t *Target) Declare(u *work.Unit) { u.Declare(t.route) }
 
@@ -141,7 +153,7 @@ func (t *Target) Connect(ctx context.Context) error {
 		err = pp.connect(ctx)
 	}
 	if err != nil {
-		return conn.Traced(t.route.producers.cluster.Trace(), fault.Default(fault.TargetDown, err))
+		return t.traced(fault.Default(fault.TargetDown, err))
 	}
 	return t.CheckPartition(ctx)
 }
@@ -154,8 +166,11 @@ func (t *Target) CheckPartition(ctx context.Context) error {
 	}
 	named, pp := t.settings.Topics[0], t.route.producers
 	err := produce.CheckPartition(ctx, pp.cluster, &pp.config, work.Partition{Topic: named.Name, Index: named.Partition})
-	return conn.Traced(pp.cluster.Trace(), fault.Default(fault.TargetDown, err))
+	return t.traced(fault.Default(fault.TargetDown, err))
 }
+
+// traced writes err, if there is one, to the trace of the target's cluster and returns it.
+func (t *Target) traced(err error) error { return conn.Traced(t.route.producers.cluster.Trace(), err) }
 
 // address fills in out as m goes to this target.
 func (t *Target) address(m, out *header.Message) error {
