@@ -4,10 +4,12 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format/window"
+	"kafka-adapter/internal/safefile"
 )
 
 // input is a file that is read.
@@ -31,6 +33,18 @@ func (in *input) Files() []string {
 		return nil
 	}
 	return []string{in.path}
+}
+
+// Review refuses a table that is refreshed from a file which the map writes.
+func (in *input) Review(d *card.Deck) error {
+	if in.spec.Number == 1 || in.spec.Fields.Get("refresh").Duration(0) == 0 || !d.ManyBursts() {
+		return nil
+	}
+	isTable := func(path string) bool { return safefile.Same(path, in.path) }
+	if d.Any(func(t card.Traits) bool { return slices.ContainsFunc(t.Writes, isTable) }) {
+		return in.spec.Blame(card.Feedback(fault.Usage, in.path))
+	}
+	return nil
 }
 
 func (in *input) Check(context.Context, *card.Env) error { return in.missing }

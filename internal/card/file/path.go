@@ -30,7 +30,8 @@ func parsePath(spec *card.CallSpec) (*pathTemplate, error) {
 	t := &pathTemplate{}
 	for i, literal := range spec.Literals {
 		word, rest, _ := strings.Cut(literal, " ")
-		if word = strings.ToUpper(word); i == 0 && (word == "-APPEND" || word == "-OVERWRITE") {
+		word = strings.ToUpper(word)
+		if i == 0 && (word == "-APPEND" || word == "-OVERWRITE") {
 			if !spec.Put {
 				return nil, errors.New(word + " belongs to PUT")
 			}

@@ -22,7 +22,7 @@ type Build func(path string, content io.Reader) (records int64, err error)
 func (s *Source) Process(u *work.Unit, m *header.Message, build Build) error {
 	file := s.at(m.Offset)
 	if file.noted {
-		return fault.Mark(fault.InDoubt, fault.New(fault.SourceDown, "%s: an output holds its rows from a commit that failed", s.home(file)))
+		return s.inDoubt(file, errors.New("an output holds its rows from a commit that failed"))
 	}
 	err := s.claim(file)
 	if err == nil {

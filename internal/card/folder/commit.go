@@ -50,7 +50,7 @@ func (c committer) Check(p *work.Progress) error {
 		if !file.sent { // or an earlier attempt failed only to move it
 			err := c.claim(file)
 			if errors.Is(err, errChanged) {
-				return fault.Mark(fault.InDoubt, fault.New(fault.SourceDown, "%s: %w", c.home(file), err))
+				return c.inDoubt(file, err)
 			}
 			if err != nil {
 				return err
@@ -100,7 +100,7 @@ func (c committer) checkOwnership(p *work.Progress) error {
 	}
 	for _, file := range c.sending(p) {
 		if c.hasSuccessor(file) {
-			return fault.Mark(fault.InDoubt, fault.New(fault.SourceDown, "%s: another process has taken it over", c.home(file)))
+			return c.inDoubt(file, errors.New("another process has taken it over"))
 		}
 	}
 	return nil
@@ -117,7 +117,7 @@ func (c committer) Begin(_ context.Context, p *work.Progress) error {
 			continue
 		}
 		if err := c.verify(file); errors.Is(err, errChanged) {
-			return fault.Mark(fault.InDoubt, fault.New(fault.SourceDown, "%s: %w", c.home(file), err))
+			return c.inDoubt(file, err)
 		}
 	}
 	return nil

@@ -112,14 +112,19 @@ func TestMarkersAndProbationsOfVersion1AreFinished(t *testing.T) {
 }
 
 func TestAnOwnersNoteOfVersion1IsReadAndWritten(t *testing.T) {
-	golden, err := os.ReadFile("testdata/owner1.json")
-	must(t, err)
 	dir := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, ownerName), golden, 0o600))
-	o, err := readOwner(dir)
-	must(t, err)
-	if written, _ := json.Marshal(o); string(written)+"\n" != string(golden) || o.Version != ownerVersion || o.Register != "shipments.files" {
-		t.Errorf("it reads as %+v, and is written as %s", o, written)
+	for name, holds := range map[string]func(owner) bool{
+		"owner1.json":         func(o owner) bool { return o.Register == "shipments.files" },
+		"owner1-outputs.json": func(o owner) bool { return o.Reader != "" && len(o.Outputs) == 1 },
+	} {
+		golden, err := os.ReadFile(filepath.Join("testdata", name))
+		must(t, err)
+		must(t, os.WriteFile(filepath.Join(dir, ownerName), golden, 0o600))
+		o, err := readOwner(dir)
+		must(t, err)
+		if written, _ := json.Marshal(o); string(written)+"\n" != string(golden) || o.Version != ownerVersion || !holds(o) {
+			t.Errorf("%s reads as %+v, and is written as %s", name, o, written)
+		}
 	}
 	must(t, os.WriteFile(filepath.Join(dir, ownerName), []byte(`{"version":2,"register":[]}`), 0o600))
 	if _, err := readOwner(dir); fault.Classify(err) != fault.NeedsPerson {

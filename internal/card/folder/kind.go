@@ -99,6 +99,11 @@ func (in *input) Traits() card.Traits {
 	return card.Traits{Location: in.Pattern.String(), Unpacks: true, Consumes: in.Moves(), MostPerCommit: MaxCommit}
 }
 
+// Place implements card.Placer.
+func (in *input) Place(_ *card.Env, m *header.Message) (place, first string) {
+	return filepath.Join(in.Pattern.Dir(), m.Topic), ""
+}
+
 // Review refuses a map that writes a file which the folder would take.
 func (in *input) Review(d *card.Deck) error {
 	for _, out := range d.Outputs {

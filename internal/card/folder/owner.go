@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/safefile"
 )
 
 const (
@@ -91,13 +90,7 @@ func (s *Source) writeOwner(ctx context.Context, reader string, outputs []string
 		return err
 	}
 	path := filepath.Join(s.claims, ownerName)
-	return s.failure(s.withRoom(func() error {
-		draft, err := safefile.Replace(path)
-		if err != nil {
-			return err
-		}
-		return publish(draft, string(text)+"\n")
-	}))
+	return s.failure(s.withRoom(func() error { return writeWhole(path, string(text)+"\n") }))
 }
 
 // relative turns a path into one from the pattern's folder, and resolved turns it back.

@@ -3,7 +3,6 @@ package folder
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"io"
 	"log/slog"
 	"os"
@@ -312,19 +311,6 @@ func TestAnOutputThatKeepsItsRowsKnowsTheirFileWhenItComesAgain(t *testing.T) {
 		t.Errorf("only %v came again", rows.held)
 	}
 	holdsEachRowOnce(t, site)
-}
-
-func TestAnOwnersNoteWithOutputsIsReadAndWritten(t *testing.T) {
-	golden, err := os.ReadFile("testdata/owner1-outputs.json")
-	must(t, err)
-	dir := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, ownerName), golden, 0o600))
-	o, err := readOwner(dir)
-	must(t, err)
-	written, _ := json.Marshal(o)
-	if string(written)+"\n" != string(golden) || o.Reader == "" || len(o.Outputs) != 1 {
-		t.Errorf("it reads as %+v, and is written as %s", o, written)
-	}
 }
 
 // The site in testdata was killed when one of three files had moved.

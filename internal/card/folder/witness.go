@@ -11,7 +11,6 @@ import (
 
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/safefile"
 )
 
 // statePrefix begins the name of a stateNote, which ends with that of the state's place.
@@ -53,9 +52,5 @@ func (in *input) Witness(_ *card.Env, place card.StatePlace) error {
 		return nil
 	}
 	text, _ := json.Marshal(stateNote{Version: 1, ID: place.ID}) // a string and a number cannot fail
-	draft, err := safefile.Replace(path)
-	if err != nil {
-		return f.failure(err)
-	}
-	return f.failure(publish(draft, string(text)+"\n"))
+	return f.failure(writeWhole(path, string(text)+"\n"))
 }

@@ -218,8 +218,7 @@ func TestACrashWhileRowsAreCutOutIsMadeGood(t *testing.T) {
 	// The copy cannot be made, so the note is left with the rows that must go.
 	draft := filepath.Join(crashed.dir, ".out.csv.draft")
 	crashed.must(os.Mkdir(draft, 0o700))
-	err := crashed.open().out.Resume(t.Context(), work.Takeover{Reader: "group g", Starts: crashed.stored,
-		Load: func(context.Context, []work.Partition) (work.Offsets, error) { return crashed.stored, nil }})
+	err := crashed.open().resume("g")
 	if fault.Classify(err) != fault.Wait {
 		t.Fatalf("got %v, want an outage", err)
 	}

@@ -114,10 +114,7 @@ func (o *Writer) rewrite(index int, rest *file) error {
 	before.Files = slices.Clone(before.Files)
 	before.Files[index] = new(*f)
 	*f, o.note.Before = *rest, &before
-	if err = o.save(); err == nil {
-		err = draft.Publish()
-	}
-	if err != nil {
+	if err := inTurn(o.save, draft.Publish); err != nil {
 		_ = draft.Handle().Close() // the draft must stay, to show that the note before holds
 		return err
 	}

@@ -164,7 +164,7 @@ func (n *note) draft(path string) (*safefile.File, error) {
 		return nil, err
 	}
 	_, err = draft.Write(append(data, '\n'))
-	if err = cmp.Or(err, draft.Sync()); err != nil {
+	if err := cmp.Or(err, draft.Sync()); err != nil {
 		draft.Abort()
 		return nil, err
 	}

@@ -40,17 +40,20 @@ func (t *tail) announce(path string, target *os.File, data []byte) (foreign bool
 		return false, err
 	}
 	if t.handle == nil {
-		if t.handle, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, info.Mode().Perm()); err != nil {
+		t.handle, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, info.Mode().Perm())
+		if err != nil {
 			return false, err
 		}
 	}
 	h := &t.header
-	if foreign = info.Size() != h.At+h.Length; foreign {
+	foreign = info.Size() != h.At+h.Length
+	if foreign {
 		h.Start = info.Size()
 	}
 	h.At, h.Length = info.Size(), int64(len(data))
 	header, _ := binary.Append(nil, binary.BigEndian, h) // it has only numbers
-	if _, err = t.handle.WriteAt(header, 0); err == nil {
+	_, err = t.handle.WriteAt(header, 0)
+	if err == nil {
 		_, err = t.handle.WriteAt(data, int64(len(header)))
 	}
 	return foreign, err
