@@ -17,6 +17,15 @@ JUDGE := bin/tools/judge
 JUDGE_NEEDS := internal/test/schemas/testdata/requirements.txt
 export KAFKA_TEST_PYTHON ?= $(CURDIR)/$(JUDGE)/bin/python
 
+# The program that the tests run. Linking it once spares a dozen packages a link of their own.
+TEST_BINARY := bin/test/$(notdir $(BINARY))
+
+# These take longest, so they start first. The links of the small packages then fill the time in which they wait.
+SLOW_PACKAGES := ./launcher ./internal/cli/run ./examples ./internal/test/docs ./internal/test/acceptance ./internal/test/security \
+	./adapter ./internal/card/cardtest ./internal/card/file/ledger ./internal/client/cluster ./internal/test/schemas \
+	./launcher/control ./cmd/kafka-adapter ./examples/catch-up ./internal/mapping/program ./internal/test/limits ./internal/test/compat
+PACKAGES_AT_ONCE ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 2)
+
 FUZZ_FOLDERS ?= .
 FUZZ_TIME ?= 3m
 
@@ -26,7 +35,7 @@ BASH_COMPLETION = $(SHARE)/bash-completion/completions
 ZSH_COMPLETION = $(SHARE)/zsh/site-functions
 FISH_COMPLETION = $(SHARE)/fish/vendor_completions.d
 
-.PHONY: build optimised profile install uninstall dist demo test test-kafka test-eventhubs judge test-install fuzz lint chaos bench clean
+.PHONY: build optimised profile install uninstall dist demo test-binary test test-kafka test-eventhubs judge test-install fuzz lint chaos bench clean
 
 build:
 	CGO_ENABLED=0 go build $(BUILDFLAGS) -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o $(BINARY) ./cmd/kafka-adapter
@@ -59,8 +68,16 @@ dist:
 demo: build
 	$(BINARY) demo
 
+test test-kafka test-eventhubs: export KAFKA_TEST_BINARY ?= $(CURDIR)/$(TEST_BINARY)
+test test-kafka test-eventhubs: $(if $(KAFKA_TEST_BINARY),,test-binary)
+
+test-binary:
+	go build -buildvcs=false -ldflags '-s -w' -o $(TEST_BINARY) ./cmd/kafka-adapter
+
+# Most packages wait much of the time, so on few cores more of them run at once than there are cores.
+# The tests start thousands of processes, most of which then end before their first garbage collection.
 test:
-	go test -count=1 $(TESTFLAGS) ./...
+	GOGC=400 go test -count=1 -p $(PACKAGES_AT_ONCE) $(TESTFLAGS) $(SLOW_PACKAGES) ./...
 
 on-kafka = $(if $(1),KAFKA_TEST_DATABASES=1 go run ./internal/test/kafkatest/withkafka go test -count=1 -timeout 15m $(TESTFLAGS) $(1))
 

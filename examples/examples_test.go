@@ -119,6 +119,7 @@ var (
 )
 
 func TestEachExampleDoesWhatTheReadmeShows(t *testing.T) {
+	t.Parallel()
 	examples := os.DirFS(".")
 	readme, err := fs.ReadFile(examples, "README.md")
 	if err != nil {
@@ -130,6 +131,7 @@ func TestEachExampleDoesWhatTheReadmeShows(t *testing.T) {
 	}
 	for name := range outcomes {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			if _, err := exec.LookPath("python3"); err != nil && name == "python-program" {
 				t.Skip("python3 is not installed")
 			}
@@ -151,7 +153,7 @@ func runExample(t *testing.T, examples fs.FS, name, script string, want outcome)
 	}
 	cmd := kafkatest.Command(t, "sh", "-ec", adapt(script))
 	cmd.Dir = t.TempDir()
-	cmd.Env = append(os.Environ(), "PATH="+filepath.Dir(kafkatest.Binary(t))+":"+os.Getenv("PATH"))
+	cmd.Env = append(os.Environ(), kafkatest.SearchPath(t))
 	copyExample(t, examples, name, cmd.Dir, adapt)
 
 	if printed := string(kafkatest.Output(t, cmd)); !strings.Contains(printed, want.prints) {

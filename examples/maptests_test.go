@@ -12,6 +12,7 @@ import (
 )
 
 func TestEachExampleMapIsValidAndPassesItsTests(t *testing.T) {
+	t.Parallel()
 	maps, err := filepath.Glob("*/*.map.yaml")
 	if err != nil || len(maps) == 0 {
 		t.Fatalf("found %v: %v", maps, err)

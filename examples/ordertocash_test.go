@@ -86,7 +86,7 @@ func (f flow) shell(start string) *exec.Cmd {
 	script := strings.Replace(blocks[0][1], "kafka-adapter launch", "exec kafka-adapter launch", 1)
 	cmd := kafkatest.Command(f.t, "sh", "-ec", script)
 	cmd.Dir = f.dir
-	cmd.Env = append(os.Environ(), "PATH="+filepath.Dir(kafkatest.Binary(f.t))+":"+os.Getenv("PATH"))
+	cmd.Env = append(os.Environ(), kafkatest.SearchPath(f.t))
 	return cmd
 }
 

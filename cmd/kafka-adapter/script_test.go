@@ -66,6 +66,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			t := env.T().(testing.TB)
 			env.Values[scriptKey{}] = script{t: t, broker: broker}
+			env.Setenv("GOGC", os.Getenv("GOGC"))
 			env.Setenv("BROKER", broker.Addr())
 			env.Setenv("GROUP", broker.Name(t))
 			env.Setenv("REGISTRY", kafkatest.FakeRegistry(t).URL())

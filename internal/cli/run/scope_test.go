@@ -226,8 +226,10 @@ func TestARetriedCommitDoesNotResendWhatWasAcknowledged(t *testing.T) {
 }
 
 func TestATransactionIsExactlyOnceWhenItsEndIsLost(t *testing.T) {
+	t.Parallel()
 	for name, rule := range map[string]faultproxy.Rule{"request": {Request: faultproxy.Drop}, "reply": {Reply: faultproxy.Drop}} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			broker, proxy := kafkatest.Proxied(t)
 			b := benchOn(t, broker)
 			b.produce("a", "b")

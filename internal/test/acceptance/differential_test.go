@@ -19,7 +19,7 @@ const generatedPartitions = 2
 // DIFFERENTIAL_LOGS asks for more logs than the usual few. Log n always has seed n.
 func TestGetAndKgoAgreeOnGeneratedLogs(t *testing.T) {
 	t.Parallel()
-	logs := 6
+	logs := kafkatest.Rounds(3, 6)
 	if text := os.Getenv("DIFFERENTIAL_LOGS"); text != "" {
 		var err error
 		logs, err = strconv.Atoi(text)

@@ -167,7 +167,7 @@ func (r *reader) shell(script string) *exec.Cmd {
 	r.t.Cleanup(func() { screen.Close() })
 	cmd := kafkatest.Command(r.t, "sh", "-ec", r.localize(script))
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = r.dir, bytes.NewReader(r.stdin), screen, screen
-	cmd.Env = []string{"PATH=" + filepath.Dir(kafkatest.Binary(r.t)) + ":" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME")}
+	cmd.Env = []string{kafkatest.SearchPath(r.t), "HOME=" + os.Getenv("HOME")}
 	return cmd
 }
 

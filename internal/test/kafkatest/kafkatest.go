@@ -61,6 +61,15 @@ func AtExit(cleanup func()) {
 // IsReal reports whether the tests run against Apache Kafka.
 func IsReal() bool { return os.Getenv("KAFKA_TEST") == "real" }
 
+// Rounds returns how often to repeat a seeded test: a few times under make test, which
+// must be quick, and more often against Apache Kafka.
+func Rounds(few, more int) int {
+	if IsReal() {
+		return more
+	}
+	return few
+}
+
 // NeedReal skips the test unless it runs against Apache Kafka.
 func NeedReal(t testing.TB) {
 	t.Helper()

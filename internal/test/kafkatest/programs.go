@@ -51,6 +51,16 @@ func Binary(t testing.TB) string {
 	return path
 }
 
+// SearchPath returns a PATH=... for scripts, in which kafka-adapter is Binary.
+func SearchPath(t testing.TB) string {
+	t.Helper()
+	dir, name := filepath.Split(Binary(t))
+	if strings.TrimSuffix(name, ".exe") != "kafka-adapter" {
+		t.Fatalf("KAFKA_TEST_BINARY names a file called %s; scripts need it to be called kafka-adapter", name)
+	}
+	return "PATH=" + dir + string(os.PathListSeparator) + os.Getenv("PATH")
+}
+
 // Command returns a command that is killed with the test or with this process, and after ten minutes at the latest.
 func Command(t testing.TB, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(within(t, lifetime), program, args...)

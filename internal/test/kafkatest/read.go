@@ -30,8 +30,7 @@ func (b *Broker) ReadAll(t testing.TB, topic string) []*kgo.Record {
 // Read returns a topic's records up to its present end, ordered by partition and then by offset.
 func (b *Broker) Read(t testing.TB, topic string, r Reading) (records []*kgo.Record) {
 	t.Helper()
-	b.Settle(t)
-	b.retry(t, "the records of "+topic, func(ctx context.Context, client *kgo.Client) (err error) {
+	b.retrySettled(t, "the records of "+topic, func(ctx context.Context, client *kgo.Client) (err error) {
 		records, err = r.topic(ctx, client, topic)
 		return err
 	})
@@ -41,8 +40,7 @@ func (b *Broker) Read(t testing.TB, topic string, r Reading) (records []*kgo.Rec
 // Ends returns the offset that the next record in each partition will get.
 func (b *Broker) Ends(t testing.TB, topic string) (ends map[int32]int64) {
 	t.Helper()
-	b.Settle(t)
-	b.retry(t, "the ends of "+topic, func(ctx context.Context, client *kgo.Client) (err error) {
+	b.retrySettled(t, "the ends of "+topic, func(ctx context.Context, client *kgo.Client) (err error) {
 		ends, err = listEnds(ctx, client, topic, false)
 		return err
 	})

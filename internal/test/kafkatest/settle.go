@@ -18,12 +18,30 @@ import (
 // committed record is not yet visible.
 func (b *Broker) Settle(t testing.TB) {
 	t.Helper()
+	client := b.connect(t)
+	defer client.Close()
+	settle(t, client)
+}
+
+// retrySettled is Settle and then retry. They share a client, since tests poll with it and connecting is most of its cost.
+func (b *Broker) retrySettled(t testing.TB, what string, try func(context.Context, *kgo.Client) error) {
+	t.Helper()
+	client := b.connect(t)
+	defer client.Close()
+	settle(t, client)
+	ctx := Context(t)
+	Retry(t, what, func() error { return try(ctx, client) })
+}
+
+func settle(t testing.TB, client *kgo.Client) {
+	t.Helper()
 	list := listEnding
 	if !HasKafka(t, "3.0") {
 		list = readEnding
 	}
 	var waiting []string // empty until the first listing
-	b.retry(t, "transaction markers", func(ctx context.Context, client *kgo.Client) error {
+	ctx := Context(t)
+	Retry(t, "transaction markers", func() error {
 		ending, err := list(ctx, client)
 		if err != nil {
 			return err

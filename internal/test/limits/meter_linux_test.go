@@ -72,7 +72,7 @@ func (d *desk) command(program string, args ...string) *exec.Cmd {
 	cmd := kafkatest.Command(d.t, program, args...)
 	cmd.Dir = d.dir
 	cmd.Env = []string{
-		"PATH=" + filepath.Dir(kafkatest.Binary(d.t)) + ":" + os.Getenv("PATH"), "TMPDIR=" + d.tmp,
+		kafkatest.SearchPath(d.t), "TMPDIR=" + d.tmp,
 		"KAFKA=-SRV " + d.broker.Addr(), "SERVER=" + d.broker.Addr(), "IN=" + d.in, "OUT=" + d.out,
 	}
 	return cmd

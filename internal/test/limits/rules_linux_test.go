@@ -49,24 +49,24 @@ func TestALoopKeepsOnlyWhatItStillNeeds(t *testing.T) {
 // At these sizes, work that grows with the square would take many times the cap on CPU time.
 func TestLoopsOverLargeValuesAreNotQuadratic(t *testing.T) {
 	const (
-		n      = 200_000
+		n      = 100_000
 		slices = `let s = m.value; count(0..int(len(s)/10)-1, s[#*10:#*10+10] == s[:10] and len(s) > 0)`
-		all    = "200000\n"
+		all    = "100000\n"
 	)
 	for name, c := range map[string]struct{ in, input, out, rule, want string }{
 		"ASCII slices":     {"text", strings.Repeat("abcdefghi ", n), "json", slices, all},
 		"other slices":     {"text", strings.Repeat("aäc€efg😀i ", n), "json", slices, all},
-		"shrinking text":   {"text", strings.Repeat("aäc€efg😀i ", n), "json", `len(reduce(2..200000, #acc[10:], m.value))`, "10\n"},
+		"shrinking text":   {"text", strings.Repeat("aäc€efg😀i ", n), "json", `len(reduce(2..100000, #acc[10:], m.value))`, "10\n"},
 		"object look-ups":  {"json", "{" + numbered(n, `"k%06d":1`, ",") + "}", "json", `count(keys(m.value), # in m.value and m.value[#] == get(m.value, #) and m.value.none == nil)`, all},
-		"XML local names":  {"xml", "<r>" + numbered(n/2, `<p:a%d/>`, "") + "</r>", "json", `count(0..99999, m.value.r["a" + string(#)] != nil)`, "100000\n"},
-		"CSV column names": {"csv", numbered(n/4, "Col %d", ",") + "\n" + numbered(n/4, "%d", ","), "json", `count(0..49999, m.value["col_" + string(#)] == #)`, "50000\n"},
+		"XML local names":  {"xml", "<r>" + numbered(n/2, `<p:a%d/>`, "") + "</r>", "json", `count(0..49999, m.value.r["a" + string(#)] != nil)`, "50000\n"},
+		"CSV column names": {"csv", numbered(n/4, "Col %d", ",") + "\n" + numbered(n/4, "%d", ","), "json", `count(0..24999, m.value["col_" + string(#)] == #)`, "25000\n"},
 		"XML namespaces":   {"xml", "<r " + numbered(n, `xmlns:p%06d="u"`, " ") + ">" + numbered(n, "<p%06d:a/>", "") + "</r>", "xml", "m.value", ""},
 		"CSV column order": {"json", "{" + numbered(n, `"k%06d":1`, ",") + "}", "csv", `[m.value, fromPairs(reverse(toPairs(m.value)))]`, numbered(n, "k%06d", ",") + "\n" + strings.Repeat(strings.Repeat("1,", n-1)+"1\n", 2)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := newDesk(t)
 			d.writeMap(c.in, c.input, c.out, c.rule)
-			if code, text := d.metered(runMap, 400); code != 0 {
+			if code, text := d.metered("ulimit -t 7; "+runMap, 250); code != 0 {
 				t.Fatalf("code %d: %.1500s", code, text)
 			}
 			if c.out == "xml" {

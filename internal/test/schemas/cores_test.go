@@ -81,10 +81,11 @@ func (b backlog) get(t *testing.T, cores int, group, commands string) getResult 
 
 func TestAGetOnManyCoresWritesAndCommitsWhatOneCoreDoes(t *testing.T) {
 	t.Parallel()
-	for seed, codec := range []kgo.CompressionCodec{kgo.NoCompression(), kgo.ZstdCompression(), kgo.NoCompression()} {
+	codecs := []kgo.CompressionCodec{kgo.NoCompression(), kgo.ZstdCompression()}
+	for seed := range kafkatest.Rounds(2, 3) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			b := shared(t).newBacklog(t, uint64(seed), codec)
+			b := shared(t).newBacklog(t, uint64(seed), codecs[seed%len(codecs)])
 			alone, together := b.Name(t), b.Name(t)
 			compare := func(commands string) getResult {
 				got := b.get(t, 4, together, commands)

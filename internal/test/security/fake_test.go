@@ -99,6 +99,7 @@ func TestWrongProtocolsAreExplained(t *testing.T) {
 }
 
 func TestAnUnreachableAdvertisedAddressIsExplained(t *testing.T) {
+	t.Parallel()
 	closed, err := ports.Free()
 	must(t, err)
 	elsewhere, err := net.ResolveTCPAddr("tcp", closed)

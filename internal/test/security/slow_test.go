@@ -9,6 +9,7 @@ import (
 )
 
 func TestASlowTokenEndpointOutlastsTheConnectTimeout(t *testing.T) {
+	t.Parallel()
 	endpoint := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		time.Sleep(5 * time.Second) // more than half of the connect timeout
 		fmt.Fprint(w, `{"access_token":"granted","expires_in":3600}`)
