@@ -13,7 +13,6 @@
 package outbox
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -29,8 +28,6 @@ import (
 	"kafka-adapter/internal/card/kafka/owner"
 	"kafka-adapter/internal/card/kafka/register"
 	"kafka-adapter/internal/card/kafka/write"
-	"kafka-adapter/internal/client/cluster"
-	"kafka-adapter/internal/client/produce"
 	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/sqldb"
 	"kafka-adapter/internal/wait"
@@ -120,27 +117,19 @@ func (r *Relay) TakeOver(ctx context.Context, target *write.Target) error {
 
 // readRegister returns each outbox's last batch.
 func (r *Relay) readRegister(ctx context.Context, target *write.Target) (map[string]batch, error) {
-	if err := r.Register.Create(ctx); err != nil {
-		return nil, r.Register.Explain(err)
-	}
-	if err := r.Register.CheckCompacted(ctx); err != nil {
-		return nil, err
-	}
-	latest := map[string][]byte{}
-	err := r.Owner.Read(ctx, r.Register, target, func(m *header.Message) error {
-		if outbox, ok := strings.CutPrefix(string(m.Key), keyPrefix); ok {
-			latest[outbox] = bytes.Clone(m.Value)
-		}
-		return nil
-	})
+	latest, err := r.Owner.Latest(ctx, r.Register, target)
 	if err != nil {
 		return nil, err
 	}
 	batches := map[string]batch{}
-	for outbox, value := range latest {
+	for key, value := range latest {
+		outbox, isBatch := strings.CutPrefix(key, keyPrefix)
+		if !isBatch {
+			continue
+		}
 		batches[outbox], err = parseBatch(value)
 		if err != nil {
-			return nil, fault.Mark(fault.NeedsPerson, fault.New(fault.SourceDown, "the register %s: %w", r.Register.Topic, err))
+			return nil, r.Register.Unreadable(err)
 		}
 	}
 	return batches, nil
@@ -244,78 +233,4 @@ func (r *Relay) checkCounter(ctx context.Context) error {
 		return err
 	}
 	return r.judge(ctx, found)
-}
-
-// Done returns the input that commits the rows before an offset.
-func (r *Relay) Done(offset int64) work.Input { return done{r, offset} }
-
-type done struct {
-	relay  *Relay
-	offset int64
-}
-
-func (d done) Progress() (work.Committer, work.Offsets) {
-	if d.offset == d.relay.sent.Load() {
-		return committer{d.relay}, nil
-	}
-	return committer{d.relay}, d.relay.at(d.offset)
-}
-
-func (done) Settle(bool) {}
-
-// committer is the work.Committer and write.Rider of a batch.
-type committer struct{ *Relay }
-
-func (c committer) Check(p *work.Progress) error {
-	p.Reader, p.From = c.reader(), c.at(c.sent.Load())
-	return nil
-}
-
-func (c committer) Cluster(*work.Progress) *cluster.Cluster { return c.Register.Cluster }
-
-func (c committer) Admit(transactionalID string) error {
-	if transactionalID == c.Owner.Name() {
-		return nil
-	}
-	return fault.Refuse("an outbox cannot commit under -TID "+transactionalID, "remove that -TID from the PUT")
-}
-
-// Begin keeps a batch from taking the place, in the register, of one whose rows are still in the table.
-func (c committer) Begin(ctx context.Context, p *work.Progress) error {
-	if !p.Carried {
-		return fault.Refuse("the commit's transaction is on another cluster than topic "+c.Register.Topic, "let no GET or look-up commit on another cluster")
-	}
-	return c.Settle(ctx)
-}
-
-func (c committer) Ride(ctx context.Context, producer *produce.Producer, p *work.Progress) error {
-	next := c.next(p)
-	return c.Register.Add(ctx, producer, register.One(register.Record{Key: []byte(c.key()), Value: next.encode()}))
-}
-
-// next returns the batch that a commit makes.
-func (c committer) next(p *work.Progress) batch {
-	next := batch{Version: formatVersion, Number: c.last.Number + 1, Sent: p.Offsets[c.partition()].Offset, Files: c.trail}
-	rows := c.Window.between(c.last.Sent, next.Sent)
-	for i := range rows {
-		next.add(rows[i].id(), c.Table.id.Type == sqldb.Integer)
-	}
-	return next
-}
-
-// Commit cannot fail, since Kafka has the batch. If the database is away, the next poll or commit settles it, and reports that.
-func (c committer) Commit(ctx context.Context, p *work.Progress) (bool, error) {
-	next := c.next(p)
-	c.settling.Lock()
-	c.last, c.settled = next, false
-	c.settling.Unlock()
-	if err := c.Settle(ctx); err != nil {
-		c.Log.Debug("the rows that were sent are still in the outbox", "reason", err.Error())
-	}
-	for _, resumer := range c.Resumers {
-		resumer.Stored(p.Offsets)
-	}
-	c.sent.Store(next.Sent)
-	c.committed.Raise()
-	return true, nil
 }
