@@ -24,7 +24,7 @@ TEST_BINARY := bin/test/$(notdir $(BINARY))
 SLOW_PACKAGES := ./launcher ./internal/cli/run ./examples ./internal/test/docs ./internal/test/acceptance ./internal/test/security \
 	./adapter ./internal/card/cardtest ./internal/card/file/ledger ./internal/client/cluster ./internal/test/schemas \
 	./launcher/control ./cmd/kafka-adapter ./examples/catch-up ./internal/mapping/program ./internal/test/limits ./internal/test/compat
-PACKAGES_AT_ONCE ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 2)
+PACKAGES_AT_ONCE ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 
 FUZZ_FOLDERS ?= .
 FUZZ_TIME ?= 3m
@@ -74,7 +74,7 @@ test test-kafka test-eventhubs: $(if $(KAFKA_TEST_BINARY),,test-binary)
 test-binary:
 	go build -buildvcs=false -ldflags '-s -w' -o $(TEST_BINARY) ./cmd/kafka-adapter
 
-# Most packages wait much of the time, so on few cores more of them run at once than there are cores.
+# Many packages wait much of the time, so one more runs than there are cores.
 # The tests start thousands of processes, most of which then end before their first garbage collection.
 test:
 	GOGC=400 go test -count=1 -p $(PACKAGES_AT_ONCE) $(TESTFLAGS) $(SLOW_PACKAGES) ./...
