@@ -94,7 +94,7 @@ func (c *caller) get(b *card.Burst, to target) ([]byte, error) {
 // suspectMisses is how many calls may find nothing, before any has found something, until that looks like a wrong url.
 const suspectMisses = 10
 
-// noteMiss can only warn, since a wrong url and an unknown id get the same answer.
+// noteMiss can only warn, since a wrong url and an unknown id may get the same answer.
 func (c *caller) noteMiss(to target) {
 	if !c.found.Load() && c.misses.Add(1) == suspectMisses {
 		c.env.Warn(fmt.Sprintf("%s: each of the first %d GET calls has found nothing and given nil; check the service's url, and the path %s",

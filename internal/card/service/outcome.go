@@ -30,9 +30,12 @@ func (o outcome) count(s *card.ServiceStatus) {
 
 // judgeReply does not take a web page for success: it comes from a login or a maintenance notice in front of the service.
 // A request that changes something is not repeated then, in case the service did act on it.
+// Nor does it take a page that says "not found" for an unknown id, since that is how web servers and gateways answer a wrong url.
 func (s *service) judgeReply(r *request, answer *reply) outcome {
 	_, listed := s.overrides[answer.status]
 	switch {
+	case !listed && isMissing(answer.status) && answer.isPage():
+		return refused
 	case listed || answer.status/100 != 2 || !answer.isPage():
 		return s.judge(r, answer.status)
 	case r.method == http.MethodGet:
@@ -102,6 +105,9 @@ func complaint(answer *reply, o outcome) error {
 	case status/100 == 2 && answer.isPage():
 		err = fault.Hint(fmt.Errorf("%w with a web page", err), "check the service's url and login, or list %d under its accept if it does answer with HTML", status)
 	case o != refused:
+	case isMissing(status) && answer.isPage():
+		return fault.Hint(fmt.Errorf("%w with a web page", err),
+			"check the service's url and the path; if that is its answer to an unknown id, list %d under bad, or under accept if the map only GETs from it", status)
 	case status/100 == 3:
 		return fault.Hint(err, "redirects are not followed, so give the final address in the service's url")
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:

@@ -109,3 +109,22 @@ func TestAnErrorDoesNotQuoteAComputedValue(t *testing.T) {
 		}
 	}
 }
+
+func TestAWebServersPageForAWrongURLIsNoUnknownID(t *testing.T) {
+	const page = "<html><head><title>404 Not Found</title></head></html>"
+	for _, c := range []struct {
+		replyType, reply, settings, want string
+		class                            fault.Class
+	}{
+		{"text/html", page, "", "", fault.NeedsPerson},
+		{"text/html", page, "accept: [404]", "[null]", fault.Unclassified},
+		{"application/json", `{"error":"no such customer"}`, "", "[null]", fault.Unclassified},
+	} {
+		r := newRig(t, c.settings)
+		r.replyType, r.reply = c.replyType, c.reply
+		got, err := r.run("404", `{name: c, rule: 'GET("HTTP", "wms:/status/" + order.value)'}`, "[c]")
+		if got != c.want || fault.Classify(err) != c.class {
+			t.Errorf("%+v: printed %s, error %v", c, got, err)
+		}
+	}
+}

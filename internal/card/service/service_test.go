@@ -59,6 +59,9 @@ func (r *rig) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	w.Header().Set("Location", "/api/moved")
 	if r.replyType != "" {
 		w.Header().Set("Content-Type", r.replyType)
+		if request.URL.Path == "/api/status/404" {
+			w.WriteHeader(http.StatusNotFound)
+		}
 		fmt.Fprint(w, r.reply)
 		return
 	}
