@@ -112,6 +112,9 @@ func (d *draft) apply(e *entry) error {
 		return d.store(e, e.setting.implied)
 	}
 	for _, w := range e.values {
+		if e.setting.path {
+			w.conceal()
+		}
 		if w.missing != nil {
 			d.storeStandIn(e, w)
 		} else if err := d.store(e, w.text); err != nil {

@@ -32,6 +32,15 @@ type Expander struct {
 	// Missing, unless it is nil, hears of each variable and file that is missing. Those then get
 	// stand-ins, so that the rest can be checked. Settings that are read in this way must not be run.
 	Missing func(*MissingError)
+
+	login bool
+}
+
+// ForLogin returns x for values that may hold a password. Errors show any other value's %env: and %file: in place of what
+// those gave. But no error quotes a password, and to replace a weak one wherever it occurs as a word would give it away.
+func (x Expander) ForLogin() Expander {
+	x.login = true
+	return x
 }
 
 // Expand is as Resources.Expand.

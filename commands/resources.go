@@ -39,7 +39,11 @@ func (x Expander) expand(text string) (word, error) {
 		return word{}, err
 	}
 	// The value may be a token, so it is treated as a secret.
-	return x.reveal(word{text: s.text, where: func() string { return "in the value" }}, "", true)
+	w, err := x.reveal(word{text: s.text, where: func() string { return "in the value" }}, "", true)
+	if !x.login {
+		w.conceal()
+	}
+	return w, err
 }
 
 // lazyPattern keeps a costly pattern out of the start-up of every run.
@@ -163,6 +167,7 @@ func (x Expander) reveal(w word, dir string, secret bool) (word, error) {
 				return word{}, fault.New(fault.Usage, "%%%s%% %s: %w", display(form), w.where(), err)
 			}
 			text.WriteString(value)
+			w.externals = append(w.externals, externalValue{form, value})
 			shown.WriteString("%" + form + "%")
 		}
 		rest = next

@@ -18,12 +18,23 @@ type word struct {
 	text   string
 	shown  string // text, with %env: and %file: left as they were written
 	quoted bool
+	// externals holds what each %env: and %file: gave.
+	externals []externalValue
 	// missing is nil unless text has a stand-in.
 	missing *MissingError
 	// firstHole is how many holes of a template come before this word.
 	firstHole int
 	// where names the word's place. It is a function because few are ever asked.
 	where func() string
+}
+
+type externalValue struct{ form, value string }
+
+// conceal has errors show the word's %env: and %file: as they were written.
+func (w word) conceal() {
+	for _, e := range w.externals {
+		fault.Conceal(e.value, "%"+e.form+"%")
+	}
 }
 
 func plainDash(s string) string {

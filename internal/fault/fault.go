@@ -32,7 +32,7 @@ var presumed = map[Kind]Class{
 	BadInput: BadData, BadOutput: BadData, Failed: BadData,
 }
 
-// annotated adds a kind, a class or a hint to an error without changing its text.
+// annotated adds a kind, a class or a hint to an error without changing its words.
 type annotated struct {
 	err   error
 	kind  Kind
@@ -40,7 +40,7 @@ type annotated struct {
 	hint  string
 }
 
-func (a *annotated) Error() string { return a.err.Error() }
+func (a *annotated) Error() string { return Text(a.err) }
 func (a *annotated) Unwrap() error { return a.err }
 
 // New formats an error of the given kind, as fmt.Errorf does.
@@ -83,7 +83,7 @@ func KindOf(err error) Kind {
 // HintOf returns the outermost hint in err's chain, or "".
 func HintOf(err error) string {
 	if a := find(err, func(a *annotated) bool { return a.hint != "" }); a != nil {
-		return a.hint
+		return scrub(a.hint)
 	}
 	return ""
 }
@@ -91,9 +91,9 @@ func HintOf(err error) string {
 // Describe returns err's text followed by its hint, on one line.
 func Describe(err error) string {
 	if hint := HintOf(err); hint != "" {
-		return err.Error() + "; " + hint
+		return Text(err) + "; " + hint
 	}
-	return err.Error()
+	return Text(err)
 }
 
 // ExitCode returns the code that a process ending with err exits with.

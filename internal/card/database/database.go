@@ -2,6 +2,7 @@ package database
 
 import (
 	"cmp"
+	"strings"
 	"sync"
 
 	"kafka-adapter/internal/card"
@@ -45,10 +46,14 @@ func Named(source *card.Source, name string) (*Database, error) {
 		if !value.Present() {
 			return ""
 		}
-		value.Conceal(source.Resources)
-		fill := source.Resources.ExpandOrFail
+		resources := source.Resources
+		if key == "password" || key == "url" && !strings.HasPrefix(value.Text(), "sqlite:") {
+			resources = resources.ForLogin()
+		}
+		value.Conceal(resources)
+		fill := resources.ExpandOrFail
 		if key == "password" {
-			fill = source.Resources.Expand // the URL can be judged with a stand-in for it
+			fill = resources.Expand // the URL can be judged with a stand-in for it
 		}
 		text, err := fill(value.Setting())
 		if err != nil && db.unusable == nil {

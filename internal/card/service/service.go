@@ -168,8 +168,9 @@ func (r *entryReader) text(value yamlfile.Value) string {
 	if !value.Present() {
 		return ""
 	}
-	value.Conceal(r.source.Resources)
-	text, err := r.source.Resources.ExpandOrFail(value.Setting())
+	resources := r.source.Resources.ForLogin()
+	value.Conceal(resources)
+	text, err := resources.ExpandOrFail(value.Setting())
 	_, r.lacking = errors.AsType[*commands.MissingError](err)
 	if r.lacking {
 		r.missing = cmp.Or(r.missing, value.Wrap(err))

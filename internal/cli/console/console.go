@@ -65,7 +65,7 @@ func (c *Console) Note(format string, args ...any) {
 
 // Error prints err, and its hint if it has one.
 func (c *Console) Error(err error) {
-	text := err.Error()
+	text := fault.Text(err)
 	if errors.Is(err, context.Canceled) {
 		text = strings.ReplaceAll(text, context.Canceled.Error(), "interrupted")
 	}
