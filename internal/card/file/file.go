@@ -115,6 +115,9 @@ func (f *File) Begin(ctx context.Context, b *work.Batch) (work.Tx, error) {
 	if err != nil {
 		return nil, t.Abort(ctx, err)
 	}
+	if len(b.Progress) > 0 {
+		t.pipe = t.findPipe()
+	}
 	return t, nil
 }
 
@@ -127,6 +130,9 @@ type tx struct {
 	buffer  []byte
 	held    format.Tally
 	end     int64 // as leftEnd
+	// pipe is set if the input may be used up only when a pipe's reader has taken the records. The last of them then stays in the buffer, from last on.
+	pipe *safefile.Pipe
+	last int
 }
 
 func (t *tx) open(ctx context.Context) (err error) {
@@ -193,6 +199,9 @@ func (t *tx) Stage() work.Stage {
 }
 
 func (t *tx) Write(ctx context.Context, r *work.Record) (err error) {
+	if len(r.Data) > 0 {
+		t.last = len(t.buffer)
+	}
 	t.buffer, err = t.wrapped.Append(t.buffer, r.Data)
 	if err != nil {
 		return err
@@ -200,6 +209,9 @@ func (t *tx) Write(ctx context.Context, r *work.Record) (err error) {
 	t.held = t.wrapped.Count(t.held, r.Data)
 	if len(t.buffer) < bufferSize {
 		return nil
+	}
+	if t.pipe != nil {
+		return t.flushAllButLast(ctx)
 	}
 	return t.flush(ctx)
 }
@@ -225,6 +237,9 @@ func (t *tx) flush(ctx context.Context) error {
 }
 
 func (t *tx) Prepare(ctx context.Context) error {
+	if t.pipe != nil {
+		return t.deliver(ctx)
+	}
 	if err := t.flush(ctx); err != nil || t.file == nil {
 		return err
 	}

@@ -19,6 +19,7 @@ type output struct {
 	file     *safefile.File // nil for standard output
 	handle   *os.File       // nil if to is not a file of any kind
 	noted    *ledger.Writer // writes file, if that is appended to and can have a note
+	pipe     *committedPipe // nil unless to is one
 	mode     fs.FileMode
 	created  bool // by us
 	broken   bool // a write or a sync failed
@@ -38,9 +39,12 @@ func newOutput(to io.Writer, file *safefile.File, commits bool) *output {
 	if file != nil {
 		o.to = file
 	}
-	// What lies in a pipe counts as delivered, so a larger one would put more
-	// committed messages at the mercy of its reader.
-	if o.mode == fs.ModeNamedPipe && !commits {
+	switch pipe := safefile.PipeOf(to); {
+	case pipe == nil:
+	case commits: // it stays small, since a rebalance waits for its reader to empty it
+		o.pipe = &committedPipe{to: o.to, pipe: pipe}
+		o.to = o.pipe
+	default:
 		enlargePipe(o.handle)
 	}
 	return o
@@ -53,11 +57,9 @@ func (o *output) Write(data []byte) (int, error) {
 	return n, writeError(err)
 }
 
-// sync makes what was written safe, or fails if it is known to be lost.
+// sync makes what was written to a file safe.
 func (o *output) sync() (err error) {
 	switch {
-	case o.mode == fs.ModeNamedPipe:
-		err = checkPipe(o.handle)
 	case o.file != nil:
 		err = o.file.Sync()
 	case o.mode.IsRegular():
@@ -104,6 +106,9 @@ type messageWriter struct {
 // Flush ends on a whole message, which the Writer's own writes need not.
 func (w messageWriter) Flush() error {
 	err := w.Writer.Flush()
+	if err == nil && w.out.pipe != nil {
+		err = writeError(w.out.pipe.deliver())
+	}
 	if err == nil && !w.out.keepAtSync {
 		w.out.keep()
 	}

@@ -5,5 +5,3 @@ package transfer
 import "os"
 
 func enlargePipe(*os.File) {}
-
-func checkPipe(*os.File) error { return nil }

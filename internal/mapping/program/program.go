@@ -140,6 +140,9 @@ type lockedWriter struct {
 	w  io.Writer
 }
 
+// Unwrap is for safefile.PipeOf.
+func (l *lockedWriter) Unwrap() io.Writer { return l.w }
+
 func (l *lockedWriter) Write(data []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

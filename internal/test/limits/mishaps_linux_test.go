@@ -212,3 +212,24 @@ func (d *desk) interrupt(cmd *exec.Cmd) {
 		d.t.Errorf("after Ctrl-C it ended with %v, not with code %d", err, codeInterrupted)
 	}
 }
+
+func TestAReaderThatLeavesAPipeEarlyLosesNothing(t *testing.T) {
+	const get = "kafka-adapter get --format lines $KAFKA -TP $IN -GID $IN -QTY S -LSN 0"
+	for verb, script := range map[string]string{"get": get, "run": "kafka-adapter run map.yaml", "watch": watch + " --until-idle 100ms"} {
+		t.Run(verb, func(t *testing.T) {
+			d := newDesk(t)
+			d.broker.Produce(t, kafkatest.Records(d.in, "a", "b", "c")...)
+			d.write("map.yaml", printer)
+			// This reader takes all that the pipe holds, as head does, and is slow to exit.
+			d.succeeds("{ " + script + " || echo $? > code; } | { head -1; sleep 0.2; } > output; test $(cat code) = 9")
+			d.outputIs("a\n")
+
+			// A watch may have committed the first message on its own.
+			rest := []string{"a\nb\nc\n", "b\nc\n"}[d.broker.Committed(t, d.in, d.in)[0]]
+			d.succeeds(script + " | cat > output")
+			d.outputIs(rest)
+			d.succeeds(script + " | cat > output")
+			d.outputIs("")
+		})
+	}
+}

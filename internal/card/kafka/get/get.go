@@ -59,6 +59,9 @@ func Run(ctx context.Context, p *write.Pool, settings *commands.Consumer, out Me
 		err = nil
 	}
 	if !g.broken {
+		err = cmp.Or(err, g.flush()) // a pipe's slow reader must not use up the time for the commit
+	}
+	if !g.broken {
 		// What was delivered is committed however the reading ended, or it would be delivered twice.
 		last, cancel := wait.WithGrace(ctx, lastCommitTime)
 		if err != nil {
