@@ -50,6 +50,7 @@ func (en *Engine) gather(b *batch) {
 		en.gatherByPartition(b)
 	}
 	en.finished = 0
+	en.room.Raise()
 	if len(en.dirty) > 0 {
 		en.commitNow()
 	}
@@ -78,7 +79,7 @@ func (en *Engine) gatherFrom(p *partition, b *batch) {
 	e := p.head
 	for ; e != nil && e.done && e != p.stopAt; e = e.next {
 		if whole := en.gatherBundle(p, b, e); whole != nil {
-			f.count += whole.count
+			f.count += whole.Len()
 			e = whole.last
 			f.end = e.end
 			continue
@@ -92,11 +93,17 @@ func (en *Engine) gatherFrom(p *partition, b *batch) {
 			e.unit.Dispensable = en.Dispenses && e.span == 1 && !e.setAside
 			b.addUnit(p, e)
 		}
-		b.size += e.size + e.output
+		b.take(p, e.size, e.output)
 		f.count++
 		f.end = e.end
 	}
 	b.add(f, e)
+}
+
+// take counts the bytes of events of p, and of their outputs.
+func (b *batch) take(p *partition, inputs, outputs int64) {
+	b.size += inputs + outputs
+	p.committing += inputs
 }
 
 func (b *batch) addUnit(p *partition, e *event) {

@@ -19,7 +19,8 @@ type budget struct {
 
 func (b *budget) shareAmong(partitions int) { b.share = max(b.size/int64(max(partitions, 1)), 1) }
 
-// allows reports whether a partition that holds so many bytes may take more.
-func (b *budget) allows(held int64) bool {
-	return held < b.size-b.used || (held < b.share && b.used < 2*b.size)
+// allows reports whether a partition that holds so many bytes may take more. The part of them that is being
+// committed is not stuck, and so counts only towards the sum. Otherwise the workers would run dry during each commit.
+func (b *budget) allows(held, committing int64) bool {
+	return held-committing < b.size-b.used || (held < b.share && b.used < 2*b.size)
 }

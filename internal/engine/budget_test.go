@@ -22,11 +22,12 @@ func TestStuckPartitionsCannotTakeTheWholeBudget(t *testing.T) {
 			if rapid.IntRange(0, 9).Draw(t, "luck") == 0 {
 				b.used, held[p] = b.used-held[p], 0
 			}
-			for b.allows(held[p]) {
+			committing := rapid.Int64Range(0, held[p]).Draw(t, "committing")
+			for b.allows(held[p], committing) {
 				b.used++
 				held[p]++
 			}
-			if b.used >= 2*size || !b.allows(0) {
+			if b.used >= 2*size || !b.allows(0, 0) {
 				t.Fatalf("the others hold %v", held)
 			}
 		}

@@ -16,7 +16,6 @@ const unbundledTime = 10 * time.Second
 type bundle struct {
 	work.Bundle
 	first, last  *event
-	count        int
 	size, output int64 // the sums of theirs
 	duplicates   int
 }
@@ -37,14 +36,13 @@ func (t *turn) keep(e *event, firstTry bool) {
 		t.bundle = nil
 		return
 	}
-	if t.bundle == nil || t.bundle.count == chainLength || !t.bundle.HasRoomFor(t.unit) {
+	if t.bundle == nil || t.bundle.Len() == chainLength || !t.bundle.HasRoomFor(t.unit) {
 		t.bundle = spareBundles.Get().(*bundle)
 		t.bundle.first, e.bundle = e, t.bundle
 	}
 	b := t.bundle
 	b.Add(t.unit)
 	b.last = e
-	b.count++
 	b.size += e.size
 	b.output += e.output
 	b.duplicates += e.changes.Duplicates()
@@ -63,7 +61,7 @@ func (en *Engine) gatherBundle(p *partition, b *batch, e *event) *bundle {
 	}
 	whole.Origin = p.name
 	b.units = append(b.units, &whole.Unit)
-	b.size += whole.size + whole.output
+	b.take(p, whole.size, whole.output)
 	return whole
 }
 
@@ -85,7 +83,7 @@ func (b *bundle) unbundle() {
 func (b *bundle) free() {
 	b.Reset()
 	b.first.bundle = nil
-	b.first, b.last, b.count, b.size, b.output = nil, nil, 0, 0, 0
+	b.first, b.last, b.size, b.output = nil, nil, 0, 0
 	b.duplicates = 0
 	spareBundles.Put(b)
 }
@@ -96,7 +94,6 @@ func (en *Engine) unbundleAll(b *batch) (some bool) {
 	defer en.mu.Unlock()
 	en.unbundledUntil = en.clock() + unbundledTime
 	for _, f := range b.prefixes {
-		en.markDirty(f.partition)
 		for e := range f.events {
 			if e.bundle != nil {
 				e.bundle.unbundle()

@@ -100,6 +100,7 @@ func (en *Engine) commit(b *batch) {
 		en.Pace.failed(b.size)
 		en.cancel(err)
 	case en.ctx.Err() == nil:
+		en.putBack(b)
 		_, refused := errors.AsType[*work.RefusedError](err)
 		if en.unbundleAll(b) && refused {
 			en.commitNow() // the next attempt will tell which events are to blame
@@ -129,7 +130,7 @@ func (en *Engine) forget(b *batch) {
 		if p.head == nil {
 			p.tail = nil
 		}
-		p.committed = f.end
+		p.committed, p.committing = f.end, 0
 	}
 	en.Tally.addCommitted(counts)
 	en.commitErr, en.outages, en.active = nil, 0, time.Now()
@@ -140,7 +141,7 @@ func (en *Engine) forget(b *batch) {
 func (en *Engine) forgetHead(p *partition, counts *Counts, spent *chain) int {
 	e := p.head
 	if b := e.bundle; b != nil {
-		count := b.count
+		count := b.Len()
 		counts.Messages += uint64(count)
 		counts.Events += uint64(count)
 		counts.Duplicates += uint64(b.duplicates)

@@ -9,14 +9,20 @@ import (
 	"kafka-adapter/internal/work"
 )
 
-// blameRefused reports whether a commit failed because the broker refused some
-// events' outputs, and deals with those. Either way the batch will be gathered again.
-func (en *Engine) blameRefused(b *batch, err error) bool {
+// putBack has the events of a failed commit gathered again.
+func (en *Engine) putBack(b *batch) {
 	en.mu.Lock()
 	defer en.mu.Unlock()
 	for _, f := range b.prefixes {
+		f.partition.committing = 0
 		en.markDirty(f.partition)
 	}
+}
+
+// blameRefused reports whether a commit failed because an output refused some events' records, and deals with those.
+func (en *Engine) blameRefused(b *batch, err error) bool {
+	en.mu.Lock()
+	defer en.mu.Unlock()
 	failure, ok := errors.AsType[*work.RefusedError](err)
 	if !ok || len(failure.Units) == 0 {
 		return false

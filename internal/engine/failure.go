@@ -38,11 +38,11 @@ func (en *Engine) judge(p *partition, e *event, err error) time.Duration {
 	spent := e.attempts >= en.Attempts || fault.Recurs(err)
 	switch {
 	case e.span > 1 && (e.split || spent):
-		en.Tally.addFailure(e, err, Split)
+		en.noteFailure(e, err, Split)
 		en.splitLogical(e)
 		return 0
 	case !spent:
-		en.Tally.addFailure(e, err, Retried)
+		en.noteFailure(e, err, Retried)
 		return en.Backoff
 	case en.Errors != nil:
 		if err = en.setAside(p, e, err); err == nil {
@@ -71,7 +71,7 @@ func (en *Engine) setAsideIn(asider SetAsider, p *partition, e *event, cause err
 		}
 		return en.notSetAside(err)
 	}
-	en.Tally.addFailure(e, cause, SetAside)
+	en.noteFailure(e, cause, SetAside)
 	if e.done {
 		en.chargeResults(p, unit.Size()-e.output)
 	}
@@ -97,7 +97,7 @@ func (en *Engine) notSetAside(err error) error {
 
 // waitOut shows an event as having met an outage, and returns the wait before its next try.
 func (en *Engine) waitOut(p *partition, e *event, err error) time.Duration {
-	en.Tally.addFailure(e, err, Waiting)
+	en.noteFailure(e, err, Waiting)
 	en.setTrouble(p, e, err, true)
 	return wait.AfterOutage(e.setbacks)
 }
@@ -111,7 +111,7 @@ func (en *Engine) block(p *partition, e *event, err error) time.Duration {
 	if en.Errors == nil && fault.HintOf(err) == "" {
 		err = fault.Hint(err, "fix the cause, or add -ETP TOPIC to set such messages aside")
 	}
-	en.Tally.addFailure(e, err, Blocked)
+	en.noteFailure(e, err, Blocked)
 	en.setTrouble(p, e, err, false)
 	return wait.Doubling(max(en.Backoff, minBackoff), e.setbacks, max(en.Backoff, maxBackoff))
 }
@@ -130,7 +130,7 @@ func (en *Engine) refuse(p *partition, e *event, err error) {
 	case e.setAside:
 		err = en.notSetAside(err)
 	case e.span > 1 && !whole:
-		en.Tally.addFailure(e, err, Split)
+		en.noteFailure(e, err, Split)
 		en.reopen(p, e)
 		return
 	case en.Errors != nil:
@@ -215,4 +215,9 @@ func (en *Engine) clearTrouble(p *partition, e *event) {
 			en.openGates()
 		}
 	}
+}
+
+func (en *Engine) noteFailure(e *event, err error, outcome Outcome) {
+	e.failed = true
+	en.Tally.addFailure(e, err, outcome)
 }

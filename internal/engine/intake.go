@@ -55,7 +55,7 @@ func (en *Engine) awaitRoom(ctx context.Context, name work.Partition, deadline t
 	for {
 		en.mu.Lock()
 		p := en.reading(name)
-		allowed, room := p != nil && en.inputs.allows(p.inputs), min(pieceSize, en.inputs.share)
+		allowed, room := p != nil && en.inputs.allows(p.inputs, p.committing), min(pieceSize, en.inputs.share)
 		en.mu.Unlock()
 		if allowed {
 			return p, room
@@ -150,7 +150,7 @@ func (en *Engine) giveBack(name work.Partition, m *header.Message) {
 func (en *Engine) resumeFull() {
 	planned := en.inputs
 	en.full = slices.DeleteFunc(en.full, func(p *partition) bool {
-		if p.revoked || !planned.allows(2*p.inputs) {
+		if p.revoked || !planned.allows(2*p.inputs, 0) {
 			return false
 		}
 		planned.used += max(p.wanted, planned.share/2)

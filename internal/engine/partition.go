@@ -19,7 +19,9 @@ type partition struct {
 
 	inputs  int64 // its part of each budget
 	results int64
-	wanted  int64 // the weight of the message that did not fit
+	// committing is the part of inputs that the commit in progress holds.
+	committing int64
+	wanted     int64 // the weight of the message that did not fit
 
 	pool  *workerPool
 	lanes map[uint64]*lane

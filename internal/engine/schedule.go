@@ -141,7 +141,7 @@ func (en *Engine) mayStart(l *lane) bool {
 		return false
 	case p.outages > 0 && !e.outage:
 		return false // let those that met the outage find out when it is over
-	case !en.results.allows(p.results):
+	case !en.results.allows(p.results, 0):
 		en.hurry.Raise()
 		return false
 	}

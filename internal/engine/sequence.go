@@ -56,9 +56,9 @@ func (en *Engine) gatherInOrder(b *batch) {
 	for rest := en.sequence.finished; len(rest) > 0; {
 		p, e := rest[0].partition, rest[0].event
 		if whole := en.gatherBundle(p, b, e); whole != nil { // its events had one turn, so they follow each other here too
-			p.gathered += whole.count
+			p.gathered += whole.Len()
 			p.lastGathered = whole.last
-			rest = rest[whole.count:]
+			rest = rest[whole.Len():]
 			continue
 		}
 		if e.span > 0 {
@@ -67,7 +67,7 @@ func (en *Engine) gatherInOrder(b *batch) {
 			}
 			b.addUnit(p, e)
 		}
-		b.size += e.size + e.output
+		b.take(p, e.size, e.output)
 		p.gathered++
 		p.lastGathered = e
 		rest = rest[1:]

@@ -128,6 +128,7 @@ func (s *Serial) Commit(ctx context.Context) error {
 			en.forget(b)
 			return en.halted
 		}
+		en.putBack(b)
 		if !en.blameRefused(b, err) {
 			return err
 		}

@@ -122,7 +122,6 @@ func (t *Tally) addCommitted(c Counts) {
 }
 
 func (t *Tally) addFailure(e *event, err error, outcome Outcome) {
-	e.failed = true
 	m := &e.message[0]
 	failure := Failure{
 		Time: time.Now(), Topic: m.Topic, Partition: m.Partition, Offset: m.Offset,

@@ -199,7 +199,7 @@ func (en *Engine) giveUp(p *partition, e *event, cause error) bool {
 		return false
 	}
 	if e.span > 1 {
-		en.Tally.addFailure(e, cause, Split)
+		en.noteFailure(e, cause, Split)
 		en.clearTrouble(p, e)
 		en.splitLogical(e)
 		return true
@@ -242,7 +242,7 @@ func (en *Engine) obey(p *partition, e *event, cause error) bool {
 	if e.done {
 		en.chargeResults(p, unit.Size()-e.output)
 	}
-	en.Tally.addFailure(e, cause, Discarded)
+	en.noteFailure(e, cause, Discarded)
 	e.ownUnit().Rollback()
 	unit.NoteAside(e.messages(), cause)
 	e.unit, e.output = unit, unit.Size()
@@ -259,7 +259,7 @@ func (en *Engine) undoSkip(p *partition, e *event, err error) bool {
 	}
 	order.done, order.err = false, err
 	e.skip, e.setAside = nil, false
-	en.Tally.addFailure(e, en.notSetAside(err), Retried)
+	en.noteFailure(e, en.notSetAside(err), Retried)
 	en.reopen(p, e)
 	return true
 }

@@ -91,6 +91,7 @@ func (en *Engine) perform(t *turn) {
 		en.cores <- struct{}{}
 		defer func() { <-en.cores }()
 	}
+	defer func() { t.unit.Rollback() }() // it may still hold routes for a bundle
 	began := en.clock()
 	for at, output := began, int64(0); t.rest != nil && at-began < turnTime && output < turnOutput; {
 		e := t.rest
@@ -106,7 +107,6 @@ func (en *Engine) perform(t *turn) {
 		now := en.clock()
 		t.times.add(now - at)
 		if t.err != nil {
-			t.unit.Rollback()
 			return
 		}
 		t.unit.Credit(e.receipt)

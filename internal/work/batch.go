@@ -16,6 +16,8 @@ type Batch struct {
 	Progress []*Progress
 	// Size is the number of bytes that are pending for all outputs.
 	Size int64
+	// Bundled says that some units are Bundles. A refusal then blames no message, and they all come again one by one.
+	Bundled bool
 
 	units        []*Unit
 	inputs       []Input
@@ -48,6 +50,7 @@ func newBatch(units []*Unit) *Batch {
 	var last Route
 	for _, u := range units {
 		b.Size += u.Size()
+		b.Bundled = b.Bundled || u.bundled
 		b.storedBefore += int64(u.sent.count())
 		for i := range u.queues {
 			q := &u.queues[i]

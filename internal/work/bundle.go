@@ -44,17 +44,30 @@ func (b *Bundle) HasRoomFor(u *Unit) bool {
 	return b.Size()+u.Size() <= maxBundleSize && len(b.queues)+len(u.queues) <= maxBundleQueues
 }
 
-// Add takes the records and the followers of a unit that has never been in a commit, and empties it.
+// Len returns how many units were added.
+func (b *Bundle) Len() int { return len(b.ends) }
+
+// Add takes all that a unit holds, which must fit a bundle and never have been in a commit. The unit keeps its routes
+// open until it is rolled back, since the next burst mostly needs the same, and workers would contend for their counts.
 func (b *Bundle) Add(u *Unit) {
 	b.declareAs(u)
-	_ = u.spool.eachFrom(0, func(index int, more bool, body []byte) error {
-		b.copyRecord(&u.queues[index], more, body)
-		return nil
-	})
+	var indexes [maxBundleQueues]int
+	for i := range u.queues {
+		q := &u.queues[i]
+		if q.count > 0 {
+			indexes[i] = b.queue(q.route, q.topic, q.origin)
+			b.queues[indexes[i]].count += q.count
+		}
+		q.count, q.declared = 0, false
+	}
+	b.spool.take(&u.spool, indexes[:])
+	b.records += u.records
+	u.records = 0
+
 	b.followers = append(b.followers, u.followers...)
-	b.ends = append(b.ends, bundleEnd{b.records, len(b.followers)})
 	u.letGo()
-	u.Rollback()
+	b.ends = append(b.ends, bundleEnd{b.records, len(b.followers)})
+	b.bundled = true
 }
 
 // Split empties the bundle. It calls next once for each unit that was added, and gives the empty

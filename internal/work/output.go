@@ -13,7 +13,7 @@ type Output interface {
 	Begin(ctx context.Context, b *Batch) (Tx, error)
 }
 
-// Bundler is an Output that writes the same whether records come in many units or in one. It may also be
+// Bundler is an Output that writes the same whether records come in many units or in one, or else refuses them. It may also be
 // an Input that every such unit has, or a Follower that need not know its unit. See Bundle.
 type Bundler interface {
 	TakesBundles()

@@ -102,6 +102,17 @@ func (s *spool) spill() (err error) {
 	return nil
 }
 
+// take moves the records of a small spool here, and gives each the index that stands at its own in queues.
+func (s *spool) take(from *spool, queues []int) {
+	start := len(s.memory)
+	s.memory = append(s.memory, from.memory...)
+	from.memory = from.memory[:0]
+	for rest := s.memory[start:]; len(rest) > 0; rest = rest[native.Uint32(rest):] {
+		label := native.Uint32(rest[4:])
+		native.PutUint32(rest[4:], uint32(queues[label>>1])<<1|label&1)
+	}
+}
+
 func (s *spool) truncate(size int64) {
 	s.onDisk = min(s.onDisk, size)
 	s.memory = s.memory[:size-s.onDisk]

@@ -28,6 +28,7 @@ type Unit struct {
 	followers []Follower
 	asides    []Aside
 	keptParts int
+	bundled   bool // it is that of a Bundle
 	// sent holds the records that a failed commit stored all the same.
 	sent, newlySent recordSet
 }
@@ -242,7 +243,7 @@ func (u *Unit) reset(committed bool) {
 	clear(u.queues)
 	clear(u.inputs)
 	clear(u.followers)
-	u.asides, u.keptParts = nil, 0
+	u.asides, u.keptParts, u.bundled = nil, 0, false
 	u.Origin, u.Dispensable, u.records = Partition{}, false, 0
 	u.queues, u.inputs, u.followers = u.queues[:0], u.inputs[:0], u.followers[:0]
 	u.sent, u.newlySent = u.sent[:0], u.newlySent[:0]
