@@ -49,7 +49,7 @@ func (tx *Tx) Write(ctx context.Context, batch *Batch) ([]Refusal, error) {
 	}
 	w := newWriter(tx, batch)
 	if err := w.settle(ctx, 0, len(w.starts)-1); err != nil {
-		return nil, tx.spoil(fmt.Errorf("write to %s: %w", tx.db, blameless(err)))
+		return nil, tx.writeFailed(err)
 	}
 	return w.refusals, nil
 }
@@ -93,6 +93,26 @@ func newWriter(tx *Tx, batch *Batch) *writer {
 	}
 	w.starts = append(w.starts, batch.Len())
 	return w
+}
+
+// WriteWhole is Write for rows whose units are not known, so that no constraint may wait. After a refusal the transaction is spoilt.
+func (tx *Tx) WriteWhole(ctx context.Context, batch *Batch) (refusal, err error) {
+	if tx.spoilt != nil {
+		return nil, tx.spoilt
+	}
+	w := newWriter(tx, batch)
+	err = tx.conn.Write(ctx, bulkRuns(w.shapes, w.rows), false)
+	if fault.IsData(err) {
+		return tx.spoil(err), nil
+	}
+	return nil, tx.writeFailed(err)
+}
+
+func (tx *Tx) writeFailed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return tx.spoil(fmt.Errorf("write to %s: %w", tx.db, blameless(err)))
 }
 
 // settle writes the units from first up to end. If one is refused it settles each half,

@@ -26,10 +26,10 @@ func appendTime(dst []byte, c *Column, t Type, v record.Value, zone *time.Locati
 	if err != nil {
 		return nil, err
 	}
-	if moment.Year() < 1 || moment.Year() > 9999 {
+	if year := moment.Year(); year < 1 || year > 9999 {
 		return nil, fmt.Errorf("%s is not in the years 1 to 9999", shown(v))
 	}
-	if c.Scale < 9 && moment.Nanosecond()%int(math.Pow10(9-c.Scale)) != 0 {
+	if part := moment.Nanosecond(); part != 0 && c.Scale < 9 && part%int(math.Pow10(9-c.Scale)) != 0 {
 		return nil, errSeconds(v, c)
 	}
 	switch {

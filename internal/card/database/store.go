@@ -4,7 +4,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"kafka-adapter/header"
@@ -31,8 +33,9 @@ type store struct {
 
 	mu sync.RWMutex
 	// reader is the one whose positions these are. It is "" while input 1 has no position to keep.
-	reader    string
-	positions map[work.Partition]position
+	reader string
+	// positions is replaced and never changed, so that the workers can read it without the lock.
+	positions atomic.Pointer[map[work.Partition]position]
 	// files holds the ids of the files whose rows are here, and that may not have left their folder.
 	files map[string]bool
 }
@@ -48,7 +51,8 @@ func (s *store) open(env *card.Env, db *Database) (err error) {
 	}
 	s.db, s.env = db, env
 	s.replays = env.Deck.Any(func(t card.Traits) bool { return t.Trails || len(t.Writes) > 0 })
-	s.positions, s.files = map[work.Partition]position{}, map[string]bool{}
+	s.files = map[string]bool{}
+	s.positions.Store(&map[work.Partition]position{})
 	s.monitor.probe = s.probe
 	s.offsets, err = newOffsetsTable(s.handle)
 	return err
@@ -73,11 +77,24 @@ func (s *store) begin(ctx context.Context, input string) (*sqldb.Tx, error) {
 	return s.handle.Begin(ctx, options)
 }
 
+func (s *store) position(p work.Partition) (at position, known bool) {
+	at, known = (*s.positions.Load())[p]
+	return at, known
+}
+
+// setPositions forgets some positions, and then sets others. The lock is held.
+func (s *store) setPositions(forget []work.Partition, set map[work.Partition]position) {
+	positions := maps.Clone(*s.positions.Load())
+	for _, p := range forget {
+		delete(positions, p)
+	}
+	maps.Copy(positions, set)
+	s.positions.Store(&positions)
+}
+
 // replayed reports whether the rows of a message have committed, or else why it was set aside then.
 func (s *store) replayed(m *header.Message) (bool, error) {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	at, known := s.positions[work.Partition{Topic: m.Topic, Index: m.Partition}]
+	at, known := s.position(work.Partition{Topic: m.Topic, Index: m.Partition})
 	if !known || m.Offset >= at.next.Offset {
 		return false, nil
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"maps"
 	"slices"
 
 	"kafka-adapter/internal/fault"
@@ -23,10 +22,7 @@ func (s *store) Position(ctx context.Context, g work.Gain) (work.Offsets, error)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.reader = g.Reader
-	for _, p := range g.Partitions {
-		delete(s.positions, p)
-	}
-	maps.Copy(s.positions, agreed)
+	s.setPositions(g.Partitions, agreed)
 	return starts, nil
 }
 

@@ -63,7 +63,8 @@ func (s *store) resumeFolder(ctx context.Context, judge work.FileJudge, predeces
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.reader, s.files, s.positions[folderRow] = reader, files, own
+	s.reader, s.files = reader, files
+	s.setPositions(nil, map[work.Partition]position{folderRow: own})
 	return nil
 }
 

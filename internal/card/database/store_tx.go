@@ -42,6 +42,9 @@ type tx struct {
 	refusal error
 }
 
+// TakesBundles implements work.Bundler.
+func (*store) TakesBundles() {}
+
 // Begin implements work.Output.
 func (s *store) Begin(ctx context.Context, b *work.Batch) (work.Tx, error) {
 	t := &tx{store: s, batch: b, moved: map[work.Partition]position{}}
@@ -89,7 +92,7 @@ func reasonOf(aside work.Aside) string {
 
 func (t *tx) planOffsets(progress *work.Progress) error {
 	for p, next := range progress.Offsets {
-		before, claimed := t.store.positions[p]
+		before, claimed := t.store.position(p)
 		if !claimed {
 			return errFenced
 		}
@@ -109,7 +112,7 @@ func (t *tx) planOffsets(progress *work.Progress) error {
 
 func (t *tx) planFiles(ids []string) {
 	t.written = maps.Clone(t.store.files)
-	row := t.store.positions[folderRow]
+	row, _ := t.store.position(folderRow)
 	row.version++
 	row.files = slices.Concat(slices.Collect(maps.Keys(t.written)), ids)
 	slices.Sort(row.files)
@@ -159,7 +162,7 @@ func (t *tx) flush(ctx context.Context) (err error) {
 			return t.store.db.writeFailure(err)
 		}
 	}
-	refusals, err := t.open.Write(ctx, t.rows)
+	refusals, err := t.writeRows(ctx)
 	if err != nil {
 		return t.store.db.writeFailure(err)
 	}
@@ -170,6 +173,21 @@ func (t *tx) flush(ctx context.Context) (err error) {
 		t.refusal = cmp.Or(t.refusal, reason)
 	}
 	return nil
+}
+
+// writeRows does not search bundles for the rows at fault, since their messages will come again one by one.
+func (t *tx) writeRows(ctx context.Context) ([]sqldb.Refusal, error) {
+	if !t.batch.Bundled {
+		return t.open.Write(ctx, t.rows)
+	}
+	if t.refusal != nil {
+		return nil, nil
+	}
+	refusal, err := t.open.WriteWhole(ctx, t.rows)
+	if refusal == nil {
+		return nil, err
+	}
+	return []sqldb.Refusal{{Unit: t.unit, Err: refusal}}, err
 }
 
 func (t *tx) Prepare(ctx context.Context) error {
@@ -197,7 +215,7 @@ func (t *tx) Publish(ctx context.Context) error {
 	s.monitor.answered()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	maps.Copy(s.positions, t.moved)
+	s.setPositions(nil, t.moved)
 	for _, id := range t.moved[folderRow].files {
 		s.files[id] = true
 	}
