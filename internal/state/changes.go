@@ -242,8 +242,6 @@ func (c *Changes) Confirm(mark Mark) {
 	if len(c.writes) < 2 {
 		return
 	}
-	c.store.mu.Lock()
-	defer c.store.mu.Unlock()
 	writes := c.writes[:mark.writes]
 	for _, w := range c.writes[mark.writes:] {
 		first := w
@@ -254,8 +252,10 @@ func (c *Changes) Confirm(mark Mark) {
 			writes = append(writes, w)
 			continue
 		}
+		c.store.mu.Lock() // no commit has the unit yet, so only this needs it
 		first.entry, w.earlier = w.entry, first
 		c.store.pending.put(first)
+		c.store.mu.Unlock()
 	}
 	c.writes = writes
 }

@@ -87,6 +87,7 @@ func (c *charset) text(a *record.Arena, decoder *encoding.Decoder, field []byte)
 // toASCII fills converted with a field's characters, and reports whether ASCII has them all.
 func (c *charset) toASCII(converted, field []byte) bool {
 	var all byte
+	converted = converted[:len(field)] // which spares the loop its checks
 	for i, b := range field {
 		char := c.ascii[b]
 		converted[i] = char

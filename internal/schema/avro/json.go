@@ -17,7 +17,7 @@ func (s *Schema) AppendJSON(dst []byte, a *record.Arena, data []byte, style datu
 	return dst, err == nil && len(d.rest) == 0
 }
 
-// appendJSON writes records, arrays and short strings as it reads them. The rest goes by way of its value.
+// appendJSON writes records, arrays, short strings and plain integers as it reads them. The rest goes by way of its value.
 func (d *decoder) appendJSON(dst []byte, s *Schema) ([]byte, error) {
 	rest := d.rest
 	switch s.kind {
@@ -28,6 +28,13 @@ func (d *decoder) appendJSON(dst []byte, s *Schema) ([]byte, error) {
 		}
 		if quoted, ok := jsonscan.AppendShort(dst, jsonscan.View(data)); ok {
 			return quoted, nil
+		}
+	case nullKind:
+		return append(dst, "null"...), nil
+	case intKind, longKind:
+		if s.logical.unit == 0 {
+			v, err := d.integer(s)
+			return record.AppendNumber(dst, v), err
 		}
 	case unionKind:
 		at, err := d.index(len(s.branches), "branch")
