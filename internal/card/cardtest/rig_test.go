@@ -78,10 +78,11 @@ func (p *pair) must(err error) {
 	}
 }
 
+// shuffledSteps gives each pair a few steps of its own choice, and all of them against Apache Kafka.
 func (p *pair) shuffledSteps() []step {
 	shuffled := slices.Clone(steps)
 	p.random.Shuffle(len(shuffled), func(i, j int) { shuffled[i], shuffled[j] = shuffled[j], shuffled[i] })
-	return shuffled
+	return shuffled[:kafkatest.Rounds(3, len(shuffled))]
 }
 
 // feed gives each partition a few orders, and returns their names.
