@@ -45,11 +45,19 @@ func (w *writer) nameCulprit(ctx context.Context, from, to int, refusal error) (
 
 // describe words a row by its key, or else by its first values.
 func (s *Shape) describe(row Row) string {
-	cells := row.Cells(nil)
 	positions := s.Match
 	if len(positions) == 0 {
 		positions = s.Others[:min(len(s.Others), shownCells)]
 	}
+	if len(positions) == 0 {
+		return "an empty row"
+	}
+	return "the row with " + s.spell(row, positions)
+}
+
+// spell words the cells at some positions, each after its column's name.
+func (s *Shape) spell(row Row, positions []int) string {
+	cells := row.Cells(nil)
 	var parts []string
 	for _, i := range positions {
 		value := record.Excerpt(string(cells[i].Data))
@@ -58,8 +66,5 @@ func (s *Shape) describe(row Row) string {
 		}
 		parts = append(parts, s.Columns[i].Name+" "+value)
 	}
-	if len(parts) == 0 {
-		return "an empty row"
-	}
-	return "the row with " + strings.Join(parts, " and ")
+	return strings.Join(parts, " and ")
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/format/record"
 )
 
 // Shape is what rows share that have one target, one operation and the same columns.
@@ -161,11 +160,6 @@ func appendKey(dst []byte, cells []Cell, positions []int) []byte {
 
 // NoRow is the refusal of an update that matched nothing.
 func (s *Shape) NoRow(row Row) error {
-	cells := row.Cells(nil)
-	var key []string
-	for _, i := range s.Match {
-		key = append(key, s.Columns[i].Name+" "+record.Excerpt(string(cells[i].Data)))
-	}
-	err := fault.New(fault.BadOutput, "table %s has no row to update with %s", s.Table.Name, strings.Join(key, " and "))
+	err := fault.New(fault.BadOutput, "table %s has no row to update with %s", s.Table.Name, s.spell(row, s.Match))
 	return fault.Hint(err, "an upsert would insert it")
 }

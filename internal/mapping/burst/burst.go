@@ -68,6 +68,10 @@ func (e *Event) Locate(err error) error {
 
 func placeOf(m *header.Message) string { return fault.Place(m.Topic, m.Partition, m.Offset) }
 
+func partitionOf(m *header.Message) work.Partition {
+	return work.Partition{Topic: m.Topic, Index: m.Partition}
+}
+
 // Burst is the scratch space of one burst at a time.
 type Burst struct {
 	card.Burst
@@ -158,7 +162,7 @@ func (b *Burst) turnTo(u *work.Unit, messages []header.Message) {
 			return
 		}
 	}
-	b.Origin = work.Partition{Topic: first.Topic, Index: first.Partition}
+	b.Origin = partitionOf(first)
 }
 
 // Run builds the outputs into u, or leaves none there. The caller resets b.State first.

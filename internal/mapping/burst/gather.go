@@ -93,3 +93,16 @@ func (b *batches) Next(ctx context.Context, _ *record.Arena) (Event, error) {
 	batch.Value = record.NewList(values)
 	return batch, nil
 }
+
+// Once gives one event without input, and then io.EOF.
+func Once() Events { return new(once) }
+
+type once struct{ done bool }
+
+func (o *once) Next(context.Context, *record.Arena) (Event, error) {
+	if o.done {
+		return Event{}, io.EOF
+	}
+	o.done = true
+	return Event{}, nil
+}

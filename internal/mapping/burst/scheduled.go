@@ -9,23 +9,9 @@ import (
 	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/engine"
 	"kafka-adapter/internal/fault"
-	"kafka-adapter/internal/format/record"
 	"kafka-adapter/internal/mapping/lookup"
 	"kafka-adapter/internal/work"
 )
-
-// Once gives one event without input, and then io.EOF.
-func Once() Events { return new(once) }
-
-type once struct{ done bool }
-
-func (o *once) Next(context.Context, *record.Arena) (Event, error) {
-	if o.done {
-		return Event{}, io.EOF
-	}
-	o.done = true
-	return Event{}, nil
-}
 
 // AtTime is Burst for a message that stands for a time. It runs the map over all of input 1, as under map scope. If it fails, roll u back.
 func (r *Runner) AtTime(ctx context.Context, u *work.Unit, timer card.Timer, m *header.Message) (err error) {
@@ -43,7 +29,7 @@ func (r *Runner) AtTime(ctx context.Context, u *work.Unit, timer card.Timer, m *
 	run.refusals = refusalsOf(r.Env)
 	run.parts = u.Divide(run.refused)
 	// Whichever message a record stems from, the outputs' notes are of the time.
-	u.File = work.Partition{Topic: m.Topic, Index: m.Partition}
+	u.File = partitionOf(m)
 	err = run.build(ctx)
 	u.File = work.Partition{}
 	if err == nil {
@@ -273,43 +259,4 @@ func (t *timedRun) attempt(ctx context.Context, e Event) error {
 		return e.Locate(ErrTooManyFiles)
 	}
 	return nil
-}
-
-// eachFile commits the files of a folder one by one, as a run does whatever its scope.
-func (t *timedRun) eachFile(ctx context.Context, reader card.Reader, files card.Unpacker) error {
-	for ctx.Err() == nil {
-		messages, err := reader.Next(ctx)
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err == nil {
-			err = t.commitFile(ctx, reader, files, messages)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return ctx.Err()
-}
-
-func (t *timedRun) commitFile(ctx context.Context, reader card.Reader, files card.Unpacker, messages []header.Message) error {
-	var u, closing work.Unit
-	defer closing.Rollback()
-	defer u.Rollback()
-	t.Declare(&closing)
-	closing.Enlist(reader.Done(nil))
-	t.hadInput = true
-	err := t.burst.Unpack(ctx, &u, files, &messages[0], new(card.Traffic), func(e Event) error { return t.run(ctx, &u, e) })
-	if err == nil {
-		err = work.Commit(ctx, &u, &closing)
-	}
-	asider, _ := reader.Errors()
-	if err == nil || asider == nil || !fault.IsData(err) {
-		return err
-	}
-	u.Rollback()
-	if err := t.SetAside(asider, &u, messages, err, 1); err != nil {
-		return err
-	}
-	return work.Commit(ctx, &u, &closing)
 }

@@ -54,7 +54,3 @@ func (s *span) withoutLate(messages []header.Message) (held []header.Message) {
 	}
 	return held
 }
-
-func partitionOf(m *header.Message) work.Partition {
-	return work.Partition{Topic: m.Topic, Index: m.Partition}
-}
