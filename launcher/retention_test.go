@@ -16,8 +16,8 @@ import (
 )
 
 // unreset is a watch that was given no -AOR.
-func (r *rig) unreset(input string, run mapFunc) launcher.Watch {
-	settings := r.input(input)
+func (r *rig) unreset(run mapFunc) launcher.Watch {
+	settings := r.input("")
 	settings.ResetGiven = false
 	return launcher.Watch{Name: "test", Map: launcher.Func(settings, run, r.output(""))}
 }
@@ -27,7 +27,7 @@ func TestAWatchStopsAtMessagesThatWereDeletedUnread(t *testing.T) {
 	for _, offsets := range []string{"group", "file"} {
 		t.Run(offsets, func(t *testing.T) {
 			r := newRig(t, 1)
-			strict, lenient := r.unreset("", copyEvent), r.watch("", "", copyEvent)
+			strict, lenient := r.unreset(copyEvent), r.watch("", "", copyEvent)
 			if offsets == "file" {
 				strict.OffsetFile = filepath.Join(t.TempDir(), "offsets.json")
 				lenient.OffsetFile = strict.OffsetFile
@@ -51,12 +51,12 @@ func TestAWatchStopsAtMessagesThatWereDeletedUnread(t *testing.T) {
 func TestADeletedTransactionMarkerIsNoLoss(t *testing.T) {
 	r := newRig(t, 1)
 	r.Begin(t, kafkatest.Records(r.in, "a")...).Commit(t)
-	l := start(t, r.unreset("", copyEvent))
+	l := start(t, r.unreset(copyEvent))
 	r.awaitCommitted(0, 2)
 	l.stop()
 	r.DeleteBefore(t, r.in, 0, 2)
 	r.put(0, "b")
-	start(t, r.unreset("", copyEvent)).awaitMessages(1)
+	start(t, r.unreset(copyEvent)).awaitMessages(1)
 }
 
 func TestAWatchThatRetentionOvertakesFinishesWhatItHolds(t *testing.T) {
@@ -64,7 +64,7 @@ func TestAWatchThatRetentionOvertakesFinishesWhatItHolds(t *testing.T) {
 	r.put(0, "a", "b", "c")
 	fetches := proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.Fetch), Skip: 1, Times: faultproxy.Always, Request: faultproxy.Hold})
 	open := make(gate)
-	l := start(t, r.unreset("", func(ctx context.Context, e *launcher.Event) error {
+	l := start(t, r.unreset(func(ctx context.Context, e *launcher.Event) error {
 		return cmp.Or(open.pass(ctx), copyEvent(ctx, e))
 	}))
 	<-fetches.Hit()
