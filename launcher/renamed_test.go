@@ -136,7 +136,7 @@ func TestHiddenFilesThatAreCopiedToTheNewFolderAppearOnlyThere(t *testing.T) {
 	equal(t, "the former folder", m.glob("outbox/old-*.log"), words(""))
 }
 
-func TestAFolderThatIsOutOfReachAfterAKillStopsTheMap(t *testing.T) {
+func TestAFolderThatIsOutOfReachAfterAKillIsNamed(t *testing.T) {
 	t.Parallel()
 	for name, input := range map[string]string{
 		"group":  groupInput,
@@ -146,14 +146,13 @@ func TestAFolderThatIsOutOfReachAfterAKillStopsTheMap(t *testing.T) {
 			m := newMovingMap(newRig(t, 1), input)
 			m.crashIn("outbox/old.log")
 			must(t, os.Rename(m.path("outbox"), m.path("unmounted")))
-			for _, path := range []string{"outbox/old.log", "other/old.log"} {
-				p := m.launch(m.rolled(path))
-				p.awaitLog(t, "outbox/.old.log.roll.note is missing")
-				_ = p.Wait()
-			}
-			must(t, os.Remove(m.path("outbox")))
+			p := m.launch(m.rolled("outbox/old.log"))
+			p.awaitLog(t, "outbox/.old.log.roll.*.part")
+			must(t, p.Process.Kill())
+			_ = p.Wait()
+			must(t, os.RemoveAll(m.path("outbox")))
 			must(t, os.Rename(m.path("unmounted"), m.path("outbox")))
-			m.launch(m.rolled("other/old.log"))
+			m.launch(m.rolled("outbox/old.log"))
 			m.awaitRow("outbox/old-*.log")
 		})
 	}

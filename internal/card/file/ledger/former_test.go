@@ -75,26 +75,31 @@ func TestAPathThatChangesAfterACrashLosesAndDoublesNothing(t *testing.T) {
 	})
 }
 
-func TestANoteThatATrailNamesMustBeThere(t *testing.T) {
+func TestAMissingNoteGivesOneWarningAndStopsNothing(t *testing.T) {
 	for _, path := range []string{"the same", "another"} {
 		s := newSite(t, ledger.Limits{Records: 100})
 		if keys := s.trail(); len(keys) > 0 {
 			t.Errorf("before any note, the trail is %q", keys)
 		}
-		left := s.crashAfter(func(*process) {})
-		keys := left.trail()
-		s.must(errors.Join(os.RemoveAll(left.dir), os.Mkdir(left.dir, 0o700)))
+		s.start(p0, p1).finish(2)
+		keys := s.trail()
+		hidden := filepath.Join(filepath.Base(s.dir), ".out.csv.roll.*.part")
+		s.must(errors.Join(os.RemoveAll(s.dir), os.Mkdir(s.dir, 0o700)))
 		if path == "another" {
-			left.dir = t.TempDir()
+			s.dir = t.TempDir()
 		}
-		next := left.open()
-		err := next.follow(keys)
-		s.refused(err, fault.NeedsPerson, ".out.csv.roll.note is missing", "bring that folder back")
-		s.addKeep(err)
-		s.must(next.follow(keys))
+		next := s.open()
+		var warnings []string
+		s.must(ledger.FinishFormer(t.Context(), next.takeover("g"), keys, []work.Resumer{next.out}, func(text string) { warnings = append(warnings, text) }))
+		if len(warnings) != 1 || !strings.Contains(warnings[0], hidden) {
+			t.Errorf("with %s path, the warnings are %q", path, warnings)
+		}
 		next.claim(p0, p1)
 		next.finish(3)
-		s.must(left.open().follow(keys))
+		if rows := s.rows(); len(rows) != 2 {
+			t.Errorf("with %s path, the rows are %q", path, rows)
+		}
+		s.must(s.open().follow(keys))
 	}
 }
 

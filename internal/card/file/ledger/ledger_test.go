@@ -182,7 +182,8 @@ func (s *site) refused(err error, class fault.Class, pieces ...string) {
 func (s *site) addKeep(refusal error) {
 	s.Helper()
 	_, note, _ := strings.Cut(fault.HintOf(refusal), `the line "keep" to `)
-	text, _ := os.ReadFile(note) // it may be missing
+	text, err := os.ReadFile(note)
+	s.must(err)
 	s.must(os.WriteFile(note, append(text, "keep\n"...), 0o600))
 }
 

@@ -29,7 +29,7 @@ const (
 const storedMark = "stored"
 
 // keepMark is the line that a person adds to a note to end a refusal. All rows in doubt then stay, even
-// if they are written again. In a file of its own, it says that a note which is missing is not needed.
+// if they are written again.
 const keepMark = "keep"
 
 // note is what all writers of one output know about it. It is read and written under the lock.
@@ -130,9 +130,6 @@ func readNote(path string) (*note, error) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
-	}
-	if string(bytes.TrimSpace(data)) == keepMark {
-		return nil, nil
 	}
 	body, rest, _ := bytes.Cut(data, []byte("\n"))
 	marks := strings.Fields(string(rest))

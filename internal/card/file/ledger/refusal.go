@@ -68,13 +68,6 @@ func errLostItsNote(part string) error {
 	return needsPerson(part+" has lost its note", "it holds rows that are committed: check its end, and give it a name without the dot")
 }
 
-// errMissingNote takes the place where a person can say that the note is not needed.
-func (o *Writer) errMissingNote(standIn string) error {
-	return fault.Default(fault.TargetDown, needsPerson(
-		fmt.Sprintf("this input was written to %s before, and its note %s is missing, so committed rows may lie hidden in a folder that is not here", o.name, o.beside("note")),
-		fmt.Sprintf("bring that folder back, with its hidden files; or, if its last writer stopped cleanly or it is lost, write the line %q to %s", keepMark, standIn)))
-}
-
 func (o *Writer) errUnfinished(cause error) error {
 	return fault.Mark(fault.NeedsPerson, fault.Hint(
 		fault.New(fault.TargetDown, "this input was written to %s before, and rows there are unfinished: %s", o.name, cause.Error()),

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/work"
 )
 
@@ -78,7 +79,7 @@ func ledgers(outputs []work.Resumer) (found []*Writer) {
 }
 
 // FinishFormer settles what the input of a takeover has left in the files with these keys, but for those that are still among its
-// outputs. It refuses a series whose note is missing. Call it before their Resume, and keep the stored keys until it has succeeded.
+// outputs. It warns of a series whose note is out of reach. Call it before their Resume, and keep the stored keys until it has succeeded.
 func FinishFormer(ctx context.Context, t work.Takeover, keys []string, outputs []work.Resumer, warn func(text string)) error {
 	for _, key := range keys {
 		if former := formerWithKey(key, warn); former != nil {
@@ -91,38 +92,37 @@ func FinishFormer(ctx context.Context, t work.Takeover, keys []string, outputs [
 }
 
 func (o *Writer) finishFor(ctx context.Context, t work.Takeover, current []*Writer) error {
-	if !exists(o.beside("note")) {
-		return o.refuseMissingNote(current)
-	}
 	n, err := readNote(o.beside("note"))
 	switch {
+	case n == nil && err == nil:
+		// It may have moved with its hidden files to the folder of a current output, which finds it there.
+		if !slices.ContainsFunc(current, o.hasMovedTo) {
+			o.warnOutOfReach("is missing")
+		}
 	case slices.ContainsFunc(current, o.Same):
-	case err != nil:
+	case fault.Classify(err) == fault.NeedsPerson:
 		return o.errUnfinished(err)
-	case n == nil, slices.ContainsFunc(current, func(heir *Writer) bool { return heir.inherits(o, n, t) }):
+	case err != nil:
+		o.warnOutOfReach(fmt.Sprintf("cannot be read (%v)", err))
+	case slices.ContainsFunc(current, func(heir *Writer) bool { return heir.inherits(o, n, t) }):
 	case o.awaits(t) || o.rolls() && len(n.Files) > 0:
 		return o.finish(ctx, t)
 	}
 	return nil
 }
 
-// refuseMissingNote is for an output that a trail names. A clean stop removes the note of an appended file, and never that of a series.
-// That may have moved with its hidden files to the folder of a current output, which finds it there.
-func (o *Writer) refuseMissingNote(current []*Writer) error {
+func (o *Writer) hasMovedTo(heir *Writer) bool {
+	return exists(filepath.Join(filepath.Dir(heir.path), filepath.Base(o.beside("note"))))
+}
+
+// warnOutOfReach does not refuse. A stored position does not tell whether a file was left open, so a disk that is
+// not mounted looks like a folder that was removed after a clean stop, or like the disk of another member of the group.
+func (o *Writer) warnOutOfReach(state string) {
 	if !o.rolls() {
-		return nil
+		return // a clean stop removes the note of an appended file, which hides no rows
 	}
-	note := o.beside("note")
-	if slices.ContainsFunc(current, o.Same) {
-		return o.errMissingNote(note)
-	}
-	for _, heir := range slices.Backward(current) {
-		note = filepath.Join(filepath.Dir(heir.path), filepath.Base(note))
-		if exists(note) {
-			return nil
-		}
-	}
-	return o.errMissingNote(note)
+	o.warn("this input was written there before, and the note %s; if that writer was killed, committed rows may lie hidden in %s: "+
+		"to publish them, run the map once with that path where that folder is", state, o.beside("*.part"))
 }
 
 // formerWithKey returns nil for the key of anything but a file.
