@@ -162,7 +162,8 @@ func (s *Source) settleNeighbour(ctx context.Context, other *Folder, o owner) (a
 			err = errors.Join(err, other.giveBack(file))
 		case err == nil:
 			err = fault.Hint(fault.New(fault.SourceDown, "%s was claimed under another pattern, and an output may hold its records already", other.claimPath(file)),
-				"run the map once with its earlier pattern and outputs, or move the file out: back into its folder to send it, or away if it was sent")
+				"start the map that has that pattern, or run this one once with its earlier pattern and outputs; "+
+					"or move the file out: back into its folder to send it, or away if it was sent")
 		}
 	}
 	return adopted, err

@@ -129,7 +129,7 @@ func TestBytesThatSomeoneElseWroteAreNeverCut(t *testing.T) {
 		left := c.from.crash()
 		left.must(os.WriteFile(left.path(), c.content, 0o600))
 		err := left.open().resume("g")
-		left.refused(err, fault.NeedsPerson, "it was changed", fmt.Sprint("began at byte ", kept))
+		left.refused(err, fault.NeedsPerson, "it was changed", fmt.Sprintf(" %d bytes after the first %d)", len(whole)-kept, kept))
 		if c.from == crashed {
 			left.must(os.Remove(filepath.Join(left.dir, ".out.csv.tail")))
 		} else {

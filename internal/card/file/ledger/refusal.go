@@ -3,7 +3,6 @@ package ledger
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -54,14 +53,36 @@ func (o *Writer) errPublished(d doubt, fix string) error {
 }
 
 func (o *Writer) errChanged(f *file) error {
-	first := f.Spans[slices.IndexFunc(f.Spans, isVoid)]
-	return needsPerson("it was changed since a commit was cut short, so that commit's rows cannot be taken back, and would be written again",
-		fmt.Sprintf("remove those rows, which began at byte %d, and then add the line %q to %s", first.Start, keepMark, o.beside("note")))
+	return needsPerson("it was changed or moved since a commit was cut short, so that commit's rows cannot be taken back, and would be written again",
+		fmt.Sprintf("remove those rows, wherever they are now (they were %s), and then add the line %q to %s", f.voidBytes(), keepMark, o.beside("note")))
 }
 
-func (o *Writer) errTorn(start int64) error {
-	return needsPerson("it was changed since a write was cut short, so those rows cannot be taken back; the last may be incomplete, and all would be written again",
-		fmt.Sprintf("remove those rows, which began at byte %d, and then remove %s", start, o.beside("tail")))
+// voidBytes says where the void rows were written. It tells their ends, as committed rows may lie between and after them.
+func (f *file) voidBytes() string {
+	var runs []span
+	for _, s := range f.Spans {
+		switch last := len(runs) - 1; {
+		case !s.Void:
+		case last >= 0 && runs[last].End == s.Start:
+			runs[last].End = s.End
+		default:
+			runs = append(runs, s)
+		}
+	}
+	var places []string
+	for _, run := range runs {
+		places = append(places, bytesBetween(run.Start, run.End))
+	}
+	return strings.Join(places, ", ")
+}
+
+func bytesBetween(start, end int64) string {
+	return fmt.Sprintf("%d bytes after the first %d", end-start, start)
+}
+
+func (o *Writer) errTorn(h tailHeader) error {
+	return needsPerson("it was changed or moved since a write was cut short, so those rows cannot be taken back; the last may be incomplete, and all would be written again",
+		fmt.Sprintf("remove those rows, wherever they are now (they were at most %s), and then remove %s", bytesBetween(h.Start, h.At+h.Length), o.beside("tail")))
 }
 
 func errLostItsNote(part string) error {

@@ -110,7 +110,7 @@ func (o *Writer) cutTail() error {
 			return err
 		}
 	default:
-		return o.errTorn(h.Start)
+		return o.errTorn(h)
 	}
 	return os.Remove(path)
 }
