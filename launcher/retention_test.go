@@ -73,6 +73,8 @@ func TestAWatchThatRetentionOvertakesFinishesWhatItHolds(t *testing.T) {
 	fetches.Remove()
 	contains(t, l.awaitState(launcher.StateOutage).Reason, "not read")
 	close(open)
-	contains(t, fmt.Sprint(l.wait()), "up to 1, at offsets 3 to 3 of")
+	err := l.wait()
+	contains(t, fmt.Sprint(err), "up to 1, at offsets 3 to 3 of")
+	equal(t, "the exit code", fault.ExitCode(err), 12)
 	equal(t, "the output", r.values(r.out), words("a b c"))
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"kafka-adapter/internal/client/cluster"
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/logpos"
 	"kafka-adapter/internal/wait"
 	"kafka-adapter/internal/work"
@@ -58,7 +59,7 @@ func (s *claimSource) Read(ctx context.Context, to work.Receiver) error {
 	for ctx.Err() == nil {
 		delivered, err := s.deliverChunk(ctx, to)
 		if err != nil {
-			return err
+			return fault.Default(fault.SourceDown, err)
 		}
 		if !delivered {
 			select {
