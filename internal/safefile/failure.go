@@ -16,8 +16,10 @@ func Failure(name string, err error) error {
 	if named, ok := errors.AsType[*fs.PathError](err); ok {
 		err = named.Err // a draft's name would only puzzle
 	}
+	fix := "check that it can be written, and the free space"
 	if errors.Is(err, syscall.EPIPE) { // its reader will not come back
 		err = fault.Mark(fault.NeedsPerson, err)
+		fix = "the program that reads it has exited; have it read to the end, and start again"
 	}
-	return fault.Hint(fault.New(fault.TargetDown, "cannot write %s: %w", name, err), "check that it can be written, and the free space")
+	return fault.Hint(fault.New(fault.TargetDown, "cannot write %s: %w", name, err), "%s", fix)
 }

@@ -5,8 +5,11 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
+	"syscall"
 	"testing"
 
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/safefile"
 )
 
@@ -112,5 +115,11 @@ func TestReplaceKeepsALinkAndPermissions(t *testing.T) {
 	must(t, err)
 	if info.Mode().Perm() != 0o662 {
 		t.Errorf("the mode is %v", info.Mode())
+	}
+}
+
+func TestABrokenPipeIsBlamedOnItsReader(t *testing.T) {
+	if hint := fault.HintOf(safefile.Failure("standard output", syscall.EPIPE)); !strings.Contains(hint, "has exited") {
+		t.Errorf("the hint is %q", hint)
 	}
 }
