@@ -73,6 +73,8 @@ func (d *desk) command(program string, args ...string) *exec.Cmd {
 	cmd.Dir = d.dir
 	cmd.Env = []string{
 		kafkatest.SearchPath(d.t), "TMPDIR=" + d.tmp,
+		// On a busy machine, garbage piles up while a concurrent collection waits for a core.
+		"GODEBUG=gcstoptheworld=1",
 		"KAFKA=-SRV " + d.broker.Addr(), "SERVER=" + d.broker.Addr(), "IN=" + d.in, "OUT=" + d.out,
 	}
 	return cmd
