@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafka-adapter/internal/test/kafkatest"
+	"kafka-adapter/internal/test/kafkatest/faultproxy"
 	"kafka-adapter/launcher"
 )
 
@@ -165,6 +167,26 @@ func TestAFollowedTableForgetsADeletedTopic(t *testing.T) {
 	must(t, err)
 	r.CreateTopic(t, customers, 1)
 	must(t, r.Client(t).ProduceSync(kafkatest.Context(t), customer(customers, "c", "New")).FirstErr())
+	r.put(0, "c", "a")
+	l.awaitMessages(2)
+	equal(t, "the outputs", r.values(r.out), words("New"))
+	equal(t, "the error topic", r.values(r.failed), words("a"))
+}
+
+func TestAFollowedTableIsReadAgainWhenRetentionOvertakesIt(t *testing.T) {
+	r, proxy := newProxiedRig(t, 1)
+	customers := r.Topic(t, 1)
+	r.Produce(t, customer(customers, "a", "Old"), customer(customers, "b", "Old"))
+	atTheTablesEnd := func(request kmsg.Request) bool {
+		topics := request.(*kmsg.FetchRequest).Topics
+		return len(topics) == 1 && topics[0].Partitions[0].FetchOffset == 2
+	}
+	fetches := proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.Fetch), When: atTheTablesEnd, Times: faultproxy.Always, Request: faultproxy.Hold})
+	l := r.lookUp(following(customers, "$key"))
+	<-fetches.Hit()
+	r.Produce(t, &kgo.Record{Topic: customers, Key: []byte("a")}, customer(customers, "c", "New"))
+	r.DeleteBefore(t, customers, 0, 3)
+	fetches.Remove()
 	r.put(0, "c", "a")
 	l.awaitMessages(2)
 	equal(t, "the outputs", r.values(r.out), words("New"))

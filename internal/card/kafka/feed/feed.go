@@ -35,7 +35,9 @@ type Options struct {
 	Store logpos.Store
 	// StoreLasts says that Store never forgets an offset, so that unchanged ones need not be stored again.
 	StoreLasts bool
-	ReadAhead  int // bytes
+	// Mirrors says that the reader keeps what the log holds. It starts afresh if the log loses its position.
+	Mirrors   bool
+	ReadAhead int // bytes
 	Ownership
 }
 

@@ -220,6 +220,11 @@ func (c *Claim) relocateWhileReading(ctx context.Context, d fetch.Displacement) 
 		c.revoke()
 		return position, fetch.ErrPark
 	}
+	if err == nil && c.feed.options.Mirrors && position.Offset != d.Position.Offset {
+		// What is missing may have changed or deleted a key that the reader holds.
+		c.revoke()
+		return position, fetch.ErrPark
+	}
 	return position, err
 }
 

@@ -18,8 +18,8 @@ import (
 	"kafka-adapter/internal/work"
 )
 
-// errOutdated ends a Tailer whose topic has gained partitions or has been created again.
-var errOutdated = fault.Sentinel(fault.Wait, "the topic has new partitions or was created again, and is being read afresh")
+// errOutdated ends a Tailer whose topic has gained partitions, has lost messages or has been created again.
+var errOutdated = fault.Sentinel(fault.Wait, "the topic has new partitions, lost messages or was created again, and is being read afresh")
 
 // Tailer reads topics without end and without committing, and tells how far it has come.
 // One goroutine calls CatchUp and then Read; Ends, Reached and Obstacle may be called from any.
@@ -32,7 +32,7 @@ type Tailer struct {
 
 // NewTailer connects and starts to fetch. The settings must not commit.
 func NewTailer(ctx context.Context, p *write.Pool, settings *commands.Consumer) (*Tailer, error) {
-	feed, err := New(p, settings, Options{})
+	feed, err := New(p, settings, Options{Mirrors: true})
 	if err != nil {
 		return nil, err
 	}
