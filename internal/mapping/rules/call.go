@@ -151,28 +151,28 @@ func (c *compiler) call(n ast.Node, name string, args []ast.Node) node {
 	if !c.checkCount(n, name, len(args), f.least, f.most) || !c.noteState(n, name) {
 		return nil
 	}
-	if _, takesPattern := patternFunctions[name]; takesPattern {
-		if pattern, ok := c.literal(args[1]); ok {
-			if _, err := patterns.get(pattern); err != nil {
-				return c.refuse(args[1], err)
-			}
-		}
-	}
-	if name == "formatNumber" {
-		if pattern, ok := c.literal(args[1]); ok {
-			if _, err := numberPatterns.get(pattern); err != nil {
-				return c.refuse(args[1], err)
-			}
-		}
-	}
-	if name == "date" && len(args) > 1 {
-		if layout, ok := c.literal(args[1]); ok {
-			if err := checkDateLayout(layout); err != nil {
-				return c.refuse(args[1], err)
-			}
+	if len(args) > 1 {
+		if err := c.checkPattern(name, args[1]); err != nil {
+			return c.refuse(args[1], err)
 		}
 	}
 	return invoke(name, f, c.compileAll(args), c.site(n))
+}
+
+// checkPattern finds the mistakes in a function's pattern or layout when the map loads, if that is written in quotes.
+func (c *compiler) checkPattern(function string, second ast.Node) (err error) {
+	pattern, quoted := c.literal(second)
+	_, takesRegexp := patternFunctions[function]
+	switch {
+	case !quoted:
+	case takesRegexp:
+		_, err = patterns.get(pattern)
+	case function == "formatNumber":
+		_, err = numberPatterns.get(pattern)
+	case function == "date":
+		err = checkDateLayout(pattern)
+	}
+	return err
 }
 
 // resource takes its value when the map loads. A message must not choose the name, since a resource may be a secret.

@@ -41,7 +41,7 @@ var operators = map[string]operator{
 	"contains":   textRelation(infallible(strings.Contains)),
 	"startsWith": textRelation(infallible(strings.HasPrefix)),
 	"endsWith":   textRelation(infallible(strings.HasSuffix)),
-	"matches":    textRelation(func(text, pattern string) (bool, error) { return regexp.MatchString(pattern, text) }),
+	"matches":    textRelation(matches),
 }
 
 func (c *compiler) unary(n *ast.UnaryNode) node {

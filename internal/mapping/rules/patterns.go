@@ -17,6 +17,15 @@ var patternFunctions = map[string]function{
 
 var patterns = memo[*regexp.Regexp]{build: regexp.Compile}
 
+// matches is the operator of that name, for a pattern that is computed.
+func matches(text, source string) (bool, error) {
+	pattern, err := patterns.get(source)
+	if err != nil {
+		return false, err
+	}
+	return pattern.MatchString(text), nil
+}
+
 func regexReplace(c *call) value {
 	text, replacement := c.text(0), c.text(2)
 	pattern, err := patterns.get(c.text(1))
