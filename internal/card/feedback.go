@@ -7,7 +7,7 @@ func (d *Deck) ManyBursts() bool {
 	if d.Watch || d.First().Unpacks {
 		return true
 	}
-	return len(d.Inputs) > 0 && d.Inputs[0].Fields.Get("fetch").Choice("burst", "integral") != "integral"
+	return len(d.Inputs) > 0 && !d.Inputs[0].IsIntegral()
 }
 
 // Feedback refuses a GET or a followed table that reads what its own map writes. Whether a burst

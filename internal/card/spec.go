@@ -73,6 +73,11 @@ type Spec struct {
 	Stream header.Format
 }
 
+// IsIntegral reports whether an input has fetch: integral, which makes all of it one burst.
+func (s *Spec) IsIntegral() bool {
+	return s.Fields.Get("fetch").Choice("burst", "integral") == "integral"
+}
+
 func (s *Spec) String() string {
 	if s.Number == 0 && s.Name != "" { // it stands outside the lists of cards, as audit does
 		return s.Name

@@ -172,12 +172,12 @@ func (m *Map) readProgram(top yamlfile.Fields) program.Spec {
 func (m *Map) readInput(number int, f yamlfile.Fields) *InputCard {
 	in := &InputCard{
 		Entry:    m.readCard(card.Input, number, f),
-		Integral: f.Get("fetch").Choice("burst", "integral") == "integral",
 		Captured: f.Get("messages").Choice("json") != "",
 		Index:    f.Get("index").Text(),
 		Refresh:  f.Get("refresh").Duration(0),
 		Follow:   f.Get("follow").Bool(false),
 	}
+	in.Integral = in.IsIntegral()
 	if number == 1 {
 		card.Refuse(f, "belongs to a look-up table, and input 1 drives the map", "index", "refresh", "follow")
 	} else if f.Get("fetch").Present() && !in.Integral {

@@ -62,7 +62,7 @@ func parseOutbox(spec *card.Spec, db *Database) (card.Card, error) {
 	if f.Get("failed").Present() {
 		f.Get("failed").Check(commands.CheckTopicName(c.failed))
 	}
-	if f.Get("fetch").Choice("burst", "integral") == "integral" {
+	if spec.IsIntegral() {
 		f.Get("fetch").Check(fault.Hint(errors.New("an outbox commits batch by batch, so it cannot be one burst"), "remove fetch"))
 	}
 	return c, nil

@@ -105,7 +105,7 @@ func standIn(spec *card.Spec) *card.Shape {
 	// A run on a file need not have the resources that only a connection takes.
 	text := strings.ToUpper(spec.Fields.Get("kafka").Text())
 	batches := strings.Contains(text, "-LM") || strings.Contains(text, "-LOGICAL")
-	if batches && spec.Fields.Get("fetch").Choice("burst", "integral") != "integral" {
+	if batches && !spec.IsIntegral() {
 		spec.Warn(spec, "its records come one by one, as its commands cannot be read: "+err.Error())
 	}
 	return nil
