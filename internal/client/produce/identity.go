@@ -20,6 +20,8 @@ import (
 type identity struct {
 	id    int64 // -1 before the first Init
 	epoch int16
+	// highestBump is the most that any partition adds to epoch; see bumpEpoch.
+	highestBump int16
 	// stale asks for a new epoch before the next round. That makes the brokers
 	// refuse any request of the old one that is still in flight, and has the
 	// coordinator end a transaction that is still open.

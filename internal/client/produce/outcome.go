@@ -79,6 +79,12 @@ func isSequenceError(err error) bool {
 	return wire.Is(err, kafka.OutOfOrderSequenceNumber, kafka.UnknownProducerId)
 }
 
+// lagsInEpoch reports whether err comes from our own higher epoch in another partition.
+// Kafka keeps an epoch for each partition, but the embedded broker keeps one for the producer.
+func (p *Producer) lagsInEpoch(part *partition, err error) bool {
+	return wire.Is(err, kafka.InvalidProducerEpoch) && part.epochBump < p.identity.highestBump
+}
+
 // handleError decides what follows an attempt that was not acknowledged.
 func (p *Producer) handleError(b *producerBatch, err error) {
 	part := b.part
@@ -90,7 +96,7 @@ func (p *Producer) handleError(b *producerBatch, err error) {
 		p.giveUp(b)
 	case isTooLarge(err) || isInvalid(err) || p.refusesFitting(b, err):
 		p.splitOrReject(b, err)
-	case isSequenceError(err):
+	case isSequenceError(err) || p.lagsInEpoch(part, err):
 		p.handleSequenceError(b, err)
 	case !wire.Retriable(err):
 		p.fail(p.blameTimeout(err))
@@ -131,7 +137,7 @@ func tooLargeError(b *producerBatch, cause error) error {
 	return fault.Hint(err, "raise the topic's max.message.bytes, or compress with -CT")
 }
 
-// handleSequenceError answers a broker that expected another sequence number.
+// handleSequenceError answers a broker that expected another sequence number, or a higher epoch.
 func (p *Producer) handleSequenceError(b *producerBatch, err error) {
 	part := b.part
 	lost := wire.Is(err, kafka.OutOfOrderSequenceNumber) && part.storedInRound == p.round && part.topic.replacedInRound != p.round

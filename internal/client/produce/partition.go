@@ -182,6 +182,7 @@ func (p *Producer) bumpEpoch(part *partition) bool {
 		return false
 	}
 	part.epochBump++
+	p.identity.highestBump = max(p.identity.highestBump, part.epochBump)
 	part.sequence = 0
 	for _, b := range part.queue {
 		b.hasSequence = false

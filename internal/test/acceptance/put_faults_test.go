@@ -111,6 +111,22 @@ func TestPutGoesOnWhenTheBrokerHasForgottenItsProducerID(t *testing.T) {
 	onceInOrder(t, "the log", stored(t, b, topic), numbered(0, 20))
 }
 
+func TestANewEpochInOnePartitionDoesNotShutOutTheOthers(t *testing.T) {
+	t.Parallel()
+	b, proxy := kafkatest.Proxied(t)
+	topic, s := b.Topic(t, 2), newSession(t)
+	write := func(partition string, messages []string) {
+		queue(t, s, "-SRV "+b.Addr()+" -TP "+topic+":"+partition, messages...)
+		must(t, s.Commit(kafkatest.Context(t)))
+	}
+	forgotten := proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.Produce), Times: 2, Answer: faultproxy.Failing(kerr.UnknownProducerID)})
+	write("0", numbered(0, 10))
+	write("1", numbered(10, 10))
+	write("0", numbered(20, 10))
+	equal(t, "faults", forgotten.Hits(), 2)
+	equal(t, "the log", sorted(values(stored(t, b, topic))), sorted(numbered(0, 30)))
+}
+
 func TestPutReportsAnUnknownOutcomeWhenTheBrokerGoesSilent(t *testing.T) {
 	t.Parallel()
 	b, proxy := kafkatest.Proxied(t)
