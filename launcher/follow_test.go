@@ -173,22 +173,71 @@ func TestAFollowedTableForgetsADeletedTopic(t *testing.T) {
 	equal(t, "the error topic", r.values(r.failed), words("a"))
 }
 
-func TestAFollowedTableIsReadAgainWhenRetentionOvertakesIt(t *testing.T) {
-	r, proxy := newProxiedRig(t, 1)
-	customers := r.Topic(t, 1)
-	r.Produce(t, customer(customers, "a", "Old"), customer(customers, "b", "Old"))
-	atTheTablesEnd := func(request kmsg.Request) bool {
+// holdFetchesAt holds back the fetches of one partition from this offset. The input's are left alone, if it is shorter.
+func holdFetchesAt(proxy *kafkatest.Proxy, offset int64) *faultproxy.Fault {
+	atOffset := func(request kmsg.Request) bool {
 		topics := request.(*kmsg.FetchRequest).Topics
-		return len(topics) == 1 && topics[0].Partitions[0].FetchOffset == 2
+		return len(topics) == 1 && topics[0].Partitions[0].FetchOffset == offset
 	}
-	fetches := proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.Fetch), When: atTheTablesEnd, Times: faultproxy.Always, Request: faultproxy.Hold})
-	l := r.lookUp(following(customers, "$key"))
-	<-fetches.Hit()
-	r.Produce(t, &kgo.Record{Topic: customers, Key: []byte("a")}, customer(customers, "c", "New"))
-	r.DeleteBefore(t, customers, 0, 3)
-	fetches.Remove()
-	r.put(0, "c", "a")
+	return proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.Fetch), When: atOffset, Times: faultproxy.Always, Request: faultproxy.Hold})
+}
+
+func TestAFollowedTableIsReadAgainWhenRetentionOvertakesIt(t *testing.T) {
+	for name, start := range map[string]string{
+		"oldest": "", "offset": ":0-0 -AOR earliest", "latest": " -AOR latest", "from": " -FROM 1h", "tail": " -TAIL 1",
+	} {
+		t.Run(name, func(t *testing.T) {
+			r, proxy := newProxiedRig(t, 1)
+			customers := r.Topic(t, 1)
+			r.Produce(t, customer(customers, "b", "Old"), customer(customers, "b", "Old"))
+			l := r.lookUp(following(customers+start, "$key"))
+			fetches := holdFetchesAt(proxy, 3)
+			r.Produce(t, customer(customers, "a", "Old"))
+			kafkatest.Await(t, "the next fetch", fetches.Hit())
+			r.Produce(t, &kgo.Record{Topic: customers, Key: []byte("a")}, customer(customers, "c", "New"), customer(customers, "d", "New"))
+			r.DeleteBefore(t, customers, 0, 4)
+			fetches.Remove()
+			r.put(0, "c", "a")
+			l.awaitMessages(2)
+			equal(t, "the outputs", r.values(r.out), words("New"))
+			equal(t, "the error topic", r.values(r.failed), words("a"))
+		})
+	}
+}
+
+func TestAFollowedTableIsEmptyWhenRetentionHasTakenAll(t *testing.T) {
+	for name, start := range map[string]string{"oldest": "", "offset": ":0-0 -AOR earliest"} {
+		t.Run(name, func(t *testing.T) {
+			r, proxy := newProxiedRig(t, 1)
+			customers := r.Topic(t, 1)
+			r.Produce(t, numberedCustomers(customers, 3)...)
+			fetches := holdFetchesAt(proxy, 3)
+			l := r.lookUp(following(customers+start, "$key"))
+			kafkatest.Await(t, "the next fetch", fetches.Hit())
+			r.Produce(t, &kgo.Record{Topic: customers, Key: []byte("0")})
+			r.DeleteBefore(t, customers, 0, 4)
+			fetches.Remove()
+			r.put(0, "unknown", "0")
+			l.awaitMessages(2)
+			equal(t, "the error topic", r.values(r.failed), words("unknown 0"))
+		})
+	}
+}
+
+func TestAFollowedTableMayStartBeforeItsOldestMessage(t *testing.T) {
+	r := newRig(t, 1)
+	customers := r.Topic(t, 1)
+	r.Produce(t, numberedCustomers(customers, 3)...)
+	r.DeleteBefore(t, customers, 0, 1)
+	l := r.lookUp(following(customers+":0-0 -AOR earliest", "$key"))
+	r.put(0, "0", "2")
 	l.awaitMessages(2)
-	equal(t, "the outputs", r.values(r.out), words("New"))
-	equal(t, "the error topic", r.values(r.failed), words("a"))
+	equal(t, "the outputs", r.values(r.out), words("2"))
+}
+
+func numberedCustomers(topic string, count int) (records []*kgo.Record) {
+	for n := range count {
+		records = append(records, customer(topic, fmt.Sprint(n), fmt.Sprint(n)))
+	}
+	return records
 }

@@ -6,6 +6,7 @@ import (
 
 	"kafka-adapter/header"
 	"kafka-adapter/internal/engine"
+	"kafka-adapter/internal/fault"
 	"kafka-adapter/internal/format"
 	"kafka-adapter/internal/schema"
 	"kafka-adapter/internal/work"
@@ -105,11 +106,14 @@ type Follower interface {
 	Follow(ctx context.Context, env *Env) (Tail, error)
 }
 
-// Tail reads a table's messages without end. One goroutine calls CatchUp and then Read; any may call the others.
+// ErrOutdated says that what a Tail has visited is no longer a true part of its table.
+var ErrOutdated = fault.Sentinel(fault.Wait, "the topic has gained partitions, has lost unread messages or was created again")
+
+// Tail reads a table's messages without end. One goroutine calls CatchUp and then Read. After CatchUp, any may call the others.
 type Tail interface {
-	// CatchUp visits the messages that were there at the start.
+	// CatchUp visits the messages that are there, from the table's start. That start is the same in every call.
 	CatchUp(ctx context.Context, visit func(*header.Message) error) error
-	// Read waits for more, and visits them. After an error the Tail is of no more use.
+	// Read waits for more, and visits them. After an error, CatchUp must come next.
 	Read(ctx context.Context, visit func(*header.Message) error) error
 	// Ends asks for offsets that lie past every message which has been written by now.
 	Ends(ctx context.Context) (work.Offsets, error)

@@ -134,7 +134,7 @@ func (in *InputCard) Follow(ctx context.Context, env *card.Env) (card.Tail, erro
 	if err := sessionOf(env).feedback.noteRead(ctx, env, in.settings, fault.Usage); err != nil {
 		return nil, err
 	}
-	tailer, err := feed.NewTailer(ctx, Pool(env), in.settings)
+	tailer, err := feed.NewTailer(Pool(env), in.settings)
 	if err != nil {
 		return nil, err
 	}

@@ -24,7 +24,14 @@ const (
 	staleAfter = 3 * checkInterval
 	// maxChecks bounds those that wait behind an open transaction.
 	maxChecks = 64
+	// maxBehind is far less than the day for which Kafka keeps a tombstone by default (delete.retention.ms).
+	maxBehind = 5 * time.Minute
+	// firstLoads is how often the first reading may be outdated before the map gives up.
+	firstLoads = 3
 )
+
+// errLongBehind has a table read again. Compaction drops a tombstone without a sign to those who have not read it.
+var errLongBehind = fault.Sentinel(fault.Wait, "it was behind its topic for over five minutes, and may have missed a deletion")
 
 // liveTable keeps a look-up table current from its topic's tail.
 //
@@ -39,12 +46,14 @@ type liveTable struct {
 	ask   wait.Signal
 
 	mu      sync.Mutex
-	tail    card.Tail     // nil while the table is read afresh
-	asOf    time.Time     // the table has all that was written before this
-	asked   time.Time     // when the latest check began, unless it failed
-	checks  []endsCheck   // whose ends are not reached yet, oldest first
-	trouble error         // why the latest check or reading failed
-	changed chan struct{} // closed and replaced when asOf or asked may have changed
+	tail    card.Tail               // nil while the table is read afresh
+	stop    context.CancelCauseFunc // ends the following of tail
+	levelAt time.Time               // when the latest reading or check was completed
+	asOf    time.Time               // the table has all that was written before this
+	asked   time.Time               // when the latest check began, unless it failed
+	checks  []endsCheck             // whose ends are not reached yet, oldest first
+	trouble error                   // why the latest check or reading failed
+	changed chan struct{}           // closed and replaced when asOf or asked may have changed
 }
 
 type endsCheck struct {
@@ -58,15 +67,20 @@ func (ts *Tables) follow(ctx, lasting context.Context, i int) error {
 	f := &liveTable{in: in, env: ts.env, ask: wait.NewSignal(), changed: make(chan struct{}), began: time.Now()}
 	f.warn = func(text string) { ts.env.Warn(in.String() + ": " + text) }
 	t := &table{live: f}
-	tail, err := f.load(ctx, &t.tally)
+	tail, err := in.Card.(card.Follower).Follow(ctx, ts.env)
 	if err != nil {
 		return err
 	}
-	if t.tally.Messages == 0 {
-		if err := ts.env.NoData(in.Spec); err != nil {
-			tail.Close()
-			return err
-		}
+	t.tally, err = f.load(ctx, tail)
+	for loads := 1; loads < firstLoads && errors.Is(err, card.ErrOutdated); loads++ {
+		t.tally, err = f.load(ctx, tail)
+	}
+	if err == nil && t.tally.Messages == 0 {
+		err = ts.env.NoData(in.Spec)
+	}
+	if err != nil {
+		tail.Close()
+		return err
 	}
 	ts.slots[i].Store(t)
 	ts.refreshing.Go(func() { f.run(lasting, tail) })
@@ -74,14 +88,10 @@ func (ts *Tables) follow(ctx, lasting context.Context, i int) error {
 }
 
 // load reads the topic from its start into new rows, which then replace the old.
-func (f *liveTable) load(ctx context.Context, tally *card.Traffic) (card.Tail, error) {
+func (f *liveTable) load(ctx context.Context, tail card.Tail) (tally card.Traffic, err error) {
 	decoder, err := f.in.Decoder(f.env)
 	if err != nil {
-		return nil, err
-	}
-	tail, err := f.in.Card.(card.Follower).Follow(ctx, f.env)
-	if err != nil {
-		return nil, err
+		return tally, err
 	}
 	rows := newRows(f.env, f.in, decoder)
 	err = tail.CatchUp(ctx, func(m *header.Message) error {
@@ -92,30 +102,28 @@ func (f *liveTable) load(ctx context.Context, tally *card.Traffic) (card.Tail, e
 		_, err = rows.finish()
 	}
 	if err != nil {
-		tail.Close()
-		return nil, err
+		return tally, err
 	}
 	if _, flaw := rows.flaws(); flaw != nil {
 		f.warn(fault.Describe(flaw))
 	}
 	f.rows.Store(rows)
-	return tail, nil
+	return tally, nil
 }
 
 // run follows the topic, and reads it again from the start after any failure. Meanwhile a key that is in the last
 // contents is answered from them, and a look-up of any other key waits.
 func (f *liveTable) run(ctx context.Context, tail card.Tail) {
+	defer tail.Close()
 	var began time.Time
-	keepCurrent := func() (err error) {
+	loaded := true
+	keepCurrent := func() error {
 		began = time.Now()
-		if tail == nil {
-			tail, err = f.load(ctx, new(card.Traffic))
+		if !loaded {
+			if _, err := f.load(ctx, tail); err != nil {
+				return err
+			}
 		}
-		if err != nil {
-			return err
-		}
-		defer tail.Close()
-		f.update(func() { f.tail, f.trouble, f.asked = tail, nil, time.Time{} })
 		return f.follow(ctx, tail)
 	}
 	failures := 0
@@ -130,7 +138,7 @@ func (f *liveTable) run(ctx context.Context, tail card.Tail) {
 		if failures == 1 {
 			f.warn("it keeps its last contents until it has been read again: " + fault.Describe(err))
 		}
-		tail = nil
+		loaded = false
 		f.update(func() { f.tail, f.checks, f.trouble = nil, nil, err })
 		if fault.Classify(err) == fault.NeedsPerson {
 			return wait.AfterRefusal, true
@@ -139,18 +147,22 @@ func (f *liveTable) run(ctx context.Context, tail card.Tail) {
 	})
 }
 
-// follow applies new messages until the tail fails.
+// follow applies new messages until the tail fails, or has been behind for too long.
 func (f *liveTable) follow(ctx context.Context, tail card.Tail) error {
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, stop := context.WithCancelCause(ctx)
 	var checking sync.WaitGroup
 	defer checking.Wait()
-	defer cancel()
+	defer stop(nil)
+	f.update(func() {
+		f.tail, f.stop = tail, stop
+		f.trouble, f.asked, f.levelAt = nil, time.Time{}, time.Now()
+	})
 	checking.Go(func() { f.check(ctx, tail) })
 	rows := f.rows.Load()
 	for {
 		before, _ := rows.flaws()
 		if err := tail.Read(ctx, func(m *header.Message) error { return rows.addMessage(ctx, m) }); err != nil {
-			return err
+			return cmp.Or(context.Cause(ctx), err)
 		}
 		if count, flaw := rows.flaws(); count > before {
 			f.warn(fault.Describe(flaw))
@@ -196,12 +208,23 @@ func (f *liveTable) update(change func()) {
 	change()
 	for i, c := range slices.Backward(f.checks) {
 		if f.tail.Reached(c.ends) {
-			f.asOf, f.checks = c.asked, slices.Delete(f.checks, 0, i+1)
+			f.complete(i)
 			break
 		}
 	}
 	close(f.changed)
 	f.changed = make(chan struct{})
+}
+
+// complete ends the check at index i, and those before it. The lock is held.
+func (f *liveTable) complete(i int) {
+	// The wall clock also counts the time in which the machine slept.
+	if time.Since(f.levelAt.Round(0)) > maxBehind {
+		f.stop(errLongBehind)
+		return
+	}
+	f.asOf, f.levelAt = f.checks[i].asked, time.Now()
+	f.checks = slices.Delete(f.checks, 0, i+1)
 }
 
 // await returns once the table has all that was written before since, or with an outage after patience.

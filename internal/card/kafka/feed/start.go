@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"kafka-adapter/commands"
@@ -69,6 +70,10 @@ func (c *Claim) place(ctx context.Context, partitions []work.Partition, stored, 
 		if !ahead && (reset || relocated && known || f.options.Watch && !known || !f.commits) {
 			first[p] = start
 		}
+	}
+	if f.options.Mirrors && f.reset == commands.ResetEarliest {
+		// A mirror asks for the beginning each time. Without topic ids, it might be that of a new topic.
+		maps.DeleteFunc(first, func(p work.Partition, _ work.Position) bool { return slices.Contains(unplaced, p) })
 	}
 	unidentified := work.Offsets{}
 	for _, p := range c.unidentified {
@@ -220,8 +225,8 @@ func (c *Claim) relocateWhileReading(ctx context.Context, d fetch.Displacement) 
 		c.revoke()
 		return position, fetch.ErrPark
 	}
-	if err == nil && c.feed.options.Mirrors && position.Offset != d.Position.Offset {
-		// What is missing may have changed or deleted a key that the reader holds.
+	if err == nil && c.feed.options.Mirrors && position.Offset != d.Position.Offset && d.Position.Offset != c.Starts[d.Partition].Offset {
+		// What is missing may have changed or deleted a key that has been read from this partition.
 		c.revoke()
 		return position, fetch.ErrPark
 	}
@@ -263,10 +268,11 @@ func (f *Feed) relocate(ctx context.Context, d fetch.Displacement) (work.Positio
 		return work.Position{}, f.gapError(work.Offsets{p: d.Position}, work.Offsets{p: bounds[0]})
 	}
 	position := bounds[0]
-	if f.settings.ResetGiven && f.settings.Reset == commands.ResetLatest {
+	switch {
+	case f.options.Mirrors && offset < bounds[0].Offset: // all that is left came after its start
+	case f.settings.ResetGiven && f.settings.Reset == commands.ResetLatest:
 		position = bounds[1]
-	}
-	if f.reset == commands.ResetByDuration {
+	case f.reset == commands.ResetByDuration:
 		recent, err := f.recentStarts(ctx, []work.Partition{p})
 		if err != nil {
 			return work.Position{}, err

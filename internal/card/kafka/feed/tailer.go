@@ -9,6 +9,7 @@ import (
 
 	"kafka-adapter/commands"
 	"kafka-adapter/header"
+	"kafka-adapter/internal/card"
 	"kafka-adapter/internal/card/kafka/conn"
 	"kafka-adapter/internal/card/kafka/write"
 	"kafka-adapter/internal/client/cluster"
@@ -18,41 +19,39 @@ import (
 	"kafka-adapter/internal/work"
 )
 
-// errOutdated ends a Tailer whose topic has gained partitions, has lost messages or has been created again.
-var errOutdated = fault.Sentinel(fault.Wait, "the topic has new partitions, lost messages or was created again, and is being read afresh")
-
-// Tailer reads topics without end and without committing, and tells how far it has come.
-// One goroutine calls CatchUp and then Read; Ends, Reached and Obstacle may be called from any.
+// Tailer reads topics without end and without committing, and tells how far it has come. It is a card.Tail.
 type Tailer struct {
+	feed  *Feed
 	claim *Claim
 
 	mu      sync.Mutex
 	reached work.Offsets
 }
 
-// NewTailer connects and starts to fetch. The settings must not commit.
-func NewTailer(ctx context.Context, p *write.Pool, settings *commands.Consumer) (*Tailer, error) {
+// NewTailer returns a tailer that connects at its first CatchUp. The settings must not commit.
+func NewTailer(p *write.Pool, settings *commands.Consumer) (*Tailer, error) {
 	feed, err := New(p, settings, Options{Mirrors: true})
 	if err != nil {
 		return nil, err
 	}
-	claim, err := feed.Claim(ctx)
-	if err != nil {
-		return nil, errors.Join(err, feed.Close())
-	}
-	return &Tailer{claim: claim, reached: maps.Clone(claim.Starts)}, nil
+	return &Tailer{feed: feed}, nil
 }
 
-// CatchUp reads at least what a GET with -LSN 0 would have, and gives up as that does.
+// CatchUp reads at least what a GET with -LSN 0 would have, and gives up as that does. The feed remembers where
+// it first began, so that -AOR latest, -TAIL and -FROM do not name a later place in a second call.
 func (t *Tailer) CatchUp(ctx context.Context, visit func(*header.Message) error) error {
-	feed := t.claim.feed
-	patience := feed.settings.Connection.APITimeout
+	claim, err := t.feed.Claim(ctx)
+	if err != nil {
+		return err
+	}
+	t.claim, t.reached = claim, maps.Clone(claim.Starts)
+	patience := t.feed.settings.Connection.APITimeout
 	for !t.Reached(t.claim.ends) {
 		limited, cancel := context.WithTimeout(ctx, patience)
 		err := t.Read(limited, visit)
 		cancel()
 		if ctx.Err() == nil && errors.Is(err, context.DeadlineExceeded) {
-			return fault.Default(fault.SourceDown, conn.Starved(feed.cluster, patience, t.claim.Fetcher.Trouble()))
+			return fault.Default(fault.SourceDown, conn.Starved(t.feed.cluster, patience, t.claim.Fetcher.Trouble()))
 		} else if err != nil {
 			return err
 		}
@@ -60,7 +59,7 @@ func (t *Tailer) CatchUp(ctx context.Context, visit func(*header.Message) error)
 	return nil
 }
 
-// Read waits for one chunk, and visits its messages. After an error the tailer is of no more use.
+// Read waits for one chunk, and visits its messages.
 func (t *Tailer) Read(ctx context.Context, visit func(*header.Message) error) error {
 	chunk, err := t.next(ctx)
 	if err != nil {
@@ -84,7 +83,7 @@ func (t *Tailer) Read(ctx context.Context, visit func(*header.Message) error) er
 func (t *Tailer) next(ctx context.Context) (*fetch.Chunk, error) {
 	for ctx.Err() == nil {
 		if t.claim.revoked.Err() != nil {
-			return nil, errOutdated
+			return nil, card.ErrOutdated
 		}
 		if chunk, err := t.claim.Fetcher.Take(); chunk != nil || err != nil {
 			return chunk, err
@@ -102,17 +101,17 @@ func (t *Tailer) next(ctx context.Context) (*fetch.Chunk, error) {
 // watermarks: the last stable offset would leave out what was written behind another producer's open transaction.
 func (t *Tailer) Ends(ctx context.Context) (work.Offsets, error) {
 	c := t.claim
-	topics, err := c.feed.cluster.Topics(ctx, c.feed.topics...)
+	topics, err := t.feed.cluster.Topics(ctx, t.feed.topics...)
 	if err != nil {
 		return nil, err
 	}
 	for _, topic := range topics {
 		if topic.ID.Differs(c.ids[topic.Name]) || len(topic.Partitions) > c.counts[topic.Name] {
 			c.revoke()
-			return nil, errOutdated
+			return nil, card.ErrOutdated
 		}
 	}
-	return c.feed.cluster.ListOffsets(ctx, logpos.Sorted(c.Starts), cluster.Latest, false)
+	return t.feed.cluster.ListOffsets(ctx, logpos.Sorted(c.Starts), cluster.Latest, false)
 }
 
 // Reached reports whether all messages before the ends have been visited.
@@ -129,7 +128,7 @@ func (t *Tailer) Reached(ends work.Offsets) bool {
 
 // Obstacle says what keeps the tailer from the ends, if that is known.
 func (t *Tailer) Obstacle(ends work.Offsets) error {
-	if err := t.claim.Fetcher.Trouble(); err != nil || t.claim.feed.settings.ReadUncommitted {
+	if err := t.claim.Fetcher.Trouble(); err != nil || t.feed.settings.ReadUncommitted {
 		return err
 	}
 	stable := t.claim.Fetcher.Ends()
@@ -142,4 +141,4 @@ func (t *Tailer) Obstacle(ends work.Offsets) error {
 }
 
 // Close stops fetching.
-func (t *Tailer) Close() { _ = t.claim.feed.Close() } // it has no offsets to save
+func (t *Tailer) Close() { _ = t.feed.Close() } // it has no offsets to save
