@@ -190,9 +190,7 @@ func TestUnderTheConsumerProtocolTopicsMayAppearGrowAndBeCreatedAgain(t *testing
 			r.fill(0, 2, 2, 2)
 			l.awaitMessages(2)
 
-			_, err := r.Admin(t).UpdatePartitions(kafkatest.Context(t), 4, r.in)
-			must(t, err)
-			kafkatest.Eventually(t, "the new partitions", func() bool { return len(r.Ends(t, r.in)) == 4 })
+			r.GrowTopic(t, r.in, 4)
 			r.fill(2, 4, 4, 4)
 			l.awaitMessages(6)
 

@@ -106,9 +106,7 @@ func TestAFollowedTableSkipsABadRecordAndSeesANewPartition(t *testing.T) {
 	r.Produce(t, customer(customers, "a", "First"), &kgo.Record{Topic: customers, Value: []byte(`{"name":"No id"}`)})
 	l := r.lookUp(following(customers, "id"))
 	contains(t, l.Status().Watches[0].Reason, "no field id")
-	_, err := r.Admin(t).CreatePartitions(kafkatest.Context(t), 1, customers)
-	must(t, err)
-	kafkatest.Eventually(t, "the new partition", func() bool { return len(r.Ends(t, customers)) == 2 })
+	r.GrowTopic(t, customers, 2)
 	late := customer(customers, "b", "Second")
 	late.Partition = 1
 	must(t, r.Client(t, kgo.RecordPartitioner(kgo.ManualPartitioner())).ProduceSync(kafkatest.Context(t), late).FirstErr())

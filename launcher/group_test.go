@@ -111,12 +111,29 @@ func TestTopicsAndPartitionsThatAppearLaterAreReadFromTheirStart(t *testing.T) {
 			r.fill(0, 2, 2, 2)
 			equal(t, "reason", l.awaitMessages(2).Reason, "")
 
-			_, err := r.Admin(t).UpdatePartitions(kafkatest.Context(t), 4, r.in)
-			must(t, err)
-			kafkatest.Eventually(t, "the new partitions", func() bool { return len(r.Ends(t, r.in)) == 4 })
+			r.GrowTopic(t, r.in, 4)
 			r.fill(2, 4, 4, 4)
 			l.awaitMessages(6)
 			r.checkExactlyOnce(6)
+		})
+	}
+}
+
+func TestTailPassesOverNothingInAPartitionThatIsAddedLater(t *testing.T) {
+	t.Parallel()
+	for name, input := range map[string]string{"in a group": "", "every partition": "-TP $IN:*"} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, 1)
+			r.put(0, "old", "last")
+			watch := r.watch(input+" -TAIL 1 "+quickGroup, "", copyEvent)
+			l := start(t, watch)
+			r.awaitCommitted(0, 2)
+			l.stop()
+			r.GrowTopic(t, r.in, 2)
+			r.put(1, "a", "b", "c")
+			start(t, watch)
+			r.awaitCommitted(1, 3)
+			equal(t, "the outputs", r.values(r.out), words("last a b c"))
 		})
 	}
 }

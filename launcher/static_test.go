@@ -68,9 +68,7 @@ func TestAStaticMemberReadsATopicThatAReloadAdds(t *testing.T) {
 func TestAStaticMemberReadsPartitionsAddedWhileItWasAway(t *testing.T) {
 	eachRole(t, func(t *testing.T, r *rig, member, _ *running) {
 		member.stop()
-		_, err := r.Admin(t).UpdatePartitions(kafkatest.Context(t), 2, r.in)
-		must(t, err)
-		kafkatest.Eventually(t, "the new partition", func() bool { return len(r.Ends(t, r.in)) == 2 })
+		r.GrowTopic(t, r.in, 2)
 		r.put(1, "added")
 		start(t, r.static("$IN")).awaitMessages(1)
 		equal(t, "the output", r.values(r.out), words("added"))

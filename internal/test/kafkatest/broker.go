@@ -133,6 +133,14 @@ func (b *Broker) CreateTopic(t testing.TB, name string, partitions int, settings
 	})
 }
 
+// GrowTopic raises a topic's partitions to count, and waits until they can be read.
+func (b *Broker) GrowTopic(t testing.TB, topic string, count int) {
+	t.Helper()
+	_, err := b.Admin(t).UpdatePartitions(Context(t), count, topic)
+	must(t, err)
+	Eventually(t, "the new partitions", func() bool { return len(b.Ends(t, topic)) == count })
+}
+
 // Produce writes records, each to the Topic and Partition that it names, and fills in their offsets.
 func (b *Broker) Produce(t testing.TB, records ...*kgo.Record) {
 	t.Helper()

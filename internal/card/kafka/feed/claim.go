@@ -51,6 +51,8 @@ type Claim struct {
 	doubted work.Offsets
 	// copied says that a work.Positioner has a copy of the offsets, which is noted beside each.
 	copied bool
+	// rereads says that a mirror has had a claim before, which settled where it starts.
+	rereads bool
 	// trails holds the ledger.Trail that was found beside each offset, until the takeover has followed it.
 	trails map[work.Partition]string
 }
@@ -90,6 +92,7 @@ func (f *Feed) claimOnce(ctx context.Context, carried work.Offsets) (*Claim, err
 	}
 	f.noteFirstCounts(counts, false)
 	c := &Claim{feed: f, matches: f.matches, successors: map[string]int{}, doubted: work.Offsets{}}
+	c.rereads = f.options.Mirrors && f.current != nil
 	partitions, err := c.acquire(ctx, counts)
 	if err != nil {
 		return nil, err

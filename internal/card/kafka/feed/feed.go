@@ -168,6 +168,9 @@ func (f *Feed) countPartitions(ctx context.Context) (counts map[string]int, err 
 		counts, missing = map[string]int{}, ""
 		for _, name := range f.topics {
 			counts[name] = len(topics[name].Partitions)
+			if f.options.Mirrors && f.current != nil && f.current.hasShrunk(topics[name]) {
+				f.current.noteShrunk(name)
+			}
 			if !topics[name].Missing() {
 				err = cluster.Worse(err, cmp.Or(topics[name].Err, f.noteTopicID(topics[name])))
 			} else if match.IsNamed(f.settings.Topics, name) {

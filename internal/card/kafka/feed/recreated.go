@@ -39,6 +39,25 @@ func (f *Feed) noteTopicID(topic cluster.Topic) error {
 	return nil
 }
 
+// noteShrunk is told that a topic has vanished, or has lost partitions or its latest offsets. Without topic ids, that is
+// the only sign of a re-creation. A mirror acts on it, since reading again doubles nothing. The result says if it did.
+func (c *Claim) noteShrunk(topic string) bool {
+	f := c.feed
+	if !f.options.Mirrors || c.ids[topic].Known() {
+		return false
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.recreated[topic], f.firstCounts[topic] = true, 0
+	f.forgetPositions(topic)
+	return true
+}
+
+// hasShrunk reports whether a topic is gone, or has fewer partitions than the claim found.
+func (c *Claim) hasShrunk(topic cluster.Topic) bool {
+	return topic.Missing() || topic.Err == nil && len(topic.Partitions) < c.counts[topic.Name]
+}
+
 // forgetPositions drops all that the feed knows of places in a topic that was deleted. The lock is held.
 func (f *Feed) forgetPositions(topic string) {
 	for p := range f.kept {

@@ -37,7 +37,7 @@ func (c *Claim) place(ctx context.Context, partitions []work.Partition, stored, 
 	if ends, err = f.cluster.ListOffsets(ctx, partitions, cluster.Latest, !f.settings.ReadUncommitted); err != nil {
 		return nil, nil, err
 	}
-	starts, sought, unplaced := f.knownStarts(partitions, stored, carried)
+	starts, sought, unplaced := c.knownStarts(partitions, stored, carried)
 	if err := f.announceRecreated(unplaced); err != nil {
 		return nil, nil, err
 	}
@@ -54,7 +54,7 @@ func (c *Claim) place(ctx context.Context, partitions []work.Partition, stored, 
 		return nil, nil, err
 	}
 	maps.Copy(starts, first)
-	moved, err := f.checkStarts(ctx, starts, ends)
+	moved, err := c.checkStarts(ctx, starts, ends)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -93,7 +93,8 @@ func (c *Claim) seekStarts(ctx context.Context, partitions []work.Partition, end
 }
 
 // knownStarts sorts partitions into those with a position, those under -FROM or -TAIL, and those left to -AOR.
-func (f *Feed) knownStarts(partitions []work.Partition, stored, carried work.Offsets) (starts work.Offsets, sought, unplaced []work.Partition) {
+func (c *Claim) knownStarts(partitions []work.Partition, stored, carried work.Offsets) (starts work.Offsets, sought, unplaced []work.Partition) {
+	f := c.feed
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	starts = work.Offsets{}
@@ -110,7 +111,9 @@ func (f *Feed) knownStarts(partitions []work.Partition, stored, carried work.Off
 		storedWins := isStored && (f.options.Watch || started || !isChosen && !seeks)
 		// In a topic that is new or was created again, -TP, -FROM and -TAIL do not apply, because they named a place in
 		// the old topics. The exception is a GET's first claim, where they have only just been given.
-		renewed := (f.recreated[p.Topic] || f.newMatch[p.Topic]) && (f.options.Watch || f.current != nil)
+		// Nor does -TAIL apply to an added partition: it would pass over messages that came after reading began.
+		added := f.settings.Tail > 0 && !isChosen && int(p.Index) >= f.firstCounts[p.Topic]
+		renewed := (f.recreated[p.Topic] || f.newMatch[p.Topic] || added) && (f.options.Watch || f.current != nil)
 		if ahead, ok := carried[p]; ok {
 			starts[p] = ahead
 			continue
@@ -118,6 +121,8 @@ func (f *Feed) knownStarts(partitions []work.Partition, stored, carried work.Off
 		switch {
 		case started && (!f.commits || !isStored):
 			starts[p] = ours
+		case c.rereads: // it has no start of its own, so all that it holds belongs to the mirror
+			unplaced = append(unplaced, p)
 		case storedWins:
 			starts[p] = position
 		case renewed:
@@ -188,8 +193,8 @@ func (f *Feed) recentStarts(ctx context.Context, partitions []work.Partition) (w
 
 // checkStarts returns new positions for those that lie past the log's end or in
 // a part that was truncated. The fetcher finds those before its beginning.
-func (f *Feed) checkStarts(ctx context.Context, starts, ends work.Offsets) (work.Offsets, error) {
-	truncated, err := f.cluster.Truncated(ctx, starts)
+func (c *Claim) checkStarts(ctx context.Context, starts, ends work.Offsets) (work.Offsets, error) {
+	truncated, err := c.feed.cluster.Truncated(ctx, starts)
 	if err != nil {
 		return nil, err
 	}
@@ -199,9 +204,12 @@ func (f *Feed) checkStarts(ctx context.Context, starts, ends work.Offsets) (work
 		if displaced.Divergence, displaced.Truncated = truncated[p]; !displaced.Truncated && start.Offset <= ends[p].Offset {
 			continue
 		}
-		position, err := f.relocate(ctx, displaced)
+		position, err := c.relocate(ctx, displaced)
 		if err != nil {
 			return nil, err
+		}
+		if c.rereads && position.Offset < start.Offset && c.noteShrunk(p.Topic) {
+			return nil, fault.ErrRebalanced // the starts of its other partitions are void too
 		}
 		if position != start {
 			moved[p] = position
@@ -216,12 +224,13 @@ func (c *Claim) relocateWhileReading(ctx context.Context, d fetch.Displacement) 
 		c.Supersede(ctx, *d.Successor)
 		return d.Position, fetch.ErrPark
 	}
-	position, err := c.feed.relocate(ctx, d)
+	position, err := c.relocate(ctx, d)
 	if errors.Is(err, errGap) {
 		return position, c.finishBeforeGap(d, err)
 	}
-	if err == nil && (c.feed.options.Watch || c.copied) && position.Offset < d.Position.Offset {
-		// A watch and a copy count on rising offsets, so they go back only with a new claim.
+	if err == nil && (c.feed.options.Watch || c.copied || c.feed.options.Mirrors) && position.Offset < d.Position.Offset {
+		// A watch, a copy and a mirror count on rising offsets, so they go back only with a new claim.
+		c.noteShrunk(d.Partition.Topic)
 		c.revoke()
 		return position, fetch.ErrPark
 	}
@@ -234,7 +243,8 @@ func (c *Claim) relocateWhileReading(ctx context.Context, d fetch.Displacement) 
 }
 
 // relocate decides where to go on from a position that the log does not hold.
-func (f *Feed) relocate(ctx context.Context, d fetch.Displacement) (work.Position, error) {
+func (c *Claim) relocate(ctx context.Context, d fetch.Displacement) (work.Position, error) {
+	f := c.feed
 	p, offset := d.Partition, d.Position.Offset
 	strict := f.settings.ResetGiven && f.settings.Reset == commands.ResetNone
 	if d.Truncated {
@@ -261,7 +271,7 @@ func (f *Feed) relocate(ctx context.Context, d fetch.Displacement) (work.Positio
 	}
 	problem := fmt.Sprintf("offset %d is outside %s, which runs from %d to its end at %d", offset, p, bounds[0].Offset, bounds[2].Offset)
 	chosen, isChosen := f.chosenOffset(p)
-	if strict || isChosen && chosen == offset && !f.settings.ResetGiven {
+	if strict || isChosen && chosen == offset && !f.settings.ResetGiven && !c.rereads {
 		return work.Position{}, fault.Mark(fault.NeedsPerson, fault.Hint(errors.New(problem), "choose an offset within it, or fall back with -AOR earliest or latest"))
 	}
 	if offset < bounds[0].Offset && f.refusesGaps() {

@@ -106,12 +106,23 @@ func (t *Tailer) Ends(ctx context.Context) (work.Offsets, error) {
 		return nil, err
 	}
 	for _, topic := range topics {
-		if topic.ID.Differs(c.ids[topic.Name]) || len(topic.Partitions) > c.counts[topic.Name] {
+		replaced := topic.ID.Differs(c.ids[topic.Name]) || c.hasShrunk(topic) && c.noteShrunk(topic.Name)
+		if replaced || len(topic.Partitions) > c.counts[topic.Name] {
 			c.revoke()
 			return nil, card.ErrOutdated
 		}
 	}
-	return t.feed.cluster.ListOffsets(ctx, logpos.Sorted(c.Starts), cluster.Latest, false)
+	t.mu.Lock()
+	reached := maps.Clone(t.reached)
+	t.mu.Unlock()
+	ends, err := t.feed.cluster.ListOffsets(ctx, logpos.Sorted(c.Starts), cluster.Latest, false)
+	for p, end := range ends {
+		if end.Offset < reached[p].Offset && c.noteShrunk(p.Topic) {
+			c.revoke()
+			return nil, card.ErrOutdated
+		}
+	}
+	return ends, err
 }
 
 // Reached reports whether all messages before the ends have been visited.
