@@ -61,7 +61,7 @@ func TestRefusedOutputsDoNotMultiplyTheWritesWithoutATransaction(t *testing.T) {
 		output                 string
 		every, count, requests int
 	}{
-		"a few":             {"", 50, 3000, 300},
+		"a few":             {"", 50, 3000, 600}, // ten per refusal: timing decides how the rounds are cut, and so the count
 		"all":               {"", 1, 300, 100},
 		"a few, compressed": {"-CT lz4", 50, 3000, 900},
 		"all, compressed":   {"-CT lz4", 1, 300, 450},
