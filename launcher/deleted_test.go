@@ -16,16 +16,6 @@ import (
 // patient makes a request that is tried until its timeout outlast the test.
 const patient = " -AP default.api.timeout.ms=600000 metadata.max.age.ms=600000"
 
-// deleteTopic returns when the broker no longer lists the topic.
-func (r *rig) deleteTopic(topic string) {
-	_, err := r.Admin(r.t).DeleteTopic(kafkatest.Context(r.t), topic)
-	must(r.t, err)
-	kafkatest.Eventually(r.t, "the topic to go", func() bool {
-		topics, err := r.Admin(r.t).ListTopics(kafkatest.Context(r.t))
-		return err == nil && !topics.Has(topic)
-	})
-}
-
 func (r *rig) awaitOffset(topic string, offset int64) {
 	r.t.Helper()
 	kafkatest.Eventually(r.t, "the commit in "+topic, func() bool { return r.Committed(r.t, r.group, topic)[0] == offset })
@@ -64,7 +54,7 @@ func TestATopicThatIsDeletedUnderItsCommitHoldsUpNoOther(t *testing.T) {
 		held := proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.OffsetCommit, kmsg.TxnOffsetCommit), Request: faultproxy.Hold})
 		r.Produce(t, kafkatest.Records(goes, "a")...)
 		kafkatest.Await(t, "the commit", held.Hit())
-		r.deleteTopic(goes)
+		r.DeleteTopic(t, goes)
 		held.Remove()
 
 		r.Produce(t, kafkatest.Records(stays, "b")...)
@@ -81,7 +71,7 @@ func TestATopicThatIsDeletedAsReadingBeginsHoldsUpNoOther(t *testing.T) {
 		held := proxy.Inject(faultproxy.Rule{Keys: faultproxy.On(kmsg.ListOffsets), Request: faultproxy.Hold})
 		l := start(t, r.watch(input, output, copyEvent))
 		kafkatest.Await(t, "the request for the ends", held.Hit())
-		r.deleteTopic(goes)
+		r.DeleteTopic(t, goes)
 		held.Remove()
 
 		r.awaitOffset(stays, 1)
@@ -121,7 +111,7 @@ func TestANamedTopicThatWasDeletedUnderAnEventIsReadWhenItReturns(t *testing.T) 
 	goes := r.create("goes", "1")
 	l := start(t, r.watch("-TP $IN.stays $IN.goes"+patient, "-TID $GROUP -AP max.block.ms=600000", slowAt(1, open, runs)))
 	runs.await(t, 1)
-	r.deleteTopic(goes)
+	r.DeleteTopic(t, goes)
 	close(open)
 	contains(t, l.awaitPartitions(1).Reason, "topic "+goes+" does not exist")
 	r.create("goes", "2", "3")
@@ -141,7 +131,7 @@ func TestAFormerOwnerCommitsNothingOfADeletedTopic(t *testing.T) {
 	successor.awaitMessages(1)
 	successor.stop()
 
-	r.deleteTopic(goes)
+	r.DeleteTopic(t, goes)
 	close(open)
 	former.await("the next claim", func(s launcher.WatchStatus) bool { return s.Counters.Rebalances > 0 })
 	former.stop()
@@ -162,7 +152,7 @@ func TestASessionCommitsWhatItReadBeforeATopicWasDeleted(t *testing.T) {
 			return err
 		}
 		must(t, get())
-		r.deleteTopic(goes)
+		r.DeleteTopic(t, goes)
 		must(t, session.Commit(ctx))
 		equal(t, "the other topic's offset", r.Committed(t, r.group, stays)[0], 1)
 		r.awaitOutput(r.out, "a b")
@@ -177,7 +167,7 @@ func TestASessionsNextGetNamesATopicThatWasDeleted(t *testing.T) {
 	source := r.expand("-SRV $SRV -TP $IN -GID $GROUP -QTY S -LSN 0" + patient)
 	_, err := session.GetMessages(ctx, source)
 	must(t, err)
-	r.deleteTopic(r.in)
+	r.DeleteTopic(t, r.in)
 	_, err = session.GetMessages(ctx, source)
 	contains(t, err.Error(), "topic "+r.in+" does not exist")
 }

@@ -5,16 +5,13 @@ import (
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kgo"
 
 	"kafka-adapter/internal/test/kafkatest"
-	"kafka-adapter/launcher"
 )
 
 // changingTable is a followed table whose topic a test changes. Each customer's name is its id.
 type changingTable struct {
 	*rig
-	test         *testing.T
 	proxy        *kafkatest.Proxy
 	direct       *kafkatest.Broker
 	topic        string
@@ -24,41 +21,34 @@ type changingTable struct {
 
 func newChangingTable(t *testing.T, partitions int) *changingTable {
 	r, proxy := newProxiedRig(t, 1)
-	return &changingTable{rig: r, test: t, proxy: proxy, direct: r.Direct(), topic: r.Topic(t, partitions)}
+	return &changingTable{rig: r, proxy: proxy, direct: r.Direct(), topic: r.Topic(t, partitions)}
 }
 
 func (c *changingTable) follow(start string) { c.watch = c.lookUp(following(c.topic+start, "$key")) }
 
 func (c *changingTable) add(partition int32, ids string) {
-	var records []*kgo.Record
-	for _, id := range words(ids) {
-		record := customer(c.topic, id, id)
-		record.Partition = partition
-		records = append(records, record)
-	}
-	c.direct.Produce(c.test, records...)
+	c.direct.Produce(c.t, namedAfterIDs(c.topic, partition, ids)...)
 }
 
 // expect looks up the ids after a miss, which brings the table up to date.
 func (c *changingTable) expect(ids, want string) {
-	c.test.Helper()
+	c.t.Helper()
 	orders := words("unknown " + ids)
 	c.put(0, orders...)
 	c.asked += len(orders)
-	c.watch.await("the look-ups", func(s launcher.WatchStatus) bool { return s.Counters.Messages >= uint64(c.asked) })
+	c.watch.awaitMessages(c.asked)
 	outputs := c.values(c.out)
-	equal(c.test, "those found of "+ids, strings.Join(outputs[c.found:], " "), want)
+	equal(c.t, "those found of "+ids, strings.Join(outputs[c.found:], " "), want)
 	c.found = len(outputs)
 }
 
 // replace creates the topic again with one partition, while the adapter cannot reach the broker.
 func (c *changingTable) replace(ids string) {
 	c.proxy.Refuse()
-	_, err := c.direct.Admin(c.test).DeleteTopic(kafkatest.Context(c.test), c.topic)
-	must(c.test, err)
-	c.direct.CreateTopic(c.test, c.topic, 1)
+	c.direct.DeleteTopic(c.t, c.topic)
+	c.direct.CreateTopic(c.t, c.topic, 1)
 	c.add(0, ids)
-	must(c.test, c.proxy.Accept())
+	must(c.t, c.proxy.Accept())
 }
 
 func TestAFollowedTableKeepsAllOfATopicThatWasCreatedAgain(t *testing.T) {

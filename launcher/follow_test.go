@@ -42,6 +42,16 @@ func customer(topic, id, name string) *kgo.Record {
 	return &kgo.Record{Topic: topic, Key: []byte(id), Value: fmt.Appendf(nil, `{"id":%q,"name":%q}`, id, name)}
 }
 
+// namedAfterIDs returns a customer for each id, whose name is that id.
+func namedAfterIDs(topic string, partition int32, ids string) (records []*kgo.Record) {
+	for _, id := range words(ids) {
+		record := customer(topic, id, id)
+		record.Partition = partition
+		records = append(records, record)
+	}
+	return records
+}
+
 func (r *running) awaitTable(what string, condition func(launcher.TableStatus) bool) launcher.WatchStatus {
 	r.t.Helper()
 	return r.await(what, func(s launcher.WatchStatus) bool { return len(s.Tables) == 1 && condition(s.Tables[0]) })
@@ -161,8 +171,7 @@ func TestAFollowedTableForgetsADeletedTopic(t *testing.T) {
 	customers := r.Topic(t, 1)
 	r.Produce(t, customer(customers, "a", "Old"), customer(customers, "b", "Old"))
 	l := r.lookUp(following(customers, "$key"))
-	_, err := r.Admin(t).DeleteTopic(kafkatest.Context(t), customers)
-	must(t, err)
+	r.DeleteTopic(t, customers)
 	r.CreateTopic(t, customers, 1)
 	must(t, r.Client(t).ProduceSync(kafkatest.Context(t), customer(customers, "c", "New")).FirstErr())
 	r.put(0, "c", "a")
@@ -208,7 +217,7 @@ func TestAFollowedTableIsEmptyWhenRetentionHasTakenAll(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r, proxy := newProxiedRig(t, 1)
 			customers := r.Topic(t, 1)
-			r.Produce(t, numberedCustomers(customers, 3)...)
+			r.Produce(t, namedAfterIDs(customers, 0, "0 1 2")...)
 			fetches := holdFetchesAt(proxy, 3)
 			l := r.lookUp(following(customers+start, "$key"))
 			kafkatest.Await(t, "the next fetch", fetches.Hit())
@@ -225,17 +234,10 @@ func TestAFollowedTableIsEmptyWhenRetentionHasTakenAll(t *testing.T) {
 func TestAFollowedTableMayStartBeforeItsOldestMessage(t *testing.T) {
 	r := newRig(t, 1)
 	customers := r.Topic(t, 1)
-	r.Produce(t, numberedCustomers(customers, 3)...)
+	r.Produce(t, namedAfterIDs(customers, 0, "0 1 2")...)
 	r.DeleteBefore(t, customers, 0, 1)
 	l := r.lookUp(following(customers+":0-0 -AOR earliest", "$key"))
 	r.put(0, "0", "2")
 	l.awaitMessages(2)
 	equal(t, "the outputs", r.values(r.out), words("2"))
-}
-
-func numberedCustomers(topic string, count int) (records []*kgo.Record) {
-	for n := range count {
-		records = append(records, customer(topic, fmt.Sprint(n), fmt.Sprint(n)))
-	}
-	return records
 }

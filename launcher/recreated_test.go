@@ -19,12 +19,7 @@ import (
 
 // recreate deletes the input topic, and makes a new one of that name.
 func (r *rig) recreate() {
-	_, err := r.Admin(r.t).DeleteTopic(kafkatest.Context(r.t), r.in)
-	must(r.t, err)
-	kafkatest.Eventually(r.t, "the topic to go", func() bool {
-		topics, err := r.Admin(r.t).ListTopics(kafkatest.Context(r.t))
-		return err == nil && !topics.Has(r.in)
-	})
+	r.DeleteTopic(r.t, r.in)
 	r.CreateTopic(r.t, r.in, 1)
 }
 

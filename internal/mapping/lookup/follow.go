@@ -116,17 +116,16 @@ func (f *liveTable) load(ctx context.Context, tail card.Tail) (tally card.Traffi
 func (f *liveTable) run(ctx context.Context, tail card.Tail) {
 	defer tail.Close()
 	var began time.Time
-	loaded := true
+	failures := 0
 	keepCurrent := func() error {
 		began = time.Now()
-		if !loaded {
+		if failures > 0 { // the first round has the first reading
 			if _, err := f.load(ctx, tail); err != nil {
 				return err
 			}
 		}
 		return f.follow(ctx, tail)
 	}
-	failures := 0
 	_ = wait.Retry(ctx, keepCurrent, func(err error) (time.Duration, bool) { // only ctx ends it
 		if ctx.Err() != nil {
 			return 0, false
@@ -138,7 +137,6 @@ func (f *liveTable) run(ctx context.Context, tail card.Tail) {
 		if failures == 1 {
 			f.warn("it keeps its last contents until it has been read again: " + fault.Describe(err))
 		}
-		loaded = false
 		f.update(func() { f.tail, f.checks, f.trouble = nil, nil, err })
 		if fault.Classify(err) == fault.NeedsPerson {
 			return wait.AfterRefusal, true

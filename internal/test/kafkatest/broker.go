@@ -133,6 +133,18 @@ func (b *Broker) CreateTopic(t testing.TB, name string, partitions int, settings
 	})
 }
 
+// DeleteTopic returns when the broker no longer lists the topic.
+func (b *Broker) DeleteTopic(t testing.TB, topic string) {
+	t.Helper()
+	admin := b.Admin(t)
+	_, err := admin.DeleteTopic(Context(t), topic)
+	must(t, err)
+	Eventually(t, "the topic to go", func() bool {
+		topics, err := admin.ListTopics(Context(t))
+		return err == nil && !topics.Has(topic)
+	})
+}
+
 // GrowTopic raises a topic's partitions to count, and waits until they can be read.
 func (b *Broker) GrowTopic(t testing.TB, topic string, count int) {
 	t.Helper()

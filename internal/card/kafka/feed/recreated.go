@@ -30,8 +30,8 @@ func (f *Feed) noteTopicID(topic cluster.Topic) error {
 		return fmt.Errorf("topic %s: the broker still describes the one that was deleted: %w", name, wire.Code(int16(kafka.LeaderNotAvailable)))
 	}
 	if old := f.ids[name]; old.Differs(topic.ID) {
-		f.deleted[old], f.recreated[name], f.firstCounts[name] = true, true, 0
-		f.forgetPositions(name)
+		f.deleted[old] = true
+		f.noteRecreated(name)
 	}
 	if topic.ID.Known() {
 		f.ids[name] = topic.ID
@@ -48,14 +48,19 @@ func (c *Claim) noteShrunk(topic string) bool {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.recreated[topic], f.firstCounts[topic] = true, 0
-	f.forgetPositions(topic)
+	f.noteRecreated(topic)
 	return true
 }
 
 // hasShrunk reports whether a topic is gone, or has fewer partitions than the claim found.
 func (c *Claim) hasShrunk(topic cluster.Topic) bool {
 	return topic.Missing() || topic.Err == nil && len(topic.Partitions) < c.counts[topic.Name]
+}
+
+// noteRecreated has the next claim read a topic from its beginning. The lock is held.
+func (f *Feed) noteRecreated(topic string) {
+	f.recreated[topic], f.firstCounts[topic] = true, 0
+	f.forgetPositions(topic)
 }
 
 // forgetPositions drops all that the feed knows of places in a topic that was deleted. The lock is held.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"time"
 
 	"kafka-adapter/commands"
@@ -73,7 +72,9 @@ func (c *Claim) place(ctx context.Context, partitions []work.Partition, stored, 
 	}
 	if f.options.Mirrors && f.reset == commands.ResetEarliest {
 		// A mirror asks for the beginning each time. Without topic ids, it might be that of a new topic.
-		maps.DeleteFunc(first, func(p work.Partition, _ work.Position) bool { return slices.Contains(unplaced, p) })
+		for _, p := range unplaced {
+			delete(first, p)
+		}
 	}
 	unidentified := work.Offsets{}
 	for _, p := range c.unidentified {
